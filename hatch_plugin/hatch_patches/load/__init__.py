@@ -1,0 +1,1 @@
+"""Reads patch files into patches."""

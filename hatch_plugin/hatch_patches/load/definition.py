@@ -1,0 +1,194 @@
+"""The keys of a patch file, and the way from its parsed TOML to a Patch."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from hatch_patches import ops
+from hatch_patches.load.gate_keys import MARKER, PACKAGE, REQUIREMENT, SPECIFIER
+from hatch_patches.model.keys import (
+    DOTTED,
+    FLAG,
+    TEXT,
+    WORD,
+    BadValue,
+    Key,
+    Kind,
+    choice,
+    one_or_more,
+)
+from hatch_patches.model.patch import Check, Edit, Gate, Patch
+from hatch_patches.model.problems import did_you_mean
+from hatch_patches.ops.base import SOURCE
+
+
+def _tables(value: object) -> list[dict[str, Any]]:
+    if not isinstance(value, list) or not value or not all(isinstance(v, dict) for v in value):
+        raise BadValue("must be a list of tables", "start each with double brackets: [[...]]")
+    return value
+
+
+def _seconds(value: object) -> float:
+    if isinstance(value, bool) or not isinstance(value, int | float) or not 0 < value <= 86400:
+        raise BadValue(f"cannot be {value!r}", "give seconds, above 0 and up to a day, unquoted")
+    return value
+
+
+def _program(value: str) -> str:
+    from hatch_patches.syntax.layout import dedent
+    from hatch_patches.syntax.source import parse
+
+    try:
+        parse(code := dedent(value))
+    except SyntaxError as error:
+        raise BadValue(f"is not valid Python: {error.msg}", "correct the code") from None
+    return code
+
+
+_TABLES = Kind({"type": "array", "minItems": 1}, _tables)
+_REQUIREMENTS = one_or_more(REQUIREMENT)
+
+PATCH_KEYS = (
+    Key("package", one_or_more(PACKAGE), "The distribution, or names that ship one code.", True),
+    Key("versions", one_or_more(SPECIFIER), 'PEP 440 specifiers (any may match), or "*".', True),
+    Key("reason", WORD, "Why the patch exists. Shown with every failure.", True),
+    Key("upstream", WORD, "A link to the report or the fix."),
+    Key("when", _REQUIREMENTS, "All of these must be installed and match.", default=()),
+    Key("when-any", _REQUIREMENTS, "One of these must be installed and match.", default=()),
+    Key("unless", _REQUIREMENTS, "None of these may be installed and match.", default=()),
+    Key("environment", MARKER, "A PEP 508 marker, evaluated for the target interpreter."),
+    Key("optional", FLAG, "An absent package skips the patch.", default=False),
+    Key("required", FLAG, "Any state but `applied` fails.", default=False),
+    Key(
+        "if-gone",
+        choice("fail", "skip"),
+        "`skip` counts the patch as fixed when its files are there with no target.",
+        default="fail",
+    ),
+    Key("edit", _TABLES, "The edits, in order.", True),
+    Key("check", _TABLES, "Proofs of the patch's purpose.", default=()),
+)
+CHECK_KEYS = (
+    Key("import", DOTTED, "A module that must import."),
+    Key("must-not-load", one_or_more(DOTTED), "Modules that it must not load.", default=()),
+    Key(
+        "loaded-before-threads",
+        one_or_more(DOTTED),
+        "Modules that must be fully loaded before it starts a thread.",
+        default=(),
+    ),
+    Key("run", TEXT.then(_program), "Python code that must exit 0."),
+    Key(
+        "timeout",
+        Kind({"type": "number", "exclusiveMinimum": 0, "maximum": 86400}, _seconds),
+        "Seconds until the check fails.",
+        default=Check.timeout,
+    ),
+)
+OP_KEY = Key("op", choice(*ops.NAMES), "What the edit does.", True)
+
+
+class BadPatch(Exception):
+    """Everything that is wrong with one patch file."""
+
+    def __init__(self, faults: Sequence[BadValue]) -> None:
+        super().__init__("; ".join(fault.message for fault in faults))
+        self.faults = faults
+
+
+def read_table(table: Mapping[str, Any], keys: Sequence[Key], where: str = "") -> dict[str, Any]:
+    """A table's cleaned values, defaults included. Raises BadPatch with all its faults."""
+    values = {key.name: key.default for key in keys}
+    faults = [_unknown(name, list(values), where) for name in table if name not in values]
+    for key in keys:
+        try:
+            if key.name in table:
+                values[key.name] = key.kind.clean(table[key.name])
+            elif key.required:
+                raise BadValue("is missing", f"add it: {key.doc}")
+        except BadValue as bad:
+            faults.append(BadValue(f"{where}`{key.name}` {bad.message}", bad.hint))
+    if faults:
+        raise BadPatch(faults)
+    return values
+
+
+def _unknown(name: str, known: Sequence[str], where: str) -> BadValue:
+    hint = did_you_mean(name, known)
+    if where and name in (key.name for key in PATCH_KEYS):
+        hint = "it belongs to the whole patch: move it above the first [[edit]] or [[check]]"
+    return BadValue(f"{where}unknown key `{name}`", hint)
+
+
+def read_edit(
+    table: Mapping[str, Any], read_source: Callable[[str], bytes], pinned: bool, where: str = ""
+) -> Edit:
+    named = {name: value for name, value in table.items() if name == OP_KEY.name}
+    name = read_table(named, [OP_KEY], where)[OP_KEY.name]
+    op = ops.get(name)
+    values = read_table(table, [OP_KEY, *op.keys], where)
+    given = {key.name: values[key.name] for key in op.keys if values[key.name] != key.default}
+    try:
+        attachment = read_source(given[SOURCE.name]) if SOURCE.name in given else None
+        edit = Edit(name, given, {key.name: key.default for key in op.keys}, attachment, pinned)
+        if op.validate:
+            op.validate(edit)
+    except BadValue as bad:
+        raise BadPatch([BadValue(f"{where}{name} {bad.message}", bad.hint)]) from None
+    return edit
+
+
+def _read_check(table: Mapping[str, Any], where: str) -> Check:
+    values = read_table(table, CHECK_KEYS, where)
+    check = Check(*(values[key.name] for key in CHECK_KEYS))
+    if (check.module is None) == (check.code is None):
+        raise BadPatch([BadValue(f"{where}needs either `import` or `run`", "give exactly one")])
+    if check.code and (check.must_not_load or check.loaded_before_threads):
+        message = f"{where}`must-not-load` and `loaded-before-threads` do not go with `run`"
+        raise BadPatch([BadValue(message, "put them in a [[check]] with `import`")])
+    return check
+
+
+def read_patch(
+    patch_id: str,
+    document: Mapping[str, Any],
+    read_source: Callable[[str], bytes],
+    file: Path | None = None,
+) -> Patch:
+    """Raises BadPatch with every fault. `read_source` reads a `source` or raises BadValue."""
+    faults: list[BadValue] = []
+
+    def attempt(read: Callable[..., Any], *arguments: object) -> Any:
+        try:
+            return read(*arguments)
+        except BadPatch as bad:
+            faults.extend(bad.faults)
+            return None
+
+    def tables(name: str) -> list[tuple[str, dict[str, Any]]]:
+        value = document.get(name)
+        numbered = enumerate(value if isinstance(value, list) else (), 1)
+        return [(f"{name} {n}: ", table) for n, table in numbered if isinstance(table, dict)]
+
+    values = attempt(read_table, document, PATCH_KEYS)
+    pinned = bool(values and re.fullmatch(r"===?[^,* ]+", " ".join(values["versions"])))
+    edits = [attempt(read_edit, table, read_source, pinned, at) for at, table in tables("edit")]
+    checks = [attempt(_read_check, table, at) for at, table in tables("check")]
+    if faults:
+        raise BadPatch(faults)
+    return Patch(
+        id=patch_id,
+        packages=values["package"],
+        reason=values["reason"],
+        edits=tuple(edits),
+        gate=Gate(*(values[n] for n in ("versions", "when", "when-any", "unless", "environment"))),
+        checks=tuple(checks),
+        upstream=values["upstream"],
+        optional=values["optional"],
+        required=values["required"],
+        skip_if_gone=values["if-gone"] == "skip",
+        file=file,
+    )

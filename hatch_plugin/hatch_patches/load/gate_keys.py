@@ -1,0 +1,70 @@
+"""The kinds of value in a patch's gate: names, specifiers, requirements and markers."""
+
+from __future__ import annotations
+
+import re
+
+from packaging.specifiers import InvalidSpecifier, SpecifierSet
+from packaging.utils import InvalidName, canonicalize_name
+
+from hatch_patches.model.keys import WORD, BadValue
+
+
+def _package(value: str) -> str:
+    try:
+        return canonicalize_name(value, validate=True)
+    except InvalidName:
+        raise BadValue(
+            f"{value!r} is not a distribution's name",
+            "give the name as `pip list` shows it, and the version under `versions`",
+        ) from None
+
+
+def _specifier(value: str) -> str:
+    if value == "*":
+        return value
+    text = f"=={value}" if re.match(r"v?\d[^,]*$", value) else value
+    try:
+        if not SpecifierSet(text):
+            raise InvalidSpecifier
+    except InvalidSpecifier:
+        raise BadValue(
+            f"{value!r} is not a version specifier", 'write it like ">=1.2,<2", "1.2.3" or "*"'
+        ) from None
+    return "".join(text.split())
+
+
+def _requirement(value: str) -> str:
+    from packaging.requirements import InvalidRequirement, Requirement
+
+    hint = 'write a name and, if needed, versions: "numpy>=1.24"'
+    try:
+        requirement = Requirement(value)
+    except (InvalidRequirement, RecursionError):
+        raise BadValue(f"{value!r} is not a requirement", hint) from None
+    if requirement.url or requirement.extras:
+        raise BadValue(f"{value!r} has a URL or extras, which a gate cannot test", hint)
+    if requirement.marker:
+        _marker(str(requirement.marker))
+    return value
+
+
+def _marker(value: str) -> str:
+    from packaging.markers import Marker
+
+    try:
+        if "extra" in re.sub(r"'[^']*'|\"[^\"]*\"", "", value):
+            raise ValueError
+        Marker(value).evaluate()
+    except (ValueError, KeyError, RecursionError):
+        raise BadValue(
+            f"{value!r} is not an environment marker",
+            """write it like "python_version >= '3.12'", with the value in quotes""",
+        ) from None
+    return value
+
+
+PACKAGE = WORD.then(_package)
+SPECIFIER = WORD.then(_specifier)
+REQUIREMENT = WORD.then(_requirement)
+MARKER = WORD.then(_marker)

@@ -1,0 +1,1 @@
+"""The values that pass between stages. Nothing here reads or writes anything."""

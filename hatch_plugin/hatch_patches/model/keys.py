@@ -1,0 +1,133 @@
+"""How a key of a patch file is declared. The loader and the JSON Schema both read these."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+from hatch_patches.model.problems import did_you_mean
+
+
+class BadValue(Exception):
+    """A value, or a combination of keys, that a patch file may not hold."""
+
+    def __init__(self, message: str, hint: str = "") -> None:
+        super().__init__(message)
+        self.message = message
+        self.hint = hint
+
+
+class Kind(NamedTuple):
+    """A type of value. `clean` returns its one spelling, as JSON data, or raises BadValue."""
+
+    schema: Mapping[str, Any]
+    clean: Callable[[Any], Any]
+
+    def then(self, step: Callable[[Any], Any]) -> Kind:
+        """This kind, with a further check or cleaning."""
+        return Kind(self.schema, lambda value: step(self.clean(value)))
+
+
+class Key(NamedTuple):
+    name: str
+    kind: Kind
+    doc: str
+    required: bool = False
+    default: Any = None
+
+
+def _string(value: object) -> str:
+    if isinstance(value, str):
+        return value
+    if isinstance(value, list | dict):
+        raise BadValue("must be one string", 'write it as "..."')
+    raise BadValue(
+        f"must be a string, not {str(value).lower()}",
+        'put quotes around it: TOML reads 1.10 as the number 1.1, and "1.10" as written',
+    )
+
+
+def _filled(value: str) -> str:
+    if not value.strip():
+        raise BadValue("is empty", "give it a value")
+    return value
+
+
+def _flag(value: object) -> bool:
+    if not isinstance(value, bool):
+        raise BadValue(f"must be true or false, not {value!r}", "write it without quotes")
+    return value
+
+
+def _identifier(value: str) -> str:
+    if not value.isidentifier():
+        raise BadValue(f"{value!r} is not a Python name", 'list several as ["a", "b"]')
+    return value
+
+
+def _dotted(value: str) -> str:
+    if not all(part.isidentifier() for part in value.split(".")):
+        raise BadValue(f"{value!r} is not a dotted Python name", "write it like `a.b.c`")
+    return value
+
+
+def _module(value: str) -> str:
+    if value.lstrip("."):
+        _dotted(value.lstrip("."))
+    return value
+
+
+def _path(value: str) -> str:
+    value = value.replace("\\", "/")
+    parts = [part for part in value.split("/") if part not in ("", ".")]
+    if re.match(r"/|~/|[A-Za-z]:/", value):
+        raise BadValue(
+            f"{value!r} is an absolute path",
+            "a target's path starts below site-packages, as in `package/module.py`, "
+            "and a `source` path starts beside the patch file",
+        )
+    if ".." in parts:
+        raise BadValue(f"{value!r} leads out of its folder", "write the path without `..`")
+    if not parts or not value.isprintable():
+        raise BadValue(
+            f"{value!r} is not a path",
+            'write it with forward slashes: inside "...", TOML reads \\t and \\n as escapes',
+        )
+    return "/".join(parts)
+
+
+def one_or_more(kind: Kind) -> Kind:
+    """A list, for which one bare value may stand. Cleans to a tuple."""
+
+    def clean(value: object) -> tuple[Any, ...]:
+        items = value if isinstance(value, list | tuple) else [value]
+        if not items:
+            raise BadValue("is an empty list", "give it a value, or leave the key out")
+        return tuple(dict.fromkeys(kind.clean(item) for item in items))
+
+    many = {"type": "array", "items": kind.schema, "minItems": 1}
+    return Kind({"anyOf": [kind.schema, many]}, clean)
+
+
+def choice(*options: str) -> Kind:
+    def clean(value: object) -> str:
+        if value not in options:
+            raise BadValue(f"cannot be {value!r}", did_you_mean(str(value), options))
+        return str(value)
+
+    return Kind({"enum": list(options)}, clean)
+
+
+STRING = Kind({"type": "string"}, _string)
+"""Any string, kept as it is."""
+TEXT = Kind({"type": "string", "minLength": 1}, _string).then(_filled)
+"""A string that is not blank, kept as it is."""
+WORD = TEXT.then(str.strip)
+FLAG = Kind({"type": "boolean"}, _flag)
+IDENTIFIER = WORD.then(_identifier)
+DOTTED = WORD.then(_dotted)
+MODULE = WORD.then(_module)
+"""A module's name, absolute or relative."""
+PATH = WORD.then(_path)
+"""A relative path that stays inside its folder, with forward slashes."""

@@ -1,0 +1,91 @@
+"""A patch, as a patch file defines it."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+
+def short_digest(data: bytes) -> str:
+    """The digest in markers and in `digest` keys. Users store these, so it never changes."""
+    return hashlib.sha256(data).hexdigest()[:12]
+
+
+@dataclass(frozen=True)
+class Edit:
+    """One `[[edit]]` table. `edit["key"]` is the cleaned value, or the key's default."""
+
+    op: str
+    values: Mapping[str, Any]
+    """Only what differs from the defaults, so that a key added later changes no digest."""
+    defaults: Mapping[str, Any] = field(default_factory=dict)
+    attachment: bytes | None = None
+    """The content of the file that the `source` key names."""
+    pinned: bool = False
+    """Whether the patch is for one exact version, which makes a `digest` key optional."""
+
+    def __getitem__(self, key: str) -> Any:
+        return self.values[key] if key in self.values else self.defaults[key]
+
+
+@dataclass(frozen=True)
+class Check:
+    """One `[[check]]` table: either `module` is imported or `code` is run."""
+
+    module: str | None = None
+    must_not_load: tuple[str, ...] = ()
+    loaded_before_threads: tuple[str, ...] = ()
+    code: str | None = None
+    timeout: float = 120
+
+
+@dataclass(frozen=True)
+class Gate:
+    """The environments that a patch is for."""
+
+    versions: tuple[str, ...] = ("*",)
+    when: tuple[str, ...] = ()
+    when_any: tuple[str, ...] = ()
+    unless: tuple[str, ...] = ()
+    environment: str | None = None
+
+    def __str__(self) -> str:
+        parts = ["versions " + " or ".join(self.versions)]
+        if self.when:
+            parts.append("when " + " and ".join(self.when))
+        if self.when_any:
+            parts.append("when " + " or ".join(self.when_any))
+        if self.unless:
+            parts.append("unless " + " or ".join(self.unless))
+        if self.environment:
+            parts.append(self.environment)
+        return "; ".join(parts)
+
+
+@dataclass(frozen=True)
+class Patch:
+    id: str
+    packages: tuple[str, ...]
+    reason: str
+    edits: tuple[Edit, ...]
+    gate: Gate = Gate()
+    checks: tuple[Check, ...] = ()
+    upstream: str | None = None
+    optional: bool = False
+    required: bool = False
+    skip_if_gone: bool = False
+    file: Path | None = None
+
+    @cached_property
+    def digest(self) -> str:
+        """Identifies what the patch does to files, and nothing else about it."""
+        edits = [
+            [edit.op, edit.values, hashlib.sha256(edit.attachment or b"").hexdigest()]
+            for edit in self.edits
+        ]
+        return short_digest(json.dumps(edits, sort_keys=True, separators=(",", ":")).encode())

@@ -1,0 +1,77 @@
+"""States, and the two ways in which something can be wrong: a problem and an error."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from enum import Enum
+
+
+class State(str, Enum):
+    """How one patch stands in one environment."""
+
+    APPLIED = "applied"
+    PENDING = "pending"
+    STALE = "stale"
+    SKIPPED = "skipped"
+    FIXED = "fixed"
+    MISSING = "missing"
+    DRIFTED = "drifted"
+    REFUSED = "refused"
+    MODIFIED = "modified"
+    FAILED = "failed"
+    ORPHANED = "orphaned"
+
+    def __str__(self) -> str:
+        return self.value
+
+
+@dataclass(frozen=True)
+class Problem:
+    """Why one patch is not in effect, in words that a build log's reader can act on."""
+
+    state: State
+    message: str
+    hint: str
+    path: str | None = None
+    line: int | None = None
+    detail: str = ""
+    """Lines to show under the message: the nearest match, a traceback, an import chain."""
+
+    def __str__(self) -> str:
+        place = ":".join(str(part) for part in (self.path, self.line) if part)
+        lines = [f"{place}: {self.message}" if place else self.message]
+        lines += [f"  {line}" for line in self.detail.splitlines()]
+        return "\n".join([*lines, f"hint: {self.hint}"])
+
+
+class Refusal(Exception):
+    """Stops work on one file from deep inside a helper. Planning turns it back into a value."""
+
+    def __init__(self, message: str, hint: str, path: str, line: int | None = None) -> None:
+        super().__init__(message)
+        self.problem = Problem(State.REFUSED, message, hint, path, line)
+
+
+class PatchesError(Exception):
+    """The run cannot go on: bad usage, a bad patch file, or an unusable environment."""
+
+    def __init__(self, message: str, hint: str = "", *, exit_code: int = 2) -> None:
+        super().__init__(f"{message}\nhint: {hint}" if hint else message)
+        self.message = message
+        self.hint = hint
+        self.exit_code = exit_code
+
+
+def closest(word: str, known: Iterable[str]) -> str | None:
+    """The known word that `word` is most likely a slip for."""
+    import difflib
+
+    return next(iter(difflib.get_close_matches(word, sorted(known), n=1)), None)
+
+
+def did_you_mean(word: str, known: Iterable[str]) -> str:
+    """A hint for an unknown word: the closest known one, or else all of them."""
+    words = sorted(known)
+    close = closest(word, words)
+    return f"did you mean `{close}`?" if close else f"choose from: {', '.join(words)}"

@@ -1,0 +1,31 @@
+"""The registry of ops. Each is the `OP` of the module that is named after it."""
+
+from __future__ import annotations
+
+from importlib import import_module
+
+from hatch_patches.ops.base import Op
+
+NAMES = (
+    "early-import",
+    "defer-import",
+    "add-import",
+    "remove-import",
+    "replace-import",
+    "guard-import",
+    "replace-code",
+    "insert-code",
+    "change-argument",
+    "change-default",
+    "replace-definition",
+    "replace-text",
+    "write-file",
+    "apply-diff",
+    "change-requirement",
+)
+
+
+def get(name: str) -> Op:
+    """Imports an op on first use, so that a run pays only for those that its patches name."""
+    op: Op = import_module(f"{__name__}.{name.replace('-', '_')}").OP
+    return op

@@ -1,0 +1,20 @@
+"""Which files an edit's `files` patterns select."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+
+def select(patterns: Sequence[str], paths: Sequence[str]) -> list[str]:
+    """The paths that gitignore-style patterns match, each pattern anchored at the top."""
+    wanted = [pattern for pattern in patterns if not pattern.startswith("!")]
+    prefixes = tuple(re.split(r"[*?\[]", pattern)[0] for pattern in wanted)
+    candidates = [path for path in paths if path.startswith(prefixes)]
+    if set(patterns) == set(candidates):
+        return candidates  # Plain paths, the usual case, spare the import.
+
+    from pathspec import GitIgnoreSpec
+
+    anchored = [re.sub("^(!?)", r"\1/", pattern) for pattern in patterns]
+    return list(GitIgnoreSpec.from_lines(anchored).match_files(candidates))

@@ -1,0 +1,143 @@
+"""A distribution's files in memory, while patches are planned on them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+
+from hatch_patches.model.change import Change, Splice
+from hatch_patches.model.problems import Refusal
+from hatch_patches.plan.markers import Mark, with_markers
+from hatch_patches.syntax.source import Source
+
+
+@dataclass(frozen=True)
+class Originals:
+    """A distribution's files before any patch, from a disk, a wheel or a test."""
+
+    list_paths: Callable[[], Iterable[str]]
+    read: Callable[[str], bytes | None]
+    """None for a file that the distribution does not own."""
+    python: tuple[int, int]
+    metadata_path: str
+
+    @cached_property
+    def paths(self) -> list[str]:
+        return sorted(self.list_paths())
+
+
+class Workspace:
+    """The `Package` that ops see. It remembers where each patch has edited, for the markers."""
+
+    def __init__(self, originals: Originals) -> None:
+        self.originals = originals
+        self.python = originals.python
+        self.metadata_path = originals.metadata_path
+        self._changed: dict[str, bytes | None] = {}
+        self._marks: dict[str, tuple[Mark, ...]] = {}
+        self._sources: dict[str, Source] = {}
+
+    def copy(self) -> Workspace:
+        other = Workspace(self.originals)
+        other._changed = dict(self._changed)
+        other._marks = dict(self._marks)
+        other._sources = dict(self._sources)
+        return other
+
+    def paths(self) -> Sequence[str]:
+        if not self._changed:
+            return self.originals.paths
+        deleted = {path for path, data in self._changed.items() if data is None}
+        return sorted({*self.originals.paths, *self._changed} - deleted)
+
+    def read(self, path: str) -> bytes | None:
+        return self._changed[path] if path in self._changed else self.originals.read(path)
+
+    def source(self, path: str) -> Source:
+        if path not in self._sources:
+            data = self.read(path)
+            if data is None:
+                raise Refusal("the file is not there", "reinstall the package", path)
+            self._sources[path] = Source(path, data)
+        return self._sources[path]
+
+    def make(self, change: Change, marker: str) -> None:
+        """Makes a change, and notes where its marker will go."""
+        path, marks = change.path, self._marks.get(change.path, ())
+        if change.splices:
+            self._changed[path] = _spliced(self.source(path), change.splices)
+            moved = [Mark(_moved(mark.offset, change.splices), mark.marker) for mark in marks]
+            self._marks[path] = (*moved, *_marks_of(change.splices, marker))
+        else:
+            self._changed[path] = change.content
+            self._marks[path] = tuple(Mark(0, m) for m in [*(m.marker for m in marks), marker])
+        self._sources.pop(path, None)
+
+    def result(self, path: str) -> bytes | None:
+        """A changed file as it is to be written, markers included; None if it is deleted."""
+        data = self._changed[path]
+        if data is None or not path.endswith(".py"):
+            return data
+        source = self.source(path)
+        return _spliced(source, with_markers(source, self._marks[path]))
+
+
+def _spliced(source: Source, splices: Sequence[Splice]) -> bytes:
+    for earlier, later in pairwise(splices):
+        if later.start < earlier.end:
+            raise Refusal(
+                "two places of one edit overlap",
+                "narrow the edit, so that no match lies inside another",
+                source.path,
+                source.line_of(later.start),
+            )
+    parts, offset = [], 0
+    for splice in splices:
+        parts += [source.text[offset : splice.start], splice.text]
+        offset = splice.end
+    text = "".join([*parts, source.text[offset:]])
+    try:
+        if source.encoding.encode(source.text) == source.data:
+            return _same_text(source, text)
+        problem = "bytes outside the edit would change"
+    except UnicodeEncodeError as error:
+        problem = f"it cannot hold {error.object[error.start : error.end]!r}"
+    raise Refusal(
+        f"the file is encoded as {source.encoding.name}, and {problem}",
+        "write such characters as escapes, or replace the file with `write-file`",
+        source.path,
+    )
+
+
+def _same_text(source: Source, text: str) -> bytes:
+    """Encodes text, provided that Python will read the same text back."""
+    data = source.encoding.encode(text)
+    if not data.isascii() and Source(source.path, data).text != text:
+        raise Refusal(
+            "the edit changes which coding comment Python sees, and so the file's other text",
+            "leave the coding comment on the first two lines, or use `write-file`",
+            source.path,
+        )
+    return data
+
+
+def _moved(offset: int, splices: Sequence[Splice]) -> int:
+    """Where an offset ends up. One inside replaced text moves to the replacement's start."""
+    shift = 0
+    for splice in splices:
+        if splice.end > offset:
+            return min(offset, splice.start) + shift
+        shift += len(splice.text) - (splice.end - splice.start)
+    return offset + shift
+
+
+def _marks_of(splices: Sequence[Splice], marker: str) -> list[Mark]:
+    marks, shift = [], 0
+    for splice in splices:
+        if splice.marked:
+            blank = len(splice.text) - len(splice.text.lstrip()) if splice.text.strip() else 0
+            marks.append(Mark(splice.start + shift + blank, marker))
+        shift += len(splice.text) - (splice.end - splice.start)
+    return marks

@@ -1,0 +1,1 @@
+"""Reads Python source and works out splices into it. Pure: text in, text out."""

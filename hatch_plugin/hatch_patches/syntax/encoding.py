@@ -1,0 +1,44 @@
+"""Turns bytes into text and back."""
+
+from __future__ import annotations
+
+import codecs
+import io
+import tokenize
+from typing import NamedTuple
+
+_BYTE_ORDER_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32-le"),
+    (codecs.BOM_UTF32_BE, "utf-32-be"),
+    (codecs.BOM_UTF8, "utf-8"),
+    (codecs.BOM_UTF16_LE, "utf-16-le"),
+    (codecs.BOM_UTF16_BE, "utf-16-be"),
+)
+
+
+class Encoding(NamedTuple):
+    """A codec and the byte order mark in front of it. Bytes that it cannot read are kept."""
+
+    name: str
+    bom: bytes = b""
+
+    def decode(self, data: bytes, errors: str = "surrogateescape") -> str:
+        return data[len(self.bom) :].decode(self.name, errors)
+
+    def encode(self, text: str) -> bytes:
+        return self.bom + text.encode(self.name, "surrogateescape")
+
+
+def detect(data: bytes, *, python: bool = False) -> Encoding:
+    """The encoding that a byte order mark or Python's coding comment names, else UTF-8."""
+    for bom, name in _BYTE_ORDER_MARKS:
+        if data.startswith(bom):
+            return Encoding(name, bom)
+    if python:
+        # The compiler allows other bytes on the comment's lines, and CR alone as a line end.
+        head = b"\n".join(data[:4096].splitlines()[:2]).decode("ascii", "ignore").encode()
+        try:
+            return Encoding(tokenize.detect_encoding(io.BytesIO(head).readline)[0])
+        except SyntaxError:
+            pass  # An unknown codec: an edit may be about to mend just that.
+    return Encoding("utf-8")

@@ -1,0 +1,187 @@
+"""One file's text and syntax tree, and the way from a node to its characters."""
+
+from __future__ import annotations
+
+import ast
+import re
+import sys
+import warnings
+from bisect import bisect_right
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from hatch_patches.model.problems import Refusal
+from hatch_patches.syntax.encoding import detect
+
+MAX_BYTES = 16 * 1024 * 1024
+
+# Not str.splitlines: to Python, a form feed or U+2028 ends no line.
+NEWLINE = re.compile(r"\r\n|\r|\n")
+_INDENT = re.compile(r"[ \t\f]*")
+
+
+class Block(NamedTuple):
+    """A list of statements, and the node that it is a body of."""
+
+    owner: ast.AST
+    body: list[ast.stmt]
+
+
+class Unparsable(Refusal):
+    """The running Python cannot parse a file. The target's may, if it is newer."""
+
+
+def parse(text: str) -> ast.Module:
+    """`ast.parse`, silent about other people's escapes, and raising SyntaxError alone."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        try:
+            return ast.parse(NEWLINE.sub("\n", text) if "\r" in text else text)
+        except (RecursionError, MemoryError):
+            raise SyntaxError("it is nested more deeply than Python's parser allows") from None
+        except ValueError as error:
+            raise SyntaxError(str(error)) from None
+
+
+def blocks(root: ast.AST) -> Iterator[Block]:
+    """Every block at or below `root`. Much cheaper than a walk, as it enters no expression."""
+    pending = [root]
+    while pending:
+        owner = pending.pop()
+        for name in ("body", "orelse", "finalbody"):
+            body = getattr(owner, name, None)
+            if body and isinstance(body, list):
+                yield Block(owner, body)
+                pending += body
+        pending += getattr(owner, "handlers", ())
+        pending += getattr(owner, "cases", ())
+
+
+def is_string(statement: ast.stmt) -> bool:
+    """Whether the statement would be a docstring if it came first."""
+    return (
+        isinstance(statement, ast.Expr)
+        and isinstance(statement.value, ast.Constant)
+        and isinstance(statement.value.value, str)
+    )
+
+
+def module_name(path: str) -> str:
+    """The name under which the file at `path`, below site-packages, is imported."""
+    return path.removesuffix(".py").removesuffix("/__init__").replace("/", ".")
+
+
+class Source:
+    """A text file. Offsets count characters of `text`, whose line ends are the file's own."""
+
+    def __init__(self, path: str, data: bytes) -> None:
+        if len(data) > MAX_BYTES:
+            raise Refusal(
+                "the file is larger than the limit of 16 MiB", "leave it out of `files`", path
+            )
+        self.path = path
+        self.data = data
+        self.is_python = path.endswith(".py")
+        self.encoding = detect(data, python=self.is_python)
+        try:
+            self.text = self.encoding.decode(data)
+        except (UnicodeError, LookupError):
+            raise Refusal(
+                f"the file is not valid {self.encoding.name} text",
+                "leave it out of `files`, or replace it whole with `write-file`",
+                path,
+            ) from None
+
+    @property
+    def module(self) -> str:
+        return module_name(self.path)
+
+    @property
+    def is_package(self) -> bool:
+        return self.path.endswith("/__init__.py")
+
+    @cached_property
+    def tree(self) -> ast.Module:
+        try:
+            return parse(self.text)
+        except SyntaxError as error:
+            raise Unparsable(
+                f"Python {sys.version_info[0]}.{sys.version_info[1]} cannot parse the file: "
+                f"{error.msg}",
+                "mend it first with a `replace-text` edit, or leave it out of `files`",
+                self.path,
+                error.lineno,
+            ) from None
+
+    @cached_property
+    def block_of(self) -> dict[ast.stmt, Block]:
+        """The block that each statement stands in."""
+        return {statement: block for block in blocks(self.tree) for statement in block.body}
+
+    @cached_property
+    def _line_starts(self) -> list[int]:
+        return [0, *(match.end() for match in NEWLINE.finditer(self.text))]
+
+    def line_of(self, offset: int) -> int:
+        return bisect_right(self._line_starts, offset)
+
+    def line_start(self, line: int) -> int:
+        """Where a line (from 1) starts; for one past the last, where the text ends."""
+        return self._line_starts[line - 1] if line <= len(self._line_starts) else len(self.text)
+
+    def line(self, line: int) -> str:
+        """A line's text, without its line end."""
+        return self.text[self.line_start(line) : self.line_start(line + 1)].rstrip("\r\n")
+
+    def offset(self, line: int, column: int) -> int:
+        """The offset of an `ast` position, whose column counts UTF-8 bytes."""
+        start = self.line_start(line)
+        head = self.text[start : start + column]
+        return start + (column if head.isascii() else len(head.encode()[:column].decode()))
+
+    def span(self, node: ast.AST) -> tuple[int, int]:
+        """Where a node starts and ends. A definition starts at its first decorator's `@`."""
+        at: Any = node
+        start = self.offset(at.lineno, at.col_offset)
+        if decorators := getattr(node, "decorator_list", None):
+            line = decorators[0].lineno
+            while not self.line(line).lstrip().startswith("@"):
+                line -= 1
+            start = self.text.index("@", self.line_start(line))
+        return start, self.offset(at.end_lineno, at.end_col_offset)
+
+    def segment(self, node: ast.AST) -> str:
+        start, end = self.span(node)
+        return self.text[start:end]
+
+    def indent(self, line: int) -> str:
+        """A line's indentation. Python counts it from the last form feed."""
+        match = _INDENT.match(self.text, self.line_start(line))
+        return match.group().rpartition("\f")[2] if match else ""
+
+    def newline(self, offset: int) -> str:
+        """The line end in use at an offset."""
+        line = max(self.line_of(offset) - 1, 1)
+        match = NEWLINE.search(self.text, offset) or NEWLINE.search(
+            self.text, self.line_start(line)
+        )
+        return match.group() if match else "\n"
+
+    def continues(self, line: int) -> bool:
+        """Whether a backslash joins this line to the one before."""
+        before = self.line(line - 1) if line > 1 else ""
+        if not before.endswith("\\"):
+            return False
+        # A backslash at the end of a comment joins nothing.
+        return "#" not in re.sub(r"""(["'])(?:\\.|(?!\1).)*\1""", "", before)
+
+    def starts_line(self, node: ast.AST) -> bool:
+        """Whether a statement is the first thing on its logical line."""
+        start = self.span(node)[0]
+        line = self.line_of(start)
+        return not self.text[self.line_start(line) : start].strip() and not self.continues(line)
+
+    def is_elif(self, node: ast.AST) -> bool:
+        """`ast` shows an `elif` as an `if` inside `else`, but nothing can go in front of it."""
+        return isinstance(node, ast.If) and self.text.startswith("elif", self.span(node)[0])

@@ -1,0 +1,51 @@
+"""Plans edits on files in memory, for tables of cases that need no environment."""
+
+import re
+import sys
+import textwrap
+from dataclasses import dataclass
+
+from hatch_patches.load.definition import read_patch
+from hatch_patches.plan.edits import plan_patch
+from hatch_patches.plan.workspace import Originals, Workspace
+
+METADATA = "pkg-1.0.dist-info/METADATA"
+
+
+def as_bytes(content):
+    """Bytes stay as they are; a string is dedented and loses its first newline."""
+    if isinstance(content, bytes):
+        return content
+    return textwrap.dedent(content).removeprefix("\n").encode()
+
+
+def without_markers(text):
+    return re.sub(r"(?m)^[ \t]*# patches: \S+ \w+(\r\n|\r|\n|$)", "", text)
+
+
+@dataclass
+class Planned:
+    state: str
+    message: str
+    files: dict
+    """Every file afterwards, as bytes, with markers."""
+
+    def text(self, path="mod.py"):
+        """A file afterwards, without markers."""
+        return without_markers(self.files[path].decode())
+
+
+def plan(files, *edits, sources=None, python=sys.version_info[:2], **keys):
+    """Plans one patch. `files` is a dict by path, or the content of `mod.py`."""
+    files = files if isinstance(files, dict) else {"mod.py": files}
+    files = {path: as_bytes(content) for path, content in files.items()}
+    document = {"package": "pkg", "versions": "*", "reason": "A test.", "edit": list(edits)}
+    document |= {name.replace("_", "-"): value for name, value in keys.items()}
+    patch = read_patch("test", document, lambda name: as_bytes(sources[name]))
+    attempt = plan_patch(patch, Workspace(Originals(files.keys, files.get, python, METADATA)))
+    after = files | {path: attempt.workspace.result(path) for path in attempt.files}
+    return Planned(
+        attempt.state.value,
+        "\n".join(map(str, attempt.problems)),
+        {path: data for path, data in after.items() if data is not None},
+    )
