@@ -1,0 +1,1 @@
+"""Reads a target environment. Nothing here writes to it or imports from it."""

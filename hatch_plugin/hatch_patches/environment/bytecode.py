@@ -1,0 +1,67 @@
+"""Finds the bytecode of a source file, and tells whether it could run other code."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from hatch_patches.environment.interpreter import Interpreter
+from hatch_patches.environment.unlisted import read_if_there
+
+
+class Bytecode(NamedTuple):
+    file: Path
+    level: int | None
+    """Its optimisation level; None if it is for another interpreter, or is pytest's."""
+
+
+def level_of(interpreter: Interpreter, source: Path, name: str) -> int | None:
+    """The optimisation level at which the target would write a cache file of this name."""
+    stem = f"{source.stem}.{interpreter.cache_tag}"
+    return {f"{stem}.pyc": 0, f"{stem}.opt-1.pyc": 1, f"{stem}.opt-2.pyc": 2}.get(name)
+
+
+def bytecode_of(interpreter: Interpreter, source: Path) -> list[Bytecode]:
+    if source.suffix != ".py":
+        return []
+    folders = [source.parent / "__pycache__"]
+    if interpreter.pycache_prefix:
+        folders.append(Path(interpreter.pycache_prefix, *source.parent.parts[1:]))
+    pattern = re.compile(re.escape(source.stem) + r"\.[a-z]+-?\d+(?:[.-].*)?\.pyc")
+    found = [
+        Bytecode(folder / name, level_of(interpreter, source, name))
+        for folder in folders
+        for name in (sorted(os.listdir(folder)) if os.path.isdir(folder) else ())
+        if pattern.fullmatch(name)
+    ]
+    # `compileall -b` writes this one, which runs as soon as the source is deleted.
+    if (beside := source.with_suffix(".pyc")).is_file():
+        found.append(Bytecode(beside, 0))
+    return found
+
+
+def with_old_bytecode(interpreter: Interpreter, sources: Mapping[Path, bytes | None]) -> set[Path]:
+    """The sources, given with their content, that have bytecode of some other content."""
+    old, suspects = set(), []
+    for source, data in sources.items():
+        for file, level in bytecode_of(interpreter, source):
+            if data is None and file.parent == source.parent:
+                old.add(source)
+            elif data is not None and level is not None:
+                pyc = read_if_there(file) or b""
+                if file.parent == source.parent or _is_trusted(pyc, len(data)):
+                    suspects.append((source, (pyc, data, level)))
+    verdicts = interpreter.call("runs_other_code", [call for _, call in suspects])
+    return old | {source for (source, _), other in zip(suspects, verdicts, strict=True) if other}
+
+
+def _is_trusted(pyc: bytes, size: int) -> bool:
+    """Whether Python could run it without reading the source.
+
+    The time in the header is left out of account: image builders rewrite the files' times.
+    """
+    flags = int.from_bytes(pyc[4:8], "little")
+    return flags == 0b01 or (flags == 0 and pyc[12:16] == size.to_bytes(4, "little"))

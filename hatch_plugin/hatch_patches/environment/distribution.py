@@ -1,0 +1,135 @@
+"""One installed distribution: its version, the files that it owns, and where they are."""
+
+from __future__ import annotations
+
+import os
+import re
+from functools import cached_property
+from pathlib import Path
+
+from hatch_patches.environment import unlisted
+from hatch_patches.environment.imports import locate
+from hatch_patches.environment.interpreter import Interpreter
+from hatch_patches.environment.record import Record
+from hatch_patches.environment.unlisted import read_if_there
+
+OURS = "hatch-patches"
+"""How the name of each file starts that we keep in a distribution's metadata folder."""
+
+
+class Distribution:
+    """Paths are strings from `root`, the site-packages folder, as RECORD has them."""
+
+    def __init__(self, name: str, info: Path) -> None:
+        self.name = name
+        self.info = info
+        self.root = info.parent
+        # distutils wrote one file, PKG-INFO by another name, where others write a folder.
+        self._has_folder = info.is_dir()
+        metadata = "METADATA" if info.suffix == ".dist-info" else "PKG-INFO"
+        self.metadata_path = f"{info.name}/{metadata}" if self._has_folder else info.name
+        self.record_path = f"{info.name}/RECORD"
+
+    def own_file(self, suffix: str) -> str:
+        """The path of the ledger or the journal."""
+        return f"{self.info.name}{'/' if self._has_folder else '.'}{OURS}{suffix}"
+
+    @cached_property
+    def version(self) -> str | None:
+        """None for the empty folder that an uninstall can leave behind."""
+        metadata = read_if_there(self.root / self.metadata_path) or b""
+        match = re.search(rb"(?im)^version:[ \t]*(\S+)", metadata)
+        return match.group(1).decode(errors="replace") if match else None
+
+    @cached_property
+    def record_bytes(self) -> bytes | None:
+        return read_if_there(self.root / self.record_path)
+
+    @cached_property
+    def record(self) -> Record:
+        return Record(self.record_bytes or b"")
+
+    @cached_property
+    def editable(self) -> bool:
+        return unlisted.is_editable(self.info)
+
+    @cached_property
+    def _sources(self) -> dict[str, Path]:
+        """Where an editable install's packages and modules really are, by their paths."""
+        if self.editable and self.record_bytes is not None:
+            return unlisted.editable_sources(self.info, self.record)
+        return {}
+
+    @cached_property
+    def files(self) -> frozenset[str]:
+        """What it owns below `root`, without bytecode and the installer's or our own books."""
+        paths = {self.metadata_path, *self.record, *unlisted.walk(self._sources)}
+        if self.record_bytes is None:
+            paths.update(unlisted.files_without_record(self.name, self.info))
+        return frozenset(path for path in paths if self.may_write(path))
+
+    def may_write(self, path: str) -> bool:
+        """Whether a patch could have a file of this name."""
+        return not (
+            path.startswith(("../", "/", self.own_file("")))
+            or path.endswith((".pyc", ".pyo"))
+            or path == self.record_path
+            or "/../" in path
+            or "__pycache__/" in path
+        )
+
+    def _base(self, path: str) -> tuple[Path, str]:
+        """The folder or file that a path starts from, and the rest of the path."""
+        for prefix in sorted(self._sources, reverse=True):
+            if path == prefix:
+                return self._sources[prefix].parent, self._sources[prefix].name
+            if path.startswith(f"{prefix}/"):
+                return self._sources[prefix], path[len(prefix) + 1 :]
+        return self.root, path
+
+    def locate(self, path: str) -> Path:
+        base, rest = self._base(path)
+        return base / rest
+
+    def read(self, path: str) -> bytes | None:
+        return read_if_there(self.locate(path))
+
+    def linked_folder(self, path: str) -> Path | None:
+        """A link among the folders on the way to a file: a write there would land elsewhere."""
+        folder, rest = self._base(path)
+        for name in rest.split("/")[:-1]:
+            folder /= name
+            if folder.is_symlink():
+                return folder
+        return None
+
+    def shadow(self, interpreter: Interpreter, path: str) -> Path | None:
+        """What Python would load in place of one of its files, if anything."""
+        *folders, filename = path.split("/")
+        if not filename.endswith(".py"):
+            folders = folders[:1]  # Data is found from its top package, whatever lies between.
+        for depth in range(1, len(folders) + 1):
+            if not folders[depth - 1].isidentifier():
+                return None
+            found = locate(interpreter, ".".join(folders[:depth]))
+            if found is None:
+                return None
+            ours = self.locate(path).parents[path.count("/") - depth]
+            if os.path.realpath(ours) not in map(os.path.realpath, found.folders):
+                if found.file or not found.folders:
+                    return found.file or Path(interpreter.executable)
+                return None
+        stem = filename.removesuffix(".py")
+        if stem == filename or not stem.isidentifier():
+            return None
+        found = locate(interpreter, ".".join(folders if stem == "__init__" else [*folders, stem]))
+        if found is None or (found.folders and not found.file):
+            return None
+        if found.file is None:
+            return Path(interpreter.executable)
+        return None if _same_entry(found.file, self.locate(path)) else found.file
+
+
+def _same_entry(one: Path, other: Path) -> bool:
+    """Not `samefile`: two environments' links to one cached file are patched separately."""
+    return one.name == other.name and one.parent.resolve() == other.parent.resolve()

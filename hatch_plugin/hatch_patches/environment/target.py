@@ -1,0 +1,134 @@
+"""The environment as a whole: its folders, and the distributions in them."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from hatch_patches.environment.distribution import OURS, Distribution
+from hatch_patches.environment.interpreter import Interpreter
+
+_METADATA = re.compile(r"(.+?)(?:-v?\d.*)?\.(?:dist-info|egg-info|egg)", re.IGNORECASE)
+
+
+def normalized(name: str) -> str:
+    return re.sub(r"[-_.]+", "-", name).lower()
+
+
+class Environment:
+    def __init__(self, interpreter: Interpreter, paths: Sequence[str] = ()) -> None:
+        self.interpreter = interpreter
+        self._paths = tuple(paths)
+        self._only = {os.path.realpath(path) for path in paths}
+        self._copies: dict[str, Distribution] = {}
+        self._chosen: dict[tuple[str, ...], list[Distribution]] = {}
+        # Strings, not objects: an image has hundreds of distributions, and a run needs a few.
+        self._infos: dict[str, list[tuple[int, str]]] = {}
+        self.folders: list[str] = []
+        """The folders that hold distributions, links resolved, in the order of the path."""
+        for folder in interpreter.search_path:
+            real = os.path.realpath(folder)
+            if real not in self.folders and (found := list(_metadata_in(folder))):
+                self.folders.append(real)
+                for name, info in found:
+                    self._infos.setdefault(name, []).append((len(self.folders) - 1, info))
+
+    def __str__(self) -> str:
+        version = self.interpreter.markers["python_full_version"]
+        paths = "".join(f", --path {path}" for path in self._paths)
+        return f"{self.interpreter.executable} (Python {version}){paths}"
+
+    @property
+    def names(self) -> list[str]:
+        return sorted(self._infos)
+
+    @property
+    def distributions(self) -> list[Distribution]:
+        return [found for name in self.names if (found := self.find([name]))]
+
+    def find(self, names: Sequence[str]) -> Distribution | None:
+        """Of the distributions with one of these names, the one that Python imports."""
+        return next(iter(self.copies(names)), None)
+
+    def target(self, names: Sequence[str]) -> Distribution | None:
+        """Like `find`, but with `--path` only one in those folders may be patched."""
+        return next((copy for copy in self.copies(names) if self._is_open(copy)), None)
+
+    def copies(self, names: Sequence[str]) -> list[Distribution]:
+        """Every distribution with one of these names, the one that Python imports first."""
+        key = tuple(map(normalized, names))
+        if key not in self._chosen:
+            infos = [(*place, name) for name in key for place in self._infos.get(name, ())]
+            infos.sort(key=lambda entry: entry[0])
+            copies = [self._copy(name, info) for _, info, name in infos]
+            copies = [copy for copy in copies if copy.version]
+            self._chosen[key] = sorted(copies, key=self._rank) if len(copies) > 1 else copies
+        return self._chosen[key]
+
+    def patched(self) -> list[Distribution]:
+        """The distributions that hold a ledger or a journal."""
+        names = [
+            name
+            for name, places in sorted(self._infos.items())
+            if any(_holds_our_files(info) for _, info in places)
+        ]
+        return [found for name in names if (found := self.target([name]))]
+
+    def neighbours(self, distribution: Distribution, paths: Sequence[str]) -> list[Distribution]:
+        """The other distributions in its folder whose RECORD claims one of these files too."""
+        needles = [os.fsencode(path) for path in paths]
+        root, found = f"{distribution.root}{os.sep}", []
+        for name, places in self._infos.items():
+            for info in (info for _, info in places if info.startswith(root)):
+                try:
+                    with open(os.path.join(info, "RECORD"), "rb") as file:
+                        listed = file.read()
+                except OSError:
+                    continue
+                if info != str(distribution.info) and any(needle in listed for needle in needles):
+                    found.append(self._copy(name, info))
+        return [other for other in found if any(path in other.record for path in paths)]
+
+    def _copy(self, name: str, info: str) -> Distribution:
+        if info not in self._copies:
+            self._copies[info] = Distribution(name, Path(info))
+        return self._copies[info]
+
+    def _is_open(self, copy: Distribution) -> bool:
+        return not self._only or os.path.realpath(copy.root) in self._only
+
+    def _rank(self, copy: Distribution) -> tuple[bool, int, float]:
+        """Metadata can outlive its files, or be overwritten by another's: ask the files."""
+        modules = sorted(path for path in copy.files if path.endswith(".py"))
+        tops = {path.partition("/")[0]: path for path in reversed(modules)}.values()
+        imported = any(
+            copy.locate(path).exists()
+            and ((shadow := copy.shadow(self.interpreter, path)) is None or shadow.suffix == ".so")
+            for path in tops
+        )
+        wrong = sum(copy.record.vouches_for(path, copy.read(path)) is False for path in modules)
+        position = self.folders.index(os.path.realpath(copy.root))
+        return not imported, position, wrong / (len(modules) or 1)
+
+
+def _metadata_in(folder: str) -> Iterator[tuple[str, str]]:
+    try:
+        entries = sorted(os.listdir(folder))
+    except OSError:
+        return
+    for entry in entries:
+        label = os.path.basename(folder) if entry == "EGG-INFO" else entry
+        if entry.endswith(("-info", "EGG-INFO")) and (match := _METADATA.fullmatch(label)):
+            yield normalized(match.group(1)), os.path.join(folder, entry)
+
+
+def _holds_our_files(info: str) -> bool:
+    try:
+        return any(name.startswith(OURS) for name in os.listdir(info))
+    except NotADirectoryError:
+        folder, name = os.path.split(info)
+        return any(entry.startswith(f"{name}.{OURS}") for entry in os.listdir(folder))
+    except OSError:
+        return False

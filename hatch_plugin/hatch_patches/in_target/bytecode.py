@@ -1,0 +1,43 @@
+"""Compiles sources, and compares bytecode files with them. It runs none of the code."""
+
+from __future__ import annotations
+
+import _imp
+import marshal
+import sys
+
+# importlib.util has the same number, and takes several milliseconds longer to import.
+MAGIC: bytes = sys.modules["_frozen_importlib_external"].MAGIC_NUMBER
+CHECKED_HASH = (0b11).to_bytes(4, "little")
+
+
+def build(name: str, source: bytes, level: int) -> bytes | tuple[str, int | None]:
+    """A checked-hash pyc, or the compiler's complaint and its line.
+
+    `name` is relative, to keep the environment's path out; Python corrects it on import.
+    """
+    try:
+        code = compile(source, name, "exec", dont_inherit=True, optimize=level)
+    except SyntaxError as error:
+        return error.msg, error.lineno
+    except (ValueError, RecursionError, MemoryError) as error:
+        return str(error) or "it is nested too deeply", None
+    digest = _imp.source_hash(int.from_bytes(MAGIC, "little"), source)
+    return MAGIC + CHECKED_HASH + digest + marshal.dumps(code)
+
+
+def runs_other_code(pyc: bytes, source: bytes, level: int) -> bool:
+    if not pyc.startswith(MAGIC):
+        return False
+    try:
+        code = compile(source, "", "exec", dont_inherit=True, optimize=level)
+        return bool(marshal.loads(pyc[16:]) != code)
+    except Exception:
+        return True
+
+
+if __name__ == "__main__":
+    function = {"build": build, "runs_other_code": runs_other_code}[sys.argv[1]]
+    calls = marshal.loads(sys.stdin.buffer.read())
+    answers = [function(*call) for call in calls]  # type: ignore[operator]
+    sys.stdout.buffer.write(b"\0answer\0" + marshal.dumps(answers, 2))

@@ -1,0 +1,117 @@
+"""Finds patch files, gives them their ids, and reports all that is wrong with them at once."""
+
+from __future__ import annotations
+
+import os
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+from pathlib import Path
+
+from hatch_patches import ops
+from hatch_patches.load.definition import BadPatch, read_patch
+from hatch_patches.load.document import MAX_SOURCE_MIB, read_document, read_limited
+from hatch_patches.model.keys import BadValue
+from hatch_patches.model.patch import Patch
+from hatch_patches.model.problems import PatchesError
+
+_SUFFIXES = (".toml", ".toml.txt")
+
+
+def catalog_folder() -> Path:
+    """In a wheel it is inside the package; in a checkout it is the top-level `patches`."""
+    package = Path(__file__).parent.parent
+    shipped = package / "catalog"
+    return shipped if shipped.is_dir() else package.parent.parent / "patches"
+
+
+def find_patches(places: Iterable[str | os.PathLike[str]], *, lint: bool = False) -> list[Patch]:
+    """The patches in these folders and files, in id order. Each place must hold one."""
+    patches: dict[str, Patch] = {}
+    faults: dict[Path, Sequence[BadValue]] = {}
+    sources: set[Path] = set()
+    for place in places:
+        files = list(_files_at(place))
+        if not files:
+            raise PatchesError(
+                f"no patch file (*.toml) in {os.fspath(place)}",
+                "in a Dockerfile, COPY the patches in before this step",
+            )
+        for patch_id, file in files:
+            try:
+                patch = _read(patch_id, file, sources, lint)
+            except BadPatch as bad:
+                faults[file] = bad.faults
+                continue
+            first = patches.setdefault(patch_id, patch).file
+            if first and not first.samefile(file):
+                faults[file] = [BadValue(f"has the same id, {patch_id}, as {first}", "rename one")]
+
+    # A TOML file that an edit writes into the package is not a patch.
+    listed = [(file, one) for file in faults if file not in sources for one in faults[file]]
+    if listed:
+        *others, (file, last) = listed
+        lines = [f"{name}: {fault.message}\nhint: {fault.hint}" for name, fault in others]
+        raise PatchesError("\n".join([*lines, f"{file}: {last.message}"]), last.hint)
+    return [patches[patch_id] for patch_id in sorted(patches)]
+
+
+def _read(patch_id: str, file: Path, sources: set[Path], lint: bool) -> Patch:
+    try:
+        if file.name.lower().endswith(".toml.txt"):
+            raise BadValue("ends in .txt, which an editor may have added", "rename it to .toml")
+        patch = read_patch(patch_id, read_document(file), partial(_source, file, sources), file)
+        for edit in patch.edits if lint else ():
+            if check := ops.get(edit.op).lint:
+                check(edit)
+    except BadValue as bad:
+        raise BadPatch([bad]) from None
+    return patch
+
+
+def _source(patch_file: Path, sources: set[Path], name: str) -> bytes:
+    sources.add(file := patch_file.parent / name)
+    try:
+        return read_limited(file, MAX_SOURCE_MIB)
+    except BadValue as bad:
+        raise BadValue(f"`source` {file} {bad.message}", bad.hint) from None
+
+
+def _files_at(place: str | os.PathLike[str]) -> Iterator[tuple[str, Path]]:
+    path = Path(os.path.expanduser(place))
+    if not os.fspath(place) or not os.path.lexists(path):
+        raise PatchesError(
+            f"no patches found: {os.fspath(place)!r} does not exist in {os.getcwd()}",
+            "pass --patches PATH, --from DIST or --catalog; in a Dockerfile, COPY them in first",
+        )
+    if path.is_dir():
+        for file in _walk(path, frozenset()):
+            yield _id_of(file.relative_to(path).parts), file
+        return
+    if not path.name.lower().endswith(_SUFFIXES):
+        raise PatchesError(
+            f"{path} is not a patch file (*.toml)",
+            "a diff is applied by a patch file with an `apply-diff` edit",
+        )
+    parts = Path(os.path.abspath(path)).parts
+    depth = parts[::-1].index("patches") if "patches" in parts else 1
+    yield _id_of(parts[-depth:]), path
+
+
+def _id_of(parts: Sequence[str]) -> str:
+    # macOS and Linux spell an accent differently in a file's name.
+    return unicodedata.normalize("NFC", "/".join(parts).rpartition(".")[0])
+
+
+def _walk(folder: Path, above: frozenset[str]) -> Iterator[Path]:
+    """Follows links, and passes over hidden files, which editors and archivers leave."""
+    real = os.path.realpath(folder)
+    if real in above:
+        return
+    for entry in sorted(folder.iterdir()):
+        if entry.name.startswith((".", "~$")):
+            continue
+        if entry.is_dir():
+            yield from _walk(entry, above | {real})
+        elif entry.name.lower().endswith(_SUFFIXES):
+            yield entry

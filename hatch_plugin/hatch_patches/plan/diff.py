@@ -1,0 +1,24 @@
+"""Writes a unified diff that `git apply` and `patch -p1` can read."""
+
+from __future__ import annotations
+
+import difflib
+import io
+import os
+
+
+def unified_diff(path: str, before: bytes | None, after: bytes | None) -> bytes:
+    """None stands for a file that is not there."""
+    if before == after:
+        return b""
+    name = os.fsencode(path) + b"\t" * (" " in path)
+    old = b"/dev/null" if before is None else b"a/" + name
+    new = b"/dev/null" if after is None else b"b/" + name
+    if b"\0" in (before or b"") + (after or b""):
+        return b"Binary files %s and %s differ\n" % (old, new)
+    sides = (io.BytesIO(data or b"").readlines() for data in (before, after))
+    lines = list(difflib.diff_bytes(difflib.unified_diff, next(sides), next(sides), old, new))
+    return b"".join(
+        line if line.endswith(b"\n") else line + b"\n\\ No newline at end of file\n"
+        for line in lines or [b"--- %s\n" % old, b"+++ %s\n" % new]
+    )
