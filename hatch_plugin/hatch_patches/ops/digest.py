@@ -1,0 +1,41 @@
+"""The `digest` key, which pins what an edit throws away."""
+
+from __future__ import annotations
+
+import re
+
+from hatch_patches.model.keys import WORD, BadValue, Key
+from hatch_patches.model.patch import Edit
+from hatch_patches.model.problems import Problem, State
+
+
+def _digest(value: str) -> str:
+    if not re.fullmatch(r"[0-9a-f]{12}", value.lower()):
+        raise BadValue(
+            f"{value!r} is not 12 hexadecimal digits",
+            "leave the key out, and `patches apply --dry-run` prints the value",
+        )
+    return value.lower()
+
+
+DIGEST = Key(
+    "digest",
+    WORD.then(_digest),
+    "Pins what is replaced, so that an upstream change to it is drift. "
+    "Required unless `versions` is one exact version.",
+)
+
+
+def digest_problems(
+    edit: Edit, actual: str, what: str, path: str, line: int | None = None
+) -> list[Problem]:
+    """Why `what`, whose digest is `actual`, may not be replaced; nothing if it may."""
+    if edit["digest"] == actual or (edit["digest"] is None and edit.pinned):
+        return []
+    if edit["digest"] is None:
+        message = f"{what} would be replaced, and no `digest` pins it"
+        hint = f'add `digest = "{actual}"` to the edit, or set `versions` to one exact version'
+        return [Problem(State.REFUSED, message, hint, path, line)]
+    message = f"{what} has changed: expected the digest {edit['digest']}, found {actual}"
+    hint = f'carry what upstream changed over to the replacement, then set `digest = "{actual}"`'
+    return [Problem(State.DRIFTED, message, hint, path, line)]

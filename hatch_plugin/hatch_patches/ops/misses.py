@@ -1,0 +1,61 @@
+"""The words for drift that the ops on code share."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from hatch_patches.model.problems import Refusal
+from hatch_patches.ops.base import Miss, Package
+from hatch_patches.syntax.pattern import Pattern
+from hatch_patches.syntax.search import definitions
+from hatch_patches.syntax.source import Source
+
+if TYPE_CHECKING:
+    from hatch_patches.syntax.nearest import Candidate
+
+
+def parsed(paths: Sequence[str], package: Package) -> list[Source]:
+    """Those of the files that parse."""
+    sources = []
+    for path in paths:
+        with suppress(Refusal):
+            _ = package.source(path).tree
+            sources.append(package.source(path))
+    return sources
+
+
+def brief(code: str) -> str:
+    """Code, short enough for a sentence."""
+    first, *rest = code.splitlines()
+    return f"`{first[:80]}{' ...' * bool(rest or first[80:])}`"
+
+
+def miss_near(expected: str, nearest: Candidate | None, hint: str = "") -> Miss:
+    if nearest is None:
+        return Miss(expected, hint=hint)
+    return Miss(expected, nearest.source.path, nearest.first, nearest.excerpt, hint)
+
+
+def definition_miss(expected: str, name: str, sources: Sequence[Source]) -> Miss | None:
+    """The miss for a function or class that none of the files defines; None if one does."""
+    from hatch_patches.syntax.nearest import nearest_definition
+
+    if not sources or any(definitions(source, name) for source in sources):
+        return None
+    nearest = nearest_definition(name, sources)
+    guess = f"did you mean `{nearest.text}`?" if nearest else "name a method as `Class.method`"
+    return miss_near(expected, nearest, f"there is no function or class `{name}`; {guess}")
+
+
+def pattern_miss(
+    code: str, within: str | None, paths: Sequence[str], package: Package, what: str = ""
+) -> Miss:
+    """The miss for a code pattern. `what` says what one place is, if not just a match."""
+    from hatch_patches.syntax.nearest import nearest_code
+
+    expected = (what or brief(code)) + (f" within `{within}`" if within else "")
+    sources = parsed(paths, package)
+    undefined = definition_miss(expected, within, sources) if within else None
+    return undefined or miss_near(expected, nearest_code(Pattern(code), sources))

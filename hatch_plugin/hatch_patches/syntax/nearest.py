@@ -1,0 +1,90 @@
+"""Finds the code that is most like what an edit expected, for a drift message."""
+
+from __future__ import annotations
+
+import ast
+import difflib
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from hatch_patches.syntax.pattern import Pattern
+from hatch_patches.syntax.search import all_definitions, expressions, search
+from hatch_patches.syntax.source import Source
+
+_COMPARED_CHARACTERS = 400
+_SHOWN_LINES = 6
+
+
+class Candidate(NamedTuple):
+    text: str
+    """What is compared."""
+    source: Source
+    first: int
+    last: int
+
+    @property
+    def excerpt(self) -> str:
+        """Its lines in the file, without their indentation."""
+        indent = self.source.indent(self.first)
+        numbers = range(self.first, min(self.last + 1, self.first + _SHOWN_LINES))
+        lines = [self.source.line(number).removeprefix(indent)[:200] for number in numbers]
+        return "\n".join(lines + ["..."] * (self.last > numbers[-1]))
+
+
+def candidate(source: Source, node: ast.expr | ast.stmt, text: str | None = None) -> Candidate:
+    """A node's lines, compared by `text` or else by its own."""
+    last = node.end_lineno or node.lineno
+    if text is None:
+        start = source.line_start(node.lineno) + node.col_offset
+        end = source.line_start(last) + (node.end_col_offset or 0)
+        text = source.text[start : min(end, start + 4 * _COMPARED_CHARACTERS)]
+    return Candidate(text, source, node.lineno, last)
+
+
+def most_like(wanted: str, candidates: Iterable[Candidate]) -> Candidate | None:
+    """The first of the most similar candidates, unless all are far off."""
+    matcher = difflib.SequenceMatcher(b=_squeezed(wanted), autojunk=False)
+    best, score = None, 0.4
+    for one in candidates:
+        matcher.set_seq1(_squeezed(one.text))
+        bounds = (matcher.real_quick_ratio, matcher.quick_ratio, matcher.ratio)
+        if all(bound() > score for bound in bounds):
+            best, score = one, matcher.ratio()
+    return best
+
+
+def _squeezed(code: str) -> str:
+    return re.sub(r"\s+|\$+\w*", "", code).replace("'", '"')[:_COMPARED_CHARACTERS]
+
+
+def nearest_code(pattern: Pattern, sources: Sequence[Source]) -> Candidate | None:
+    """A match anywhere in these files, or else the code that is most like one."""
+    for source in sources:
+        for match in search(pattern, source):
+            return candidate(source, match.nodes[0])
+    return most_like(pattern.code, (one for s in sources for one in _candidates(pattern, s)))
+
+
+def _candidates(pattern: Pattern, source: Source) -> Iterator[Candidate]:
+    if pattern.expression:
+        kinds = (type(pattern.expression), ast.Name, ast.Attribute, ast.Call)
+        nodes = [node for node, _ in expressions(source.tree) if isinstance(node, kinds)]
+        yield from (candidate(source, node) for node in reversed(nodes))
+    for statement, (_, body) in source.block_of.items():
+        one = candidate(source, statement)
+        yield one
+        if len(pattern.body) > 1:
+            run = [candidate(source, s) for s in body[body.index(statement) :][: len(pattern.body)]]
+            yield one._replace(text="".join(each.text for each in run), last=run[-1].last)
+
+
+def nearest_definition(name: str, sources: Sequence[Source]) -> Candidate | None:
+    """The header of the function or class that a dotted name most likely means."""
+    headers = [
+        Candidate(dotted, source, node.lineno, node.lineno)
+        for source in sources
+        for dotted, node in all_definitions(source)
+    ]
+    nested = [header for header in headers if header.text.endswith(f".{name}")]
+    return nested[0] if nested else most_like(name, headers)

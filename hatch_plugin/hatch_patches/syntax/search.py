@@ -1,0 +1,99 @@
+"""Finds a pattern's matches in a file, and the definitions that `within` names."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from hatch_patches.syntax.pattern import Captures, Pattern
+from hatch_patches.syntax.source import Source, blocks
+
+Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
+
+
+class Match(NamedTuple):
+    nodes: Sequence[ast.expr] | Sequence[ast.stmt]
+    """One expression, or neighbouring statements."""
+    statements: Sequence[ast.stmt]
+    """The statements that match, or the innermost one that holds the expression."""
+    captures: Captures
+
+    @property
+    def line(self) -> int:
+        return self.nodes[0].lineno
+
+
+def all_definitions(source: Source) -> Iterator[tuple[str, Definition]]:
+    """Every function and class with its dotted name, also those under `if` or `try`."""
+    prefixes: dict[ast.AST, str] = {source.tree: ""}
+    for owner, body in blocks(source.tree):
+        prefix = prefixes[owner]
+        for statement in body:
+            clauses = [*getattr(statement, "handlers", ()), *getattr(statement, "cases", ())]
+            prefixes.update(dict.fromkeys([statement, *clauses], prefix))
+            if isinstance(statement, Definition):
+                prefixes[statement] = f"{prefix}{statement.name}."
+                yield prefix + statement.name, statement
+
+
+def definitions(source: Source, name: str) -> list[Definition]:
+    """The functions and classes with this dotted name, in the order of the text."""
+    if name.isascii() and name.rpartition(".")[2] not in source.text:
+        return []
+    found = [node for dotted, node in all_definitions(source) if dotted == name]
+    return sorted(found, key=lambda node: node.lineno)
+
+
+def roots(source: Source, within: str | None) -> Sequence[ast.AST]:
+    """What an edit may look at: the definitions that `within` names, or else the whole file."""
+    return definitions(source, within) if within else [source.tree]
+
+
+def expressions(root: ast.AST) -> Iterator[tuple[ast.expr, ast.stmt]]:
+    """Every expression below a statement or module, with the innermost statement that holds it."""
+    pending: list[tuple[ast.AST, ast.AST, ast.stmt | None]] = [(root, root, None)]
+    while pending:
+        node, parent, statement = pending.pop()
+        if isinstance(node, ast.stmt):
+            statement = node
+        elif isinstance(node, ast.expr) and statement and not _is_string_part(node, parent):
+            yield node, statement
+        pending += [(child, node, statement) for child in ast.iter_child_nodes(node)]
+
+
+def _is_string_part(node: ast.expr, parent: ast.AST) -> bool:
+    """The text of an f-string or t-string is not code; what its fields compute is."""
+    is_spec = node is getattr(parent, "format_spec", None)
+    return is_spec or type(parent).__name__ in ("JoinedStr", "TemplateStr")
+
+
+def search(
+    pattern: Pattern, source: Source, within: str | None = None, *, as_statements: bool = False
+) -> list[Match]:
+    """A pattern's matches in the order of the text. One may lie inside another.
+
+    A pattern that is one expression matches it anywhere, unless `as_statements` is set.
+    """
+    if not pattern.may_be_in(source):
+        return []
+    find = _statements if as_statements or pattern.expression is None else _expressions
+    found = [match for root in roots(source, within) for match in find(pattern, root)]
+    return sorted(found, key=lambda match: (match.line, match.nodes[0].col_offset))
+
+
+def _expressions(pattern: Pattern, root: ast.AST) -> Iterator[Match]:
+    kind = ast.expr if pattern.is_only_holes else type(pattern.expression)
+    for node, statement in expressions(root):
+        if isinstance(node, kind) and (captures := pattern.match(node)) is not None:
+            yield Match([node], [statement], captures)
+
+
+def _statements(pattern: Pattern, root: ast.AST) -> Iterator[Match]:
+    for _, body in blocks(root):
+        start = 0
+        while start < len(body):
+            end, captures = pattern.match_from(body, start) or (start, {})
+            if end > start:
+                yield Match(body[start:end], body[start:end], captures)
+            start = max(end, start + 1)
