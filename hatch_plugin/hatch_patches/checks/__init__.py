@@ -1,0 +1,18 @@
+"""Proves a patch's purpose by running target code, each check in a fresh interpreter."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from hatch_patches.environment.interpreter import Interpreter
+from hatch_patches.model.patch import Check
+from hatch_patches.model.problems import Problem
+
+
+def run_checks(checks: Sequence[Check], interpreter: Interpreter) -> list[Problem]:
+    """The problems of all the checks; none if they pass."""
+    if not checks:
+        return []
+    from hatch_patches.checks.verdicts import run_check  # Most runs have no check to run.
+
+    return [problem for check in checks for problem in run_check(check, interpreter)]
