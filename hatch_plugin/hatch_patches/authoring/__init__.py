@@ -1,0 +1,1 @@
+"""Helps people to write patches. Nothing here changes an environment."""
