@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from hatch_patches import ops
-from hatch_patches.load.gate_keys import MARKER, PACKAGE, REQUIREMENT, SPECIFIER
+from hatch_patches.model.gate_keys import MARKER, PACKAGE, REQUIREMENT, SPECIFIER
 from hatch_patches.model.keys import (
     DOTTED,
     FLAG,

@@ -52,6 +52,10 @@ class Found(NamedTuple):
     """The places where upstream already has the edit's result."""
     change: Change | None = None
     problems: Sequence[Problem] = ()
+    lookalikes: Sequence[int] = ()
+    """Places that have the result but may always have had it. They can only make up the count."""
+    confirm: Callable[[Package], Sequence[Problem]] | None = None
+    """Asked after the patch's last edit, for harm that a later edit could still have mended."""
 
 
 class Miss(NamedTuple):
@@ -80,7 +84,7 @@ class Op(NamedTuple):
     """Like `validate`, but for `lint` alone, where planning can give the better message."""
     python_only: bool = True
     paths: Callable[[Edit, Package], Sequence[str]] | None = None
-    """For an op that names its own files. Each must then hold a place, and there is no count."""
+    """For an op that names its own files. Without a `count` key, each must hold a place."""
 
 
 def _pattern(value: str) -> str:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from hatch_patches import ops
@@ -16,6 +16,7 @@ from hatch_patches.plan.markers import marker_of
 from hatch_patches.plan.workspace import Workspace
 from hatch_patches.syntax.source import Unparsable
 
+_Confirm = Callable[[Workspace], Sequence[Problem]]
 _DRIFT_HINT = (
     "if upstream has fixed this, narrow `versions` or retire the patch; otherwise update the edit"
 )
@@ -31,6 +32,8 @@ class Attempt:
     changes: tuple[Change, ...] = ()
     problems: tuple[Problem, ...] = ()
     note: str = ""
+    searched: tuple[str, ...] = ()
+    """For a fixed patch, the files in which that was seen."""
 
     @property
     def files(self) -> tuple[str, ...]:
@@ -41,25 +44,39 @@ def plan_patch(patch: Patch, before: Workspace) -> Attempt:
     workspace = before.copy()
     changes: list[Change] = []
     problems: list[Problem] = []
+    confirms: list[tuple[str, _Confirm]] = []
     all_gone = True
     for number, edit in enumerate(patch.edits, 1):
-        made, wrong, gone = _plan_edit(edit, workspace, marker_of(patch))
+        later: list[_Confirm] = []
+        made, wrong, gone = _plan_edit(edit, workspace, marker_of(patch), later)
         changes += made
         all_gone &= gone
         label = f"edit {number}, {edit.op}" if len(patch.edits) > 1 else edit.op
-        problems += [replace(one, message=f"{one.message} ({label})") for one in wrong]
+        problems += _labelled(wrong, label)
+        confirms += [(label, confirm) for confirm in later]
 
     if problems and all_gone and patch.skip_if_gone:
-        return Attempt(State.FIXED, before, note="its targets are gone, and `if-gone` is `skip`")
+        return _fixed(patch, before, "its targets are gone and `if-gone` is `skip`")
     attempt = Attempt(State.PENDING, workspace, tuple(changes))
     if not problems:
         problems += _unparsable(attempt.files, workspace)
+    if not problems:
+        problems += [one for label, ask in confirms for one in _labelled(ask(workspace), label)]
     if problems:
         drifted = any(problem.state is State.DRIFTED for problem in problems)
         return Attempt(State.DRIFTED if drifted else State.REFUSED, before, (), tuple(problems))
     if not changes:
-        return Attempt(State.FIXED, before, note="upstream already has the result of every edit")
+        return _fixed(patch, before, "upstream already has the result of every edit")
     return attempt
+
+
+def _fixed(patch: Patch, workspace: Workspace, note: str) -> Attempt:
+    searched = tuple(path for edit in patch.edits for path in files_of(edit, workspace))
+    return Attempt(State.FIXED, workspace, note=note, searched=searched)
+
+
+def _labelled(problems: Sequence[Problem], label: str) -> list[Problem]:
+    return [replace(one, message=f"{one.message} ({label})") for one in problems]
 
 
 def files_of(edit: Edit, workspace: Workspace) -> Sequence[str]:
@@ -72,7 +89,7 @@ def files_of(edit: Edit, workspace: Workspace) -> Sequence[str]:
 
 
 def _plan_edit(
-    edit: Edit, workspace: Workspace, marker: str
+    edit: Edit, workspace: Workspace, marker: str, later: list[_Confirm]
 ) -> tuple[list[Change], list[Problem], bool]:
     """The edit's changes, its problems, and whether its files are there with no target."""
     op = ops.get(edit.op)
@@ -92,6 +109,7 @@ def _plan_edit(
     if problems:
         return [], problems, gone and all(workspace.read(path) is not None for path in paths)
 
+    later += [one.confirm for one in found.values() if one.targets and one.confirm]
     changes = [one.change for one in found.values() if one.targets and one.change]
     try:
         for change in changes:
@@ -142,12 +160,13 @@ def _miscount(op: Op, edit: Edit, found: dict[str, Found], workspace: Workspace)
         for line in sorted([*one.targets, *one.fixed])
     ]
     empty = [path for path, one in found.items() if not one.targets and not one.fixed]
-    if op.paths:
+    if "count" not in edit.defaults:
         misses = {path: op.miss(edit, [path], workspace) for path in empty}
         return [_drift(f"expected {m.expected}", m, path, []) for path, m in misses.items()]
 
     count = edit["count"]
-    if len(places) == count or (count == "+" and places):
+    at_most = len(places) + sum(len(one.lookalikes) for one in found.values())
+    if count in (len(places), at_most) or (count == "+" and at_most):
         return []
     try:
         miss = op.miss(edit, empty or list(found), workspace)

@@ -42,3 +42,8 @@ def detect(data: bytes, *, python: bool = False) -> Encoding:
         except SyntaxError:
             pass  # An unknown codec: an edit may be about to mend just that.
     return Encoding("utf-8")
+
+
+def is_binary(data: bytes) -> bool:
+    """Whether a file is no text: it has a zero byte, and not because it is UTF-16 or UTF-32."""
+    return b"\0" in data and not detect(data).bom

@@ -1,0 +1,165 @@
+"""apply-diff: a unified diff, with offsets but no fuzz."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from hatch_patches.model.patch import Edit
+from hatch_patches.model.problems import Problem, Refusal, State, closest
+from hatch_patches.ops.base import FILES, SOURCE, Found, Miss, Op, Package
+from hatch_patches.ops.diffs.hunks import Misfit
+from hatch_patches.ops.diffs.naming import Names
+from hatch_patches.ops.diffs.parsing import Section, parse_diff
+from hatch_patches.ops.diffs.series import REMAKE, Series
+from hatch_patches.ops.selection import select
+
+
+def _validate(edit: Edit) -> None:
+    parse_diff(edit.attachment or b"")
+
+
+def _files(section: Section) -> list[str]:
+    return [path for path in (section.old, section.new) if path]
+
+
+def _sections(edit: Edit, package: Package) -> tuple[list[Section], Names]:
+    """The diff's sections that `files` selects, with the package's paths for names."""
+    parsed = parse_diff(edit.attachment or b"")
+    names = Names(parsed, package.paths())
+    sections = [names.resolve(section) for section in parsed]
+    if edit["files"]:
+        wanted = set(select(edit["files"], sorted({p for s in sections for p in _files(s)})))
+        sections = [section for section in sections if wanted.intersection(_files(section))]
+    return sections, names
+
+
+def _paths(edit: Edit, package: Package) -> Sequence[str]:
+    paths = sorted({path for section in _sections(edit, package)[0] for path in _files(section)})
+    return paths or [edit["source"]]
+
+
+def _play(sections: Sequence[Section], package: Package) -> Series:
+    series = Series(sections, package)
+    if len(sections) > 1 and not series.fits:
+        # Where later commits rewrite earlier ones, only the way back shows that all are in.
+        back = [
+            Section(s.new, s.old, tuple(hunk.reversed() for hunk in s.hunks), s.moves)
+            for s in reversed(sections)
+        ]
+        undone = Series(back, package)
+        if undone.fits and not undone.confirmed and not undone.presumed:
+            series = Series([], package)
+            series.confirmed = True
+    return series
+
+
+def _history(path: str, sections: Sequence[Section]) -> list[Section]:
+    """The sections that decide what becomes of a file, through any renames."""
+    related = {path}
+    for section in [*sections, *reversed(sections)]:
+        if related.intersection(_files(section)):
+            related.update(_files(section))
+    return [section for section in sections if related.intersection(_files(section))]
+
+
+def _unshipped(edit: Edit, path: str, package: Package) -> Problem:
+    owned = package.paths()
+    tops = sorted({one.partition("/")[0] for one in owned if one.endswith(".py")})
+    patterns = ", ".join(f'"{top}"' for top in tops[:5])
+    hint = f"leave out what the wheel does not ship (tests, docs) with `files = [{patterns}]`"
+    same = [one for one in owned if one.rpartition("/")[2] == path.rpartition("/")[2]]
+    detail = f"nearest: {closest(path, same) or same[0]}" if same else ""
+    message = f"{edit['source']} names this file, but it is no part of the package"
+    return Problem(State.DRIFTED, message, hint, path, detail=detail)
+
+
+def _explain(edit: Edit, path: str, misfit: Misfit, package: Package) -> Miss:
+    from hatch_patches.syntax.nearest_text import nearest_text
+
+    expected = f"the lines of the hunk at {edit['source']}:{misfit.hunk.number}"
+    if misfit.lines:
+        places = ", ".join(map(str, misfit.lines[:10]))
+        hint = "make the diff with more context (`-U10`), or from this release"
+        return Miss(f"{expected} once, but it fits at lines {places}", hint=hint)
+    text = package.source(path).text if package.read(path) is not None else ""
+    near = nearest_text("".join(misfit.hunk.side("-")), text)
+    return (
+        Miss(expected, path, near.line, near.text, REMAKE) if near else Miss(expected, hint=REMAKE)
+    )
+
+
+def _as_problem(path: str, miss: Miss) -> Problem:
+    return Problem(
+        State.DRIFTED, f"expected {miss.expected}", miss.hint, path, miss.line, miss.nearest
+    )
+
+
+def _check_supported(edit: Edit, path: str, sections: Sequence[Section], package: Package) -> None:
+    for section in sections:
+        if section.unsupported:
+            hint = "leave it out through `files`; `write-file` can add or replace a binary file"
+            raise Refusal(f"a diff cannot patch {section.unsupported}", hint, path)
+        blind = section.old and any(not hunk.side("-") for hunk in section.hunks)
+        if blind and not edit.pinned and package.read(path):
+            raise Refusal(
+                "a hunk adds lines with no context, so only a line number says where",
+                "make the diff without `-U0`, or pin `versions` to one release",
+                path,
+            )
+
+
+def _find(edit: Edit, path: str, package: Package) -> Found:
+    sections, names = _sections(edit, package)
+    history = _history(path, sections)
+    if not history:
+        return Found()
+    # A new top-level file is more often a changelog than a module, so `files` must name it.
+    asked = path in (edit["files"] or ()) and history[0].old != path
+    if not names.is_shipped(path) and not asked:
+        return Found(problems=[_unshipped(edit, path, package)])
+    _check_supported(edit, path, history, package)
+
+    series = _play(history, package)
+    problems = [problem for problem in series.problems if problem.path == path]
+    misfits = [misfit for where, misfit in series.misfits if where == path]
+    # That something is absent shows no fix, unless what the diff adds is there too.
+    if path in series.presumed and not _play(sections, package).confirmed:
+        if (hunk := series.presumed[path]) is None:
+            return Found()
+        misfits.append(Misfit(hunk, ()))
+    if problems or misfits:
+        if not (problems or series.touched or any(misfit.lines for misfit in misfits)):
+            return Found()  # No trace of a target, which is for `if-gone` to judge.
+        problems += [_as_problem(path, _explain(edit, path, one, package)) for one in misfits]
+        return Found([1], problems=problems)
+    change = series.change(path)
+    return Found([1], change=change) if change else Found(fixed=[1])
+
+
+def _miss(edit: Edit, paths: Sequence[str], package: Package) -> Miss:
+    path = paths[0]
+    history = _history(path, _sections(edit, package)[0])
+    if not history:
+        hint = "patterns start at the site-packages folder, without `a/` or `src/`"
+        return Miss(f"a file in the diff that matches {', '.join(edit['files'])}", hint=hint)
+    series = _play(history, package)
+    misfits = [misfit for where, misfit in series.misfits if where == path]
+    if hunk := series.presumed.get(path):
+        misfits.append(Misfit(hunk, ()))
+    if not misfits:
+        return Miss("this file, which the diff deletes")
+    return _explain(edit, path, misfits[0], package)
+
+
+OP = Op(
+    "Applies a unified diff. A hunk may have moved, but each of its lines must be as written.",
+    (
+        SOURCE._replace(doc="The diff, beside the patch file.", required=True),
+        FILES._replace(doc="Applies only the diff's files that match.", required=False),
+    ),
+    _find,
+    _miss,
+    _validate,
+    python_only=False,
+    paths=_paths,
+)

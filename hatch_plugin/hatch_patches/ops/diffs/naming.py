@@ -1,0 +1,74 @@
+"""Turns a diff's file names, as a repository has them, into paths below site-packages."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+
+from hatch_patches.ops.diffs.parsing import Section
+
+# `tests/pkg/conftest.py` mirrors `pkg/conftest.py`, but is another file.
+_NEVER_SHIPPED = re.compile(r"(^|/)(tests?|testing|docs?|examples?|benchmarks?)/")
+_SIDE = re.compile(r"^[abciow12]/")
+
+
+def _splits(name: str) -> Iterator[tuple[str, str]]:
+    """Each way to cut leading folders off a name, fewest first: those folders, and the rest."""
+    for cut in [0, *(slash.end() for slash in re.finditer("/", name))]:
+        if not _NEVER_SHIPPED.search(name[:cut]):
+            yield _SIDE.sub("", name[:cut]), name[cut:]
+
+
+class Names:
+    """The paths that one diff's names stand for in one distribution."""
+
+    def __init__(self, sections: Sequence[Section], owned: Sequence[str]) -> None:
+        self._owned = set(owned)
+        self._folders = {path.rpartition("/")[0] for path in owned} - {""}
+        self._tops = {folder.partition("/")[0] for folder in self._folders}
+        names = [name for s in sections if s.old for name in (s.old, s.new) if name]
+        known = [split for name in names if (split := self._existing(name))]
+        self._prefixes = {prefix for prefix, _ in known}
+        """What the repository has in front of the files that are certainly the package's."""
+        self._inside = "" if known else self._common_folder(sections)
+
+    def _existing(self, name: str) -> tuple[str, str] | None:
+        return next((split for split in _splits(name) if split[1] in self._owned), None)
+
+    def _common_folder(self, sections: Sequence[Section]) -> str:
+        """The one folder that a diff made inside the package, as of `mod.py.orig`, starts from."""
+        fitting = self._folders
+        edited = [section for section in sections if section.old]
+        for section in edited:
+            names = [_SIDE.sub("", name) for name in (section.old, section.new) if name]
+            fitting = {f for f in fitting if any(f"{f}/{name}" in self._owned for name in names)}
+        return f"{next(iter(fitting))}/" if edited and len(fitting) == 1 else ""
+
+    def _path(self, name: str) -> str | None:
+        if self._inside:
+            return self._inside + _SIDE.sub("", name)
+        splits = [s for s in _splits(name) if not self._prefixes or s[0] in self._prefixes]
+        shipped = [rest for _, rest in splits if self.is_shipped(rest)]
+        # A repository's folder may be named like the package in it, so what exists comes first.
+        return max(
+            shipped,
+            key=lambda path: (path in self._owned, path.rpartition("/")[0] in self._folders),
+            default=None,
+        )
+
+    def path(self, name: str) -> str:
+        """A name's path; for a file that is outside the package, its name in the repository."""
+        prefixes = sorted(self._prefixes, key=len, reverse=True)
+        bare = _SIDE.sub("", name)
+        prefix = next((p for p in [*prefixes, "src/"] if bare.startswith(p)), "")
+        return self._path(name) or bare.removeprefix(prefix)
+
+    def is_shipped(self, path: str) -> bool:
+        """Whether a path is the package's, or lies in one of its folders."""
+        return path in self._owned or ("/" in path and path.partition("/")[0] in self._tops)
+
+    def resolve(self, section: Section) -> Section:
+        old, new = (name and self.path(name) for name in (section.old, section.new))
+        if old and new and not section.moves:
+            old = new = old if old in self._owned and new not in self._owned else new
+        return section._replace(old=old, new=new)

@@ -1,0 +1,130 @@
+"""replace-text: literal text, in any text file."""
+
+from __future__ import annotations
+
+import keyword
+import re
+from collections.abc import Sequence
+
+from hatch_patches.model.change import Change, Splice
+from hatch_patches.model.keys import STRING, BadValue, Key
+from hatch_patches.model.patch import Edit
+from hatch_patches.model.problems import Refusal
+from hatch_patches.ops.base import COUNT, FILES, Found, Miss, Op, Package
+from hatch_patches.ops.selection import select
+from hatch_patches.syntax.encoding import is_binary
+from hatch_patches.syntax.source import Source
+
+Span = tuple[int, int]
+
+
+def _validate(edit: Edit) -> None:
+    if not edit["find"]:
+        raise BadValue("has an empty `find`", "give the text to replace")
+    if edit["find"] == edit["with"]:
+        raise BadValue("has the same text in `find` and `with`", "put the new text in `with`")
+
+
+def _pattern(text: str) -> str:
+    """A line end matches any line end, unless the text spells out a carriage return."""
+    if "\r" in text:
+        return re.escape(text)
+    return r"(?:\r\n|\r(?!\n)|\n)".join(map(re.escape, text.split("\n")))
+
+
+def _words(text: str) -> set[str]:
+    return {word for word in re.findall(r"\w+", text) if not keyword.iskeyword(word)}
+
+
+def _is_evidence(edit: Edit, source: Source, start: int, end: int) -> bool:
+    """Whether this occurrence of `with` is the edit's result, and not the same text by chance."""
+    old, new = edit["find"], edit["with"]
+    if old in new:
+        return True
+    before = source.text[source.line_start(source.line_of(start)) : start]
+    after = source.text[end : source.line_start(source.line_of(end - 1) + 1)]
+    if source.is_python and before.lstrip().startswith("#") and "#" not in old:
+        return False
+    if new not in old:
+        return bool(_words(old) & _words(new))
+    # Only a removal. The rest shows that it was made if its line now ends where the cut is.
+    left, _, right = old.partition(new)
+    one_line = "\n" not in (left + right)
+    bare = not (left and before.strip()) and not (right and after.strip())
+    return one_line and bare and len(_words(new)) > 1
+
+
+def _search(edit: Edit, source: Source) -> tuple[list[Span], list[Span]]:
+    """Where `find` stands, and where its replacement does. Neither counts inside the other."""
+    old, new = edit["find"], edit["with"]
+    targets = [match.span() for match in re.finditer(_pattern(old), source.text)]
+    if not new.strip():
+        return targets, []
+    whole_words = r"\b" * bool(re.match(r"\w", new)) + _pattern(new)
+    whole_words += r"\b" * bool(re.match(r"\w", new[-1]))
+    results = [match.span() for match in re.finditer(whole_words, source.text)]
+    results = [span for span in results if _is_evidence(edit, source, *span)]
+    if old in new:
+        return _outside(targets, results), results
+    return targets, _outside(results, targets)
+
+
+def _outside(spans: list[Span], others: list[Span]) -> list[Span]:
+    covered = {offset for span in others for offset in range(*span)}
+    return [span for span in spans if covered.isdisjoint(range(*span))]
+
+
+def _texts(paths: Sequence[str], package: Package) -> list[Source]:
+    return [package.source(path) for path in paths if not is_binary(package.read(path) or b"")]
+
+
+def _find(edit: Edit, path: str, package: Package) -> Found:
+    if is_binary(data := package.read(path) or b""):
+        if edit["find"].encode() in data:
+            raise Refusal("the text is in a binary file", "leave the file out of `files`", path)
+        return Found()
+    source = package.source(path)
+    targets, fixed = _search(edit, source)
+    if fixed and edit["count"] != "+":
+        everywhere = _texts(select(edit["files"], package.paths()), package)
+        if sum(len(_search(edit, other)[0]) for other in everywhere) >= edit["count"]:
+            fixed = []  # Every place is accounted for, so this text was there all along.
+
+    literal = "\r" in edit["find"] + edit["with"]
+    splices = tuple(
+        Splice(start, end, edit["with"].replace("\n", "\n" if literal else source.newline(start)))
+        for start, end in targets
+    )
+    return Found(
+        [source.line_of(start) for start, _ in targets],
+        [source.line_of(start) for start, _ in fixed],
+        Change(path, splices) if splices else None,
+    )
+
+
+def _miss(edit: Edit, paths: Sequence[str], package: Package) -> Miss:
+    from hatch_patches.syntax.nearest_text import nearest_text
+
+    text = edit["find"]
+    expected = f"the text {text[:100]!r}" + "..." * (len(text) > 100)
+    sources = [one for one in _texts(paths, package) if not _search(edit, one)[0]]
+    near = [(found, one.path) for one in sources if (found := nearest_text(text, one.text))]
+    if not near:
+        return Miss(expected)
+    best, path = max(near)
+    return Miss(expected, path, best.line, best.text)
+
+
+OP = Op(
+    "Replaces literal text in any text file, also in Python that does not parse.",
+    (
+        FILES,
+        Key("find", STRING, "The exact text. A line end matches LF, CRLF or CR.", required=True),
+        Key("with", STRING, 'The new text, or "". It gets the file\'s line ends.', required=True),
+        COUNT,
+    ),
+    _find,
+    _miss,
+    _validate,
+    python_only=False,
+)

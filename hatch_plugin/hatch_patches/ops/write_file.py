@@ -1,0 +1,79 @@
+"""write-file: adds a file, or overwrites one."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from hatch_patches.model.change import Change
+from hatch_patches.model.keys import PATH, STRING, BadValue, Key
+from hatch_patches.model.patch import Edit, short_digest
+from hatch_patches.model.problems import Refusal, closest
+from hatch_patches.ops.base import SOURCE, Found, Miss, Op, Package, exactly_one
+from hatch_patches.ops.digest import DIGEST, digest_problems
+from hatch_patches.syntax.encoding import detect, is_binary
+
+
+def file_digest(data: bytes) -> str:
+    """The same for a text file with LF and with CRLF, as wheels for two platforms may have it."""
+    return short_digest(data if is_binary(data) else data.replace(b"\r\n", b"\n"))
+
+
+def _content(edit: Edit) -> bytes:
+    is_python = edit["path"].endswith(".py")
+    if edit.attachment is None:
+        return detect(edit["content"].encode(), python=is_python).encode(edit["content"])
+    encoding = detect(edit.attachment)
+    if is_python and encoding.name != "utf-8":  # Python reads no UTF-16, which PowerShell writes.
+        return encoding.decode(edit.attachment, "strict").encode()
+    return edit.attachment
+
+
+def _validate(edit: Edit) -> None:
+    exactly_one(edit, "content", "source")
+    try:
+        _content(edit)
+    except (UnicodeError, LookupError) as error:
+        hint = "save it as UTF-8, without a coding comment"
+        raise BadValue(f"has content that does not fit its encoding: {error}", hint) from None
+
+
+def _find(edit: Edit, path: str, package: Package) -> Found:
+    content, old = _content(edit), package.read(path)
+    if old is None:
+        if edit["digest"]:
+            return Found()
+        for other in package.paths():
+            if other.startswith(f"{path}/") or path.startswith(f"{other}/"):
+                hint = "set `path` to the file's whole path"
+                raise Refusal(
+                    f"a file and a folder would share a name, as {other} exists", hint, path
+                )
+        return Found([1], change=Change(path, content=content))
+    if file_digest(old) == file_digest(content):
+        return Found(fixed=[1])
+    problems = digest_problems(edit, file_digest(old), "the file", path)
+    return Found([1], change=Change(path, content=content), problems=problems)
+
+
+def _miss(edit: Edit, paths: Sequence[str], package: Package) -> Miss:
+    nearest = closest(edit["path"], package.paths())
+    hint = "correct `path` if the file has moved; to add a new file, leave `digest` out"
+    if nearest:
+        hint = f"the nearest is {nearest}; {hint}"
+    return Miss("the file that `digest` pins, but the package does not have it", hint=hint)
+
+
+OP = Op(
+    "Adds a file to the distribution, or overwrites one.",
+    (
+        Key("path", PATH, "The file, from the site-packages folder.", required=True),
+        Key("content", STRING, "The file's text, exactly as written."),
+        SOURCE._replace(doc="A file beside the patch file to copy instead, text or binary."),
+        DIGEST,
+    ),
+    _find,
+    _miss,
+    _validate,
+    python_only=False,
+    paths=lambda edit, package: [edit["path"]],
+)
