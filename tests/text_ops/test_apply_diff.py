@@ -134,7 +134,7 @@ def test_files_that_the_wheel_does_not_ship(name, is_new):
     assert name in planned.message
     assert 'files = ["pkg"]' in planned.message
     for only in (["pkg"], ["**", f"!{name}"]):
-        assert plain(apply(text, only=only).files) == FILES | {"pkg/sub/mod.py": EDITED}
+        same_files(apply(text, only=only), FILES | {"pkg/sub/mod.py": EDITED})
 
 
 def test_files_never_hides_a_file_that_has_gone():
