@@ -11,7 +11,6 @@ from hatch_patches.model.keys import STRING, BadValue, Key
 from hatch_patches.model.patch import Edit
 from hatch_patches.model.problems import Refusal
 from hatch_patches.ops.base import COUNT, FILES, Found, Miss, Op, Package
-from hatch_patches.ops.selection import select
 from hatch_patches.syntax.encoding import is_binary
 from hatch_patches.syntax.source import Source
 
@@ -74,22 +73,13 @@ def _outside(spans: list[Span], others: list[Span]) -> list[Span]:
     return [span for span in spans if covered.isdisjoint(range(*span))]
 
 
-def _texts(paths: Sequence[str], package: Package) -> list[Source]:
-    return [package.source(path) for path in paths if not is_binary(package.read(path) or b"")]
-
-
 def _find(edit: Edit, path: str, package: Package) -> Found:
     if is_binary(data := package.read(path) or b""):
         if edit["find"].encode() in data:
             raise Refusal("the text is in a binary file", "leave the file out of `files`", path)
         return Found()
     source = package.source(path)
-    targets, fixed = _search(edit, source)
-    if fixed and edit["count"] != "+":
-        everywhere = _texts(select(edit["files"], package.paths()), package)
-        if sum(len(_search(edit, other)[0]) for other in everywhere) >= edit["count"]:
-            fixed = []  # Every place is accounted for, so this text was there all along.
-
+    targets, results = _search(edit, source)
     literal = "\r" in edit["find"] + edit["with"]
     splices = tuple(
         Splice(start, end, edit["with"].replace("\n", "\n" if literal else source.newline(start)))
@@ -97,8 +87,8 @@ def _find(edit: Edit, path: str, package: Package) -> Found:
     )
     return Found(
         [source.line_of(start) for start, _ in targets],
-        [source.line_of(start) for start, _ in fixed],
-        Change(path, splices) if splices else None,
+        change=Change(path, splices) if splices else None,
+        lookalikes=[source.line_of(start) for start, _ in results],
     )
 
 
@@ -107,7 +97,8 @@ def _miss(edit: Edit, paths: Sequence[str], package: Package) -> Miss:
 
     text = edit["find"]
     expected = f"the text {text[:100]!r}" + "..." * (len(text) > 100)
-    sources = [one for one in _texts(paths, package) if not _search(edit, one)[0]]
+    texts = [package.source(path) for path in paths if not is_binary(package.read(path) or b"")]
+    sources = [one for one in texts if not _search(edit, one)[0]]
     near = [(found, one.path) for one in sources if (found := nearest_text(text, one.text))]
     if not near:
         return Miss(expected)
