@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterator, Sequence
+from copy import copy as shallow_copy
 from pathlib import Path
 
 from hatch_patches.environment.distribution import OURS, Distribution
@@ -39,6 +40,12 @@ class Environment:
         version = self.interpreter.markers["python_full_version"]
         paths = "".join(f", --path {path}" for path in self._paths)
         return f"{self.interpreter.executable} (Python {version}){paths}"
+
+    def afresh(self) -> Environment:
+        """The same environment, with nothing remembered of what its files hold."""
+        fresh = shallow_copy(self)
+        fresh._copies, fresh._chosen = {}, {}
+        return fresh
 
     @property
     def names(self) -> list[str]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -14,6 +15,15 @@ class Splice(NamedTuple):
     text: str
     marked: bool = True
     """False for a splice that only serves another one, and needs no marker of its own."""
+
+
+def spliced(text: str, splices: Iterable[Splice], start: int = 0, end: int | None = None) -> str:
+    """The text from `start` to `end`, with these splices, which are in order, made."""
+    parts = []
+    for splice in splices:
+        parts += [text[start : splice.start], splice.text]
+        start = splice.end
+    return "".join([*parts, text[start:end]])
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 
-from hatch_patches.model.change import Change, Splice
+from hatch_patches.model.change import Change, Splice, spliced
 from hatch_patches.model.problems import Refusal
 from hatch_patches.plan.markers import Mark, with_markers
 from hatch_patches.syntax.source import Source
@@ -93,11 +93,7 @@ def _spliced(source: Source, splices: Sequence[Splice]) -> bytes:
                 source.path,
                 source.line_of(later.start),
             )
-    parts, offset = [], 0
-    for splice in splices:
-        parts += [source.text[offset : splice.start], splice.text]
-        offset = splice.end
-    text = "".join([*parts, source.text[offset:]])
+    text = spliced(source.text, splices)
     try:
         if source.encoding.encode(source.text) == source.data:
             return _same_text(source, text)

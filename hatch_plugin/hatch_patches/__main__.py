@@ -1,0 +1,7 @@
+"""`python -m hatch_patches` is the `patches` command."""
+
+import sys
+
+from hatch_patches.cli import main
+
+sys.exit(main())

@@ -1,0 +1,123 @@
+"""The public functions. The command line and the build hook are thin callers of these."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache
+from typing import TYPE_CHECKING, TypedDict
+
+from hatch_patches.environment.opening import Opening, StrPath
+from hatch_patches.model.problems import PatchesError
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+    from hatch_patches.api.run import Run
+    from hatch_patches.model.report import Report
+
+
+class Where(TypedDict, total=False):
+    """The keywords that every function takes. One value may stand for a list."""
+
+    patches: StrPath | Sequence[StrPath]
+    """Folders and files of patches. With no source at all: `./patches`."""
+    shipped_by: str | Sequence[str]
+    """Installed projects whose shipped patches to use, as with `--from`."""
+    catalog: bool
+    python: StrPath | None
+    """An interpreter or an environment's folder."""
+    path: StrPath | Sequence[StrPath]
+    """Folders made by `pip install --target`."""
+    isolated: bool
+    """Keeps this process's PYTHONPATH and PYTHONNOUSERSITE from the target."""
+    allow_empty: bool
+    allow_editable: bool
+
+
+def apply(
+    ids: str | Sequence[str] = (),
+    *,
+    dry_run: bool = False,
+    strict: bool = False,
+    checks: bool = True,
+    prune: bool = False,
+    force: bool = False,
+    **where: Unpack[Where],
+) -> Report:
+    """Applies the patches, all or nothing. Look at the report's `ok`."""
+    with _open(ids, where, writes=not dry_run) as run:
+        return run.apply(strict=strict, checks=checks, dry_run=dry_run, prune=prune, force=force)
+
+
+def verify(
+    ids: str | Sequence[str] = (),
+    *,
+    strict: bool = False,
+    checks: bool = True,
+    **where: Unpack[Where],
+) -> Report:
+    """Reports, as `ok`, whether the environment is as the patches say. Writes nothing."""
+    with _open(ids, where) as run:
+        return run.verify(strict=strict, checks=checks)
+
+
+def status(ids: str | Sequence[str] = (), **where: Unpack[Where]) -> Report:
+    """Reports each patch's state, and is `ok` whatever they are."""
+    with _open(ids, where) as run:
+        return run.status()
+
+
+def diff(ids: str | Sequence[str] = (), **where: Unpack[Where]) -> Report:
+    """Reports, as `diff`, the change from the original files to the patched ones."""
+    with _open(ids, where) as run:
+        return run.diff()
+
+
+def revert(ids: str | Sequence[str] = (), *, force: bool = False, **where: Unpack[Where]) -> Report:
+    """Takes the patches out, all or nothing. Others in the same files stay."""
+    with _open(ids, where, writes=True, from_ledger=bool(ids)) as run:
+        return run.revert(force=force)
+
+
+def _listed(value: StrPath | Sequence[StrPath]) -> list[str]:
+    values = [value] if isinstance(value, str | os.PathLike) else value
+    return [os.fspath(one) for one in values]
+
+
+@contextmanager
+def _open(
+    ids: str | Sequence[str], where: Where, *, writes: bool = False, from_ledger: bool = False
+) -> Iterator[Run]:
+    for name in where.keys() - Where.__annotations__.keys():
+        raise TypeError(f"unexpected keyword argument {name!r}")
+    paths = _listed(where.get("path", ()))
+    names = _listed(ids)
+    with Opening(where.get("python"), paths, where.get("isolated", False)) as opening:
+        # These imports take as long as the target interpreter needs to answer.
+        from hatch_patches.api import choosing
+        from hatch_patches.api.run import Run
+        from hatch_patches.commit.lock import locked
+
+        try:
+            environment = cache(opening.environment)
+            sources = choosing.Sources(
+                _listed(where.get("patches", ())),
+                _listed(where.get("shipped_by", ())),
+                where.get("catalog", False),
+            )
+            # The ledger knows enough to revert a patch whose file is gone.
+            no_files = sources.is_default and not os.path.exists(choosing.DEFAULT_FOLDER)
+            patches = [] if from_ledger and no_files else choosing.load(sources, names, environment)
+            with locked(environment().folders, exclusive=writes):
+                yield Run(
+                    environment().afresh(),
+                    patches,
+                    names,
+                    allow_empty=where.get("allow_empty", False),
+                    allow_editable=where.get("allow_editable", False),
+                )
+        except OSError as error:
+            hint = "check that this user may read the patches and use the environment"
+            raise PatchesError(str(error), hint, exit_code=1) from None

@@ -1,0 +1,75 @@
+"""Which patches a run is about."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from hatch_patches.environment.opening import StrPath
+from hatch_patches.environment.target import Environment
+from hatch_patches.load import catalog_folder, find_patches
+from hatch_patches.model.patch import Patch
+from hatch_patches.model.problems import PatchesError, did_you_mean
+
+DEFAULT_FOLDER = "patches"
+SHIPPED_FOLDER = "extra_metadata/patches"
+"""Where the build hook puts a project's patches, below its .dist-info folder."""
+
+
+class Sources(NamedTuple):
+    patches: Sequence[StrPath] = ()
+    shipped_by: Sequence[str] = ()
+    catalog: bool = False
+
+    @property
+    def is_default(self) -> bool:
+        return not any(self)
+
+
+def load(
+    sources: Sources,
+    ids: Sequence[str],
+    environment: Callable[[], Environment],
+    *,
+    lint: bool = False,
+) -> list[Patch]:
+    """Every patch of the sources. `environment` is called only for `shipped_by`."""
+    places: list[StrPath] = [DEFAULT_FOLDER] if sources.is_default else list(sources.patches)
+    places += [_shipped(environment(), name) for name in sources.shipped_by]
+    catalog = catalog_folder()
+    patches = find_patches([*places, catalog] if sources.catalog else places, lint=lint)
+    return [
+        replace(patch, optional=patch.id not in ids)
+        if sources.catalog and patch.file and patch.file.is_relative_to(catalog)
+        else patch
+        for patch in patches
+    ]
+
+
+def named(patches: Sequence[Patch], ids: Sequence[str], also: Sequence[str] = ()) -> list[Patch]:
+    """The patches with these ids, or all. `also` are further ids that are no mistake."""
+    known = {*also, *(patch.id for patch in patches)}
+    for name in ids:
+        if name not in known:
+            hint = did_you_mean(name, known) if known else "pass --patches, --from or --catalog"
+            raise PatchesError(f"no patch has the id {name!r}", hint)
+    return [patch for patch in patches if not ids or patch.id in ids]
+
+
+def _shipped(environment: Environment, name: str) -> Path:
+    distribution = environment.find([name])
+    if distribution is None:
+        raise PatchesError(
+            f"--from {name}: it is not installed in {environment}",
+            "install it first, or point --python at the environment that has it",
+        )
+    folder = distribution.info / SHIPPED_FOLDER
+    if not os.path.isdir(folder):
+        raise PatchesError(
+            f"--from {name}: {name} {distribution.version} ships no patches",
+            "add [tool.hatch.build.hooks.patches] to its pyproject.toml, and install it again",
+        )
+    return folder

@@ -1,0 +1,61 @@
+"""Recognises, by its markers, a patch that is in the files but not in the ledger."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from typing import NamedTuple
+
+from hatch_patches import ops
+from hatch_patches.api.ledgers import originals_of
+from hatch_patches.environment.installed import Installed
+from hatch_patches.model.patch import Patch
+from hatch_patches.model.problems import Problem, Refusal, State
+from hatch_patches.plan.edits import files_of
+from hatch_patches.plan.markers import digests_in
+from hatch_patches.plan.workspace import Workspace
+
+NOTE = "known from its markers alone, as the ledger is lost"
+
+
+class Unrecorded(NamedTuple):
+    files: tuple[str, ...]
+    problems: tuple[Problem, ...]
+
+
+def find_unrecorded(installed: Installed, patch: Patch, *, wanted: bool) -> Unrecorded | None:
+    """None if no file carries its marker. Without the originals it can only be left as it is."""
+    workspace = Workspace(originals_of(installed))
+    selected = []
+    for edit in patch.edits:
+        with suppress(Refusal):
+            selected += [(edit, path) for path in files_of(edit, workspace)]
+    paths = sorted({path for _, path in selected})
+    digests = {path: digests_in(workspace.read(path) or b"", patch.id) for path in paths}
+    marked = tuple(path for path in paths if digests[path])
+    if not marked:
+        return None
+
+    distribution = installed.distribution
+    hint = f"reinstall {distribution.name}, then apply the patches that you want"
+
+    def lost(state: State, path: str, what: str) -> Problem:
+        message = f"{what}, and the ledger with the original is lost"
+        return Problem(state, message, hint, path)
+
+    problems = []
+    now = {path: distribution.read(path) for path in marked}
+    old_bytecode = installed.old_bytecode(now)
+    for path in marked:
+        if not wanted:
+            problems.append(lost(State.STALE, path, "the patch would have to be taken out"))
+        elif digests[path] != {patch.digest}:
+            problems.append(lost(State.STALE, path, "the file has another version of this patch"))
+        elif distribution.record.vouches_for(path, now[path]) is False:
+            problems.append(lost(State.MODIFIED, path, "the file differs from its hash in RECORD"))
+        elif path in old_bytecode:
+            problems.append(lost(State.STALE, path, "its bytecode would run other code"))
+    for edit, path in selected:
+        with suppress(Refusal):
+            if not digests[path] and ops.get(edit.op).find(edit, path, workspace).targets:
+                problems.append(lost(State.STALE, path, "the patch is in other files but not here"))
+    return Unrecorded(marked, tuple(problems))

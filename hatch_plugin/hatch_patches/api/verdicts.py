@@ -1,0 +1,53 @@
+"""Which states let a command succeed, and what to tell the user about those that do not."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from hatch_patches.environment.interpreter import Interpreter
+from hatch_patches.model.problems import Problem, State
+from hatch_patches.model.report import Result
+
+_NOT_IN_EFFECT = {
+    State.PENDING: "the patch is not applied",
+    State.STALE: "the patch is out of date",
+}
+_LEFT_OVER = {
+    State.SKIPPED: "widen the gate if the patch is still needed, or delete the patch",
+    State.FIXED: "delete the patch",
+    State.ORPHANED: "pass its patch file too, or revert it with `patches apply --prune`",
+}
+
+
+def judged(result: Result, *, strict: bool) -> Result:
+    """The result, failed unless its state is one in which the environment may be left."""
+    state = result.state
+    if not result.ok or state is State.APPLIED:
+        return result
+    if state in _NOT_IN_EFFECT:
+        hint = "run `patches apply`, after the last step that installs packages"
+        message = ": ".join(filter(None, [_NOT_IN_EFFECT[state], result.note]))
+        detail = "\n".join(result.files)
+        return _failed(result, Problem(state, message, hint, detail=detail))
+    if result.definition.required or strict:
+        rule = "`required = true`" if result.definition.required else "--strict"
+        message = f"{result.note}; with {rule}, a patch must be applied, not {state}"
+        return _failed(result, Problem(state, message, _LEFT_OVER[state]))
+    return result
+
+
+def checked(result: Result, interpreter: Interpreter) -> Result:
+    """The result, failed if one of its patch's checks does."""
+    checks = result.definition.checks
+    if not (checks and result.ok and result.state in (State.APPLIED, State.FIXED)):
+        return result
+
+    from hatch_patches.checks import run_checks
+
+    if problems := run_checks(checks, interpreter):
+        return _failed(replace(result, state=State.FAILED), *problems)
+    return result
+
+
+def _failed(result: Result, *problems: Problem) -> Result:
+    return replace(result, note="", problems=problems, ok=False)

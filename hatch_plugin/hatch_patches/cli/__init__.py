@@ -1,0 +1,104 @@
+"""The `patches` command. This is the one place that turns errors into messages and exit codes."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from typing import NoReturn
+
+from hatch_patches.cli import output
+from hatch_patches.model.problems import PatchesError, closest, did_you_mean
+from hatch_patches.version import __version__
+
+COMMANDS = {
+    "apply": "Apply the patches, all or nothing, and run their checks.",
+    "verify": "Fail unless the environment is as the patches say. Writes nothing.",
+    "status": "Show each patch's state.",
+    "diff": "Show the change from the original files to the patched ones.",
+    "revert": "Restore the original files.",
+    "lint": "Validate patch files.",
+    "schema": "Print the JSON Schema of a patch file.",
+    "scan": "Find imports that will fail or race, without running any code.",
+    "why": "Show every route by which importing one module loads another.",
+    "matrix": "Try patches against the published releases of their packages.",
+    "edit": "Make a scratch copy of an installed package.",
+    "commit": "Save the changes in a scratch copy as a patch.",
+}
+"""Each is a module of `commands`, with `configure(parser)` and `run(arguments) -> exit code`."""
+
+_ABOUT = """\
+usage: patches COMMAND [OPTIONS]
+
+Patch installed Python packages from declarative, version-gated patch files.
+
+commands:
+{commands}
+
+options:
+  -h, --help  Show this help; `patches COMMAND --help` shows a command's.
+  --version   Show the version.
+
+exit codes:
+  0  all is well
+  1  the environment is not as the patches want
+  2  bad usage, a bad patch file, or no patch found"""
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        flags = [word.partition("=")[0] for word in message.split() if word.startswith("--")]
+        close = (
+            flags and "unrecognized" in message and closest(flags[0], self._option_string_actions)
+        )
+        raise PatchesError(
+            message, f"did you mean `{close}`?" if close else f"see `{self.prog} --help`"
+        )
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    output.prepare()
+    try:
+        try:
+            return _run(words)
+        except OSError as error:
+            if isinstance(error, BrokenPipeError):
+                raise
+            raise PatchesError(str(error), "check the path and its permissions") from None
+        except KeyboardInterrupt:
+            raise PatchesError("interrupted", exit_code=130) from None
+        finally:
+            sys.stdout.flush()
+    except PatchesError as error:
+        output.say(f"error: {error}", bad=True)
+        if "--json" in words:
+            output.print_json({"ok": False, "patches": [], "errors": [str(error)]})
+        return error.exit_code
+    except BrokenPipeError:
+        # The reader has gone. Without this, Python complains again as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+
+
+def _run(words: list[str]) -> int:
+    name = words[0] if words else ""
+    if name == "--version":
+        output.say(f"patches {__version__}")
+        return 0
+    if name in ("", "-h", "--help", "help"):
+        commands = "\n".join(f"  {command:<8}{about}" for command, about in COMMANDS.items())
+        print(_ABOUT.format(commands=commands), file=sys.stdout if name else sys.stderr)
+        return 0 if name else 2
+    if name.startswith("-"):
+        raise PatchesError(f"expected a command, not {name}", "options follow the command")
+    if name not in COMMANDS:
+        raise PatchesError(f"there is no command {name!r}", did_you_mean(name, COMMANDS))
+
+    command = import_module(f"{__name__}.commands.{name}")
+    # Abbreviated flags would stop working the day that a flag is added.
+    parser = _Parser(prog=f"patches {name}", description=COMMANDS[name], allow_abbrev=False)
+    command.configure(parser)
+    return int(command.run(parser.parse_intermixed_args(words[1:])))

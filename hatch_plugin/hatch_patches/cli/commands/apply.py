@@ -1,0 +1,23 @@
+"""`patches apply`."""
+
+from argparse import ArgumentParser, Namespace
+
+from hatch_patches import api
+from hatch_patches.cli import options, output
+
+
+def configure(parser: ArgumentParser) -> None:
+    options.add_run_options(parser, "--dry-run", "--strict", "--no-checks", "--prune", "--force")
+
+
+def run(arguments: Namespace) -> int:
+    report = api.apply(
+        arguments.ids,
+        dry_run=arguments.dry_run,
+        strict=arguments.strict,
+        checks=not arguments.no_checks,
+        prune=arguments.prune,
+        force=arguments.force,
+        **options.where(arguments),
+    )
+    return output.print_report(report, as_json=arguments.json)

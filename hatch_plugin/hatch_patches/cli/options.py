@@ -1,0 +1,101 @@
+"""The options that commands share."""
+
+from __future__ import annotations
+
+from argparse import ArgumentParser, Namespace
+from typing import TYPE_CHECKING
+
+from hatch_patches.api import Where
+from hatch_patches.environment.opening import open_environment
+
+if TYPE_CHECKING:
+    from hatch_patches.environment.target import Environment
+    from hatch_patches.model.patch import Patch
+
+_FLAGS = {
+    "--dry-run": "plan everything and write nothing",
+    "--strict": "fail also for a skipped, fixed or orphaned patch",
+    "--no-checks": "do not run the patches' checks",
+    "--prune": "revert applied patches that are not among those given",
+    "--force": "overwrite a file that has been changed since it was patched",
+    "--allow-editable": "patch the sources of an editable install",
+    "--allow-empty": "accept an environment that has none of the patches' packages",
+    "--json": "print one JSON object on stdout, also on failure",
+}
+
+
+def add_flags(parser: ArgumentParser, *flags: str) -> None:
+    for flag in flags:
+        parser.add_argument(flag, action="store_true", help=_FLAGS[flag])
+
+
+def add_patch_options(parser: ArgumentParser) -> None:
+    """Read them with `chosen_patches`. `--from` needs the environment options too."""
+    parser.add_argument("ids", nargs="*", metavar="ID", help="only these patches (default: all)")
+    group = parser.add_argument_group("where the patches come from (default: ./patches)")
+    group.add_argument(
+        "--patches",
+        action="append",
+        default=[],
+        metavar="PATH",
+        help="a folder or file; repeatable",
+    )
+    group.add_argument(
+        "--from",
+        action="append",
+        default=[],
+        dest="shipped_by",
+        metavar="DIST",
+        help="the patches that this installed project ships; repeatable",
+    )
+    group.add_argument(
+        "--catalog", action="store_true", help="the built-in catalog; optional unless named by id"
+    )
+
+
+def add_environment_options(parser: ArgumentParser) -> None:
+    """Read them with `chosen_environment`."""
+    group = parser.add_argument_group("the environment")
+    group.add_argument(
+        "--python",
+        help="an interpreter or an environment's folder (default: $HATCH_PATCHES_PYTHON, "
+        "$VIRTUAL_ENV, $CONDA_PREFIX, or the interpreter that runs this command)",
+    )
+    group.add_argument(
+        "--path",
+        action="append",
+        default=[],
+        metavar="DIR",
+        help="a folder made by `pip install --target`; repeatable",
+    )
+
+
+def add_run_options(parser: ArgumentParser, *flags: str) -> None:
+    """Everything for a command that calls the public API. Read them with `where`."""
+    add_patch_options(parser)
+    add_environment_options(parser)
+    add_flags(parser, *flags, "--allow-editable", "--allow-empty", "--json")
+
+
+def where(arguments: Namespace) -> Where:
+    return Where(
+        patches=arguments.patches,
+        shipped_by=arguments.shipped_by,
+        catalog=arguments.catalog,
+        python=arguments.python,
+        path=arguments.path,
+        allow_empty=arguments.allow_empty,
+        allow_editable=arguments.allow_editable,
+    )
+
+
+def chosen_environment(arguments: Namespace) -> Environment:
+    return open_environment(arguments.python, arguments.path)
+
+
+def chosen_patches(arguments: Namespace, *, lint: bool = False) -> list[Patch]:
+    from hatch_patches.api.choosing import Sources, load, named
+
+    sources = Sources(arguments.patches, arguments.shipped_by, arguments.catalog)
+    patches = load(sources, arguments.ids, lambda: chosen_environment(arguments), lint=lint)
+    return named(patches, arguments.ids)

@@ -1,0 +1,175 @@
+"""Changes a distribution's files all or nothing, wherever the process is stopped.
+
+The journal comes first and names every file. Each new file is then written beside its target,
+and the old one is kept under a second name. Only then do the renames start. Undoing is renaming
+back, which needs no free space. Renaming the journal is the point of no return.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import stat
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from hatch_patches.environment.distribution import Distribution
+from hatch_patches.environment.unlisted import read_if_there
+from hatch_patches.model.ledger import fingerprint
+from hatch_patches.model.problems import PatchesError
+
+
+class Write(NamedTuple):
+    file: Path
+    data: bytes | None
+    """None deletes the file."""
+    mode: int = 0o644
+    """For a file that is not there yet. Others keep theirs."""
+
+
+class _Entry(NamedTuple):
+    file: Path
+    existed: bool
+    written: str | None
+
+    @property
+    def new(self) -> Path:
+        return self.file.with_name(f".{self.file.name}.patches-new")
+
+    @property
+    def old(self) -> Path:
+        return self.file.with_name(f".{self.file.name}.patches-old")
+
+
+class Journal:
+    def __init__(self, distribution: Distribution) -> None:
+        self._package = distribution.name
+        self._root = distribution.root
+        self._draft, self._open, self._closed = (
+            self._root / distribution.own_file(suffix) for suffix in (".draft", ".undo", ".done")
+        )
+
+    @property
+    def interrupted(self) -> bool:
+        return any(map(os.path.lexists, (self._draft, self._open, self._closed)))
+
+    def write(self, writes: Sequence[Write]) -> None:
+        """Puts the files in place. `keep` makes that final, and `recover` undoes it."""
+        entries = [_Entry(w.file, os.path.lexists(w.file), fingerprint(w.data)) for w in writes]
+        rows = [(self._name(entry.file), entry.existed, entry.written) for entry in entries]
+        _create(self._draft, json.dumps(rows).encode(), self._open, 0o644)
+        os.replace(self._draft, self._open)
+        for entry, write in zip(entries, writes, strict=True):
+            if write.data is not None:
+                _make_folder(entry.file.parent)
+                _create(entry.new, write.data, entry.file, write.mode)
+            if entry.existed:
+                _keep_aside(entry)
+        for entry in entries:
+            if entry.written is None:
+                os.unlink(entry.file)
+            else:
+                # Never in place, and never through a link: the old file may be a cache's too.
+                os.replace(entry.new, entry.file)
+
+    def keep(self) -> None:
+        os.replace(self._open, self._closed)
+        self.recover()
+
+    def recover(self) -> None:
+        """Undoes unfinished writing, or tidies up after finished writing. Safe to interrupt."""
+        _remove(self._draft)
+        for journal in (self._open, self._closed):
+            if (data := read_if_there(journal)) is None:
+                continue
+            entries = self._entries(data, journal)
+            for entry in entries:
+                if journal is self._open:
+                    _undo(entry)
+                _remove(entry.new)
+                _remove(entry.old)
+            for entry in entries:
+                if not os.path.lexists(entry.file):
+                    self._remove_empty_folders(entry.file.parent)
+            os.unlink(journal)
+
+    def _name(self, file: Path) -> str:
+        """Relative where possible, as the environment may be moved before it is recovered."""
+        return str(file.relative_to(self._root) if file.is_relative_to(self._root) else file)
+
+    def _entries(self, data: bytes, journal: Path) -> list[_Entry]:
+        try:
+            return [_Entry(self._root / name, *rest) for name, *rest in json.loads(data)]
+        except (ValueError, TypeError):
+            hint = f"delete it, reinstall {self._package}, and apply again"
+            raise PatchesError(f"the journal {journal} is damaged", hint, exit_code=1) from None
+
+    def _remove_empty_folders(self, folder: Path) -> None:
+        """Python would take an empty folder for a namespace package."""
+        while folder != self._root:
+            try:
+                names = os.listdir(folder)
+            except FileNotFoundError:
+                folder = folder.parent
+                continue
+            if names == ["__pycache__"] and not os.listdir(folder / "__pycache__"):
+                os.rmdir(folder / "__pycache__")
+            elif names:
+                return
+            os.rmdir(folder)
+            folder = folder.parent
+
+
+def _undo(entry: _Entry) -> None:
+    if fingerprint(read_if_there(entry.file)) != entry.written:
+        return  # Not written yet, undone already, or someone else's since.
+    if not entry.existed:
+        _remove(entry.file)
+    elif os.path.lexists(entry.old):
+        os.replace(entry.old, entry.file)
+
+
+def _remove(file: Path) -> None:
+    if os.path.lexists(file):
+        os.unlink(file)
+
+
+def _create(file: Path, data: bytes, like: Path, mode: int) -> None:
+    """Writes a new file with the mode and owner of `like`, or else with its folder's owner."""
+    _remove(file)
+    with open(file, "xb") as stream:
+        stream.write(data)
+        stream.flush()
+        os.fsync(stream.fileno())
+    _take_owner(file, like if os.path.lexists(like) else file.parent)
+    os.chmod(file, stat.S_IMODE(like.stat().st_mode) if like.exists() else mode)
+
+
+def _make_folder(folder: Path) -> None:
+    if not folder.is_dir():
+        _make_folder(folder.parent)
+        os.mkdir(folder)
+        _take_owner(folder, folder.parent)
+        os.chmod(folder, stat.S_IMODE(folder.parent.stat().st_mode))
+
+
+def _take_owner(path: Path, like: Path) -> None:
+    wanted, actual = like.lstat(), path.lstat()
+    # Only root may give a file away, but a member of its group may keep that.
+    for owner in ((-1, wanted.st_gid), (wanted.st_uid, -1)):
+        if (wanted.st_uid, wanted.st_gid) != (actual.st_uid, actual.st_gid):
+            with suppress(PermissionError):
+                os.chown(path, *owner, follow_symlinks=False)
+
+
+def _keep_aside(entry: _Entry) -> None:
+    _remove(entry.old)
+    if entry.file.is_symlink():
+        os.symlink(os.readlink(entry.file), entry.old)
+        return
+    try:
+        os.link(entry.file, entry.old)
+    except OSError:  # A file system without hard links, or another user's file.
+        _create(entry.old, entry.file.read_bytes(), entry.file, 0o644)

@@ -1,0 +1,164 @@
+"""Everything that new content brings with it: bytecode, the ledger and RECORD."""
+
+from __future__ import annotations
+
+import os
+import stat
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from hatch_patches.commit.journal import Write
+from hatch_patches.environment.bytecode import Bytecode, bytecode_of, level_of
+from hatch_patches.environment.distribution import Distribution
+from hatch_patches.environment.installed import LEDGER, Installed
+from hatch_patches.environment.record import Record
+from hatch_patches.environment.unlisted import read_if_there
+from hatch_patches.load.ledger_format import dump_ledger
+from hatch_patches.model.ledger import Applied, Ledger, PatchedFile, fingerprint
+from hatch_patches.model.problems import Problem, State
+
+Contents = Mapping[str, bytes | None]
+
+
+class Compiled(NamedTuple):
+    bytecode: dict[Path, bytes | None]
+    """The bytecode files to rewrite or, for None, to remove."""
+    problems: list[Problem]
+
+
+def compile_in_target(installed: Installed, contents: Contents) -> Compiled:
+    """Has the target interpreter compile each new source, and rebuild the bytecode it had."""
+    caches = {path: _bytecode_for(installed, path) for path in contents}
+    jobs = [
+        (path, data, level)
+        for path, data in contents.items()
+        if data is not None and path.endswith(".py")
+        for level in sorted({0, *(cache.level or 0 for cache in caches[path])})
+    ]
+    answers = installed.interpreter.call("build", jobs)
+    built = {(path, level): answer for (path, _, level), answer in zip(jobs, answers, strict=True)}
+    compiled = Compiled({}, [])
+    for path, data in contents.items():
+        for file, level in caches[path]:
+            pyc = None if level is None else built.get((path, level))
+            compiled.bytecode[file] = pyc if isinstance(pyc, bytes) else None
+        complaint = built.get((path, 0))
+        # An original that does not compile can be what a patch was for.
+        if isinstance(complaint, tuple) and data != installed.original(path):
+            python = "Python {}.{}".format(*installed.interpreter.version)
+            message = f"the result would not compile on the target's {python}: {complaint[0]}"
+            lines = (data or b"").splitlines()[complaint[1] - 1 :][:1] if complaint[1] else []
+            shown = b"".join(lines).strip().decode(errors="replace")
+            hint = "correct the code that the patch puts there"
+            compiled.problems.append(Problem(State.REFUSED, message, hint, path, None, shown))
+    return compiled
+
+
+def _bytecode_for(installed: Installed, path: str) -> list[Bytecode]:
+    """The bytecode that is there, and that which went when a patch deleted the source."""
+    source = installed.distribution.locate(path)
+    found = bytecode_of(installed.interpreter, source)
+    for row in installed.ledger.rows:
+        file = installed.distribution.root / row
+        level = level_of(installed.interpreter, source, file.name)
+        if level is not None and file.parent == source.parent / "__pycache__":
+            found.append(Bytecode(file, level))
+    return list(dict.fromkeys(found))
+
+
+def writes_for(
+    installed: Installed,
+    applied: Mapping[str, Applied],
+    contents: Contents,
+    compiled: Compiled,
+    neighbours: list[Distribution],
+) -> list[Write]:
+    """The writes that leave exactly the patches `applied` in place, given what must change."""
+    distribution, before = installed.distribution, installed.ledger
+    files = {
+        path: _entry(installed, path, contents[path]) if path in contents else before.files[path]
+        for path in {path for one in applied.values() for path in one.files}
+    }
+    record = _original_record(installed)
+    current = {path: contents.get(path, installed.current.get(path)) for path in files}
+    rows = _list_in(record, installed, current, compiled)
+    ledger_path = distribution.own_file(LEDGER)
+    ledger = dump_ledger(Ledger(before.version, applied, files, rows)) if applied else None
+    if ledger:
+        record.update(ledger_path, ledger)
+
+    writes = [Write(file, data) for file, data in compiled.bytecode.items()]
+    for path, data in contents.items():
+        mode = before.files[path].mode if path in before.files else None
+        writes.append(Write(distribution.locate(path), data, mode or 0o644))
+    writes += _neighbours_records(installed, contents, neighbours)
+    if distribution.record_bytes is not None:
+        writes.append(Write(distribution.root / distribution.record_path, bytes(record)))
+    writes.append(Write(distribution.root / ledger_path, ledger))
+    return [write for write in writes if write.data != read_if_there(write.file)]
+
+
+def _entry(installed: Installed, path: str, data: bytes | None) -> PatchedFile:
+    file, earlier = installed.distribution.locate(path), installed.ledger.files.get(path)
+    mode = stat.S_IMODE(file.stat().st_mode) if file.exists() else earlier and earlier.mode
+    return PatchedFile(installed.original(path), fingerprint(data), mode if data is None else None)
+
+
+def _original_record(installed: Installed) -> Record:
+    """RECORD as the installer left it."""
+    distribution, ledger = installed.distribution, installed.ledger
+    record = Record(distribution.record_bytes or b"")
+    record.remove(distribution.own_file(LEDGER))
+    for path, file in ledger.files.items():
+        if file.original is None and path not in ledger.rows:
+            record.remove(path)
+    for path, (position, row) in sorted(ledger.rows.items(), key=lambda item: item[1]):
+        record.restore(path, position, row)
+    return record
+
+
+def _list_in(
+    record: Record, installed: Installed, patched: Contents, compiled: Compiled
+) -> dict[str, tuple[int, str]]:
+    """Makes RECORD true, and returns the rows that reverting must bring back."""
+    distribution = installed.distribution
+    gone = [distribution.locate(path) for path, data in patched.items() if data is None]
+    caches = {os.path.relpath(file, distribution.root): file for file in compiled.bytecode}
+    goes_with_source = [
+        row
+        for row in {*caches, *installed.ledger.rows}
+        if any(
+            (distribution.root / row).parent == source.parent / "__pycache__"
+            and level_of(installed.interpreter, source, os.path.basename(row)) is not None
+            for source in gone
+        )
+    ]
+    for row, file in caches.items():
+        pyc = compiled.bytecode[file]
+        if pyc is None and row not in goes_with_source:
+            record.remove(row)
+        elif pyc is not None and record.algorithm(row):
+            record.update(row, pyc)
+
+    rows = {path: record.row(path) for path in (*patched, *goes_with_source) if path in record}
+    for row in goes_with_source:
+        record.remove(row)
+    for path, data in sorted(patched.items()):
+        if data is None:
+            record.remove(path)
+        elif distribution.locate(path) == distribution.root / path:  # Not an editable's source.
+            record.update(path, data)
+    return rows
+
+
+def _neighbours_records(
+    installed: Installed, contents: Contents, neighbours: list[Distribution]
+) -> Iterator[Write]:
+    """Where two distributions claim one file, a row that was true stays true."""
+    for neighbour in neighbours:
+        record = Record(neighbour.record_bytes or b"")
+        for path, data in contents.items():
+            if data is not None and record.vouches_for(path, installed.distribution.read(path)):
+                record.update(path, data)
+        yield Write(neighbour.root / neighbour.record_path, bytes(record))

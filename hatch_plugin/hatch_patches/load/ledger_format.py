@@ -1,0 +1,109 @@
+"""The ledger as JSON. Users keep these files in their images: docs/formats.md is the contract."""
+
+from __future__ import annotations
+
+import json
+from base64 import b64decode, b64encode
+from typing import Any
+
+from hatch_patches import ops
+from hatch_patches.model.change import Change, Splice
+from hatch_patches.model.ledger import Applied, Ledger, PatchedFile, fingerprint
+from hatch_patches.model.patch import Edit, Patch
+from hatch_patches.model.problems import Refusal
+
+FORMAT = 1
+
+
+def dump_ledger(ledger: Ledger) -> bytes:
+    document = {
+        "format": FORMAT,
+        "version": ledger.version,
+        "patches": [_dump_applied(ledger.applied[name]) for name in sorted(ledger.applied)],
+        "files": {
+            path: {"original": _encode(file.original), "sha256": file.patched, "mode": file.mode}
+            for path, file in sorted(ledger.files.items())
+        },
+        "record": dict(sorted(ledger.rows.items())),
+    }
+    return json.dumps({**document, "checksum": _checksum(document)}, indent=1).encode() + b"\n"
+
+
+def parse_ledger(data: bytes, path: str, package: str) -> Ledger:
+    """Raises Refusal for a damaged ledger, or one that needs a later release."""
+    try:
+        document = json.loads(data)
+        if (number := document["format"]) > FORMAT:
+            raise _too_new(f"it has format {number}, and this release reads up to {FORMAT}", path)
+        if document.pop("checksum") != _checksum(document):
+            raise ValueError
+        for edit in (edit for entry in document["patches"] for edit in entry["edits"]):
+            known = (
+                {key.name for key in ops.get(edit["op"]).keys} if edit["op"] in ops.NAMES else {}
+            )
+            if not known or not set(edit["keys"]).issubset(known):
+                raise _too_new(f"this release does not know its `{edit['op']}` edit", path)
+        return Ledger(
+            document["version"],
+            {entry["id"]: _parse_applied(entry, package) for entry in document["patches"]},
+            {
+                name: PatchedFile(_decode(file["original"]), file["sha256"], file["mode"])
+                for name, file in document["files"].items()
+            },
+            {name: (position, row) for name, (position, row) in document["record"].items()},
+        )
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        hint = f"reinstall {package}, which removes the ledger and the patches, then apply again"
+        raise Refusal("the ledger is damaged", hint, path) from None
+
+
+def _too_new(why: str, path: str) -> Refusal:
+    hint = "upgrade hatch-patches to the release that patched this environment"
+    return Refusal(f"the ledger is from a newer release: {why}", hint, path)
+
+
+def _checksum(document: dict[str, Any]) -> str | None:
+    return fingerprint(json.dumps(document, sort_keys=True, separators=(",", ":")).encode())
+
+
+def _encode(data: bytes | None) -> str | None:
+    return None if data is None else b64encode(data).decode()
+
+
+def _decode(text: str | None) -> bytes | None:
+    return None if text is None else b64decode(text)
+
+
+def _dump_applied(applied: Applied) -> dict[str, Any]:
+    patch = applied.patch
+    return {
+        "id": patch.id,
+        "digest": patch.digest,
+        "reason": patch.reason,
+        "upstream": patch.upstream,
+        "edits": [
+            {"op": edit.op, "keys": dict(edit.values), "source": _encode(edit.attachment)}
+            for edit in patch.edits
+        ],
+        "changes": [
+            {"path": change.path, "splices": change.splices, "content": _encode(change.content)}
+            for change in applied.changes
+        ],
+    }
+
+
+def _parse_applied(entry: dict[str, Any], package: str) -> Applied:
+    edits = tuple(map(_parse_edit, entry["edits"]))
+    patch = Patch(entry["id"], (package,), entry["reason"], edits, upstream=entry["upstream"])
+    changes = (
+        Change(one["path"], tuple(Splice(*row) for row in one["splices"]), _decode(one["content"]))
+        for one in entry["changes"]
+    )
+    return Applied(patch, tuple(changes))
+
+
+def _parse_edit(entry: dict[str, Any]) -> Edit:
+    """The values were cleaned when they were first read. Cleaning again could alter the digest."""
+    defaults = {key.name: key.default for key in ops.get(entry["op"]).keys}
+    values = {k: tuple(v) if isinstance(v, list) else v for k, v in entry["keys"].items()}
+    return Edit(entry["op"], values, defaults, _decode(entry["source"]), pinned=True)

@@ -1,0 +1,42 @@
+"""What has been applied to one distribution, and what its files were before."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from hatch_patches.model.change import Change
+from hatch_patches.model.patch import Patch
+
+
+def fingerprint(data: bytes | None) -> str | None:
+    """None stands for a file that is not there."""
+    return None if data is None else hashlib.sha256(data).hexdigest()
+
+
+class Applied(NamedTuple):
+    patch: Patch
+    changes: tuple[Change, ...]
+    """What its edits came to. They are replayed as long as the patches before it are the same."""
+
+    @property
+    def files(self) -> tuple[str, ...]:
+        return tuple(sorted({change.path for change in self.changes}))
+
+
+class PatchedFile(NamedTuple):
+    original: bytes | None
+    """None if a patch has added the file."""
+    patched: str | None
+    """The fingerprint after patching; None if a patch has deleted the file."""
+    mode: int | None = None
+    """The permissions of a deleted file."""
+
+
+class Ledger(NamedTuple):
+    version: str
+    applied: Mapping[str, Applied] = {}
+    files: Mapping[str, PatchedFile] = {}
+    rows: Mapping[str, tuple[int, str]] = {}
+    """The original rows of RECORD that have been changed or removed, with their positions."""
