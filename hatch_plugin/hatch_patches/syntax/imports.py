@@ -37,6 +37,11 @@ class Imported(NamedTuple):
         """`a.b` for `import a.b`, and for `from a import b`."""
         return f"{self.module}.{self.name}" if self.name else self.module
 
+    @property
+    def target(self) -> str:
+        """The dotted name of what its variable holds: only `a` for `import a.b`."""
+        return self.full_name if self.name or self.alias.asname else self.bound
+
     def is_from(self, module: str) -> bool:
         """Whether the file imports it from `module` or as `module`."""
         if module in (self.module, self.written):

@@ -1,0 +1,166 @@
+"""Which of a file's functions visibly run: at import, or when another one does."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+from hatch_patches.syntax.scopes import Comprehension, Def, Scopes
+from hatch_patches.syntax.values import (
+    Arguments,
+    Class,
+    Evaluator,
+    Frame,
+    Function,
+    Instance,
+    Value,
+    written_name,
+)
+
+_CONSTRUCTORS = ("__new__", "__init__", "__post_init__", "__attrs_post_init__")
+_CALL_THEIR_ARGUMENTS = frozenset(
+    [f"builtins.{name}" for name in ("map", "filter", "sorted", "min", "max")]
+    + ["functools.reduce", "itertools.starmap", "re.sub", "re.subn"]
+)
+
+
+def never_at_import(scopes: Scopes, node: ast.AST) -> bool:
+    """Whether a node is only for type checkers, or for when the file is run as a script."""
+    return under_guard(scopes, node, "TYPE_CHECKING") or under_guard(scopes, node, "__main__")
+
+
+def under_guard(scopes: Scopes, node: ast.AST, guard: str) -> bool:
+    """Whether it is in the body of `if TYPE_CHECKING:`, or of `if __name__ == "__main__":`."""
+    for statement in scopes.ancestors(node):
+        if isinstance(statement, ast.stmt):
+            owner, body = scopes.source.block_of[statement]
+            if isinstance(owner, ast.If) and body is owner.body and _tests(owner.test, guard):
+                return True
+    return False
+
+
+def _tests(test: ast.expr, guard: str) -> bool:
+    match test:
+        case ast.BoolOp(op=ast.And()):
+            return any(_tests(value, guard) for value in test.values)
+        case ast.Compare(ops=[ast.Eq()], left=left, comparators=[right]):
+            sides = {
+                getattr(side, "id", None) or getattr(side, "value", 0) for side in (left, right)
+            }
+            return sides == {"__name__", guard}
+    return guard == "TYPE_CHECKING" == written_name(test).rpartition(".")[2]
+
+
+class Step(NamedTuple):
+    """A node, and a frame that runs when it is evaluated."""
+
+    node: ast.AST
+    frame: Frame
+
+
+class Calls:
+    def __init__(self, scopes: Scopes) -> None:
+        self.scopes = scopes
+        self.evaluator = Evaluator(scopes)
+        self._steps: dict[Frame, list[Step]] = {}
+
+    def at_import(self) -> list[Step]:
+        """What the module's own statements run directly when it is imported."""
+        steps = self.steps(self.evaluator.top)
+        return [step for step in steps if not never_at_import(self.scopes, step.node)]
+
+    def reached(self, starts: Iterable[Step]) -> dict[Frame, ast.AST]:
+        """Every frame that these lead to, each with the node of the first start that does."""
+        found: dict[Frame, ast.AST] = {}
+        for node, start in starts:
+            pending = [start]
+            while pending:
+                if (frame := pending.pop()) not in found:
+                    found[frame] = node
+                    pending += [step.frame for step in self.steps(frame)]
+        return found
+
+    def steps(self, frame: Frame) -> list[Step]:
+        if frame not in self._steps:
+            nodes = frame.scope.nodes
+            self._steps[frame] = [Step(n, run) for n in nodes for run in self._run_by(n, frame)]
+        return self._steps[frame]
+
+    @cached_property
+    def _properties(self) -> set[str]:
+        return {
+            statement.name
+            for statement in self.scopes.source.block_of
+            if isinstance(statement, Def)
+            and any(written_name(one).endswith("property") for one in statement.decorator_list)
+        }
+
+    def _run_by(self, node: ast.AST, frame: Frame) -> Iterator[Frame]:
+        evaluator = self.evaluator
+        if isinstance(node, ast.Call):
+            for callee in evaluator.values(node.func, frame):
+                if not isinstance(callee, str):
+                    yield from self.call(callee, evaluator.arguments(node, frame), node, frame)
+                elif callee in _CALL_THEIR_ARGUMENTS:
+                    given = evaluator.arguments(node, frame)
+                    for values in [*given.positional[:2], given.named.get("key", ())]:
+                        yield from self._enter(values, Arguments())
+        elif isinstance(node, ast.Attribute) and node.attr in self._properties:
+            yield from self._methods(node.value, frame, node.attr)
+        elif isinstance(node, ast.withitem):
+            yield from self._methods(node.context_expr, frame, "__enter__", "__exit__")
+        elif isinstance(node, Comprehension):
+            yield evaluator.frame(frame.scope.child(node), frame)
+        elif isinstance(node, Def | ast.ClassDef):
+            for decorator in node.decorator_list:
+                given = Arguments([(evaluator.definition(node, frame),)])
+                for callee in evaluator.values(decorator, frame):
+                    yield from self.call(callee, given, None, frame)
+            if isinstance(node, ast.ClassDef):
+                yield from self._class_creation(node, frame)
+
+    def call(
+        self, callee: Value, given: Arguments, node: ast.Call | None, frame: Frame
+    ) -> Iterator[Frame]:
+        """The frames that calling a value runs."""
+        evaluator = self.evaluator
+        if isinstance(callee, Class):
+            made, lineage = Instance(callee, node, frame), evaluator.lineage(callee)
+            for name in _CONSTRUCTORS:
+                yield from self._enter(evaluator.member(lineage, name, made), given)
+        elif isinstance(callee, Instance):
+            methods = evaluator.member(evaluator.lineage(callee.of), "__call__", callee)
+            yield from self._enter(methods, given)
+        else:
+            yield from self._enter([callee], given)
+
+    def _enter(self, values: Iterable[Value], given: Arguments) -> list[Frame]:
+        return [self.evaluator.enter(one, given) for one in values if isinstance(one, Function)]
+
+    def _methods(self, owner: ast.expr, frame: Frame, *names: str) -> Iterator[Frame]:
+        for value in self.evaluator.values(owner, frame):
+            if isinstance(value, Instance):
+                for name in names:
+                    methods = self.evaluator.member(self.evaluator.lineage(value.of), name, value)
+                    yield from self._enter(methods, Arguments())
+
+    def _class_creation(self, node: ast.ClassDef, frame: Frame) -> Iterator[Frame]:
+        evaluator = self.evaluator
+        made = Class(frame.scope.child(node), frame)
+        yield (body := evaluator.frame(made.scope, frame))
+        lineage = evaluator.lineage(made)
+        yield from self._enter(
+            evaluator.member(lineage[1:], "__init_subclass__", made), Arguments()
+        )
+        if any(isinstance(base, str) and base.startswith("enum.") for base in lineage):
+            yield from self.call(made, Arguments(), None, frame)
+        for statement in node.body:
+            if isinstance(statement, ast.Assign):
+                yield from self._methods(statement.value, body, "__set_name__")
+        for base in (base for base in lineage if isinstance(base, Class)):
+            for keyword in getattr(base.scope.node, "keywords", ()):
+                if keyword.arg == "metaclass":
+                    for metaclass in evaluator.values(keyword.value, base.outer):
+                        yield from self.call(metaclass, Arguments(), None, frame)

@@ -1,0 +1,142 @@
+"""Finds the threads that a file starts when it is imported."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from hatch_patches.syntax.calls import Calls, Step, never_at_import
+from hatch_patches.syntax.scopes import Def, Scopes, position
+from hatch_patches.syntax.source import Source
+from hatch_patches.syntax.values import (
+    Arguments,
+    Class,
+    Frame,
+    Function,
+    Instance,
+    Value,
+    texts,
+    written_name,
+)
+
+# No file starts a thread, in a way that can be seen, without one of these words.
+_SIGNS = re.compile(r"[tT]hread|dummy")
+_POOLS = (
+    "concurrent.futures.ThreadPoolExecutor",
+    "concurrent.futures.thread.ThreadPoolExecutor",
+    "multiprocessing.pool.ThreadPool",
+    "multiprocessing.dummy.Pool",
+)
+_POOL_METHODS = re.compile(r"submit|(apply|i?map|starmap)(_async|_unordered)?")
+_LOW_LEVEL = ("_thread.start_new_thread", "_thread.start_new")
+
+
+class ThreadStart(NamedTuple):
+    statement: ast.stmt
+    """The statement of the module, perhaps inside an `if`, during which the thread starts."""
+    line: int
+    name: str | None
+    """The thread's `name`, where it is a literal."""
+    targets: tuple[str, ...]
+    """What it runs, as the file names it: functions, imported ones too, or a subclass."""
+    functions: tuple[Def | ast.Lambda, ...]
+    """This file's functions that it runs: its target or `run`, then all that those call."""
+
+    def is_called(self, word: str) -> bool:
+        """Whether an edit's `thread` means this one."""
+        return word == self.name or any(f".{one}".endswith(f".{word}") for one in self.targets)
+
+
+class _Thread(NamedTuple):
+    names: list[str]
+    targets: list[str]
+    runs: list[Value]
+
+
+def thread_starts(source: Source, calls: Calls | None = None) -> list[ThreadStart]:
+    """The starts, in the order of the text."""
+    if not _SIGNS.search(source.text):
+        return []
+    calls = calls or Calls(Scopes(source))
+    scopes, top = calls.scopes, calls.evaluator.top
+    found = [(n, one) for n, one in _started_in(calls, top) if not never_at_import(scopes, n)]
+    steps = calls.at_import()
+    within = {frame: list(_started_in(calls, frame)) for frame in calls.reached(steps)}
+    for step in steps if any(within.values()) else ():
+        found += [(step.node, one) for run in calls.reached([step]) for _, one in within[run]]
+    starts = [_describe(calls, scopes.statement(node), thread) for node, thread in found]
+    return sorted(dict.fromkeys(starts), key=lambda start: position(start.statement))
+
+
+def _describe(calls: Calls, statement: ast.stmt, thread: _Thread) -> ThreadStart:
+    top = calls.evaluator.top
+    frames = [frame for one in thread.runs for frame in calls.call(one, Arguments(), None, top)]
+    reached = [frame.scope.node for frame in calls.reached(Step(statement, f) for f in frames)]
+    local = [one.scope.name for one in thread.runs if isinstance(one, Function)]
+    imported = [one for one in thread.runs if isinstance(one, str)]
+    return ThreadStart(
+        statement,
+        statement.lineno,
+        next(iter(thread.names), None),
+        tuple(filter(None, dict.fromkeys([*local, *thread.targets, *imported]))),
+        tuple(dict.fromkeys(node for node in reached if isinstance(node, Def | ast.Lambda))),
+    )
+
+
+def _started_in(calls: Calls, frame: Frame) -> Iterator[tuple[ast.AST, _Thread]]:
+    evaluator = calls.evaluator
+    for call in (node for node in frame.scope.nodes if isinstance(node, ast.Call)):
+        if any(callee in _LOW_LEVEL for callee in evaluator.values(call.func, frame)):
+            yield call, _running(calls, _argument(call, 0, "function"), frame)
+        if not isinstance(call.func, ast.Attribute):
+            continue
+        method = call.func.attr
+        if method != "start" and not _POOL_METHODS.fullmatch(method):
+            continue
+        for owner in evaluator.values(call.func.value, frame):
+            if not isinstance(owner, Instance):
+                continue
+            for base in evaluator.lineage(owner.of):
+                if method == "start" and base == "threading.Timer":
+                    yield call, _constructed(calls, owner, "function")
+                elif method == "start" and isinstance(base, str) and base.endswith("Thread"):
+                    yield call, _constructed(calls, owner, "target")
+                elif method != "start" and base in _POOLS:
+                    thread = _running(calls, _argument(call, 0, "func"), frame)
+                    given = evaluator.arguments(owner.call, owner.frame).named
+                    thread.names.extend(texts(given.get("thread_name_prefix", ())))
+                    yield call, thread
+
+
+def _argument(call: ast.Call, index: int | None, name: str) -> ast.expr | None:
+    named = next((keyword.value for keyword in call.keywords if keyword.arg == name), None)
+    return named or (call.args[index] if index is not None and index < len(call.args) else None)
+
+
+def _running(calls: Calls, target: ast.expr | None, frame: Frame) -> _Thread:
+    if not target:
+        return _Thread([], [], [])
+    return _Thread([], [written_name(target)], list(calls.evaluator.values(target, frame)))
+
+
+def _constructed(calls: Calls, instance: Instance, keyword: str) -> _Thread:
+    """Reads the arguments of a thread's constructor, and of the `__init__` calls behind it."""
+    evaluator, thread = calls.evaluator, _Thread([], [], [])
+    sites = [(instance.call, instance.frame)] if instance.call else []
+    if isinstance(instance.of, Class):
+        thread.targets.append(instance.of.scope.name)
+        thread.runs.extend(evaluator.member(evaluator.lineage(instance.of), "run", instance))
+        given = evaluator.arguments(instance.call, instance.frame)
+        for frame in calls.call(instance.of, given, instance.call, instance.frame):
+            made = [node for node in frame.scope.nodes if isinstance(node, ast.Call)]
+            sites += [(call, frame) for call in made if written_name(call).endswith("__init__")]
+    by_position = len(sites) == 1
+    for call, frame in sites:
+        running = _running(calls, _argument(call, 1 if by_position else None, keyword), frame)
+        thread.targets.extend(running.targets)
+        thread.runs.extend(running.runs)
+        if name := _argument(call, 2 if by_position and keyword == "target" else None, "name"):
+            thread.names.extend(texts(evaluator.values(name, frame)))
+    return thread

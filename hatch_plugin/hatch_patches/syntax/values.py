@@ -1,0 +1,341 @@
+"""What an expression may stand for, as far as its own file shows.
+
+This follows imports, variables, arguments, return values and attributes of `self`. A list or
+dict stands for all that it holds. What cannot be seen gives no value.
+"""
+
+from __future__ import annotations
+
+import ast
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from hatch_patches.syntax.imports import imported_by
+from hatch_patches.syntax.scopes import Comprehension, Def, Place, Scope, Scopes, position
+
+# These bounds make the analysis end, and quickly, on any input.
+_MAX_FRAMES_PER_SCOPE = 16
+_MAX_DEPTH = 40
+_MAX_VALUES = 64
+
+_IMPORTERS = ("importlib.import_module", "sys.modules.get")
+_WRAPPERS = ("functools.", "builtins.staticmethod", "builtins.classmethod", "builtins.list")
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    """One way in which a scope runs."""
+
+    scope: Scope
+    outer: Frame | None
+    arguments: Mapping[str, Values]
+
+
+class Function(NamedTuple):
+    scope: Scope
+    outer: Frame
+    receiver: Value | None = None
+
+
+class Class(NamedTuple):
+    scope: Scope
+    outer: Frame
+
+
+class Instance(NamedTuple):
+    """The result of calling a class of this file, or anything of another."""
+
+    of: Class | str
+    call: ast.Call | None
+    frame: Frame
+
+
+Value = str | ast.Constant | Function | Class | Instance
+"""A `str` is the dotted name of something imported; a `Constant` is a string literal."""
+Values = tuple[Value, ...]
+
+
+class Arguments(NamedTuple):
+    positional: Sequence[Values] = ()
+    named: Mapping[str, Values] = {}
+
+
+def written_name(node: ast.AST) -> str:
+    """`a.b` for the expressions `a.b` and `a.b(...)`; else as much of its end as is a name."""
+    parts = []
+    while isinstance(node, ast.Call):
+        node = node.func
+    while isinstance(node, ast.Attribute):
+        parts.append(node.attr)
+        node = node.value
+    if isinstance(node, ast.Name):
+        parts.append(node.id)
+    return ".".join(reversed(parts))
+
+
+def decorated_as(scope: Scope, *names: str) -> bool:
+    decorators = getattr(scope.node, "decorator_list", ())
+    return any(written_name(one).rpartition(".")[2] in names for one in decorators)
+
+
+class Evaluator:
+    def __init__(self, scopes: Scopes) -> None:
+        self.scopes = scopes
+        self.top = Frame(scopes.module, None, {})
+        self._frames: dict[object, Frame] = {}
+        self._counts: Counter[Scope] = Counter()
+        self._known: dict[tuple[ast.AST, Frame], Values] = {}
+        self._depth = 0
+
+    def frame(self, scope: Scope, outer: Frame | None = None, /, **arguments: Values) -> Frame:
+        """A frame for a scope. Without `outer`, nothing is known of how it came to run."""
+        if not scope.outer:
+            return self.top
+        key = (scope, outer, *arguments.items())
+        if key not in self._frames:
+            if outer and self._counts[scope] >= _MAX_FRAMES_PER_SCOPE:
+                return self.frame(scope)
+            self._counts[scope] += 1
+            self._frames[key] = Frame(scope, outer or self.frame(scope.outer), arguments)
+        return self._frames[key]
+
+    def at(self, place: Place) -> Values:
+        return self.values(place.node, self.frame(place.scope))
+
+    def names(self, place: Place) -> list[str]:
+        """The dotted names of the imported things that an expression may be."""
+        return [value for value in self.at(place) if isinstance(value, str)]
+
+    def values(self, node: ast.AST, frame: Frame) -> Values:
+        key = node, frame
+        if key not in self._known and self._depth < _MAX_DEPTH:
+            self._known[key] = ()  # What a cycle finds.
+            self._depth += 1
+            self._known[key] = tuple(dict.fromkeys(self._evaluate(node, frame)))[:_MAX_VALUES]
+            self._depth -= 1
+        return self._known.get(key, ())
+
+    def _all(self, nodes: Iterable[ast.AST | None], frame: Frame) -> list[Value]:
+        return [value for node in nodes if node for value in self.values(node, frame)]
+
+    def _evaluate(self, node: ast.AST, frame: Frame) -> Iterable[Value]:
+        match node:
+            case ast.Constant(value=str()):
+                return [node]
+            case ast.Name():
+                return self._variable(node, frame)
+            case ast.Attribute(value=ast.Call(func=ast.Name(id="super"))):
+                return self._inherited(node.attr, frame)
+            case ast.Attribute():
+                owners = self.values(node.value, frame)
+                return [one for owner in owners for one in self.attribute(owner, node.attr)]
+            case ast.Call():
+                return self._result(node, frame)
+            case ast.Lambda():
+                return [Function(frame.scope.child(node), frame)]
+            case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef():
+                return self._decorated(node, frame)
+            case ast.Subscript() if "sys.modules" in self.values(node.value, frame):
+                return self._module_named(node.slice, frame)
+            case ast.Subscript() | ast.Starred() | ast.NamedExpr() | ast.Await():
+                return self.values(node.value, frame)
+            case ast.List() | ast.Tuple() | ast.Set():
+                return self._all(node.elts, frame)
+            case ast.Dict() | ast.BoolOp():
+                return self._all(node.values, frame)
+            case ast.IfExp():
+                return self._all([node.body, node.orelse], frame)
+            case ast.ListComp() | ast.SetComp() | ast.GeneratorExp():
+                return self.values(node.elt, self.frame(frame.scope.child(node), frame))
+        return ()
+
+    def _module_named(self, name: ast.expr, frame: Frame) -> list[str]:
+        if isinstance(name, ast.Name) and name.id == "__name__":
+            return [self.scopes.source.module]
+        return texts(self.values(name, frame))
+
+    def _variable(self, node: ast.Name, frame: Frame) -> Iterator[Value]:
+        name = frame.scope.mangled(node.id)
+        owner, home = frame.scope.owner(name), frame
+        while home.scope is not owner and home.outer:
+            home = home.outer
+        bindings = self.scopes.bindings(name, owner)
+        if not bindings:
+            yield f"builtins.{name}"
+            for star in self.scopes.module.bindings.get("*", ()):
+                origin = imported_by(self.scopes.source, self.scopes.parent[star])[0].module
+                yield f"{origin}.{name}"
+        for binding, scope in self._reaching(bindings, node) if home is frame else bindings:
+            yield from self._bound(binding, home if scope is owner else self.frame(scope))
+        for read in owner.reads.get(name, ()) if bindings else ():
+            method = self.scopes.parent[read]
+            if isinstance(method, ast.Attribute) and method.attr in ("append", "add", "extend"):
+                yield from self._all(getattr(self.scopes.parent[method], "args", ()), home)
+
+    def _reaching(self, bindings: list[Place], read: ast.Name) -> list[Place]:
+        """Leaves out the bindings that come after a read, or are overwritten before it."""
+        earlier = [one for one in bindings if position(one.node) < position(read)]
+        for index in reversed(range(1, len(earlier))):
+            if self.scopes.always_binds(earlier[index].node, read):
+                return earlier[index:]
+        return earlier or bindings
+
+    def _bound(self, binding: ast.AST, frame: Frame) -> Iterable[Value]:
+        """The values that one binding gives its variable."""
+        holder = self.scopes.parent[binding]
+        if isinstance(binding, ast.alias):
+            imports = imported_by(self.scopes.source, holder)
+            return [one.target for one in imports if one.alias is binding]
+        if isinstance(binding, ast.arg):
+            return frame.arguments.get(binding.arg) or self._receiver(binding, frame)
+        if isinstance(binding, Def | ast.ClassDef):
+            return self.values(binding, frame)
+        target = binding
+        while isinstance(holder, ast.Tuple | ast.List):
+            target, holder = holder, self.scopes.parent[holder]
+        match holder:
+            case ast.Assign(value=ast.Tuple(elts=right)) if binding in getattr(target, "elts", ()):
+                left: Any = target
+                return self._all(right[left.elts.index(binding) :][:1], frame)
+            case ast.Assign() | ast.AnnAssign() | ast.AugAssign():
+                return self._all([holder.value], frame)
+            case ast.NamedExpr() if holder in frame.scope.nodes:
+                return self.values(holder.value, frame)
+            case ast.For() | ast.AsyncFor() | ast.comprehension():
+                return self.values(holder.iter, frame)
+            case ast.withitem():
+                return self.values(holder.context_expr, frame)
+        if isinstance(holder, Comprehension) and frame.outer:
+            return self.values(holder.generators[0].iter, frame.outer)
+        return ()
+
+    def _receiver(self, parameter: ast.arg, frame: Frame) -> Values:
+        """`self` or `cls`, in a method whose caller is not known."""
+        scope, around = frame.scope, frame.outer
+        if not (around and around.outer and isinstance(around.scope.node, ast.ClassDef)):
+            return ()
+        if parameter.arg != next(iter(_positional(scope)), None):
+            return ()
+        owner = Class(around.scope, around.outer)
+        if decorated_as(scope, "classmethod"):
+            return (owner,)
+        return () if decorated_as(scope, "staticmethod") else (Instance(owner, None, self.top),)
+
+    def definition(self, node: Def | ast.ClassDef, frame: Frame) -> Function | Class:
+        kind = Class if isinstance(node, ast.ClassDef) else Function
+        return kind(frame.scope.child(node), frame)
+
+    def _decorated(self, node: Def | ast.ClassDef, frame: Frame) -> Iterator[Value]:
+        """A decorator's result is taken to call the definition, whatever else it does."""
+        yield (plain := self.definition(node, frame))
+        for decorator in self._all(node.decorator_list, frame):
+            if isinstance(decorator, Function):
+                yield from self.returned(self.enter(decorator, Arguments([(plain,)])))
+
+    def lineage(self, start: Class | str) -> list[Class | str]:
+        """A class and its bases, nearest first."""
+        found = [start]
+        for one in found:
+            if isinstance(one, Class) and isinstance(one.scope.node, ast.ClassDef):
+                bases = dict.fromkeys(self._all(one.scope.node.bases, one.outer))
+                found += [b for b in bases if isinstance(b, Class | str) and b not in found]
+        return found
+
+    def attribute(self, owner: Value, name: str) -> list[Value]:
+        if isinstance(owner, str):
+            return [f"{owner}.{name}"]
+        if isinstance(owner, Class):
+            return self.member(self.lineage(owner), name, owner)
+        if isinstance(owner, Instance):
+            lineage = self.lineage(owner.of)
+            return [*self.member(lineage, name, owner), *self._assigned(lineage, name, owner)]
+        return []
+
+    def member(self, lineage: Sequence[Class | str], name: str, receiver: Value) -> list[Value]:
+        """What the first class that defines a name gives for it, with methods bound."""
+        for one in lineage:
+            if isinstance(one, Class) and one.scope.mangled(name) in one.scope.bindings:
+                frame = self.frame(one.scope, one.outer)
+                bindings = one.scope.bindings[one.scope.mangled(name)]
+                found = [value for binding in bindings for value in self._bound(binding, frame)]
+                return [_as_method(value, receiver) for value in found]
+        return []
+
+    def _inherited(self, name: str, frame: Frame) -> Iterator[Value]:
+        around = frame.outer
+        if around and around.outer and (first := _positional(frame.scope)[:1]):
+            bases = self.lineage(Class(around.scope, around.outer))[1:]
+            for receiver in self._bound(frame.scope.bindings[first[0]][0], frame):
+                yield from self.member(bases, name, receiver)
+
+    def _assigned(self, lineage: list[Class | str], name: str, owner: Instance) -> Iterator[Value]:
+        """What methods assign to an attribute of `self`."""
+        for one in (one for one in lineage if isinstance(one, Class)):
+            for node in (node for node in one.scope.inner if isinstance(node, Def)):
+                scope = one.scope.child(node)
+                for read in scope.reads.get(next(iter(_positional(scope)), ""), ()):
+                    target = self.scopes.parent[read]
+                    if _stores(target, name):
+                        call = owner.call if node.name == "__init__" else None
+                        method = Function(scope, self.frame(one.scope, one.outer), owner)
+                        frame = self.enter(method, self.arguments(call, owner.frame))
+                        yield from self._bound(target, frame)
+
+    def arguments(self, call: ast.Call | None, frame: Frame) -> Arguments:
+        if not call:
+            return Arguments()
+        named = {one.arg: self.values(one.value, frame) for one in call.keywords if one.arg}
+        return Arguments([self.values(one, frame) for one in call.args], named)
+
+    def enter(self, function: Function, given: Arguments) -> Frame:
+        """The frame of a call."""
+        receiver = [(function.receiver,)] if function.receiver else []
+        values = dict(
+            zip(_positional(function.scope), [*receiver, *given.positional], strict=False)
+        )
+        known = {name: value for name, value in {**values, **given.named}.items() if value}
+        return self.frame(function.scope, function.outer, **known)
+
+    def returned(self, frame: Frame) -> list[Value]:
+        if isinstance(frame.scope.node, ast.Lambda):
+            return self._all([frame.scope.node.body], frame)
+        exits = [node for node in frame.scope.nodes if isinstance(node, ast.Return | ast.Yield)]
+        return self._all([node.value for node in exits], frame)
+
+    def _result(self, call: ast.Call, frame: Frame) -> Iterator[Value]:
+        for callee in self.values(call.func, frame):
+            origin = callee.of if isinstance(callee, Instance) else callee
+            if isinstance(callee, Function):
+                yield from self.returned(self.enter(callee, self.arguments(call, frame)))
+            elif isinstance(callee, Class):
+                yield Instance(callee, call, frame)
+            elif origin in _IMPORTERS and call.args:
+                yield from self._module_named(call.args[0], frame)
+            elif isinstance(origin, str):
+                yield Instance(origin, call, frame)
+                if origin.startswith(_WRAPPERS) and callee != "functools.wraps":
+                    yield from self._all(call.args[:1], frame)
+
+
+def texts(values: Iterable[Value]) -> list[str]:
+    return [str(value.value) for value in values if isinstance(value, ast.Constant)]
+
+
+def _positional(scope: Scope) -> list[str]:
+    if not isinstance(scope.node, Def | ast.Lambda):
+        return []
+    return [scope.mangled(one.arg) for one in [*scope.node.args.posonlyargs, *scope.node.args.args]]
+
+
+def _stores(node: ast.AST, name: str) -> bool:
+    return isinstance(node, ast.Attribute) and node.attr == name and isinstance(node.ctx, ast.Store)
+
+
+def _as_method(value: Value, receiver: Value) -> Value:
+    if not isinstance(value, Function) or decorated_as(value.scope, "staticmethod"):
+        return value
+    if decorated_as(value.scope, "classmethod"):
+        return value._replace(receiver=receiver.of if isinstance(receiver, Instance) else receiver)
+    return value._replace(receiver=receiver) if isinstance(receiver, Instance) else value
