@@ -44,12 +44,14 @@ class Interpreter(NamedTuple):
         """The command that runs `in_target/<script>.py`, writing no bytecode."""
         return _command(self.executable, script, *arguments)
 
-    def call(self, function: str, calls: Sequence[tuple[object, ...]]) -> list[Any]:
-        """Calls a function of `in_target/bytecode.py`, untouched by the user's settings."""
+    def call(
+        self, function: str, calls: Sequence[tuple[object, ...]], script: str = "bytecode"
+    ) -> list[Any]:
+        """Calls a function of `in_target/<script>.py`, untouched by the user's settings."""
         if not calls:
             return []
         kept = {k: v for k, v in self.variables.items() if k[:6] != "PYTHON" or k == "PYTHONHOME"}
-        command = self.command("bytecode", function)
+        command = self.command(script, function)
         command[1:1] = ["-S"]
         # Before 3.11, the order of a set in a pyc follows the hash seed.
         process = _start(command, {**kept, "PYTHONHASHSEED": "0"})
