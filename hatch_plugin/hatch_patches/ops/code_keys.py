@@ -32,8 +32,7 @@ def _code(value: str) -> str:
 
 
 def _expression(code: str) -> str:
-    first, *others = parse(code).body
-    if others or not isinstance(first, ast.Expr) or isinstance(first.value, ast.Starred):
+    if Pattern(code).expression is None:
         raise BadValue("must be one Python expression", """a string needs two quotes: '"text"'""")
     return code
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -88,11 +89,13 @@ class Pattern:
         self.code = code
         self.body = parse(masked(code)).body
 
-    @property
+    @cached_property
     def expression(self) -> ast.expr | None:
         """The pattern as an expression, if it is just one."""
         if len(self.body) == 1 and isinstance(only := self.body[0], ast.Expr):
-            return None if is_many(only) else only.value
+            with suppress(SyntaxError):  # A star in front, or a semicolon behind.
+                parse(f"({masked(self.code)}\n)")
+                return only.value
         return None
 
     @cached_property
@@ -186,8 +189,8 @@ def _step(
     elif type(wanted) is not type(found):
         return
     elif isinstance(wanted, ast.AST):
-        for pair in reversed(list(zip(parts(wanted), parts(found), strict=True))):
-            later = (*pair, later)
+        for left, right in reversed(list(zip(parts(wanted), parts(found), strict=True))):
+            later = (left, right, later)
         yield later, captures
     elif _literal(wanted) == _literal(found):
         yield later, captures

@@ -97,3 +97,11 @@ def _statements(pattern: Pattern, root: ast.AST) -> Iterator[Match]:
             if end > start:
                 yield Match(body[start:end], body[start:end], captures)
             start = max(end, start + 1)
+
+
+def has_decorator(definition: Definition, *names: str) -> bool:
+    """Whether a decorator is, or ends in, one of these names, such as `overload` or `setter`."""
+    ends = (
+        getattr(one, "attr", None) or getattr(one, "id", None) for one in definition.decorator_list
+    )
+    return any(end in names for end in ends)

@@ -1,0 +1,121 @@
+"""add-import: adds module-level imports where they belong."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator, Sequence
+
+from hatch_patches.model.keys import BadValue, Key, choice
+from hatch_patches.model.patch import Edit
+from hatch_patches.model.problems import Problem, State
+from hatch_patches.ops.base import COUNT, FILES, Found, Miss, Op, Package
+from hatch_patches.ops.code_keys import IMPORTS
+from hatch_patches.ops.import_choice import identity, imports_in
+from hatch_patches.syntax.imports import Imported, ImportStatement, imported_by, spell
+from hatch_patches.syntax.preamble import insert_at, is_future, preamble_length
+from hatch_patches.syntax.search import Definition
+from hatch_patches.syntax.source import Source, parse
+from hatch_patches.syntax.splicer import Splicer
+
+
+def _validate(edit: Edit) -> None:
+    if edit["at"] and any(map(is_future, parse(edit["code"]).body)):
+        raise BadValue("cannot put a `__future__` import at the end", "leave `at` out")
+
+
+def _is_metadata(statement: ast.stmt) -> bool:
+    """`__version__ = ...` and the like, which by custom may precede the imports."""
+    targets = getattr(statement, "targets", None) or [getattr(statement, "target", None)]
+    return all(isinstance(name, ast.Name) and name.id.startswith("__") for name in targets)
+
+
+def _end_of_leading_imports(body: Sequence[ast.stmt], before: int) -> int:
+    """The position after the first run of imports, but no later than `before`."""
+    start = position = preamble_length(body)
+    while position < before and _is_metadata(body[position]):
+        position += 1
+    if position >= before or not isinstance(body[position], ImportStatement):
+        return start
+    while position < before and isinstance(body[position], ImportStatement):
+        position += 1
+    return position
+
+
+def _first_use(body: Sequence[ast.stmt], name: str) -> int:
+    """The position of the first statement that mentions a name."""
+    for position, statement in enumerate(body):
+        if any(isinstance(node, ast.Name) and node.id == name for node in ast.walk(statement)):
+            return position
+    return len(body)
+
+
+def _provider(wanted: Imported, source: Source, at_end: bool) -> ast.stmt | None:
+    """The same import, if the file makes it unconditionally and before it uses the name."""
+    body = source.tree.body
+    for position, statement in enumerate(body):
+        if identity(wanted) in map(identity, imported_by(source, statement)):
+            early = at_end or _first_use(body[:position], wanted.bound) == position
+            return statement if early or is_future(statement) else None
+    return None
+
+
+def _find(edit: Edit, path: str, package: Package) -> Found:
+    source, at_end = package.source(path), bool(edit["at"])
+    body, wanted = source.tree.body, imports_in(edit["code"], source)
+    providers = [_provider(imported, source, at_end) for imported in wanted]
+    missing = [imported for imported, found in zip(wanted, providers, strict=True) if not found]
+    if not missing:
+        return Found(fixed=[min(statement.lineno for statement in providers if statement)])
+
+    splicer = Splicer(source)
+    futures = [imported for imported in missing if is_future(imported.statement)]
+    others = [imported for imported in missing if imported not in futures]
+    start = preamble_length(body)
+    position = len(body)
+    if not at_end:
+        leading = body[: _end_of_leading_imports(body, len(body))]
+        needed = min((_first_use(leading, imported.bound) for imported in others), default=start)
+        position = _end_of_leading_imports(body, needed)
+    for where, group in ((start, futures), (position, others)):
+        if group:
+            insert_at(splicer, body, where, edit["code"] if group == wanted else spell(group))
+    return Found(
+        targets=[body[position - 1].lineno if position else 1],
+        change=splicer.change(),
+        confirm=lambda after: list(_clashes(others, path, after)),
+    )
+
+
+def _meaning(imported: Imported) -> str:
+    """What the variable then is: `import a.b` binds `a`, as `import a` does."""
+    return imported.full_name if imported.name or imported.alias.asname else imported.bound
+
+
+def _clashes(added: Sequence[Imported], path: str, package: Package) -> Iterator[Problem]:
+    """An import may not take a name from another import or a definition that stays."""
+    if package.read(path) is None:
+        return
+    source = package.source(path)
+    for statement in source.tree.body:
+        meanings = {one.bound: _meaning(one) for one in imported_by(source, statement)}
+        if isinstance(statement, Definition):
+            meanings[statement.name] = ""
+        for new in added:
+            if new.bound != "*" and meanings.get(new.bound, _meaning(new)) != _meaning(new):
+                message = f"`{spell([new])}` binds `{new.bound}`, which is something else here"
+                hint = "import it under another name with `as`, or use `replace-import`"
+                yield Problem(State.REFUSED, message, hint, path, statement.lineno)
+
+
+OP = Op(
+    "Adds a module-level import: `__future__` first, any other with the leading imports.",
+    (
+        FILES,
+        Key("code", IMPORTS, "The import statement, or several.", required=True),
+        Key("at", choice("end"), "Add it at the end of the file instead."),
+        COUNT,
+    ),
+    _find,
+    lambda edit, paths, package: Miss("a file to add the import to"),
+    _validate,
+)

@@ -1,0 +1,76 @@
+"""change-default: changes the default of a function's parameter."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Sequence
+
+from hatch_patches.model.change import Change
+from hatch_patches.model.keys import IDENTIFIER, Key
+from hatch_patches.model.patch import Edit
+from hatch_patches.model.problems import did_you_mean
+from hatch_patches.ops.base import COUNT, FILES, WITHIN, Found, Miss, Op, Package
+from hatch_patches.ops.code_keys import EXPRESSION
+from hatch_patches.ops.misses import definition_miss, miss_near, parsed
+from hatch_patches.ops.unbound import knows_value
+from hatch_patches.syntax.fitting import expression, fitted
+from hatch_patches.syntax.pattern import same
+from hatch_patches.syntax.search import Definition, definitions, has_decorator
+
+
+def _defaults(definition: Definition) -> dict[str, ast.expr]:
+    if isinstance(definition, ast.ClassDef) or has_decorator(definition, "overload"):
+        return {}
+    signature = definition.args
+    positional = reversed([*signature.posonlyargs, *signature.args])
+    pairs = [
+        *zip(positional, reversed(signature.defaults), strict=False),
+        *zip(signature.kwonlyargs, signature.kw_defaults, strict=True),
+    ]
+    return {parameter.arg: default for parameter, default in pairs if default}
+
+
+def _find(edit: Edit, path: str, package: Package) -> Found:
+    source = package.source(path)
+    targets, fixed, splices = [], [], []
+    for function in definitions(source, edit["within"]):
+        default = _defaults(function).get(edit["name"])
+        if same(default, expression(edit["value"])):
+            fixed.append(function.lineno)
+        elif default:
+            targets.append(function.lineno)
+            splices.append(fitted(source, function, default, edit["value"]))
+    change = Change(path, tuple(splices)) if splices else None
+    return Found(targets, fixed, change, confirm=knows_value(edit, "value", path))
+
+
+def _miss(edit: Edit, paths: Sequence[str], package: Package) -> Miss:
+    from hatch_patches.syntax.nearest import Candidate
+
+    within, sources = edit["within"], parsed(paths, package)
+    expected = f"a default for `{edit['name']}` in `{within}`"
+    for source in sources:
+        for node in reversed(definitions(source, within)):
+            if isinstance(node, ast.ClassDef):
+                hint = f"`{within}` is a class: name a method, such as `{within}.__init__`"
+            elif _defaults(node):
+                hint = did_you_mean(edit["name"], _defaults(node))
+            else:
+                hint = "no parameter has a default; `replace-definition` can give it one"
+            last = max(node.body[0].lineno - 1, node.lineno)
+            return miss_near(expected, Candidate("", source, node.lineno, last), hint)
+    return definition_miss(expected, within, sources) or Miss(expected)
+
+
+OP = Op(
+    "Changes a parameter's default.",
+    (
+        FILES,
+        WITHIN._replace(doc="The function, such as `Class.method`.", required=True),
+        Key("name", IDENTIFIER, "The parameter.", required=True),
+        Key("value", EXPRESSION, "Its new default.", required=True),
+        COUNT,
+    ),
+    _find,
+    _miss,
+)

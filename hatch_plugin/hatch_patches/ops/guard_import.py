@@ -1,0 +1,115 @@
+"""guard-import: lets an import fail, and binds a fallback when it does."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator, Sequence
+
+from hatch_patches.model.keys import Key
+from hatch_patches.model.patch import Edit
+from hatch_patches.model.problems import Problem, State
+from hatch_patches.ops.base import COUNT, FILES, Found, Miss, Op, Package
+from hatch_patches.ops.code_keys import EXPRESSION
+from hatch_patches.ops.import_choice import MODULE_KEY, NAMES_KEY, absent_names, chosen, import_miss
+from hatch_patches.ops.misses import parsed
+from hatch_patches.ops.unbound import bound_by, knows_value
+from hatch_patches.syntax.fitting import expression
+from hatch_patches.syntax.imports import Imported, all_imports, by_statement, spell, take_out
+from hatch_patches.syntax.layout import reindent
+from hatch_patches.syntax.pattern import same
+from hatch_patches.syntax.preamble import is_future
+from hatch_patches.syntax.source import Source
+from hatch_patches.syntax.splicer import Splicer
+
+_CATCHING = {"ImportError", "ModuleNotFoundError", "Exception", "BaseException"}
+
+
+def _handler(imported: Imported, source: Source) -> ast.ExceptHandler | None:
+    """The `except` clause that deals with this import's failure, unless it raises again."""
+    statement: ast.AST = imported.statement
+    while isinstance(statement, ast.stmt) and not hasattr(statement, "args"):
+        owner, body = source.block_of[statement]
+        for handler in getattr(owner, "handlers", ()) if body is getattr(owner, "body", 0) else ():
+            caught = {getattr(node, "id", "") for node in ast.walk(handler.type or ast.Name(id=""))}
+            if imported.name:  # A missing name is not a missing module.
+                caught.discard("ModuleNotFoundError")
+            if handler.type is None or caught & _CATCHING:
+                return None if isinstance(handler.body[-1], ast.Raise) else handler
+        statement = owner
+    return None
+
+
+def _binds_fallback(handler: ast.ExceptHandler, name: str, fallback: str) -> bool:
+    return any(
+        same(getattr(statement, "value", None), expression(fallback))
+        and name in bound_by([statement])
+        for statement in handler.body
+    )
+
+
+def _guarded(imported: Imported, source: Source, fallback: str) -> str:
+    step = "\t" if "\n\t" in source.text and "\n    " not in source.text else "    "
+    value = reindent(fallback, step)
+    if fallback.startswith("#"):
+        value = f"({value}\n{step})"
+    return f"try:\n{step}{spell([imported])}\nexcept ImportError:\n{step}{imported.bound} = {value}"
+
+
+def _refusals(imported: Imported, source: Source) -> Iterator[Problem]:
+    line, name = imported.statement.lineno, imported.bound
+    hint = "write the `try` yourself with `replace-import`"
+    if name == "*" or is_future(imported.statement):
+        message = f"`{spell([imported])}` has no name that a fallback could be bound to"
+        yield Problem(State.REFUSED, message, hint, source.path, line)
+    elif not imported.name and not imported.alias.asname:
+        for other in all_imports(source):
+            if other.bound == name and other.full_name != imported.full_name and not other.name:
+                message = f"the fallback would replace `{name}`, which `{spell([other])}` binds too"
+                yield Problem(State.REFUSED, message, hint, source.path, line)
+
+
+def _find(edit: Edit, path: str, package: Package) -> Found:
+    source, fallback = package.source(path), edit["fallback"]
+    imports = chosen(edit, source)
+    handlers = {imported: _handler(imported, source) for imported in imports}
+    problems = list(absent_names(edit, imports, path))
+    bare = [imported for imported in imports if not handlers[imported]]
+    if not bare:
+        done = all(h and _binds_fallback(h, one.bound, fallback) for one, h in handlers.items())
+        lines = [imported.statement.lineno for imported in imports[:1] if done]
+        return Found(fixed=lines, problems=problems)
+
+    splicer = Splicer(source)
+    for group in by_statement(bare).values():
+        # A guard each, so that one missing name does not take the others with it.
+        take_out(splicer, source, group, "\n".join(_guarded(i, source, fallback) for i in group))
+    return Found(
+        targets=[bare[0].statement.lineno],
+        change=splicer.change(),
+        problems=[*problems, *(one for imported in bare for one in _refusals(imported, source))],
+        confirm=knows_value(edit, "fallback", path),
+    )
+
+
+def _miss(edit: Edit, paths: Sequence[str], package: Package) -> Miss:
+    miss = import_miss(edit, paths, package)
+    if any(chosen(edit, source) for source in parsed(paths, package)):
+        hint = (
+            "the import is already guarded in another way: retire the edit, or use `replace-code`"
+        )
+        return miss._replace(expected=f"{miss.expected} with no guard", hint=hint)
+    return miss
+
+
+OP = Op(
+    "Wraps an import in `try` and `except ImportError`, which binds a fallback.",
+    (
+        FILES,
+        MODULE_KEY,
+        NAMES_KEY,
+        Key("fallback", EXPRESSION, "What a name is when its import fails.", default="None"),
+        COUNT,
+    ),
+    _find,
+    _miss,
+)

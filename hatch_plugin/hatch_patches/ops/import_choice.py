@@ -1,0 +1,73 @@
+"""What remove-import, replace-import and guard-import share: which imports an edit means."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+from hatch_patches.model.keys import DOTTED, MODULE, WORD, Key, one_or_more
+from hatch_patches.model.patch import Edit
+from hatch_patches.model.problems import Problem, State
+from hatch_patches.ops.base import Miss, Package
+from hatch_patches.ops.misses import miss_near, parsed
+from hatch_patches.syntax.imports import Imported, all_imports, imported_by, spell
+from hatch_patches.syntax.source import Source, parse
+
+MODULE_KEY = Key("module", MODULE, "The module, by its absolute name or as written.", True)
+NAMES_KEY = Key(
+    "names",
+    one_or_more(WORD.then(lambda name: name if name == "*" else DOTTED.clean(name))),
+    "The names, or their aliases. Default: everything imported from or as `module`.",
+    default=(),
+)
+
+
+def identity(imported: Imported) -> tuple[str, str]:
+    """Equal for two spellings of one import."""
+    is_aliased = bool(imported.name or imported.alias.asname)
+    return imported.full_name, imported.bound if is_aliased else ""
+
+
+def imports_in(code: str, source: Source) -> list[Imported]:
+    """What code would import at its top level, if it stood in this file."""
+    return [imported for node in parse(code).body for imported in imported_by(source, node)]
+
+
+def chosen(edit: Edit, source: Source) -> list[Imported]:
+    """The imports that `module` and `names` select, at any depth."""
+    if "import" not in source.text:
+        return []
+    return [
+        imported
+        for imported in all_imports(source)
+        if imported.is_from(edit["module"])
+        and (not edit["names"] or any(map(imported.is_called, edit["names"])))
+    ]
+
+
+def absent_names(edit: Edit, imports: Sequence[Imported], path: str) -> Iterable[Problem]:
+    """Drift for each of `names` that a file lacks, when it has others of them."""
+    for name in edit["names"]:
+        if imports and not any(imported.is_called(name) for imported in imports):
+            yield Problem(
+                State.DRIFTED,
+                f"expected `{name}` among the names imported from `{edit['module']}`",
+                "correct `names`, or give this file an edit of its own",
+                path,
+                imports[0].statement.lineno,
+                f"nearest: {spell(imports)}",
+            )
+
+
+def import_miss(edit: Edit, paths: Sequence[str], package: Package) -> Miss:
+    from hatch_patches.syntax.nearest import candidate, most_like
+
+    names = ", ".join(edit["names"])
+    expected = "an import of " + f"`{names}` from " * bool(names) + f"`{edit['module']}`"
+    candidates = [
+        candidate(source, imported.statement, text)
+        for source in parsed(paths, package)
+        for imported in all_imports(source)
+        for text in (imported.module, imported.full_name)
+    ]
+    wanted = ".".join([edit["module"], *edit["names"][:1]])
+    return miss_near(expected, most_like(wanted, candidates))

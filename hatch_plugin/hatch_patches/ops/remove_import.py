@@ -1,0 +1,29 @@
+"""remove-import: takes names out of the import statements that have them."""
+
+from __future__ import annotations
+
+from hatch_patches.model.patch import Edit
+from hatch_patches.ops.base import COUNT, FILES, Found, Op, Package
+from hatch_patches.ops.import_choice import MODULE_KEY, NAMES_KEY, absent_names, chosen, import_miss
+from hatch_patches.ops.unbound import keeps_names
+from hatch_patches.syntax.imports import by_statement, take_out
+from hatch_patches.syntax.splicer import Splicer
+
+
+def _find(edit: Edit, path: str, package: Package) -> Found:
+    source = package.source(path)
+    imports = chosen(edit, source)
+    if not imports:
+        return Found()
+    splicer = Splicer(source)
+    for group in by_statement(imports).values():
+        take_out(splicer, source, group)
+    return Found(
+        targets=[imports[0].statement.lineno],
+        change=splicer.change(),
+        problems=list(absent_names(edit, imports, path)),
+        confirm=keeps_names(source, [imported.alias for imported in imports]),
+    )
+
+
+OP = Op("Removes an import.", (FILES, MODULE_KEY, NAMES_KEY, COUNT), _find, import_miss)

@@ -1,0 +1,115 @@
+"""replace-code: replaces an expression or statements that match a pattern."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Sequence
+
+from hatch_patches.model.change import Change
+from hatch_patches.model.keys import BadValue, Key
+from hatch_patches.model.patch import Edit
+from hatch_patches.ops.base import COUNT, FILES, WITHIN, Found, Miss, Op, Package
+from hatch_patches.ops.code_keys import PATTERN, TEMPLATE
+from hatch_patches.ops.misses import brief, parsed, pattern_miss
+from hatch_patches.ops.unbound import keeps_names
+from hatch_patches.syntax.pattern import Pattern, is_anonymous, masked, same
+from hatch_patches.syntax.rewriting import below, is_decorator, is_statement, rewrite
+from hatch_patches.syntax.search import Match, search
+from hatch_patches.syntax.source import Source
+
+_COMMONPLACE = Pattern("None\nTrue\nFalse\n0\n1\n''\n[]\n{}\npass\nreturn\nreturn None\nraise").body
+
+
+def _validate(edit: Edit) -> None:
+    old, new = Pattern(edit["find"]), Pattern(edit["with"])
+    for name in sorted(new.holes):
+        if name not in old.holes or is_anonymous(name):
+            raise BadValue(
+                f"uses `{name}` in `with`, which `find` does not capture",
+                "give the hole the same name, and as many dollar signs, in both",
+            )
+    if same(old.body, new.body):
+        raise BadValue(
+            "has the same code in `find` and `with`", "use `replace-text` for layout and comments"
+        )
+
+
+def _own_nodes(match: Match) -> set[ast.AST]:
+    """The nodes that the pattern spells out, and not those that its holes capture."""
+    return below(match.nodes) - below([n for nodes in match.captures.values() for n in nodes])
+
+
+def _is_part_of(part: Pattern, whole: Pattern) -> bool:
+    return part.is_only_holes or bool(search(part, Source("", masked(whole.code).encode())))
+
+
+def _matches(old: Pattern, new: Pattern, source: Source, within: str | None) -> list[Match]:
+    """The matches of `find` that `with` can stand for, none in what another one spells out."""
+    matches = search(old, source, within)
+    if old.expression and not new.expression:
+        matches = [m for m in matches if is_statement(m) or (is_decorator(m) and not new.code)]
+    kept: list[Match] = []
+    taken: set[ast.AST] = set()
+    for match in sorted(matches, key=lambda match: -len(below(match.nodes))):
+        if taken.isdisjoint(match.nodes):
+            kept.append(match)
+            taken |= _own_nodes(match)
+    return kept
+
+
+def _is_telling(edit: Edit, new: Pattern) -> bool:
+    """Whether `with` is too particular to be in the file by chance."""
+    if edit["within"]:
+        return True
+    if edit["count"] == "+" and isinstance(new.expression, ast.Name | ast.Constant):
+        return False
+    return not any(same(new.body, [statement]) for statement in _COMMONPLACE)
+
+
+def _find(edit: Edit, path: str, package: Package) -> Found:
+    source, old, new = package.source(path), Pattern(edit["find"]), Pattern(edit["with"])
+    targets = _matches(old, new, source, edit["within"])
+    # What is left of `find` after a removal was there before it, so it proves nothing.
+    results = [] if _is_part_of(new, old) else search(new, source, edit["within"])
+    if _is_part_of(old, new):
+        done = {node for result in results for node in _own_nodes(result)}
+        targets = [match for match in targets if not done.issuperset(match.nodes)]
+    touched = {node for match in targets for node in _own_nodes(match)}
+    results = [result for result in results if touched.isdisjoint(_own_nodes(result))]
+    return Found(
+        targets=[match.line for match in targets],
+        change=Change(path, tuple(rewrite(source, targets, new))) if targets else None,
+        lookalikes=[result.line for result in results if _is_telling(edit, new)],
+        confirm=keeps_names(source, [node for match in targets for node in match.nodes]),
+    )
+
+
+def _miss(edit: Edit, paths: Sequence[str], package: Package) -> Miss:
+    old, within = Pattern(edit["find"]), edit["within"]
+    miss = pattern_miss(old.code, within, paths, package)
+    is_inner = any(
+        not is_statement(match)
+        for source in parsed(paths, package)
+        for match in search(old, source, within)
+    )
+    if old.expression and not Pattern(edit["with"]).expression and is_inner:
+        return miss._replace(
+            hint=f"`with` is not an expression, so {brief(old.code)} must be a whole statement: "
+            "put the whole statement in `find`"
+        )
+    return miss
+
+
+OP = Op(
+    "Replaces an expression or statements that match a code pattern.",
+    (
+        FILES,
+        Key("find", PATTERN, "The code pattern to replace.", required=True),
+        Key("with", TEMPLATE, 'The new code, which may use holes; "" removes.', required=True),
+        WITHIN,
+        COUNT,
+    ),
+    _find,
+    _miss,
+    _validate,
+)

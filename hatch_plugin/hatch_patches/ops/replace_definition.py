@@ -1,0 +1,106 @@
+"""replace-definition: replaces a function or class, decorators included."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from hatch_patches.model.keys import DOTTED, BadValue, Key
+from hatch_patches.model.patch import Edit, short_digest
+from hatch_patches.ops.base import COUNT, FILES, WITHIN, Found, Miss, Op, Package
+from hatch_patches.ops.code_keys import CODE
+from hatch_patches.ops.digest import DIGEST, digest_problems
+from hatch_patches.ops.misses import definition_miss, parsed
+from hatch_patches.ops.unbound import bound_by, keeps_names
+from hatch_patches.syntax.pattern import same
+from hatch_patches.syntax.search import Definition, definitions, has_decorator
+from hatch_patches.syntax.source import NEWLINE, Source, parse
+from hatch_patches.syntax.splicer import Splicer
+
+
+def _validate(edit: Edit) -> None:
+    name = edit["name"].rpartition(".")[2]
+    if name not in bound_by([parse(edit["code"])]):
+        raise BadValue(
+            f"has `code` that does not define `{name}`",
+            "write the whole definition, from its first decorator or its `def` or `class` on",
+        )
+
+
+def _lint(edit: Edit) -> None:
+    if not edit["digest"] and not edit.pinned:
+        raise BadValue(
+            "needs a `digest`, as `versions` is not one exact version",
+            "`patches apply --dry-run` prints the value",
+        )
+
+
+def _dotted_name(edit: Edit) -> str:
+    return ".".join(filter(None, (edit["within"], edit["name"])))
+
+
+def _digest_of(source: Source, definition: Definition) -> str:
+    """Taken from the text, since trees and tokens differ between Python versions."""
+    indent = source.indent(definition.lineno)
+    lines = NEWLINE.split(source.segment(definition).rstrip("; \t"))
+    text = "\n".join(line.removeprefix(indent).rstrip() for line in lines)
+    return short_digest(text.encode("utf-8", "surrogateescape"))
+
+
+def _role(definition: Definition) -> list[bool]:
+    """Overloads and a property's accessors share a name, and none can replace another."""
+    return [has_decorator(definition, role) for role in ("overload", "setter", "deleter")]
+
+
+def _find(edit: Edit, path: str, package: Package) -> Found:
+    source, name, code = package.source(path), _dotted_name(edit), parse(edit["code"]).body
+    found = definitions(source, name)
+    new = [one for one in code if isinstance(one, Definition) and name.endswith(one.name)]
+    roles = [_role(one) for one in new] or [[False] * 3]
+    found = [one for one in found if _role(one) in roles] or found
+
+    def is_result(definition: Definition) -> bool:
+        body = source.block_of[definition].body
+        at = body.index(definition)
+        starts = range(max(at - len(code) + 1, 0), at + 1)
+        return any(same(body[start : start + len(code)], code) for start in starts)
+
+    fixed = [one for one in found if is_result(one)]
+    old = [one for one in found if one not in fixed]
+    pinned = [one for one in old if _digest_of(source, one) == edit["digest"]]
+    if pinned or (fixed and edit["digest"]):
+        old = pinned  # Of several with this name, the digest says which is meant.
+    splicer = Splicer(source)
+    problems = []
+    for one in old:
+        splicer.replace([one], edit["code"])
+        problems += digest_problems(edit, _digest_of(source, one), f"`{name}`", path, one.lineno)
+    return Found(
+        targets=[one.lineno for one in old],
+        fixed=[one.lineno for one in fixed[:1]],
+        change=splicer.change() if old else None,
+        problems=problems,
+        confirm=keeps_names(source, old),
+    )
+
+
+def _miss(edit: Edit, paths: Sequence[str], package: Package) -> Miss:
+    name = _dotted_name(edit)
+    expected = f"a definition of `{name}`"
+    return definition_miss(expected, name, parsed(paths, package)) or Miss(expected)
+
+
+OP = Op(
+    "Replaces a function or class, decorators included.",
+    (
+        FILES,
+        Key("name", DOTTED, "The function or class, such as `Class.method`.", required=True),
+        Key("code", CODE, "The new definition.", required=True),
+        DIGEST,
+        WITHIN,
+        COUNT,
+    ),
+    _find,
+    _miss,
+    _validate,
+    _lint,
+)

@@ -1,0 +1,64 @@
+"""Whether a call passes a parameter in some way other than by its keyword."""
+
+from __future__ import annotations
+
+import ast
+
+from hatch_patches.syntax.fitting import expression
+from hatch_patches.syntax.pattern import same
+from hatch_patches.syntax.search import Definition, all_definitions
+from hatch_patches.syntax.source import Source
+
+
+def passes_otherwise(name: str, source: Source, statement: ast.stmt, call: ast.Call) -> bool:
+    """Whether the call visibly passes this parameter by position, or through `**`."""
+    scope: ast.AST = statement
+    while isinstance(scope, ast.stmt) and not isinstance(scope, Definition):
+        scope = source.block_of[scope].owner
+    for unpacked in (keyword.value for keyword in call.keywords if keyword.arg is None):
+        given = [unpacked]
+        if isinstance(unpacked, ast.Name):
+            if any(_gives(node, unpacked.id, name) for node in ast.walk(scope)):
+                return True
+            given = [
+                node.value
+                for node in ast.walk(scope)
+                if isinstance(node, ast.Assign) and getattr(node.targets[0], "id", 0) == unpacked.id
+            ]
+        if any(name in _keys(node) for node in given):
+            return True
+    return name in _positional_names(source, call)
+
+
+def _keys(node: ast.expr) -> list[object]:
+    """The keys of `{...}` or `dict(...)`."""
+    keys = [getattr(key, "value", None) for key in getattr(node, "keys", ())]
+    is_dict = isinstance(node, ast.Call) and getattr(node.func, "id", None) == "dict"
+    return keys + [keyword.arg for keyword in getattr(node, "keywords", ()) if is_dict]
+
+
+def _gives(node: ast.AST, mapping: str, name: str) -> bool:
+    """Whether a node is `mapping[name] = ...` or `mapping.setdefault(name, ...)`."""
+    if isinstance(node, ast.Subscript) and isinstance(node.ctx, ast.Store):
+        return same([node.value, node.slice], [expression(mapping), expression(repr(name))])
+    return isinstance(node, ast.Call) and same(
+        [node.func, *node.args[:1]], [expression(f"{mapping}.setdefault"), expression(repr(name))]
+    )
+
+
+def _positional_names(source: Source, call: ast.Call) -> list[str]:
+    """The parameters that the call fills by position, if the file defines what it calls."""
+    callee = ast.unparse(call.func)
+    method = callee.removeprefix("self") if callee.startswith("self.") else None
+    found = [
+        (dotted, node)
+        for dotted, node in all_definitions(source)
+        if not isinstance(node, ast.ClassDef)
+        and (dotted.endswith(method) if method else dotted in (callee, f"{callee}.__init__"))
+    ]
+    if len(found) != 1 or found[0][1].decorator_list:
+        return []
+    dotted, function = found[0]
+    parameters = [*function.args.posonlyargs, *function.args.args][dotted != callee :]
+    count = sum(not isinstance(argument, ast.Starred) for argument in call.args)
+    return [one.arg for one in parameters[:count] if one not in function.args.posonlyargs]

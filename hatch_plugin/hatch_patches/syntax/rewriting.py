@@ -1,0 +1,215 @@
+"""Replaces a pattern's matches by a template, with the captured code in its holes."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Sequence
+from itertools import pairwise
+
+from hatch_patches.model.change import Splice, spliced
+from hatch_patches.model.problems import Refusal
+from hatch_patches.syntax.commas import punctuation, without_item
+from hatch_patches.syntax.fitting import fitted, in_string, locate
+from hatch_patches.syntax.layout import dedent, reindent
+from hatch_patches.syntax.pattern import Pattern, hole, is_many, masked, unmasked
+from hatch_patches.syntax.search import Match, expressions
+from hatch_patches.syntax.source import Source, parse
+from hatch_patches.syntax.splicer import Splicer
+
+_COMMENT = re.compile(r"#[^\r\n]*")
+_TRAILING_COMMENT = re.compile(r"[ \t;]*#[^\r\n]*")
+
+
+def below(nodes: Sequence[ast.AST]) -> set[ast.AST]:
+    """These nodes and all that they hold, but for those that `ast` shares between places."""
+    return {node for top in nodes for node in ast.walk(top) if hasattr(node, "lineno")}
+
+
+def is_statement(match: Match) -> bool:
+    """Whether a matched expression is a statement of its own."""
+    return isinstance(holder := match.statements[0], ast.Expr) and holder.value is match.nodes[0]
+
+
+def is_decorator(match: Match) -> bool:
+    return match.nodes[0] in getattr(match.statements[0], "decorator_list", ())
+
+
+def rewrite(source: Source, matches: Sequence[Match], template: Pattern) -> Sequence[Splice]:
+    """The splices for these matches. One inside another must lie in what the other captures."""
+    inner = {node for match in matches for node in below(match.nodes) - set(match.nodes)}
+    splicer = Splicer(source)
+    for match in matches:
+        first = match.nodes[0]
+        if first in inner:
+            continue
+        try:
+            code = _Filling(source, match, matches, template).code()
+        except SyntaxError as error:
+            raise Refusal(
+                f"`with` is not valid Python once its holes are filled: {error.msg}",
+                "use each `$$$NAME` where the kind of thing that it captures can stand",
+                source.path,
+                match.line,
+            ) from None
+        if isinstance(first, ast.stmt) or is_statement(match):
+            _replace_statements(splicer, source, match.statements, code)
+        elif code:
+            splicer.splice(*fitted(source, match.statements[0], first, code)[:3])
+        else:
+            splicer.splice(*_decorator_lines(source, first), "")
+    return splicer.change().splices
+
+
+def _decorator_lines(source: Source, decorator: ast.expr) -> tuple[int, int]:
+    start, end = source.span(decorator)
+    at = source.text.rindex("@", 0, start)
+    for _ in range(punctuation(source, at, start).count("(")):
+        end = source.text.index(")", end) + 1
+    if comment := _TRAILING_COMMENT.match(source.text, end):
+        return at, source.text.index("#", comment.start())
+    return source.line_start(source.line_of(at)), source.line_start(source.line_of(end) + 1)
+
+
+def _replace_statements(
+    splicer: Splicer, source: Source, statements: Sequence[ast.stmt], code: str
+) -> None:
+    first, last = statements[0], statements[-1]
+    start, end = source.span(first)[0], source.span(last)[1]
+    kinds = [type(statement) for statement in parse(code).body]
+    if source.is_elif(first) and code.startswith("if") and kinds == [ast.If]:
+        code = f"el{code}"
+    elif kinds and first is not last and _is_alone(source, first) and _is_alone(source, last):
+        # One splice leaves no blank lines behind; the comments between them go on top.
+        gaps = [(source.span(a)[1], source.span(b)[0]) for a, b in pairwise(statements)]
+        comments = [text for gap in gaps for text in _COMMENT.findall(source.text, *gap)]
+        code = "\n".join([*(comment for comment in comments if comment not in code), code])
+    else:
+        splicer.replace(statements, code)
+        return
+    indent = source.indent(source.line_of(start))
+    splicer.splice(start, end, reindent(code, indent, source.newline(start)))
+
+
+def _is_alone(source: Source, statement: ast.stmt) -> bool:
+    end = source.span(statement)[1]
+    rest = punctuation(source, end, source.line_start(source.line_of(end) + 1))
+    is_continued = source.continues(source.line_of(end) + 1)
+    return source.starts_line(statement) and not rest.strip() and not is_continued
+
+
+class _Filling:
+    """Fills a template's holes for one match, rewriting the matches inside what it captured."""
+
+    def __init__(
+        self, source: Source, match: Match, matches: Sequence[Match], template: Pattern
+    ) -> None:
+        self._source = source
+        self._match = match
+        self._matches = matches
+        self._template = template
+
+    def code(self) -> str:
+        code = self._template.code
+        if not self._template.holes:
+            return code
+        code = self._without_empty_lists(masked(code))
+        form = Source("with", code.encode())
+        splicer = Splicer(form)
+        for node, statement in expressions(form.tree):
+            if not (name := hole(node)):
+                continue
+            nodes = self._match.captures[name]
+            takes_statements = hole(statement) == name
+            if nodes and isinstance(nodes[0], ast.stmt) != takes_statements:
+                raise SyntaxError(f"`{name}` holds {'no ' * takes_statements}statements")
+            if takes_statements:
+                splicer.replace([statement], self._statements(nodes) if nodes else "")
+            elif is_many(node):
+                indent = form.indent(node.lineno)
+                splicer.splice(*locate(form, statement, node), reindent(self._items(nodes), indent))
+            else:
+                splicer.splice(*self._fitted(form, statement, node, nodes[0])[:3])
+        code = unmasked(spliced(code, splicer.change().splices)).strip()
+        parse(code)
+        return code
+
+    def _fitted(self, form: Source, statement: ast.stmt, node: ast.expr, value: ast.AST) -> Splice:
+        try:
+            return fitted(form, statement, node, self._items([value]))
+        except Refusal as refusal:
+            if refusal.problem.path != form.path:
+                raise
+            raise SyntaxError(unmasked(refusal.problem.message)) from None
+
+    def _without_empty_lists(self, code: str) -> str:
+        """Takes out, with its comma, each `$$$NAME` in a list that has captured nothing."""
+        form = Source("with", code.encode())
+        for holder in ast.walk(form.tree):
+            if not isinstance(holder, ast.Call | ast.ClassDef | ast.List | ast.Tuple | ast.Set):
+                continue
+            for item in ast.iter_child_nodes(holder):
+                is_item = isinstance(item, ast.Starred) and is_many(item)
+                if is_item and not self._match.captures[str(hole(item))]:
+                    if isinstance(holder, ast.Tuple | ast.Set):  # Here commas decide the type.
+                        start, end = form.span(item)
+                        return self._without_empty_lists(f"{code[:start]}*(){code[end:]}")
+                    splices = without_item(form, holder, item)
+                    return self._without_empty_lists(spliced(code, splices))
+        return code
+
+    def _text(self, nodes: Sequence[ast.AST], start: int, end: int) -> str:
+        captured = below(nodes)
+        inner = [match for match in self._matches if match.nodes[0] in captured]
+        splices = rewrite(self._source, inner, self._template)
+        return spliced(self._source.text, splices, start, end)
+
+    def _items(self, nodes: Sequence[ast.AST]) -> str:
+        """An expression, or arguments with the layout and comments between them."""
+        source = self._source
+        holder = self._statement_of(nodes[0])
+        if in_string(source, holder, nodes[0]):
+            return ", ".join(self._item_in_string(holder, node) for node in nodes)
+        start, end = source.span(nodes[0])[0], source.span(nodes[-1])[1]
+        text = self._text(nodes, start, end)
+        if len(nodes) > 1:  # A node's span leaves out the parentheses around it.
+            first = punctuation(source, source.span(nodes[0])[1], source.span(nodes[1])[0])
+            last = punctuation(source, source.span(nodes[-2])[1], source.span(nodes[-1])[0])
+            text = "(" * first.count(")") + text + ")" * last.count("(")
+        return reindent(text, "", old=source.indent(source.line_of(start)))
+
+    def _statement_of(self, node: ast.AST) -> ast.stmt:
+        if isinstance(self._match.nodes[0], ast.expr):
+            return self._match.statements[0]
+        value = node.value if isinstance(node, ast.keyword) else node
+        pairs = (pair for top in self._match.statements for pair in expressions(top))
+        return next((held for one, held in pairs if one is value), self._match.statements[0])
+
+    def _item_in_string(self, holder: ast.stmt, node: ast.AST) -> str:
+        prefix = "*" * isinstance(node, ast.Starred)
+        if isinstance(node, ast.keyword):
+            prefix = f"{node.arg}=" if node.arg else "**"
+        value = node.value if isinstance(node, ast.keyword | ast.Starred) else node
+        assert isinstance(value, ast.expr)
+        return prefix + self._text([value], *locate(self._source, holder, value))
+
+    def _statements(self, nodes: Sequence[ast.AST]) -> str:
+        """Statements at column 0, with the comments that would go when the match does."""
+        source = self._source
+        start, end = source.span(nodes[0])[0], source.span(nodes[-1])[1]
+        floor = source.span(self._match.nodes[0])[0]
+        if end < source.span(self._match.nodes[-1])[1]:
+            comment = _TRAILING_COMMENT.match(source.text, end)
+            end = comment.end() if comment else end
+        line = source.line_of(start)
+        if not source.starts_line(nodes[0]):
+            return dedent(self._text(nodes, start, end))
+        while source.line_start(line) > floor and _is_comment_line(source.line(line - 1)):
+            line -= 1
+        code = dedent(self._text(nodes, source.line_start(line), end))
+        return re.sub(r"(?m)^elif\b", "if", code, count=1) if source.is_elif(nodes[0]) else code
+
+
+def _is_comment_line(text: str) -> bool:
+    """Not one with quotes that could close a string."""
+    return text.lstrip().startswith("#") and not re.search("\"{3}|'{3}", text)
