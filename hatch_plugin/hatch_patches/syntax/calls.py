@@ -28,17 +28,17 @@ _CALL_THEIR_ARGUMENTS = frozenset(
 
 def never_at_import(scopes: Scopes, node: ast.AST) -> bool:
     """Whether a node is only for type checkers, or for when the file is run as a script."""
-    return under_guard(scopes, node, "TYPE_CHECKING") or under_guard(scopes, node, "__main__")
+    return any(guard_of(scopes, node, guard) for guard in ("TYPE_CHECKING", "__main__"))
 
 
-def under_guard(scopes: Scopes, node: ast.AST, guard: str) -> bool:
-    """Whether it is in the body of `if TYPE_CHECKING:`, or of `if __name__ == "__main__":`."""
+def guard_of(scopes: Scopes, node: ast.AST, guard: str) -> ast.If | None:
+    """The `if TYPE_CHECKING:`, or the `if __name__ == "__main__":`, whose body holds a node."""
     for statement in scopes.ancestors(node):
         if isinstance(statement, ast.stmt):
             owner, body = scopes.source.block_of[statement]
             if isinstance(owner, ast.If) and body is owner.body and _tests(owner.test, guard):
-                return True
-    return False
+                return owner
+    return None
 
 
 def _tests(test: ast.expr, guard: str) -> bool:
@@ -50,7 +50,7 @@ def _tests(test: ast.expr, guard: str) -> bool:
                 getattr(side, "id", None) or getattr(side, "value", 0) for side in (left, right)
             }
             return sides == {"__name__", guard}
-    return guard == "TYPE_CHECKING" == written_name(test).rpartition(".")[2]
+    return guard == "TYPE_CHECKING" == getattr(test, "id", getattr(test, "attr", None))
 
 
 class Step(NamedTuple):

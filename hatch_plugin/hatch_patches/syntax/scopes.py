@@ -197,8 +197,7 @@ class Scopes:
     def reads(self, name: str) -> list[Place]:
         """Every read of a name, whichever variable it means there."""
         private = "__" in name and not name.endswith("__")
-        spelled = name[name.rindex("__") :] if private else name
-        scopes = self.mentioning(rf"{re.escape(spelled)}\b")
+        scopes = self.mentioning(name[name.rindex("__") :] if private else word(name))
         found = [Place(node, scope) for scope in scopes for node in scope.reads.get(name, ())]
         return sorted(found, key=lambda place: position(place.node))
 
@@ -280,6 +279,11 @@ class Scopes:
     def statement(self, node: ast.AST) -> ast.stmt:
         """The innermost statement that is, or holds, a node."""
         return next(one for one in self.ancestors(node) if isinstance(one, ast.stmt))
+
+
+def word(name: str) -> str:
+    """A pattern for a name that is no attribute. It starts with a literal, which is fastest."""
+    return rf"{re.escape(name)}(?<![\w.]{re.escape(name)})\b"
 
 
 def position(node: Any) -> tuple[int, int]:

@@ -1,0 +1,177 @@
+"""Refuses where the import, made later or inside a function, could bind something else."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Iterator
+
+from hatch_patches.model.problems import Problem
+from hatch_patches.ops.defer_import.deferral import (
+    LEAVE_OUT,
+    Deferral,
+    Variable,
+    is_override,
+    is_plain,
+)
+from hatch_patches.ops.siblings import has_submodule, path_of, star_may_bind, stars
+from hatch_patches.syntax.calls import guard_of, never_at_import
+from hatch_patches.syntax.imports import Imported
+from hatch_patches.syntax.scopes import Place, position
+
+_SWAPPED_AT_RUN_TIME = re.compile(r"sys\.(std(in|out|err)|\w+hook|argv)")
+
+
+def conditional(deferral: Deferral, variable: Variable) -> Iterator[Problem]:
+    if variable.name == "*":
+        yield deferral.refusal(
+            variable.statement,
+            f"`from {variable.imports[0].written} import *` cannot stand in a function",
+            "first spell out its names with a `replace-import` edit",
+        )
+    for imported in variable.imports:
+        if not deferral.is_top_level(imported):
+            in_class = deferral.scopes.around(imported.statement).outer
+            yield deferral.refusal(
+                imported.statement,
+                f"the import of {variable.label} is "
+                + ("in a class body" if in_class else "conditional: it stands inside a block"),
+                f"{LEAVE_OUT}, or rewrite that block with `replace-code`",
+            )
+
+
+def rebound(deferral: Deferral, variable: Variable) -> Iterator[Problem]:
+    scopes, name = deferral.scopes, variable.name
+    hint = f"{LEAVE_OUT}, or first change that line with another edit"
+    for statement, _ in scopes.global_statements.get(name, ()):
+        yield deferral.refusal(statement, f"`{name}` is declared `global`", hint)
+    first = variable.imports[0]
+    together = [one for one in [*variable.imports, *variable.companions] if is_plain(one)]
+    distinct = {one.module: one.alias for one in reversed(together) if is_plain(first)}
+    for node in scopes.module.bindings[name]:
+        other = deferral.imports.get(node) if isinstance(node, ast.alias) else None
+        if other is first or node in distinct.values() or other in variable.companions:
+            continue
+        is_same = other and other.target == first.target
+        if guard_of(scopes, node, "TYPE_CHECKING") or (is_same and never_at_import(scopes, node)):
+            continue
+        deleted = isinstance(getattr(node, "ctx", None), ast.Del)
+        fate = "is deleted" if deleted else "is rebound" + ", by a second import" * bool(other)
+        yield deferral.refusal(node, f"`{name}` {fate}", hint)
+
+
+def overwritten_by_star(deferral: Deferral, variable: Variable) -> Iterator[Problem]:
+    """A later star would win over the import; an earlier one would pass for a substitute."""
+    for star in stars(deferral.scopes):
+        matters = deferral.keep or position(star.statement) > position(variable.statement)
+        same = variable.imports[0].full_name if len(variable.imports) == 1 else ""
+        if (
+            matters
+            and not never_at_import(deferral.scopes, star.statement)
+            and star_may_bind(star.module, variable.name, deferral.package, unless=same)
+        ):
+            yield deferral.refusal(
+                star.statement,
+                f"`{variable.name}` may be rebound by `from {star.written} import *`",
+                "first spell out the star's names with a `replace-import` edit",
+            )
+
+
+def confused_with_submodule(deferral: Deferral, variable: Variable) -> Iterator[Problem]:
+    """Loading `pkg.sub` assigns `sub` in `pkg/__init__.py`, whenever that happens."""
+    source, scopes = deferral.source, deferral.scopes
+    hint = f"{LEAVE_OUT}: a package gets each submodule as an attribute when that is loaded"
+    names = [name for name in map(deferral.submodule_of, variable.imports) if name]
+    if has_submodule(source, variable.name, deferral.package):
+        names.append(variable.name)
+    for name in names:
+        bindings = scopes.module.bindings.get(name, ())
+        for node in bindings:
+            other = deferral.imports.get(node) if isinstance(node, ast.alias) else None
+            if not other or other.target != f"{source.module}.{name}":
+                message = f"`{name}` would be overwritten by the submodule of that name"
+                yield deferral.refusal(node, message, hint)
+        for read in () if bindings else scopes.global_reads(name):
+            message = f"`{name}` is bound only as a side effect of importing {variable.label}"
+            yield deferral.refusal(read.node, message, hint)
+
+
+def changed_at_origin(deferral: Deferral, variable: Variable) -> Iterator[Problem]:
+    """`from a import b` keeps what `a.b` was at import. A later import gets what it is then."""
+    imported = variable.imports[0]
+    if imported.name and (node := _assignment_to(deferral, imported)):
+        yield deferral.refusal(
+            node,
+            f"`{imported.full_name}` is rebound while the program runs, "
+            f"so a later import could give `{variable.name}` another value",
+            LEAVE_OUT,
+        )
+
+
+def _assignment_to(deferral: Deferral, imported: Imported) -> ast.AST | None:
+    name = imported.alias.name
+    path = path_of(imported.module, deferral.package)
+    origin = (deferral.package.read(path) or b"") if path else b""
+    declared = rb"(?m)^[ \t]+global[ \t]+(\w+[ \t]*,[ \t]*)*%s\b" % name.encode()
+    if _SWAPPED_AT_RUN_TIME.fullmatch(imported.full_name) or re.search(declared, origin):
+        return imported.statement
+    for scope in deferral.scopes.mentioning(rf"{name}\b"):
+        for node in scope.nodes:
+            match node:
+                case ast.Attribute(value=owner, attr=key, ctx=ast.Store() | ast.Del()):
+                    pass
+                case ast.Call(func=setter, args=[owner, ast.Constant(value=str(key)), *_]) if (
+                    re.search(r"(setattr|delattr|patch\.object)$", ast.unparse(setter))
+                ):
+                    pass
+                case _:
+                    continue
+            if key == name and imported.module in deferral.evaluator.names(Place(owner, scope)):
+                return node
+    return None
+
+
+def found_through_changed_path(deferral: Deferral, variable: Variable) -> Iterator[Problem]:
+    """Code that sets up `sys.path` for an import, and undoes that right after it."""
+    scopes = deferral.scopes
+    if "sys" not in scopes.text:
+        return
+    for node in scopes.module.nodes:
+        if not isinstance(node, ast.Attribute | ast.Subscript):
+            continue
+        is_stored = not isinstance(node.ctx, ast.Load)
+        shrinks = getattr(node, "attr", None) in ("pop", "remove", "clear")
+        if (is_stored or shrinks) and position(node) > position(variable.statement):
+            names = deferral.evaluator.names(Place(node, scopes.module))
+            if not never_at_import(scopes, node) and any(
+                re.match(r"sys\.(meta_)?path\b", name) for name in names
+            ):
+                yield deferral.refusal(
+                    node,
+                    f"the search path changes after {variable.label} is imported, "
+                    "so a later import may not find it",
+                    LEAVE_OUT,
+                )
+
+
+def unfit_function(deferral: Deferral, variable: Variable) -> Iterator[Problem]:
+    """Functions in which the same import statement would mean something else."""
+    scopes, name = deferral.scopes, variable.name
+    for use in variable.uses:
+        in_local_class = use.scope.function and isinstance(use.scope.node, ast.ClassDef)
+        if in_local_class and name in use.scope.bindings:
+            message = f"class `{use.scope.name}` both reads and assigns `{name}`"
+            yield deferral.refusal(use.node, message, LEAVE_OUT)
+    for host, (first, *_) in variable.hosts.items():
+        for imported in variable.imports:
+            words = [imported.written.lstrip("."), imported.alias.name, imported.bound]
+            for private in (word for word in words if host.mangled(word) != word):
+                message = f"inside class `{host.class_name}`, Python would mangle `{private}`"
+                yield deferral.refusal(first, message, LEAVE_OUT)
+        owner = host.owner(name)
+        for node in owner.bindings.get(name, ()) if owner is not scopes.module else ():
+            other = deferral.imports.get(node) if isinstance(node, ast.alias) else None
+            is_same = other and other.target == variable.imports[0].target
+            if not is_same and not is_override(scopes, node):
+                message = f"`{host.name}` needs {variable.label}, but has a `{name}` of its own"
+                yield deferral.refusal(node, message, LEAVE_OUT)

@@ -1,0 +1,205 @@
+"""What the refusals and the rewrite both know: the variables that move, and who reads them."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import takewhile
+
+from hatch_patches.model.patch import Edit
+from hatch_patches.model.problems import Problem, State
+from hatch_patches.ops.base import Package
+from hatch_patches.ops.defer_import.type_hints import is_unevaluated, quoted_reads
+from hatch_patches.syntax.calls import Calls, guard_of, never_at_import
+from hatch_patches.syntax.imports import Imported, ImportStatement, all_imports
+from hatch_patches.syntax.scopes import Def, Place, Scope, Scopes
+from hatch_patches.syntax.threads import thread_starts
+
+LEAVE_OUT = "use `names` to leave it where it is"
+
+
+@dataclass(eq=False)
+class Variable:
+    """One name that the moving imports bind. Several do for `import a.b, a.c`."""
+
+    name: str
+    imports: list[Imported]
+    companions: list[Imported]
+    """Imports that stay and bind it too: `import a` beside `import a.b`."""
+    stays: bool
+    """Whether a companion binds it for all the code that could read it."""
+    uses: list[Place] = field(default_factory=list)
+    """The reads that need the import when they run."""
+    typed: list[Place] = field(default_factory=list)
+    """The reads that only a type checker, or code that inspects annotations, makes."""
+    hosts: dict[Scope, list[ast.AST]] = field(default_factory=dict)
+    """The functions that get the import, each with the nodes that must come after it."""
+
+    @property
+    def label(self) -> str:
+        return f"`{self.imports[0].module if is_plain(self.imports[0]) else self.name}`"
+
+    @property
+    def statement(self) -> ImportStatement:
+        return self.imports[0].statement
+
+
+def is_plain(imported: Imported) -> bool:
+    """Whether it is `import a` or `import a.b`, which bind the top package."""
+    return not imported.name and not imported.alias.asname
+
+
+def _shared_depth(one: Sequence[str], other: Sequence[str]) -> int:
+    return len(list(takewhile(lambda pair: pair[0] == pair[1], zip(one, other, strict=False))))
+
+
+def _depends(path: list[str], moving: Imported, given: list[Imported]) -> bool:
+    """Whether a dotted path enters a module that `moving` loads and none of `given` does."""
+    wanted = moving.full_name.split(".")
+    loaded = max(_shared_depth(one.full_name.split("."), wanted) for one in given)
+    if is_plain(moving):
+        is_handed_on = path == wanted[: len(path)]
+        return (len(wanted) if is_handed_on else _shared_depth(path, wanted)) > loaded
+    if moving.name and path == wanted:
+        path = path[:-1]  # With no attribute taken from it, it is a function or a class.
+    return _shared_depth(path, wanted) > loaded and path[:2] != ["os", "path"]
+
+
+class Deferral:
+    """One edit in one file."""
+
+    def __init__(self, edit: Edit, package: Package, scopes: Scopes, targets: list[Imported]):
+        self.keep: bool = edit["keep-attributes"]
+        self.message: str | None = edit["message"]
+        self.package = package
+        self.scopes = scopes
+        self.source = scopes.source
+        self.targets = targets
+        self.calls = Calls(scopes)
+        self.evaluator = self.calls.evaluator
+        self.imports = {one.alias: one for one in all_imports(self.source)}
+        self.variables = [self._variable(n) for n in dict.fromkeys(one.bound for one in targets)]
+
+    def refusal(self, node: ast.AST, message: str, hint: str) -> Problem:
+        line = getattr(node, "lineno", None)
+        return Problem(State.REFUSED, message, hint, self.source.path, line)
+
+    def is_top_level(self, imported: Imported) -> bool:
+        return self.source.block_of[imported.statement].owner is self.source.tree
+
+    @cached_property
+    def staying(self) -> list[Imported]:
+        """The imports that are still sure to run when the module loads."""
+        imports = self.imports.values()
+        return [one for one in imports if self.is_top_level(one) and one not in self.targets]
+
+    @cached_property
+    def run_at_import(self) -> dict[Scope, ast.AST]:
+        """The functions that visibly run at import, each with the code that leads to it."""
+        reached = self.calls.reached(self.calls.at_import())
+        found = {frame.scope: node for frame, node in reversed(reached.items())}
+        for start in thread_starts(self.source, self.calls):
+            for function in (one for one in start.functions if isinstance(one, Def)):
+                found.setdefault(self.scopes.around(function).child(function), start.statement)
+        return found
+
+    def imports_behind(self, name: str, scope: Scope) -> list[Imported]:
+        """The imports among the bindings of the variable that a name means in a scope."""
+        bindings = self.scopes.bindings(name, scope.owner(name))
+        return [self.imports[node] for node, _ in bindings if isinstance(node, ast.alias)]
+
+    def submodule_of(self, imported: Imported) -> str | None:
+        """In an `__init__.py`, the submodule that only this edit's imports make an attribute."""
+        prefix = f"{self.source.module}."
+        if not self.source.is_package or not imported.full_name.startswith(prefix):
+            return None
+        name = imported.full_name.removeprefix(prefix).partition(".")[0]
+        loaded = any(f"{one.full_name}.".startswith(f"{prefix}{name}.") for one in self.staying)
+        return None if loaded or name == "*" else name
+
+    def _variable(self, name: str) -> Variable:
+        scopes = self.scopes
+        imports = [one for one in self.targets if one.bound == name]
+        companions = [
+            other
+            for other in self.imports_behind(name, scopes.module)
+            if other not in imports
+            and all(map(is_plain, [other, *imports]))
+            and not never_at_import(scopes, other.statement)
+        ]
+        stays = any(self._is_in_time(other, imports[0]) for other in companions)
+        variable = Variable(name, imports, companions, stays)
+        if name == "*":
+            return variable
+        reads = [*([] if stays else scopes.global_reads(name)), *self._reads_through(variable)]
+        for read in dict.fromkeys(reads):
+            (variable.typed if is_unevaluated(scopes, read) else variable.uses).append(read)
+        variable.typed += quoted_reads(scopes, imports[0].module if stays else name)
+        self._find_hosts(variable)
+        return variable
+
+    def _is_in_time(self, companion: Imported, moving: Imported) -> bool:
+        """Whether no code runs between a moving import and one that stays, but other imports."""
+        if not (self.is_top_level(companion) and self.is_top_level(moving)):
+            return False
+        body = self.source.tree.body
+        between = body[body.index(moving.statement) : body.index(companion.statement)]
+        return all(isinstance(statement, ImportStatement) for statement in between)
+
+    def _reads_through(self, variable: Variable) -> Iterator[Place]:
+        """Reads such as `a.b.c` after `import a`, which work because `a.b` is imported too."""
+        for moving in variable.imports:
+            others = self.imports.values()
+            above = [one for one in others if moving.full_name.startswith(f"{one.target}.")]
+            above = [one for one in above if one not in variable.imports]
+            for name in dict.fromkeys(one.bound for one in above):
+                for read in self.scopes.reads(name):
+                    behind = self.imports_behind(name, read.scope)
+                    origin = next((one for one in behind if one in above), None)
+                    if origin and not is_override(self.scopes, read.node):
+                        path = [*origin.target.split("."), *self._attributes_of(read.node)]
+                        given = [one for one in behind if one not in variable.imports]
+                        if _depends(path, moving, [*self.staying, *given]):
+                            yield read
+
+    def _attributes_of(self, node: ast.AST) -> Iterator[str]:
+        while isinstance(node := self.scopes.parent[node], ast.Attribute):
+            yield node.attr
+
+    def _find_hosts(self, variable: Variable) -> None:
+        scopes, hosts = self.scopes, variable.hosts
+        for use in variable.uses:
+            if host := use.scope.function:
+                hosts.setdefault(host, []).append(use.node)
+        # The import makes the name local: for the function's other reads, and its closures' too.
+        for read in scopes.reads(variable.name):
+            host = read.scope.function
+            if not host or not any(scope in hosts for scope in host.outwards()):
+                continue
+            is_imported = self.imports_behind(variable.name, read.scope)
+            owner = read.scope.owner(variable.name)
+            captured = owner is scopes.module or (is_imported and host in hosts)
+            if captured and not is_unevaluated(scopes, read):
+                hosts.setdefault(host, []).append(read.node)
+
+    def script_guards(self, variable: Variable) -> list[ast.If]:
+        """The `if __name__ == "__main__":` blocks whose own code reads a variable."""
+        uses = [use for use in variable.uses if not use.scope.function]
+        guards = [guard_of(self.scopes, use.node, "__main__") for use in uses]
+        return list(dict.fromkeys(filter(None, guards)))
+
+
+def is_override(scopes: Scopes, node: ast.AST) -> bool:
+    """Whether a node is part of `a = globals().get("a", a)`, which an earlier edit wrote."""
+    match scopes.statement(node):
+        case ast.Assign(
+            targets=[ast.Name(id=name)],
+            value=ast.Call(
+                func=ast.Attribute(value=ast.Call(), attr="get"),
+                args=[ast.Constant(value=key), ast.Name(id=default)],
+            ),
+        ):
+            return name == key == default
+    return False

@@ -1,0 +1,155 @@
+"""Refuses where code reaches the module's variables, or a function's, by name."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Iterator
+
+from hatch_patches.model.problems import Problem
+from hatch_patches.ops.defer_import.deferral import LEAVE_OUT, Deferral, Variable, is_override
+from hatch_patches.ops.defer_import.placement import anchor
+from hatch_patches.syntax.calls import guard_of
+from hatch_patches.syntax.scopes import Place, Scopes, position, word
+
+
+def _builtin_reads(scopes: Scopes, *names: str) -> Iterator[Place]:
+    for name in names:
+        bindings = scopes.module.bindings.get(name, ())
+        if not any(isinstance(node, ast.FunctionDef) for node in bindings):
+            yield from scopes.global_reads(name)
+
+
+def _bare_calls(scopes: Scopes, *names: str) -> Iterator[Place]:
+    for read, scope in _builtin_reads(scopes, *names):
+        call = scopes.parent[read]
+        if isinstance(call, ast.Call) and call.func is read and not call.args:
+            yield Place(call, scope)
+
+
+def looked_up(deferral: Deferral, variable: Variable) -> Iterator[Problem]:
+    if variable.stays:
+        return
+    scopes, name = deferral.scopes, variable.name
+    suspects = [
+        node
+        for node, scope in _namespaces(deferral)
+        if scope.name.partition(".")[0] != "__dir__"
+        and not guard_of(scopes, node, "TYPE_CHECKING")
+        and _may_reach(scopes, node, name)
+    ]
+    suspects += [
+        read for read, _ in _builtin_reads(scopes, "eval", "exec") if _may_run(scopes, read, name)
+    ]
+    for node in suspects:
+        yield deferral.refusal(
+            node,
+            f"`{name}` may be looked up dynamically, through `{ast.unparse(node)}`",
+            f"first make that lookup explicit with another edit, or {LEAVE_OUT}",
+        )
+
+
+def _namespaces(deferral: Deferral) -> Iterator[Place]:
+    """The expressions that give the module's variables, or the module itself."""
+    scopes = deferral.scopes
+    yield from _bare_calls(scopes, "globals")
+    for place in _bare_calls(scopes, "locals", "vars", "dir"):
+        if place.scope is scopes.module:
+            yield place
+    for read, scope in scopes.global_reads("__name__"):
+        place = Place(scopes.parent[read], scope)
+        is_lookup = isinstance(place.node, ast.Subscript | ast.Call)
+        if is_lookup and deferral.source.module in deferral.evaluator.names(place):
+            yield place
+
+
+def _may_reach(scopes: Scopes, namespace: ast.AST, name: str) -> bool:
+    holder = scopes.parent[namespace]
+    key: ast.AST | None = None
+    match holder:
+        case ast.Subscript(slice=key, ctx=context):
+            stores = isinstance(context, ast.Store)
+        case ast.Compare(left=key, ops=[ast.In() | ast.NotIn()]):
+            stores = False
+        case ast.Attribute(attr="get" | "pop" | "setdefault" | "update" as method):
+            key = next(iter(getattr(scopes.parent[holder], "args", ())), None)
+            stores = method in ("setdefault", "update")
+        case ast.Attribute(attr="__dict__"):
+            return _may_reach(scopes, holder, name)
+        case ast.Attribute(attr=attribute):
+            return attribute in (name, "keys", "values", "items", "copy", "__getitem__")
+        case ast.Call(
+            func=ast.Name(id="getattr" | "hasattr" | "setattr" as how), args=[_, key, *_]
+        ):
+            stores = how == "setattr"
+        case ast.Call(func=ast.Name(id="__import__")):
+            return False
+        case _:
+            return True
+    if is_override(scopes, namespace) or not re.fullmatch(_keys(key), name):
+        return False
+    # A computed key that is only assigned to is this name only if the file spells it somewhere.
+    return not stores or _is_spelled(scopes, name)
+
+
+def _keys(key: ast.AST | None) -> str:
+    """A regular expression for the strings that an expression may give."""
+    match key:
+        case ast.Constant(value=text):
+            return re.escape(str(text))
+        case ast.JoinedStr(values=parts):
+            return "".join(map(_keys, parts))
+        case ast.BinOp(op=ast.Add(), left=left, right=right):
+            return _keys(left) + _keys(right)
+        case ast.BinOp(op=ast.Mod(), left=ast.Constant(value=str(text))):
+            return re.escape(text.partition("%")[0]) + ".*"
+    return ".*"
+
+
+def _is_spelled(scopes: Scopes, name: str) -> bool:
+    for scope in scopes.mentioning(word(name)):
+        for node in scope.nodes:
+            if isinstance(node, ast.keyword) and node.arg == name:
+                return True
+            is_data = isinstance(node, ast.Constant) and not isinstance(
+                scopes.parent[node], ast.Expr
+            )
+            if is_data and name in re.split(r"[\s,]+", str(getattr(node, "value", ""))):
+                return True
+    return False
+
+
+def _may_run(scopes: Scopes, read: ast.Name, name: str) -> bool:
+    """Whether `eval` or `exec` may run code that names a variable of the module."""
+    call = scopes.parent[read]
+    if not isinstance(call, ast.Call) or call.func is not read or not call.args:
+        return True
+    code, *namespaces = [*call.args, *(one.value for one in call.keywords if one.arg == "globals")]
+    if namespaces and not isinstance(namespaces[0], ast.Constant):
+        return False
+    return not isinstance(code, ast.Constant) or name in str(code.value)
+
+
+def listed_as_local(deferral: Deferral, variable: Variable) -> Iterator[Problem]:
+    """`f(**locals())` would pass the imported name on."""
+    scopes = deferral.scopes
+    for call, scope in _bare_calls(scopes, "locals", "vars", "dir"):
+        host = scope.function
+        if not host or host not in variable.hosts or _only_formats(scopes, call):
+            continue
+        if position(call) >= position(anchor(scopes, host, variable.hosts[host])):
+            yield deferral.refusal(
+                call,
+                f"`{ast.unparse(call)}` in `{host.name}` would now include `{variable.name}`",
+                LEAVE_OUT,
+            )
+
+
+def _only_formats(scopes: Scopes, call: ast.AST) -> bool:
+    holder = scopes.parent[call]
+    match scopes.parent[holder] if isinstance(holder, ast.keyword) else holder:
+        case ast.BinOp(op=ast.Mod()) | ast.Call(func=ast.Attribute(attr="format" | "format_map")):
+            return True
+        case ast.Compare(left=ast.Constant()) | ast.Subscript(slice=ast.Constant()):
+            return True
+    return False

@@ -1,0 +1,45 @@
+"""Where in a function a deferred import goes."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Sequence
+from itertools import takewhile
+
+from hatch_patches.syntax.scopes import Scope, Scopes, position
+from hatch_patches.syntax.values import written_name
+
+_LOOP = ast.For | ast.AsyncFor | ast.While
+
+
+def anchor(scopes: Scopes, host: Scope, uses: Sequence[ast.AST]) -> ast.stmt:
+    """The first statement with a use, in the innermost fit block that holds them all."""
+    source = scopes.source
+    paths = []
+    for use in uses:
+        inside = takewhile(lambda node: node is not host.node, scopes.ancestors(use))
+        paths.append([node for node in inside if isinstance(node, ast.stmt)][::-1])
+    found = min((path[0] for path in paths), key=position)
+    for level in zip(*paths, strict=False):
+        first = min(level, key=position)
+        owner, body = source.block_of[first]
+        if any(source.block_of[one].body is not body for one in level) or _is_unfit(owner, body):
+            break
+        if not source.is_elif(first):
+            found = first
+        if any(one is not first for one in level):
+            break
+    return found
+
+
+def _is_unfit(owner: ast.AST, body: list[ast.stmt]) -> bool:
+    """A block that repeats, that would swallow the import's failure, or that is a class's."""
+    if isinstance(owner, ast.With | ast.AsyncWith):
+        managers = [written_name(item.context_expr).rpartition(".")[2] for item in owner.items]
+        return any(
+            name.lower().startswith(("suppress", "raises", "assertraises")) for name in managers
+        )
+    is_first_block = body is getattr(owner, "body", None)
+    return is_first_block and (
+        isinstance(owner, _LOOP | ast.ClassDef) or hasattr(owner, "handlers")
+    )

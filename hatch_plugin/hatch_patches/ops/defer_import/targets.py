@@ -1,0 +1,133 @@
+"""Finds the imports that an edit means in a file, and says what becomes of them."""
+
+from __future__ import annotations
+
+import builtins
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import islice
+
+from hatch_patches.model.patch import Edit
+from hatch_patches.model.problems import Problem, State
+from hatch_patches.ops.base import Found, Miss, Package
+from hatch_patches.ops.defer_import import bindings, lookups, timing, type_hints, visibility
+from hatch_patches.ops.defer_import.deferral import Deferral
+from hatch_patches.ops.defer_import.rewrite import rewrite
+from hatch_patches.ops.selection import select
+from hatch_patches.syntax.calls import never_at_import
+from hatch_patches.syntax.imports import Imported, absolute, all_imports
+from hatch_patches.syntax.scopes import Scopes
+from hatch_patches.syntax.source import Source
+
+_REFUSALS = (
+    bindings.conditional,
+    bindings.rebound,
+    bindings.overwritten_by_star,
+    bindings.confused_with_submodule,
+    bindings.changed_at_origin,
+    bindings.found_through_changed_path,
+    bindings.unfit_function,
+    timing.needed_at_import,
+    timing.unused,
+    timing.called_at_import,
+    timing.called_when_imports_fail,
+    timing.compiled,
+    type_hints.evaluated,
+    lookups.looked_up,
+    lookups.listed_as_local,
+)
+
+
+def find(edit: Edit, path: str, package: Package) -> Found:
+    source = package.source(path)
+    if not (meant := _meant(edit, source)):
+        return Found()
+    scopes = Scopes(source)
+    meant = [one for one in meant if not never_at_import(scopes, one.statement)]
+    targets = [one for one in meant if not scopes.around(one.statement).function]
+    if not targets and not _is_deferred(meant, scopes):
+        return Found()
+    line = (targets or meant)[0].statement.lineno
+    if missing := _missing_names(edit, meant, package):
+        return Found([line], problems=[_gone(edit, missing, path, package)]) if targets else Found()
+    if not targets:
+        return Found(fixed=[line])
+
+    deferral = Deferral(edit, package, scopes, targets)
+    if problems := list(dict.fromkeys(_problems(deferral))):
+        return Found([line], problems=problems)
+    return Found([line], change=rewrite(deferral))
+
+
+def _problems(deferral: Deferral) -> Iterator[Problem]:
+    """For each name, the first reason why it cannot move."""
+    cleared = []
+    for variable in deferral.variables:
+        reasons = (problem for check in _REFUSALS for problem in check(deferral, variable))
+        if first := list(islice(reasons, 1)):
+            yield from first
+        else:
+            cleared.append(variable)
+    yield from visibility.seen_by_others(deferral, cleared)
+
+
+def _meant(edit: Edit, source: Source) -> list[Imported]:
+    """The imports, at any depth, that the edit's `module` and `names` select."""
+    module = absolute(source, edit["module"])
+    last = module.rpartition(".")[2]
+    is_own = f"{source.module}.".startswith(f"{module}.")
+    if last not in source.text and last.isascii() and not is_own:
+        return []
+
+    def selects(one: Imported) -> bool:
+        if edit["names"] and not any(map(one.is_called, edit["names"])):
+            return False
+        # Importing a submodule imports the module too, unless the file is part of that module.
+        below = one.module.startswith(f"{module}.") and not (one.name and (edit["names"] or is_own))
+        return below or one.is_from(module)
+
+    return [one for one in all_imports(source) if selects(one)]
+
+
+def _is_deferred(imports: list[Imported], scopes: Scopes) -> bool:
+    """Whether functions import these, and none is left reading a global that has gone."""
+
+    def is_left(name: str) -> bool:
+        if scopes.bindings(name, scopes.module) or hasattr(builtins, name):
+            return False
+        reads = scopes.global_reads(name)
+        return any(not type_hints.is_unevaluated(scopes, read) for read in reads)
+
+    return bool(imports) and not any(is_left(one.bound) for one in imports)
+
+
+def _missing_names(edit: Edit, here: list[Imported], package: Package) -> list[str]:
+    """The edit's names that none of its files imports. Each file need not import all."""
+    missing = [name for name in edit["names"] if not any(one.is_called(name) for one in here)]
+    for path in select(edit["files"], package.paths()) if missing else ():
+        if path.endswith(".py") and any(name in package.source(path).text for name in missing):
+            there = _meant(edit, package.source(path))
+            missing = [name for name in missing if not any(one.is_called(name) for one in there)]
+    return missing
+
+
+def _gone(edit: Edit, names: list[str], path: str, package: Package) -> Problem:
+    missed = miss(replace(edit, values={**edit.values, "names": names}), [path], package)
+    return Problem(
+        State.DRIFTED,
+        f"expected {missed.expected}, found none",
+        "if upstream has renamed or dropped it, update `names` or narrow `versions`",
+        path,
+        missed.line,
+        f"nearest: {missed.nearest}" if missed.nearest else "",
+    )
+
+
+def miss(edit: Edit, paths: Sequence[str], package: Package) -> Miss:
+    from hatch_patches.ops.import_choice import import_miss
+
+    # Among very many files, only those that hold one of the words are worth parsing.
+    words = [word.encode() for word in (*edit["names"], edit["module"].rpartition(".")[2])]
+    likely = [path for path in paths if any(word in (package.read(path) or b"") for word in words)]
+    missed = import_miss(edit, (likely or paths)[:50], package)
+    return missed._replace(expected=missed.expected.replace("an import", "a module-level import"))

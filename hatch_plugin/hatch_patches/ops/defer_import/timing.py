@@ -1,0 +1,172 @@
+"""Refuses where a name is needed at a time when it cannot, or should not, be imported."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Iterator
+from itertools import pairwise
+
+from hatch_patches.model.problems import Problem
+from hatch_patches.ops.defer_import.deferral import LEAVE_OUT, Deferral, Variable, is_plain
+from hatch_patches.syntax.calls import Step, guard_of
+from hatch_patches.syntax.scopes import Comprehension, Def, Place, Scope
+from hatch_patches.syntax.values import Class, Function, Instance, written_name
+
+_NO_TIME_TO_IMPORT = {
+    "__del__": "which may run at exit, when Python can no longer import",
+    "find_spec": "which every import calls, so it would call itself",
+    "find_module": "which every import calls, so it would call itself",
+}
+_COMPILERS = "numba|triton|cython|taichi|warp|tilelang|helion|cutlass|tvm|onnxscript|cupyx|pallas"
+_COMPILING = r"\w*jit(?:_\w+|class)?|script(?:_method)?|\w*kernel|(?:\w+_)?compiled?|prim_func"
+_COMPILER = re.compile(
+    rf"(?:{_COMPILERS})\..*|(?:.*\.)?(?:{_COMPILING})|torch\.jit\..*|tensorflow\.function",
+    re.IGNORECASE,
+)
+_NEVER_COMPILES = re.compile(r"(re|builtins)\.compile|torch\.jit\.(ignore|unused)")
+_SIGNS = re.compile(rf"{_COMPILERS}|jit|script|kernel|compile|prim_func|tensorflow")
+_PARTS = {
+    "decorator_list": "a decorator",
+    "bases": "a base class",
+    "keywords": "a class keyword",
+    "returns": "an annotation",
+    "annotation": "an annotation",
+    "type_params": "a type parameter",
+}
+
+
+def needed_at_import(deferral: Deferral, variable: Variable) -> Iterator[Problem]:
+    for use in variable.uses:
+        if not use.scope.function and not guard_of(deferral.scopes, use.node, "__main__"):
+            part = _part(deferral, use)
+            remedy = "first move that use into a function with another edit"
+            if part == "an annotation":
+                remedy = "first add `from __future__ import annotations` with `add-import`"
+            yield deferral.refusal(
+                use.node,
+                f"{variable.label} is needed at import, in {part}",
+                f"{remedy}, or {LEAVE_OUT}",
+            )
+
+
+def _part(deferral: Deferral, use: Place) -> str:
+    if isinstance(use.scope.node, ast.Lambda):
+        return "a lambda outside any function"
+    if isinstance(use.scope.node, Comprehension):
+        return "a comprehension outside any function"
+    for part, holder in pairwise(deferral.scopes.ancestors(use.node)):
+        if isinstance(part, ast.stmt):
+            break
+        if isinstance(holder, Def | ast.ClassDef | ast.arg | ast.AnnAssign):
+            for name, words in _PARTS.items():
+                value = getattr(holder, name, None)
+                if part is value or (isinstance(value, list) and part in value):
+                    return words
+            if isinstance(holder, Def):
+                return "a default value"
+    return f"the body of class `{use.scope.name}`" if use.scope.outer else "the module's body"
+
+
+def unused(deferral: Deferral, variable: Variable) -> Iterator[Problem]:
+    first = variable.imports[0]
+    # An earlier edit's `import a.b` has taken over the uses of `import a` in its functions.
+    taken_over = is_plain(first) and any(
+        is_plain(other) and other.module.startswith(f"{first.module}.")
+        for other in deferral.imports.values()
+        if deferral.scopes.around(other.statement).function
+    )
+    if variable.uses or variable.typed or taken_over:
+        return
+    yield deferral.refusal(
+        variable.statement,
+        f"{variable.label} has no use in the file: it is imported for its side effects, or for "
+        "other modules",
+        f"drop it with `remove-import` if nothing needs it, or {LEAVE_OUT}",
+    )
+
+
+def called_at_import(deferral: Deferral, variable: Variable) -> Iterator[Problem]:
+    for host in variable.hosts:
+        if node := deferral.run_at_import.get(host):
+            yield deferral.refusal(
+                getattr(node, "context_expr", node),
+                f"{variable.label} is needed at import: `{host.name}` uses it, and is called here",
+                f"first remove or delay that call with another edit, or {LEAVE_OUT}",
+            )
+
+
+def called_when_imports_fail(deferral: Deferral, variable: Variable) -> Iterator[Problem]:
+    scopes = deferral.scopes
+    for method in deferral.source.block_of:
+        if isinstance(method, Def) and (why := _NO_TIME_TO_IMPORT.get(method.name)):
+            around = scopes.around(method)
+            if isinstance(around.node, ast.ClassDef):
+                for use, by in _uses_under(deferral, variable, around.child(method)):
+                    yield deferral.refusal(use, f"{variable.label} is used {by}, {why}", LEAVE_OUT)
+
+
+def _uses_under(
+    deferral: Deferral, variable: Variable, root: Scope
+) -> Iterator[tuple[ast.AST, str]]:
+    """The uses inside a function or class, and inside the functions that it calls."""
+    inner = [root.child(node) for node in root.inner if isinstance(node, Def)]
+    starts = [Step(root.node, deferral.evaluator.frame(scope)) for scope in (root, *inner)]
+    reached = {frame.scope for frame in deferral.calls.reached(starts)}
+    for host, (first, *_) in variable.hosts.items():
+        if root in host.outwards():
+            yield first, f"in `{root.name}`"
+        elif host in reached:
+            yield first, f"in `{host.name}`, called by `{root.name}`"
+
+
+def compiled(deferral: Deferral, variable: Variable) -> Iterator[Problem]:
+    if not variable.hosts or not _SIGNS.search(deferral.scopes.text):
+        return
+    for root, compiler in _compiled_scopes(deferral):
+        for use, by in _uses_under(deferral, variable, root):
+            yield deferral.refusal(
+                use,
+                f"{variable.label} is used {by}, which `{compiler}` compiles: "
+                "compiled code cannot import",
+                LEAVE_OUT,
+            )
+
+
+def _compiled_scopes(deferral: Deferral) -> Iterator[tuple[Scope, str]]:
+    """The definitions that go to a compiler: through a decorator, or as a call's argument."""
+    scopes, evaluator = deferral.scopes, deferral.evaluator
+    for statement in deferral.source.block_of:
+        if isinstance(statement, Def | ast.ClassDef):
+            for decorator in statement.decorator_list:
+                scope = scopes.around(statement)
+                if _is_compiler(deferral, Place(decorator, scope)):
+                    yield scope.child(statement), written_name(decorator)
+    aliases = [one.bound for one in deferral.imports.values() if _COMPILER.fullmatch(one.target)]
+    for scope in scopes.mentioning("|".join([_SIGNS.pattern, r"\.function\(", *aliases])):
+        for call in scope.nodes:
+            if (
+                isinstance(call, ast.Call)
+                and call.args
+                and _is_compiler(deferral, Place(call.func, scope))
+            ):
+                for value in evaluator.at(Place(call.args[0], scope)):
+                    given = value.of if isinstance(value, Instance) else value
+                    if isinstance(given, Function | Class):
+                        yield given.scope, written_name(call)
+
+
+def _is_compiler(deferral: Deferral, place: Place) -> bool:
+    evaluator, names = deferral.evaluator, []
+    values = evaluator.at(place)
+    for value in values:
+        origin = value.of if isinstance(value, Instance) else value
+        if isinstance(origin, str):
+            names.append(origin)
+        elif isinstance(origin, Function):  # A decorator of the file's own may wrap a compiler.
+            calls = [node for node in origin.scope.nodes if isinstance(node, ast.Call)]
+            found = [evaluator.names(Place(call.func, origin.scope)) for call in calls]
+            names += [name for each in found for name in each]
+    if not values:
+        names.append(written_name(place.node))
+    return any(_COMPILER.fullmatch(name) and not _NEVER_COMPILES.fullmatch(name) for name in names)

@@ -1,0 +1,179 @@
+"""How the other files of a distribution can see a module's names."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Collection, Iterator
+from typing import NamedTuple
+
+from hatch_patches.model.problems import Refusal
+from hatch_patches.ops.base import Package
+from hatch_patches.syntax.imports import Imported, absolute, all_imports, imported_by
+from hatch_patches.syntax.scopes import Place, Scopes, word
+from hatch_patches.syntax.source import Source
+from hatch_patches.syntax.values import Evaluator
+
+STAR = "*"
+_NAMES_IMPORTED = rb"[\s\\]*import\b[\s\\]*(\((?:[^)#]+|#[^\r\n]*)*|(?:[^\r\n\\]+|\\\r?\n?)*)"
+
+
+class Exports(NamedTuple):
+    """A module's `__all__`."""
+
+    listed: dict[str, int]
+    """The names in it, with their lines."""
+    computed: int | None
+    """A line where it gets names that are not written out."""
+
+
+def exports(scopes: Scopes) -> Exports | None:
+    bindings = scopes.bindings("__all__", scopes.module)
+    if not bindings:
+        return None
+    places = [*bindings, *scopes.global_reads("__all__")]
+    listed, computed = {}, None
+    for statement in dict.fromkeys(scopes.statement(place.node) for place in places):
+        if isinstance(statement, ast.Expr) or any(
+            statement is scopes.statement(binding.node) for binding in bindings
+        ):
+            for node in ast.walk(getattr(statement, "value", None) or statement):
+                if isinstance(node, ast.Constant) and isinstance(node.value, str):
+                    listed.update(dict.fromkeys(node.value.replace(",", " ").split(), node.lineno))
+                elif isinstance(node, ast.alias) or getattr(node, "id", "__all__") != "__all__":
+                    computed = statement.lineno
+    return Exports(listed, computed)
+
+
+def path_of(module: str, package: Package) -> str | None:
+    """The source file of one of the distribution's modules."""
+    stem = module.replace(".", "/")
+    paths = (f"{stem}/__init__.py", f"{stem}.py")
+    return next(
+        (path for path in paths if stem[:1] != "/" and package.read(path) is not None), None
+    )
+
+
+def has_submodule(source: Source, name: str, package: Package) -> bool:
+    """Whether importing a submodule would set this name in the file, an `__init__.py`."""
+    stem = source.path.removesuffix("__init__.py") + name
+    prefixes = (f"{stem}/", f"{stem}.py", f"{stem}.so", f"{stem}.abi3", f"{stem}.cp")
+    return source.is_package and any(path.startswith(prefixes) for path in package.paths())
+
+
+def stars(scopes: Scopes) -> list[Imported]:
+    aliases = scopes.module.bindings.get(STAR, ())
+    return [imported_by(scopes.source, scopes.parent[alias])[0] for alias in aliases]
+
+
+def star_may_bind(module: str, name: str, package: Package, unless: str = "") -> bool:
+    """Whether `from module import *` may assign a name, other than by importing `unless`."""
+    pending = [module]
+    for one in pending:
+        if not (path := path_of(one, package)):
+            return True
+        try:
+            scopes = Scopes(package.source(path))
+        except Refusal:
+            return True
+        declared = exports(scopes)
+        if name not in declared.listed and not declared.computed if declared else name[0] == "_":
+            continue
+        same = [each.alias for each in all_imports(scopes.source) if each.full_name == unless]
+        others = [place for place in scopes.bindings(name, scopes.module) if place.node not in same]
+        if others or has_submodule(scopes.source, name, package):
+            return True
+        pending += [star.module for star in stars(scopes) if star.module not in pending]
+    return False
+
+
+class Sighting(NamedTuple):
+    name: str
+    path: str
+    line: int | None
+
+
+def sightings(source: Source, names: Collection[str], package: Package) -> Iterator[Sighting]:
+    """Where the distribution's files take these names from a module. `STAR` may be among them.
+
+    Bytes are searched first, so that hardly a file is parsed in vain.
+    """
+    stem = re.escape(source.module.rpartition(".")[2].encode())
+    plain = [name.encode() for name in names if name != STAR]
+    words = b"|".join(map(re.escape, plain))
+    origin = rb"(?:%s|\.)" % stem if source.is_package else stem
+    from_import = re.compile(origin + _NAMES_IMPORTED)
+    renaming = re.compile(rb"%s[ \t]+as[ \t]+(\w+)" % stem)
+    taken = re.compile(rb"""[.:"'][\s\\]*(?:%s)\b""" % words)
+    aliases = {source.module.rpartition(".")[2]}
+    inside = source.path.removesuffix("__init__.py") if source.is_package else source.path
+
+    suspects = {}
+    for path in package.paths() if names else ():
+        if not path.endswith((".py", "/entry_points.txt")) or not (data := package.read(path)):
+            continue
+        mentions = any(name in data for name in plain)
+        imports = False
+        if re.search(stem, data) or path.startswith(inside):
+            aliases.update(alias.decode() for alias in renaming.findall(data))
+            if mentions or STAR in names:
+                matches = from_import.finditer(data)
+                imports = any(_may_import(path, match, source.module, names) for match in matches)
+        if imports or (mentions and taken.search(data)):
+            suspects[path] = imports
+
+    for path, imports in suspects.items():
+        data = package.read(path) or b""
+        if not path.endswith(".py"):
+            entries = [n for n in names if re.search(word(f"{source.module}:{n}").encode(), data)]
+            yield from (Sighting(name, path, None) for name in entries)
+        elif imports or path.startswith(inside) or any(one.encode() in data for one in aliases):
+            try:
+                yield from _seen_in(Source(path, data), source.module, aliases, names, package)
+            except Refusal:  # What cannot be parsed may take any of them.
+                yield from (Sighting(name, path, None) for name in names if name.encode() in data)
+
+
+def _may_import(path: str, match: re.Match[bytes], module: str, names: Collection[str]) -> bool:
+    listed = match.group(1).decode("utf-8", "replace")
+    if not any(name in listed for name in names):
+        return False
+    before = match.string[max(match.start() - 400, 0) : match.start(1)].decode("utf-8", "replace")
+    origin = re.search(r"from[\s\\]*([\w.]+?)[\s\\]*import[\s\\]*$", before)
+    return not origin or absolute(Source(path, b""), origin.group(1)) == module
+
+
+def _seen_in(
+    sibling: Source, module: str, aliases: set[str], names: Collection[str], package: Package
+) -> Iterator[Sighting]:
+    for imported in all_imports(sibling):
+        if imported.module == module and imported.name in names:
+            yield Sighting(imported.alias.name, sibling.path, imported.statement.lineno)
+    evaluator = Evaluator(Scopes(sibling))
+
+    def is_module(place: Place) -> bool:
+        """Also under another name of the distribution's, which may be a re-export of it."""
+        return any(
+            dotted == module
+            or (
+                dotted.rpartition(".")[2] in aliases
+                and path_of(dotted.partition(".")[0], package)
+                and not path_of(dotted, package)
+            )
+            for dotted in evaluator.names(place)
+        )
+
+    for name in (name for name in names if name != STAR):
+        for scope in evaluator.scopes.mentioning(rf"{name}\b"):
+            for node in scope.nodes:
+                owner = None
+                match node:
+                    case ast.Attribute() if node.attr == name:
+                        owner = node.value
+                    case ast.Call(args=[first, ast.Constant(value=key), *_]) if key == name:
+                        owner = first
+                    case ast.Constant(value=str(text)):
+                        if re.match(rf"{re.escape(module)}[.:]{name}(\.[\w.]+)?$", text):
+                            yield Sighting(name, sibling.path, node.lineno)
+                if owner and is_module(Place(owner, scope)):
+                    yield Sighting(name, sibling.path, owner.lineno)
