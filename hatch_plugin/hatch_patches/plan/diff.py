@@ -7,7 +7,7 @@ import io
 import os
 
 
-def unified_diff(path: str, before: bytes | None, after: bytes | None) -> bytes:
+def unified_diff(path: str, before: bytes | None, after: bytes | None, context: int = 3) -> bytes:
     """None stands for a file that is not there."""
     if before == after:
         return b""
@@ -16,8 +16,8 @@ def unified_diff(path: str, before: bytes | None, after: bytes | None) -> bytes:
     new = b"/dev/null" if after is None else b"b/" + name
     if b"\0" in (before or b"") + (after or b""):
         return b"Binary files %s and %s differ\n" % (old, new)
-    sides = (io.BytesIO(data or b"").readlines() for data in (before, after))
-    lines = list(difflib.diff_bytes(difflib.unified_diff, next(sides), next(sides), old, new))
+    first, second = (io.BytesIO(data or b"").readlines() for data in (before, after))
+    lines = list(difflib.diff_bytes(difflib.unified_diff, first, second, old, new, n=context))
     return b"".join(
         line if line.endswith(b"\n") else line + b"\n\\ No newline at end of file\n"
         for line in lines or [b"--- %s\n" % old, b"+++ %s\n" % new]

@@ -1,0 +1,1 @@
+"""`patches matrix`: plans patches against published wheels, without running any of their code."""

@@ -1,0 +1,179 @@
+"""The matrix itself: a row for each patch and release, and the versions that fit."""
+
+from __future__ import annotations
+
+import zlib
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, field
+from itertools import groupby
+from pathlib import Path
+from typing import Any, NamedTuple
+from zipfile import BadZipFile, ZipFile
+
+from hatch_patches.authoring.matrix import index
+from hatch_patches.authoring.matrix.index import Release, Unavailable
+from hatch_patches.authoring.matrix.trial import originals_in, try_patch
+from hatch_patches.model.patch import Patch
+from hatch_patches.model.problems import State
+from hatch_patches.plan.gates import in_range
+
+UNAVAILABLE = "unavailable"
+_DOWNLOADS_AT_ONCE = 4
+
+
+class Row(NamedTuple):
+    patch: Patch
+    release: Release
+    state: str
+    message: str
+    files: tuple[str, ...] = ()
+
+    @property
+    def declared(self) -> bool:
+        return in_range(self.patch.gate.versions, str(self.release.version))
+
+    @property
+    def ok(self) -> bool:
+        """Whether `versions` is true of this release, as far as can be told."""
+        excused = self.state == State.FIXED and not self.patch.required
+        return not self.declared or excused or self.state in (State.PENDING, UNAVAILABLE)
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "id": self.patch.id,
+            "package": self.release.package,
+            "version": str(self.release.version),
+            "state": self.state,
+            "files": self.files,
+            "message": self.message,
+            "ok": self.ok,
+            "declared": self.declared,
+        }
+
+    def __str__(self) -> str:
+        head = f"{self.state:<11} {self.release.version}"
+        head += "" if self.declared else " (outside `versions`)"
+        if self.ok:
+            return f"{head}: {self.message.splitlines()[0]}"
+        return "\n".join([head, *(f"    {line}" for line in self.message.splitlines())])
+
+
+def ranges(rows: Sequence[Row], state: State) -> list[str]:
+    """Specifiers for each unbroken run of releases in this state."""
+    tried = (row for row in rows if row.state != UNAVAILABLE)
+    runs = [list(run) for key, run in groupby(tried, lambda row: row.state) if key == state]
+    ends = [(run[0].release.version.public, run[-1].release.version.public) for run in runs]
+    return [f"=={first}" if first == last else f">={first},<={last}" for first, last in ends]
+
+
+@dataclass
+class Matrix:
+    columns: dict[tuple[str, str], list[Row]] = field(default_factory=dict)
+    """By patch id and package, oldest release first."""
+    warnings: list[str] = field(default_factory=list)
+    errors: list[str] = field(default_factory=list)
+
+    @property
+    def rows(self) -> list[Row]:
+        return [row for key in sorted(self.columns) for row in self.columns[key]]
+
+    @property
+    def ok(self) -> bool:
+        return not self.errors and all(row.ok for row in self.rows)
+
+    def as_json(self) -> dict[str, Any]:
+        fits = [
+            {"id": patch_id, "package": package, "versions": ranges(rows, State.PENDING)}
+            for (patch_id, package), rows in sorted(self.columns.items())
+        ]
+        entries = [row.as_json() for row in self.rows]
+        notes = {"warnings": self.warnings, "errors": self.errors}
+        return {"ok": self.ok, "patches": entries, "fits": fits, **notes}
+
+    def lines(self) -> Iterator[str]:
+        for (patch_id, package), rows in sorted(self.columns.items()):
+            yield f"{patch_id} ({package} {' or '.join(rows[0].patch.gate.versions)})"
+            yield from map(str, rows)
+            yield f"fits: {' or '.join(ranges(rows, State.PENDING)) or 'no release'}"
+            if fixed := ranges(rows, State.FIXED):
+                yield f"not needed: {' or '.join(fixed)}"
+            yield ""
+
+
+def build(
+    patches: Sequence[Patch],
+    packages: Sequence[str],
+    versions: Sequence[str],
+    progress: Callable[[str], None],
+) -> Matrix:
+    """Tries each patch on the releases that `versions`, or else its own range, selects."""
+    matrix = Matrix()
+    wanted: dict[Release, list[Patch]] = {}
+    listed = set()
+    for package in packages:
+        progress(f"listing the releases of {package}")
+        try:
+            releases, failures = index.list_releases(package)
+        except Unavailable as error:
+            matrix.errors.append(str(error))
+            continue
+        listed.add(package)
+        matrix.warnings += [f"releases may be missing: pip could not fetch {f}" for f in failures]
+        for release in releases:
+            mine = (patch for patch in patches if package in patch.packages)
+            if chosen := [
+                p for p in mine if in_range(versions or p.gate.versions, str(release.version))
+            ]:
+                wanted[release] = chosen
+
+    pool = ThreadPoolExecutor(_DOWNLOADS_AT_ONCE)
+    try:
+        downloads = [pool.submit(index.fetch, release) for release in wanted]
+        for number, (release, download) in enumerate(zip(wanted, downloads, strict=True), 1):
+            progress(f"[{number}/{len(wanted)}] {release.package} {release.version}")
+            for row in _rows(release, download, wanted[release]):
+                matrix.columns.setdefault((row.patch.id, release.package), []).append(row)
+    finally:
+        pool.shutdown(cancel_futures=True)
+    _conclude(matrix, patches, versions, listed)
+    return matrix
+
+
+def _rows(release: Release, download: Future[Path], patches: Sequence[Patch]) -> list[Row]:
+    try:
+        with ZipFile(download.result()) as wheel:
+            files = originals_in(wheel, release)
+            attempts = [try_patch(patch, patches, release, files) for patch in patches]
+    except Unavailable as error:
+        return [Row(patch, release, UNAVAILABLE, str(error)) for patch in patches]
+    except (BadZipFile, zlib.error, EOFError, NotImplementedError) as error:
+        download.result().unlink(missing_ok=True)  # The next run fetches it again.
+        message = f"{release.filename} is damaged: {error}"
+        return [Row(patch, release, UNAVAILABLE, message) for patch in patches]
+    rows = []
+    for patch, attempt in zip(patches, attempts, strict=True):
+        message = "\n".join(map(str, attempt.problems)) or attempt.note or ", ".join(attempt.files)
+        rows.append(Row(patch, release, str(attempt.state), message, attempt.files))
+    return rows
+
+
+def _conclude(
+    matrix: Matrix, patches: Sequence[Patch], versions: Sequence[str], listed: set[str]
+) -> None:
+    for patch in patches:
+        rows = [row for row in matrix.rows if row.patch is patch]
+        missed = sum(row.state == UNAVAILABLE for row in rows)
+        if wrong := [f"{r.release.package} {r.release.version}" for r in rows if not r.ok]:
+            matrix.errors.append(
+                f"{patch.id} does not fit {', '.join(wrong)}, which its `versions` lets in\n"
+                "hint: narrow `versions` to what fits, or change the edits"
+            )
+        elif missed == len(rows) and listed.intersection(patch.packages):
+            selected = " or ".join(versions or patch.gate.versions)
+            matrix.errors.append(
+                f"{patch.id} was not tried: no wheel in {selected} can be had\n"
+                "hint: pass --versions to choose other releases"
+            )
+        elif missed:
+            matrix.warnings.append(f"{patch.id} was not tried on {missed} of {len(rows)} releases")

@@ -1,0 +1,1 @@
+"""`patches edit` and `patches commit`: from changes in a scratch copy to a patch."""

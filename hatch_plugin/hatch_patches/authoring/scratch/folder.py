@@ -1,0 +1,125 @@
+"""A scratch copy of a distribution, which carries all that `commit` needs to know of it."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import tempfile
+import zlib
+from pathlib import Path
+from typing import NamedTuple
+from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
+
+from hatch_patches.api.ledgers import open_installed
+from hatch_patches.commit.journal import Journal
+from hatch_patches.environment.installed import LEDGER, Installed
+from hatch_patches.environment.target import Environment, normalized
+from hatch_patches.load.ledger_format import parse_ledger
+from hatch_patches.model.patch import Patch
+from hatch_patches.model.problems import PatchesError, Refusal, closest
+from hatch_patches.plan.workspace import Originals
+from hatch_patches.syntax.source import MAX_BYTES
+
+# An archive, so that a search and replace over the folder cannot change the originals too.
+BASELINE = ".patches-edit.zip"
+_COMPILED = re.compile(r"\.(so(\.\d+)*|dylib|pyd|dll|a)$")
+_LITTER = re.compile(r"(^|/)[.#]|~$|\.(orig|rej|bak|sw[op])$")
+
+
+class Scratch(NamedTuple):
+    package: str
+    version: str
+    originals: Originals
+    applied: dict[str, Patch]
+    """The patches that the environment had when the copy was made."""
+    changes: dict[str, bytes | None]
+    """The files that differ from the originals; None for a deleted one."""
+    ignored: list[str]
+
+
+def find_installed(environment: Environment, name: str) -> Installed:
+    distribution = environment.target([name])
+    if distribution is None:
+        close = closest(normalized(name), environment.names)
+        hint = f"did you mean `{close}`?" if close else "give its name as `pip list` shows it"
+        raise PatchesError(f"{name} is not installed in {environment}", hint, exit_code=1)
+    try:
+        if Journal(distribution).interrupted:
+            hint = "run `patches apply` or `patches revert` first"
+            raise PatchesError(f"a run that was writing {name} was interrupted", hint, exit_code=1)
+        return open_installed(distribution, environment.interpreter)
+    except Refusal as refusal:
+        raise PatchesError(str(refusal.problem), exit_code=1) from None
+
+
+def make_copy(installed: Installed, folder: Path | None) -> Path:
+    """Copies the files as they were before any patch, except compiled and very large ones."""
+    distribution = installed.distribution
+    if folder is None:
+        folder = Path(tempfile.mkdtemp(prefix=f"patches-{distribution.name}-"))
+    elif folder.resolve().is_relative_to(distribution.root.resolve()):
+        raise PatchesError(f"{folder} is inside the environment", "choose a folder elsewhere")
+    elif os.path.lexists(folder) and (not folder.is_dir() or any(folder.iterdir())):
+        raise PatchesError(f"{folder} exists and is not an empty folder", "choose another --dir")
+    folder.mkdir(parents=True, exist_ok=True)
+
+    with ZipFile(folder / BASELINE, "w", ZIP_DEFLATED, compresslevel=1) as archive:
+        for path in sorted(installed.original_paths()):
+            data = None if _COMPILED.search(path) else installed.original(path)
+            if data is not None and len(data) <= MAX_BYTES:
+                (folder / path).parent.mkdir(parents=True, exist_ok=True)
+                (folder / path).write_bytes(data)
+                archive.writestr(f"files/{path}", data)
+        about = {
+            "package": distribution.name,
+            "version": distribution.version,
+            "python": installed.interpreter.version,
+            "metadata": distribution.metadata_path,
+        }
+        archive.writestr("about.json", json.dumps(about))
+        if installed.ledger.applied:
+            archive.writestr("ledger", distribution.read(distribution.own_file(LEDGER)) or b"")
+    return folder
+
+
+def read_copy(folder: Path) -> Scratch:
+    hint = "name the folder that `patches edit PACKAGE` printed"
+    if not (folder / BASELINE).is_file():
+        above = next((one for one in folder.resolve().parents if (one / BASELINE).is_file()), None)
+        raise PatchesError(f"{folder} is not a scratch copy", f"name {above}" if above else hint)
+    try:
+        with ZipFile(folder / BASELINE) as archive:
+            about = json.loads(archive.read("about.json"))
+            names = archive.namelist()
+            before = {n[6:]: archive.read(n) for n in names if n.startswith("files/")}
+            ledger = archive.read("ledger") if "ledger" in names else None
+        package, version = about["package"], about["version"]
+        applied = parse_ledger(ledger, BASELINE, package).applied if ledger else {}
+        originals = Originals(before.keys, before.get, tuple(about["python"]), about["metadata"])
+    except (BadZipFile, zlib.error, KeyError, TypeError, ValueError, Refusal):
+        hint = "run `patches edit` again, and copy your changes over"
+        raise PatchesError(f"{folder / BASELINE} is damaged", hint) from None
+
+    present = _paths_in(folder)
+    ignored = sorted(path for path in present - before.keys() if _LITTER.search(path))
+    after = {path: _read(folder / path) for path in present.difference(ignored)}
+    changes = {
+        path: after.get(path)
+        for path in sorted({*before, *after})
+        if before.get(path) != after.get(path)
+    }
+    patches = {patch_id: one.patch for patch_id, one in applied.items()}
+    return Scratch(package, version, originals, patches, changes, ignored)
+
+
+def _paths_in(folder: Path) -> set[str]:
+    files = (file for file in folder.rglob("*") if file.is_symlink() or not file.is_dir())
+    paths = {file.relative_to(folder).as_posix() for file in files} - {BASELINE}
+    return {path for path in paths if not re.search(r"(^|/)__pycache__/|\.py[co]$", path)}
+
+
+def _read(file: Path) -> bytes:
+    if file.is_symlink() or not file.is_file():
+        raise PatchesError(f"{file} is not a regular file", "put a copy there, or remove it")
+    return file.read_bytes()

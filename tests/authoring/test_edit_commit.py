@@ -1,0 +1,128 @@
+import os
+import pty
+from pathlib import Path
+
+import pytest
+
+from support.environments import snapshot, write_files
+from support.planning import without_markers
+
+BODY = "".join(f"v{number} = {number}\n" for number in range(12))
+FILES = {
+    "pkg/__init__.py": "",
+    "pkg/a.py": BODY,
+    "pkg/gone.py": "x = 1\n",
+    "pkg/crlf.txt": b"a\r\nb\r\n",
+    "pkg/logo.png": b"\0old",
+    "pkg/fast.so": b"\0code",
+}
+
+
+@pytest.fixture
+def env(env):
+    env.add("pkg", "1.0", FILES)
+    return env
+
+
+def edit(env):
+    ran = env.patches("edit", "PKG", env={"TMPDIR": env.root}).expect(0)
+    return Path(ran.out.strip())
+
+
+def commit(env, copy, *arguments):
+    return env.patches("commit", copy, "--reason", 'It\'s "wrong".', *arguments)
+
+
+def test_every_kind_of_change_arrives_and_only_with_apply(env):
+    before, copy = env.snapshot(), edit(env)
+    assert not (copy / "pkg/fast.so").exists()
+    changes = {
+        "pkg/a.py": BODY.replace("= 5", "= 'five'").encode(),
+        "pkg/new é/b c.py": b"y = 2",
+        "pkg/py.typed": b"",
+        "pkg/crlf.txt": b"a\r\nc\r\n",
+        "pkg/logo.png": b"\0new",
+        "pkg/data.toml": b"a = '\0'",
+        "top.py": b"z = 3\n",
+    }
+    write_files(copy, changes | {"pkg/a.py~": "", ".idea/x": "", "pkg/__pycache__/a.pyc": ""})
+    (copy / "pkg/gone.py").unlink()
+    assert "left out hidden and backup files: .idea/x, pkg/a.py~" in commit(env, copy).expect(0).err
+    assert env.snapshot() == before
+    assert 'versions = "==1.0"' in (env.root / "patches/pkg/it-s-wrong.toml").read_text()
+    assert b"+v5 = 'five'\n" in (env.root / "patches/pkg/it-s-wrong.diff").read_bytes()
+
+    env.patches("apply").expect(0)
+    after = {
+        p: without_markers(d.decode()).encode() for p, d in env.snapshot().items() if "-" not in p
+    }
+    kept = {path: before[path] for path in ("pkg/__init__.py", "pkg/fast.so")}
+    assert after == kept | changes
+    env.patches("revert").expect(0)
+    assert env.snapshot() == before
+
+
+@pytest.mark.parametrize("patch_id", ["a-first", "z-last"])
+def test_an_applied_patch_is_not_folded_in_even_two_lines_away(env, patch_id):
+    env.patch("m", {"op": "replace-text", "files": "pkg/a.py", "find": "v3 = 3", "with": "v3 = 0"})
+    env.patches("apply").expect(0)
+    copy = edit(env)
+    assert (copy / "pkg/a.py").read_text() == BODY
+    write_files(copy, {"pkg/a.py": BODY.replace("v5 = 5", "v5 = 0")})
+    assert commit(env, copy, "--id", patch_id).expect(0).err == ""
+    show = "from pkg.a import *; print(v3, v5)"
+    env.patches("apply").expect(0)
+    assert env.run(show).out == "0 0\n"
+    env.patches("revert", "m").expect(0)
+    assert env.run(show).out == "3 0\n"
+
+    write_files(copy, {"pkg/a.py": BODY.replace("v3 = 3", "v3 = 1")})
+    assert "same lines as an applied patch" in commit(env, copy).expect(0).err
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_how_an_editor_saves_makes_no_difference(env, encoding):
+    copy, text = edit(env), BODY.replace("= 5", "= 0")
+    write_files(copy, {"pkg/a.py": text})
+    commit(env, copy).expect(0)
+    write_files(copy, {"pkg/a.py": text.replace("\n", "\r\n").encode(encoding)})
+    commit(env, copy, "--patches", "other").expect(0)
+    assert snapshot(env.root / "other") == snapshot(env.root / "patches")
+
+
+def test_a_terminal_is_asked_for_the_reason(env):
+    copy = edit(env)
+    write_files(copy, {"pkg/a.py": "x = 1\n"})
+    assert "--reason" in env.patches("commit", copy, input="").expect(2).err
+    keyboard, terminal = pty.openpty()
+    os.write(keyboard, b"Typed in.\n")
+    assert env.patches("commit", copy, "--json", stdin=terminal).states == {
+        "pkg/typed-in": "pending"
+    }
+    os.close(keyboard)
+    os.close(terminal)
+
+
+def test_mistakes_write_and_lose_nothing(env):
+    assert "did you mean `pkg`" in env.patches("edit", "pkgs").expect(1).err
+    copy = edit(env)
+    assert "not an empty folder" in env.patches("edit", "pkg", "--dir", copy).expect(2).err
+    assert "inside the env" in env.patches("edit", "pkg", "--dir", env.site / "x").expect(2).err
+    assert "nothing has changed" in commit(env, copy).expect(1).err
+    assert f"name {copy}" in commit(env, copy / "pkg").expect(2).err
+    write_files(copy, {"pkg/a.py": "def (\n"})
+    assert "pkg/a.py:1: the result would not compile" in commit(env, copy).expect(1).err
+    write_files(copy, {"pkg/a.py": "x = 1\n"})
+    assert "leads out" in commit(env, copy, "--id", "../x").expect(2).err
+    assert "inside the scratch" in commit(env, copy, "--patches", copy / "p").expect(2).err
+    assert not (env.root / "patches").exists()
+
+    commit(env, copy).expect(0)
+    saved = snapshot(env.root / "patches")
+    write_files(copy, {"pkg/a.py": "x = 2\n"})
+    assert "another --id" in commit(env, copy).expect(2).err
+    (copy / "pkg/logo.png").unlink()
+    assert "only text files" in commit(env, copy, "--id", "b").expect(2).err
+    (copy / ".patches-edit.zip").write_text("cut off")
+    assert "damaged" in commit(env, copy).expect(2).err
+    assert snapshot(env.root / "patches") == saved
