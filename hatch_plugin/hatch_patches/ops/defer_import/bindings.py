@@ -50,7 +50,7 @@ def rebound(deferral: Deferral, variable: Variable) -> Iterator[Problem]:
     distinct = {one.module: one.alias for one in reversed(together) if is_plain(first)}
     for node in scopes.module.bindings[name]:
         other = deferral.imports.get(node) if isinstance(node, ast.alias) else None
-        if other is first or node in distinct.values() or other in variable.companions:
+        if other == first or node in distinct.values() or other in variable.companions:
             continue
         is_same = other and other.target == first.target
         if guard_of(scopes, node, "TYPE_CHECKING") or (is_same and never_at_import(scopes, node)):
