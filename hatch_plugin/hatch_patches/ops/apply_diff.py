@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 from hatch_patches.model.patch import Edit
 from hatch_patches.model.problems import Problem, Refusal, State, closest
@@ -18,24 +19,35 @@ def _validate(edit: Edit) -> None:
     parse_diff(edit.attachment or b"")
 
 
-def _files(section: Section) -> list[str]:
-    return [path for path in (section.old, section.new) if path]
-
-
-def _sections(edit: Edit, package: Package) -> tuple[list[Section], Names]:
-    """The diff's sections that `files` selects, with the package's paths for names."""
-    parsed = parse_diff(edit.attachment or b"")
-    names = Names(parsed, package.paths())
+@lru_cache(maxsize=4)
+def _resolved(
+    diff: bytes, patterns: tuple[str, ...] | None, owned: tuple[str, ...]
+) -> tuple[dict[str, list[Section]], Names]:
+    parsed = parse_diff(diff)
+    names = Names(parsed, owned)
     sections = [names.resolve(section) for section in parsed]
-    if edit["files"]:
-        wanted = set(select(edit["files"], sorted({p for s in sections for p in _files(s)})))
-        sections = [section for section in sections if wanted.intersection(_files(section))]
-    return sections, names
+    if patterns:
+        wanted = set(select(patterns, sorted({path for s in sections for path in s.paths})))
+        sections = [section for section in sections if wanted.intersection(section.paths)]
+    related: dict[str, set[str]] = {}
+    for section in sections:
+        group = {other for path in section.paths for other in related.get(path, [path])}
+        related |= dict.fromkeys(group, group)
+    histories: dict[str, list[Section]] = {path: [] for path in sorted(related)}
+    for section in sections:
+        for path in related[section.paths[0]]:
+            histories[path].append(section)
+    return histories, names
+
+
+def _histories(edit: Edit, package: Package) -> tuple[dict[str, list[Section]], Names]:
+    """For each file that `files` selects, the sections that decide its fate, through renames."""
+    return _resolved(edit.attachment or b"", edit["files"], tuple(package.paths()))
 
 
 def _paths(edit: Edit, package: Package) -> Sequence[str]:
-    paths = sorted({path for section in _sections(edit, package)[0] for path in _files(section)})
-    return paths or [edit["source"]]
+    # If `files` selects nothing, the miss is reported under the diff's own name.
+    return list(_histories(edit, package)[0]) or [edit["source"]]
 
 
 def _play(sections: Sequence[Section], package: Package) -> Series:
@@ -51,15 +63,6 @@ def _play(sections: Sequence[Section], package: Package) -> Series:
             series = Series([], package)
             series.confirmed = True
     return series
-
-
-def _history(path: str, sections: Sequence[Section]) -> list[Section]:
-    """The sections that decide what becomes of a file, through any renames."""
-    related = {path}
-    for section in [*sections, *reversed(sections)]:
-        if related.intersection(_files(section)):
-            related.update(_files(section))
-    return [section for section in sections if related.intersection(_files(section))]
 
 
 def _unshipped(edit: Edit, path: str, package: Package) -> Problem:
@@ -109,8 +112,8 @@ def _check_supported(edit: Edit, path: str, sections: Sequence[Section], package
 
 
 def _find(edit: Edit, path: str, package: Package) -> Found:
-    sections, names = _sections(edit, package)
-    history = _history(path, sections)
+    histories, names = _histories(edit, package)
+    history = histories.get(path)
     if not history:
         return Found()
     # A new top-level file is more often a changelog than a module, so `files` must name it.
@@ -123,7 +126,8 @@ def _find(edit: Edit, path: str, package: Package) -> Found:
     problems = [problem for problem in series.problems if problem.path == path]
     misfits = [misfit for where, misfit in series.misfits if where == path]
     # That something is absent shows no fix, unless what the diff adds is there too.
-    if path in series.presumed and not _play(sections, package).confirmed:
+    others = (one for one in histories.values() if not any(s.unsupported for s in one))
+    if path in series.presumed and not any(_play(one, package).confirmed for one in others):
         if (hunk := series.presumed[path]) is None:
             return Found()
         misfits.append(Misfit(hunk, ()))
@@ -138,7 +142,7 @@ def _find(edit: Edit, path: str, package: Package) -> Found:
 
 def _miss(edit: Edit, paths: Sequence[str], package: Package) -> Miss:
     path = paths[0]
-    history = _history(path, _sections(edit, package)[0])
+    history = _histories(edit, package)[0].get(path)
     if not history:
         hint = "patterns start at the site-packages folder, without `a/` or `src/`"
         return Miss(f"a file in the diff that matches {', '.join(edit['files'])}", hint=hint)

@@ -165,8 +165,9 @@ def _conclude(
         rows = [row for row in matrix.rows if row.patch is patch]
         missed = sum(row.state == UNAVAILABLE for row in rows)
         if wrong := [f"{r.release.package} {r.release.version}" for r in rows if not r.ok]:
+            more = f" and {len(wrong) - 3} more" * (len(wrong) > 3)
             matrix.errors.append(
-                f"{patch.id} does not fit {', '.join(wrong)}, which its `versions` lets in\n"
+                f"{patch.id} does not fit {', '.join(wrong[:3])}{more}, inside its `versions`\n"
                 "hint: narrow `versions` to what fits, or change the edits"
             )
         elif missed == len(rows) and listed.intersection(patch.packages):

@@ -26,7 +26,7 @@ class Names:
         self._owned = set(owned)
         self._folders = {path.rpartition("/")[0] for path in owned} - {""}
         self._tops = {folder.partition("/")[0] for folder in self._folders}
-        names = [name for s in sections if s.old for name in (s.old, s.new) if name]
+        names = [name for s in sections if s.old for name in s.paths]
         known = [split for name in names if (split := self._existing(name))]
         self._prefixes = {prefix for prefix, _ in known}
         """What the repository has in front of the files that are certainly the package's."""
@@ -40,7 +40,7 @@ class Names:
         fitting = self._folders
         edited = [section for section in sections if section.old]
         for section in edited:
-            names = [_SIDE.sub("", name) for name in (section.old, section.new) if name]
+            names = [_SIDE.sub("", name) for name in section.paths]
             fitting = {f for f in fitting if any(f"{f}/{name}" in self._owned for name in names)}
         return f"{next(iter(fitting))}/" if edited and len(fitting) == 1 else ""
 

@@ -54,6 +54,10 @@ class Section(NamedTuple):
     unsupported: str = ""
     """What the file is, if it is not text."""
 
+    @property
+    def paths(self) -> list[str]:
+        return [path for path in (self.old, self.new) if path]
+
 
 def split_lines(text: str) -> list[str]:
     """Lines with their ends. To a diff, only LF ends a line."""
