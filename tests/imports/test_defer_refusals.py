@@ -4,8 +4,11 @@ import sys
 
 import pytest
 
+from hatch_patches.load.definition import read_patch
+from hatch_patches.plan.edits import plan_patch
+from hatch_patches.plan.workspace import Originals, Workspace
 from support.planning import as_bytes
-from support.programs import defer
+from support.programs import defer, deferral
 
 HEAD = "from dep import x\ndef f(): return x\n"
 FUTURE = "from __future__ import annotations\n" + HEAD
@@ -277,3 +280,15 @@ def test_every_name_that_cannot_move_is_reported():
     assert "`x` is needed" in message
     assert "`z` has no use" in message
     assert "`y`" not in message
+
+
+def test_the_sibling_search_reads_each_file_once():
+    files = {f"{name}.py": as_bytes(HEAD) for name in "abc"} | {"other.py": b""}
+    reads = []
+    originals = Originals(
+        files.keys, lambda path: reads.append(path) or files.get(path), (3, 8), ""
+    )
+    document = {"package": "pkg", "versions": "*", "reason": "A test."}
+    patch = read_patch("test", document | {"edit": [deferral(files="?.py", count=3)]}, None)
+    assert plan_patch(patch, Workspace(originals)).state.value == "pending"
+    assert reads.count("other.py") == 1

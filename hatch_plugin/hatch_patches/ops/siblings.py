@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
+from functools import cache
 from typing import NamedTuple
 
 from hatch_patches.model.problems import Refusal
@@ -98,40 +99,42 @@ def sightings(source: Source, names: Collection[str], package: Package) -> Itera
 
     Bytes are searched first, so that hardly a file is parsed in vain.
     """
-    stem = re.escape(source.module.rpartition(".")[2].encode())
-    plain = [name.encode() for name in names if name != STAR]
-    words = b"|".join(map(re.escape, plain))
-    origin = rb"(?:%s|\.)" % stem if source.is_package else stem
+    if not names:
+        return
+    paths = [path for path in package.paths() if path.endswith((".py", "/entry_points.txt"))]
+    files = {path: package.read(path) or b"" for path in paths}
+    stem = source.module.rpartition(".")[2].encode()
+    origin = rb"(?:%s|\.)" % re.escape(stem) if source.is_package else re.escape(stem)
     from_import = re.compile(origin + _NAMES_IMPORTED)
-    renaming = re.compile(rb"%s[ \t]+as[ \t]+(\w+)" % stem)
-    taken = re.compile(rb"""[.:"'][\s\\]*(?:%s)\b""" % words)
-    aliases = {source.module.rpartition(".")[2]}
-    inside = source.path.removesuffix("__init__.py") if source.is_package else source.path
+    plain = [name.encode() for name in names if name != STAR]
+    taken = re.compile(rb"""[.:"'][\s\\]*(?:%s)\b""" % b"|".join(map(re.escape, plain)))
+    inside = source.path.removesuffix("__init__.py")
+    aliases = cache(lambda: _aliases(stem, files.values()))
 
-    suspects = {}
-    for path in package.paths() if names else ():
-        if not path.endswith((".py", "/entry_points.txt")) or not (data := package.read(path)):
-            continue
+    for path, data in files.items():
         mentions = any(name in data for name in plain)
-        imports = False
-        if re.search(stem, data) or path.startswith(inside):
-            aliases.update(alias.decode() for alias in renaming.findall(data))
-            if mentions or STAR in names:
-                matches = from_import.finditer(data)
-                imports = any(_may_import(path, match, source.module, names) for match in matches)
-        if imports or (mentions and taken.search(data)):
-            suspects[path] = imports
-
-    for path, imports in suspects.items():
-        data = package.read(path) or b""
+        is_near = path.startswith(inside)
+        may_import = (mentions or STAR in names) and (is_near or stem in data)
+        matches = from_import.finditer(data) if may_import else ()
+        if not any(_may_import(path, match, source.module, names) for match in matches):
+            may_take = mentions and taken.search(data)
+            if not (may_take and (is_near or any(one.encode() in data for one in aliases()))):
+                continue
         if not path.endswith(".py"):
             entries = [n for n in names if re.search(word(f"{source.module}:{n}").encode(), data)]
             yield from (Sighting(name, path, None) for name in entries)
-        elif imports or path.startswith(inside) or any(one.encode() in data for one in aliases):
-            try:
-                yield from _seen_in(Source(path, data), source.module, aliases, names, package)
-            except Refusal:  # What cannot be parsed may take any of them.
-                yield from (Sighting(name, path, None) for name in names if name.encode() in data)
+            continue
+        try:
+            yield from _seen_in(Source(path, data), source.module, aliases(), names, package)
+        except Refusal:  # What cannot be parsed may take any of them.
+            yield from (Sighting(name, path, None) for name in names if name.encode() in data)
+
+
+def _aliases(stem: bytes, contents: Iterable[bytes]) -> set[str]:
+    """The last part of a module's name, and the other names under which files import it."""
+    renaming = re.compile(rb"%s[ \t]+as[ \t]+(\w+)" % re.escape(stem))
+    found = [alias for data in contents if stem in data for alias in renaming.findall(data)]
+    return {alias.decode() for alias in (stem, *found)}
 
 
 def _may_import(path: str, match: re.Match[bytes], module: str, names: Collection[str]) -> bool:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import pairwise
 
 from hatch_patches.model.change import Change, Splice, spliced
@@ -26,6 +26,11 @@ class Originals:
     @cached_property
     def paths(self) -> list[str]:
         return sorted(self.list_paths())
+
+    @cached_property
+    def read_once(self) -> Callable[[str], bytes | None]:
+        """`read`, for edits: each of them may search every file for who uses a name."""
+        return cache(self.read)
 
 
 class Workspace:
@@ -53,7 +58,7 @@ class Workspace:
         return sorted({*self.originals.paths, *self._changed} - deleted)
 
     def read(self, path: str) -> bytes | None:
-        return self._changed[path] if path in self._changed else self.originals.read(path)
+        return self._changed[path] if path in self._changed else self.originals.read_once(path)
 
     def source(self, path: str) -> Source:
         if path not in self._sources:
