@@ -43,6 +43,11 @@ def guard(module, **keys):
             "user.py:1: `b` is still taken",
         ),
         ("from a import b, c\nc()", replace("a", "from z import b"), "`c` would be used here"),
+        (
+            {"mod.py": "from a import b", "user.py": "from mod import *\nb()"},
+            remove("a"),
+            "user.py:2: `b` would be used here",
+        ),
         ("from a import *", guard("a"), "no name that a fallback"),
         (FUTURE, guard("__future__"), "no name that a fallback"),
         ("import a\nimport a.b", guard("a.b"), "would replace `a`"),
@@ -145,6 +150,13 @@ def test_a_relative_import_is_selected_either_way():
     for module in (".a", "p.a"):
         assert plan(files, remove(module, files="p/m.py")).text("p/m.py") == ""
     assert plan(files, add("from p.a import b", files="p/m.py")).state == "fixed"
+
+
+def test_each_file_need_not_import_all_the_names():
+    files = {"one.py": "from a import b\n", "two.py": "from a import c\n"}
+    change = replace("a", "from z import b, c", names=["b", "c"], files="*.py", count=2)
+    planned = plan(files, change)
+    assert planned.text("one.py") + planned.text("two.py") == "from z import b\nfrom z import c\n"
 
 
 def test_a_submodule_is_still_there_without_its_import():

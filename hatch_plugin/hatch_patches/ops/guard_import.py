@@ -72,7 +72,7 @@ def _find(edit: Edit, path: str, package: Package) -> Found:
     source, fallback = package.source(path), edit["fallback"]
     imports = chosen(edit, source)
     handlers = {imported: _handler(imported, source) for imported in imports}
-    problems = list(absent_names(edit, imports, path))
+    problems = list(absent_names(edit, imports, path, package))
     bare = [imported for imported in imports if not handlers[imported]]
     if not bare:
         done = all(h and _binds_fallback(h, one.bound, fallback) for one, h in handlers.items())

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
 
 from hatch_patches.model.keys import DOTTED, MODULE, WORD, Key, one_or_more
 from hatch_patches.model.patch import Edit
 from hatch_patches.model.problems import Problem, State
 from hatch_patches.ops.base import Miss, Package
 from hatch_patches.ops.misses import miss_near, parsed
+from hatch_patches.ops.selection import select
 from hatch_patches.syntax.imports import Imported, all_imports, imported_by, spell
 from hatch_patches.syntax.source import Source, parse
 
@@ -34,8 +35,9 @@ def imports_in(code: str, source: Source) -> list[Imported]:
 
 def chosen(edit: Edit, source: Source) -> list[Imported]:
     """The imports that `module` and `names` select, at any depth."""
-    if "import" not in source.text:
-        return []
+    last = edit["module"].rpartition(".")[2]
+    if last.isascii() and last not in source.text and last not in source.path:
+        return []  # It cannot be imported here, and so the file need not parse.
     return [
         imported
         for imported in all_imports(source)
@@ -44,14 +46,23 @@ def chosen(edit: Edit, source: Source) -> list[Imported]:
     ]
 
 
-def absent_names(edit: Edit, imports: Sequence[Imported], path: str) -> Iterable[Problem]:
-    """Drift for each of `names` that a file lacks, when it has others of them."""
-    for name in edit["names"]:
-        if imports and not any(imported.is_called(name) for imported in imports):
+def absent_names(
+    edit: Edit, imports: Sequence[Imported], path: str, package: Package
+) -> Iterator[Problem]:
+    """Drift for each of `names` that neither this file nor another of the edit's imports."""
+    for name in edit["names"] if imports else ():
+        if any(imported.is_called(name) for imported in imports):
+            continue
+        others = [
+            imported
+            for source in parsed(select(edit["files"], package.paths()), package, holding=name)
+            for imported in chosen(edit, source)
+        ]
+        if not any(imported.is_called(name) for imported in others):
             yield Problem(
                 State.DRIFTED,
                 f"expected `{name}` among the names imported from `{edit['module']}`",
-                "correct `names`, or give this file an edit of its own",
+                "correct `names`, or narrow `versions`",
                 path,
                 imports[0].statement.lineno,
                 f"nearest: {spell(imports)}",

@@ -16,13 +16,14 @@ if TYPE_CHECKING:
     from hatch_patches.syntax.nearest import Candidate
 
 
-def parsed(paths: Sequence[str], package: Package) -> list[Source]:
-    """Those of the files that parse."""
+def parsed(paths: Sequence[str], package: Package, holding: str = "") -> list[Source]:
+    """Those of the files that have this text, and parse as Python."""
     sources = []
     for path in paths:
         with suppress(Refusal):
-            _ = package.source(path).tree
-            sources.append(package.source(path))
+            if path.endswith(".py") and holding in (source := package.source(path)).text:
+                _ = source.tree
+                sources.append(source)
     return sources
 
 

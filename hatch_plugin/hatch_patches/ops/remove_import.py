@@ -21,7 +21,7 @@ def _find(edit: Edit, path: str, package: Package) -> Found:
     return Found(
         targets=[imports[0].statement.lineno],
         change=splicer.change(),
-        problems=list(absent_names(edit, imports, path)),
+        problems=list(absent_names(edit, imports, path, package)),
         confirm=keeps_names(source, [imported.alias for imported in imports]),
     )
 

@@ -18,7 +18,7 @@ from hatch_patches.ops.import_choice import (
     import_miss,
     imports_in,
 )
-from hatch_patches.ops.unbound import failing_uses, keeps_names
+from hatch_patches.ops.unbound import keeps_names
 from hatch_patches.syntax.imports import (
     Imported,
     ImportStatement,
@@ -60,8 +60,10 @@ def _find(edit: Edit, path: str, package: Package) -> Found:
     done = below(results)
     old = [imported for imported in chosen(edit, source) if imported.alias not in done]
     if not old:
+        from hatch_patches.ops.lost_names import failing_uses
+
         # The new import in some other function does not serve the code that needs it.
-        if results and not failing_uses(source, [imported.bound for imported in new]):
+        if results and not failing_uses(source, [imported.bound for imported in new], package):
             return Found(lookalikes=[results[0].lineno])
         return Found()
 
@@ -70,25 +72,26 @@ def _find(edit: Edit, path: str, package: Package) -> Found:
     for statement, group in by_statement(old).items():
         block = source.block_of[statement].body
         here = [imported for imported in old if imported.statement in block]
-        instead = "" if id(block) in served else _share(code, new, old, here)
+        instead = "" if id(block) in served else _share(edit, new, old, here)
         served.add(id(block))
         take_out(splicer, source, group, instead)
     moved = [one for one in all_imports(source) if identity(one) in map(identity, new)]
     return Found(
         targets=[old[0].statement.lineno],
         change=splicer.change(),
-        problems=list(absent_names(edit, [*old, *moved], path)),
+        problems=list(absent_names(edit, [*old, *moved], path, package)),
         confirm=keeps_names(source, [imported.alias for imported in old]),
     )
 
 
 def _share(
-    code: str, new: Sequence[Imported], old: Sequence[Imported], here: Sequence[Imported]
+    edit: Edit, new: Sequence[Imported], old: Sequence[Imported], here: Sequence[Imported]
 ) -> str:
-    """`with` for one block, without the names that only other blocks import: they could shadow."""
-    elsewhere = {imported.bound for imported in old} - {imported.bound for imported in here}
+    """`with` for one block, without the names that it does not import: they could shadow."""
+    elsewhere = {*edit["names"], *(imported.bound for imported in old)}
+    elsewhere -= {name for imported in here for name in (imported.bound, imported.alias.name)}
     share = [imported for imported in new if imported.bound not in elsewhere]
-    return code if len(share) == len(new) else spell(share)
+    return edit["with"] if len(share) == len(new) else spell(share)
 
 
 OP = Op(
