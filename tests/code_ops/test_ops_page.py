@@ -1,0 +1,55 @@
+"""Runs the examples of docs/ops.md, and holds the page to the registry of ops."""
+
+import re
+import sys
+
+import pytest
+
+from hatch_patches import ops
+from support.environments import REPOSITORY
+from support.planning import METADATA, plan
+
+if sys.version_info >= (3, 11):
+    import tomllib
+else:
+    import tomli as tomllib
+
+_, *PARTS = re.split(r"(?m)^## (.*)\n", (REPOSITORY / "docs" / "ops.md").read_text())
+SECTIONS = dict(zip(PARTS[::2], PARTS[1::2], strict=True))
+
+
+def documented_keys(section):
+    cells = re.findall(r"(?m)^\| (`.*?) \|", SECTIONS[section])
+    return {key for cell in cells for key in re.findall(r"`(.*?)`", cell)}
+
+
+def side(diff, sign):
+    lines = diff.split("@@\n")[-1].splitlines(keepends=True)
+    return "".join(line[1:] for line in lines if line[0] in (" ", sign))
+
+
+@pytest.mark.parametrize("name", ops.NAMES)
+def test_every_op_is_documented_with_its_keys(name):
+    keys, shared = {key.name for key in ops.get(name).keys}, documented_keys("What all ops share")
+    assert documented_keys(name) - shared == keys - shared
+    assert "**Fixed**" in SECTIONS[name]
+
+
+@pytest.mark.parametrize("name", ops.NAMES)
+def test_the_examples_make_their_diffs(name):
+    examples = re.findall(r"(?s)```toml\n(.*?)```\n\n```diff\n(.*?)```", SECTIONS[name])
+    assert len(examples) == SECTIONS[name].count("```toml") > 0
+    for toml, diff in examples:
+        (edit,) = tomllib.loads(toml)["edit"]
+        assert edit["op"] == name
+        named = re.findall(r"\+\+\+ b/src/(.*)", diff)
+        path = edit.get("files") or edit.get("path") or next(iter(named), METADATA)
+        before, after = side(diff, "-"), side(diff, "+")
+        files = {"pkg/__init__.py": b""} | ({path: before.encode()} if before else {})
+        planned = plan(files, edit, sources={"fix.diff": diff.encode()})
+        assert planned.state == "pending", planned.message
+        assert planned.text(path) == after
+
+        is_removal = name == "remove-import" or edit.get("with") == ""
+        upstream = plan(files | {path: after.encode()}, edit, sources={"fix.diff": diff.encode()})
+        assert upstream.state == ("drifted" if is_removal else "fixed"), upstream.message
