@@ -30,6 +30,8 @@ class Hop(NamedTuple):
     path: str
     """Below the search path. Empty where compiled code asked."""
     line: int
+    top_line: int
+    """The importer's top-level line that led there; 0 in a thread."""
     note: str = ""
     """How the line came to run, if it is not at the importer's top level."""
 
@@ -88,6 +90,8 @@ class Trace:
     loads: list[Load] = field(default_factory=list)
     hops: dict[Hop, None] = field(default_factory=dict)
     cycles: list[Cycle] = field(default_factory=list)
+    absent: dict[str, Hop] = field(default_factory=dict)
+    """For each error about a module that was not found, the last hop that raised it."""
     first_thread: ThreadStart | None = None
 
     def loads_of(self, module: str) -> list[Load]:
@@ -189,10 +193,10 @@ class _Reader:
     def _hop(self, module: str, caller: tuple[int, str, str, int, str, int]) -> Hop:
         number, asker, file, line, function, top_line = caller
         if number < 0:
-            return Hop(asker, module, self._short(file), line, f"in {function}, in a thread")
+            return Hop(asker, module, self._short(file), line, 0, f"in {function}, in a thread")
         importer = self._loads[number].hop.module if number else ""
         note = f"in {function}, reached from line {top_line} of {importer}" if function else ""
-        return Hop(importer, module, self._short(file), line, note)
+        return Hop(importer, module, self._short(file), line, top_line, note)
 
     def on_start(self, modules: list[str]) -> None:
         self.trace.preloaded = modules
@@ -211,6 +215,9 @@ class _Reader:
             # A module's own packages were loaded by whoever imported it.
             if not is_within(hop.importer, module):
                 self.trace.hops[hop._replace(module=module)] = None
+
+    def on_absent(self, module: str, error: str, caller: Any) -> None:
+        self.trace.absent[error] = self._hop(module, caller)
 
     def on_cycle(self, module: str, name: str, caller: Any) -> None:
         self.trace.cycles.append(Cycle(self._loads.get(caller[0]), self._hop(module, caller), name))

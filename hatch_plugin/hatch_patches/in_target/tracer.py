@@ -118,7 +118,12 @@ def is_half_loaded(name: str) -> bool:
 def traced_import(
     name: str, globals: "Any" = None, locals: "Any" = None, fromlist: "Any" = (), level: int = 0
 ) -> "Any":
-    module = real_import(name, globals, locals, fromlist, level)
+    try:
+        module = real_import(name, globals, locals, fromlist, level)
+    except ModuleNotFoundError as error:
+        if level == 0 and f"{name}.".startswith(f"{error.name}."):
+            report("absent", str(name), summary(error), caller())
+        raise
     if level > 0:
         name = machinery._resolve_name(name, machinery._calc___package__(globals), level)
     note_import(str(name), fromlist or ())

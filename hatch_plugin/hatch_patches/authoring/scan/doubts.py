@@ -1,0 +1,136 @@
+"""A close look at one module, made only when a name seems to be missing from it."""
+
+from __future__ import annotations
+
+import ast
+import re
+from functools import cached_property
+
+from hatch_patches.syntax.calls import never_at_import
+from hatch_patches.syntax.scopes import Scopes
+from hatch_patches.syntax.source import Source
+from hatch_patches.syntax.values import written_name
+
+_READ_ONLY_METHODS = ("get", "keys", "items", "values", "copy")
+_ONLY_READS_THE_NAME = re.compile(r"(?i)log|version|distribution|split|partition|format|warn")
+_MAKES_MODULES = re.compile(
+    r"modules\[[^\n]*\] *=[^=]|modules\.(setdefault|update)\(|meta_path|path_hooks"
+    r"|__path__ *(\+?=[^=]|\.(append|extend|insert)|\[|:)"
+)
+_REACHES_ITSELF = re.compile(
+    r"modules(\[|\.\w+\()\s*__(name|package|spec)__|import_module\(\s*__name__\s*\)"
+    r"|__import__\(\s*__name__|f_(globals|locals)\b|__globals__|global_enum"
+)
+
+
+class Doubts:
+    """What a module may hold, beyond what its statements plainly bind."""
+
+    def __init__(self, source: Source) -> None:
+        self._source = source
+
+    @cached_property
+    def _scopes(self) -> Scopes:
+        return Scopes(self._source)
+
+    def binds(self, name: str) -> bool:
+        """Whether any code of the module can leave this name bound."""
+        scopes = self._scopes
+        places = scopes.module.bindings.get(name, ())
+        real = [place for place in places if not never_at_import(scopes, place)]
+        if real:
+            last = real[-1]
+            deleted = isinstance(last, ast.Name) and isinstance(last.ctx, ast.Del)
+            if not (deleted and scopes.statement(last) in self._source.tree.body):
+                return True
+        return any(name in scope.declared for scope in scopes.mentioning(r"\bglobal\b"))
+
+    def spells(self, name: str) -> bool:
+        """A name in quotes, as in `__all__`, is often one that the module makes in some way."""
+        return re.search(rf"""["']{re.escape(name)}["']""", self._source.text) is not None
+
+    @cached_property
+    def exports(self) -> list[str] | None:
+        """`__all__`, if it is one literal that nothing changes."""
+        if self._source.text.count("__all__") == 1:
+            for place in self._scopes.module.bindings.get("__all__", ()):
+                value = getattr(self._scopes.parent[place], "value", None)
+                items = value.elts if isinstance(value, ast.List | ast.Tuple) else [value]
+                if all(isinstance(item, ast.Constant) for item in items):
+                    return [str(getattr(item, "value", "")) for item in items]
+        return None
+
+    @cached_property
+    def makes_modules(self) -> bool:
+        """Whether it may have submodules that are not files beside it."""
+        return bool(_MAKES_MODULES.search(self._source.text)) or self._hands_itself_over
+
+    @cached_property
+    def makes_names(self) -> bool:
+        source = self._source
+        by_name = rf"""modules(\[|\.\w+\()\s*["']{re.escape(source.module)}["']"""
+        return (
+            bool(_REACHES_ITSELF.search(source.text) or re.search(by_name, source.text))
+            or self.binds("__getattr__")
+            or self._hands_itself_over
+            or self._writes_its_variables()
+        )
+
+    @cached_property
+    def _hands_itself_over(self) -> bool:
+        """A function that gets `__name__` at import can do anything to the module."""
+        scopes = self._scopes
+        reads = scopes.module.reads
+        for node in (*reads.get("__name__", ()), *reads.get("__package__", ())):
+            call = next((one for one in scopes.ancestors(node) if isinstance(one, ast.Call)), None)
+            if call and not _ONLY_READS_THE_NAME.search(written_name(call.func)):
+                return True
+        return False
+
+    def _writes_its_variables(self) -> bool:
+        scopes = self._scopes
+        for scope in scopes.mentioning(r"\b(globals|locals|vars|exec)\s*\("):
+            names = (
+                ("globals", "locals", "vars", "exec") if scope is scopes.module else ("globals",)
+            )
+            for node in (node for name in names for node in scope.reads.get(name, ())):
+                call = scopes.parent[node]
+                if not isinstance(call, ast.Call):
+                    continue
+                if node.id == "exec":
+                    if len(call.args) < 2:
+                        return True
+                elif not call.args and not _only_reads(scopes.parent[call]):
+                    return True
+        return False
+
+
+def _only_reads(user: ast.AST) -> bool:
+    """Whether this use of `globals()` leaves it as it is."""
+    if isinstance(user, ast.Attribute):
+        return user.attr in _READ_ONLY_METHODS
+    if isinstance(user, ast.Subscript):
+        return isinstance(user.ctx, ast.Load)
+    if isinstance(user, ast.Call):
+        return written_name(user.func) in ("list", "sorted", "set", "dict", "eval", "__import__")
+    return isinstance(user, ast.Compare | ast.comprehension | ast.For)
+
+
+def supplies(text: str, module: str, name: str) -> bool:
+    """Whether a file may put a name into another module, or stand something in for either."""
+    if "modules" in text:
+        for one in filter(None, [module, f"{module}.{name}".lstrip(".")]):
+            registers = rf"""modules(\[|\.setdefault\()["']{re.escape(one)}["'](\] *=[^=]|,)"""
+            if one in text and re.search(registers, text):
+                return True
+    last = module.rpartition(".")[2]
+    if not last or last not in text or not any(w in text for w in (name, "setattr(", "__dict__")):
+        return False
+    aliases = re.findall(rf"{last} as (\w+)", text)
+    aliases += re.findall(rf"""(?m)^ *(\w+) = .*[(\[]["'](?:[\w.]*\.)?{last}["']""", text)
+    named = "|".join([last, *aliases])
+    fills = (
+        rf"\b({named})\.({name} *=[^=]|__dict__(\.update|\.setdefault|\[.*\] *=[^=]))"
+        rf"""|setattr\(\s*([\w.]*\.)?({named}), *(["']{name}["']|(?! |["']\w+["'],))"""
+    )
+    return re.search(fills, text) is not None

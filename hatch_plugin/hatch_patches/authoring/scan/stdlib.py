@@ -1,0 +1,68 @@
+"""The target's standard library. Much of it is compiled, so its interpreter is asked."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from hatch_patches.authoring.scan.modules import Modules
+from hatch_patches.environment.interpreter import Interpreter
+
+_REMOVED = {
+    (3, 9): "_dummy_thread dummy_threading",
+    (3, 10): "formatter parser symbol",
+    (3, 11): "binhex",
+    (3, 12): "asynchat asyncore distutils imp smtpd",
+    (3, 13): "aifc audioop cgi cgitb chunk crypt imghdr lib2to3 mailcap nis nntplib ossaudiodev "
+    "pipes sndhdr spwd sunau telnetlib uu xdrlib",
+}
+_ADDED = {(3, 9): "graphlib zoneinfo", (3, 11): "tomllib", (3, 14): "annotationlib"}
+# What these hold depends on the platform, or on the program that is running.
+_VARYING = (
+    "builtins codecs ctypes curses errno fcntl locale mmap os posix readline resource select "
+    "signal socket stat sys syslog termios"
+)
+# Importing these does something.
+_PROGRAMS = ("antigravity", "idlelib", "test", "this", "turtledemo")
+_OF_OTHER_PLATFORMS = ("msvcrt", "nt", "winreg", "winsound", "_winapi", "_winreg", "_scproxy")
+
+
+def has_lost(modules: Modules, name: str) -> bool:
+    """Whether another Python has this module, given that the target has none of that name."""
+    version = modules.interpreter.version
+    return any(name in names.split() for at, names in _REMOVED.items() if version >= at) or any(
+        name in names.split() for at, names in _ADDED.items() if version < at
+    )
+
+
+def is_replaced(modules: Modules, module: str) -> bool:
+    """setuptools has an import hook that supplies its own distutils."""
+    return module.partition(".")[0] == "distutils" and bool(modules.locate("_distutils_hack"))
+
+
+def is_for_another_platform(modules: Modules, module: str) -> bool:
+    return module in _OF_OTHER_PLATFORMS and not modules.locate(module)
+
+
+def holds(modules: Modules, module: str) -> bool:
+    top = module.partition(".")[0]
+    found, home = modules.locate(top), modules.locate("encodings")
+    if top in modules.interpreter.builtin_modules:
+        return True
+    if not (found and found.file and home and home.folders):
+        return False
+    folder, library = (found.folders or [found.file])[0].parent, home.folders[0].parent
+    return folder in (library, library / "lib-dynload")
+
+
+def can_be_asked(module: str) -> bool:
+    top = module.partition(".")[0]
+    return not (top in (*_VARYING.split(), *_PROGRAMS) or top[0] == "_" or "__main__" in module)
+
+
+def lacking(
+    interpreter: Interpreter, pairs: Iterable[tuple[str, str]]
+) -> dict[tuple[str, str], list[str]]:
+    """Of these modules and names, those that are really missing, with the names that are there."""
+    asked = sorted(set(pairs))
+    answers = interpreter.call("names_instead", asked, script="stdlib_names")
+    return {pair: names for pair, names in zip(asked, answers, strict=True) if names is not None}

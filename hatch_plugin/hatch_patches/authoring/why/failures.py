@@ -1,0 +1,86 @@
+"""What went wrong during a traced import: the failure that ended it, and swallowed ones."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from hatch_patches.checks.trace import Hop, Load, Trace, is_within
+
+_MODULE_IN_ERROR = re.compile(r"^(?:Attribute|Import)Error: .*?\bmodule '([^']+)'")
+
+
+class Failure(NamedTuple):
+    error: str
+    chain: tuple[Hop, ...]
+    cycle: tuple[str, ...]
+    """The modules of the import cycle that caused it, the first one again at the end."""
+    swallowed_in: str | None
+    """The module that went on regardless; None if the failure ended the import."""
+
+
+def failures_of(trace: Trace, wanted: str) -> list[Failure]:
+    """Optional imports fail all the time. Of those, only cycles and the wanted module count."""
+    return [
+        failure
+        for failure in dict.fromkeys(_failures(trace))
+        if failure.swallowed_in is None
+        or failure.cycle
+        or any(is_within(hop.module, wanted) for hop in failure.chain)
+    ]
+
+
+def _failures(trace: Trace) -> Iterator[Failure]:
+    for cycle in trace.cycles:
+        if cycle.during:
+            error = f"ImportError: cannot import name {cycle.name!r} from partially initialized "
+            error += f"module {cycle.hop.module!r}"
+            yield _failure(cycle.during, error, cycle.hop, cycle.hop.module)
+
+    explained = {
+        cycle.during
+        for cycle in trace.cycles
+        if cycle.during and _ended_by(cycle.during, cycle.name)
+    }
+    last_child = {load.parent: load for load in trace.loads}
+    for load in trace.loads:
+        child = last_child.get(load)
+        passed_on = child and child.error == load.error and (child.error or child.seconds is None)
+        if (load.error or load.seconds is None) and not passed_on and load not in explained:
+            if not load.error and not trace.failure:
+                continue  # A thread was still at it.
+            absent = trace.absent.get(load.error)
+            last = absent if absent and absent.importer == load.hop.module else None
+            yield _failure(load, load.error, last, _half_loaded(load))
+
+
+def _half_loaded(load: Load) -> str | None:
+    """The module under way that the error is about: `a`, or the `a.b` of "a has no b"."""
+    if match := _MODULE_IN_ERROR.search(load.error):
+        module, under_way = match.group(1), [one.hop.module for one in load.lineage()]
+        inner = (f"{module}.{word}" for word in re.findall(r"'(\w+)'", load.error))
+        meant = next((name for name in inner if name in under_way), module)
+        return meant if meant != module or "circular" in load.error else None
+    return None
+
+
+def _ended_by(load: Load, name: str) -> bool:
+    return load.error.startswith(f"ImportError: cannot import name {name!r}")
+
+
+def _failure(load: Load, error: str, last: Hop | None, half_loaded: str | None) -> Failure:
+    lineage = load.lineage()
+    modules = [one.hop.module for one in lineage]
+    cycle = [*modules[modules.index(half_loaded) :], half_loaded] if half_loaded in modules else []
+    # Whoever ended well, or with another error, has caught this one.
+    caught = [one for one in lineage if one.seconds is not None and not one.error]
+    if not load.error.startswith(error):
+        caught.append(load)
+    outermost = "a thread" if not lineage[0].hop.top_line and lineage[0].hop.importer else None
+    return Failure(
+        error.partition("\n")[0],
+        (*load.chain(), *filter(None, [last])),
+        tuple(cycle),
+        caught[-1].hop.module if caught else outermost,
+    )

@@ -1,0 +1,242 @@
+import pytest
+
+from hatch_patches.load.document import read_document
+from support.environments import Env, write_files
+
+ASK = "from {lib} import thing\n"
+
+# Each case is the files of a provider package, and perhaps of its user: by default `mod.py`,
+# which holds ASK. A name that starts with / is the user's.
+THERE = {
+    "tuple target": {"__init__.py": "thing, other = 1, 2"},
+    "loop target": {"__init__.py": "for thing in [1]: pass"},
+    "walrus": {"__init__.py": "[thing := n for n in [1]]"},
+    "global": {"__init__.py": "def f():\n global thing\n thing = 1\nf()"},
+    "submodule": {"__init__.py": "", "thing.py": ""},
+    "star": {"__init__.py": "from .a import *", "a.py": "from .b import *", "b.py": "thing = 1"},
+    "computed all": {"__init__.py": "from .a import *", "a.py": "thing=1\n__all__=[*dir()]"},
+    "getattr": {"__init__.py": "def __getattr__(name): return 1"},
+    "globals": {"__init__.py": "globals().update({'th' + 'ing': 1})"},
+    "locals": {"__init__.py": "locals()['th' + 'ing'] = 1"},
+    "exec": {"__init__.py": "exec('thing = 1')"},
+    "replaced": {"__init__.py": "import sys\nclass M: thing = 1\nsys.modules[__name__] = M"},
+    "helper": {
+        "__init__.py": "from .a import fill\nfill(__name__)",
+        "a.py": "import sys\ndef fill(name): sys.modules[name].thing = 1",
+    },
+    "assigned by its user": {
+        "__init__.py": "",
+        "/mod.py": "import {lib} as x\nx.thing = 1\n" + ASK,
+    },
+    "assigned by a sibling": {
+        "__init__.py": "from . import a\nsetattr(a, 'th' + 'ing', 1)",
+        "a.py": "",
+        "/mod.py": "from {lib}.a import thing",
+    },
+    "virtual submodule": {
+        "__init__.py": "import sys, os\nsys.modules[__name__ + '.moves'] = os",
+        "/mod.py": "from {lib}.moves import getcwd",
+    },
+    "dunder": {"__init__.py": "", "/mod.py": "from {lib} import __file__, __doc__"},
+    "try": {"__init__.py": "", "/mod.py": f"try: {ASK}except ImportError: pass"},
+    "if": {"__init__.py": "", "/mod.py": f"import os\nif os.name == 'nt': {ASK}"},
+    "typing": {"__init__.py": "", "/mod.py": f"import typing\nif typing.TYPE_CHECKING: {ASK}"},
+    "function": {"__init__.py": "", "/mod.py": f"def f(): {ASK}"},
+    "stdlib": {"/mod.py": "from os.path import join\nfrom re import I\nfrom math import pi"},
+}
+UNKNOWABLE = {
+    "not installed": {},
+    "namespace package": {"other.py": ""},
+    "extension": {"__init__.py": "from ._c import *", "_c.so": ""},
+    "other platform's extension": {"__init__.py": "", "thing.cp39-win_amd64.pyd": ""},
+    "unresolved star": {"__init__.py": "from absent import *"},
+    "unparsable": {"__init__.py": "print 'old'"},
+    "windows names": {"/mod.py": "from ctypes import windll\nfrom asyncio import IocpProactor"},
+    "windows module": {"__init__.py": "", "/mod.py": "import winreg\n" + ASK},
+    "asserted": {
+        "__init__.py": "",
+        "/mod.py": f"import sys\nassert sys.platform == 'win32'\n{ASK}",
+    },
+    "reached past a guard": {
+        "__init__.py": "",
+        "/__init__.py": "import sys\nif sys.platform == 'win32':\n from . import win",
+        "/win.py": "from . import mod",
+    },
+    "private, for types": {
+        "__init__.py": "",
+        "/mod.py": "from typing import TYPE_CHECKING\nif TYPE_CHECKING:\n from . import _types",
+        "/_types.py": ASK,
+    },
+}
+MISSING = {
+    "empty": {"__init__.py": ""},
+    "local only": {"__init__.py": "def f():\n thing = 1\nclass C:\n thing = 1"},
+    "docstring": {"__init__.py": '"""Once:\nthing = 1\n"""'},
+    "deleted": {"__init__.py": "pass\nthing = 1\ndel thing"},
+    "typing only": {"__init__.py": "import typing\nif typing.TYPE_CHECKING:\n thing = 1"},
+    "not in all": {"__init__.py": "from .a import *", "a.py": "__all__ = ['a']\na = thing = 1"},
+    "star cycle": {"__init__.py": "from .a import *", "a.py": "from . import *"},
+    "logger": {
+        "__init__.py": "import logging\nlog = logging.getLogger(__name__)\n'x' in globals()"
+    },
+    "submodule": {"__init__.py": "", "/mod.py": "from {lib}.gone.deep import thing"},
+    "plain import": {"__init__.py": "", "/mod.py": "import {lib}.gone"},
+    "relative": {"/mod.py": "from .a import thing", "/a.py": ""},
+    "substituted in a test": {"__init__.py": "", "/tests/test_a.py": "{lib}.thing = 1"},
+    "also past a guard": {
+        "__init__.py": "",
+        "/__init__.py": "try: from . import mod\nexcept ImportError: pass",
+        "/main.py": "from . import mod",
+    },
+    "stdlib source": {"/mod.py": "from collections import OrderedDict, Mapping"},
+    "stdlib extension": {"/mod.py": "from itertools import izip"},
+    "stdlib submodule": {"/mod.py": "from urllib.gone import thing"},
+}
+CASES = [
+    (kind, name, files)
+    for kind, table in (("there", THERE), ("unknowable", UNKNOWABLE), ("missing", MISSING))
+    for name, files in table.items()
+]
+
+
+@pytest.fixture(scope="module")
+def scanned(tmp_path_factory):
+    """All the cases in one environment, and the files that one scan has findings in."""
+    env, provided, using = Env(tmp_path_factory.mktemp("scan")), {}, {}
+    for number, (_, _, files) in enumerate(CASES):
+        for path, text in {"/__init__.py": "", "/mod.py": ASK, **files}.items():
+            text = text.replace("{lib}", f"lib{number}_")
+            if path.startswith("/"):
+                using[f"user{number}{path}"] = text
+            else:
+                provided[f"lib{number}_/{path}"] = text
+    env.add("lib", "1.0", provided)
+    env.add("pkg", "1.0", using)
+    findings = env.patches("scan", "pkg", "--json").expect(1).json["findings"]
+    return env, [finding["file"] for finding in findings]
+
+
+@pytest.mark.parametrize("number", range(len(CASES)), ids=[f"{k}: {n}" for k, n, _ in CASES])
+def test_a_finding_is_an_import_that_really_fails(scanned, number):
+    (env, files), kind = scanned, CASES[number][0]
+    found = [file for file in files if file.startswith(f"user{number}/")]
+    assert found == [f"user{number}/mod.py"] * (kind == "missing")
+    if kind != "unknowable":
+        env.run(f"import user{number}.mod").expect(int(kind == "missing"))
+
+
+def test_a_scan_runs_no_code_and_says_what_it_left_out(env):
+    files = {"pkg/__init__.py": "open('ran', 'w')\nthing = 1", "pkg/old.py": "print 'x'"}
+    env.add("the-pkg", "1.0", files | {"pkg/a.py": "from pkg import thing"})
+    ran = env.patches("scan", "The_Pkg").expect(0)
+    assert "no findings in 2 files" in ran.out and "parsed: pkg/old.py" in ran.err
+    assert not (env.root / "ran").exists()
+    assert "did you mean `the-pkg`?" in env.patches("scan", "pkg").expect(2).err
+
+
+def test_an_uninstalled_extra_may_bring_the_submodule(env):
+    files = {"pkg/__init__.py": "", "pkg/a.py": "from pkg.gpu import run\nfrom pkg.gone import x"}
+    env.add("pkg", "1.0", files, ["pkg-gpu; extra == 'gpu'"])
+    assert [f["line"] for f in env.patches("scan", "pkg", "--json").json["findings"]] == [2]
+
+
+@pytest.mark.parametrize(("version", "lines"), [("3.8", [1, 2]), ("3.13", [3, 4])])
+def test_the_standard_library_is_the_targets(tmp_path, version, lines):
+    env = Env(tmp_path, version)
+    code = "from typing import Self\nimport tomllib\nfrom inspect import getargspec\nimport imghdr"
+    env.add("pkg", "1.0", {"pkg.py": code})
+    assert [f["line"] for f in env.patches("scan", "pkg", "--json").json["findings"]] == lines
+
+
+def test_write_defers_what_can_be_deferred(env):
+    env.add("lib", "2.0+cpu", {"lib.py": "kept = renamed_helper = 1"})
+    files = {
+        "pkg/__init__.py": "from lib import kept, helper\nfrom lib import old\n"
+        "def f():\n    return helper, old\n",
+        "pkg/unused.py": "from lib import kept, unused\n",
+        "pkg/base.py": "from lib import Base\nclass C(Base): pass\n",
+    }
+    env.add("pkg", "1.0", files)
+    said = env.patches("scan", "pkg", "--write", "patches").expect(1).out
+    assert "pkg/__init__.py:1: missing-name: lib (lib 2.0+cpu) has no `helper`" in said
+    assert "no safe fix: pkg/base.py:2: " in said
+    document = read_document(env.root / "patches/pkg/missing-helper-in-pkg.toml")
+    assert (document["versions"], document["when"]) == ("==1.0", "lib>=2.0")
+    env.patches("scan", "pkg", "--write", "patches").expect(1)
+    assert list(env.patches("apply", "--json").expect(0).states.values()) == ["applied"] * 3
+    env.run("import pkg.unused; assert pkg.kept == 1").expect(0)
+    assert len(env.patches("scan", "pkg", "--json").json["findings"]) == 1
+
+
+def test_the_renamed_helper_that_broke_dynamo(tmp_path):
+    env = Env(tmp_path, "3.12")
+    env.install("ai-dynamo==1.6.1", "vllm-tpu==0.32.0")
+    findings = env.patches("scan", "ai-dynamo", "--json", "--write", "patches").expect(1).json
+    (found,) = (one for one in findings["findings"] if one["module"] == "vllm.v1.engine.utils")
+    assert (found["file"], found["line"]) == ("dynamo/vllm/embedding_worker_processes.py", 32)
+    assert found["names"] == ["get_engine_zmq_addresses"] and found["patch"]
+    assert "did you mean `get_engine_zmq_bind_addresses`?" in found["hint"]
+    assert set(env.patches("apply", "--json").expect(0).states.values()) == {"applied"}
+    assert "vllm.v1.engine.utils" not in env.patches("scan", "ai-dynamo").out
+
+
+RACE = """
+    import os
+    import threading as _threading
+
+    def _bg_preload_torch():
+        try:
+            import torch
+        except Exception:
+            pass
+        import transformers
+
+    def _prewarm():
+        import other
+
+    _threading.Thread(
+        target=_bg_preload_torch, daemon=True, name="vllm-torch-preload"
+    ).start()
+
+    if os.environ.get("PREWARM"):
+        _threading.Thread(target=_prewarm, daemon=True).start()
+"""
+
+
+def test_the_thread_race_in_vllms_command_line(env):
+    env.add("transformers", "5.0", {"transformers.py": "", "other.py": ""})
+    env.add("vllm", "0.19.2.dev1", {"vllm/entrypoints/cli/main.py": RACE})
+    findings = (
+        env.patches("scan", "vllm", "--json", "--write", "patches").expect(1).json["findings"]
+    )
+    assert [(one["kind"], one["line"], one["module"], one["names"]) for one in findings] == [
+        ("thread-import", 14, "transformers", ["_bg_preload_torch"]),
+        ("thread-import", 19, "other", ["_prewarm"]),
+    ]
+    check = (
+        '[[check]]\nimport = "vllm.entrypoints.cli.main"\nloaded-before-threads = "transformers"'
+    )
+    patch = env.root / findings[0]["patch"]
+    write_files(env.root, {patch: patch.read_text() + check})
+    env.patches("apply").expect(0)
+    env.patches("scan", "vllm").expect(0)
+
+
+def test_threads_that_are_harmless_or_have_no_safe_fix(env):
+    start = "import threading\ndef f():\n    {}\nthreading.Thread(target=f).start()\n".format
+    files = {
+        "pkg/no_import.py": start("pass") + "def g():\n    import json\n",
+        "pkg/loaded.py": "import json\n" + start("import json, sys"),
+        "pkg/later.py": start("import json").replace("threading.T", "def g(): threading.T"),
+        "pkg/absent.py": start("importlib.import_module('absent')").replace(
+            "import threading", "import threading, importlib"
+        ),
+        "pkg/cycle.py": start("import pkg.back"),
+        "pkg/back.py": "from pkg.cycle import f",
+    }
+    env.add("pkg", "1.0", files)
+    findings = env.patches("scan", "pkg", "--json", "--write", "patches").expect(1).json["findings"]
+    assert {one["file"]: one["no_patch_because"].split()[-1] for one in findings} == {
+        "pkg/absent.py": "fail",
+        "pkg/cycle.py": "cycle",
+    }
