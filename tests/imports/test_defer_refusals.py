@@ -48,6 +48,8 @@ REFUSED = [
     (HEAD + "import dep\ndep.x = lambda: f()  # here", "another value"),
     (HEAD + "def g():\n    import dep as d\n    setattr(d, 'x', 1)  # here", "another value"),
     (HEAD + "import sys\nsys.path.pop(0)  # here", "search path"),
+    (HEAD + "import sys\nsys.path[:] = saved  # here", "search path"),
+    (HEAD + "import sys\ndel sys.modules['stand_in']  # here", "search path"),
     ("from dep import x  # here", "no use"),
     ("from dep import x  # here\ndef f(x): return x", "no use"),
     ("from dep import __x  # here\nclass A:\n    def f(self): return __x", "no use"),
@@ -71,6 +73,10 @@ REFUSED = [
     (HEAD + "import sys\ndef g(n): getattr(sys.modules[__name__], n)  # here", "dynamically"),
     (HEAD + "from sys import modules\nme = modules[__name__]  # here", "dynamically"),
     (HEAD + "def g(a):\n    x()\n    return dict(**locals())  # here", "would now include"),
+    (HEAD + "namespace = globals  # here", "dynamically"),
+    (HEAD + "def g(n): return f.__globals__[n]  # here", "dynamically"),
+    (HEAD + "import sys\ndef g(n): return sys._getframe().f_globals[n]  # here", "dynamically"),
+    (HEAD + "def g(n): return getattr(__import__(__name__), n)  # here", "dynamically"),
     # Calls at import
     (HEAD + "f()  # here", "is called here"),
     (HEAD + "def g(): f()\nh = g\nh()  # here", "is called here"),
@@ -95,6 +101,8 @@ REFUSED = [
     # Functions that cannot import
     (HEAD + "class A:\n    def __del__(s): x  # here", "at exit"),
     (HEAD + "class A:\n    def __del__(s): s.close()\n    def close(s): x  # here", "at exit"),
+    (HEAD + "class A:\n    def close(s): x  # here\n    __del__ = close", "at exit"),
+    (HEAD + "class A:\n    def __del__(s): s.m()\nclass B(A):\n    def m(s): x  # here", "at exit"),
     (HEAD + "class A:\n    def find_spec(s, *a): x  # here", "would call itself"),
     (HEAD + "import numba\n@numba.njit(cache=True)\ndef g(): x  # here", "compiles"),
     (HEAD + "from numba import vectorize as v\n@v\ndef g(): x  # here", "compiles"),
@@ -266,6 +274,19 @@ def test_an_init_where_loading_a_submodule_assigns_a_name(code, words):
 def test_a_name_that_its_own_module_rebinds():
     files = {"mod.py": "from dep import x  # here\ndef f(): x", "dep.py": "def g():\n    global x"}
     assert_refused(defer(files), files, "another value")
+
+
+@pytest.mark.parametrize("statement", ["from . import sub", "import pkg.sub as sub"])
+@pytest.mark.parametrize("init", ["from .sub import sub", "from .sub import *", "del sub"])
+def test_a_submodule_that_its_package_replaces_later(statement, init):
+    files = {
+        "pkg/__init__.py": f"from . import mod\n{init}",
+        "pkg/sub.py": "def sub(): pass",
+        "pkg/mod.py": f"{statement}  # here\ndef f(): return sub.sub",
+    }
+    assert_refused(defer(files, files="pkg/mod.py", module=".sub"), files, "another value")
+    harmless = files | {"pkg/__init__.py": "from . import mod, sub"}
+    assert defer(harmless, files="pkg/mod.py", module=".sub").state == "pending"
 
 
 def test_a_star_is_followed_into_the_distribution():

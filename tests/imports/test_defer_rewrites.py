@@ -22,7 +22,8 @@ ACCEPTED = {
     "module docstring": X + '"not a docstring"\ndef f(): return x(), __doc__',
     "semicolons": "a = 1; from dep import x; b = 2\ndef f(): c = 3; d = x(); return a, b, c, d",
     "one-line if": X + "def f(a=1):\n    if a: return x()\n    else: return 0",
-    "aliases": "import dep as d, dep.sub as s\nfrom dep import x as y\ndef f(): return d.y(), s.z, y()",
+    "aliases": "import dep as d, dep.sub as s\nfrom dep import x as y\n"
+    "def f(): return d.y(), s.z, y()",
     "every spelling": """
         import dep.sub
         from dep import other
@@ -92,7 +93,8 @@ ACCEPTED = {
                 case T(): return 0
                 case _: return capture([1])
     """,
-    "mangling": "from dep import _A__x\nclass A:\n    def m(s): return __x()\ndef f(): return A().m()",
+    "mangling": "from dep import _A__x\nclass A:\n    def m(s): return __x()\n"
+    "def f(): return A().m()",
     "private": "from dep import x as __x\ndef f(): return __x()",
     "unicode": "from dep import x as fi\ndef f(): return '\u00e9', \ufb01()",
     "a builtin's name": "from dep import x as open\ndef f(): return open()",
@@ -133,8 +135,8 @@ ACCEPTED = {
 }
 if sys.version_info >= (3, 12):
     ACCEPTED["type parameter"] = (
-        X
-        + "class A[x]:\n    def m(s): return x\ndef g[x](): return x\ndef f(): return x(), A().m(), g()"
+        X + "class A[x]:\n    def m(s): return x\ndef g[x](): return x\n"
+        "def f(): return x(), A().m(), g()"
     )
 
 
@@ -170,9 +172,12 @@ SUBMODULES = {
             if first: return inner(), g(), dep.sub.z
     """,
     "handed on": "import dep, dep.sub\ndef f(): return getattr(dep, 'sub').z",
-    "local package": "import dep.sub\ndef g(): dep.sub\ndef f():\n    import dep\n    return dep.sub.z",
-    "through the package": "import dep\nfrom dep.sub import z\ndef g(): z\ndef f(): return dep.sub.z",
-    "from the package": "import dep as d\nfrom dep import sub\ndef g(): sub\ndef f(): return d.sub.z",
+    "local package": "import dep.sub\ndef g(): dep.sub\n"
+    "def f():\n    import dep\n    return dep.sub.z",
+    "through the package": "import dep\nfrom dep.sub import z\ndef g(): z\n"
+    "def f(): return dep.sub.z",
+    "from the package": "import dep as d\nfrom dep import sub\ndef g(): sub\n"
+    "def f(): return d.sub.z",
     "conditional companion": "import dep.sub\nif 1: import dep.other\ndef f(): return dep.sub.z",
 }
 

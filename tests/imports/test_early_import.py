@@ -31,7 +31,7 @@ ACCEPTED = {
     "local function": f"def setup(): {START}\nsetup()",
     "executor": "from concurrent.futures import ThreadPoolExecutor as P\n"
     "with P() as pool:\n    pool.submit(work)",
-    "imported only later": f"t = threading.Thread(target=work)\nt.start()\nt.join()\nimport dep.sub",
+    "imported only later": "t = threading.Thread(target=work)\nt.start()\nt.join()\nimport dep.sub",
     "imported under a condition": f"if seen:\n    import dep.sub\n{START}",
     "imported in a function": f"def g():\n    import dep.sub\n{START}",
     "only its package imported": f"import dep\n{START}",

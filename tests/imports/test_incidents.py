@@ -118,10 +118,11 @@ def test_the_real_dynamo_module_beside_a_vllm_that_lacks_the_helper(env):
     assert "cannot import name 'get_engine_zmq_addresses'" in failure
 
     child = """
+addresses = dict(process_count=2, inputs="ab", outputs="cd")
 os.environ.update(
     DYN_VLLM_EMBEDDING_PROCESS_ROLE="child",
     DYN_VLLM_EMBEDDING_PROCESS_INDEX="1",
-    DYN_VLLM_EMBEDDING_ENGINE_ADDRESSES=json.dumps(dict(process_count=2, inputs="ab", outputs="cd")),
+    DYN_VLLM_EMBEDDING_ENGINE_ADDRESSES=json.dumps(addresses),
 )
 print(pool()[0])
 """
@@ -131,7 +132,7 @@ print(pool()[0])
     assert env.run(POOL + substituted).expect(1).err == "substitute\n"
 
 
-# No wheel holds the nightlies' file. This has its shape, and waits so that it always loses the race.
+# No wheel holds the nightlies' file. This has its shape, and waits so that it always races.
 CLI = """
     import sys
     import threading as _threading

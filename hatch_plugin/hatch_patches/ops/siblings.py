@@ -67,6 +67,12 @@ def stars(scopes: Scopes) -> list[Imported]:
     return [imported_by(scopes.source, scopes.parent[alias])[0] for alias in aliases]
 
 
+def assigns(scopes: Scopes, name: str, unless: str) -> bool:
+    """Whether a module assigns a variable, other than by importing `unless`."""
+    same = [one.alias for one in all_imports(scopes.source) if one.full_name == unless]
+    return any(place.node not in same for place in scopes.bindings(name, scopes.module))
+
+
 def star_may_bind(module: str, name: str, package: Package, unless: str = "") -> bool:
     """Whether `from module import *` may assign a name, other than by importing `unless`."""
     pending = [module]
@@ -80,9 +86,9 @@ def star_may_bind(module: str, name: str, package: Package, unless: str = "") ->
         declared = exports(scopes)
         if name not in declared.listed and not declared.computed if declared else name[0] == "_":
             continue
-        same = [each.alias for each in all_imports(scopes.source) if each.full_name == unless]
-        others = [place for place in scopes.bindings(name, scopes.module) if place.node not in same]
-        if others or has_submodule(scopes.source, name, package):
+        if assigns(scopes, name, unless) or (
+            has_submodule(scopes.source, name, package) and unless != f"{one}.{name}"
+        ):
             return True
         pending += [star.module for star in stars(scopes) if star.module not in pending]
     return False

@@ -20,7 +20,7 @@ _MAX_FRAMES_PER_SCOPE = 16
 _MAX_DEPTH = 40
 _MAX_VALUES = 64
 
-_IMPORTERS = ("importlib.import_module", "sys.modules.get")
+_IMPORTERS = ("importlib.import_module", "sys.modules.get", "builtins.__import__")
 _WRAPPERS = ("functools.", "builtins.staticmethod", "builtins.classmethod", "builtins.list")
 
 

@@ -14,10 +14,9 @@ from hatch_patches.ops.defer_import.deferral import (
     is_override,
     is_plain,
 )
-from hatch_patches.ops.siblings import has_submodule, path_of, star_may_bind, stars
+from hatch_patches.ops.siblings import assigns, has_submodule, path_of, star_may_bind, stars
 from hatch_patches.syntax.calls import guard_of, never_at_import
-from hatch_patches.syntax.imports import Imported
-from hatch_patches.syntax.scopes import Place, position
+from hatch_patches.syntax.scopes import Place, Scopes, position
 
 _SWAPPED_AT_RUN_TIME = re.compile(r"sys\.(std(in|out|err)|\w+hook|argv)")
 
@@ -99,22 +98,40 @@ def confused_with_submodule(deferral: Deferral, variable: Variable) -> Iterator[
 def changed_at_origin(deferral: Deferral, variable: Variable) -> Iterator[Problem]:
     """`from a import b` keeps what `a.b` was at import. A later import gets what it is then."""
     imported = variable.imports[0]
-    if imported.name and (node := _assignment_to(deferral, imported)):
+    origin, _, name = imported.target.rpartition(".")
+    if not origin:
+        return
+    node = _assignment_to(deferral, origin, name)
+    if node or _SWAPPED_AT_RUN_TIME.fullmatch(imported.target) or _rebinds(deferral, origin, name):
         yield deferral.refusal(
-            node,
-            f"`{imported.full_name}` is rebound while the program runs, "
+            node or imported.statement,
+            f"`{imported.target}` is rebound while the program runs, "
             f"so a later import could give `{variable.name}` another value",
             LEAVE_OUT,
         )
 
 
-def _assignment_to(deferral: Deferral, imported: Imported) -> ast.AST | None:
-    name = imported.alias.name
-    path = path_of(imported.module, deferral.package)
-    origin = (deferral.package.read(path) or b"") if path else b""
-    declared = rb"(?m)^[ \t]+global[ \t]+(\w+[ \t]*,[ \t]*)*%s\b" % name.encode()
-    if _SWAPPED_AT_RUN_TIME.fullmatch(imported.full_name) or re.search(declared, origin):
-        return imported.statement
+def _rebinds(deferral: Deferral, origin: str, name: str) -> bool:
+    """Whether a module of the distribution changes one of its names after others may have it."""
+    package = deferral.package
+    if not (path := path_of(origin, package)) or path == deferral.source.path:
+        return False
+    source = package.source(path)
+    if re.search(rf"(?m)^([ \t]+global|del)[ \t]+(\w+[ \t]*,[ \t]*)*{name}\b", source.text):
+        return True
+    # While a package loads, `from . import sub` gives the submodule. Afterwards it gives what
+    # the `__init__.py` has put in its place, as with `from .sub import sub`.
+    if not deferral.source.module.startswith(f"{origin}.") or not has_submodule(
+        source, name, package
+    ):
+        return False
+    scopes, submodule = Scopes(source), f"{origin}.{name}"
+    return assigns(scopes, name, submodule) or any(
+        star_may_bind(star.module, name, package, submodule) for star in stars(scopes)
+    )
+
+
+def _assignment_to(deferral: Deferral, origin: str, name: str) -> ast.AST | None:
     for scope in deferral.scopes.mentioning(rf"{name}\b"):
         for node in scope.nodes:
             match node:
@@ -126,7 +143,7 @@ def _assignment_to(deferral: Deferral, imported: Imported) -> ast.AST | None:
                     pass
                 case _:
                     continue
-            if key == name and imported.module in deferral.evaluator.names(Place(owner, scope)):
+            if key == name and origin in deferral.evaluator.names(Place(owner, scope)):
                 return node
     return None
 
@@ -142,10 +159,11 @@ def found_through_changed_path(deferral: Deferral, variable: Variable) -> Iterat
         is_stored = not isinstance(node.ctx, ast.Load)
         shrinks = getattr(node, "attr", None) in ("pop", "remove", "clear")
         if (is_stored or shrinks) and position(node) > position(variable.statement):
-            names = deferral.evaluator.names(Place(node, scopes.module))
-            if not never_at_import(scopes, node) and any(
-                re.match(r"sys\.(meta_)?path\b", name) for name in names
-            ):
+            names = deferral.evaluator.names(Place(node.value, scopes.module))
+            names += deferral.evaluator.names(Place(node, scopes.module))
+            removes = shrinks or isinstance(node.ctx, ast.Del)
+            undone = {"sys.path", "sys.meta_path", *["sys.modules"] * removes}
+            if undone.intersection(names) and not never_at_import(scopes, node):
                 yield deferral.refusal(
                     node,
                     f"the search path changes after {variable.label} is imported, "

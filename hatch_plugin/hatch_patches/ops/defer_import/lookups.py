@@ -11,6 +11,7 @@ from hatch_patches.ops.defer_import.deferral import LEAVE_OUT, Deferral, Variabl
 from hatch_patches.ops.defer_import.placement import anchor
 from hatch_patches.syntax.calls import guard_of
 from hatch_patches.syntax.scopes import Place, Scopes, position, word
+from hatch_patches.syntax.values import Function, Instance, Value
 
 
 def _builtin_reads(scopes: Scopes, *names: str) -> Iterator[Place]:
@@ -52,7 +53,18 @@ def looked_up(deferral: Deferral, variable: Variable) -> Iterator[Problem]:
 def _namespaces(deferral: Deferral) -> Iterator[Place]:
     """The expressions that give the module's variables, or the module itself."""
     scopes = deferral.scopes
-    yield from _bare_calls(scopes, "globals")
+    for read, scope in _builtin_reads(scopes, "globals"):
+        holder = scopes.parent[read]
+        if getattr(holder, "func", None) is read:
+            yield Place(holder, scope)
+        elif isinstance(holder, ast.Assign):
+            yield Place(read, scope)
+    for scope in scopes.mentioning(r"f_globals|__globals__"):
+        for node in scope.nodes:
+            match node:
+                case ast.Attribute(value=owner, attr="f_globals" | "__globals__"):
+                    if any(map(_is_of_this_file, deferral.evaluator.at(Place(owner, scope)))):
+                        yield Place(node, scope)
     for place in _bare_calls(scopes, "locals", "vars", "dir"):
         if place.scope is scopes.module:
             yield place
@@ -61,6 +73,13 @@ def _namespaces(deferral: Deferral) -> Iterator[Place]:
         is_lookup = isinstance(place.node, ast.Subscript | ast.Call)
         if is_lookup and deferral.source.module in deferral.evaluator.names(place):
             yield place
+
+
+def _is_of_this_file(value: Value) -> bool:
+    """Whether it is one of the file's functions, or the frame of one rather than its caller's."""
+    if isinstance(value, Instance) and value.of in ("sys._getframe", "inspect.currentframe"):
+        return all(ast.unparse(depth) == "0" for depth in getattr(value.call, "args", ()))
+    return isinstance(value, Function)
 
 
 def _may_reach(scopes: Scopes, namespace: ast.AST, name: str) -> bool:

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
 from hatch_patches.model.problems import Problem
 from hatch_patches.ops.defer_import.deferral import LEAVE_OUT, Deferral, Variable, is_plain
 from hatch_patches.syntax.calls import Step, guard_of
 from hatch_patches.syntax.scopes import Comprehension, Def, Place, Scope
-from hatch_patches.syntax.values import Class, Function, Instance, written_name
+from hatch_patches.syntax.values import Arguments, Class, Frame, Function, Instance, written_name
 
 _NO_TIME_TO_IMPORT = {
     "__del__": "which may run at exit, when Python can no longer import",
@@ -97,34 +97,40 @@ def called_at_import(deferral: Deferral, variable: Variable) -> Iterator[Problem
 
 
 def called_when_imports_fail(deferral: Deferral, variable: Variable) -> Iterator[Problem]:
-    scopes = deferral.scopes
-    for method in deferral.source.block_of:
-        if isinstance(method, Def) and (why := _NO_TIME_TO_IMPORT.get(method.name)):
-            around = scopes.around(method)
-            if isinstance(around.node, ast.ClassDef):
-                for use, by in _uses_under(deferral, variable, around.child(method)):
-                    yield deferral.refusal(use, f"{variable.label} is used {by}, {why}", LEAVE_OUT)
+    scopes, evaluator = deferral.scopes, deferral.evaluator
+    for name, why in _NO_TIME_TO_IMPORT.items():
+        for node in deferral.source.block_of if name in scopes.text else ():
+            if isinstance(node, ast.ClassDef):
+                made = Class(scopes.around(node).child(node), evaluator.frame(scopes.around(node)))
+                instance = Instance(made, None, evaluator.top)
+                for method in evaluator.member(evaluator.lineage(made), name, instance):
+                    frames = deferral.calls.call(method, Arguments(), None, evaluator.top)
+                    for use, by in _uses_under(deferral, variable, frames, f"{node.name}.{name}"):
+                        message = f"{variable.label} is used {by}, {why}"
+                        yield deferral.refusal(use, message, LEAVE_OUT)
 
 
 def _uses_under(
-    deferral: Deferral, variable: Variable, root: Scope
+    deferral: Deferral, variable: Variable, frames: Iterable[Frame], name: str
 ) -> Iterator[tuple[ast.AST, str]]:
-    """The uses inside a function or class, and inside the functions that it calls."""
-    inner = [root.child(node) for node in root.inner if isinstance(node, Def)]
-    starts = [Step(root.node, deferral.evaluator.frame(scope)) for scope in (root, *inner)]
+    """The uses inside these functions, and inside the functions that they call."""
+    starts = [Step(frame.scope.node, frame) for frame in frames]
+    roots = {start.frame.scope for start in starts}
     reached = {frame.scope for frame in deferral.calls.reached(starts)}
     for host, (first, *_) in variable.hosts.items():
-        if root in host.outwards():
-            yield first, f"in `{root.name}`"
+        if roots.intersection(host.outwards()):
+            yield first, f"in `{name}`"
         elif host in reached:
-            yield first, f"in `{host.name}`, called by `{root.name}`"
+            yield first, f"in `{host.name}`, called by `{name}`"
 
 
 def compiled(deferral: Deferral, variable: Variable) -> Iterator[Problem]:
     if not variable.hosts or not _SIGNS.search(deferral.scopes.text):
         return
     for root, compiler in _compiled_scopes(deferral):
-        for use, by in _uses_under(deferral, variable, root):
+        inner = [root.child(node) for node in root.inner if isinstance(node, Def)]
+        frames = map(deferral.evaluator.frame, [root, *inner])
+        for use, by in _uses_under(deferral, variable, frames, root.name):
             yield deferral.refusal(
                 use,
                 f"{variable.label} is used {by}, which `{compiler}` compiles: "
