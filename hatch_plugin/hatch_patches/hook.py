@@ -54,7 +54,11 @@ class PatchesHook(BuildHookInterface):  # type: ignore[type-arg]  # Its paramete
         if not names or not all(isinstance(name, str) and name.strip() for name in names):
             hint = 'name folders or files of the project, as in `patches = ["patches"]`'
             raise PatchesError(f"`patches` in {_TABLE} cannot be {value!r}", hint)
-        return [Path(self.root, name.replace("\\", "/")) for name in names]
+        places = [Path(self.root, name.replace("\\", "/")) for name in names]
+        for place in (place for place in places if not place.exists()):
+            hint = f"correct `patches` in {_TABLE}; in a Dockerfile, COPY the patches in first"
+            raise PatchesError(f"no patches found: {place} does not exist", hint)
+        return places
 
     def _in_project(self, file: str) -> str:
         if not Path(file).is_relative_to(self.root):

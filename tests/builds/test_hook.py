@@ -91,13 +91,19 @@ def app(env, tool):
     return App(env, tool)
 
 
+def sync_in_two_steps(app):
+    app.env.uv("uninstall", "pkg")
+    app.run(UV, "sync", "--no-install-project", target=None).expect(0)
+    return app.run(UV, "sync")
+
+
 @pytest.mark.parametrize(
     "install",
     [
         pytest.param(lambda app: app.pip("."), id="pip"),
         pytest.param(lambda app: app.pip("-e", "."), id="pip-editable"),
         pytest.param(lambda app: app.run(UV, "pip", "install", "."), id="uv-pip"),
-        pytest.param(lambda app: app.run(UV, "sync"), id="uv-sync"),
+        pytest.param(sync_in_two_steps, id="uv-sync"),
     ],
 )
 def test_an_install_applies_and_ships_the_patches(app, install):
@@ -106,7 +112,10 @@ def test_an_install_applies_and_ships_the_patches(app, install):
     assert app.verify().expect(0).states == {"pkg/value": "applied"}
 
 
-def test_without_the_variable_a_build_only_ships_them_through_the_sdist(app):
+@pytest.mark.parametrize("linked", [False, True])
+def test_without_the_variable_a_build_only_ships_them_through_the_sdist(app, linked):
+    if linked:
+        (app.root / "patches").symlink_to((app.root / "patches").rename(app.env.root / "shared"))
     before = app.env.snapshot()
     app.run(sys.executable, "-m", "build", "--installer=uv", target=None).expect(0)
     assert app.env.snapshot() == before

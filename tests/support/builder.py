@@ -77,7 +77,7 @@ class Builder:
 
     def run(self, image, *command):
         if not self._buildah:
-            return run(*self._command, "run", "--rm", image, *command)
+            return run(*self._command, "run", "--rm", "--network=none", image, *command)
         container = run(*self._command, "from", "--pull-never", image).expect(0).out.strip()
         return run(*self._command, "run", "--isolation=chroot", container, "--", *command)
 
