@@ -67,6 +67,7 @@ def test_refusals(before, change, words):
         ("from z import b", guard("a", names="b"), "from z import b"),
         ("try: import a\nexcept ImportError: HAS = 0", guard("a"), "guarded in another way"),
         ("try: import a\nexcept ImportError: a = 0", guard("a"), "guarded in another way"),
+        ("with suppress(ImportError): import a", guard("a"), "guarded in another way"),
         ("from z import b", replace("a", "from z import b, c"), "found 0"),
         ("def f(): from z import b\nb()", replace("a", "from z import b"), "found 0"),
     ],

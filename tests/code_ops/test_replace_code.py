@@ -38,6 +38,7 @@ def test_refusals(before, find, new, words):
         ("def f(): a.b\ndef g(): pass", "a.b", "c", {"within": "g"}, "nearest: mod.py:1"),
         ("class C:\n  def f(s): a.b", "a.b", "c", {"within": "f"}, "did you mean `C.f`?"),
         ("x = log(1)", "log($X)", "", {}, "must be a whole statement"),
+        ("get(url, verify=True)", "verify=True", "verify=False", {}, "`change-argument`"),
         # None of these shows that upstream has made the change.
         ("a()", "b()", "", {}, "found 0"),
         ("new(); new()", "old()", "new()", {}, "found 0"),
@@ -83,6 +84,8 @@ def test_fixed_upstream(before, find, new):
         ("x = a.b if c else d", "a.b", "lambda: 1", "x = (lambda: 1) if c else d"),
         ("x = 'a'if b else c", "'a'", "z", "x = (z)if b else c"),
         ("sum(i for i in y)", "(i for i in y)", "[3]", "sum([3])"),
+        ("x = not[a]", "[a]", "b", "x = not(b)"),
+        ("x = sum (i for i in y)", "(i for i in y)", "z", "x = sum (z)"),
         ("a.b += 1; c = 2", "a.b", "a['b']", "a['b'] += 1; c = 2"),
         ("x = a.b; y = 2", "a.b", "c  # why", "x = (c  # why\n); y = 2"),
         ("x = a.b\n", "a.b", "c  # why", "x = c  # why\n"),
@@ -116,6 +119,7 @@ def test_fixed_upstream(before, find, new):
         ("if 1:\n  @(a.b)  # c\n  def f(): 1", "a.b", "", "if 1:\n  # c\n  def f(): 1"),
         # Statements.
         ("def f():\n    log(1)\n", "log($$$)", "", "def f():\n    pass\n"),
+        ("def f():\n    log(1)\n", "log($$$)", "# off", "def f():\n    # off\n    pass\n"),
         ("a(); log(); b()", "log()", "", "a(); b()"),
         ("# up\na = 1  # side\n# down", "a = 1", "a = 2", "# up\na = 2  # side\n# down"),
         ("if c: a()\n", "a()", "x = 1\ny = 2", "if c:\n    x = 1\n    y = 2\n"),

@@ -56,6 +56,14 @@ def test_the_digest_picks_one_of_several_definitions():
     assert after == "if False:\n  def f(): return 1\nelse:\n  f = int\n"
 
 
+def test_twins_count_twice_before_and_after():
+    before = "if x:\n  def f(): return 1\nelse:\n  def f(): return 1\n"
+    change = replace("f", "def f(): return 2", count=2)
+    after = plan(before, change, versions="==1").text()
+    assert after == before.replace("1", "2")
+    assert plan(after, change, versions="==1").state == "fixed"
+
+
 def test_a_getter_does_not_replace_its_setter():
     before = "class C:\n @property\n def f(s): return 1\n @f.setter\n def f(s, v): s.v = v\n"
     planned = plan(before, replace(code="@property\ndef f(s): return s.v"), versions="==1")

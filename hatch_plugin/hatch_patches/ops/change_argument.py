@@ -15,7 +15,7 @@ from hatch_patches.ops.code_keys import EXPRESSION, PATTERN
 from hatch_patches.ops.misses import pattern_miss
 from hatch_patches.ops.unbound import knows_value
 from hatch_patches.syntax.commas import with_keyword, without_item
-from hatch_patches.syntax.fitting import expression, fitted, in_string, locate
+from hatch_patches.syntax.fitting import expression, fitted, locate, nodes_in_strings
 from hatch_patches.syntax.passing import passes_otherwise
 from hatch_patches.syntax.pattern import Pattern, same
 from hatch_patches.syntax.search import search
@@ -42,7 +42,7 @@ def _keyword(call: ast.Call, name: str | None) -> ast.keyword | None:
 
 
 def _splices(edit: Edit, source: Source, statement: ast.stmt, call: ast.Call) -> list[Splice]:
-    if in_string(source, statement, call):  # Positions in there are unreliable: edit a copy.
+    if call in nodes_in_strings(statement):  # Positions there are unreliable: edit a copy.
         start, end = locate(source, statement, call)
         alone = Source("call", f"({source.text[start:end]})".encode())
         line = alone.tree.body[0]

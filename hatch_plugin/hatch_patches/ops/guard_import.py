@@ -24,26 +24,33 @@ from hatch_patches.syntax.splicer import Splicer
 _CATCHING = {"ImportError", "ModuleNotFoundError", "Exception", "BaseException"}
 
 
-def _handler(imported: Imported, source: Source) -> ast.ExceptHandler | None:
-    """The `except` clause that deals with this import's failure, unless it raises again."""
+def _catches(kinds: ast.AST, imported: Imported) -> bool:
+    caught = {getattr(node, "id", "") for node in ast.walk(kinds)}
+    if imported.name:  # A missing name is not a missing module.
+        caught.discard("ModuleNotFoundError")
+    return bool(caught & _CATCHING)
+
+
+def _handler(imported: Imported, source: Source) -> list[ast.stmt] | None:
+    """What runs when this import fails; None if the error gets through or is raised again."""
     statement: ast.AST = imported.statement
     while isinstance(statement, ast.stmt) and not hasattr(statement, "args"):
         owner, body = source.block_of[statement]
-        for handler in getattr(owner, "handlers", ()) if body is getattr(owner, "body", 0) else ():
-            caught = {getattr(node, "id", "") for node in ast.walk(handler.type or ast.Name(id=""))}
-            if imported.name:  # A missing name is not a missing module.
-                caught.discard("ModuleNotFoundError")
-            if handler.type is None or caught & _CATCHING:
-                return None if isinstance(handler.body[-1], ast.Raise) else handler
+        for clause in getattr(owner, "handlers", ()) if body is getattr(owner, "body", 0) else ():
+            if clause.type is None or _catches(clause.type, imported):
+                return None if isinstance(clause.body[-1], ast.Raise) else clause.body
+        for item in getattr(owner, "items", ()):
+            if "suppress(" in source.segment(item.context_expr) and _catches(item, imported):
+                return []
         statement = owner
     return None
 
 
-def _binds_fallback(handler: ast.ExceptHandler, name: str, fallback: str) -> bool:
+def _binds_fallback(handler: Sequence[ast.stmt], name: str, fallback: str) -> bool:
     return any(
         same(getattr(statement, "value", None), expression(fallback))
         and name in bound_by([statement])
-        for statement in handler.body
+        for statement in handler
     )
 
 
@@ -73,7 +80,7 @@ def _find(edit: Edit, path: str, package: Package) -> Found:
     imports = chosen(edit, source)
     handlers = {imported: _handler(imported, source) for imported in imports}
     problems = list(absent_names(edit, imports, path, package))
-    bare = [imported for imported in imports if not handlers[imported]]
+    bare = [imported for imported in imports if handlers[imported] is None]
     if not bare:
         done = all(h and _binds_fallback(h, one.bound, fallback) for one, h in handlers.items())
         lines = [imported.statement.lineno for imported in imports[:1] if done]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Sequence
 
 from hatch_patches.model.change import Change
@@ -13,7 +14,7 @@ from hatch_patches.ops.code_keys import PATTERN, TEMPLATE
 from hatch_patches.ops.misses import brief, parsed, pattern_miss
 from hatch_patches.ops.unbound import keeps_names
 from hatch_patches.syntax.pattern import Pattern, is_anonymous, masked, same
-from hatch_patches.syntax.rewriting import below, is_decorator, is_statement, rewrite
+from hatch_patches.syntax.rewriting import is_decorator, is_statement, rewrite
 from hatch_patches.syntax.search import Match, search
 from hatch_patches.syntax.source import Source
 
@@ -36,7 +37,15 @@ def _validate(edit: Edit) -> None:
 
 def _own_nodes(match: Match) -> set[ast.AST]:
     """The nodes that the pattern spells out, and not those that its holes capture."""
-    return below(match.nodes) - below([n for nodes in match.captures.values() for n in nodes])
+    captured = {node for nodes in match.captures.values() for node in nodes}
+    own: set[ast.AST] = set()
+    pending: list[ast.AST] = [*match.nodes]
+    while pending:
+        # Nodes without a position, such as operators, are shared between places.
+        if (node := pending.pop()) not in captured:
+            own.update([node] if hasattr(node, "lineno") else [])
+            pending += ast.iter_child_nodes(node)
+    return own
 
 
 def _is_part_of(part: Pattern, whole: Pattern) -> bool:
@@ -50,7 +59,7 @@ def _matches(old: Pattern, new: Pattern, source: Source, within: str | None) -> 
         matches = [m for m in matches if is_statement(m) or (is_decorator(m) and not new.code)]
     kept: list[Match] = []
     taken: set[ast.AST] = set()
-    for match in sorted(matches, key=lambda match: -len(below(match.nodes))):
+    for match in matches:
         if taken.isdisjoint(match.nodes):
             kept.append(match)
             taken |= _own_nodes(match)
@@ -97,6 +106,8 @@ def _miss(edit: Edit, paths: Sequence[str], package: Package) -> Miss:
             hint=f"`with` is not an expression, so {brief(old.code)} must be a whole statement: "
             "put the whole statement in `find`"
         )
+    if re.fullmatch(r"\w+=[^=].*", old.code) and old.code.partition("=")[0] + "=" in miss.nearest:
+        return miss._replace(hint="this is an assignment; use `change-argument` for a keyword")
     return miss
 
 

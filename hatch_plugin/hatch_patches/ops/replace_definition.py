@@ -11,8 +11,8 @@ from hatch_patches.ops.code_keys import CODE
 from hatch_patches.ops.digest import DIGEST, digest_problems
 from hatch_patches.ops.misses import definition_miss, parsed
 from hatch_patches.ops.unbound import bound_by, keeps_names
-from hatch_patches.syntax.pattern import same
-from hatch_patches.syntax.search import Definition, definitions, has_decorator
+from hatch_patches.syntax.pattern import Pattern
+from hatch_patches.syntax.search import Definition, definitions, has_decorator, search
 from hatch_patches.syntax.source import NEWLINE, Source, parse
 from hatch_patches.syntax.splicer import Splicer
 
@@ -54,18 +54,15 @@ def _role(definition: Definition) -> list[bool]:
 def _find(edit: Edit, path: str, package: Package) -> Found:
     source, name, code = package.source(path), _dotted_name(edit), parse(edit["code"]).body
     found = definitions(source, name)
-    new = [one for one in code if isinstance(one, Definition) and name.endswith(one.name)]
+    new = [
+        one for one in code if isinstance(one, Definition) and f".{name}".endswith(f".{one.name}")
+    ]
     roles = [_role(one) for one in new] or [[False] * 3]
     found = [one for one in found if _role(one) in roles] or found
 
-    def is_result(definition: Definition) -> bool:
-        body = source.block_of[definition].body
-        at = body.index(definition)
-        starts = range(max(at - len(code) + 1, 0), at + 1)
-        return any(same(body[start : start + len(code)], code) for start in starts)
-
-    fixed = [one for one in found if is_result(one)]
-    old = [one for one in found if one not in fixed]
+    results = search(Pattern(edit["code"]), source, as_statements=True) if found else []
+    fixed = [match for match in results if any(one in match.statements for one in found)]
+    old = [one for one in found if not any(one in match.statements for match in fixed)]
     pinned = [one for one in old if _digest_of(source, one) == edit["digest"]]
     if pinned or (fixed and edit["digest"]):
         old = pinned  # Of several with this name, the digest says which is meant.
@@ -76,7 +73,7 @@ def _find(edit: Edit, path: str, package: Package) -> Found:
         problems += digest_problems(edit, _digest_of(source, one), f"`{name}`", path, one.lineno)
     return Found(
         targets=[one.lineno for one in old],
-        fixed=[one.lineno for one in fixed[:1]],
+        fixed=[match.line for match in fixed],
         change=splicer.change() if old else None,
         problems=problems,
         confirm=keeps_names(source, old),

@@ -28,7 +28,6 @@ from hatch_patches.syntax.imports import (
     take_out,
 )
 from hatch_patches.syntax.pattern import Pattern
-from hatch_patches.syntax.rewriting import below
 from hatch_patches.syntax.search import search
 from hatch_patches.syntax.source import Source, parse
 from hatch_patches.syntax.splicer import Splicer
@@ -57,7 +56,7 @@ def _results(code: str, source: Source) -> list[ast.stmt | ast.alias]:
 def _find(edit: Edit, path: str, package: Package) -> Found:
     source, code = package.source(path), edit["with"]
     results, new = _results(code, source), _plain_imports(code, source)
-    done = below(results)
+    done = {node for result in results for node in ast.walk(result)}
     old = [imported for imported in chosen(edit, source) if imported.alias not in done]
     if not old:
         from hatch_patches.ops.lost_names import failing_uses

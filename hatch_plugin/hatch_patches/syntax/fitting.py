@@ -10,7 +10,7 @@ import ast
 import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from keyword import iskeyword
+from functools import lru_cache
 
 from hatch_patches.model.change import Splice, spliced
 from hatch_patches.model.problems import Refusal
@@ -34,12 +34,11 @@ def expression(code: str) -> ast.expr:
     return statement.value
 
 
-def in_string(source: Source, statement: ast.stmt, node: ast.AST) -> bool:
-    """Whether a node of this statement is in a field of an f-string or t-string."""
-    if not _OPENING.search(source.text, *source.span(statement)):
-        return False
-    fields = (n for n in ast.walk(statement) if hasattr(n, "conversion"))
-    return any(node in ast.walk(field) for field in fields)
+@lru_cache(maxsize=16)  # One statement can hold thousands of matches.
+def nodes_in_strings(statement: ast.stmt) -> set[ast.AST]:
+    """The nodes of a statement that are in a field of an f-string or t-string."""
+    fields = (node for node in ast.walk(statement) if hasattr(node, "conversion"))
+    return {node for field in fields for node in ast.walk(field)}
 
 
 def _parses_as(
@@ -58,7 +57,7 @@ def _parses_as(
 
 def locate(source: Source, statement: ast.stmt, node: ast.expr) -> tuple[int, int]:
     """A node's span. Before Python 3.12, `ast` can be wrong about it inside an f-string."""
-    if not in_string(source, statement, node):
+    if node not in nodes_in_strings(statement):
         return source.span(node)
     start, end = source.span(statement)
     words = re.findall(r"\w+|\S", ast.unparse(node))
@@ -89,16 +88,15 @@ def fitted(source: Source, statement: ast.stmt, node: ast.expr, code: str) -> Sp
         rest = source.text[end : source.line_start(source.line_of(end) + 1)].strip()
         closed = f"({text}{source.newline(start)}{source.indent(line)})"
         spellings = [closed] if rest or code.startswith("#") else [text, closed]
-    elif in_string(source, statement, node):
+    elif node in nodes_in_strings(statement):
         plain = ast.unparse(new)
         requoted = (text.replace('"', "'"), text.replace("'", '"'), plain)
         spellings = (form.format(one) for one in (text, *requoted) for form in ("{}", "({})"))
         # Reusing the string's own quotes needs Python 3.12, which the target may not be.
         quote = _OPENING.findall(source.text, source.span(statement)[0], start)[-1]
         spellings = sorted(spellings, key=lambda one: quote in one)
-    elif _are_dotted_names(code, source.text[start:end]) and not isinstance(statement, ast.Match):
-        # This spares parsing a huge table for each match. In a `case`, a bare name would capture.
-        return Splice(start, end, text)
+    elif _is_item(source, statement, node) and _is_self_contained(code, new):
+        return Splice(start, end, text)  # This spares parsing a huge table for each match.
     for spelling in spellings:
         if _parses_as(source, statement, splice := Splice(start, end, spelling), {node: new}):
             return splice
@@ -120,5 +118,17 @@ def _ends_in_comment(code: str) -> bool:
     return False
 
 
-def _are_dotted_names(*codes: str) -> bool:
-    return all(part.isidentifier() and not iskeyword(part) for part in ".".join(codes).split("."))
+def _is_item(source: Source, statement: ast.stmt, node: ast.expr) -> bool:
+    """Whether a node is only read, and has delimiters on both sides that nothing can fuse with."""
+    if isinstance(statement, ast.Match):  # In a `case`, a bare name would capture.
+        return False
+    text, (start, end) = source.text, source.span(node)
+    is_read = isinstance(getattr(node, "ctx", ast.Load()), ast.Load)
+    is_set_off = text[start - 1 : start] in " \t([{=" and text[end : end + 1] in "\r\n,:)]}"
+    return is_read and is_set_off and not isinstance(node, ast.GeneratorExp)
+
+
+def _is_self_contained(code: str, node: ast.expr) -> bool:
+    """Whether code binds more tightly than any operator, and needs no brackets around its lines."""
+    kinds = ast.Name | ast.Attribute | ast.Call | ast.Subscript | ast.Constant
+    return isinstance(node, kinds) and "\n" not in code

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
 
 from hatch_patches.model.change import Splice, spliced
 from hatch_patches.model.problems import Refusal
 from hatch_patches.syntax.commas import punctuation, without_item
-from hatch_patches.syntax.fitting import fitted, in_string, locate
+from hatch_patches.syntax.fitting import fitted, locate, nodes_in_strings
 from hatch_patches.syntax.layout import dedent, reindent
 from hatch_patches.syntax.pattern import Pattern, hole, is_many, masked, unmasked
 from hatch_patches.syntax.search import Match, expressions
@@ -19,11 +19,6 @@ from hatch_patches.syntax.splicer import Splicer
 
 _COMMENT = re.compile(r"#[^\r\n]*")
 _TRAILING_COMMENT = re.compile(r"[ \t;]*#[^\r\n]*")
-
-
-def below(nodes: Sequence[ast.AST]) -> set[ast.AST]:
-    """These nodes and all that they hold, but for those that `ast` shares between places."""
-    return {node for top in nodes for node in ast.walk(top) if hasattr(node, "lineno")}
 
 
 def is_statement(match: Match) -> bool:
@@ -37,12 +32,27 @@ def is_decorator(match: Match) -> bool:
 
 def rewrite(source: Source, matches: Sequence[Match], template: Pattern) -> Sequence[Splice]:
     """The splices for these matches. One inside another must lie in what the other captures."""
-    inner = {node for match in matches for node in below(match.nodes) - set(match.nodes)}
+    by_node: dict[ast.AST, Match] = {match.nodes[0]: match for match in matches}
+    return _rewrite_below(source, [source.tree], by_node, template)
+
+
+def _outermost(nodes: Sequence[ast.AST], matches: Mapping[ast.AST, Match]) -> Iterator[Match]:
+    pending = list(reversed(nodes))
+    taken: set[ast.AST] = set()
+    while pending:
+        if match := matches.get(node := pending.pop()):
+            taken.update(match.nodes)
+            yield match
+        elif node not in taken:
+            pending += reversed(list(ast.iter_child_nodes(node)))
+
+
+def _rewrite_below(
+    source: Source, nodes: Sequence[ast.AST], matches: Mapping[ast.AST, Match], template: Pattern
+) -> Sequence[Splice]:
     splicer = Splicer(source)
-    for match in matches:
+    for match in _outermost(nodes, matches):
         first = match.nodes[0]
-        if first in inner:
-            continue
         try:
             code = _Filling(source, match, matches, template).code()
         except SyntaxError as error:
@@ -85,7 +95,9 @@ def _replace_statements(
         comments = [text for gap in gaps for text in _COMMENT.findall(source.text, *gap)]
         code = "\n".join([*(comment for comment in comments if comment not in code), code])
     else:
-        splicer.replace(statements, code)
+        if code and not kinds:  # Only comments, which cannot be a block's body.
+            splicer.insert_before(first, code)
+        splicer.replace(statements, code if kinds else "")
         return
     indent = source.indent(source.line_of(start))
     splicer.splice(start, end, reindent(code, indent, source.newline(start)))
@@ -102,7 +114,7 @@ class _Filling:
     """Fills a template's holes for one match, rewriting the matches inside what it captured."""
 
     def __init__(
-        self, source: Source, match: Match, matches: Sequence[Match], template: Pattern
+        self, source: Source, match: Match, matches: Mapping[ast.AST, Match], template: Pattern
     ) -> None:
         self._source = source
         self._match = match
@@ -159,16 +171,14 @@ class _Filling:
         return code
 
     def _text(self, nodes: Sequence[ast.AST], start: int, end: int) -> str:
-        captured = below(nodes)
-        inner = [match for match in self._matches if match.nodes[0] in captured]
-        splices = rewrite(self._source, inner, self._template)
+        splices = _rewrite_below(self._source, nodes, self._matches, self._template)
         return spliced(self._source.text, splices, start, end)
 
     def _items(self, nodes: Sequence[ast.AST]) -> str:
         """An expression, or arguments with the layout and comments between them."""
         source = self._source
         holder = self._statement_of(nodes[0])
-        if in_string(source, holder, nodes[0]):
+        if nodes[0] in nodes_in_strings(holder):
             return ", ".join(self._item_in_string(holder, node) for node in nodes)
         start, end = source.span(nodes[0])[0], source.span(nodes[-1])[1]
         text = self._text(nodes, start, end)

@@ -71,7 +71,7 @@ def _is_string_part(node: ast.expr, parent: ast.AST) -> bool:
 def search(
     pattern: Pattern, source: Source, within: str | None = None, *, as_statements: bool = False
 ) -> list[Match]:
-    """A pattern's matches in the order of the text. One may lie inside another.
+    """A pattern's matches in the order of the text. One comes before those inside it.
 
     A pattern that is one expression matches it anywhere, unless `as_statements` is set.
     """
