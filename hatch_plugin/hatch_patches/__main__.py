@@ -2,6 +2,6 @@
 
 import sys
 
-from hatch_patches.cli import main
+from hatch_patches.cli import script
 
-sys.exit(main())
+sys.exit(script())

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -40,6 +40,14 @@ def not_loaded(installed: Installed, path: str, deleted: set[str]) -> Iterator[P
         message = f"Python would load {other} instead, which comes first on its path"
         hint = "remove that copy, or point --python or --path at the environment that holds it"
     yield _refused(path, message, hint)
+
+
+def hidden(installed: Installed, paths: Sequence[str]) -> Iterator[Problem]:
+    """That upstream has fixed these files is no help if another copy of the package is imported."""
+    for path in {path.partition("/")[0]: path for path in paths}.values():
+        other = installed.distribution.shadow(installed.interpreter, path)
+        if other and other.parent != installed.distribution.locate(path).parent:
+            yield from not_loaded(installed, path, set())
 
 
 def unwritable(installed: Installed, path: str, allow_editable: bool) -> Iterator[Problem]:

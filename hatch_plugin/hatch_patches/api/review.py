@@ -144,6 +144,8 @@ class Review:
             paths = stack.applied[name].files if name in stack.applied else ()
             for path in {*paths, *self._unrecorded.get(name, ())} - deleted:
                 self._problems[name] += guards.not_loaded(installed, path, deleted)
+            if name in stack.attempts:
+                self._problems[name] += guards.hidden(installed, stack.attempts[name].searched)
 
     def _prepare_writes(self) -> None:
         from hatch_patches.commit.writes import compile_in_target, writes_for

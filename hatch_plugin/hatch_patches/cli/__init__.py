@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import argparse
+import gc
 import os
 import sys
 from collections.abc import Sequence
+from functools import partial
 from importlib import import_module
 from typing import NoReturn
 
@@ -58,6 +60,15 @@ class _Parser(argparse.ArgumentParser):
         )
 
 
+def script() -> int:
+    """`main`, for a process of its own."""
+    # Imports and syntax trees make many objects and little garbage: collecting is wasted time.
+    gc.set_threshold(200_000)
+    code = main()
+    gc.freeze()
+    return code
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
     output.prepare()
@@ -99,6 +110,11 @@ def _run(words: list[str]) -> int:
 
     command = import_module(f"{__name__}.commands.{name}")
     # Abbreviated flags would stop working the day that a flag is added.
-    parser = _Parser(prog=f"patches {name}", description=COMMANDS[name], allow_abbrev=False)
+    parser = _Parser(
+        prog=f"patches {name}",
+        description=COMMANDS[name],
+        allow_abbrev=False,
+        formatter_class=partial(argparse.HelpFormatter, width=80),  # Spares importing shutil.
+    )
     command.configure(parser)
     return int(command.run(parser.parse_intermixed_args(words[1:])))

@@ -10,12 +10,9 @@ from pathlib import Path
 
 from hatch_patches.environment.distribution import OURS, Distribution
 from hatch_patches.environment.interpreter import Interpreter
+from hatch_patches.model.patch import normalized
 
 _METADATA = re.compile(r"(.+?)(?:-v?\d.*)?\.(?:dist-info|egg-info|egg)", re.IGNORECASE)
-
-
-def normalized(name: str) -> str:
-    return re.sub(r"[-_.]+", "-", name).lower()
 
 
 class Environment:

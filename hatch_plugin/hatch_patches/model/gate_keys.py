@@ -5,19 +5,18 @@ from __future__ import annotations
 import re
 
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
-from packaging.utils import InvalidName, canonicalize_name
 
 from hatch_patches.model.keys import WORD, BadValue
+from hatch_patches.model.patch import normalized
 
 
 def _package(value: str) -> str:
-    try:
-        return canonicalize_name(value, validate=True)
-    except InvalidName:
+    if not re.fullmatch(r"[A-Za-z0-9]([\w.-]*[A-Za-z0-9])?", value, re.ASCII):
         raise BadValue(
             f"{value!r} is not a distribution's name",
             "give the name as `pip list` shows it, and the version under `versions`",
-        ) from None
+        )
+    return normalized(value)
 
 
 def _specifier(value: str) -> str:

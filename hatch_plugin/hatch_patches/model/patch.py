@@ -4,11 +4,17 @@ from __future__ import annotations
 
 import hashlib
 import json
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
+
+
+def normalized(name: str) -> str:
+    """A distribution's name in its one spelling. `packaging.utils` is too slow to import."""
+    return re.sub(r"[-_.]+", "-", name).lower()
 
 
 def short_digest(data: bytes) -> str:

@@ -6,12 +6,11 @@ import re
 from collections.abc import Sequence
 
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
-from packaging.utils import canonicalize_name
 
 from hatch_patches.model.change import Change, Splice
 from hatch_patches.model.gate_keys import PACKAGE, SPECIFIER
 from hatch_patches.model.keys import FLAG, STRING, Key
-from hatch_patches.model.patch import Edit
+from hatch_patches.model.patch import Edit, normalized
 from hatch_patches.model.problems import Refusal, closest
 from hatch_patches.ops.base import COUNT, Found, Miss, Op, Package, exactly_one
 from hatch_patches.syntax.source import Source
@@ -52,7 +51,7 @@ def _find(edit: Edit, path: str, package: Package) -> Found:
     wanted = "" if edit["specifier"] in ("*", None) else edit["specifier"]
     splices, fixed = [], []
     for match in _requirements(source):
-        if canonicalize_name(match["name"]) != edit["name"]:
+        if normalized(match["name"]) != edit["name"]:
             continue
         if edit["remove"]:
             splices.append(Splice(*match.span(), ""))
@@ -67,7 +66,7 @@ def _find(edit: Edit, path: str, package: Package) -> Found:
 def _miss(edit: Edit, paths: Sequence[str], package: Package) -> Miss:
     source = package.source(package.metadata_path)
     expected = f"`Requires-Dist: {edit['name']}`"
-    lines = {str(canonicalize_name(m["name"])): m.start() for m in _requirements(source)}
+    lines = {normalized(m["name"]): m.start() for m in _requirements(source)}
     if (name := closest(edit["name"], lines.keys() - {edit["name"]})) is None:
         return Miss(expected)
     line = source.line_of(lines[name])

@@ -15,7 +15,8 @@ from hatch_patches.authoring.scan.lookup import Gap, Lookup
 from hatch_patches.authoring.scan.modules import Modules, importable_files
 from hatch_patches.authoring.scan.summary import Use
 from hatch_patches.environment.distribution import Distribution
-from hatch_patches.environment.target import Environment, normalized
+from hatch_patches.environment.target import Environment
+from hatch_patches.model.patch import normalized
 from hatch_patches.model.problems import closest
 
 MISSING_NAME = "missing-name"

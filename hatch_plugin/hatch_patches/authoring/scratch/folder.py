@@ -14,9 +14,9 @@ from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 from hatch_patches.api.ledgers import open_installed
 from hatch_patches.commit.journal import Journal
 from hatch_patches.environment.installed import LEDGER, Installed
-from hatch_patches.environment.target import Environment, normalized
+from hatch_patches.environment.target import Environment
 from hatch_patches.load.ledger_format import parse_ledger
-from hatch_patches.model.patch import Patch
+from hatch_patches.model.patch import Patch, normalized
 from hatch_patches.model.problems import PatchesError, Refusal, closest
 from hatch_patches.plan.workspace import Originals
 from hatch_patches.syntax.source import MAX_BYTES
