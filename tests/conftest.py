@@ -2,6 +2,7 @@ import pytest
 from hypothesis import settings
 
 from support.environments import Env
+from support.samples import FILES
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 settings.load_profile("seeded")
@@ -27,3 +28,10 @@ def _plain_shell(monkeypatch):
 @pytest.fixture
 def env(tmp_path):
     return Env(tmp_path)
+
+
+@pytest.fixture
+def pkg(env):
+    """An environment that holds the sample distribution."""
+    env.add("pkg", "1.0", FILES)
+    return env

@@ -170,9 +170,9 @@ class Env:
     def states(self, *arguments):
         return self.patches("status", "--json", *arguments).expect(0).states
 
-    def run(self, code):
+    def run(self, code, env=None):
         """Runs Python code in the environment, writing no bytecode."""
-        return run(self.python, "-B", "-c", as_bytes(code).decode(), cwd=self.prefix)
+        return run(self.python, "-B", "-c", as_bytes(code).decode(), cwd=self.prefix, env=env)
 
     def snapshot(self, *, bytecode=True):
         return snapshot(self.site, bytecode=bytecode)

@@ -1,0 +1,76 @@
+import re
+
+import pytest
+
+from hatch_patches.model.patch import Gate
+from hatch_patches.plan.gates import judge
+from support.environments import Env
+from support.samples import FILES, swap
+
+INSTALLED = {"numpy": "1.26.4", "vllm": "0.31.1rc1.dev296+gfe4df3df0"}
+
+
+def verdict(version="1.0", **gate):
+    return judge(Gate(**gate), "pkg", version, INSTALLED.get, {"python_version": "3.8"})
+
+
+@pytest.mark.parametrize(
+    ("version", "gate", "matches"),
+    [
+        ("1.0", {"versions": (">1",)}, False),
+        ("1.5rc1", {"versions": (">=1,<2",)}, True),
+        ("1.0+cu128", {"versions": ("==1.0",)}, True),
+        ("3", {"versions": ("<1", ">2")}, True),
+        ("1.0ubuntu1", {"versions": ("*",)}, True),
+        ("1.0ubuntu1", {"versions": ("===1.0ubuntu1",)}, True),
+        ("1.0", {"when": ("numpy>=1.24", "absent")}, False),
+        ("1.0", {"when": ("numpy>=1.24", "vllm>0.31.0")}, True),
+        ("1.0", {"when": ("absent; python_version > '3.9'",)}, True),
+        ("1.0", {"when_any": ("numpy>=2", "absent")}, False),
+        ("1.0", {"when_any": ("numpy>=2", "vllm")}, True),
+        ("1.0", {"unless": ("numpy<2", "absent")}, False),
+        ("1.0", {"unless": ("numpy>=2", "absent")}, True),
+        ("1.0", {"environment": "python_version >= '3.10'"}, False),
+    ],
+)
+def test_gate(version, gate, matches):
+    answer = verdict(version, **gate)
+    assert answer.problem is None
+    assert (not answer.closed_because) is matches
+
+
+def test_a_version_that_cannot_be_compared_is_not_skipped():
+    assert "1.0ubuntu1" in verdict("1.0ubuntu1", versions=(">=1",)).problem.message
+
+
+@pytest.mark.parametrize(
+    ("version", "specifier"),
+    [
+        ("0.31.1rc1.dev296", ">=0.31.1,<0.33"),
+        ("1.2.3rc1", "==1.2.3"),
+        ("1.4.dev3", "~=1.4"),
+        ("0.1.dev1+gabc", ">=0.13"),
+        ("0.0.0", ">=0.13"),
+    ],
+)
+def test_a_near_miss_warns_with_a_specifier_that_works(version, specifier):
+    answer = verdict(version, versions=(specifier,))
+    assert answer.closed_because
+    (suggestion,) = re.findall(r'"(.*)"', answer.warnings[0])
+    assert not verdict(version, versions=(suggestion,)).closed_because
+
+
+def test_a_near_miss_of_another_distribution_warns_and_a_plain_miss_does_not():
+    assert ">=0.31.1.dev0" in verdict(when=("vllm>=0.31.1",)).warnings[0]
+    assert not verdict("0.9rc1", versions=(">=1",)).warnings
+
+
+def test_gates_are_answered_by_the_target(tmp_path):
+    env = Env(tmp_path, "3.8")
+    env.add("pkg", "2.0rc1", FILES)
+    env.patch("old", swap(), environment="python_version < '3.9' and os_name == 'posix'")
+    env.patch("ours", swap(), when="libcst")
+    env.patch("near", swap(), versions=">=2")
+    ran = env.patches("apply", "--json").expect(0)
+    assert ran.states == {"near": "skipped", "old": "applied", "ours": "skipped"}
+    assert "warning: near: pkg 2.0rc1 is a pre-release" in ran.err
