@@ -33,6 +33,13 @@ def test_a_missing_digest_is_printed_unless_the_version_is_exact():
     assert plan(OLD, replace(), versions="==1.0").state == "pending"
 
 
+def test_lint_names_the_definition_that_lacks_a_digest(env):
+    env.patch("p", replace())
+    assert "replacing `C.f` needs a `digest`" in env.patches("lint").expect(2).err
+    env.patch("p", replace(), versions="1.0")
+    env.patches("lint").expect(0)
+
+
 def test_an_upstream_change_is_drift():
     changed = OLD.replace("x=1", "x=2")
     assert "`C.f` has changed" in fails(changed, replace(digest=DIGEST), state="drifted")

@@ -29,7 +29,7 @@ def _validate(edit: Edit) -> None:
 def _lint(edit: Edit) -> None:
     if not edit["digest"] and not edit.pinned:
         raise BadValue(
-            "needs a `digest`, as `versions` is not one exact version",
+            f"replacing `{edit['name']}` needs a `digest`, as `versions` is not one exact version",
             "`patches apply --dry-run` prints the value",
         )
 
