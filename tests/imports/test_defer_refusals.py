@@ -77,6 +77,7 @@ REFUSED = [
     (HEAD + "def g(n): return f.__globals__[n]  # here", "dynamically"),
     (HEAD + "import sys\ndef g(n): return sys._getframe().f_globals[n]  # here", "dynamically"),
     (HEAD + "def g(n): return getattr(__import__(__name__), n)  # here", "dynamically"),
+    (HEAD + "y = [v for v in globals().values() if isinstance(v, type)]  # here", "dynamically"),
     # Calls at import
     (HEAD + "f()  # here", "is called here"),
     (HEAD + "def g(): f()\nh = g\nh()  # here", "is called here"),

@@ -117,6 +117,11 @@ ACCEPTED = {
     "postponed": FUTURE + "def f(a: T = 0) -> T:\n    return x(), f.__annotations__",
     "postponed method": FUTURE + "class A:\n    @classmethod\n    def m(c) -> T: return x()\n"
     "def f(): return A.m()",
+    "postponed callback": FUTURE
+    + "def f():\n    def g(a: T): return x()\n    return [*map(g, 'a')]",
+    "import by name": X + "def f(): return x(), __import__('sys', globals(), locals())",
+    "own instances": X + "class A: pass\nall = [v for v in vars().values() if isinstance(v, A)]\n"
+    "def f(): return x(), all",
     "quoted": "from dep import T\ndef f(a: 'T' = 0): return a",
     "local annotation": "from dep import T\ndef f():\n    a: T = 1\n    return a",
     "type checking": """

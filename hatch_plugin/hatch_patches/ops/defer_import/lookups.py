@@ -5,13 +5,14 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Iterator
+from itertools import islice
 
 from hatch_patches.model.problems import Problem
 from hatch_patches.ops.defer_import.deferral import LEAVE_OUT, Deferral, Variable, is_override
 from hatch_patches.ops.defer_import.placement import anchor
 from hatch_patches.syntax.calls import guard_of
 from hatch_patches.syntax.scopes import Place, Scopes, position, word
-from hatch_patches.syntax.values import Function, Instance, Value
+from hatch_patches.syntax.values import Class, Function, Instance, Value
 
 
 def _builtin_reads(scopes: Scopes, *names: str) -> Iterator[Place]:
@@ -38,6 +39,7 @@ def looked_up(deferral: Deferral, variable: Variable) -> Iterator[Problem]:
         if scope.name.partition(".")[0] != "__dir__"
         and not guard_of(scopes, node, "TYPE_CHECKING")
         and _may_reach(scopes, node, name)
+        and not _collects_own_instances(deferral, Place(node, scope))
     ]
     suspects += [
         read for read, _ in _builtin_reads(scopes, "eval", "exec") if _may_run(scopes, read, name)
@@ -73,6 +75,23 @@ def _namespaces(deferral: Deferral) -> Iterator[Place]:
         is_lookup = isinstance(place.node, ast.Subscript | ast.Call)
         if is_lookup and deferral.source.module in deferral.evaluator.names(place):
             yield place
+
+
+def _collects_own_instances(deferral: Deferral, namespace: Place) -> bool:
+    """`[v for v in globals().values() if isinstance(v, C)]`, where the file itself defines `C`."""
+    match list(islice(deferral.scopes.ancestors(namespace.node), 1, 4)):
+        case [ast.Attribute(attr="values"), ast.Call(), ast.expr() as comprehension]:
+            loops = getattr(comprehension, "generators", [None])
+        case _:
+            return False
+    match loops[0]:
+        case ast.comprehension(
+            target=ast.Name(id=item),
+            ifs=[ast.Call(func=ast.Name(id="isinstance"), args=[ast.Name(id=tested), kind]), *_],
+        ) if item == tested:
+            kinds = deferral.evaluator.at(Place(kind, namespace.scope))
+            return bool(kinds) and all(isinstance(one, Class) for one in kinds)
+    return False
 
 
 def _is_of_this_file(value: Value) -> bool:
@@ -154,7 +173,7 @@ def listed_as_local(deferral: Deferral, variable: Variable) -> Iterator[Problem]
     scopes = deferral.scopes
     for call, scope in _bare_calls(scopes, "locals", "vars", "dir"):
         host = scope.function
-        if not host or host not in variable.hosts or _only_formats(scopes, call):
+        if not host or host not in variable.hosts or _ignores_extra_names(scopes, call):
             continue
         if position(call) >= position(anchor(scopes, host, variable.hosts[host])):
             yield deferral.refusal(
@@ -164,11 +183,13 @@ def listed_as_local(deferral: Deferral, variable: Variable) -> Iterator[Problem]
             )
 
 
-def _only_formats(scopes: Scopes, call: ast.AST) -> bool:
+def _ignores_extra_names(scopes: Scopes, call: ast.AST) -> bool:
     holder = scopes.parent[call]
     match scopes.parent[holder] if isinstance(holder, ast.keyword) else holder:
         case ast.BinOp(op=ast.Mod()) | ast.Call(func=ast.Attribute(attr="format" | "format_map")):
             return True
         case ast.Compare(left=ast.Constant()) | ast.Subscript(slice=ast.Constant()):
+            return True
+        case ast.Call(func=ast.Name(id="__import__")):
             return True
     return False

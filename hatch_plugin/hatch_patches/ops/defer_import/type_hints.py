@@ -105,7 +105,7 @@ def _inspected(deferral: Deferral, definition: Def | ast.ClassDef, scope: Scope)
     """What is handed a function or a class when it is defined, and may look inside."""
     takers = list(definition.decorator_list)
     takers += [one.value for one in getattr(definition, "keywords", ()) if one.arg == "metaclass"]
-    for read in scope.reads.get(definition.name, ()):
+    for read in () if scope.function else scope.reads.get(definition.name, ()):
         holder = deferral.scopes.parent[read]
         holder = deferral.scopes.parent[holder] if isinstance(holder, ast.keyword) else holder
         if isinstance(holder, ast.Call) and holder.func is not read:

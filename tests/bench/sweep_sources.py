@@ -1,0 +1,155 @@
+"""Plans, compiles, applies and reverts the import ops over vllm-tpu and the standard library.
+
+Usage: python tests/bench/sweep_sources.py [-v] [vllm-tpu] [stdlib]
+
+Run it with Python 3.12 or later: that parses vllm-tpu, and its compiler marks every read of a
+local variable that may be unbound.
+"""
+
+import ast
+import dis
+import re
+import sys
+import sysconfig
+import tempfile
+import types
+import warnings
+from collections import Counter
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).parents[1]))
+
+from bench.sweep_imports import acceptance, attempt, refusals, try_every_import, workspace_of
+from support.environments import Env
+from support.planning import plan
+
+VARIANTS = [{}, {"keep-attributes": True, "message": "A sweep."}]
+
+
+def install_vllm(env):
+    env.install("vllm-tpu==0.32.0")
+    return {path: data for path, data in env.snapshot().items() if path.startswith("vllm/")}
+
+
+def install_stdlib(env):
+    """As a distribution, below a folder that Python would not load in place of its own."""
+    root = Path(sysconfig.get_path("stdlib"))
+    paths = [path.relative_to(root) for path in sorted(root.rglob("*.py"))]
+    files = {f"lib/{p}": (root / p).read_bytes() for p in paths if "site-packages" not in p.parts}
+    env.add("stdlib", "1", files)
+    return files
+
+
+def doubtful_reads(code, names):
+    """How often the bytecode reads these names as globals, or as locals that may be unbound."""
+    found, pending = Counter(), [code]
+    for one in pending:
+        pending += [each for each in one.co_consts if isinstance(each, types.CodeType)]
+        if names.intersection(one.co_names + one.co_varnames):
+            for instruction in dis.get_instructions(one):
+                kinds = ("LOAD_GLOBAL", "LOAD_FAST_CHECK")
+                if instruction.opname in kinds and instruction.argval in names:
+                    found[instruction.opname, instruction.argval] += 1
+    return found
+
+
+def lost_lines(before, after):
+    """The lines that are not in the result, in order, but for those that edits may rewrite."""
+    rewritten = set()
+    for node in ast.parse(before).body:
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            rewritten.update(range(node.lineno, node.end_lineno + 1))
+    lines, at, lost = after.splitlines(keepends=True), 0, []
+    for number, line in enumerate(before.splitlines(keepends=True), 1):
+        if number in rewritten:
+            continue
+        if re.search(rb"[:;][ \t]*[^\s#]", line) and line not in lines[at : at + 200]:
+            continue  # A one-line body is opened up. `same_statements` holds what it said.
+        try:
+            at = lines.index(line, at) + 1
+        except ValueError:
+            lost.append(number)
+    return lost
+
+
+def same_statements(before, after):
+    """Whether every simple statement but the imports is still there."""
+
+    def simple(data):
+        nodes = [node for node in ast.walk(ast.parse(data)) if isinstance(node, ast.stmt)]
+        skipped = ast.Import | ast.ImportFrom
+        return Counter(
+            ast.dump(n) for n in nodes if not (hasattr(n, "body") or isinstance(n, skipped))
+        )
+
+    return not simple(before) - simple(after)
+
+
+def faults(path, before, after, names):
+    old, new = (compile(data, path, "exec") for data in (before, after))
+    # A name that another import still binds is rightly read as a global.
+    top = [node for node in ast.parse(after).body if isinstance(node, ast.Import)]
+    names -= {alias.name.partition(".")[0] for node in top for alias in node.names}
+    known = doubtful_reads(old, names)
+    for (kind, name), count in doubtful_reads(new, names).items():
+        if kind == "LOAD_GLOBAL" or count > known[kind, name]:
+            yield f"{path}: {kind} {name}"
+    if lost := lost_lines(before, after):
+        yield f"{path}: lines {lost[:5]} changed"
+    if not same_statements(before, after):
+        yield f"{path}: a statement changed"
+
+
+def sweep(name, install, root, verbose):
+    env = Env(root)
+    files = {path: data for path, data in install(env).items() if path.endswith(".py")}
+    trials, found, edits, swept, threads = [], [], [], 0, 0
+    for number, (path, data) in enumerate(files.items()):
+        try:
+            compile(data, path, "exec")
+        except (SyntaxError, ValueError):
+            continue
+        swept += 1
+        # Each file on its own, so that what siblings import spares no file the rewrite.
+        alone = workspace_of({path: data}, sys.version_info[:2])
+        tried, after = try_every_import(alone, path, **VARIANTS[number % 2])
+        trials += tried
+        if accepted := [trial.edit for trial in tried if not trial.problem]:
+            found += faults(path, data, after.result(path), {edit["names"] for edit in accepted})
+            edits.append(accepted[0])
+        if b"hread" in data:
+            early = plan({path: data}, {"op": "early-import", "files": path, "module": "early"})
+            if early.state == "pending":
+                threads += 1
+                found += faults(path, data, early.files[path], set())
+
+    for line in [*found, *(refusals(trials) if verbose else ())]:
+        print("  ", line)
+    print(f"{name}: {swept} files; {acceptance(trials)}; {threads} early imports")
+
+    # With their siblings, one edit in every tenth file goes through the command line and back.
+    whole = workspace_of(files, sys.version_info[:2])
+    edits = [edit for edit in edits[::10] if not attempt(whole, edit).problems]
+    original = env.snapshot()
+    env.patch("sweep", *edits, package=name)
+    env.patches("apply").expect(0)
+    env.patches("verify").expect(0)
+    env.patches("revert").expect(0)
+    found += ["revert left a change"] * (env.snapshot() != original)
+
+    print(f"{name}: {len(edits)} files applied and reverted; {len(found)} faults in all")
+    return found
+
+
+def main(arguments):
+    warnings.simplefilter("ignore")
+    installers = {"vllm-tpu": install_vllm, "stdlib": install_stdlib}
+    found = []
+    for name in [word for word in arguments if word != "-v"] or installers:
+        with tempfile.TemporaryDirectory() as root:
+            found += sweep(name, installers[name], Path(root), "-v" in arguments)
+    return bool(found)
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))
