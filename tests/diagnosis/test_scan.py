@@ -33,6 +33,17 @@ THERE = {
         "a.py": "",
         "/mod.py": "from {lib}.a import thing",
     },
+    "filled through its frame": {
+        "__init__.py": "from .a import fill\nfill()",
+        "a.py": "import sys\ndef fill(): sys._getframe(1).f_globals['thing'] = 1",
+    },
+    "found through its frame": {
+        "__init__.py": "import inspect\ninspect.getmodule(inspect.currentframe()).thing = 1"
+    },
+    "filled by an import hook": {
+        "__init__.py": "from . import a",
+        "a.py": "import sys\nsys.meta_path[:]\nvars(sys.modules['{lib}']).update(thing=1)",
+    },
     "virtual submodule": {
         "__init__.py": "import sys, os\nsys.modules[__name__ + '.moves'] = os",
         "/mod.py": "from {lib}.moves import getcwd",
@@ -49,6 +60,7 @@ UNKNOWABLE = {
     "namespace package": {"other.py": ""},
     "extension": {"__init__.py": "from ._c import *", "_c.so": ""},
     "other platform's extension": {"__init__.py": "", "thing.cp39-win_amd64.pyd": ""},
+    "own extension, not built": {"/mod.py": "from ._cffi import thing"},
     "unresolved star": {"__init__.py": "from absent import *"},
     "unparsable": {"__init__.py": "print 'old'"},
     "windows names": {"/mod.py": "from ctypes import windll\nfrom asyncio import IocpProactor"},
@@ -158,7 +170,7 @@ def test_write_defers_what_can_be_deferred(env):
     }
     env.add("pkg", "1.0", files)
     said = env.patches("scan", "pkg", "--write", "patches").expect(1).out
-    assert "pkg/__init__.py:1: missing-name: lib (lib 2.0+cpu) has no `helper`" in said
+    assert "pkg/__init__.py:1: missing-name: lib 2.0+cpu has no `helper`" in said
     assert "no safe fix: pkg/base.py:2: " in said
     document = read_document(env.root / "patches/pkg/missing-helper-in-pkg.toml")
     assert (document["versions"], document["when"]) == ("==1.0", "lib>=2.0")

@@ -105,6 +105,13 @@ def test_a_swallowed_cycle_is_shown(env, files, swallower):
     assert "pkg/b.py:1 imports pkg.a\n  cycle: pkg.a -> pkg.b -> pkg.a\n  ImportError" in said
 
 
+def test_a_swallowed_failure_counts_only_if_it_ended_the_wanted_module(env):
+    tries = "try: import {}\nexcept ImportError: pass".format
+    env.add("pkg", "1.0", {"a.py": tries("b"), "b.py": tries("c"), "c.py": "import absent"})
+    assert "swallowed the error" not in env.patches("why", "a", "b").expect(0).out
+    assert "b swallowed the error" in env.patches("why", "a", "c").expect(0).out
+
+
 def test_write_cuts_every_route(env):
     assert {edit["files"] for edit in cut(env, DIAMOND)} == {"pkg/shared.py", "pkg/right.py"}
     env.run("import pkg; assert pkg.right.f() == pkg.shared.f() == 7").expect(0)

@@ -8,7 +8,7 @@ from functools import cached_property
 
 from hatch_patches.syntax.calls import never_at_import
 from hatch_patches.syntax.scopes import Scopes
-from hatch_patches.syntax.source import Source
+from hatch_patches.syntax.source import Source, is_string
 from hatch_patches.syntax.values import written_name
 
 _READ_ONLY_METHODS = ("get", "keys", "items", "values", "copy")
@@ -20,6 +20,7 @@ _MAKES_MODULES = re.compile(
 _REACHES_ITSELF = re.compile(
     r"modules(\[|\.\w+\()\s*__(name|package|spec)__|import_module\(\s*__name__\s*\)"
     r"|__import__\(\s*__name__|f_(globals|locals)\b|__globals__|global_enum"
+    r"|(current|this|get)_?module\("
 )
 
 
@@ -76,6 +77,14 @@ class Doubts:
             or self._writes_its_variables()
         )
 
+    def may_be_filled_by(self, helper: str) -> bool:
+        """Whether a module that it imports, given as text, may reach back into it."""
+        module = self._source.module
+        if "meta_path" in helper and (f'"{module}"' in helper or f"'{module}'" in helper):
+            return True
+        calls = (n for n in self._source.tree.body if isinstance(n, ast.Expr) and not is_string(n))
+        return ("f_globals" in helper or "f_locals" in helper) and any(calls)
+
     @cached_property
     def _hands_itself_over(self) -> bool:
         """A function that gets `__name__` at import can do anything to the module."""
@@ -127,7 +136,11 @@ def supplies(text: str, module: str, name: str) -> bool:
     if not last or last not in text or not any(w in text for w in (name, "setattr(", "__dict__")):
         return False
     aliases = re.findall(rf"{last} as (\w+)", text)
-    aliases += re.findall(rf"""(?m)^ *(\w+) = .*[(\[]["'](?:[\w.]*\.)?{last}["']""", text)
+    if f'{last}"' in text or f"{last}'" in text:
+        aliases += re.findall(rf"""(?m)^ *(\w+) = .*[(\[]["'](?:[\w.]*\.)?{last}["']""", text)
+    ends = (f".{name}", ".__dict__", *[","] * ("setattr(" in text))
+    if not any(one + end in text for one in (last, *aliases) for end in ends):
+        return False
     named = "|".join([last, *aliases])
     fills = (
         rf"\b({named})\.({name} *=[^=]|__dict__(\.update|\.setdefault|\[.*\] *=[^=]))"

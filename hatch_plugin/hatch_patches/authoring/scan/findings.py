@@ -98,6 +98,8 @@ class Inspection:
     def _may_be_supplied(self, gap: Gap) -> bool:
         """Whether another module puts it there, or an extra that is not installed would."""
         provider = self._provider(gap)
+        if gap.is_module and gap.name.startswith("_") and provider is self._distribution:
+            return True  # Its own extension, which the builds for other platforms have.
         if gap.holder and self._lacks_extra_of(gap, provider):
             return True
         return any(
@@ -127,7 +129,8 @@ class Inspection:
             message = f"the standard library of {python} has no module {listed}"
         else:
             of = f" ({whose})" * bool(provider or stdlib.holds(self._modules, first.holder))
-            message = f"{first.holder}{of} has no {'submodule ' * first.is_module}{listed}"
+            holder = whose if provider and provider.name == first.holder else first.holder + of
+            message = f"{holder} has no {'submodule ' * first.is_module}{listed}"
         close = [closest(gap.name, known - set(use.names)) for gap in gaps]
         hint = "install a release that has it, or patch the import"
         if any(close):

@@ -65,7 +65,8 @@ def _draft(drafts: Drafts, finding: Finding) -> Draft:
     else:
         name = f"missing-{next(iter(finding.names), finding.module)}-in-{where}"
         names = [one for one in finding.names if one != "*"]
-        edit = {"op": "defer-import", **place, **({"names": names} if names else {})}
+        listed = {"names": names if names[1:] else names[0]} if names else {}
+        edit = {"op": "defer-import", **place, **listed}
     return Draft(finding.distribution, drafts.new_id(finding.distribution, name, unique=True), edit)
 
 

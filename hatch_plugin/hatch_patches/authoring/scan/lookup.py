@@ -85,6 +85,7 @@ class Lookup:
         found = self._modules.locate(module)
         return (
             doubts.makes_modules
+            or self._has_helper(module, doubts)
             or (bool(found and not found.folders) and doubts.makes_names)
             or any(one.makes_modules for one in map(self._doubts, above) if one)
         )
@@ -123,4 +124,15 @@ class Lookup:
         doubts = self._doubts(module)
         if doubts is None or doubts.makes_names or doubts.spells(name) or doubts.binds(name):
             return True
-        return file.is_package and (name in self._submodules(module) or doubts.makes_modules)
+        if file.is_package and (name in self._submodules(module) or doubts.makes_modules):
+            return True
+        return self._has_helper(module, doubts)
+
+    def _has_helper(self, module: str, doubts: Doubts) -> bool:
+        """Whether another module of its package, which it imports, may fill it."""
+        file, top = self._modules.file(module), module.partition(".")[0]
+        uses = self._modules.summary(file).uses if file else ()
+        own = [use for use in uses if use.at_import and use.module.partition(".")[0] == top]
+        names = {use.module for use in own} | {f"{u.module}.{n}" for u in own for n in u.names}
+        helpers = filter(None, map(self._modules.file, names - {module}))
+        return any(doubts.may_be_filled_by(self._modules.text(one.location)) for one in helpers)

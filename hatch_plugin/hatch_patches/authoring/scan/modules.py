@@ -45,7 +45,7 @@ class Modules:
         self.interpreter = interpreter._replace(search_path=(*interpreter.search_path, *hooked))
         self.locate = cache(self._locate)
         self.file = cache(self._file)
-        self._text = cache(_text)
+        self.text = cache(_text)
         self.texts = cache(_texts)
         self._summaries: dict[str, Summary] = {}
 
@@ -75,7 +75,7 @@ class Modules:
         """Whether a glance at the text shows the name, which spares parsing most other packages."""
         if file.location in self._summaries:
             return name in self._summaries[file.location].names
-        text = self._text(file.location)
+        text = self.text(file.location)
         starts = (f"\nclass {name}(", f"\nclass {name}:", f"\ndef {name}(", f"\n{name} = ")
         at = next((at for start in starts if (at := text.find(start)) >= 0), None)
         in_string = text.count('"""', 0, at) % 2 or text.count("'''", 0, at) % 2

@@ -25,10 +25,18 @@ def failures_of(trace: Trace, wanted: str) -> list[Failure]:
     return [
         failure
         for failure in dict.fromkeys(_failures(trace))
-        if failure.swallowed_in is None
-        or failure.cycle
-        or any(is_within(hop.module, wanted) for hop in failure.chain)
+        if failure.swallowed_in is None or failure.cycle or _ended_a_load_of(wanted, failure)
     ]
+
+
+def _ended_a_load_of(wanted: str, failure: Failure) -> bool:
+    """Whether it came out of the wanted module, to be swallowed on the way there."""
+    on_the_way = []
+    for hop in failure.chain:
+        on_the_way.append(hop.importer)
+        if is_within(hop.module, wanted):
+            return failure.swallowed_in in on_the_way
+    return False
 
 
 def _failures(trace: Trace) -> Iterator[Failure]:
