@@ -114,19 +114,10 @@ def test_a_fault_at_every_step(pkg, capsys, command, fault):
 
 def test_a_kill_at_every_step_of_the_recovery(pkg, capsys):
     scene = Scene(pkg)
-
-    def interrupted_while_checking():
-        scene.set_up_for("apply")
-        pkg.patch("c", swap("two", "dos"), checks=[{"run": "import os; os.kill(PID, 9)"}])
-        killer = pkg.root / "patches/c.toml"
-        if not (child := os.fork()):
-            killer.write_text(killer.read_text().replace("PID", str(os.getpid())))
-            hatch_patches.apply(**scene.where)
-            os._exit(0)
-        assert os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) == -signal.SIGKILL
-        killer.unlink()
-
-    interrupted_while_checking()
+    scene.set_up_for("apply")
+    pkg.patch("a", swap(), new_file(), checks=[{"run": "import os; os.kill(os.getppid(), 9)"}])
+    pkg.patches("apply").expect(-signal.SIGKILL)
+    pkg.patch("a", swap(), new_file())
     assert "interrupted" in pkg.patches("verify").expect(1).err
     shutil.copytree(pkg.site, pkg.root / "interrupted")
     for step in itertools.count():

@@ -1,0 +1,7 @@
+from json import dumps
+
+ONE = "one"
+
+
+def dump():
+    return dumps([1])
