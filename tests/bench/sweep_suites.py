@@ -62,7 +62,7 @@ def sweep(name, root, verbose):
     env.uv("install", f"{name}=={version}", "pytest<9", *needs)
     folder = unpacked_tests(name, version, package, root)
     original = env.snapshot()
-    files = {path: data for path, data in original.items() if path.startswith(f"{package}/")}
+    files = {path: data for path, data in original.items() if path.startswith(package)}
     workspace, trials = workspace_of(files, sys.version_info[:2]), []
     for path in (path for path in files if path.endswith(".py")):
         tried, workspace = try_every_import(workspace, path, **{"keep-attributes": True})

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterable, Iterator
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 from hatch_patches.syntax.scopes import Comprehension, Def, Scopes
 from hatch_patches.syntax.values import (
@@ -19,6 +19,9 @@ from hatch_patches.syntax.values import (
     written_name,
 )
 
+_MAY_RUN_CODE = frozenset(
+    get_args(ast.Call | ast.Attribute | ast.withitem | ast.ClassDef | Def | Comprehension)
+)
 _CONSTRUCTORS = ("__new__", "__init__", "__post_init__", "__attrs_post_init__")
 _CALL_THEIR_ARGUMENTS = frozenset(
     [f"builtins.{name}" for name in ("map", "filter", "sorted", "min", "max")]
@@ -84,7 +87,7 @@ class Calls:
 
     def steps(self, frame: Frame) -> list[Step]:
         if frame not in self._steps:
-            nodes = frame.scope.nodes
+            nodes = [node for node in frame.scope.nodes if type(node) in _MAY_RUN_CODE]
             self._steps[frame] = [Step(n, run) for n in nodes for run in self._run_by(n, frame)]
         return self._steps[frame]
 
@@ -115,9 +118,10 @@ class Calls:
             yield evaluator.frame(frame.scope.child(node), frame)
         elif isinstance(node, Def | ast.ClassDef):
             for decorator in node.decorator_list:
-                given = Arguments([(evaluator.definition(node, frame),)])
                 for callee in evaluator.values(decorator, frame):
-                    yield from self.call(callee, given, None, frame)
+                    if not isinstance(callee, str):
+                        given = Arguments([(evaluator.definition(node, frame),)])
+                        yield from self.call(callee, given, None, frame)
             if isinstance(node, ast.ClassDef):
                 yield from self._class_creation(node, frame)
 

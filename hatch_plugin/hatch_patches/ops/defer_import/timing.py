@@ -88,12 +88,21 @@ def unused(deferral: Deferral, variable: Variable) -> Iterator[Problem]:
 
 def called_at_import(deferral: Deferral, variable: Variable) -> Iterator[Problem]:
     for host in variable.hosts:
-        if node := deferral.run_at_import.get(host):
+        if _has_callers(deferral, host) and (node := deferral.run_at_import.get(host)):
             yield deferral.refusal(
                 getattr(node, "context_expr", node),
                 f"{variable.label} is needed at import: `{host.name}` uses it, and is called here",
                 f"first remove or delay that call with another edit, or {LEAVE_OUT}",
             )
+
+
+def _has_callers(deferral: Deferral, host: Scope) -> bool:
+    """False for a function that nothing in the file refers to, which spares following calls."""
+    *_, outermost = (scope.node for scope in host.outwards() if isinstance(scope.node, Def))
+    is_implicit = (
+        outermost.decorator_list or outermost.name.startswith("__") or outermost.name == "run"
+    )
+    return bool(is_implicit) or deferral.scopes.text.count(outermost.name) > 1
 
 
 def called_when_imports_fail(deferral: Deferral, variable: Variable) -> Iterator[Problem]:
