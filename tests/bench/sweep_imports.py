@@ -1,6 +1,7 @@
 """What both sweeps do: try `defer-import` on every module-level import of some files."""
 
 import ast
+import random
 from typing import NamedTuple
 
 from hatch_patches.load.definition import read_patch
@@ -39,11 +40,17 @@ def names_read(tree):
     return inside, outside
 
 
-def try_every_import(workspace, path, **keys):
-    """Stacks one edit per imported name. Gives the trials and the workspace after them."""
+def try_every_import(workspace, path, most=None, **keys):
+    """Stacks one edit per imported name. Gives the trials and the workspace after them.
+
+    `most` tries only so many names, drawn from those that are read only inside functions.
+    """
     source = workspace.source(path)
     inside, outside = names_read(source.tree)
     imports = [one for statement in source.tree.body for one in imported_by(source, statement)]
+    if most:
+        eligible = [one for one in imports if one.bound in inside - outside]
+        imports = random.Random(path).sample(eligible, min(most, len(eligible)))
     trials = []
     for one in imports:
         if one.module == "__future__" or one.bound == "*":

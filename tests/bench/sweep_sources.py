@@ -1,11 +1,12 @@
 """Plans, compiles, applies and reverts the import ops over vllm-tpu and the standard library.
 
-Usage: python tests/bench/sweep_sources.py [-v] [vllm-tpu] [stdlib]
+Usage: python tests/bench/sweep_sources.py [-v] [--most N] [vllm-tpu] [stdlib]
 
 Run it with Python 3.12 or later: that parses vllm-tpu, and its compiler marks every read of a
 local variable that may be unbound.
 """
 
+import argparse
 import ast
 import dis
 import re
@@ -23,6 +24,7 @@ from bench.sweep_imports import acceptance, attempt, refusals, try_every_import,
 from support.environments import Env
 from support.planning import plan
 
+_SHARED_LINE = re.compile(rb"[:;][ \t]*[^\s#]")
 VARIANTS = [{}, {"keep-attributes": True, "message": "A sweep."}]
 
 
@@ -47,14 +49,15 @@ def doubtful_reads(code, names):
         pending += [each for each in one.co_consts if isinstance(each, types.CodeType)]
         if names.intersection(one.co_names + one.co_varnames):
             for instruction in dis.get_instructions(one):
-                kinds = ("LOAD_GLOBAL", "LOAD_FAST_CHECK")
-                if instruction.opname in kinds and instruction.argval in names:
+                # Past a function's first 64 locals, the compiler gives up and checks every read.
+                unsure = instruction.opname == "LOAD_FAST_CHECK" and instruction.arg < 64
+                if (unsure or instruction.opname == "LOAD_GLOBAL") and instruction.argval in names:
                     found[instruction.opname, instruction.argval] += 1
     return found
 
 
 def lost_lines(before, after):
-    """The lines that are not in the result, in order, but for those that edits may rewrite."""
+    """The numbers of the lines that are not in the result, in order, but for import statements."""
     rewritten = set()
     for node in ast.parse(before).body:
         if isinstance(node, ast.Import | ast.ImportFrom):
@@ -63,8 +66,9 @@ def lost_lines(before, after):
     for number, line in enumerate(before.splitlines(keepends=True), 1):
         if number in rewritten:
             continue
-        if re.search(rb"[:;][ \t]*[^\s#]", line) and line not in lines[at : at + 200]:
-            continue  # A one-line body is opened up. `same_statements` holds what it said.
+        if _SHARED_LINE.search(line) and line not in lines[at : at + 200]:
+            lost.append(None)  # A one-line body may be opened up.
+            continue
         try:
             at = lines.index(line, at) + 1
         except ValueError:
@@ -77,7 +81,7 @@ def same_statements(before, after):
 
     def simple(data):
         nodes = [node for node in ast.walk(ast.parse(data)) if isinstance(node, ast.stmt)]
-        skipped = ast.Import | ast.ImportFrom
+        skipped = ast.Import | ast.ImportFrom | ast.Match
         return Counter(
             ast.dump(n) for n in nodes if not (hasattr(n, "body") or isinstance(n, skipped))
         )
@@ -85,45 +89,47 @@ def same_statements(before, after):
     return not simple(before) - simple(after)
 
 
-def faults(path, before, after, names):
-    old, new = (compile(data, path, "exec") for data in (before, after))
+def faults(path, old, before, after, names):
+    new = compile(after, path, "exec")
     # A name that another import still binds is rightly read as a global.
-    top = [node for node in ast.parse(after).body if isinstance(node, ast.Import)]
-    names -= {alias.name.partition(".")[0] for node in top for alias in node.names}
+    names -= set(re.findall(r"(?m)^import (\w+)(?![\w.]* as)", after.decode("latin-1")))
     known = doubtful_reads(old, names)
     for (kind, name), count in doubtful_reads(new, names).items():
         if kind == "LOAD_GLOBAL" or count > known[kind, name]:
             yield f"{path}: {kind} {name}"
-    if lost := lost_lines(before, after):
-        yield f"{path}: lines {lost[:5]} changed"
-    if not same_statements(before, after):
+    lost = lost_lines(before, after)
+    if changed := [number for number in lost if number]:
+        yield f"{path}: lines {changed[:5]} changed"
+    if lost and not same_statements(before, after):
         yield f"{path}: a statement changed"
 
 
-def sweep(name, install, root, verbose):
+def sweep(name, install, root, options):
     env = Env(root)
     files = {path: data for path, data in install(env).items() if path.endswith(".py")}
     trials, found, edits, swept, threads = [], [], [], 0, 0
     for number, (path, data) in enumerate(files.items()):
         try:
-            compile(data, path, "exec")
+            code = compile(data, path, "exec")
         except (SyntaxError, ValueError):
             continue
         swept += 1
         # Each file on its own, so that what siblings import spares no file the rewrite.
         alone = workspace_of({path: data}, sys.version_info[:2])
-        tried, after = try_every_import(alone, path, **VARIANTS[number % 2])
+        tried, after = try_every_import(alone, path, options.most, **VARIANTS[number % 2])
         trials += tried
         if accepted := [trial.edit for trial in tried if not trial.problem]:
-            found += faults(path, data, after.result(path), {edit["names"] for edit in accepted})
+            found += faults(
+                path, code, data, after.result(path), {edit["names"] for edit in accepted}
+            )
             edits.append(accepted[0])
         if b"hread" in data:
             early = plan({path: data}, {"op": "early-import", "files": path, "module": "early"})
             if early.state == "pending":
                 threads += 1
-                found += faults(path, data, early.files[path], set())
+                found += faults(path, code, data, early.files[path], set())
 
-    for line in [*found, *(refusals(trials) if verbose else ())]:
+    for line in [*found, *(refusals(trials) if options.verbose else ())]:
         print("  ", line)
     print(f"{name}: {swept} files; {acceptance(trials)}; {threads} early imports")
 
@@ -141,15 +147,20 @@ def sweep(name, install, root, verbose):
     return found
 
 
-def main(arguments):
-    warnings.simplefilter("ignore")
+def main():
     installers = {"vllm-tpu": install_vllm, "stdlib": install_stdlib}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("corpora", nargs="*", default=list(installers))
+    parser.add_argument("--most", type=int, help="try only so many imports in each file")
+    parser.add_argument("-v", "--verbose", action="store_true", help="list the refusals")
+    options = parser.parse_args()
+    warnings.simplefilter("ignore")
     found = []
-    for name in [word for word in arguments if word != "-v"] or installers:
+    for name in options.corpora:
         with tempfile.TemporaryDirectory() as root:
-            found += sweep(name, installers[name], Path(root), "-v" in arguments)
+            found += sweep(name, installers[name], Path(root), options)
     return bool(found)
 
 
 if __name__ == "__main__":
-    sys.exit(main(sys.argv[1:]))
+    sys.exit(main())

@@ -53,7 +53,8 @@ def unpacked_tests(name, version, package, root):
 def passing(env, folder, arguments):
     options = ("-q", "-rp", "--tb=no", "-p", "no:cacheprovider", "--continue-on-collection-errors")
     ran = run(env.python, "-B", "-m", "pytest", *options, *(arguments or ["tests"]), cwd=folder)
-    return set(re.findall(r"(?m)^PASSED (.*)", re.sub(r"0x[0-9a-f]+", "0x", ran.out)))
+    steady = re.sub(r"0x[0-9a-f]+|\d\d:\d\d:\d\d", "", ran.out)  # Some test ids hold these.
+    return set(re.findall(r"(?m)^PASSED (.*)", steady))
 
 
 def sweep(name, root, verbose):
