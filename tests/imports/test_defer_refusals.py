@@ -78,6 +78,9 @@ REFUSED = [
     (HEAD + "import sys\ndef g(n): return sys._getframe().f_globals[n]  # here", "dynamically"),
     (HEAD + "def g(n): return getattr(__import__(__name__), n)  # here", "dynamically"),
     (HEAD + "y = [v for v in globals().values() if isinstance(v, type)]  # here", "dynamically"),
+    (HEAD + "import builtins\ndef g(): return builtins.eval('x')  # here", "dynamically"),
+    (HEAD + "import mod\ndef g(n): return getattr(mod, n)  # here", "dynamically"),
+    (HEAD + "def g(n):\n    import mod as me\n    return me.__dict__[n]  # here", "dynamically"),
     # Calls at import
     (HEAD + "f()  # here", "is called here"),
     (HEAD + "def g(): f()\nh = g\nh()  # here", "is called here"),

@@ -122,6 +122,7 @@ ACCEPTED = {
     "import by name": X + "def f(): return x(), __import__('sys', globals(), locals())",
     "own instances": X + "class A: pass\nall = [v for v in vars().values() if isinstance(v, A)]\n"
     "def f(): return x(), all",
+    "annotated in parentheses": X + "def f():\n    (x): int\n    return x()",
     "quoted": "from dep import T\ndef f(a: 'T' = 0): return a",
     "local annotation": "from dep import T\ndef f():\n    a: T = 1\n    return a",
     "type checking": """

@@ -96,7 +96,9 @@ class Scope:
         name, parent, scope = self.mangled(node.id), self._parent[node], self
         if isinstance(node.ctx, ast.Load) or isinstance(parent, ast.AugAssign):
             self.reads[name].append(node)
-        if not isinstance(node.ctx, ast.Load):
+        # Unlike `x: int`, `(x): int` does not make a variable.
+        is_inert = isinstance(parent, ast.AnnAssign) and not (parent.simple or parent.value)
+        if not isinstance(node.ctx, ast.Load) and not is_inert:
             while isinstance(parent, ast.NamedExpr) and isinstance(scope.node, Comprehension):
                 scope = scope.outer or scope
             scope.bindings[name].append(node)

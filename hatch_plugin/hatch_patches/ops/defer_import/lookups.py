@@ -20,6 +20,9 @@ def _builtin_reads(scopes: Scopes, *names: str) -> Iterator[Place]:
         bindings = scopes.module.bindings.get(name, ())
         if not any(isinstance(node, ast.FunctionDef) for node in bindings):
             yield from scopes.global_reads(name)
+    for read, scope in scopes.reads("builtins"):
+        if getattr(scopes.parent[read], "attr", None) in names:
+            yield Place(scopes.parent[read], scope)
 
 
 def _bare_calls(scopes: Scopes, *names: str) -> Iterator[Place]:
@@ -70,11 +73,23 @@ def _namespaces(deferral: Deferral) -> Iterator[Place]:
     for place in _bare_calls(scopes, "locals", "vars", "dir"):
         if place.scope is scopes.module:
             yield place
+    yield from _self_imports(deferral)
     for read, scope in scopes.global_reads("__name__"):
         place = Place(scopes.parent[read], scope)
         is_lookup = isinstance(place.node, ast.Subscript | ast.Call)
         if is_lookup and deferral.source.module in deferral.evaluator.names(place):
             yield place
+
+
+def _self_imports(deferral: Deferral) -> Iterator[Place]:
+    """Where the file, having imported itself, does more than take one of its own attributes."""
+    scopes, module = deferral.scopes, deferral.source.module
+    for one in (one for one in deferral.imports.values() if one.full_name == module):
+        for node, scope in scopes.reads(one.bound):
+            while getattr(scopes.parent[node], "attr", "__dict__") != "__dict__":
+                node = scopes.parent[node]
+            if module in deferral.evaluator.names(Place(node, scope)):
+                yield Place(node, scope)
 
 
 def _collects_own_instances(deferral: Deferral, namespace: Place) -> bool:
@@ -157,7 +172,7 @@ def _is_spelled(scopes: Scopes, name: str) -> bool:
     return False
 
 
-def _may_run(scopes: Scopes, read: ast.Name, name: str) -> bool:
+def _may_run(scopes: Scopes, read: ast.AST, name: str) -> bool:
     """Whether `eval` or `exec` may run code that names a variable of the module."""
     call = scopes.parent[read]
     if not isinstance(call, ast.Call) or call.func is not read or not call.args:
