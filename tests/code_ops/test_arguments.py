@@ -23,6 +23,8 @@ def default(value="9", name="k", within="f", **keys):
         ("o = dict(k=1)\nf(**o)", argument(**SET), "passes `k` already"),
         ("def g(**o):\n o.setdefault('k', 1)\n f(**o)", argument(**SET), "passes `k` already"),
         ("def g(**o):\n o['k'] = 1\n f(**o)", argument(**SET), "passes `k` already"),
+        ("def g(**o):\n o.update(k=1)\n f(**o)", argument(**SET), "passes `k` already"),
+        ("def g(**o):\n o.update({'k': 1})\n f(**o)", argument(**SET), "passes `k` already"),
         ("def f(j, k): pass\nf(1, 2)", argument(**SET), "passes `k` already"),
         ("class f:\n def __init__(s, k): pass\nf(1)", argument(**SET), "passes `k` already"),
         ("f(k=1)", argument(value="false"), 'write `value = "False"`'),
@@ -54,6 +56,8 @@ def test_drift(before, change, words):
     ("before", "keys", "after"),
     [
         ("f()", SET, "f(k=9)"),
+        ("f()", {"value": False}, "f(k=False)"),
+        ("f(k=1)", {"value": -0.5}, "f(k=-0.5)"),
         ("f((a))", SET, "f((a), k=9)"),
         ("f(a,)", SET, "f(a, k=9,)"),
         ("f(*a, **b)", SET, "f(*a, k=9, **b)"),

@@ -69,6 +69,7 @@ def test_refusals(before, change, words):
         ("try: import a\nexcept ImportError: a = 0", guard("a"), "guarded in another way"),
         ("with suppress(ImportError): import a", guard("a"), "guarded in another way"),
         ("from z import b", replace("a", "from z import b, c"), "found 0"),
+        ("from z import b", replace("a", "from z import b, c", names=["b", "c"]), "found 0"),
         ("def f(): from z import b\nb()", replace("a", "from z import b"), "found 0"),
     ],
 )
@@ -80,6 +81,8 @@ def test_drift(before, change, words):
     ("before", "change"),
     [
         ("import os, a.b", add("import a.b")),
+        ("import a.b\nimport a.c", add("import a.b", at="end")),
+        ("from a import b\ndef f(b): b = 1", add("from a import b", at="end")),
         ("from a import (c, b)", add("from a import b\nfrom a import c")),
         (f"'doc'\n{FUTURE}", add(FUTURE)),
         ("from z import c, b", replace("a", "from z import b, c")),
@@ -111,6 +114,7 @@ def test_fixed_upstream(before, change):
         ("import a as b\n", add("import a"), "import a as b\nimport a\n"),
         ("from a import b\n", add("from a import b, c"), "from a import b\nfrom a import c\n"),
         ("import b\nx = 1", add("import a", at="end"), "import b\nx = 1\nimport a"),
+        ("import a\ndel a\n", add("import a", at="end"), "import a\ndel a\nimport a\n"),
         ("import a, b  # why\n", remove("a"), "import b  # why\n"),
         ("from a import range\nrange(1)\n", remove("a"), "range(1)\n"),
         ("from a import b as c, d\n", remove("a", names="c"), "from a import d\n"),
@@ -132,6 +136,11 @@ def test_fixed_upstream(before, change):
             "def f():\n  from a import b\ndef g(b):\n  from a import c\n",
             replace("a", "from z import b, c"),
             "def f():\n  from z import b\ndef g(b):\n  from z import c\n",
+        ),
+        (
+            "from a import b\nx = 1\nfrom a import c\n",
+            replace("a", "from z import b, c"),
+            "from z import b\nx = 1\nfrom z import c\n",
         ),
         ("import a\n", replace("a", "import a\nimport a.b"), "import a\nimport a.b\n"),
         ("import a; x = 1\n", replace("a", "a = None"), "a = None; x = 1\n"),
@@ -158,6 +167,9 @@ def test_each_file_need_not_import_all_the_names():
     change = replace("a", "from z import b, c", names=["b", "c"], files="*.py", count=2)
     planned = plan(files, change)
     assert planned.text("one.py") + planned.text("two.py") == "from z import b\nfrom z import c\n"
+    half = files | {"two.py": "from z import c\n"}
+    assert plan(half, change).text("one.py") == "from z import b\n"
+    assert plan(half | {"one.py": "from z import b\n"}, change).state == "fixed"
 
 
 def test_a_submodule_is_still_there_without_its_import():

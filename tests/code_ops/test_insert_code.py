@@ -46,6 +46,7 @@ def test_what_is_not_inserted(before, keys, state, words):
         ("a(); b()\n", {"after": "a()"}, "a()\nnew()\nb()\n"),
         ("a()\nb()  # why\n", {"after": "a()\nb()"}, "a()\nb()  # why\nnew()\n"),
         ("if a():\n  b\n", {"after": "a()"}, "if a():\n  b\nnew()\n"),
+        ("def f(a): 1\n", {"after": "def f($$$): $$$"}, "def f(a): 1\nnew()\n"),
         ("@a\ndef f(): 1\n", {"before": "a"}, "new()\n@a\ndef f(): 1\n"),
         ("new()\nz\na()\n", {"before": "a()"}, "new()\nz\nnew()\na()\n"),
         ("a()\nnew()\na()\n", {"after": "a()", "count": 2}, "a()\nnew()\na()\nnew()\n"),

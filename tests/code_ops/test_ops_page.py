@@ -14,13 +14,19 @@ if sys.version_info >= (3, 11):
 else:
     import tomli as tomllib
 
-_, *PARTS = re.split(r"(?m)^## (.*)\n", (REPOSITORY / "docs" / "ops.md").read_text())
-SECTIONS = dict(zip(PARTS[::2], PARTS[1::2], strict=True))
+
+def sections(page):
+    _, *parts = re.split(r"(?m)^## (.*)\n", (REPOSITORY / "docs" / page).read_text())
+    return dict(zip(parts[::2], parts[1::2], strict=True))
 
 
 def documented_keys(section):
-    cells = re.findall(r"(?m)^\| (`.*?) \|", SECTIONS[section])
+    cells = re.findall(r"(?m)^\| (`.*?) \|", section)
     return {key for cell in cells for key in re.findall(r"`(.*?)`", cell)}
+
+
+SECTIONS = sections("ops.md")
+SHARED = documented_keys(sections("patch-files.md")["Keys that edits share"]) - {"within"}
 
 
 def side(diff, sign):
@@ -30,8 +36,8 @@ def side(diff, sign):
 
 @pytest.mark.parametrize("name", ops.NAMES)
 def test_every_op_is_documented_with_its_keys(name):
-    keys, shared = {key.name for key in ops.get(name).keys}, documented_keys("What all ops share")
-    assert documented_keys(name) - shared == keys - shared
+    keys = {key.name for key in ops.get(name).keys}
+    assert documented_keys(SECTIONS[name]) - SHARED == keys - SHARED
     assert "**Fixed**" in SECTIONS[name]
 
 

@@ -21,6 +21,8 @@ def replace(find, new, **keys):
         ("f(k=1)", "f($$$A)", "f($$$A, 2)", "once its holes are filled"),
         ("f(1, 2)", "f($$$A)", "if c:\n  $$$A", "holds no statements"),
         ("if c:\n  a()", "if c:\n  $$$B", "f($$$B)", "holds statements"),
+        ("def f(a): x", "def f($$$P): x", "f = g($$$P)", "holds parameters"),
+        ("f(a)", "f($$$A)", "def f($$$A): x", "holds no parameters"),
         ("if a: pass\nelif b: c()", "if b: c()", "d()", "`elif` is not a statement"),
         ("x = 1\nprint(x)", "x = 1", "", "mod.py:1: `x` would be used here"),
         ("def f():\n  x = 1\n  return x", "x = 1", "y = 1", "`x` would be used here"),
@@ -39,6 +41,8 @@ def test_refusals(before, find, new, words):
         ("class C:\n  def f(s): a.b", "a.b", "c", {"within": "f"}, "did you mean `C.f`?"),
         ("x = log(1)", "log($X)", "", {}, "must be a whole statement"),
         ("get(url, verify=True)", "verify=True", "verify=False", {}, "`change-argument`"),
+        ("t.isAlive()", "isAlive()", "is_alive()", {}, "`$X.` for any"),
+        ("from a import b, c", "from a import b", "b = 1", {}, "`replace-import`"),
         # None of these shows that upstream has made the change.
         ("a()", "b()", "", {}, "found 0"),
         ("new(); new()", "old()", "new()", {}, "found 0"),
@@ -46,6 +50,9 @@ def test_refusals(before, find, new, words):
         ("x = None", "old()", "None", {}, "found 0"),
         ("x = float(y)", "np.float", "float", {"count": "+"}, "found 0"),
         ("x = f(y) + 2", "f(y) + 1", "f(y)", {}, "found 0"),
+        ("x = f(y).decode('utf8')", "f(y).decode()", "f(y)", {}, "found 0"),
+        ("if f(y): f(y).decode('utf8')", "f(y).decode()", "f(y)", {}, "found 0"),
+        ("def f(y): return y", "y.decode()", "y", {"within": "f"}, "found 0"),
         ("a()\nc()", "a()\nb()", "a()", {}, "found 0"),
         ("x = y", "wrap($X)", "$X", {}, "found 0"),
     ],
@@ -58,6 +65,7 @@ def test_drift(before, find, new, keys, words):
     ("before", "find", "new"),
     [
         ("x = float(y)", "np.float", "float"),
+        ("x = f.get(k)", "f.get($K).decode()", "f.get($K)"),
         ("x = a() or b()", "a()", "a() or b()"),
         ("f(int(y))", "f($X)", "f(int($X))"),
         ("f(1, 2, timeout=3)", "f($$$A)", "f($$$A, timeout=3)"),
@@ -117,6 +125,8 @@ def test_fixed_upstream(before, find, new):
         ("@a.b\ndef f(): pass", "a.b", "c(1)", "@c(1)\ndef f(): pass"),
         ("@z\n@a.b\ndef f(): pass", "a.b", "", "@z\ndef f(): pass"),
         ("if 1:\n  @(a.b)  # c\n  def f(): 1", "a.b", "", "if 1:\n  # c\n  def f(): 1"),
+        ("def f(a, *, b=1): x", "def f($$$P): $$$B", "def g($$$P): $$$B", "def g(a, *, b=1): x"),
+        ("def f(): x", "def f($$$P): $$$B", "async def f($$$P): $$$B", "async def f(): x"),
         # Statements.
         ("def f():\n    log(1)\n", "log($$$)", "", "def f():\n    pass\n"),
         ("def f():\n    log(1)\n", "log($$$)", "# off", "def f():\n    # off\n    pass\n"),
@@ -201,6 +211,8 @@ def test_a_count_spans_files_and_a_later_edit_sees_an_earlier_one():
         ("f($X)", "g($Y)", "does not capture"),
         ("f($$$X)", "g($X)", "does not capture"),
         ("f($_)", "g($_)", "does not capture"),
+        ("def f(a, $$$P): x", "y", "where it cannot stand"),
+        ("lambda $$$P: x", "y", "where it cannot stand"),
         ("f('a')", 'f( "a" )', "the same code"),
     ],
 )

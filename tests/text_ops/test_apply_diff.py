@@ -42,6 +42,7 @@ def plain(files):
         ("Not a diff.\n", "no unified diff"),
         (diff(b="b/../../x.py"), "leads out"),
         (diff(a="/etc/mod.py"), "absolute"),
+        (diff(b="/v/site-packages/../x.py"), "leads out"),
         (diff(b='"b/\\056\\056/x.py"'), "leads out"),
         (diff()[:-30], "damaged"),
         (diff() + "+one_more = 1\n", "more lines"),
@@ -72,8 +73,13 @@ def test_twins_are_told_apart_only_by_the_stated_line():
 
 
 def test_lines_added_at_an_end_stay_at_that_end():
-    assert apply(diff(new=BODY + "z = 1\n"), BODY + "more = 1\n").state == "drifted"
-    assert apply(diff(new="z = 1\n" + BODY), "more = 1\n" + BODY).state == "drifted"
+    for edge, new, moved in (
+        ("end", BODY + "z = 1\n", BODY + "more = 1\n"),
+        ("start", "z = 1\n" + BODY, "more = 1\n" + BODY),
+    ):
+        planned = apply(diff(new=new), moved)
+        assert planned.state == "drifted"
+        assert f"at the {edge} of the file" in planned.message
 
 
 def test_an_insertion_without_context_needs_a_pinned_version():
@@ -91,6 +97,7 @@ def test_its_own_result_is_fixed(new):
 def test_an_absent_removal_is_no_fix_on_its_own():
     removed = BODY.replace("line2 = 2\n", "")
     assert apply(diff(new=removed), removed).state == "drifted"
+    assert "`if-gone" in apply(diff(new=removed), removed).message
     assert apply(diff(new=removed), removed, if_gone="skip").state == "fixed"
     deletion = diff(new="", b="/dev/null")
     assert apply(deletion, {"pkg/__init__.py": ""}).state == "drifted"
@@ -114,6 +121,8 @@ def test_hunks_that_upstream_has_are_left_out():
         ("a/pkg/python/pkg/sub/mod.py", "b/pkg/python/pkg/sub/mod.py"),
         ("pkg-1.0.orig/pkg/sub/mod.py", "pkg-1.0/pkg/sub/mod.py"),
         ("a\\pkg\\sub\\mod.py", "b\\pkg\\sub\\mod.py"),
+        ("/v/lib/site-packages/pkg/sub/mod.py.orig", "/v/lib/site-packages/pkg/sub/mod.py"),
+        ("../dist-packages/pkg/sub/mod.py", "fixed.py"),
         ("mod.py.orig", "mod.py"),
         ("a/sub/mod.py", "b/sub/mod.py"),
     ],
@@ -288,3 +297,9 @@ def test_agrees_with_gnu_patch(tmp_path):
             assert ours.files["f"] == snapshot(tmp_path)["f"], (text, texts[2], ours.message)
             agreed += 1
     assert agreed > 50
+
+
+@pytest.mark.parametrize(("count", "state"), [(1, "pending"), ("+", "pending"), (2, "drifted")])
+def test_a_count_is_of_files(count, state):
+    edit = {"op": "apply-diff", "source": "fix.diff", "count": count}
+    assert plan(FILES, edit, sources={"fix.diff": diff().encode()}).state == state

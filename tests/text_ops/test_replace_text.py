@@ -20,6 +20,7 @@ def edit(find, new, files="mod.py", **keys):
         ("# timeout = 10\n", "timeout = 5", "timeout = 10"),
         ("f(a, b, other)\n", "f(a, b, c", "f(a, b"),
         ("a = 1\n", "a = 1\nb = 2\n", "a = 1\n"),
+        ("x = 10\n", "LIMIT", "10"),
         ("timeout = 10\ntimeout = 10\n", "timeout = 5", "timeout = 10"),
     ],
 )
@@ -34,6 +35,7 @@ def test_absence_or_chance_is_no_fix(text, find, new):
         ("timeout = 5\n", "timeout = 5", "timeout = 10"),
         ("import a\n", "import a\n", "import a\nimport b\n"),
         ("x = f\n", "f", "g(f, f)"),
+        ("x = Image.ANTIALIAS\n", "ANTIALIAS", "LANCZOS"),
         ("f(\n    k for k in a.items(),\n)\n", "k in a.items(),", "k in a.items()"),
     ],
 )
@@ -91,3 +93,22 @@ def test_refusals():
     for bad in (edit("", "a"), edit("a", "a")):
         with pytest.raises(BadPatch):
             plan("a\n", bad)
+
+
+def test_an_unrelated_word_needs_an_exact_count_to_show_a_fix():
+    assert plan("x = new\n", edit("old", "new", count="+")).state == "drifted"
+
+
+@pytest.mark.parametrize(
+    ("files", "changed"),
+    [
+        (["p/**", "!p/tests/"], {"p/a.py"}),
+        (["p/**/*.py", "!**/tests"], {"p/a.py"}),
+        (["p", "!p/tests/**"], {"p/a.py"}),
+        (["**", "!p", "p/tests/b.py"], {"a.py", "p/tests/b.py"}),
+    ],
+)
+def test_the_last_pattern_that_matches_a_file_decides(files, changed):
+    before = dict.fromkeys(["a.py", "p/a.py", "p/tests/b.py"], "old\n")
+    planned = plan(before, edit("old", "new", files, count="+"))
+    assert {path for path in before if planned.text(path) == "new\n"} == changed

@@ -2,7 +2,9 @@ import re
 
 import pytest
 
-from hatch_patches.load.definition import BadPatch
+from hatch_patches import ops
+from hatch_patches.load.definition import BadPatch, read_patch
+from hatch_patches.model.keys import BadValue
 from support.planning import plan
 
 FILES = {"pkg/a.py": "old = 1\n"}
@@ -23,6 +25,21 @@ def test_overwriting_needs_the_digest_that_the_error_prints():
     moved = plan({"pkg/aa.py": "old = 1\n"}, pinned, if_gone="skip")
     assert moved.state == "drifted"
     assert "pkg/aa.py" in moved.message
+
+
+def test_a_placeholder_digest_gets_the_value_from_planning_and_fails_lint():
+    placeholder = edit() | {"digest": "TODO"}
+    planned = plan(FILES, placeholder)
+    assert planned.state == "drifted"
+    assert re.search(r'digest = "[0-9a-f]{12}"', planned.message)
+    document = {"package": "pkg", "versions": "*", "reason": "A test.", "edit": [placeholder]}
+    with pytest.raises(BadValue, match="12 hexadecimal digits"):
+        ops.get("write-file").lint(read_patch("test", document, None).edits[0])
+
+
+def test_the_file_is_one_place():
+    assert plan(FILES, edit("pkg/b.py") | {"count": 1}).state == "pending"
+    assert "leave `count` out" in plan(FILES, edit("pkg/b.py") | {"count": 2}).message
 
 
 def test_one_exact_version_needs_no_digest():

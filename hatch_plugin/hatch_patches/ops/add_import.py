@@ -49,13 +49,25 @@ def _first_use(body: Sequence[ast.stmt], name: str) -> int:
     return len(body)
 
 
+def _is_last_binding(name: str, statement: ast.stmt, source: Source) -> bool:
+    from hatch_patches.syntax.scopes import Scopes
+
+    scopes, end = Scopes(source), source.span(statement)[1]
+    return all(source.span(one.node)[0] < end for one in scopes.bindings(name, scopes.module))
+
+
 def _provider(wanted: Imported, source: Source, at_end: bool) -> ast.stmt | None:
-    """The same import, if the file makes it unconditionally and before it uses the name."""
+    """The same import, if the file makes it unconditionally, where it serves as well as ours."""
     body = source.tree.body
     for position, statement in enumerate(body):
-        if identity(wanted) in map(identity, imported_by(source, statement)):
-            early = at_end or _first_use(body[:position], wanted.bound) == position
-            return statement if early or is_future(statement) else None
+        if identity(wanted) not in map(identity, imported_by(source, statement)):
+            continue
+        if at_end:
+            # A later `import a.c` binds `a` again, but to the same module.
+            if "." in wanted.alias.name or _is_last_binding(wanted.bound, statement, source):
+                return statement
+        elif is_future(statement) or _first_use(body[:position], wanted.bound) == position:
+            return statement
     return None
 
 
@@ -103,7 +115,7 @@ def _clashes(added: Sequence[Imported], path: str, package: Package) -> Iterator
         for new in added:
             if new.bound != "*" and meanings.get(new.bound, _meaning(new)) != _meaning(new):
                 message = f"`{spell([new])}` binds `{new.bound}`, which is something else here"
-                hint = "import it under another name with `as`, or use `replace-import`"
+                hint = "use another name with `as`; `replace-import` or `insert-code` can rebind it"
                 yield Problem(State.REFUSED, message, hint, path, statement.lineno)
 
 

@@ -7,12 +7,14 @@ from functools import lru_cache
 
 from hatch_patches.model.patch import Edit
 from hatch_patches.model.problems import Problem, Refusal, State, closest
-from hatch_patches.ops.base import FILES, SOURCE, Found, Miss, Op, Package
+from hatch_patches.ops.base import COUNT, FILES, SOURCE, Found, Miss, Op, Package
 from hatch_patches.ops.diffs.hunks import Misfit
 from hatch_patches.ops.diffs.naming import Names
 from hatch_patches.ops.diffs.parsing import Section, parse_diff
 from hatch_patches.ops.diffs.series import REMAKE, Series
 from hatch_patches.ops.selection import select
+
+_REMOVED = 'what the diff removes is absent: retire the patch, or set `if-gone = "skip"`'
 
 
 def _validate(edit: Edit) -> None:
@@ -70,6 +72,8 @@ def _unshipped(edit: Edit, path: str, package: Package) -> Problem:
     tops = sorted({one.partition("/")[0] for one in owned if one.endswith(".py")})
     patterns = ", ".join(f'"{top}"' for top in tops[:5])
     hint = f"leave out what the wheel does not ship (tests, docs) with `files = [{patterns}]`"
+    if "/" not in path and path.endswith(".py"):
+        hint += f'; to add a top-level module, list "{path}" there too'
     same = [one for one in owned if one.rpartition("/")[2] == path.rpartition("/")[2]]
     detail = f"nearest: {closest(path, same) or same[0]}" if same else ""
     message = f"{edit['source']} names this file, but it is no part of the package"
@@ -84,6 +88,8 @@ def _explain(edit: Edit, path: str, misfit: Misfit, package: Package) -> Miss:
         places = ", ".join(map(str, misfit.lines[:10]))
         hint = "make the diff with more context (`-U10`), or from this release"
         return Miss(f"{expected} once, but it fits at lines {places}", hint=hint)
+    if misfit.hunk.edges:
+        expected += f", at the {' and the '.join(misfit.hunk.edges)} of the file"
     text = package.source(path).text if package.read(path) is not None else ""
     near = nearest_text("".join(misfit.hunk.side("-")), text)
     return (
@@ -150,9 +156,12 @@ def _miss(edit: Edit, paths: Sequence[str], package: Package) -> Miss:
     misfits = [misfit for where, misfit in series.misfits if where == path]
     if hunk := series.presumed.get(path):
         misfits.append(Misfit(hunk, ()))
-    if not misfits:
-        return Miss("this file, which the diff deletes")
-    return _explain(edit, path, misfits[0], package)
+    if misfits:
+        miss = _explain(edit, path, misfits[0], package)
+        return miss._replace(hint=_REMOVED) if path in series.presumed and series.fits else miss
+    if path in series.presumed:
+        return Miss("this file, which the diff deletes", hint=_REMOVED)
+    return Miss(f"a file that {edit['source']} changes")
 
 
 OP = Op(
@@ -160,6 +169,7 @@ OP = Op(
     (
         SOURCE._replace(doc="The diff, beside the patch file.", required=True),
         FILES._replace(doc="Applies only the diff's files that match.", required=False),
+        COUNT._replace(doc="How many files the diff must change. Default: any.", default=None),
     ),
     _find,
     _miss,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
@@ -17,6 +18,7 @@ from hatch_patches.model.keys import (
 )
 from hatch_patches.model.patch import Edit
 from hatch_patches.model.problems import Problem
+from hatch_patches.ops.selection import select
 
 if TYPE_CHECKING:
     from hatch_patches.syntax.source import Source
@@ -84,7 +86,7 @@ class Op(NamedTuple):
     """Like `validate`, but for `lint` alone, where planning can give the better message."""
     python_only: bool = True
     paths: Callable[[Edit, Package], Sequence[str]] | None = None
-    """For an op that names its own files. Without a `count` key, each must hold a place."""
+    """For an op that names its own files. If `count` has no default, each must hold a place."""
 
 
 def _pattern(value: str) -> str:
@@ -95,6 +97,12 @@ def _pattern(value: str) -> str:
 def _patterns(patterns: tuple[str, ...]) -> tuple[str, ...]:
     if all(pattern.startswith("!") for pattern in patterns):
         raise BadValue("only leaves files out", 'start with what to select, such as "**"')
+    try:
+        if "[" in "".join(patterns):
+            select(patterns, [])
+    except (ValueError, re.error) as error:
+        hint = "in brackets, write a range from low to high, as in [a-z]"
+        raise BadValue(f"has a pattern that cannot be read: {error}", hint) from None
     return patterns
 
 

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import ast
+import math
 
-from hatch_patches.model.keys import STRING, TEXT, BadValue
+from hatch_patches.model.keys import STRING, TEXT, BadValue, Kind
 from hatch_patches.syntax.layout import dedent
 from hatch_patches.syntax.pattern import Pattern, masked, unmasked
 from hatch_patches.syntax.source import parse
@@ -15,6 +16,8 @@ def _invalid(value: str, error: SyntaxError) -> BadValue:
     hint = "write whole expressions or statements; `replace-text` takes any text"
     if code.startswith("@") and "\n" not in code:
         hint = "write a decorator without its `@`"
+    elif code.startswith("."):
+        hint = f"start with the object, or with a hole for any: `$X{code}`"
     elif code.endswith(":"):
         hint = "write only the condition, or add a body; in a pattern, `$$$BODY` stands for any"
     line = f" on its line {error.lineno}" if error.lineno and "\n" in code else ""
@@ -37,6 +40,12 @@ def _expression(code: str) -> str:
     return code
 
 
+def _value(value: object) -> object:
+    """TOML's own `false` and `30` mean what Python's do."""
+    is_literal = isinstance(value, int) or (isinstance(value, float) and math.isfinite(value))
+    return CODE.clean(repr(value) if is_literal else value)
+
+
 def _imports(code: str) -> str:
     if not all(isinstance(node, ast.Import | ast.ImportFrom) for node in parse(code).body):
         raise BadValue("must hold import statements only", "use `insert-code` for other code")
@@ -51,7 +60,8 @@ def _template(value: str) -> str:
     if name := pattern.misplaced_hole():
         raise BadValue(
             f"has `{name}` where it cannot stand",
-            "`$NAME` stands for one expression, `$$$NAME` for arguments, items or statements",
+            "`$NAME` stands for one expression, `$$$NAME` for arguments, items, statements "
+            "or all the parameters of a `def`",
         )
     return pattern.code
 
@@ -64,7 +74,9 @@ def _pattern(code: str) -> str:
 
 CODE = TEXT.then(_code)
 """One or more statements."""
-EXPRESSION = CODE.then(_expression)
+EXPRESSION = Kind({"anyOf": [TEXT.schema, {"type": "number"}, {"type": "boolean"}]}, _value).then(
+    _expression
+)
 IMPORTS = CODE.then(_imports)
 PATTERN = TEXT.then(_template).then(_pattern)
 """The text for a `Pattern`."""

@@ -8,22 +8,21 @@ from hatch_patches.model.keys import WORD, BadValue, Key
 from hatch_patches.model.patch import Edit
 from hatch_patches.model.problems import Problem, State
 
-
-def _digest(value: str) -> str:
-    if not re.fullmatch(r"[0-9a-f]{12}", value.lower()):
-        raise BadValue(
-            f"{value!r} is not 12 hexadecimal digits",
-            "leave the key out, and `patches apply --dry-run` prints the value",
-        )
-    return value.lower()
-
-
 DIGEST = Key(
     "digest",
-    WORD.then(_digest),
+    WORD.then(str.lower),
     "Pins what is replaced, so that an upstream change to it is drift. "
     "Required unless `versions` is one exact version.",
 )
+
+
+def lint_digest(edit: Edit) -> None:
+    """For `lint` alone: planning answers a placeholder with the right value."""
+    if edit["digest"] and not re.fullmatch(r"[0-9a-f]{12}", edit["digest"]):
+        raise BadValue(
+            f"`digest` {edit['digest']!r} is not 12 hexadecimal digits",
+            "`patches apply --dry-run` prints the value",
+        )
 
 
 def digest_problems(

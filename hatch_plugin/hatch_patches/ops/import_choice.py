@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from hatch_patches.model.keys import DOTTED, MODULE, WORD, Key, one_or_more
 from hatch_patches.model.patch import Edit
@@ -47,7 +47,11 @@ def chosen(edit: Edit, source: Source) -> list[Imported]:
 
 
 def absent_names(
-    edit: Edit, imports: Sequence[Imported], path: str, package: Package
+    edit: Edit,
+    imports: Sequence[Imported],
+    path: str,
+    package: Package,
+    choose: Callable[[Edit, Source], list[Imported]] = chosen,
 ) -> Iterator[Problem]:
     """Drift for each of `names` that neither this file nor another of the edit's imports."""
     for name in edit["names"] if imports else ():
@@ -56,7 +60,7 @@ def absent_names(
         others = [
             imported
             for source in parsed(select(edit["files"], package.paths()), package, holding=name)
-            for imported in chosen(edit, source)
+            for imported in choose(edit, source)
         ]
         if not any(imported.is_called(name) for imported in others):
             yield Problem(

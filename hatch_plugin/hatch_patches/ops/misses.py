@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING
 
 from hatch_patches.model.problems import Refusal
 from hatch_patches.ops.base import Miss, Package
+from hatch_patches.syntax.imports import ImportStatement
 from hatch_patches.syntax.pattern import Pattern
-from hatch_patches.syntax.search import definitions
+from hatch_patches.syntax.search import definitions, search
 from hatch_patches.syntax.source import Source
 
 if TYPE_CHECKING:
@@ -59,4 +60,19 @@ def pattern_miss(
     expected = (what or brief(code)) + (f" within `{within}`" if within else "")
     sources = parsed(paths, package)
     undefined = definition_miss(expected, within, sources) if within else None
-    return undefined or miss_near(expected, nearest_code(Pattern(code), sources))
+    if undefined:
+        return undefined
+    return miss_near(expected, nearest_code(Pattern(code), sources), _hint(code, within, sources))
+
+
+def _hint(code: str, within: str | None, sources: Sequence[Source]) -> str:
+    """For a pattern that `sed` would have found, as a part of something longer."""
+    pattern = Pattern(code)
+    if any(search(pattern, source, within) for source in sources):
+        return ""
+    if len(pattern.body) == 1 and isinstance(pattern.body[0], ImportStatement):
+        return "a pattern is a whole statement, with all its names; `replace-import` can take one"
+    with suppress(SyntaxError):
+        if any(search(Pattern(f"$X.{code}"), source, within) for source in sources):
+            return "here it follows a dot: start with the object, or with `$X.` for any"
+    return ""

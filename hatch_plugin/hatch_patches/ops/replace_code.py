@@ -48,8 +48,33 @@ def _own_nodes(match: Match) -> set[ast.AST]:
     return own
 
 
-def _is_part_of(part: Pattern, whole: Pattern) -> bool:
-    return part.is_only_holes or bool(search(part, Source("", masked(whole.code).encode())))
+def _as_source(pattern: Pattern) -> Source:
+    return Source("", masked(pattern.code).encode())
+
+
+def _holders(matches: Sequence[Match]) -> set[type[ast.AST]]:
+    """The kinds of node that the matches are directly in."""
+    nodes = {match.nodes[0] for match in matches}
+    return {
+        type(node)
+        for statement in {match.statements[0] for match in matches}
+        for node in ast.walk(statement)
+        if not nodes.isdisjoint(ast.iter_child_nodes(node))
+    }
+
+
+def _results(old: Pattern, new: Pattern, source: Source, within: str | None) -> list[Match]:
+    """The matches of `with` that could show that upstream has made the edit."""
+    if new.is_only_holes:
+        return []
+    results, kept = search(new, source, within), search(new, _as_source(old))
+    if not kept:
+        return results
+    # `with` is what is left of `find`. After a removal of statements, or as a mere name, it was
+    # there before; `f(x)` shows that `f(x).decode()` is mended, unless `f(x).strip()` is there.
+    if not old.expression or isinstance(new.expression, ast.Name | ast.Constant):
+        return []
+    return results if _holders(kept).isdisjoint(_holders(results)) else []
 
 
 def _matches(old: Pattern, new: Pattern, source: Source, within: str | None) -> list[Match]:
@@ -78,9 +103,8 @@ def _is_telling(edit: Edit, new: Pattern) -> bool:
 def _find(edit: Edit, path: str, package: Package) -> Found:
     source, old, new = package.source(path), Pattern(edit["find"]), Pattern(edit["with"])
     targets = _matches(old, new, source, edit["within"])
-    # What is left of `find` after a removal was there before it, so it proves nothing.
-    results = [] if _is_part_of(new, old) else search(new, source, edit["within"])
-    if _is_part_of(old, new):
+    results = _results(old, new, source, edit["within"])
+    if search(old, _as_source(new)):
         done = {node for result in results for node in _own_nodes(result)}
         targets = [match for match in targets if not done.issuperset(match.nodes)]
     touched = {node for match in targets for node in _own_nodes(match)}

@@ -8,7 +8,7 @@ from hatch_patches.model.keys import DOTTED, BadValue, Key
 from hatch_patches.model.patch import Edit, short_digest
 from hatch_patches.ops.base import COUNT, FILES, WITHIN, Found, Miss, Op, Package
 from hatch_patches.ops.code_keys import CODE
-from hatch_patches.ops.digest import DIGEST, digest_problems
+from hatch_patches.ops.digest import DIGEST, digest_problems, lint_digest
 from hatch_patches.ops.misses import definition_miss, parsed
 from hatch_patches.ops.unbound import bound_by, keeps_names
 from hatch_patches.syntax.pattern import Pattern
@@ -27,6 +27,7 @@ def _validate(edit: Edit) -> None:
 
 
 def _lint(edit: Edit) -> None:
+    lint_digest(edit)
     if not edit["digest"] and not edit.pinned:
         raise BadValue(
             f"replacing `{edit['name']}` needs a `digest`, as `versions` is not one exact version",

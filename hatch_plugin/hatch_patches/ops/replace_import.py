@@ -39,46 +39,77 @@ def _plain_imports(code: str, source: Source) -> list[Imported]:
     return imports_in(code, source) if is_plain else []
 
 
-def _results(code: str, source: Source) -> list[ast.stmt | ast.alias]:
-    """The nodes that already are `with`. Imports count in any order and grouping."""
-    wanted = {identity(imported) for imported in _plain_imports(code, source)}
-    if not wanted:
-        matches = search(Pattern(code), source, as_statements=True)
+def _moved(edit: Edit, source: Source) -> list[Imported]:
+    """The file's imports that `with` would make."""
+    wanted = {identity(imported) for imported in _plain_imports(edit["with"], source)}
+    imports = all_imports(source) if wanted else []
+    return [imported for imported in imports if identity(imported) in wanted]
+
+
+def _old_or_moved(edit: Edit, source: Source) -> list[Imported]:
+    return [*chosen(edit, source), *_moved(edit, source)]
+
+
+def _results(edit: Edit, source: Source, new: Sequence[Imported]) -> list[ast.stmt | ast.alias]:
+    """The nodes that already are `with`, or a block's share of it, in any order and grouping."""
+    if not new:
+        matches = search(Pattern(edit["with"]), source, as_statements=True)
         return [statement for match in matches for statement in match.statements]
+    needed = {identity(imported) for imported in new if imported.bound not in edit["names"]}
     blocks: dict[int, list[Imported]] = {}
-    for imported in all_imports(source):
-        if identity(imported) in wanted:
-            blocks.setdefault(id(source.block_of[imported.statement].body), []).append(imported)
-    complete = [group for group in blocks.values() if set(map(identity, group)) == wanted]
+    for imported in _moved(edit, source):
+        blocks.setdefault(id(source.block_of[imported.statement].body), []).append(imported)
+    complete = [group for group in blocks.values() if needed <= set(map(identity, group))]
     return [imported.alias for group in complete for imported in group]
 
 
+def _is_fixed(edit: Edit, source: Source, new: Sequence[Imported], package: Package) -> bool:
+    """Whether the new imports serve the code that needs them, and the files have them all."""
+    from hatch_patches.ops.lost_names import failing_uses
+
+    if failing_uses(source, [imported.bound for imported in new], package):
+        return False
+    moved = _moved(edit, source)
+    is_whole = set(map(identity, moved)) == set(map(identity, new))
+    return is_whole or not any(absent_names(edit, moved, source.path, package, _old_or_moved))
+
+
+def _places(old: Sequence[Imported], source: Source, is_plain: bool) -> list[list[Imported]]:
+    """The imports that one copy of `with` replaces: a block's, or only neighbours if it can be
+    shared out. An import at the end of a file may be there to avoid a cycle."""
+    statements = by_statement(old)
+    places: dict[tuple[int, int], list[Imported]] = {}
+    for statement, group in statements.items():
+        block = source.block_of[statement].body
+        position = block.index(statement) if is_plain else 0
+        while position and block[position - 1] in statements:
+            position -= 1
+        places.setdefault((id(block), position), []).extend(group)
+    return list(places.values())
+
+
 def _find(edit: Edit, path: str, package: Package) -> Found:
-    source, code = package.source(path), edit["with"]
-    results, new = _results(code, source), _plain_imports(code, source)
+    source = package.source(path)
+    new = _plain_imports(edit["with"], source)
+    results = _results(edit, source, new)
     done = {node for result in results for node in ast.walk(result)}
     old = [imported for imported in chosen(edit, source) if imported.alias not in done]
     if not old:
-        from hatch_patches.ops.lost_names import failing_uses
-
-        # The new import in some other function does not serve the code that needs it.
-        if results and not failing_uses(source, [imported.bound for imported in new], package):
-            return Found(lookalikes=[results[0].lineno])
-        return Found()
+        is_fixed = results and _is_fixed(edit, source, new, package)
+        return Found(lookalikes=[results[0].lineno]) if is_fixed else Found()
 
     splicer = Splicer(source)
-    served: set[int] = set()
-    for statement, group in by_statement(old).items():
-        block = source.block_of[statement].body
-        here = [imported for imported in old if imported.statement in block]
-        instead = "" if id(block) in served else _share(edit, new, old, here)
-        served.add(id(block))
-        take_out(splicer, source, group, instead)
-    moved = [one for one in all_imports(source) if identity(one) in map(identity, new)]
+    for here in _places(old, source, bool(new)):
+        first, *others = by_statement(here).values()
+        take_out(splicer, source, first, _share(edit, new, old, here))
+        for group in others:
+            take_out(splicer, source, group)
     return Found(
         targets=[old[0].statement.lineno],
         change=splicer.change(),
-        problems=list(absent_names(edit, [*old, *moved], path, package)),
+        problems=list(
+            absent_names(edit, _old_or_moved(edit, source), path, package, _old_or_moved)
+        ),
         confirm=keeps_names(source, [imported.alias for imported in old]),
     )
 
@@ -86,7 +117,7 @@ def _find(edit: Edit, path: str, package: Package) -> Found:
 def _share(
     edit: Edit, new: Sequence[Imported], old: Sequence[Imported], here: Sequence[Imported]
 ) -> str:
-    """`with` for one block, without the names that it does not import: they could shadow."""
+    """`with` for one place, without the names that it does not import: they could shadow."""
     elsewhere = {*edit["names"], *(imported.bound for imported in old)}
     elsewhere -= {name for imported in here for name in (imported.bound, imported.alias.name)}
     share = [imported for imported in new if imported.bound not in elsewhere]

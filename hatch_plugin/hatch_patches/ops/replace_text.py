@@ -45,7 +45,9 @@ def _is_evidence(edit: Edit, source: Source, start: int, end: int) -> bool:
     if source.is_python and before.lstrip().startswith("#") and "#" not in old:
         return False
     if new not in old:
-        return bool(_words(old) & _words(new))
+        # Without an exact count, or a name in it, any file could hold `with`.
+        is_telling = edit["count"] != "+" and any(map(str.isidentifier, _words(new)))
+        return is_telling or bool(_words(old) & _words(new))
     # Only a removal. The rest shows that it was made if its line now ends where the cut is.
     left, _, right = old.partition(new)
     one_line = "\n" not in (left + right)

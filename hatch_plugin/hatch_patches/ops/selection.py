@@ -16,5 +16,10 @@ def select(patterns: Sequence[str], paths: Sequence[str]) -> list[str]:
 
     from pathspec import GitIgnoreSpec
 
-    anchored = [re.sub("^(!?)", r"\1/", pattern) for pattern in patterns]
-    return list(GitIgnoreSpec.from_lines(anchored).match_files(candidates))
+    # One at a time, so that the last match wins: in git, `!a/tests` does not undo `a/**`.
+    selected: set[str] = set()
+    for pattern in patterns:
+        spec = GitIgnoreSpec.from_lines([f"/{pattern.removeprefix('!')}"])
+        matched = set(spec.match_files(candidates))
+        selected = selected - matched if pattern.startswith("!") else selected | matched
+    return [path for path in candidates if path in selected]

@@ -8,8 +8,8 @@ from hatch_patches.model.change import Change
 from hatch_patches.model.keys import PATH, STRING, BadValue, Key
 from hatch_patches.model.patch import Edit, short_digest
 from hatch_patches.model.problems import Refusal, closest
-from hatch_patches.ops.base import SOURCE, Found, Miss, Op, Package, exactly_one
-from hatch_patches.ops.digest import DIGEST, digest_problems
+from hatch_patches.ops.base import COUNT, SOURCE, Found, Miss, Op, Package, exactly_one
+from hatch_patches.ops.digest import DIGEST, digest_problems, lint_digest
 from hatch_patches.syntax.encoding import detect, is_binary
 
 
@@ -56,6 +56,8 @@ def _find(edit: Edit, path: str, package: Package) -> Found:
 
 
 def _miss(edit: Edit, paths: Sequence[str], package: Package) -> Miss:
+    if not edit["digest"] or package.read(edit["path"]) is not None:
+        return Miss("the file that `path` names", hint="leave `count` out")
     nearest = closest(edit["path"], package.paths())
     hint = "correct `path` if the file has moved; to add a new file, leave `digest` out"
     if nearest:
@@ -70,10 +72,12 @@ OP = Op(
         Key("content", STRING, "The file's text, exactly as written."),
         SOURCE._replace(doc="A file beside the patch file to copy instead, text or binary."),
         DIGEST,
+        COUNT._replace(doc="The file is one place.", default=None),
     ),
     _find,
     _miss,
     _validate,
+    lint_digest,
     python_only=False,
     paths=lambda edit, package: [edit["path"]],
 )

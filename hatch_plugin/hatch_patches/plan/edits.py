@@ -85,7 +85,9 @@ def files_of(edit: Edit, workspace: Workspace) -> Sequence[str]:
     if op.paths:
         return op.paths(edit, workspace)
     selected = select(edit["files"], workspace.paths())
-    return [path for path in selected if path.endswith(".py") or not op.python_only]
+    fit = [path for path in selected if path.endswith(".py") or not op.python_only]
+    # RECORD also lists what has been deleted to make an image smaller.
+    return [path for path in fit if workspace.read(path) is not None]
 
 
 def _plan_edit(
@@ -141,6 +143,7 @@ def _explained(refusal: Refusal, workspace: Workspace) -> Problem:
 def _no_files(edit: Edit, op: Op, workspace: Workspace) -> Problem:
     patterns = edit["files"] or ("**",)
     paths = [path for path in workspace.paths() if path.endswith(".py") or not op.python_only]
+    paths = [path for path in paths if path not in patterns]
     name = patterns[0].rpartition("/")[2]
     moved = [path for path in paths if path.rpartition("/")[2] == name]
     nearest = closest(patterns[0], moved or paths) or next(iter(moved), None)
@@ -160,7 +163,7 @@ def _miscount(op: Op, edit: Edit, found: dict[str, Found], workspace: Workspace)
         for line in sorted([*one.targets, *one.fixed])
     ]
     empty = [path for path, one in found.items() if not one.targets and not one.fixed]
-    if "count" not in edit.defaults:
+    if edit["count"] is None or (empty and edit.defaults["count"] is None):
         misses = {path: op.miss(edit, [path], workspace) for path in empty}
         return [_drift(f"expected {m.expected}", m, path, []) for path, m in misses.items()]
 

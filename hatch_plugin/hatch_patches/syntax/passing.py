@@ -38,10 +38,15 @@ def _keys(node: ast.expr) -> list[object]:
 
 
 def _gives(node: ast.AST, mapping: str, name: str) -> bool:
-    """Whether a node is `mapping[name] = ...` or `mapping.setdefault(name, ...)`."""
+    """Whether a node puts the name in the mapping: by assignment, `setdefault` or `update`."""
     if isinstance(node, ast.Subscript) and isinstance(node.ctx, ast.Store):
         return same([node.value, node.slice], [expression(mapping), expression(repr(name))])
-    return isinstance(node, ast.Call) and same(
+    if not isinstance(node, ast.Call):
+        return False
+    if same(node.func, expression(f"{mapping}.update")):
+        given = [key for argument in node.args for key in _keys(argument)]
+        return name in [*given, *(keyword.arg for keyword in node.keywords)]
+    return same(
         [node.func, *node.args[:1]], [expression(f"{mapping}.setdefault"), expression(repr(name))]
     )
 

@@ -42,6 +42,14 @@ def is_many(node: object) -> bool:
     return (hole(node) or "").startswith("$$$")
 
 
+def parameters_hole(node: object) -> str | None:
+    """The `$$$NAME` that is the whole parameter list of a `def` in a pattern."""
+    if isinstance(node, ast.arguments) and node.vararg and node.vararg.arg.startswith(_MANY):
+        is_alone = len(list(ast.walk(node))) == 2
+        return unmasked(f"*{node.vararg.arg}") if is_alone else None
+    return None
+
+
 def is_anonymous(name: str) -> bool:
     """`$_` and `$$$` capture nothing, so two of them need not match the same code."""
     return name.lstrip("$") in ("", "_")
@@ -104,7 +112,9 @@ class Pattern:
 
     @cached_property
     def holes(self) -> frozenset[str]:
-        return frozenset(filter(None, map(hole, self._nodes)))
+        return frozenset(
+            filter(None, [*map(hole, self._nodes), *map(parameters_hole, self._nodes)])
+        )
 
     @property
     def is_only_holes(self) -> bool:
@@ -121,8 +131,12 @@ class Pattern:
 
     def misplaced_hole(self) -> str | None:
         """A hole that stands where no expression, or no list of things, can."""
+        functions = (
+            n for n in self._nodes if isinstance(n, ast.FunctionDef | ast.AsyncFunctionDef)
+        )
+        signatures = [one.args.vararg for one in functions if parameters_hole(one.args)]
         for node in self._nodes:
-            if hole(node) or isinstance(node, ast.Constant):
+            if hole(node) or isinstance(node, ast.Constant) or node in signatures:
                 continue
             takes_many = isinstance(node, ast.Call | ast.ClassDef | ast.List | ast.Tuple | ast.Set)
             for part in parts(node):
@@ -186,6 +200,8 @@ def _step(
     elif name := hole(wanted):
         if isinstance(found, ast.expr) and not isinstance(found, ast.Starred):
             yield from ((later, bound) for bound in _bind(name, [found], captures))
+    elif name := parameters_hole(wanted):
+        yield from ((later, bound) for bound in _bind(name, [found], captures))
     elif type(wanted) is not type(found):
         return
     elif isinstance(wanted, ast.AST):

@@ -12,7 +12,7 @@ from hatch_patches.model.problems import Refusal
 from hatch_patches.syntax.commas import punctuation, without_item
 from hatch_patches.syntax.fitting import fitted, locate, nodes_in_strings
 from hatch_patches.syntax.layout import dedent, reindent
-from hatch_patches.syntax.pattern import Pattern, hole, is_many, masked, unmasked
+from hatch_patches.syntax.pattern import Pattern, hole, is_many, masked, parameters_hole, unmasked
 from hatch_patches.syntax.search import Match, expressions
 from hatch_patches.syntax.source import Source, parse
 from hatch_patches.syntax.splicer import Splicer
@@ -128,10 +128,16 @@ class _Filling:
         code = self._without_empty_lists(masked(code))
         form = Source("with", code.encode())
         splicer = Splicer(form)
+        for part in ast.walk(form.tree):
+            if isinstance(part, ast.arguments) and part.vararg and (name := parameters_hole(part)):
+                start, end = form.span(part.vararg)
+                splicer.splice(start - 1, end, self._parameters(name))
         for node, statement in expressions(form.tree):
             if not (name := hole(node)):
                 continue
             nodes = self._match.captures[name]
+            if nodes and isinstance(nodes[0], ast.arguments):
+                raise SyntaxError(f"`{name}` holds parameters")
             takes_statements = hole(statement) == name
             if nodes and isinstance(nodes[0], ast.stmt) != takes_statements:
                 raise SyntaxError(f"`{name}` holds {'no ' * takes_statements}statements")
@@ -145,6 +151,12 @@ class _Filling:
         code = unmasked(spliced(code, splicer.change().splices)).strip()
         parse(code)
         return code
+
+    def _parameters(self, name: str) -> str:
+        nodes = self._match.captures[name]
+        if not nodes or not isinstance(nodes[0], ast.arguments):
+            raise SyntaxError(f"`{name}` holds no parameters")
+        return ast.unparse(nodes[0])
 
     def _fitted(self, form: Source, statement: ast.stmt, node: ast.expr, value: ast.AST) -> Splice:
         try:

@@ -42,14 +42,8 @@ def _starts(hunk: Hunk, texts: list[str], floor: int) -> list[int]:
         for start in range(floor, last + 1)
         if texts[start] == wanted[0] and texts[start : start + len(wanted)] == wanted
     ]
-    # Lines added with no context on one side were added at that end of the file.
-    changes = hunk.signs.split(" ")
-    if hunk.old_start == 0 and set(changes[0]) == {"+"}:
-        starts = [start for start in starts if start == 0]
-    result = hunk.side("+")
-    if set(changes[-1]) == {"+"} or (result and not result[-1].endswith("\n")):
-        starts = [start for start in starts if start == last]
-    return starts
+    edges = {"start": 0, "end": last}
+    return [start for start in starts if all(start == edges[edge] for edge in hunk.edges)]
 
 
 def _candidates(hunk: Hunk, texts: list[str], floor: int, expected: int) -> dict[int, bool]:

@@ -17,6 +17,7 @@ from hatch_patches.syntax.encoding import detect
 _REMAKE = "make it again with `git diff` or `diff -u`"
 _MAIL = re.compile(r"^From [0-9a-f]{40,64} .*?(?=^diff --git |\Z)", re.MULTILINE | re.DOTALL)
 _HEADER = re.compile(r"--- .*\n\+\+\+ |-- ?\n")
+_INSTALLED = re.compile(r".*[/\\](site|dist)-packages[/\\]")
 _EPOCH = re.compile(r"1970-01-01 |1969-12-31 |\w+ (Jan +1 .* 1970|Dec 31 .* 1969)")
 
 
@@ -35,6 +36,14 @@ class Hunk(NamedTuple):
     @property
     def signs(self) -> str:
         return "".join(mark for mark, _ in self.lines)
+
+    @property
+    def edges(self) -> list[str]:
+        """The ends of the file that it is tied to, as it adds lines there with no context."""
+        changes, result = self.signs.split(" "), self.side("+")
+        at_start = self.old_start == 0 and set(changes[0]) == {"+"}
+        at_end = set(changes[-1]) == {"+"} or bool(result and not result[-1].endswith("\n"))
+        return ["start"] * at_start + ["end"] * at_end
 
     def reversed(self) -> Hunk:
         lines = tuple(({"+": "-", "-": "+"}.get(mark, mark), text) for mark, text in self.lines)
@@ -129,7 +138,7 @@ def _name(written: str) -> str | None:
         if name.startswith('"'):
             escaped = name.strip('"').encode("utf-8", "surrogateescape")
             name = codecs.decode(escaped, "unicode_escape").encode("latin-1").decode()
-        return str(PATH.clean(name))
+        return str(PATH.clean(_INSTALLED.sub("", name)))
     except (BadValue, UnicodeError) as bad:
         raise BadValue(
             f"`source` names a file that cannot be patched: {bad}",
