@@ -1,7 +1,11 @@
+import os
+import signal
+import subprocess
+
 import pytest
 
 from hatch_patches.load.document import read_document
-from support.environments import Env, write_files
+from support.environments import PATCHES, Env, write_files
 
 ASK = "from {lib} import thing\n"
 
@@ -252,3 +256,19 @@ def test_threads_that_are_harmless_or_have_no_safe_fix(env):
         "pkg/absent.py": "fail",
         "pkg/cycle.py": "cycle",
     }
+
+
+def test_ctrl_c_ends_a_scan_and_its_workers(env):
+    """The scan cannot finish first: one of its files is a pipe, which the test holds open."""
+    env.add("pkg", "1.0", {f"pkg/m{n}.py": "x = 1\n" * 20_000 for n in range(8)})
+    (pipe := env.site / "pkg/m0.py").unlink()
+    os.mkfifo(pipe)
+    process = subprocess.Popen(
+        [PATCHES, "scan", "pkg", "--python", env.python],
+        stderr=subprocess.PIPE,
+        start_new_session=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    )
+    with process, pipe.open("wb"):
+        os.killpg(process.pid, signal.SIGINT)
+        assert process.communicate(timeout=30)[1] == b"error: interrupted\n"

@@ -7,7 +7,7 @@ import os
 import signal
 import sys
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 from pathlib import Path
 
@@ -21,6 +21,8 @@ from hatch_patches.syntax.source import module_name
 _BYTES_PER_WORKER = 300_000
 """Less source than this is parsed faster than a process starts."""
 _MOST_WORKERS = 16
+_PATIENCE_SECONDS = 120
+_INTERRUPTS = (signal.SIGINT, signal.SIGTERM)
 _NONE: frozenset[str] = frozenset()
 
 
@@ -89,17 +91,19 @@ class Modules:
         if workers < 2:
             return
         import multiprocessing
-        from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 
         context = multiprocessing.get_context("fork" if sys.platform == "linux" else None)
         batches = [unread[start :: workers * 8] for start in range(workers * 8)]
-        # Where there can be no workers, as without /dev/shm, `summary` does the work.
-        with (
-            suppress(OSError, NotImplementedError, BrokenExecutor),
-            ProcessPoolExecutor(workers, context, _die_quietly) as pool,
-        ):
-            for summaries in pool.map(_summarize_all, batches):
-                self._summaries.update(summaries)
+        # If workers cannot start, as without /dev/shm, or one is killed, `summary` does the rest.
+        with suppress(OSError, ImportError, multiprocessing.TimeoutError), ExitStack() as stack:
+            mask = signal.pthread_sigmask(signal.SIG_BLOCK, _INTERRUPTS)
+            try:
+                pool = stack.enter_context(context.Pool(workers, _leave_interrupts_to_the_parent))
+            finally:
+                signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+            results = pool.imap_unordered(_summarize_all, batches)
+            for _ in batches:
+                self._summaries.update(results.next(_PATIENCE_SECONDS))
 
 
 @contextmanager
@@ -131,8 +135,12 @@ def _texts(distribution: Distribution) -> list[str]:
     return [_text(distribution.locate(path)) for path in paths]
 
 
-def _die_quietly() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
+def _leave_interrupts_to_the_parent() -> None:
+    """A worker that a signal to the group ended could leave the pool's queue locked."""
+    os.setpgid(0, 0)
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, _INTERRUPTS)
 
 
 def _summarize_all(files: list[File]) -> dict[str, Summary]:
