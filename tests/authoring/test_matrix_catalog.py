@@ -2,7 +2,8 @@
 
 import pytest
 
-from support.environments import CACHE, PATCHES, run
+from support.environments import PATCHES, run
+from support.pythons import CACHE
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,8 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from bench.sweep_imports import acceptance, refusals, try_every_import, workspace_of
-from support.environments import CACHE, Env, run
+from support.environments import Env, run
+from support.pythons import CACHE
 
 # The release, its folder in site-packages, what its tests need, and pytest's arguments.
 PACKAGES = {

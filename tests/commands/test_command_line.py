@@ -157,3 +157,10 @@ def test_the_schema_agrees_with_the_loader():
         {"check": [{"import": "a", "run": "b"}]},
     ):
         assert not validator.is_valid(good | change), change
+
+
+@pytest.mark.parametrize(("redirection", "code"), [(">&-", 0), ("--json >/dev/full", 1)])
+def test_output_that_goes_nowhere(pkg, redirection, code):
+    pkg.patch("a", swap())
+    line = f'"$0" status --python venv {redirection}'
+    assert "Traceback" not in run("sh", "-c", line, PATCHES, cwd=pkg.root).expect(code).err

@@ -47,6 +47,7 @@ def test_a_version_that_cannot_be_compared_is_not_skipped():
     ("version", "specifier"),
     [
         ("0.31.1rc1.dev296", ">=0.31.1,<0.33"),
+        ("1.0rc1", ">=1.0,"),
         ("1.2.3rc1", "==1.2.3"),
         ("1.4.dev3", "~=1.4"),
         ("0.1.dev1+gabc", ">=0.13"),

@@ -33,9 +33,9 @@ def test_patches_from_another_folder_stay(pkg):
     pkg.patch("app", swap("two", "dos"))
     pkg.patches("apply").expect(0)
     assert both(pkg) == ("uno", "dos")
-    pkg.patches("revert").expect(0)
-    assert both(pkg) == ("uno", "two")
-    shutil.rmtree(pkg.root / "patches")
+    states = pkg.patches("revert", "--json").expect(0).states
+    assert (states, both(pkg)) == ({"app": "pending", "z-base": "orphaned"}, ("uno", "two"))
+    (pkg.root / "patches/app.toml").unlink()
     pkg.patches("revert", "z-base").expect(0)
     assert both(pkg) == ("one", "two")
 
@@ -86,3 +86,13 @@ def test_diff_is_the_same_before_and_after(pkg):
     assert "uno" not in before[1]
     pkg.patches("apply").expect(0)
     assert (pkg.patches("diff").out, pkg.patches("diff", "b").out) == before
+
+
+def test_fixed_by_another_patch_holds_only_while_that_one_does(pkg):
+    for name in "ab":
+        pkg.patch(name, assignment("one", "uno"))
+    pkg.patches("apply").expect(0)
+    (pkg.site / "pkg/core.py").write_text(FILES["pkg/core.py"])
+    assert pkg.patches("verify", "b", "--json").expect(1).states == {"a": "pending", "b": "fixed"}
+    pkg.patches("apply", "b").expect(0)
+    assert value(pkg) == "uno"

@@ -162,3 +162,23 @@ def test_finding_a_target_runs_none_of_its_code(env):
     env.add("pkg", "1.0", FILES | {"pkg/__init__.py": "raise SystemExit('imported')\n"})
     env.patch("a", swap())
     assert env.patches("apply", "--json").expect(0).states == {"a": "applied"}
+
+
+def test_a_deleted_file_is_drift_only_if_it_is_needed(pkg):
+    (pkg.site / "pkg/other.py").unlink()
+    pkg.patch("a", swap(files="pkg/**"))
+    pkg.patch("b", swap("three", "tres", "pkg/other.py"))
+    assert pkg.states() == {"a": "pending", "b": "drifted"}
+
+
+def test_a_run_that_strict_stops_reports_the_state_that_stays(pkg):
+    pkg.patch("a", swap())
+    pkg.patches("apply").expect(0)
+    pkg.patch("a", swap(), versions=">1")
+    assert pkg.patches("apply", "--strict", "--json").expect(1).states == {"a": "stale"}
+
+
+def test_the_version_cannot_be_patched(pkg):
+    edit = swap(files="*.dist-info/METADATA") | {"find": "Version: 1.0", "with": "Version: 2"}
+    pkg.patch("a", edit)
+    assert "cannot change the version" in pkg.patches("apply").expect(1).err

@@ -130,6 +130,23 @@ def test_a_kill_at_every_step_of_the_recovery(pkg, capsys):
     assert step > 5
 
 
+def test_sigterm_rolls_back(pkg):
+    stop = "import os, time; os.kill(os.getppid(), 15); time.sleep(60)"
+    pkg.patch("a", swap(), checks=[{"run": stop}])
+    before = pkg.snapshot()
+    pkg.patches("apply").expect(143)
+    assert pkg.snapshot() == before
+
+
+def test_what_a_killed_run_and_an_uninstall_leave_is_cleared_away(pkg):
+    pkg.patch("a", swap(), checks=[{"run": "import os; os.kill(os.getppid(), 9)"}], optional=True)
+    pkg.patches("apply").expect(-signal.SIGKILL)
+    pkg.pip("uninstall", "--yes", "pkg")
+    assert list(pkg.site.iterdir())
+    pkg.patches("apply", "--allow-empty").expect(0)
+    assert not list(pkg.site.iterdir())
+
+
 def test_a_write_that_really_runs_out_of_room(pkg):
     pkg.patch("a", swap(), new_file(content="#" * 50_000 + "\n"))
     before = pkg.snapshot()

@@ -24,7 +24,7 @@ def test_a_changed_file_needs_force(patched, command, change):
     file = patched.site / "pkg/core.py"
     file.write_text(file.read_text() + "MINE = 1\n") if change == "edit" else file.unlink()
     before = patched.snapshot()
-    for name in (command, "verify"):
+    for name in (command, "verify", "diff"):
         assert patched.patches(name, "--json").expect(1).states == {"a": "modified"}
     assert patched.snapshot() == before
     patched.patches(command, "--force").expect(0)

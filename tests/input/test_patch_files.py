@@ -72,6 +72,8 @@ def test_the_same_as_a_clean_file(tmp_path, content):
         (CLEAN.replace("pkg/core", "/usr/lib/core"), "absolute path"),
         (CLEAN.replace("pkg/core", "C:/lib/core"), "absolute path"),
         (CLEAN.replace("pkg/core", "!pkg/core"), "only leaves files out"),
+        (CLEAN.replace("pkg/core", "pkg/[a-Z]"), "from low to high"),
+        (CLEAN.split("op =")[0] + "op = 'apply-diff'\nsource = 'fix.toml'", "edit 1"),
         (CLEAN.replace("versions", "version"), "did you mean `versions`?"),
         (CLEAN.replace("replace-text", "replace_text"), "did you mean `replace-text`?"),
         (CLEAN.replace("[[edit]]", "[edit]"), "double brackets"),

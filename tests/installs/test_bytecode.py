@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from support.environments import run
-from support.samples import swap, value
+from support.samples import assignment, swap, value
 
 TAG = sys.implementation.cache_tag
 
@@ -66,9 +66,10 @@ def test_verify_notices_bytecode_of_other_code(tmp_path, pkg, mode, elsewhere):
 
 @pytest.mark.parametrize("mode", ["timestamp", "unchecked-hash"])
 def test_verify_accepts_bytecode_of_the_patched_code(pkg, mode):
-    pkg.patch("a", swap())
+    pkg.patch("a", swap() | {"with": "1e999 * 0, lambda: 1"})
     pkg.patches("apply").expect(0)
-    compile_all(pkg, "-o0", "-o2", "--invalidation-mode", mode)
+    no_columns = {"PYTHONNODEBUGRANGES": "1"}
+    compile_all(pkg, "-o0", "-o2", "--invalidation-mode", mode, variables=no_columns)
     pkg.patches("verify").expect(0)
 
 
@@ -77,4 +78,13 @@ def test_bytecode_that_is_to_replace_the_sources(pkg):
     pkg.patch("a", swap())
     pkg.patches("apply").expect(0)
     (pkg.site / "pkg/core.py").unlink()
+    assert value(pkg) == "uno"
+
+
+def test_a_fix_that_old_bytecode_hides(pkg):
+    compile_all(pkg, "--invalidation-mode", "unchecked-hash")
+    (pkg.site / "pkg/core.py").write_text("ONE = 'uno'\n")
+    pkg.patch("a", assignment("one", "uno"))
+    assert pkg.patches("verify", "--json").expect(1).states == {"a": "stale"}
+    assert pkg.patches("apply", "--json").expect(0).states == {"a": "fixed"}
     assert value(pkg) == "uno"

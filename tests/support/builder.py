@@ -7,7 +7,8 @@ import tarfile
 import uuid
 from pathlib import Path
 
-from support.environments import CACHE, python, run, unavailable
+from support.environments import python, run, unavailable
+from support.pythons import CACHE
 from support.wheelhouse import wheelhouse
 
 _PUBLIC_BASE = "docker.io/library/python:3.12-slim"

@@ -4,12 +4,10 @@ import base64
 import hashlib
 import json
 import os
-import shutil
 import subprocess
 import sys
 import zipfile
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 
 import pytest
@@ -17,9 +15,9 @@ import tomli_w
 from uv import find_uv_bin
 
 from support.planning import as_bytes
+from support.pythons import find_python
 
 REPOSITORY = Path(__file__).resolve().parents[2]
-CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "hatch-patches-tests"
 PATCHES = str(Path(sys.executable).with_name("patches"))
 UV = find_uv_bin()
 
@@ -29,23 +27,9 @@ def unavailable(what):
     (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{what} is not installed")
 
 
-@cache
-def _find_python(version):
-    pyenv = Path(os.environ.get("PYENV_ROOT") or Path.home() / ".pyenv")
-    candidates = [
-        *sorted(pyenv.glob(f"versions/{version}.*/bin/python")),
-        CACHE / "pythons" / version / "bin" / "python",
-        shutil.which(f"python{version}") or "",
-    ]
-    for candidate in filter(os.path.isfile, candidates):
-        if subprocess.run([candidate, "-c", ""], capture_output=True).returncode == 0:
-            return str(candidate)
-    return None
-
-
 def python(version):
     """An interpreter such as "3.8"; the test is skipped if the machine has none."""
-    return _find_python(version) or unavailable(f"Python {version}")
+    return find_python(version) or unavailable(f"Python {version}")
 
 
 @dataclass

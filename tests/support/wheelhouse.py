@@ -8,7 +8,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from hatch_patches.load.document import read_document
-from support.environments import CACHE, REPOSITORY, run
+from support.environments import REPOSITORY, run
+from support.pythons import CACHE
 
 
 def wheelhouse(*more, python=sys.executable):

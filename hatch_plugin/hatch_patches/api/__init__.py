@@ -99,6 +99,7 @@ def _open(
         from hatch_patches.api import choosing
         from hatch_patches.api.run import Run
         from hatch_patches.commit.lock import locked
+        from hatch_patches.load import has_patches
 
         try:
             environment = cache(opening.environment)
@@ -108,8 +109,10 @@ def _open(
                 where.get("catalog", False),
             )
             # The ledger knows enough to revert a patch whose file is gone.
-            no_files = sources.is_default and not os.path.exists(choosing.DEFAULT_FOLDER)
-            patches = [] if from_ledger and no_files else choosing.load(sources, names, environment)
+            no_files = (
+                from_ledger and sources.is_default and not has_patches(choosing.DEFAULT_FOLDER)
+            )
+            patches = [] if no_files else choosing.load(sources, names, environment)
             with locked(environment().folders, exclusive=writes):
                 yield Run(
                     environment().afresh(),

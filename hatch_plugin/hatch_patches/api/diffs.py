@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from hatch_patches.api.review import Review
+from hatch_patches.api.standing import standings
+from hatch_patches.model.problems import State
 from hatch_patches.plan.diff import unified_diff
 from hatch_patches.plan.stack import Stack
 
@@ -11,7 +13,8 @@ def diff_of(review: Review) -> bytes:
     """Shows the listed patches alone where they stand alone, else with those they build on."""
     stack = review.stack
     originals = stack.workspace.originals
-    listed = {now.id for now, _ in review.standings() if now.ok} & set(stack.applied)
+    refused = {now.id for now, _ in standings(review) if now.state is State.REFUSED}
+    listed = (review.listed.keys() & stack.applied) - refused
     paths = sorted({path for name in listed for path in stack.applied[name].files})
     if listed != set(stack.applied):
         alone = Stack(originals, {}, {name: review.wanted[name] for name in listed})

@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from hatch_patches.api.ledgers import open_installed
-from hatch_patches.environment.distribution import Distribution
+from hatch_patches.environment.distribution import Distribution, version_in
 from hatch_patches.environment.installed import Installed
 from hatch_patches.environment.target import Environment
 from hatch_patches.model.problems import Problem, Refusal, State
@@ -21,7 +21,7 @@ def _refused(path: str, message: str, hint: str) -> Problem:
 def modified(distribution: Distribution, path: str) -> Problem:
     happened = "deleted" if distribution.read(path) is None else "changed"
     hint = (
-        f"reinstall {distribution.name} and apply again; "
+        f"{distribution.how_to_reset}, then apply again; "
         "or pass --force to `apply` or `revert`, which discards that change"
     )
     return Problem(State.MODIFIED, f"the file has been {happened} since it was patched", hint, path)
@@ -82,6 +82,15 @@ def _in_others_metadata(distribution: Distribution, path: str) -> bool:
     return top.endswith((".dist-info", ".egg-info")) and top != distribution.info.name
 
 
+def renumbering(
+    distribution: Distribution, contents: Mapping[str, bytes | None]
+) -> Iterator[Problem]:
+    path = distribution.metadata_path
+    if path in contents and version_in(contents[path] or b"") != distribution.version:
+        message = "a patch cannot change the version, which gates and the ledger go by"
+        yield _refused(path, message, "relax what depends on it with `change-requirement`")
+
+
 def intruding(
     environment: Environment, installed: Installed, contents: Mapping[str, bytes | None]
 ) -> Iterator[Problem]:
@@ -108,8 +117,10 @@ def contested(
     """Two ledgers cannot both know a file's original."""
     for neighbour in neighbours:
         with suppress(Refusal):  # A damaged ledger is reported for its own distribution.
-            theirs = open_installed(neighbour, installed.interpreter).ledger.files
-            yield from (shared_with(neighbour, path) for path in sorted(paths & set(theirs)))
+            theirs = open_installed(neighbour, installed.interpreter)
+            live = set(theirs.ledger.files) - theirs.modified - theirs.restored
+            for path in sorted(live & paths - set(installed.ledger.files)):
+                yield shared_with(neighbour, path)
 
 
 def shared_with(neighbour: Distribution, path: str) -> Problem:

@@ -3,23 +3,49 @@
 from __future__ import annotations
 
 from hatch_patches.environment.distribution import Distribution
-from hatch_patches.environment.installed import LEDGER, Installed
+from hatch_patches.environment.installed import Installed
 from hatch_patches.environment.interpreter import Interpreter
 from hatch_patches.load.ledger_format import parse_ledger
 from hatch_patches.model.ledger import Ledger
+from hatch_patches.plan.markers import digests_in
 from hatch_patches.plan.workspace import Originals
 
 
 def open_installed(distribution: Distribution, interpreter: Interpreter) -> Installed:
-    """Raises Refusal if the ledger cannot be read."""
-    path = distribution.own_file(LEDGER)
-    empty = Ledger(distribution.version or "")
-    data = distribution.read(path)
-    ledger = empty if data is None else parse_ledger(data, path, distribution.name)
-    # Without a RECORD, an upgrade leaves the old release's ledger behind.
-    return Installed(
+    """Raises Refusal if the ledger cannot be read.
+
+    A ledger outlives its files where the installer does not know of it: without a RECORD, in an
+    editable install, or after `pip install --ignore-installed`.
+    """
+    path = distribution.ledger_path
+    ledger = empty = Ledger(distribution.version or "")
+    if (data := distribution.read(path)) is not None:
+        ledger = parse_ledger(data, path, distribution.name, distribution.how_to_reset)
+    installed = Installed(
         distribution, interpreter, ledger if ledger.version == empty.version else empty
     )
+    replaced = {path for path in installed.modified if _is_new_original(installed, path)}
+    if not replaced:
+        return installed
+
+    files = dict(ledger.files)
+    for path in replaced:
+        files[path] = files[path]._replace(original=installed.current[path])
+    applied = {
+        name: one._replace(outdated=not replaced.isdisjoint(one.files))
+        for name, one in ledger.applied.items()
+    }
+    rows = {path: row for path, row in ledger.rows.items() if path not in replaced}
+    return Installed(distribution, interpreter, Ledger(ledger.version, applied, files, rows))
+
+
+def _is_new_original(installed: Installed, path: str) -> bool:
+    """Whether a package update has put a changed file there, so that it is one to patch anew."""
+    data = installed.current[path]
+    if data is None or any(digests_in(data, name) for name in installed.ledger.applied):
+        return False
+    vouched = installed.distribution.record.vouches_for(path, data)
+    return path.endswith(".py") if vouched is None else vouched
 
 
 def originals_of(installed: Installed) -> Originals:

@@ -1,24 +1,21 @@
-"""Compares one distribution with its patches: each one's state, and what to write."""
+"""Compares one distribution with its patches: what stands in their way, and what to write."""
 
 from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
-from hatch_patches.api import guards, unrecorded
+from hatch_patches.api import guards
 from hatch_patches.api.ledgers import originals_of
+from hatch_patches.api.unrecorded import Unrecorded, find_unrecorded
 from hatch_patches.commit.journal import Write
 from hatch_patches.environment.installed import Installed
 from hatch_patches.environment.target import Environment
 from hatch_patches.model.ledger import fingerprint
 from hatch_patches.model.patch import Patch
 from hatch_patches.model.problems import Problem, Refusal, State
-from hatch_patches.model.report import Result
 from hatch_patches.plan.stack import Stack
-
-_GRAVEST_FIRST = (State.MODIFIED, State.DRIFTED, State.REFUSED, State.STALE)
 
 
 class Intent(NamedTuple):
@@ -28,14 +25,9 @@ class Intent(NamedTuple):
     allow_editable: bool = False
 
 
-class Standing(NamedTuple):
-    """A patch as it is now, and as it will be once the writes are made."""
-
-    now: Result
-    then: Result
-
-
 class Review:
+    """Patches go by their ids here. Those in the ledger that the run is not about just stay."""
+
     def __init__(
         self,
         environment: Environment,
@@ -45,53 +37,75 @@ class Review:
         orphans: Sequence[str],
         intent: Intent,
     ) -> None:
-        """`closed` says, for each given patch whose gate does not match, why not."""
-        self.installed = installed
+        self._environment, self._intent = environment, intent
+        self.installed, self.orphans = installed, orphans
+        self.closed = closed
+        """For each given patch whose gate does not match, why not."""
+        self.recorded = recorded = installed.ledger.applied
+        self.listed = {name: recorded[name].patch for name in orphans} | {p.id: p for p in given}
+        """The patches to report on."""
+        self.wanted = {name: recorded[name].patch for name in recorded if name not in self.listed}
+        self.unrecorded: dict[str, Unrecorded] = {}
+        self.problems: dict[str, list[Problem]] = defaultdict(list)
+        self.old_bytecode: dict[str, str] = {}
+        """Why, for each file of a fixed patch that Python would not run as it reads."""
         self.contents: dict[str, bytes | None] = {}
         """The files that must be written, by path."""
         self.writes: list[Write] = []
-        self._environment, self._closed, self._intent = environment, closed, intent
-        self._recorded = recorded = installed.ledger.applied
-        self._orphans = orphans
-        self._listed = {name: recorded[name].patch for name in orphans} | {p.id: p for p in given}
-        self._problems: dict[str, list[Problem]] = defaultdict(list)
-        self._unrecorded: dict[str, tuple[str, ...]] = {}
 
-        self.wanted = {
-            name: one.patch for name, one in recorded.items() if name not in self._listed
-        }
-        for patch in self._listed.values():
+        for patch in self.listed.values():
             self._consider(patch)
         self.stack = Stack(originals_of(installed), recorded, self.wanted)
         self._collect_problems()
-        self._check_files()
+        self._find_contents()
+        if not intent.revert:
+            self._check_loading()
         if self.contents or self.stack.differences:
             self._prepare_writes()
 
+    def files(self, name: str) -> tuple[str, ...]:
+        """The files that a patch has changed or is to change."""
+        known = [self.recorded.get(name), self.stack.applied.get(name), self.unrecorded.get(name)]
+        return tuple(sorted({path for one in known if one for path in one.files}))
+
+    def searched(self, name: str) -> tuple[str, ...]:
+        """The files that show a patch to be fixed, if it is."""
+        return self.stack.attempts[name].searched if name in self.stack.attempts else ()
+
+    def beneath(self, name: str) -> list[str]:
+        """The patches to whose work a fixed patch may owe that state."""
+        searched, applied = set(self.searched(name)), self.stack.applied
+        return [other for other in applied if searched and searched & set(applied[other].files)]
+
+    def blame(self, problems: Iterable[Problem]) -> None:
+        """Gives each problem to the listed patches of its file; in any case to some patch."""
+        for problem in problems:
+            names = [name for name in self.listed if problem.path in self.files(name)]
+            differing = [name for name in self.listed if name in self.stack.differences]
+            for name in names or differing or self.listed:
+                self.problems[name].append(problem)
+
     def _consider(self, patch: Patch) -> None:
         intent = self._intent
-        unwanted = intent.prune if patch.id in self._orphans else patch.id in self._closed
+        unwanted = intent.prune if patch.id in self.orphans else patch.id in self.closed
         wanted = not (unwanted or intent.revert)
-        if patch.id not in self._recorded:
-            found = unrecorded.find_unrecorded(self.installed, patch, wanted=wanted)
-            if found:
-                self._unrecorded[patch.id] = found.files
-                self._problems[patch.id] += found.problems
-                return
-        if wanted:
+        is_new = patch.id not in self.recorded
+        if is_new and (found := find_unrecorded(self.installed, patch, wanted=wanted)):
+            self.unrecorded[patch.id] = found
+            self.problems[patch.id] += found.problems
+        elif wanted:
             self.wanted[patch.id] = patch
 
     def _collect_problems(self) -> None:
         """An applied patch that stops fitting is the fault of whatever changes beneath it."""
         stack = self.stack
         for name, attempt in stack.attempts.items():
-            undisturbed = name in stack.differences or name not in self._recorded
-            may_retire = name in self._listed and name not in self._orphans
-            if undisturbed:
-                self._problems[name] += attempt.problems
+            may_retire = name in self.listed and name not in self.orphans
+            if name in stack.differences or name not in self.recorded:
+                self.problems[name] += attempt.problems
             elif attempt.problems or (attempt.state is State.FIXED and not may_retire):
-                beneath = [other for other in stack.differences if other < name]
-                touching = [o for o in beneath if set(self._files(o)) & set(self._files(name))]
+                earlier = [other for other in stack.differences if other < name]
+                touching = [o for o in earlier if set(self.files(o)) & set(self.files(name))]
                 problem = Problem(
                     State.REFUSED,
                     f"the applied patch {name} "
@@ -99,53 +113,49 @@ class Review:
                     f"change or revert {name} too (`patches revert {name}`)",
                     detail="\n".join(map(str, attempt.problems)),
                 )
-                for other in touching or beneath:
-                    self._problems[other].append(problem)
+                for other in touching or earlier:
+                    self.problems[other].append(problem)
 
-    def _files(self, name: str) -> tuple[str, ...]:
-        """The files that a patch has changed or is to change."""
-        both = (
-            applied[name] for applied in (self._recorded, self.stack.applied) if name in applied
-        )
-        paths = {path for one in both for path in one.files}
-        return tuple(sorted(paths)) or self._unrecorded.get(name, ())
+        # A patch that was not asked about must be heard if the others depend on its repair.
+        relied_on = [other for name in self.listed for other in self.beneath(name)]
+        broken = [o for o in relied_on if self.installed.out_of_step.keys() & self.files(o)]
+        for name in [*stack.differences, *broken]:
+            if name not in self.listed:
+                self.listed[name] = self.wanted[name]
 
-    def _blame(self, problems: Iterable[Problem]) -> None:
-        """Gives each problem to the listed patches of its file, else to those that differ."""
-        for problem in problems:
-            names = [name for name in self._listed if problem.path in self._files(name)]
-            for name in names or self.stack.differences:
-                self._problems[name].append(problem)
-
-    def _check_files(self) -> None:
+    def _find_contents(self) -> None:
         installed, stack = self.installed, self.stack
-        listed = {path for name in self._listed for path in self._files(name)}
+        listed = {path for name in self.listed for path in self.files(name)}
         repairs = listed & set(installed.out_of_step)
-        for path in sorted(
-            {*installed.ledger.files, *stack.files} if stack.differences else repairs
-        ):
+        everything = {*installed.ledger.files, *stack.files}
+        for path in sorted(everything if stack.differences else repairs):
             try:
                 data = stack.content(path)
             except Refusal as refusal:
-                self._blame([refusal.problem])
+                self.blame([refusal.problem])
                 continue
             before = installed.ledger.files.get(path)
             if path in repairs or not before or fingerprint(data) != before.patched:
                 self.contents[path] = data
 
-        if not self._intent.force:
-            overwritten = installed.modified & set(self.contents)
-            self._blame(
-                guards.modified(installed.distribution, path) for path in sorted(overwritten)
-            )
+        fixed = {path for name in self.listed for path in self.searched(name)} - everything
+        self.old_bytecode = installed.old_bytecode(
+            {path: installed.original(path) for path in fixed}
+        )
+        self.contents |= {path: installed.original(path) for path in sorted(self.old_bytecode)}
+        for path in () if self._intent.force else sorted(installed.modified & set(self.contents)):
+            self.blame([guards.modified(installed.distribution, path)])
+
+    def _check_loading(self) -> None:
+        installed, applied = self.installed, self.stack.applied
         deleted = {path for path, data in self.contents.items() if data is None}
         deleted |= {path for path, file in installed.ledger.files.items() if not file.patched}
-        for name in () if self._intent.revert else self._listed:
-            paths = stack.applied[name].files if name in stack.applied else ()
-            for path in {*paths, *self._unrecorded.get(name, ())} - deleted:
-                self._problems[name] += guards.not_loaded(installed, path, deleted)
-            if name in stack.attempts:
-                self._problems[name] += guards.hidden(installed, stack.attempts[name].searched)
+        for name in self.listed:
+            in_place = applied.get(name) or self.unrecorded.get(name)
+            for path in in_place.files if in_place else ():
+                if path not in deleted:
+                    self.problems[name] += guards.not_loaded(installed, path, deleted)
+            self.problems[name] += guards.hidden(installed, self.searched(name))
 
     def _prepare_writes(self) -> None:
         from hatch_patches.commit.writes import compile_in_target, writes_for
@@ -153,73 +163,11 @@ class Review:
         installed, contents = self.installed, self.contents
         neighbours = self._environment.neighbours(installed.distribution, list(contents))
         for path in contents:
-            self._blame(guards.unwritable(installed, path, self._intent.allow_editable))
-        self._blame(guards.intruding(self._environment, installed, contents))
-        self._blame(guards.contested(installed, neighbours, set(contents)))
+            self.blame(guards.unwritable(installed, path, self._intent.allow_editable))
+        self.blame(guards.renumbering(installed.distribution, contents))
+        self.blame(guards.intruding(self._environment, installed, contents))
+        self.blame(guards.contested(installed, neighbours, set(contents)))
         compiled = compile_in_target(installed, contents)
-        self._blame(compiled.problems)
-        if not any(self._problems.values()):
+        self.blame(compiled.problems)
+        if not any(self.problems.values()):
             self.writes = writes_for(installed, self.stack.applied, contents, compiled, neighbours)
-
-    def refuse(self, problem: Problem) -> None:
-        self._blame([problem])
-
-    def standings(self) -> list[Standing]:
-        return [self._standing(patch) for patch in self._listed.values()]
-
-    def _standing(self, patch: Patch) -> Standing:
-        name, distribution = patch.id, self.installed.distribution
-        base = Result(
-            patch, distribution.name, distribution.version, State.APPLIED, self._files(name)
-        )
-        if problems := tuple(dict.fromkeys(self._problems[name])):
-            state = min((problem.state for problem in problems), key=_GRAVEST_FIRST.index)
-            stuck = replace(base, state=state, problems=problems, ok=False)
-            return Standing(stuck, stuck)
-        if name in self._unrecorded:
-            return Standing(*[replace(base, note=unrecorded.NOTE)] * 2)
-        state, note = self._state_then(name)
-        then = replace(base, state=state, note=note)
-        if name not in self._recorded:
-            return Standing(
-                replace(then, state=State.PENDING) if state is State.APPLIED else then, then
-            )
-        state, note = self._state_now(patch)
-        return Standing(replace(base, state=state, note=note), then)
-
-    def _state_then(self, name: str) -> tuple[State, str]:
-        if name in self.stack.applied:
-            return (State.ORPHANED, _ORPHAN) if name in self._orphans else (State.APPLIED, "")
-        if name in self._closed:
-            return State.SKIPPED, self._closed[name]
-        if name not in self.wanted:
-            return State.SKIPPED, "no longer applied, and not among the patches given"
-        attempt = self.stack.attempts[name]
-        others = [
-            other
-            for other, applied in self.stack.applied.items()
-            if other < name and set(applied.files) & set(attempt.searched)
-        ]
-        if others:
-            return State.FIXED, f"its result is there already, from upstream or {', '.join(others)}"
-        return State.FIXED, f"{attempt.note}, so the patch can be retired"
-
-    def _state_now(self, patch: Patch) -> tuple[State, str]:
-        """The state of a patch that is in the ledger."""
-        name, installed = patch.id, self.installed
-        before = self._recorded[name]
-        if installed.restored.issuperset(before.files) and name in self.stack.applied:
-            return State.PENDING, "its files are the originals again"
-        if name in self._closed:
-            return State.STALE, f"it is applied, but {self._closed[name]}"
-        if patch.digest != before.patch.digest:
-            return State.STALE, "its edits have changed since it was applied"
-        if name in self.wanted and name not in self.stack.applied:
-            return State.STALE, "it is applied, but an earlier patch now makes the same change"
-        for path in before.files:
-            if path in installed.out_of_step:
-                return State.STALE, installed.out_of_step[path]
-        return (State.ORPHANED, _ORPHAN) if name in self._orphans else (State.APPLIED, "")
-
-
-_ORPHAN = "applied, but not among the patches given; `apply --prune` reverts it"

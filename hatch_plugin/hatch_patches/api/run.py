@@ -45,7 +45,7 @@ class Run:
     def diff(self) -> Report:
         from hatch_patches.api.diffs import diff_of
 
-        survey = self._survey(Intent(force=True, allow_editable=True))
+        survey = self._survey(Intent(allow_editable=True))
         report = self._report(survey, [now for now, _ in survey.standings])
         return replace(report, diff=b"".join(map(diff_of, survey.reviews)))
 
@@ -97,12 +97,14 @@ class Run:
         for was, (_, then) in zip(before, survey.standings, strict=True):
             now = states.get((was.id, was.package), then)
             note = "reverted" if was.files else "it was not applied"
+            if then.state is State.ORPHANED:
+                note = then.note
             results.append(replace(now, files=was.files, note=note, problems=(), ok=True))
         return replace(self._report(survey, results), summary=_written(survey.reviews))
 
     def _survey(self, intent: Intent, *, recover: bool = False) -> Survey:
         if recover:
-            journals = [Journal(distribution) for distribution in self._environment.patched()]
+            journals = [Journal(distribution) for distribution in self._environment.holders()]
             for journal in (journal for journal in journals if journal.interrupted):
                 journal.recover()
                 self._environment = self._environment.afresh()
@@ -151,8 +153,11 @@ def _writing(reviews: Sequence[Review]) -> Iterator[None]:
 
 
 def _unwritten(before: Sequence[Result], after: Sequence[Result]) -> list[Result]:
-    """Each patch in the state that it had, unless it is what stopped the run."""
-    return [now if then.ok else then for now, then in zip(before, after, strict=True)]
+    """Each patch in the state that it had, with the reason if it is what stopped the run."""
+    return [
+        now if then.ok else then if then.state is State.FAILED else replace(then, state=now.state)
+        for now, then in zip(before, after, strict=True)
+    ]
 
 
 def _excused(result: Result) -> Result:

@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from hatch_patches.api import guards
 from hatch_patches.api.choosing import named
 from hatch_patches.api.ledgers import open_installed
-from hatch_patches.api.review import Intent, Review, Standing
+from hatch_patches.api.review import Intent, Review
+from hatch_patches.api.standing import ORPHAN, Standing, standings
 from hatch_patches.commit.journal import Journal
 from hatch_patches.environment.distribution import Distribution
 from hatch_patches.environment.target import Environment
@@ -33,9 +34,14 @@ class Survey:
         self._environment, self._intent, self._ids = environment, intent, ids
         self._settled: list[Result] = []
 
-        groups: dict[Distribution | None, list[Patch]] = {d: [] for d in environment.patched()}
+        groups: dict[Distribution | None, list[Patch]] = {}
         for patch in patches:
             groups.setdefault(environment.target(patch.packages), []).append(patch)
+        # The ledger of a copy that has been overwritten or hidden says nothing about what runs.
+        passed_over = {copy for patch in patches for copy in environment.copies(patch.packages)}
+        for holder in environment.holders():
+            if holder not in passed_over and environment.target([holder.name]) is holder:
+                groups.setdefault(holder, [])
         for distribution, group in groups.items():
             chosen = [patch for patch in group if not ids or patch.id in ids]
             if distribution is None:
@@ -45,7 +51,7 @@ class Survey:
         self._refuse_shared_files()
         self.standings = sorted(
             [Standing(result, result) for result in self._settled]
-            + [standing for review in self.reviews for standing in review.standings()],
+            + [standing for review in self.reviews for standing in standings(review)],
             key=lambda standing: standing.now.id,
         )
         if not self.errors:
@@ -97,11 +103,15 @@ class Survey:
             judged.append(patch)
             if verdict.closed_because:
                 closed[patch.id] = verdict.closed_because
-        # A bare `revert` is for the patches given, so it does not look at others.
-        listed = self._ids or (() if self._intent.revert else installed.ledger.applied)
+        applied = installed.ledger.applied
         orphans = [
-            name for name in installed.ledger.applied if name in listed and name not in loaded
+            name for name in applied if name not in loaded and name in (self._ids or applied)
         ]
+        if self._intent.revert and not self._ids:  # Only the patches given are to go.
+            where = distribution.name, distribution.version
+            for patch, files in ((applied[name].patch, applied[name].files) for name in orphans):
+                self._settled.append(Result(patch, *where, State.ORPHANED, files, ORPHAN))
+            orphans = []
         if judged or orphans:
             self.reviews.append(
                 Review(environment, installed, judged, closed, orphans, self._intent)
@@ -136,4 +146,4 @@ class Survey:
             for path in review.contents:
                 owner = owners.setdefault(distribution.locate(path), distribution)
                 if owner is not distribution:
-                    review.refuse(guards.shared_with(owner, path))
+                    review.blame([guards.shared_with(owner, path)])

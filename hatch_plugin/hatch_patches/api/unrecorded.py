@@ -14,12 +14,11 @@ from hatch_patches.plan.edits import files_of
 from hatch_patches.plan.markers import digests_in
 from hatch_patches.plan.workspace import Workspace
 
-NOTE = "known from its markers alone, as the ledger is lost"
-
 
 class Unrecorded(NamedTuple):
     files: tuple[str, ...]
     problems: tuple[Problem, ...]
+    note: str
 
 
 def find_unrecorded(installed: Installed, patch: Patch, *, wanted: bool) -> Unrecorded | None:
@@ -36,7 +35,7 @@ def find_unrecorded(installed: Installed, patch: Patch, *, wanted: bool) -> Unre
         return None
 
     distribution = installed.distribution
-    hint = f"reinstall {distribution.name}, then apply the patches that you want"
+    hint = f"{distribution.how_to_reset}, then apply the patches that you want"
 
     def lost(state: State, path: str, what: str) -> Problem:
         message = f"{what}, and the ledger with the original is lost"
@@ -58,4 +57,7 @@ def find_unrecorded(installed: Installed, patch: Patch, *, wanted: bool) -> Unre
         with suppress(Refusal):
             if not digests[path] and ops.get(edit.op).find(edit, path, workspace).targets:
                 problems.append(lost(State.STALE, path, "the patch is in other files but not here"))
-    return Unrecorded(marked, tuple(problems))
+    note = "known from its markers alone, as the ledger is lost"
+    if not all(map(distribution.record.algorithm, marked)):
+        note += "; with no hash in RECORD either, only a check can notice a later change"
+    return Unrecorded(marked, tuple(problems), note)

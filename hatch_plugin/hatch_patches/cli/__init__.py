@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import gc
 import os
+import signal
 import sys
 from collections.abc import Sequence
 from functools import partial
@@ -64,34 +65,42 @@ def script() -> int:
     """`main`, for a process of its own."""
     # Imports and syntax trees make many objects and little garbage: collecting is wasted time.
     gc.set_threshold(200_000)
-    code = main()
-    gc.freeze()
-    return code
+    signal.signal(signal.SIGTERM, _stop)  # As `docker stop` and CI time-outs send it.
+    try:
+        return main()
+    except OSError:
+        # Nobody can read what we say. Without this, Python tries again as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    finally:
+        gc.freeze()
+
+
+def _stop(number: int, _: object) -> NoReturn:
+    raise KeyboardInterrupt(number)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
     output.prepare()
     try:
-        try:
-            return _run(words)
-        except OSError as error:
-            if isinstance(error, BrokenPipeError):
-                raise
-            raise PatchesError(str(error), "check the path and its permissions") from None
-        except KeyboardInterrupt:
-            raise PatchesError("interrupted", exit_code=130) from None
-        finally:
-            sys.stdout.flush()
-    except PatchesError as error:
-        output.say(f"error: {error}", bad=True)
-        if "--json" in words:
-            output.print_json({"ok": False, "patches": [], "errors": [str(error)]})
-        return error.exit_code
+        code = _run(words)
+        sys.stdout.flush()
+        return code
     except BrokenPipeError:
-        # The reader has gone. Without this, Python complains again as it exits.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 141
+        raise
+    except OSError as cause:
+        error = PatchesError(str(cause), "check the path, its permissions and the free space")
+    except KeyboardInterrupt as cause:
+        number = cause.args[0] if cause.args else signal.SIGINT
+        error = PatchesError("interrupted", exit_code=128 + number)
+    except PatchesError as cause:
+        error = cause
+    output.say(f"error: {error}", bad=True)
+    if "--json" in words:
+        output.print_json({"ok": False, "patches": [], "errors": [str(error)]})
+    sys.stdout.flush()
+    return error.exit_code
 
 
 def _run(words: list[str]) -> int:

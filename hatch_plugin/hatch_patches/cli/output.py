@@ -26,8 +26,11 @@ _DIFF_COLOURS = {r"^-.*": _RED, r"^\+.*": _GREEN, r"^@@.*": _CYAN}
 
 def prepare() -> None:
     """A name that the locale cannot show must not stop the message that it is in."""
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
+    for name in ("stdout", "stderr"):
+        stream = getattr(sys, name)
+        if stream is None:  # The shell has closed it.
+            setattr(sys, name, io.TextIOWrapper(io.BytesIO()))
+        elif isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
 
 

@@ -45,7 +45,7 @@ class _Entry(NamedTuple):
 
 class Journal:
     def __init__(self, distribution: Distribution) -> None:
-        self._package = distribution.name
+        self._distribution = distribution
         self._root = distribution.root
         self._draft, self._open, self._closed = (
             self._root / distribution.own_file(suffix) for suffix in (".draft", ".undo", ".done")
@@ -86,7 +86,8 @@ class Journal:
                 continue
             entries = self._entries(data, journal)
             for entry in entries:
-                if journal is self._open:
+                # Once the package is uninstalled, there is nothing to go back to.
+                if journal is self._open and self._distribution.version:
                     _undo(entry)
                 _remove(entry.new)
                 _remove(entry.old)
@@ -94,6 +95,7 @@ class Journal:
                 if not os.path.lexists(entry.file):
                     self._remove_empty_folders(entry.file.parent)
             os.unlink(journal)
+        self._remove_empty_folders(self._open.parent)
 
     def _name(self, file: Path) -> str:
         """Relative where possible, as the environment may be moved before it is recovered."""
@@ -103,7 +105,7 @@ class Journal:
         try:
             return [_Entry(self._root / name, *rest) for name, *rest in json.loads(data)]
         except (ValueError, TypeError):
-            hint = f"delete it, reinstall {self._package}, and apply again"
+            hint = f"delete it, {self._distribution.how_to_reset}, and apply again"
             raise PatchesError(f"the journal {journal} is damaged", hint, exit_code=1) from None
 
     def _remove_empty_folders(self, folder: Path) -> None:

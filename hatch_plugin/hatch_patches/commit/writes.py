@@ -11,7 +11,7 @@ from typing import NamedTuple
 from hatch_patches.commit.journal import Write
 from hatch_patches.environment.bytecode import Bytecode, bytecode_of, level_of
 from hatch_patches.environment.distribution import Distribution
-from hatch_patches.environment.installed import LEDGER, Installed
+from hatch_patches.environment.installed import Installed
 from hatch_patches.environment.record import Record
 from hatch_patches.environment.unlisted import read_if_there
 from hatch_patches.load.ledger_format import dump_ledger
@@ -61,8 +61,7 @@ def _bytecode_for(installed: Installed, path: str) -> list[Bytecode]:
     found = bytecode_of(installed.interpreter, source)
     for row in installed.ledger.rows:
         file = installed.distribution.root / row
-        level = level_of(installed.interpreter, source, file.name)
-        if level is not None and file.parent == source.parent / "__pycache__":
+        if (level := level_of(installed.interpreter, source, file)) is not None:
             found.append(Bytecode(file, level))
     return list(dict.fromkeys(found))
 
@@ -83,10 +82,9 @@ def writes_for(
     record = _original_record(installed)
     current = {path: contents.get(path, installed.current.get(path)) for path in files}
     rows = _list_in(record, installed, current, compiled)
-    ledger_path = distribution.own_file(LEDGER)
     ledger = dump_ledger(Ledger(before.version, applied, files, rows)) if applied else None
     if ledger:
-        record.update(ledger_path, ledger)
+        record.update(distribution.ledger_path, ledger)
 
     writes = [Write(file, data) for file, data in compiled.bytecode.items()]
     for path, data in contents.items():
@@ -95,7 +93,7 @@ def writes_for(
     writes += _neighbours_records(installed, contents, neighbours)
     if distribution.record_bytes is not None:
         writes.append(Write(distribution.root / distribution.record_path, bytes(record)))
-    writes.append(Write(distribution.root / ledger_path, ledger))
+    writes.append(Write(distribution.root / distribution.ledger_path, ledger))
     return [write for write in writes if write.data != read_if_there(write.file)]
 
 
@@ -109,7 +107,7 @@ def _original_record(installed: Installed) -> Record:
     """RECORD as the installer left it."""
     distribution, ledger = installed.distribution, installed.ledger
     record = Record(distribution.record_bytes or b"")
-    record.remove(distribution.own_file(LEDGER))
+    record.remove(distribution.ledger_path)
     for path, file in ledger.files.items():
         if file.original is None and path not in ledger.rows:
             record.remove(path)
@@ -128,11 +126,8 @@ def _list_in(
     goes_with_source = [
         row
         for row in {*caches, *installed.ledger.rows}
-        if any(
-            (distribution.root / row).parent == source.parent / "__pycache__"
-            and level_of(installed.interpreter, source, os.path.basename(row)) is not None
-            for source in gone
-        )
+        for source in gone
+        if level_of(installed.interpreter, source, distribution.root / row) is not None
     ]
     for row, file in caches.items():
         pyc = compiled.bytecode[file]

@@ -18,10 +18,15 @@ class Bytecode(NamedTuple):
     """Its optimisation level; None if it is for another interpreter, or is pytest's."""
 
 
-def level_of(interpreter: Interpreter, source: Path, name: str) -> int | None:
-    """The optimisation level at which the target would write a cache file of this name."""
+def _levels(interpreter: Interpreter, source: Path) -> dict[str, int]:
     stem = f"{source.stem}.{interpreter.cache_tag}"
-    return {f"{stem}.pyc": 0, f"{stem}.opt-1.pyc": 1, f"{stem}.opt-2.pyc": 2}.get(name)
+    return {f"{stem}.pyc": 0, f"{stem}.opt-1.pyc": 1, f"{stem}.opt-2.pyc": 2}
+
+
+def level_of(interpreter: Interpreter, source: Path, file: Path) -> int | None:
+    """The optimisation level at which the target would write this file for a source, if any."""
+    beside = file.parent == source.parent / "__pycache__"
+    return _levels(interpreter, source).get(file.name) if beside else None
 
 
 def bytecode_of(interpreter: Interpreter, source: Path) -> list[Bytecode]:
@@ -32,7 +37,7 @@ def bytecode_of(interpreter: Interpreter, source: Path) -> list[Bytecode]:
         folders.append(Path(interpreter.pycache_prefix, *source.parent.parts[1:]))
     pattern = re.compile(re.escape(source.stem) + r"\.[a-z]+-?\d+(?:[.-].*)?\.pyc")
     found = [
-        Bytecode(folder / name, level_of(interpreter, source, name))
+        Bytecode(folder / name, _levels(interpreter, source).get(name))
         for folder in folders
         for name in (sorted(os.listdir(folder)) if os.path.isdir(folder) else ())
         if pattern.fullmatch(name)

@@ -17,6 +17,11 @@ OURS = "hatch-patches"
 """How the name of each file starts that we keep in a distribution's metadata folder."""
 
 
+def version_in(metadata: bytes) -> str | None:
+    match = re.search(rb"(?im)^version:[ \t]*(\S+)", metadata)
+    return match.group(1).decode(errors="replace") if match else None
+
+
 class Distribution:
     """Paths are strings from `root`, the site-packages folder, as RECORD has them."""
 
@@ -29,6 +34,7 @@ class Distribution:
         metadata = "METADATA" if info.suffix == ".dist-info" else "PKG-INFO"
         self.metadata_path = f"{info.name}/{metadata}" if self._has_folder else info.name
         self.record_path = f"{info.name}/RECORD"
+        self.ledger_path = self.own_file(".json")
 
     def own_file(self, suffix: str) -> str:
         """The path of the ledger or the journal."""
@@ -37,9 +43,16 @@ class Distribution:
     @cached_property
     def version(self) -> str | None:
         """None for the empty folder that an uninstall can leave behind."""
-        metadata = read_if_there(self.root / self.metadata_path) or b""
-        match = re.search(rb"(?im)^version:[ \t]*(\S+)", metadata)
-        return match.group(1).decode(errors="replace") if match else None
+        return version_in(read_if_there(self.root / self.metadata_path) or b"")
+
+    @property
+    def how_to_reset(self) -> str:
+        """The way back to the files as they were shipped, for a hint."""
+        if self.editable:
+            return f"restore the sources of {self.name} (`git checkout`) and install it again"
+        ledger = self.root / self.ledger_path
+        unlisted_ledger = self.ledger_path not in self.record and ledger.exists()
+        return f"delete {ledger} and " * unlisted_ledger + f"reinstall {self.name}"
 
     @cached_property
     def record_bytes(self) -> bytes | None:

@@ -9,9 +9,6 @@ from hatch_patches.environment.distribution import Distribution
 from hatch_patches.environment.interpreter import Interpreter
 from hatch_patches.model.ledger import Ledger, fingerprint
 
-LEDGER = ".json"
-"""The ledger's suffix, for `Distribution.own_file`."""
-
 
 class Installed:
     def __init__(
@@ -57,10 +54,17 @@ class Installed:
         files = {p: data for p, data in self.current.items() if p not in self._differing}
         reasons = {path: f"{path} is the original again" for path in self.restored}
         reasons |= dict.fromkeys(self.modified, "a file has been changed since it was patched")
-        for path, data in files.items():
-            if self.distribution.record.vouches_for(path, data) is False:
-                reasons[path] = f"RECORD has another hash for {path}"
+        reasons |= {p: f"RECORD is wrong about {p}" for p in files if not self._is_listed(p)}
         return reasons | self.old_bytecode(files)
+
+    def _is_listed(self, path: str) -> bool:
+        distribution, data = self.distribution, self.current[path]
+        if distribution.record_bytes is None:
+            return True
+        if distribution.ledger_path not in distribution.record:
+            return False
+        is_elsewhere = distribution.locate(path) != distribution.root / path
+        return data is None or is_elsewhere or bool(distribution.record.vouches_for(path, data))
 
     def old_bytecode(self, files: dict[str, bytes | None]) -> dict[str, str]:
         places = {self.distribution.locate(path): path for path in files}

@@ -71,14 +71,15 @@ class Environment:
             self._chosen[key] = sorted(copies, key=self._rank) if len(copies) > 1 else copies
         return self._chosen[key]
 
-    def patched(self) -> list[Distribution]:
-        """The distributions that hold a ledger or a journal."""
-        names = [
-            name
+    def holders(self) -> list[Distribution]:
+        """Whatever holds a ledger or a journal: also a hidden copy, or an uninstalled one."""
+        found = [
+            self._copy(name, info)
             for name, places in sorted(self._infos.items())
-            if any(_holds_our_files(info) for _, info in places)
+            for _, info in places
+            if _holds_our_files(info)
         ]
-        return [found for name in names if (found := self.target([name]))]
+        return [copy for copy in found if self._is_open(copy)]
 
     def neighbours(self, distribution: Distribution, paths: Sequence[str]) -> list[Distribution]:
         """The other distributions in its folder whose RECORD claims one of these files too."""
@@ -103,7 +104,7 @@ class Environment:
     def _is_open(self, copy: Distribution) -> bool:
         return not self._only or os.path.realpath(copy.root) in self._only
 
-    def _rank(self, copy: Distribution) -> tuple[bool, int, float]:
+    def _rank(self, copy: Distribution) -> tuple[bool, int, float, float, int]:
         """Metadata can outlive its files, or be overwritten by another's: ask the files."""
         modules = sorted(path for path in copy.files if path.endswith(".py"))
         tops = {path.partition("/")[0]: path for path in reversed(modules)}.values()
@@ -114,7 +115,9 @@ class Environment:
         )
         wrong = sum(copy.record.vouches_for(path, copy.read(path)) is False for path in modules)
         position = self.folders.index(os.path.realpath(copy.root))
-        return not imported, position, wrong / (len(modules) or 1)
+        installer = copy.info / "INSTALLER"  # Written anew by each install, never linked.
+        age = -installer.stat().st_mtime if installer.exists() else 0
+        return not imported, position, wrong / (len(modules) or 1), age, -len(modules)
 
 
 def _metadata_in(folder: str) -> Iterator[tuple[str, str]]:

@@ -9,6 +9,10 @@ import sys
 # importlib.util has the same number, and takes several milliseconds longer to import.
 MAGIC: bytes = sys.modules["_frozen_importlib_external"].MAGIC_NUMBER
 CHECKED_HASH = (0b11).to_bytes(4, "little")
+MEANINGFUL = (
+    "argcount cellvars code consts exceptiontable flags freevars kwonlyargcount name names "
+    "posonlyargcount varnames"
+)
 
 
 def build(name: str, source: bytes, level: int) -> bytes | tuple[str, int | None]:
@@ -26,12 +30,21 @@ def build(name: str, source: bytes, level: int) -> bytes | tuple[str, int | None
     return MAGIC + CHECKED_HASH + digest + marshal.dumps(code)
 
 
+def meaning(value: object) -> object:
+    """What code does. `==` on code objects also compares columns, and fails on a NaN constant."""
+    if isinstance(value, type(meaning.__code__)):
+        return [meaning(getattr(value, f"co_{name}", None)) for name in MEANINGFUL.split()]
+    if isinstance(value, tuple):
+        return tuple(map(meaning, value))
+    return type(value), value if isinstance(value, (frozenset, int, str, bytes)) else repr(value)
+
+
 def runs_other_code(pyc: bytes, source: bytes, level: int) -> bool:
     if not pyc.startswith(MAGIC):
         return False
     try:
         code = compile(source, "", "exec", dont_inherit=True, optimize=level)
-        return bool(marshal.loads(pyc[16:]) != code)
+        return meaning(marshal.loads(pyc[16:])) != meaning(code)
     except Exception:
         return True
 

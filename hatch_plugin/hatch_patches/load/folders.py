@@ -25,6 +25,10 @@ def catalog_folder() -> Path:
     return shipped if shipped.is_dir() else package.parent.parent / "patches"
 
 
+def has_patches(folder: str) -> bool:
+    return os.path.isdir(folder) and any(_files_at(folder))
+
+
 def find_patches(places: Iterable[str | os.PathLike[str]], *, lint: bool = False) -> list[Patch]:
     """The patches in these folders and files, in id order. Each place must hold one."""
     patches: dict[str, Patch] = {}
@@ -35,7 +39,8 @@ def find_patches(places: Iterable[str | os.PathLike[str]], *, lint: bool = False
         if not files:
             raise PatchesError(
                 f"no patch file (*.toml) in {os.fspath(place)}",
-                "in a Dockerfile, COPY the patches in before this step",
+                "in a Dockerfile, COPY the patches in before this step; "
+                "to take out a patch whose file is gone, run `patches revert ID`",
             )
         for patch_id, file in files:
             try:
@@ -70,7 +75,8 @@ def _read(patch_id: str, file: Path, sources: set[Path], lint: bool) -> Patch:
 
 
 def _source(patch_file: Path, sources: set[Path], name: str) -> bytes:
-    sources.add(file := patch_file.parent / name)
+    file = patch_file.parent / name
+    sources |= {file} - {patch_file}
     try:
         return read_limited(file, MAX_SOURCE_MIB)
     except BadValue as bad:

@@ -29,7 +29,7 @@ def dump_ledger(ledger: Ledger) -> bytes:
     return json.dumps({**document, "checksum": _checksum(document)}, indent=1).encode() + b"\n"
 
 
-def parse_ledger(data: bytes, path: str, package: str) -> Ledger:
+def parse_ledger(data: bytes, path: str, package: str, how_to_reset: str) -> Ledger:
     """Raises Refusal for a damaged ledger, or one that needs a later release."""
     try:
         document = json.loads(data)
@@ -53,7 +53,7 @@ def parse_ledger(data: bytes, path: str, package: str) -> Ledger:
             {name: (position, row) for name, (position, row) in document["record"].items()},
         )
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
-        hint = f"reinstall {package}, which removes the ledger and the patches, then apply again"
+        hint = f"{how_to_reset}, then apply again"
         raise Refusal("the ledger is damaged", hint, path) from None
 
 

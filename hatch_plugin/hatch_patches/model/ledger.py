@@ -19,6 +19,8 @@ class Applied(NamedTuple):
     patch: Patch
     changes: tuple[Change, ...]
     """What its edits came to. They are replayed as long as the patches before it are the same."""
+    outdated: bool = False
+    """Whether an update has replaced one of the files that those changes were for."""
 
     @property
     def files(self) -> tuple[str, ...]:

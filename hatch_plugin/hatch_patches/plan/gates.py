@@ -97,7 +97,7 @@ class _Judging:
         parsed = Version(version)
         near = [text for text in specifiers if in_range([text], parsed.base_version)]
         if parsed.is_prerelease and near:
-            clauses = [_widened(Specifier(clause), parsed) for clause in near[0].split(",")]
+            clauses = [_widened(Specifier(one), parsed) for one in near[0].split(",") if one]
             self.warnings.append(
                 f"{name} {version} is a pre-release just outside {near[0]}, which "
                 f'{parsed.base_version} would meet; to include it, write "{",".join(clauses)}"'

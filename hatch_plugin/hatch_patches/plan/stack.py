@@ -34,7 +34,9 @@ class Stack:
 
         for patch_id in sorted({*recorded, *wanted}):
             patch, before = wanted.get(patch_id), recorded.get(patch_id)
-            same = bool(patch and before and patch.digest == before.patch.digest)
+            same = bool(
+                patch and before and patch.digest == before.patch.digest and not before.outdated
+            )
             if patch and before and same and not self.differences:
                 self.applied[patch_id] = Applied(patch, before.changes)
                 self._to_replay.append(before)
@@ -52,9 +54,9 @@ class Stack:
     @property
     def workspace(self) -> Workspace:
         while self._to_replay:
-            patch, changes = self._to_replay.pop(0)
-            for change in changes:
-                self._workspace.make(change, marker_of(patch))
+            applied = self._to_replay.pop(0)
+            for change in applied.changes:
+                self._workspace.make(change, marker_of(applied.patch))
         return self._workspace
 
     @property

@@ -13,7 +13,7 @@ from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 
 from hatch_patches.api.ledgers import open_installed
 from hatch_patches.commit.journal import Journal
-from hatch_patches.environment.installed import LEDGER, Installed
+from hatch_patches.environment.installed import Installed
 from hatch_patches.environment.target import Environment
 from hatch_patches.load.ledger_format import parse_ledger
 from hatch_patches.model.patch import Patch, normalized
@@ -79,7 +79,7 @@ def make_copy(installed: Installed, folder: Path | None) -> Path:
         }
         archive.writestr("about.json", json.dumps(about))
         if installed.ledger.applied:
-            archive.writestr("ledger", distribution.read(distribution.own_file(LEDGER)) or b"")
+            archive.writestr("ledger", distribution.read(distribution.ledger_path) or b"")
     return folder
 
 
@@ -95,7 +95,7 @@ def read_copy(folder: Path) -> Scratch:
             before = {n[6:]: archive.read(n) for n in names if n.startswith("files/")}
             ledger = archive.read("ledger") if "ledger" in names else None
         package, version = about["package"], about["version"]
-        applied = parse_ledger(ledger, BASELINE, package).applied if ledger else {}
+        applied = parse_ledger(ledger, BASELINE, package, hint).applied if ledger else {}
         originals = Originals(before.keys, before.get, tuple(about["python"]), about["metadata"])
     except (BadZipFile, zlib.error, KeyError, TypeError, ValueError, Refusal):
         hint = "run `patches edit` again, and copy your changes over"
