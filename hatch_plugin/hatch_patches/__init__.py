@@ -29,7 +29,7 @@ __all__ = [
 
 
 def __getattr__(name: str) -> object:
-    # `dataclasses` is slow to import, and a command starts the target interpreter before that.
+    # A command starts the target interpreter before it imports anything that can wait.
     if name in ("Report", "Result"):
         from hatch_patches.model import report
 

@@ -28,16 +28,16 @@ def function_{0}(items, limit=10):
             print("skipping", item, sep=": ")
     return {{"total": total, "count": len(items)}}
 '''
-HEAD = "from json import dumps, loads\n\nONE = loads('1')\n\n\ndef use(x):\n    return dumps(x)\n"
+HEAD = "from json import dumps, loads\n\n\ndef use(x):\n    return loads(dumps(x))\n"
 
 
 def module(lines):
     return HEAD + "".join(map(FUNCTION.format, range(lines // FUNCTION.count("\n"))))
 
 
-def defer(files, **keys):
-    """Splitting the statement is the costliest form of the edit: it needs libcst."""
-    return {"op": "defer-import", "files": files, "module": "json", "names": "dumps", **keys}
+def defer(files, names):
+    """Taking one name out of the statement needs libcst; moving both does not."""
+    return {"op": "defer-import", "files": files, "module": "json", "names": names, "count": "+"}
 
 
 class Timed:
@@ -83,12 +83,12 @@ class Bench:
             env.add(f"other{number}", "1", {f"other{number}/m{n}.py": "" for n in range(10)})
         return env
 
-    def ours(self, name, *, patches=1, **shape):
+    def ours(self, name, *, patches=1, names="dumps", **shape):
         env = self.tool if name == "tool" else self.environment(name)
         self.sample(env, **{"files": patches} | shape)
         for number in range(patches):
             files = f"pkg/m{number}.py" if patches > 1 else "pkg/m*.py"
-            env.patch(f"p{number}", defer(files, count="+"))
+            env.patch(f"p{number}", defer(files, names))
         return self.commands(env)
 
     def commands(self, env, *options):
@@ -112,7 +112,7 @@ class Bench:
         target = () if env is self.peer else ("--python", env.python)
 
         def words(*command):
-            return self.peer.prefix / "bin/makepatch", "pkg", *command, *target
+            return self.peer.prefix / "bin/makepatch", "pkg", *target, *command
 
         # Its start-up hook would apply the patch again before the timed command starts.
         os.environ["MAKEPATCH_DISABLE_STARTUP"] = "1"
@@ -140,6 +140,7 @@ class Bench:
         _, peer_status_inside = self.makepatch("peer", diff)
         vllm = self.environment("vllm", "--no-deps", "vllm-tpu==0.31.0", version="3.12")
         real = self.commands(vllm, "--catalog", "vllm/defer-serial-utils")[0]
+        whole = [self.ours(f"whole{n}", names=["dumps", "loads"], lines=n)[0] for n in (50, 5000)]
         rows = {
             "verify / makepatch status, with --python": (verify, peer_status),
             "idle apply / makepatch status, with --python": (again, peer_status),
@@ -149,6 +150,8 @@ class Bench:
             "first apply / makepatch apply": (first, peer_apply),
             "first apply / GNU patch": (first, self.gnu_patch(diff)),
             "5,000 lines / 50 lines": (self.ours("large", lines=5000)[0], first),
+            "first apply without libcst / makepatch apply": (whole[0], peer_apply),
+            "5,000 lines / 50 lines, without libcst": (whole[1], whole[0]),
             "vllm-tpu / import libcst": (real, libcst),
         }
         for key, what, base in (

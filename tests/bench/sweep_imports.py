@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from hatch_patches.load.definition import read_patch
 from hatch_patches.plan.edits import plan_patch
-from hatch_patches.plan.workspace import Originals, Workspace
+from hatch_patches.plan.originals import Originals
+from hatch_patches.plan.workspace import Workspace
 from hatch_patches.syntax.imports import imported_by
 
 

@@ -11,7 +11,7 @@ import hatch_patches
 from hatch_patches.cli import COMMANDS
 from hatch_patches.load import catalog_folder
 from hatch_patches.load.document import read_document
-from support.environments import PATCHES, Env, run
+from support.environments import PATCHES, Env, distribution_files, run, write_files
 from support.samples import FILES, assignment, swap, value
 
 
@@ -164,3 +164,14 @@ def test_output_that_goes_nowhere(pkg, redirection, code):
     pkg.patch("a", swap())
     line = f'"$0" status --python venv {redirection}'
     assert "Traceback" not in run("sh", "-c", line, PATCHES, cwd=pkg.root).expect(code).err
+
+
+@pytest.mark.parametrize("start", [[PATCHES], [sys.executable, "-m", "hatch_patches"]])
+def test_the_running_interpreter_as_the_target(tmp_path, env, start):
+    write_files(tmp_path / "site", distribution_files("pkg", "1.0", FILES))
+    write_files(tmp_path, distribution_files("pkg", "2.0", FILES))  # Not on the target's path.
+    env.patch(
+        "a", swap(), versions="1.0", checks=[{"run": "from pkg.core import *; {'uno': 1}[ONE]"}]
+    )
+    ran = run(*start, "apply", "--json", cwd=tmp_path, env={"PYTHONPATH": tmp_path / "site"})
+    assert (ran.expect(0).states, ran.json["warnings"]) == ({"a": "applied"}, [])

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 
 from hatch_patches.load.definition import read_patch
 from hatch_patches.plan.edits import plan_patch
-from hatch_patches.plan.workspace import Originals, Workspace
+from hatch_patches.plan.originals import Originals
+from hatch_patches.plan.workspace import Workspace
 
 METADATA = "pkg-1.0.dist-info/METADATA"
 

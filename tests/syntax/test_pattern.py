@@ -106,7 +106,7 @@ def test_line_ends_and_indentation_of_the_patch_file_do_not_matter(kind):
         (PATTERN, "# comment", "no code"),
         (PATTERN, "a.$B", "`$B` where it cannot stand"),
         (PATTERN, "x = $$$A", "`$$$A` where it cannot stand"),
-        (PATTERN, "def f($$$A): pass", "`$$$A` where it cannot stand"),
+        (PATTERN, "def f(a, $$$A): pass", "`$$$A` where it cannot stand"),
         (CODE, "f($X)", "not valid Python"),
         (CODE, "# comment", "only comments"),
         (EXPRESSION, "x = 1", "one Python expression"),

@@ -1,24 +1,26 @@
 """The splicer on every layout that a statement can have."""
 
 import ast
+import itertools
 
 import pytest
 
 from hatch_patches.model.problems import Refusal
-from hatch_patches.plan.workspace import Originals, Workspace
+from hatch_patches.plan.originals import Originals
+from hatch_patches.plan.workspace import Workspace
 from hatch_patches.syntax.imports import all_imports, take_out
 from hatch_patches.syntax.splicer import Splicer
 
 GUARD = "try:\n    y\nexcept E:\n    pass"
 
 
-def spliced(text, action, *, markers=False):
+def spliced(text, action, *, markers=False, by_syntax=False):
     files = {"mod.py": text.encode()}
     workspace = Workspace(Originals(files.keys, files.get, (3, 10), ""))
     source = workspace.source("mod.py")
     splicer = Splicer(source)
     action(splicer, source)
-    workspace.make(splicer.change(), "# M")
+    workspace.make(splicer.change(), "# M", by_syntax=by_syntax)
     result = (workspace.result if markers else workspace.read)("mod.py").decode()
     compile(result, "mod.py", "exec")
     return result
@@ -149,3 +151,15 @@ def test_take_a_name_out_of_an_import(before, after):
 )
 def test_markers_stand_between_statements(action, before, after):
     assert spliced(before, action, markers=True) == after
+
+
+@pytest.mark.parametrize("method", ["remove", "insert_before", "insert_after"])
+@pytest.mark.parametrize("ends", [["\n"], ["\r", "\n", "\r\n"]])
+def test_an_outline_puts_the_markers_where_the_whole_file_does(method, ends):
+    lines = ["x", "@d", "def f():", "  '''", "text'''", "x", "class A:", "  def g(): y;"]
+    lines += ["  def h():", "    y", "    x", "  def i():", "    y  # \\", "  x", "def j(): y"]
+    text = "".join(line + end for line, end in zip(lines, itertools.cycle(ends)))
+    action = on_x(method, *["y"] * (method != "remove"))
+    whole = spliced(text, action, markers=True)
+    assert whole.count("# M") == 4
+    assert spliced(text, action, markers=True, by_syntax=True) == whole

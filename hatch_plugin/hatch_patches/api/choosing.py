@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -42,7 +41,7 @@ def load(
     catalog = catalog_folder()
     patches = find_patches([*places, catalog] if sources.catalog else places, lint=lint)
     return [
-        replace(patch, optional=patch.id not in ids)
+        patch._replace(optional=patch.id not in ids)
         if sources.catalog and patch.file and patch.file.is_relative_to(catalog)
         else patch
         for patch in patches

@@ -7,8 +7,7 @@ from hatch_patches.environment.installed import Installed
 from hatch_patches.environment.interpreter import Interpreter
 from hatch_patches.load.ledger_format import parse_ledger
 from hatch_patches.model.ledger import Ledger
-from hatch_patches.plan.markers import digests_in
-from hatch_patches.plan.workspace import Originals
+from hatch_patches.plan.originals import Originals
 
 
 def open_installed(distribution: Distribution, interpreter: Interpreter) -> Installed:
@@ -41,6 +40,8 @@ def open_installed(distribution: Distribution, interpreter: Interpreter) -> Inst
 
 def _is_new_original(installed: Installed, path: str) -> bool:
     """Whether a package update has put a changed file there, so that it is one to patch anew."""
+    from hatch_patches.plan.markers import digests_in
+
     data = installed.current[path]
     if data is None or any(digests_in(data, name) for name in installed.ledger.applied):
         return False

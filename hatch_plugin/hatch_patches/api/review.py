@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from hatch_patches.api import guards
 from hatch_patches.api.ledgers import originals_of
-from hatch_patches.api.unrecorded import Unrecorded, find_unrecorded
 from hatch_patches.commit.journal import Write
 from hatch_patches.environment.installed import Installed
 from hatch_patches.environment.target import Environment
@@ -16,6 +15,9 @@ from hatch_patches.model.ledger import fingerprint
 from hatch_patches.model.patch import Patch
 from hatch_patches.model.problems import Problem, Refusal, State
 from hatch_patches.plan.stack import Stack
+
+if TYPE_CHECKING:
+    from hatch_patches.api.unrecorded import Unrecorded
 
 
 class Intent(NamedTuple):
@@ -89,11 +91,14 @@ class Review:
         intent = self._intent
         unwanted = intent.prune if patch.id in self.orphans else patch.id in self.closed
         wanted = not (unwanted or intent.revert)
-        is_new = patch.id not in self.recorded
-        if is_new and (found := find_unrecorded(self.installed, patch, wanted=wanted)):
-            self.unrecorded[patch.id] = found
-            self.problems[patch.id] += found.problems
-        elif wanted:
+        if patch.id not in self.recorded:
+            from hatch_patches.api.unrecorded import find_unrecorded
+
+            if found := find_unrecorded(self.installed, patch, wanted=wanted):
+                self.unrecorded[patch.id] = found
+                self.problems[patch.id] += found.problems
+                return
+        if wanted:
             self.wanted[patch.id] = patch
 
     def _collect_problems(self) -> None:

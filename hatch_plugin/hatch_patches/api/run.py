@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import replace
 
 from hatch_patches.api.review import Intent, Review
 from hatch_patches.api.survey import Survey
@@ -34,8 +33,8 @@ class Run:
 
     def status(self) -> Report:
         survey = self._survey(self._intent)
-        report = self._report(survey, [replace(now, ok=True) for now, _ in survey.standings])
-        return replace(report, warnings=(*report.warnings, *report.errors), errors=())
+        report = self._report(survey, [now._replace(ok=True) for now, _ in survey.standings])
+        return report._replace(warnings=(*report.warnings, *report.errors), errors=())
 
     def verify(self, *, strict: bool, checks: bool) -> Report:
         survey = self._survey(self._intent)
@@ -47,7 +46,7 @@ class Run:
 
         survey = self._survey(Intent(allow_editable=True))
         report = self._report(survey, [now for now, _ in survey.standings])
-        return replace(report, diff=b"".join(map(diff_of, survey.reviews)))
+        return report._replace(diff=b"".join(map(diff_of, survey.reviews)))
 
     def apply(
         self, *, strict: bool, checks: bool, dry_run: bool, prune: bool, force: bool
@@ -62,7 +61,7 @@ class Run:
         if dry_run or not self._report(survey, after).ok:
             report = self._report(survey, _unwritten(before, after))
             would = f"dry run: {_count(survey.reviews)} would be written"
-            return replace(report, summary=would if report.ok else _NOTHING_WRITTEN)
+            return report._replace(summary=would if report.ok else _NOTHING_WRITTEN)
         try:
             with _writing(survey.reviews):
                 if checks:
@@ -72,16 +71,16 @@ class Run:
         except _RollBack:
             undone = any(review.writes for review in survey.reviews)
             summary = "every change of this run was rolled back" if undone else _NOTHING_WRITTEN
-            return replace(self._report(survey, _unwritten(before, after)), summary=summary)
+            return self._report(survey, _unwritten(before, after))._replace(summary=summary)
         except OSError as error:
             return self._write_failed(survey, error)
-        return replace(self._report(survey, after), summary=_written(survey.reviews))
+        return self._report(survey, after)._replace(summary=_written(survey.reviews))
 
     def revert(self, *, force: bool) -> Report:
         survey = self._survey(self._intent._replace(revert=True, force=force), recover=True)
         before = [_excused(now) for now, _ in survey.standings]
         if not (report := self._report(survey, before)).ok:
-            return replace(report, summary=_NOTHING_WRITTEN)
+            return report._replace(summary=_NOTHING_WRITTEN)
         try:
             with _writing(survey.reviews):
                 pass
@@ -99,8 +98,8 @@ class Run:
             note = "reverted" if was.files else "it was not applied"
             if then.state is State.ORPHANED:
                 note = then.note
-            results.append(replace(now, files=was.files, note=note, problems=(), ok=True))
-        return replace(self._report(survey, results), summary=_written(survey.reviews))
+            results.append(now._replace(files=was.files, note=note, problems=(), ok=True))
+        return self._report(survey, results)._replace(summary=_written(survey.reviews))
 
     def _survey(self, intent: Intent, *, recover: bool = False) -> Survey:
         if recover:
@@ -128,7 +127,7 @@ class Run:
         hint = "the environment must be writable by this user and have free space; then run again"
         where = f" {error.filename}" if error.filename else ""
         problem = f"cannot write{where}: {error.strerror}\nhint: {hint}"
-        return replace(report, errors=(*report.errors, problem))
+        return report._replace(errors=(*report.errors, problem))
 
 
 class _RollBack(Exception):
@@ -155,14 +154,14 @@ def _writing(reviews: Sequence[Review]) -> Iterator[None]:
 def _unwritten(before: Sequence[Result], after: Sequence[Result]) -> list[Result]:
     """Each patch in the state that it had, with the reason if it is what stopped the run."""
     return [
-        now if then.ok else then if then.state is State.FAILED else replace(then, state=now.state)
+        now if then.ok else then if then.state is State.FAILED else then._replace(state=now.state)
         for now, then in zip(before, after, strict=True)
     ]
 
 
 def _excused(result: Result) -> Result:
     """There is nothing to revert in a package that is not there."""
-    return replace(result, problems=(), ok=True) if result.state is State.MISSING else result
+    return result._replace(problems=(), ok=True) if result.state is State.MISSING else result
 
 
 def _count(reviews: Sequence[Review]) -> str:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from typing import NamedTuple
 
 from hatch_patches.api.review import Review
@@ -28,14 +27,14 @@ def _standing(review: Review, patch: Patch) -> Standing:
     base = Result(patch, distribution.name, distribution.version, State.APPLIED, review.files(name))
     if problems := tuple(dict.fromkeys(review.problems[name])):
         state = min((problem.state for problem in problems), key=_GRAVEST_FIRST.index)
-        stuck = replace(base, state=state, problems=problems, ok=False)
+        stuck = base._replace(state=state, problems=problems, ok=False)
         return Standing(stuck, stuck)
     if name in review.unrecorded:
-        found = replace(base, note=review.unrecorded[name].note)
+        found = base._replace(note=review.unrecorded[name].note)
         return Standing(found, found)
     after = _then(review, name)
     now, then = _now(review, patch) or after, after
-    return Standing(*(replace(base, state=state, note=note) for state, note in (now, then)))
+    return Standing(*(base._replace(state=state, note=note) for state, note in (now, then)))
 
 
 def _then(review: Review, name: str) -> tuple[State, str]:

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 from hatch_patches.environment.interpreter import Interpreter
 from hatch_patches.model.problems import Problem, State
 from hatch_patches.model.report import Result
@@ -45,9 +43,9 @@ def checked(result: Result, interpreter: Interpreter) -> Result:
     from hatch_patches.checks import run_checks
 
     if problems := run_checks(checks, interpreter):
-        return _failed(replace(result, state=State.FAILED), *problems)
+        return _failed(result._replace(state=State.FAILED), *problems)
     return result
 
 
 def _failed(result: Result, *problems: Problem) -> Result:
-    return replace(result, note="", problems=problems, ok=False)
+    return result._replace(note="", problems=problems, ok=False)

@@ -13,6 +13,7 @@ from importlib import import_module
 from typing import NoReturn
 
 from hatch_patches.cli import output
+from hatch_patches.environment.interpreter import Probe
 from hatch_patches.model.problems import PatchesError, closest, did_you_mean
 from hatch_patches.version import __version__
 
@@ -65,6 +66,7 @@ def script() -> int:
     """`main`, for a process of its own."""
     # Imports and syntax trees make many objects and little garbage: collecting is wasted time.
     gc.set_threshold(200_000)
+    Probe.trust_this_process()
     signal.signal(signal.SIGTERM, _stop)  # As `docker stop` and CI time-outs send it.
     try:
         return main()

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import marshal
 import os
-import subprocess
 import sys
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
+from hatch_patches.in_target.probe import describe
 from hatch_patches.model.problems import PatchesError
+
+if TYPE_CHECKING:
+    import subprocess
 
 _SCRIPTS = os.path.join(os.path.dirname(os.path.dirname(__file__)), "in_target")
 _VARIABLES = ("HATCH_PATCHES_PYTHON", "VIRTUAL_ENV", "CONDA_PREFIX")
@@ -20,6 +23,7 @@ _TIMEOUT = 120
 # Running the script as a file would put its folder on sys.path; `-c` puts the working one there.
 _RUN_SCRIPT = """\
 import sys
+if sys.version_info < (3, 8): sys.exit("it is " + sys.version[:3] + "; 3.8 is the oldest supported")
 if sys.path[:1] == [""]: del sys.path[0]
 del sys.argv[0]
 with open(sys.argv[0], "rb") as _: _ = compile(_.read(), sys.argv[0], "exec")
@@ -61,6 +65,15 @@ class Interpreter(NamedTuple):
 class Probe:
     """A question to the target interpreter, which it answers while the caller works on."""
 
+    _own_path: ClassVar[list[str] | None] = None
+
+    @classmethod
+    def trust_this_process(cls) -> None:
+        """For a process that has just started: if it is the target, it can answer for itself."""
+        flags = sys.flags
+        if not (flags.ignore_environment or flags.no_site or flags.no_user_site or sys._xoptions):
+            cls._own_path = sys.path[0 if getattr(flags, "safe_path", False) else 1 :]
+
     def __init__(self, python: str | None, paths: Sequence[str], *, isolated: bool) -> None:
         if os.name != "posix":
             raise PatchesError("only Linux and macOS are supported", "run it in the container")
@@ -71,14 +84,20 @@ class Probe:
         if paths:
             inherited = self._variables.get("PYTHONPATH")
             self._variables["PYTHONPATH"] = os.pathsep.join(filter(None, [*paths, inherited]))
-        self._process = _start(_command(self._executable, "probe"), self._variables)
+        is_us = self._own_path and self._executable == sys.executable and not (paths or isolated)
+        command = _command(self._executable, "probe")
+        self._process = None if is_us else _start(command, self._variables)
 
     def result(self) -> Interpreter:
-        return Interpreter(self._executable, self._variables, **_answer(self._process, b""))
+        answer: Any = (
+            _answer(self._process, b"") if self._process else describe(self._own_path or [])
+        )
+        return Interpreter(self._executable, self._variables, **answer)
 
     def cancel(self) -> None:
-        with self._process:
-            self._process.kill()
+        if self._process:
+            with self._process:
+                self._process.kill()
 
 
 def _choose(python: str | None) -> str:
@@ -105,6 +124,8 @@ def _command(executable: str, script: str, *arguments: str) -> list[str]:
 
 
 def _start(command: list[str], variables: Mapping[str, str]) -> subprocess.Popen[bytes]:
+    import subprocess
+
     pipe = subprocess.PIPE
     try:
         return subprocess.Popen(command, env=variables, stdin=pipe, stdout=pipe, stderr=pipe)
@@ -113,6 +134,8 @@ def _start(command: list[str], variables: Mapping[str, str]) -> subprocess.Popen
 
 
 def _answer(process: subprocess.Popen[bytes], question: bytes) -> Any:
+    import subprocess
+
     with process:
         try:
             output, errors = process.communicate(question, _TIMEOUT)

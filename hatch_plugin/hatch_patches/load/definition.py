@@ -85,7 +85,7 @@ CHECK_KEYS = (
         "timeout",
         Kind({"type": "number", "exclusiveMinimum": 0, "maximum": 86400}, _seconds),
         "Seconds until the check fails.",
-        default=Check.timeout,
+        default=Check().timeout,
     ),
 )
 OP_KEY = Key("op", choice(*ops.NAMES), "What the edit does.", True)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from typing import NamedTuple
 
 
@@ -26,8 +25,7 @@ def spliced(text: str, splices: Iterable[Splice], start: int = 0, end: int | Non
     return "".join([*parts, text[start:end]])
 
 
-@dataclass(frozen=True)
-class Change:
+class Change(NamedTuple):
     """Splices into a file; or, without any, its whole new content (None deletes it)."""
 
     path: str

@@ -6,10 +6,9 @@ import hashlib
 import json
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from functools import cached_property
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 
 def normalized(name: str) -> str:
@@ -29,7 +28,7 @@ class Edit:
     op: str
     values: Mapping[str, Any]
     """Only what differs from the defaults, so that a key added later changes no digest."""
-    defaults: Mapping[str, Any] = field(default_factory=dict)
+    defaults: Mapping[str, Any]
     attachment: bytes | None = None
     """The content of the file that the `source` key names."""
     pinned: bool = False
@@ -39,8 +38,7 @@ class Edit:
         return self.values[key] if key in self.values else self.defaults[key]
 
 
-@dataclass(frozen=True)
-class Check:
+class Check(NamedTuple):
     """One `[[check]]` table: either `module` is imported or `code` is run."""
 
     module: str | None = None
@@ -50,8 +48,7 @@ class Check:
     timeout: float = 120
 
 
-@dataclass(frozen=True)
-class Gate:
+class Gate(NamedTuple):
     """The environments that a patch is for."""
 
     versions: tuple[str, ...] = ("*",)
@@ -73,8 +70,7 @@ class Gate:
         return "; ".join(parts)
 
 
-@dataclass(frozen=True)
-class Patch:
+class Patch(NamedTuple):
     id: str
     packages: tuple[str, ...]
     reason: str
@@ -87,7 +83,7 @@ class Patch:
     skip_if_gone: bool = False
     file: Path | None = None
 
-    @cached_property
+    @property
     def digest(self) -> str:
         """Identifies what the patch does to files, and nothing else about it."""
         edits = [

@@ -4,18 +4,16 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from hatch_patches.model.patch import Patch
 from hatch_patches.model.problems import Problem, State
 
 
-@dataclass(frozen=True)
-class Result:
+class Result(NamedTuple):
     """One patch. `id`, `package`, `version`, `state`, `files`, `message` and `ok` are public."""
 
-    definition: Patch = field(repr=False)
+    definition: Patch
     package: str
     version: str | None
     state: State
@@ -50,8 +48,7 @@ class Result:
         return "\n".join([head, *(f"    {line}" for line in self.message.splitlines())])
 
 
-@dataclass(frozen=True)
-class Report:
+class Report(NamedTuple):
     environment: str
     patches: tuple[Result, ...]
     warnings: tuple[str, ...] = ()

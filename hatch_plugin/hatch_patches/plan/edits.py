@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from hatch_patches import ops
 from hatch_patches.model.change import Change
@@ -22,8 +22,7 @@ _DRIFT_HINT = (
 )
 
 
-@dataclass(frozen=True)
-class Attempt:
+class Attempt(NamedTuple):
     """The outcome for one patch: `pending`, `fixed`, `drifted` or `refused`."""
 
     state: State
@@ -76,7 +75,7 @@ def _fixed(patch: Patch, workspace: Workspace, note: str) -> Attempt:
 
 
 def _labelled(problems: Sequence[Problem], label: str) -> list[Problem]:
-    return [replace(one, message=f"{one.message} ({label})") for one in problems]
+    return [one._replace(message=f"{one.message} ({label})") for one in problems]
 
 
 def files_of(edit: Edit, workspace: Workspace) -> Sequence[str]:
@@ -115,7 +114,7 @@ def _plan_edit(
     changes = [one.change for one in found.values() if one.targets and one.change]
     try:
         for change in changes:
-            workspace.make(change, marker)
+            workspace.make(change, marker, by_syntax=op.python_only)
     except Refusal as refusal:
         return [], [refusal.problem], False
     return changes, [], gone
@@ -136,7 +135,7 @@ def _explained(refusal: Refusal, workspace: Workspace) -> Problem:
     if isinstance(refusal, Unparsable) and workspace.python > sys.version_info[:2]:
         version = "{}.{}".format(*workspace.python)
         hint = f"the file may use newer syntax: run `patches` with Python {version} or later"
-        return replace(refusal.problem, hint=hint)
+        return refusal.problem._replace(hint=hint)
     return refusal.problem
 
 
@@ -199,11 +198,11 @@ def _unparsable(paths: Sequence[str], workspace: Workspace) -> list[Problem]:
     for path in paths:
         try:
             if path.endswith(".py") and workspace.read(path) is not None:
-                _ = workspace.source(path).tree
+                workspace.parsed(path)
         except Refusal as refusal:
             problem = _explained(refusal, workspace)
             if problem is refusal.problem:
-                problem = replace(problem, hint="correct the code that the patch puts there")
+                problem = problem._replace(hint="correct the code that the patch puts there")
             message = f"the result would not compile: {problem.message}"
-            problems.append(replace(problem, message=message))
+            problems.append(problem._replace(message=message))
     return problems

@@ -42,10 +42,15 @@ def digests_in(data: bytes, patch_id: str) -> set[str]:
     return {digest.decode() for name, digest in _MARKER.findall(data) if name == wanted}
 
 
-def with_markers(source: Source, marks: Sequence[Mark]) -> list[Splice]:
-    """The splices that put each marker on a line of its own, between statements."""
-    places = _Places(source)
-    lines = dict.fromkeys((places.line_for(mark.offset), mark.marker) for mark in marks)
+def with_markers(source: Source, outline: Source, marks: Sequence[Mark]) -> list[Splice]:
+    """The splices that put each marker on a line of its own, between statements.
+
+    `outline` is the source, or text with the same lines around the marks.
+    """
+    places = _Places(outline)
+    lines = dict.fromkeys(
+        (places.line_for(source.line_of(mark.offset)), mark.marker) for mark in marks
+    )
     splices = []
     for line, marker in sorted(lines, key=lambda pair: pair[0]):
         offset = source.line_start(line)
@@ -57,7 +62,7 @@ def with_markers(source: Source, marks: Sequence[Mark]) -> list[Splice]:
 
 
 class _Places:
-    """Finds the line above which the marker for an offset goes."""
+    """Finds the line above which the marker for a line goes."""
 
     def __init__(self, source: Source) -> None:
         self._source = source
@@ -81,9 +86,8 @@ class _Places:
         """How many statements start on or above a line."""
         return bisect_right(self._nodes, line, key=self._first_line)
 
-    def line_for(self, offset: int) -> int:
+    def line_for(self, line: int) -> int:
         source, nodes = self._source, self._nodes
-        line = source.line_of(offset)
         count = self._count_up_to(line)
         if not count:  # Stay below the shebang and the coding comment.
             return self._first_line(nodes[0]) if nodes else source.line_of(len(source.text)) + 1

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from typing import TYPE_CHECKING
 
 from hatch_patches.model.ledger import Applied
 from hatch_patches.model.patch import Patch
 from hatch_patches.model.problems import State
-from hatch_patches.plan.edits import Attempt, plan_patch
-from hatch_patches.plan.markers import marker_of
-from hatch_patches.plan.workspace import Originals, Workspace
+from hatch_patches.plan.originals import Originals
+
+if TYPE_CHECKING:
+    from hatch_patches.plan.edits import Attempt
+    from hatch_patches.plan.workspace import Workspace
 
 
 class Stack:
@@ -17,7 +20,7 @@ class Stack:
 
     The result depends on which patches are wanted, not on the order in which they came. Up to
     the first difference from the ledger nothing is planned again, so a run with nothing to do
-    parses no file.
+    parses no file, and does not even import the planner.
     """
 
     def __init__(
@@ -29,7 +32,8 @@ class Stack:
         """The outcome for each patch that had to be planned."""
         self.differences: list[str] = []
         """The patches that are added, changed or taken away."""
-        self._workspace = Workspace(originals)
+        self._originals = originals
+        self._workspace: Workspace | None = None
         self._to_replay: list[Applied] = []
 
         for patch_id in sorted({*recorded, *wanted}):
@@ -46,6 +50,8 @@ class Stack:
                 self.differences.append(patch_id)
 
     def _plan(self, patch: Patch) -> None:
+        from hatch_patches.plan.edits import plan_patch
+
         attempt = self.attempts[patch.id] = plan_patch(patch, self.workspace)
         self._workspace = attempt.workspace
         if attempt.state is State.PENDING:
@@ -53,6 +59,10 @@ class Stack:
 
     @property
     def workspace(self) -> Workspace:
+        from hatch_patches.plan.markers import marker_of
+        from hatch_patches.plan.workspace import Workspace
+
+        self._workspace = self._workspace or Workspace(self._originals)
         while self._to_replay:
             applied = self._to_replay.pop(0)
             for change in applied.changes:

@@ -2,35 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
-from functools import cache, cached_property
+from collections.abc import Sequence
+from contextlib import suppress
 from itertools import pairwise
 
 from hatch_patches.model.change import Change, Splice, spliced
 from hatch_patches.model.problems import Refusal
 from hatch_patches.plan.markers import Mark, with_markers
+from hatch_patches.plan.originals import Originals
+from hatch_patches.plan.outline import outline
 from hatch_patches.syntax.source import Source
-
-
-@dataclass(frozen=True)
-class Originals:
-    """A distribution's files before any patch, from a disk, a wheel or a test."""
-
-    list_paths: Callable[[], Iterable[str]]
-    read: Callable[[str], bytes | None]
-    """None for a file that the distribution does not own."""
-    python: tuple[int, int]
-    metadata_path: str
-
-    @cached_property
-    def paths(self) -> list[str]:
-        return sorted(self.list_paths())
-
-    @cached_property
-    def read_once(self) -> Callable[[str], bytes | None]:
-        """`read`, for edits: each of them may search every file for who uses a name."""
-        return cache(self.read)
 
 
 class Workspace:
@@ -43,12 +24,14 @@ class Workspace:
         self._changed: dict[str, bytes | None] = {}
         self._marks: dict[str, tuple[Mark, ...]] = {}
         self._sources: dict[str, Source] = {}
+        self._outlines: dict[str, Source] = {}
 
     def copy(self) -> Workspace:
         other = Workspace(self.originals)
         other._changed = dict(self._changed)
         other._marks = dict(self._marks)
         other._sources = dict(self._sources)
+        other._outlines = dict(self._outlines)
         return other
 
     def paths(self) -> Sequence[str]:
@@ -68,11 +51,18 @@ class Workspace:
             self._sources[path] = Source(path, data)
         return self._sources[path]
 
-    def make(self, change: Change, marker: str) -> None:
-        """Makes a change, and notes where its marker will go."""
+    def make(self, change: Change, marker: str, *, by_syntax: bool = False) -> None:
+        """Makes a change, and notes where its marker will go.
+
+        `by_syntax` promises that no splice opens a string or a bracket for another to close.
+        """
         path, marks = change.path, self._marks.get(change.path, ())
+        self._outlines.pop(path, None)
         if change.splices:
-            self._changed[path] = _spliced(self.source(path), change.splices)
+            before = self.source(path)
+            self._changed[path] = _spliced(before, change.splices)
+            if by_syntax:
+                self._outlines[path] = outline(before, change.splices, [m.offset for m in marks])
             moved = [Mark(_moved(mark.offset, change.splices), mark.marker) for mark in marks]
             self._marks[path] = (*moved, *_marks_of(change.splices, marker))
         else:
@@ -80,13 +70,22 @@ class Workspace:
             self._marks[path] = tuple(Mark(0, m) for m in [*(m.marker for m in marks), marker])
         self._sources.pop(path, None)
 
+    def parsed(self, path: str) -> Source:
+        """A changed Python file, parsed at least around its marks. May raise Refusal."""
+        with suppress(KeyError, Refusal):
+            _ = self._outlines[path].tree
+            return self._outlines[path]
+        source = self.source(path)
+        _ = source.tree
+        return source
+
     def result(self, path: str) -> bytes | None:
         """A changed file as it is to be written, markers included; None if it is deleted."""
         data = self._changed[path]
         if data is None or not path.endswith(".py"):
             return data
         source = self.source(path)
-        return _spliced(source, with_markers(source, self._marks[path]))
+        return _spliced(source, with_markers(source, self.parsed(path), self._marks[path]))
 
 
 def _spliced(source: Source, splices: Sequence[Splice]) -> bytes:

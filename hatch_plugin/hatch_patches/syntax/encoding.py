@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import codecs
-import io
-import tokenize
 from typing import NamedTuple
 
 _BYTE_ORDER_MARKS = (
@@ -34,7 +32,10 @@ def detect(data: bytes, *, python: bool = False) -> Encoding:
     for bom, name in _BYTE_ORDER_MARKS:
         if data.startswith(bom):
             return Encoding(name, bom)
-    if python:
+    if python and b"coding" in data[:4096]:
+        import io
+        import tokenize
+
         # The compiler allows other bytes on the comment's lines, and CR alone as a line end.
         head = b"\n".join(data[:4096].splitlines()[:2]).decode("ascii", "ignore").encode()
         try:

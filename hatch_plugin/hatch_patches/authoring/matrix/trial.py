@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 import sys
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import cache
 from zipfile import BadZipFile, ZipFile
 
@@ -14,8 +13,9 @@ from hatch_patches.model.patch import Patch
 from hatch_patches.model.problems import Problem, State
 from hatch_patches.plan.edits import Attempt, plan_patch
 from hatch_patches.plan.gates import in_range
+from hatch_patches.plan.originals import Originals
 from hatch_patches.plan.stack import Stack
-from hatch_patches.plan.workspace import Originals, Workspace
+from hatch_patches.plan.workspace import Workspace
 
 _IN_SITE_PACKAGES = re.compile(r"^[^/]+\.data/(purelib|platlib)/")
 _NOT_PATCHED = re.compile(r"^[^/]+\.data/|\.dist-info/RECORD$|\.py[co]$|/$")
@@ -48,9 +48,9 @@ def try_patch(patch: Patch, others: Sequence[Patch], release: Release, files: Or
     if attempt.problems and below:
         stacked = Stack(files, {}, below | {patch.id: patch}).attempts[patch.id]
         if not stacked.problems:
-            attempt = replace(stacked, note=stacked.note or "on top of the patches before it")
+            attempt = stacked._replace(note=stacked.note or "on top of the patches before it")
     if shadowed := _shadowed(attempt):
-        return replace(attempt, state=State.REFUSED, problems=shadowed)
+        return attempt._replace(state=State.REFUSED, problems=shadowed)
     return attempt
 
 

@@ -18,7 +18,7 @@ from hatch_patches.environment.target import Environment
 from hatch_patches.load.ledger_format import parse_ledger
 from hatch_patches.model.patch import Patch, normalized
 from hatch_patches.model.problems import PatchesError, Refusal, closest
-from hatch_patches.plan.workspace import Originals
+from hatch_patches.plan.originals import Originals
 from hatch_patches.syntax.source import MAX_BYTES
 
 # An archive, so that a search and replace over the folder cannot change the originals too.

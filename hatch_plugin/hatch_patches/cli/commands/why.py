@@ -37,7 +37,7 @@ def configure(parser: ArgumentParser) -> None:
         "--timeout",
         metavar="SECONDS",
         type=_seconds,
-        default=Check.timeout,
+        default=Check().timeout,
         help="give up on an import after this long (default: %(default)s)",
     )
     options.add_environment_options(parser)

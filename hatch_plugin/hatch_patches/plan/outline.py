@@ -1,0 +1,36 @@
+"""A changed file without the definitions that no edit is in, which is far quicker to parse."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator, Sequence
+
+from hatch_patches.model.change import Splice, spliced
+from hatch_patches.syntax.source import NEWLINE, Source
+
+_Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
+
+
+def outline(before: Source, splices: Sequence[Splice], marked: Sequence[int]) -> Source:
+    """The result of the splices, with its other definitions as `pass`. Every line keeps its number.
+
+    `marked` are offsets in `before` whose surroundings must stay too.
+    """
+    kept = [*((one.start, one.end) for one in splices), *((at, at) for at in marked)]
+    blanks = _blanks(before, before.tree.body, kept)
+    text = spliced(before.text, sorted([*splices, *blanks], key=lambda splice: splice[:2]))
+    return Source(before.path, before.encoding.encode(text))
+
+
+def _blanks(
+    source: Source, body: list[ast.stmt], kept: Sequence[tuple[int, int]]
+) -> Iterator[Splice]:
+    for statement in body:
+        if isinstance(statement, _Definition):
+            start, end = source.span(statement)
+            if inside := [span for span in kept if span[0] <= end and span[1] >= start]:
+                yield from _blanks(source, statement.body, inside)
+            else:
+                ends = NEWLINE.findall(source.text, start, end)
+                # The spaces keep a CR and an LF from meeting as one line end.
+                yield Splice(start, end, " ".join(["pass", *ends, ""]))
