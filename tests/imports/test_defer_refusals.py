@@ -6,7 +6,8 @@ import pytest
 
 from hatch_patches.load.definition import read_patch
 from hatch_patches.plan.edits import plan_patch
-from hatch_patches.plan.workspace import Originals, Workspace
+from hatch_patches.plan.originals import Originals
+from hatch_patches.plan.workspace import Workspace
 from support.planning import as_bytes
 from support.programs import defer, deferral
 

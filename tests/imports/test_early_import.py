@@ -34,6 +34,8 @@ ACCEPTED = {
     "imported only later": "t = threading.Thread(target=work)\nt.start()\nt.join()\nimport dep.sub",
     "imported under a condition": f"if seen:\n    import dep.sub\n{START}",
     "imported in a function": f"def g():\n    import dep.sub\n{START}",
+    "imported too late in a function": "def g():\n    t = threading.Thread(target=work)\n"
+    "    t.start(); t.join()\n    import dep.sub\ng()",
     "only its package imported": f"import dep\n{START}",
     "its name is taken": f"dep = 1\n{START}\nresult = dep",
     "its name is a missing global": f"{START}\ntry: dep\nexcept NameError: result = 'unbound'",
@@ -76,6 +78,24 @@ def test_a_later_thread_can_be_chosen(keys):
 )
 def test_an_earlier_unconditional_import_counts_as_fixed(statement):
     assert early(f"{HEAD}{statement}\n{START}").state == "fixed"
+
+
+def test_an_import_in_the_function_that_starts_the_thread_counts_if_it_is_unconditional():
+    assert early(f"{HEAD}def g():\n    import dep.sub\n    {START}\ng()").state == "fixed"
+    conditional = f"{HEAD}def g():\n    if seen: import dep.sub\n    {START}\ng()"
+    assert early(conditional).state == "pending"
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "t = threading.Thread()\nt.name = 'n'\n",
+        "class T(threading.Thread):\n    def __init__(self): self.name = 'n'\nt = T()\n",
+    ],
+)
+def test_a_thread_can_be_chosen_by_a_name_that_it_gets_later(code):
+    planned = early(f"{HEAD}{START}\n{code}t.start()\n", thread="n")
+    assert planned.text().endswith(f"{code}import dep.sub\nt.start()\n")
 
 
 def test_it_hides_no_name_of_a_function_or_of_a_sibling():

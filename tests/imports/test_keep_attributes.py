@@ -46,6 +46,13 @@ def test_an_assigned_value_is_what_the_functions_use():
     assert after(code).split() == ["mock", "x", "assigned", "none"]
 
 
+def test_dir_lists_the_names_and_imports_nothing():
+    code = "import mod; print({'x', 'gone', 'f'} <= set(dir(mod)), 'dep' in sys.modules)"
+    assert after(code) == "True False"
+    own = "def __dir__(): return ['f']\nfrom dep import x\ndef f(): x"
+    assert after("import mod; print(dir(mod))", own) == "['f']"
+
+
 def test_a_star_import_still_gets_what_all_lists():
     module = "from dep import x\n__all__ = ['x']\ndef f(): x"
     assert after("from mod import *; print(x())", module) == "x"

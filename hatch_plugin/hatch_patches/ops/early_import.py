@@ -23,7 +23,7 @@ def _find(edit: Edit, path: str, package: Package) -> Found:
     from hatch_patches.syntax.splicer import Splicer
 
     source = package.source(path)
-    if not (statements := _statements(edit, source)):
+    if not (moments := _moments(edit, source)):
         return Found()
     scopes, module = Scopes(source), absolute(source, edit["module"])
     loading: list[ast.stmt] = [
@@ -31,12 +31,15 @@ def _find(edit: Edit, path: str, package: Package) -> Found:
     ]
     # The first thread may stand under a condition, so each one needs an import on its way.
     anchors: list[ast.stmt] = []
-    for statement in statements:
+    for statement, site in moments:
         is_inside = any(around in anchors for around in scopes.ancestors(statement))
-        if not is_inside and not any(scopes.precedes(one, statement) for one in loading + anchors):
+        is_loaded = any(
+            scopes.precedes(one, node) for one in loading + anchors for node in (statement, site)
+        )
+        if not is_inside and not is_loaded:
             anchors.append(_anchor(scopes, statement))
     if not anchors:
-        return Found(fixed=[statements[0].lineno])
+        return Found(fixed=[moments[0][0].lineno])
     if module.startswith(".") or module == source.module:
         problem = "is the file itself" if module == source.module else "lies above the top package"
         raise Refusal(f"`{edit['module']}` {problem}", "correct `module`", path)
@@ -47,17 +50,18 @@ def _find(edit: Edit, path: str, package: Package) -> Found:
     return Found([anchors[0].lineno], change=splicer.change())
 
 
-def _statements(edit: Edit, source: Source) -> list[ast.stmt]:
-    """The statements that the import must come before, in the order of the text."""
+def _moments(edit: Edit, source: Source) -> list[tuple[ast.stmt, ast.stmt]]:
+    """The statements that the import must come before, each with the code that makes it so."""
     if edit["before"]:
         from hatch_patches.syntax.pattern import Pattern
         from hatch_patches.syntax.search import search
 
-        return [match.statements[0] for match in search(Pattern(edit["before"]), source)]
+        found = [match.statements[0] for match in search(Pattern(edit["before"]), source)]
+        return [(statement, statement) for statement in found]
     from hatch_patches.syntax.threads import thread_starts
 
-    starts = thread_starts(source)
-    return [one.statement for one in starts if not edit["thread"] or one.is_called(edit["thread"])]
+    starts = [s for s in thread_starts(source) if not edit["thread"] or s.is_called(edit["thread"])]
+    return [(start.statement, start.site) for start in starts]
 
 
 def _anchor(scopes: Scopes, statement: ast.stmt) -> ast.stmt:

@@ -5,11 +5,13 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
 from functools import cache
 from typing import NamedTuple
 
 from hatch_patches.model.problems import Refusal
 from hatch_patches.ops.base import Package
+from hatch_patches.syntax.calls import never_at_import
 from hatch_patches.syntax.imports import Imported, absolute, all_imports, imported_by
 from hatch_patches.syntax.scopes import Place, Scopes, word
 from hatch_patches.syntax.source import Source
@@ -62,6 +64,26 @@ def has_submodule(source: Source, name: str, package: Package) -> bool:
     return source.is_package and any(path.startswith(prefixes) for path in package.paths())
 
 
+def loaded_with(modules: Iterable[str], top: str, package: Package) -> set[str]:
+    """The modules below the package `top` that importing these ones may load."""
+    pending, found = list(modules), set()
+    while pending:
+        module = pending.pop()
+        if module in found or not module.startswith(f"{top}."):
+            continue
+        found.add(module)
+        pending.append(module.rpartition(".")[0])
+        if path := path_of(module, package):
+            with suppress(Refusal):
+                scopes = Scopes(package.source(path))
+                for node in scopes.module.nodes:
+                    if (imports := imported_by(scopes.source, node)) and not never_at_import(
+                        scopes, node
+                    ):
+                        pending += [one.full_name for one in imports]
+    return found
+
+
 def stars(scopes: Scopes) -> list[Imported]:
     aliases = scopes.module.bindings.get(STAR, ())
     return [imported_by(scopes.source, scopes.parent[alias])[0] for alias in aliases]
@@ -86,6 +108,9 @@ def star_may_bind(module: str, name: str, package: Package, unless: str = "") ->
         declared = exports(scopes)
         if name not in declared.listed and not declared.computed if declared else name[0] == "_":
             continue
+        is_lazy = declared and name in declared.listed and name not in scopes.module.bindings
+        if is_lazy and "__getattr__" in scopes.module.bindings:
+            return True
         if assigns(scopes, name, unless) or (
             has_submodule(scopes.source, name, package) and unless != f"{one}.{name}"
         ):
@@ -97,7 +122,7 @@ def star_may_bind(module: str, name: str, package: Package, unless: str = "") ->
 class Sighting(NamedTuple):
     name: str
     path: str
-    line: int | None
+    line: int
 
 
 def sightings(source: Source, names: Collection[str], package: Package) -> Iterator[Sighting]:
@@ -127,13 +152,18 @@ def sightings(source: Source, names: Collection[str], package: Package) -> Itera
             if not (may_take and (is_near or any(one.encode() in data for one in aliases()))):
                 continue
         if not path.endswith(".py"):
-            entries = [n for n in names if re.search(word(f"{source.module}:{n}").encode(), data)]
-            yield from (Sighting(name, path, None) for name in entries)
+            yield from _spelled({n: word(f"{source.module}:{n}") for n in names}, path, data)
             continue
         try:
             yield from _seen_in(Source(path, data), source.module, aliases(), names, package)
         except Refusal:  # What cannot be parsed may take any of them.
-            yield from (Sighting(name, path, None) for name in names if name.encode() in data)
+            yield from _spelled({name: re.escape(name) for name in names}, path, data)
+
+
+def _spelled(patterns: dict[str, str], path: str, data: bytes) -> Iterator[Sighting]:
+    for name, pattern in patterns.items():
+        if match := re.search(pattern.encode(), data):
+            yield Sighting(name, path, data.count(b"\n", 0, match.start()) + 1)
 
 
 def _aliases(stem: bytes, contents: Iterable[bytes]) -> set[str]:

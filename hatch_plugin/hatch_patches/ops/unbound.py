@@ -19,15 +19,11 @@ Confirm = Callable[[Package], Sequence[Problem]]
 
 def bound_by(nodes: Iterable[ast.AST]) -> set[str]:
     """The names that these nodes, or any below them, assign, define or import."""
-    names = set()
-    for node in (node for top in nodes for node in ast.walk(top)):
-        if isinstance(node, ast.alias):
-            names.add(node.asname or node.name.partition(".")[0])
-        elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
-            names.add(node.id)
-        elif isinstance(name := getattr(node, "name", None), str):
-            names.add(name)
-    return names
+    from hatch_patches.syntax.scopes import name_bound_by
+
+    below = [node for top in nodes for node in ast.walk(top)]
+    stored = {n.id for n in below if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)}
+    return stored.union(filter(None, map(name_bound_by, below)))
 
 
 def keeps_names(before: Source, removed: Sequence[ast.AST]) -> Confirm:

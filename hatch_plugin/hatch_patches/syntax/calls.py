@@ -5,23 +5,14 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterable, Iterator
 from functools import cached_property
-from typing import NamedTuple, get_args
+from typing import NamedTuple
 
+from hatch_patches.syntax.frames import Arguments, Class, Frame, Function, Instance, Value
 from hatch_patches.syntax.scopes import Comprehension, Def, Scopes
-from hatch_patches.syntax.values import (
-    Arguments,
-    Class,
-    Evaluator,
-    Frame,
-    Function,
-    Instance,
-    Value,
-    written_name,
-)
+from hatch_patches.syntax.special_methods import special_calls
+from hatch_patches.syntax.values import Evaluator, written_name
 
-_MAY_RUN_CODE = frozenset(
-    get_args(ast.Call | ast.Attribute | ast.withitem | ast.ClassDef | Def | Comprehension)
-)
+_RUNS_NO_CODE = ast.Name | ast.Constant | ast.expr_context
 _CONSTRUCTORS = ("__new__", "__init__", "__post_init__", "__attrs_post_init__")
 _CALL_THEIR_ARGUMENTS = frozenset(
     [f"builtins.{name}" for name in ("map", "filter", "sorted", "min", "max")]
@@ -87,7 +78,7 @@ class Calls:
 
     def steps(self, frame: Frame) -> list[Step]:
         if frame not in self._steps:
-            nodes = [node for node in frame.scope.nodes if type(node) in _MAY_RUN_CODE]
+            nodes = [n for n in frame.scope.nodes if not isinstance(n, _RUNS_NO_CODE)]
             self._steps[frame] = [Step(n, run) for n in nodes for run in self._run_by(n, frame)]
         return self._steps[frame]
 
@@ -100,8 +91,16 @@ class Calls:
             and any(written_name(one).endswith("property") for one in statement.decorator_list)
         }
 
+    @cached_property
+    def _methods_defined(self) -> set[str]:
+        return {one.name for one in self.scopes.source.block_of if isinstance(one, Def)}
+
     def _run_by(self, node: ast.AST, frame: Frame) -> Iterator[Frame]:
         evaluator = self.evaluator
+        for owner, name in special_calls(node):
+            is_defined = name in self._methods_defined
+            if is_defined and not (name == "__getattr__" and evaluator.values(node, frame)):
+                yield from self._methods(owner, frame, name)
         if isinstance(node, ast.Call):
             for callee in evaluator.values(node.func, frame):
                 if not isinstance(callee, str):
@@ -112,8 +111,6 @@ class Calls:
                         yield from self._enter(values, Arguments())
         elif isinstance(node, ast.Attribute) and node.attr in self._properties:
             yield from self._methods(node.value, frame, node.attr)
-        elif isinstance(node, ast.withitem):
-            yield from self._methods(node.context_expr, frame, "__enter__", "__exit__")
         elif isinstance(node, Comprehension):
             yield evaluator.frame(frame.scope.child(node), frame)
         elif isinstance(node, Def | ast.ClassDef):
@@ -134,21 +131,31 @@ class Calls:
             made, lineage = Instance(callee, node, frame), evaluator.lineage(callee)
             for name in _CONSTRUCTORS:
                 yield from self._enter(evaluator.member(lineage, name, made), given)
+            for base in (base for base in lineage if isinstance(base, Class)):
+                yield from self._enter(self._factories(base), Arguments())
         elif isinstance(callee, Instance):
             methods = evaluator.member(evaluator.lineage(callee.of), "__call__", callee)
             yield from self._enter(methods, given)
         else:
             yield from self._enter([callee], given)
 
+    def _factories(self, owner: Class) -> Iterator[Value]:
+        """The functions that make the defaults of a class's fields."""
+        for node in owner.scope.nodes:
+            if isinstance(node, ast.keyword) and node.arg in ("default_factory", "factory"):
+                body = self.evaluator.frame(owner.scope, owner.outer)
+                yield from self.evaluator.values(node.value, body)
+
     def _enter(self, values: Iterable[Value], given: Arguments) -> list[Frame]:
         return [self.evaluator.enter(one, given) for one in values if isinstance(one, Function)]
 
-    def _methods(self, owner: ast.expr, frame: Frame, *names: str) -> Iterator[Frame]:
+    def _methods(self, owner: ast.expr, frame: Frame, name: str) -> Iterator[Frame]:
         for value in self.evaluator.values(owner, frame):
             if isinstance(value, Instance):
-                for name in names:
-                    methods = self.evaluator.member(self.evaluator.lineage(value.of), name, value)
-                    yield from self._enter(methods, Arguments())
+                methods = self.evaluator.member(self.evaluator.lineage(value.of), name, value)
+                yield from self._enter(methods, Arguments())
+            elif isinstance(value, Class) and name == "__class_getitem__":
+                yield from self._enter(self.evaluator.attribute(value, name), Arguments())
 
     def _class_creation(self, node: ast.ClassDef, frame: Frame) -> Iterator[Frame]:
         evaluator = self.evaluator

@@ -46,7 +46,8 @@ def _inside(node: Any) -> list[ast.AST]:
     return [first.target, *first.ifs, *rest, *results]
 
 
-def _name_bound_by(node: ast.AST) -> str | None:
+def name_bound_by(node: ast.AST) -> str | None:
+    """The variable that an import, a definition, a handler or a pattern binds."""
     if isinstance(node, ast.alias):
         return node.asname or node.name.partition(".")[0]
     if isinstance(node, Def | ast.ClassDef | ast.ExceptHandler | ast.MatchAs | ast.MatchStar):
@@ -105,7 +106,7 @@ class Scope:
 
     def _note(self, node: ast.AST) -> list[ast.AST]:
         """Records what a node binds, and returns its parts that belong to this scope."""
-        if name := _name_bound_by(node):
+        if name := name_bound_by(node):
             self.bindings[self.mangled(name)].append(node)
         elif isinstance(node, ast.Global | ast.Nonlocal):
             self.declared.update({self.mangled(name): node for name in node.names})

@@ -8,18 +8,10 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from hatch_patches.syntax.calls import Calls, Step, never_at_import
+from hatch_patches.syntax.frames import Arguments, Class, Frame, Function, Instance, Value
 from hatch_patches.syntax.scopes import Def, Scopes, position
 from hatch_patches.syntax.source import Source
-from hatch_patches.syntax.values import (
-    Arguments,
-    Class,
-    Frame,
-    Function,
-    Instance,
-    Value,
-    texts,
-    written_name,
-)
+from hatch_patches.syntax.values import texts, written_name
 
 # No file starts a thread, in a way that can be seen, without one of these words.
 _SIGNS = re.compile(r"[tT]hread|dummy")
@@ -29,7 +21,7 @@ _POOLS = (
     "multiprocessing.pool.ThreadPool",
     "multiprocessing.dummy.Pool",
 )
-_POOL_METHODS = re.compile(r"submit|(apply|i?map|starmap)(_async|_unordered)?")
+_STARTING = re.compile(r"start|submit|(apply|i?map|starmap)(_async|_unordered)?")
 _LOW_LEVEL = ("_thread.start_new_thread", "_thread.start_new")
 
 
@@ -43,6 +35,8 @@ class ThreadStart(NamedTuple):
     """What it runs, as the file names it: functions, imported ones too, or a subclass."""
     functions: tuple[Def | ast.Lambda, ...]
     """This file's functions that it runs: its target or `run`, then all that those call."""
+    site: ast.stmt
+    """The statement that starts it, which may stand in a function that `statement` runs."""
 
     def is_called(self, word: str) -> bool:
         """Whether an edit's `thread` means this one."""
@@ -61,16 +55,16 @@ def thread_starts(source: Source, calls: Calls | None = None) -> list[ThreadStar
         return []
     calls = calls or Calls(Scopes(source))
     scopes, top = calls.scopes, calls.evaluator.top
-    found = [(n, one) for n, one in _started_in(calls, top) if not never_at_import(scopes, n)]
+    found = [(n, n, one) for n, one in _started_in(calls, top) if not never_at_import(scopes, n)]
     steps = calls.at_import()
     within = {frame: list(_started_in(calls, frame)) for frame in calls.reached(steps)}
     for step in steps if any(within.values()) else ():
-        found += [(step.node, one) for run in calls.reached([step]) for _, one in within[run]]
-    starts = [_describe(calls, scopes.statement(node), thread) for node, thread in found]
+        found += [(step.node, *one) for run in calls.reached([step]) for one in within[run]]
+    starts = [_describe(calls, scopes.statement(node), call, one) for node, call, one in found]
     return sorted(dict.fromkeys(starts), key=lambda start: position(start.statement))
 
 
-def _describe(calls: Calls, statement: ast.stmt, thread: _Thread) -> ThreadStart:
+def _describe(calls: Calls, statement: ast.stmt, call: ast.AST, thread: _Thread) -> ThreadStart:
     top = calls.evaluator.top
     frames = [frame for one in thread.runs for frame in calls.call(one, Arguments(), None, top)]
     reached = [frame.scope.node for frame in calls.reached(Step(statement, f) for f in frames)]
@@ -82,6 +76,7 @@ def _describe(calls: Calls, statement: ast.stmt, thread: _Thread) -> ThreadStart
         next(iter(thread.names), None),
         tuple(filter(None, dict.fromkeys([*local, *thread.targets, *imported]))),
         tuple(dict.fromkeys(node for node in reached if isinstance(node, Def | ast.Lambda))),
+        calls.scopes.statement(call),
     )
 
 
@@ -90,12 +85,7 @@ def _started_in(calls: Calls, frame: Frame) -> Iterator[tuple[ast.AST, _Thread]]
     for call in (node for node in frame.scope.nodes if isinstance(node, ast.Call)):
         if any(callee in _LOW_LEVEL for callee in evaluator.values(call.func, frame)):
             yield call, _running(calls, _argument(call, 0, "function"), frame)
-        if not isinstance(call.func, ast.Attribute):
-            continue
-        method = call.func.attr
-        if method != "start" and not _POOL_METHODS.fullmatch(method):
-            continue
-        for owner in evaluator.values(call.func.value, frame):
+        for method, owner in _methods_called(calls, call, frame):
             if not isinstance(owner, Instance):
                 continue
             for base in evaluator.lineage(owner.of):
@@ -108,6 +98,22 @@ def _started_in(calls: Calls, frame: Frame) -> Iterator[tuple[ast.AST, _Thread]]
                     given = evaluator.arguments(owner.call, owner.frame).named
                     thread.names.extend(texts(given.get("thread_name_prefix", ())))
                     yield call, thread
+
+
+def _methods_called(calls: Calls, call: ast.Call, frame: Frame) -> Iterator[tuple[str, Value]]:
+    """The method and its object, for `t.start()`, `Thread.start(t)` and `go = t.start; go()`."""
+    evaluator, callees = calls.evaluator, [(call.func, frame)]
+    if isinstance(call.func, ast.Name):
+        owner = frame.scope.owner(call.func.id)
+        holders = [calls.scopes.parent[node] for node in owner.bindings.get(call.func.id, ())]
+        home = frame if owner is frame.scope else evaluator.frame(owner)
+        callees = [(one.value, home) for one in holders if isinstance(one, ast.Assign)]
+    for callee, home in callees:
+        if isinstance(callee, ast.Attribute) and _STARTING.fullmatch(callee.attr):
+            for value in evaluator.values(callee.value, home):
+                if isinstance(value, Class | str) and callee.attr == "start" and call.args:
+                    yield from ((callee.attr, one) for one in evaluator.values(call.args[0], frame))
+                yield callee.attr, value
 
 
 def _argument(call: ast.Call, index: int | None, name: str) -> ast.expr | None:
@@ -139,4 +145,18 @@ def _constructed(calls: Calls, instance: Instance, keyword: str) -> _Thread:
         thread.runs.extend(running.runs)
         if name := _argument(call, 2 if by_position and keyword == "target" else None, "name"):
             thread.names.extend(texts(evaluator.values(name, frame)))
+    thread.names[:0] = _renamed(calls, instance)
     return thread
+
+
+def _renamed(calls: Calls, instance: Instance) -> Iterator[str]:
+    """The names that `t.name = ...` gives a thread, where it is made or in its `__init__`."""
+    evaluator = calls.evaluator
+    given = evaluator.arguments(instance.call, instance.frame)
+    made = calls.call(instance.of, given, instance.call, instance.frame)
+    for frame in [instance.frame, *made]:
+        for node in frame.scope.nodes:
+            match node:
+                case ast.Assign(targets=[ast.Attribute(value=owner, attr="name")], value=name):
+                    if instance in evaluator.values(owner, frame):
+                        yield from texts(evaluator.values(name, frame))

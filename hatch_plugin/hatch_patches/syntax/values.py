@@ -7,11 +7,12 @@ dict stands for all that it holds. What cannot be seen gives no value.
 from __future__ import annotations
 
 import ast
+import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
 
+from hatch_patches.syntax.frames import Arguments, Class, Frame, Function, Instance, Value, Values
 from hatch_patches.syntax.imports import imported_by
 from hatch_patches.syntax.scopes import Comprehension, Def, Place, Scope, Scopes, position
 
@@ -21,45 +22,11 @@ _MAX_DEPTH = 40
 _MAX_VALUES = 64
 
 _IMPORTERS = ("importlib.import_module", "sys.modules.get", "builtins.__import__")
-_WRAPPERS = ("functools.", "builtins.staticmethod", "builtins.classmethod", "builtins.list")
-
-
-@dataclass(frozen=True, eq=False)
-class Frame:
-    """One way in which a scope runs."""
-
-    scope: Scope
-    outer: Frame | None
-    arguments: Mapping[str, Values]
-
-
-class Function(NamedTuple):
-    scope: Scope
-    outer: Frame
-    receiver: Value | None = None
-
-
-class Class(NamedTuple):
-    scope: Scope
-    outer: Frame
-
-
-class Instance(NamedTuple):
-    """The result of calling a class of this file, or anything of another."""
-
-    of: Class | str
-    call: ast.Call | None
-    frame: Frame
-
-
-Value = str | ast.Constant | Function | Class | Instance
-"""A `str` is the dotted name of something imported; a `Constant` is a string literal."""
-Values = tuple[Value, ...]
-
-
-class Arguments(NamedTuple):
-    positional: Sequence[Values] = ()
-    named: Mapping[str, Values] = {}
+_WRAPPERS = re.compile(
+    r"functools\..*"
+    r"|builtins\.(staticmethod|classmethod|list|tuple|enumerate|reversed|sorted|iter|next)"
+)
+_GIVES_ITEMS = ("get", "items", "pop", "values")
 
 
 def written_name(node: ast.AST) -> str:
@@ -130,7 +97,8 @@ class Evaluator:
                 return self._inherited(node.attr, frame)
             case ast.Attribute():
                 owners = self.values(node.value, frame)
-                return [one for owner in owners for one in self.attribute(owner, node.attr)]
+                found = [one for owner in owners for one in self.attribute(owner, node.attr)]
+                return found or self._stored_in(node, frame)
             case ast.Call():
                 return self._result(node, frame)
             case ast.Lambda():
@@ -154,7 +122,14 @@ class Evaluator:
     def _module_named(self, name: ast.expr, frame: Frame) -> list[str]:
         if isinstance(name, ast.Name) and name.id == "__name__":
             return [self.scopes.source.module]
+        if isinstance(name, ast.Attribute) and name.attr == "__module__":
+            return self._module_of(name.value, frame)
         return texts(self.values(name, frame))
+
+    def _module_of(self, node: ast.expr, frame: Frame) -> list[str]:
+        origins = [getattr(value, "of", value) for value in self.values(node, frame)]
+        is_local = any(isinstance(one, Function | Class) for one in origins)
+        return [self.scopes.source.module] * is_local
 
     def _variable(self, node: ast.Name, frame: Frame) -> Iterator[Value]:
         name = frame.scope.mangled(node.id)
@@ -170,9 +145,17 @@ class Evaluator:
         for binding, scope in self._reaching(bindings, node) if home is frame else bindings:
             yield from self._bound(binding, home if scope is owner else self.frame(scope))
         for read in owner.reads.get(name, ()) if bindings else ():
-            method = self.scopes.parent[read]
-            if isinstance(method, ast.Attribute) and method.attr in ("append", "add", "extend"):
-                yield from self._all(getattr(self.scopes.parent[method], "args", ()), home)
+            holder = self.scopes.parent[read]
+            if isinstance(holder, ast.Attribute) and holder.attr in ("append", "add", "extend"):
+                yield from self._all(getattr(self.scopes.parent[holder], "args", ()), home)
+            elif isinstance(holder, ast.Subscript) and holder.value is read and _is_stored(holder):
+                yield from self._bound(holder, home)
+
+    def _stored_in(self, node: ast.Attribute, frame: Frame) -> Iterator[Value]:
+        """What the same scope assigns to `a.b`."""
+        for read in frame.scope.reads.get(getattr(node.value, "id", ""), ()):
+            if _stores(target := self.scopes.parent[read], node.attr):
+                yield from self._bound(target, frame)
 
     def _reaching(self, bindings: list[Place], read: ast.Name) -> list[Place]:
         """Leaves out the bindings that come after a read, or are overwritten before it."""
@@ -189,7 +172,8 @@ class Evaluator:
             imports = imported_by(self.scopes.source, holder)
             return [one.target for one in imports if one.alias is binding]
         if isinstance(binding, ast.arg):
-            return frame.arguments.get(binding.arg) or self._receiver(binding, frame)
+            given = frame.arguments.get(binding.arg) or self._receiver(binding, frame)
+            return given or self._default(binding, frame)
         if isinstance(binding, Def | ast.ClassDef):
             return self.values(binding, frame)
         target = binding
@@ -210,6 +194,16 @@ class Evaluator:
         if isinstance(holder, Comprehension) and frame.outer:
             return self.values(holder.generators[0].iter, frame.outer)
         return ()
+
+    def _default(self, parameter: ast.arg, frame: Frame) -> list[Value]:
+        if not isinstance(frame.scope.node, Def | ast.Lambda):
+            return []
+        of = frame.scope.node.args
+        pairs = [
+            *zip([*of.posonlyargs, *of.args][::-1], of.defaults[::-1], strict=False),
+            *zip(of.kwonlyargs, of.kw_defaults, strict=True),
+        ]
+        return self._all([node for one, node in pairs if one is parameter], frame.outer or self.top)
 
     def _receiver(self, parameter: ast.arg, frame: Frame) -> Values:
         """`self` or `cls`, in a method whose caller is not known."""
@@ -292,9 +286,11 @@ class Evaluator:
     def enter(self, function: Function, given: Arguments) -> Frame:
         """The frame of a call."""
         receiver = [(function.receiver,)] if function.receiver else []
-        values = dict(
-            zip(_positional(function.scope), [*receiver, *given.positional], strict=False)
-        )
+        passed: list[Values] = [*receiver, *given.positional]
+        names = _positional(function.scope)
+        values = dict(zip(names, passed, strict=False))
+        if rest := getattr(getattr(function.scope.node, "args", None), "vararg", None):
+            values[rest.arg] = tuple(one for each in passed[len(names) :] for one in each)
         known = {name: value for name, value in {**values, **given.named}.items() if value}
         return self.frame(function.scope, function.outer, **known)
 
@@ -305,7 +301,10 @@ class Evaluator:
         return self._all([node.value for node in exits], frame)
 
     def _result(self, call: ast.Call, frame: Frame) -> Iterator[Value]:
-        for callee in self.values(call.func, frame):
+        callees = self.values(call.func, frame)
+        if not callees and isinstance(call.func, ast.Attribute) and call.func.attr in _GIVES_ITEMS:
+            yield from self.values(call.func.value, frame)
+        for callee in callees:
             origin = callee.of if isinstance(callee, Instance) else callee
             if isinstance(callee, Function):
                 yield from self.returned(self.enter(callee, self.arguments(call, frame)))
@@ -313,9 +312,11 @@ class Evaluator:
                 yield Instance(callee, call, frame)
             elif origin in _IMPORTERS and call.args:
                 yield from self._module_named(call.args[0], frame)
+            elif origin == "inspect.getmodule" and call.args:
+                yield from self._module_of(call.args[0], frame)
             elif isinstance(origin, str):
                 yield Instance(origin, call, frame)
-                if origin.startswith(_WRAPPERS) and callee != "functools.wraps":
+                if _WRAPPERS.fullmatch(origin) and callee != "functools.wraps":
                     yield from self._all(call.args[:1], frame)
 
 
@@ -329,8 +330,12 @@ def _positional(scope: Scope) -> list[str]:
     return [scope.mangled(one.arg) for one in [*scope.node.args.posonlyargs, *scope.node.args.args]]
 
 
+def _is_stored(node: ast.Attribute | ast.Subscript) -> bool:
+    return isinstance(node.ctx, ast.Store)
+
+
 def _stores(node: ast.AST, name: str) -> bool:
-    return isinstance(node, ast.Attribute) and node.attr == name and isinstance(node.ctx, ast.Store)
+    return isinstance(node, ast.Attribute) and node.attr == name and _is_stored(node)
 
 
 def _as_method(value: Value, receiver: Value) -> Value:

@@ -17,8 +17,13 @@ from hatch_patches.ops.defer_import.deferral import (
 from hatch_patches.ops.siblings import assigns, has_submodule, path_of, star_may_bind, stars
 from hatch_patches.syntax.calls import guard_of, never_at_import
 from hatch_patches.syntax.scopes import Place, Scopes, position
+from hatch_patches.syntax.values import written_name
 
 _SWAPPED_AT_RUN_TIME = re.compile(r"sys\.(std(in|out|err)|\w+hook|argv)")
+
+_READ_BY_PYTHON = re.compile(
+    r"__(all|getattr|dir|doc|name|path|file|package|spec|loader|cached|builtins|annotations)__"
+)
 
 
 def conditional(deferral: Deferral, variable: Variable) -> Iterator[Problem]:
@@ -59,6 +64,12 @@ def rebound(deferral: Deferral, variable: Variable) -> Iterator[Problem]:
         yield deferral.refusal(node, f"`{name}` {fate}", hint)
 
 
+def read_by_python(deferral: Deferral, variable: Variable) -> Iterator[Problem]:
+    if _READ_BY_PYTHON.fullmatch(variable.name):
+        message = f"`{variable.name}` is needed at import: Python itself looks for it in the module"
+        yield deferral.refusal(variable.statement, message, LEAVE_OUT)
+
+
 def overwritten_by_star(deferral: Deferral, variable: Variable) -> Iterator[Problem]:
     """A later star would win over the import; an earlier one would pass for a substitute."""
     for star in stars(deferral.scopes):
@@ -80,7 +91,7 @@ def confused_with_submodule(deferral: Deferral, variable: Variable) -> Iterator[
     """Loading `pkg.sub` assigns `sub` in `pkg/__init__.py`, whenever that happens."""
     source, scopes = deferral.source, deferral.scopes
     hint = f"{LEAVE_OUT}: a package gets each submodule as an attribute when that is loaded"
-    names = [name for name in map(deferral.submodule_of, variable.imports) if name]
+    names = deferral.submodules_of(variable.imports)
     if has_submodule(source, variable.name, deferral.package):
         names.append(variable.name)
     for name in names:
@@ -170,6 +181,32 @@ def found_through_changed_path(deferral: Deferral, variable: Variable) -> Iterat
                     "so a later import may not find it",
                     LEAVE_OUT,
                 )
+
+
+def made_under_passing_setting(deferral: Deferral, variable: Variable) -> Iterator[Problem]:
+    """Code that sets an environment variable, or the like, for an import and then sets it back."""
+    scopes, earlier = deferral.scopes, set()
+    if not re.search(r"environ|chdir|dlopenflags", scopes.text):
+        return
+    for node in scopes.module.nodes:
+        if (setting := _setting_changed_by(node)) and not never_at_import(scopes, node):
+            if position(node) < position(variable.statement):
+                earlier.add(setting)
+            elif setting in earlier:
+                message = f"`{setting}` is set for the import of {variable.label}, and changed back"
+                yield deferral.refusal(node, message, LEAVE_OUT)
+
+
+def _setting_changed_by(node: ast.AST) -> str | None:
+    match node:
+        case (
+            ast.Subscript(value=owner, slice=key, ctx=ast.Store() | ast.Del())
+            | ast.Call(func=ast.Attribute(value=owner, attr="pop" | "setdefault"), args=[key, *_])
+        ) if written_name(owner).endswith("environ"):
+            return f"environ[{ast.unparse(key)}]"
+        case ast.Call() if written_name(node).endswith(("chdir", "setdlopenflags")):
+            return written_name(node)
+    return None
 
 
 def unfit_function(deferral: Deferral, variable: Variable) -> Iterator[Problem]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import takewhile
@@ -12,6 +12,7 @@ from hatch_patches.model.patch import Edit
 from hatch_patches.model.problems import Problem, State
 from hatch_patches.ops.base import Package
 from hatch_patches.ops.defer_import.type_hints import is_unevaluated, quoted_reads
+from hatch_patches.ops.siblings import has_submodule, loaded_with, path_of, sightings
 from hatch_patches.syntax.calls import Calls, guard_of, never_at_import
 from hatch_patches.syntax.imports import Imported, ImportStatement, all_imports
 from hatch_patches.syntax.scopes import Def, Place, Scope, Scopes
@@ -40,6 +41,16 @@ class Variable:
     @property
     def label(self) -> str:
         return f"`{self.imports[0].module if is_plain(self.imports[0]) else self.name}`"
+
+    @property
+    def is_idle(self) -> bool:
+        """Whether nothing in its own file reads it."""
+        return not (self.uses or self.typed)
+
+    @property
+    def is_marked(self) -> bool:
+        """Whether it is written `x as x`, which marks a re-export."""
+        return any(one.alias.asname == one.alias.name for one in self.imports)
 
     @property
     def statement(self) -> ImportStatement:
@@ -80,6 +91,7 @@ class Deferral:
         self.calls = Calls(scopes)
         self.evaluator = self.calls.evaluator
         self.imports = {one.alias: one for one in all_imports(self.source)}
+        self._loaded: dict[frozenset[str], set[str]] = {}
         self.variables = [self._variable(n) for n in dict.fromkeys(one.bound for one in targets)]
 
     def refusal(self, node: ast.AST, message: str, hint: str) -> Problem:
@@ -110,14 +122,44 @@ class Deferral:
         bindings = self.scopes.bindings(name, scope.owner(name))
         return [self.imports[node] for node, _ in bindings if isinstance(node, ast.alias)]
 
-    def submodule_of(self, imported: Imported) -> str | None:
-        """In an `__init__.py`, the submodule that only this edit's imports make an attribute."""
-        prefix = f"{self.source.module}."
-        if not self.source.is_package or not imported.full_name.startswith(prefix):
-            return None
-        name = imported.full_name.removeprefix(prefix).partition(".")[0]
-        loaded = any(f"{one.full_name}.".startswith(f"{prefix}{name}.") for one in self.staying)
-        return None if loaded or name == "*" else name
+    @cached_property
+    def taken(self) -> set[str]:
+        """The names with no use here that another file needs from this one."""
+        idle = [one.name for one in self.variables if one.is_idle and one.name != "*"]
+        # `from pkg import sub` finds a submodule whether or not `pkg` imports it.
+        idle = [name for name in idle if not has_submodule(self.source, name, self.package)]
+        return {seen.name for seen in sightings(self.source, idle, self.package)}
+
+    def submodules_of(self, imports: Sequence[Imported]) -> list[str]:
+        """In an `__init__.py`, the submodules that only these imports may make attributes."""
+        source, package = self.source, self.package
+        if not source.is_package:
+            return []
+
+        def children(modules: Iterable[str]) -> set[str]:
+            prefix = f"{source.module}."
+            inside = [one.removeprefix(prefix) for one in modules if one.startswith(prefix)]
+            return {one.partition(".")[0] for one in inside} - {"*"}
+
+        # Many names come from one module, and its imports are followed once.
+        direct = frozenset(
+            one.full_name
+            if one.module == source.module or path_of(one.full_name, package)
+            else one.module
+            for one in imports
+        )
+        if direct not in self._loaded:
+            self._loaded[direct] = children(loaded_with(direct, source.module, package))
+        names = {name for name in self._loaded[direct] if has_submodule(source, name, package)}
+        return sorted((names | children(direct)) - children(one.full_name for one in self.staying))
+
+    def own_hooks(self, name: str) -> list[ast.AST]:
+        """The file's bindings of `__getattr__` or `__dir__`, without those that edits wrote."""
+        return [
+            node
+            for node in self.scopes.module.bindings.get(name, ())
+            if not (isinstance(node, ast.FunctionDef) and "_fallback" in ast.unparse(node.args))
+        ]
 
     def _variable(self, name: str) -> Variable:
         scopes = self.scopes

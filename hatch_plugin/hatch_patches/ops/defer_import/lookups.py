@@ -11,8 +11,8 @@ from hatch_patches.model.problems import Problem
 from hatch_patches.ops.defer_import.deferral import LEAVE_OUT, Deferral, Variable, is_override
 from hatch_patches.ops.defer_import.placement import anchor
 from hatch_patches.syntax.calls import guard_of
+from hatch_patches.syntax.frames import Class, Function, Instance, Value
 from hatch_patches.syntax.scopes import Place, Scopes, position, word
-from hatch_patches.syntax.values import Class, Function, Instance, Value
 
 
 def _builtin_reads(scopes: Scopes, *names: str) -> Iterator[Place]:
@@ -64,21 +64,32 @@ def _namespaces(deferral: Deferral) -> Iterator[Place]:
             yield Place(holder, scope)
         elif isinstance(holder, ast.Assign):
             yield Place(read, scope)
-    for scope in scopes.mentioning(r"f_globals|__globals__"):
-        for node in scope.nodes:
-            match node:
-                case ast.Attribute(value=owner, attr="f_globals" | "__globals__"):
-                    if any(map(_is_of_this_file, deferral.evaluator.at(Place(owner, scope)))):
-                        yield Place(node, scope)
+    yield from _own_frames(deferral, "f_globals", "__globals__")
     for place in _bare_calls(scopes, "locals", "vars", "dir"):
         if place.scope is scopes.module:
             yield place
     yield from _self_imports(deferral)
-    for read, scope in scopes.global_reads("__name__"):
-        place = Place(scopes.parent[read], scope)
-        is_lookup = isinstance(place.node, ast.Subscript | ast.Call)
-        if is_lookup and deferral.source.module in deferral.evaluator.names(place):
-            yield place
+    for scope in scopes.mentioning(r"__name__|__module__|getmodule"):
+        for node in scope.nodes:
+            match node:
+                case (
+                    ast.Subscript(slice=ast.Name(id="__name__") | ast.Attribute(attr="__module__"))
+                    | ast.Call(
+                        args=[ast.Name(id="__name__") | ast.Attribute(attr="__module__"), *_]
+                    )
+                    | ast.Call(func=ast.Name(id="getmodule") | ast.Attribute(attr="getmodule"))
+                ) if deferral.source.module in deferral.evaluator.names(Place(node, scope)):
+                    yield Place(node, scope)
+
+
+def _own_frames(deferral: Deferral, *attributes: str) -> Iterator[Place]:
+    """Where one of these attributes is taken from a frame or a function of the file."""
+    for scope in deferral.scopes.mentioning("|".join(attributes)):
+        for node in scope.nodes:
+            if isinstance(node, ast.Attribute) and node.attr in attributes:
+                owners = deferral.evaluator.at(Place(node.value, scope))
+                if any(map(_is_of_this_file, owners)):
+                    yield Place(node, scope)
 
 
 def _self_imports(deferral: Deferral) -> Iterator[Place]:
@@ -186,7 +197,8 @@ def _may_run(scopes: Scopes, read: ast.AST, name: str) -> bool:
 def listed_as_local(deferral: Deferral, variable: Variable) -> Iterator[Problem]:
     """`f(**locals())` would pass the imported name on."""
     scopes = deferral.scopes
-    for call, scope in _bare_calls(scopes, "locals", "vars", "dir"):
+    listings = [*_bare_calls(scopes, "locals", "vars", "dir"), *_own_frames(deferral, "f_locals")]
+    for call, scope in listings:
         host = scope.function
         if not host or host not in variable.hosts or _ignores_extra_names(scopes, call):
             continue

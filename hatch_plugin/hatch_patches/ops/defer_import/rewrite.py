@@ -6,12 +6,13 @@ import ast
 import re
 import textwrap
 from collections import defaultdict
+from collections.abc import Iterable
 from itertools import count
 
 from hatch_patches.model.change import Change
 from hatch_patches.ops.defer_import.deferral import Deferral, Variable
 from hatch_patches.ops.defer_import.placement import anchor
-from hatch_patches.ops.siblings import has_submodule, sightings, star_may_bind, stars
+from hatch_patches.ops.siblings import exports, has_submodule, sightings, star_may_bind, stars
 from hatch_patches.syntax.imports import by_statement, spell, take_out
 from hatch_patches.syntax.scopes import Scope, position
 from hatch_patches.syntax.splicer import Splicer
@@ -25,6 +26,10 @@ def __getattr__(name, _fallback={globals}().get("__getattr__")):
     if _fallback is None:
         raise {AttributeError}(f"module {{__name__!r}} has no attribute {{name!r}}")
     return _fallback(name)
+"""
+_DIR = """
+def __dir__(_fallback={globals}().get("__dir__", {globals})):
+    return [*{{*_fallback(), {names}}}]
 """
 
 
@@ -130,33 +135,50 @@ def _hook(deferral: Deferral) -> str:
     """A module `__getattr__` that imports the names, and passes others to the one before it."""
     if not deferral.keep:
         return ""
-    bodies = {
-        variable.name: f"{spell(variable.imports)}\nreturn {variable.name}"
-        for variable in deferral.variables
-        if not variable.stays
-    }
+    leaving = [variable for variable in deferral.variables if not variable.stays]
     # `from . import sub` would ask this very function for `sub`.
-    for name in filter(None, map(deferral.submodule_of, deferral.targets)):
-        bodies[name] = f'return __import__("importlib").import_module(".{name}", __name__)'
+    submodules = deferral.submodules_of(deferral.targets)
+    bodies = {
+        f'== "{variable.name}"': f"{spell(variable.imports)}\nreturn {variable.name}"
+        for variable in leaving
+        if variable.name not in submodules
+    }
+    if submodules:
+        test = f"in {{{_listed(submodules)}}}"
+        bodies[test] = 'return __import__("importlib").import_module(f".{name}", __name__)'
     if not bodies:
         return ""
-    branches = [f'if name == "{name}":\n{_indented(body)}' for name, body in bodies.items()]
+    has_dir = leaving and not deferral.own_hooks("__dir__")
+    if has_dir and _is_lost_to_stars(deferral, leaving):
+        bodies['== "__all__"'] = 'return [_name for _name in __dir__() if _name[0] != "_"]'
+    branches = [f"if name {test}:\n{_indented(body)}" for test, body in bodies.items()]
     failure = 'f"cannot import {__name__}.{name}: {_cause}"'
     builtins = ("globals", "Exception", "AttributeError")
-    return _HOOK.format(
+    return (_HOOK + _DIR * bool(has_dir)).format(
         branches=_indented("\n".join(branches), 2),
+        names=_listed(variable.name for variable in leaving),
         message=_literal(deferral.message) if deferral.message else failure,
         **{name: _builtin(deferral, deferral.scopes.module, name) for name in builtins},
     )
 
 
+def _listed(names: Iterable[str]) -> str:
+    return ", ".join(f'"{name}"' for name in names)
+
+
+def _is_lost_to_stars(deferral: Deferral, leaving: list[Variable]) -> bool:
+    """Without an `__all__`, users' `import *` takes only the variables, and so no re-export."""
+    if exports(deferral.scopes) or any(
+        "__all__" in ast.unparse(hook) for hook in deferral.own_hooks("__getattr__")
+    ):
+        return False
+    public = [variable for variable in leaving if variable.name[0] != "_"]
+    return any(deferral.source.is_package or one.is_idle or one.is_marked for one in public)
+
+
 def _later_getattr(deferral: Deferral, first: ast.stmt) -> ast.stmt | None:
     """The last statement that would replace the hook. Other edits' hooks only extend it."""
-    scopes = deferral.scopes
-    statements = [
-        list(scopes.ancestors(node))[-1]
-        for node in scopes.module.bindings.get("__getattr__", ())
-        if not (isinstance(node, ast.FunctionDef) and "_fallback" in ast.unparse(node.args))
-    ]
+    hooks = deferral.own_hooks("__getattr__")
+    statements = [list(deferral.scopes.ancestors(node))[-1] for node in hooks]
     later = [s for s in statements if isinstance(s, ast.stmt) and position(s) > position(first)]
     return max(later, key=position, default=None)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import builtins
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
@@ -13,6 +12,7 @@ from hatch_patches.ops.base import Found, Miss, Package
 from hatch_patches.ops.defer_import import bindings, lookups, timing, type_hints, visibility
 from hatch_patches.ops.defer_import.deferral import Deferral
 from hatch_patches.ops.defer_import.rewrite import rewrite
+from hatch_patches.ops.lost_names import failing_uses
 from hatch_patches.ops.selection import select
 from hatch_patches.syntax.calls import never_at_import
 from hatch_patches.syntax.imports import Imported, absolute, all_imports
@@ -22,13 +22,15 @@ from hatch_patches.syntax.source import Source
 _REFUSALS = (
     bindings.conditional,
     bindings.rebound,
+    bindings.read_by_python,
     bindings.overwritten_by_star,
     bindings.confused_with_submodule,
     bindings.changed_at_origin,
     bindings.found_through_changed_path,
+    bindings.made_under_passing_setting,
     bindings.unfit_function,
     timing.needed_at_import,
-    timing.unused,
+    visibility.unused,
     timing.called_at_import,
     timing.called_when_imports_fail,
     timing.compiled,
@@ -40,20 +42,25 @@ _REFUSALS = (
 
 def find(edit: Edit, path: str, package: Package) -> Found:
     source = package.source(path)
-    if not (meant := _meant(edit, source)):
+    meant, starred = _meant(edit, source), _stars_behind(edit, source)
+    if not meant and not starred:
         return Found()
     scopes = Scopes(source)
     meant = [one for one in meant if not never_at_import(scopes, one.statement)]
     targets = [one for one in meant if not scopes.around(one.statement).function]
-    if not targets and not _is_deferred(meant, scopes):
+    if not targets and any(scopes.reads(name) for name in edit["names"]):
+        targets = [one for one in starred if not never_at_import(scopes, one.statement)]
+        meant += targets
+    # A function that still reads the global shows that the name has gone, and has not moved.
+    if not targets and (not meant or failing_uses(source, [one.bound for one in meant], package)):
         return Found()
     line = (targets or meant)[0].statement.lineno
     if missing := _missing_names(edit, meant, package):
         return Found([line], problems=[_gone(edit, missing, path, package)]) if targets else Found()
-    if not targets:
-        return Found(fixed=[line])
-
     deferral = Deferral(edit, package, scopes, targets)
+    if not targets:
+        early = list(islice(timing.imported_at_import(deferral, meant), 1))
+        return Found([line], problems=early) if early else Found(fixed=[line])
     if problems := list(dict.fromkeys(_problems(deferral))):
         return Found([line], problems=problems)
     return Found([line], change=rewrite(deferral))
@@ -89,20 +96,17 @@ def _meant(edit: Edit, source: Source) -> list[Imported]:
     return [one for one in all_imports(source) if selects(one)]
 
 
-def _is_deferred(imports: list[Imported], scopes: Scopes) -> bool:
-    """Whether functions import these, and none is left reading a global that has gone."""
-
-    def is_left(name: str) -> bool:
-        if scopes.bindings(name, scopes.module) or hasattr(builtins, name):
-            return False
-        reads = scopes.global_reads(name)
-        return any(not type_hints.is_unevaluated(scopes, read) for read in reads)
-
-    return bool(imports) and not any(is_left(one.bound) for one in imports)
+def _stars_behind(edit: Edit, source: Source) -> list[Imported]:
+    """The star imports of the module, which bring the edit's names without spelling them."""
+    if not any(name in source.text for name in edit["names"]):
+        return []
+    return [one for one in all_imports(source) if one.name == "*" and one.is_from(edit["module"])]
 
 
 def _missing_names(edit: Edit, here: list[Imported], package: Package) -> list[str]:
     """The edit's names that none of its files imports. Each file need not import all."""
+    if any(one.name == "*" for one in here):
+        return []
     missing = [name for name in edit["names"] if not any(one.is_called(name) for one in here)]
     for path in select(edit["files"], package.paths()) if missing else ():
         if path.endswith(".py") and any(name in package.source(path).text for name in missing):

@@ -8,10 +8,12 @@ from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
 from hatch_patches.model.problems import Problem
-from hatch_patches.ops.defer_import.deferral import LEAVE_OUT, Deferral, Variable, is_plain
+from hatch_patches.ops.defer_import.deferral import LEAVE_OUT, Deferral, Variable
 from hatch_patches.syntax.calls import Step, guard_of
+from hatch_patches.syntax.frames import Arguments, Class, Frame, Function, Instance
+from hatch_patches.syntax.imports import Imported
 from hatch_patches.syntax.scopes import Comprehension, Def, Place, Scope
-from hatch_patches.syntax.values import Arguments, Class, Frame, Function, Instance, written_name
+from hatch_patches.syntax.values import written_name
 
 _NO_TIME_TO_IMPORT = {
     "__del__": "which may run at exit, when Python can no longer import",
@@ -68,24 +70,6 @@ def _part(deferral: Deferral, use: Place) -> str:
     return f"the body of class `{use.scope.name}`" if use.scope.outer else "the module's body"
 
 
-def unused(deferral: Deferral, variable: Variable) -> Iterator[Problem]:
-    first = variable.imports[0]
-    # An earlier edit's `import a.b` has taken over the uses of `import a` in its functions.
-    taken_over = is_plain(first) and any(
-        is_plain(other) and other.module.startswith(f"{first.module}.")
-        for other in deferral.imports.values()
-        if deferral.scopes.around(other.statement).function
-    )
-    if variable.uses or variable.typed or taken_over:
-        return
-    yield deferral.refusal(
-        variable.statement,
-        f"{variable.label} has no use in the file: it is imported for its side effects, or for "
-        "other modules",
-        f"drop it with `remove-import` if nothing needs it, or {LEAVE_OUT}",
-    )
-
-
 def called_at_import(deferral: Deferral, variable: Variable) -> Iterator[Problem]:
     for host in variable.hosts:
         if _has_callers(deferral, host) and (node := deferral.run_at_import.get(host)):
@@ -93,6 +77,19 @@ def called_at_import(deferral: Deferral, variable: Variable) -> Iterator[Problem
                 getattr(node, "context_expr", node),
                 f"{variable.label} is needed at import: `{host.name}` uses it, and is called here",
                 f"first remove or delay that call with another edit, or {LEAVE_OUT}",
+            )
+
+
+def imported_at_import(deferral: Deferral, imports: list[Imported]) -> Iterator[Problem]:
+    """An import inside a function is no fix while the module itself calls that function."""
+    for imported in imports:
+        host = deferral.scopes.around(imported.statement).function
+        if host and _has_callers(deferral, host) and (node := deferral.run_at_import.get(host)):
+            yield deferral.refusal(
+                getattr(node, "context_expr", node),
+                f"`{imported.module}` is still loaded at import: `{host.name}` imports it, and "
+                "is called here",
+                "first remove or delay that call with another edit, or leave the file out",
             )
 
 

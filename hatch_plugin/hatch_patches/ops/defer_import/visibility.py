@@ -1,14 +1,42 @@
-"""Refuses to take away an attribute that other modules can see."""
+"""Refuses to move a name that nothing reads, or to take away one that other modules can see."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 
 from hatch_patches.model.problems import Problem, State
-from hatch_patches.ops.defer_import.deferral import LEAVE_OUT, Deferral, Variable
+from hatch_patches.ops.defer_import.deferral import LEAVE_OUT, Deferral, Variable, is_plain
 from hatch_patches.ops.siblings import STAR, exports, sightings
 
 _KEEP = "set `keep-attributes = true`, so that it stays an attribute of the module"
+
+
+def unused(deferral: Deferral, variable: Variable) -> Iterator[Problem]:
+    """A name with no use here can move only as a re-export: for a reader that can be seen."""
+    first, name = variable.imports[0], variable.name
+    # An earlier edit's `import a.b` has taken over the uses of `import a` in its functions.
+    taken_over = is_plain(first) and any(
+        is_plain(other) and other.module.startswith(f"{first.module}.")
+        for other in deferral.imports.values()
+        if deferral.scopes.around(other.statement).function
+    )
+    if not variable.is_idle or taken_over:
+        return
+    declared = exports(deferral.scopes)
+    is_listed = declared and name in declared.listed
+    if variable.companions or not (is_listed or variable.is_marked or name in deferral.taken):
+        yield deferral.refusal(
+            variable.statement,
+            f"{variable.label} has no use in the file: it is imported for its side effects, or "
+            "for other modules",
+            f"drop it with `remove-import` if nothing needs it, or {LEAVE_OUT}",
+        )
+    elif not declared and name[0] != "_" and deferral.own_hooks("__dir__"):
+        yield deferral.refusal(
+            variable.statement,
+            f"`import *` would no longer give `{name}`: the file has a `__dir__` and no `__all__`",
+            f"first add an `__all__` with `insert-code`, or {LEAVE_OUT}",
+        )
 
 
 def seen_by_others(deferral: Deferral, variables: list[Variable]) -> Iterator[Problem]:
@@ -44,7 +72,7 @@ def _exported(deferral: Deferral, variable: Variable) -> str | None:
     declared = exports(deferral.scopes)
     if declared and variable.name in declared.listed:
         return f"`__all__` lists it on line {declared.listed[variable.name]}"
-    if any(one.alias.asname == one.alias.name for one in variable.imports):
+    if variable.is_marked:
         return f"`{variable.name} as {variable.name}` marks it as exported"
     if deferral.source.is_package:
         return "it is imported by an `__init__.py`"
