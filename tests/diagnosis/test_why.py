@@ -118,14 +118,16 @@ def test_write_cuts_every_route(env):
     assert "does not load heavy" in env.patches("why", "pkg", "heavy").expect(0).out
 
 
-def test_write_cuts_higher_up_where_it_must_and_keeps_attributes(env):
+@pytest.mark.parametrize("use", ["def f():\n    return X\n", "__all__ = ['X']\n"])
+def test_write_cuts_higher_up_where_it_must_and_keeps_attributes(env, use):
     files = {
-        "pkg/__init__.py": "from .base import X\ndef f():\n    return X\n",
+        "pkg/__init__.py": "from .base import X\n" + use,
         "pkg/base.py": "import heavy\nX = heavy",
     }
     edit = {"op": "defer-import", "files": "pkg/__init__.py", "module": "pkg.base"}
     assert cut(env, files) == [edit | {"keep-attributes": True}]
     env.run("from pkg import X; assert X.VALUE == 7").expect(0)
+    env.run("from pkg import *; assert X.VALUE == 7").expect(0)
 
 
 def test_write_follows_a_route_that_a_cut_brings_to_light(env):
