@@ -23,8 +23,8 @@ UV = find_uv_bin()
 
 
 def unavailable(what):
-    """Skips a test on a machine that lacks something. CI must have everything."""
-    (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{what} is not installed")
+    """Skips a test on a machine that lacks something. Under `.ci/run`, that is a failure."""
+    (pytest.fail if os.environ.get("TESTS_NEED_ALL") else pytest.skip)(f"{what} is not installed")
 
 
 def python(version):
