@@ -33,6 +33,16 @@ def commit(env, copy, *arguments):
     return env.patches("commit", copy, "--reason", 'It\'s "wrong".', *arguments)
 
 
+def test_both_commands_take_the_environment_and_edit_knows_import_names(env):
+    env.add("PyThing", "1.0", {"stuff.py": "x = 1\n"})
+    assert "did you mean `pything`?" in env.patches("edit", "stuff").expect(1).err.lower()
+    env.patches("edit", "pything", "--dir", "copy", "--python", env.python).expect(0)
+    write_files(env.root / "copy", {"stuff.py": "x = 2\n"})
+    commit(env, "copy", "--python", env.python).expect(0)
+    env.patches("apply").expect(0)
+    env.run("import stuff; assert stuff.x == 2").expect(0)
+
+
 def test_every_kind_of_change_arrives_and_only_with_apply(env):
     before, copy = env.snapshot(), edit(env)
     assert not (copy / "pkg/fast.so").exists()

@@ -6,13 +6,12 @@ import sys
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from hatch_patches.authoring.packages import not_installed
 from hatch_patches.authoring.scan.findings import Finding, Inspection
 from hatch_patches.authoring.scan.lookup import Lookup
 from hatch_patches.authoring.scan.modules import Modules, without_collector
 from hatch_patches.environment.distribution import Distribution
 from hatch_patches.environment.target import Environment
-from hatch_patches.model.patch import normalized
-from hatch_patches.model.problems import PatchesError, closest
 
 
 class Scan(NamedTuple):
@@ -52,11 +51,4 @@ def scan(environment: Environment, packages: Sequence[str]) -> Scan:
 def _installed(environment: Environment, name: str) -> Distribution:
     if found := environment.find([name]):
         return found
-    # People know the name that they import: `yaml` for PyYAML.
-    tops = (f"{name}/", f"{name}.py")
-    owners = (d.name for d in environment.distributions if any(f.startswith(tops) for f in d.files))
-    meant = next(owners, None) or closest(normalized(name), environment.names)
-    hint = "name it as `pip list` does, and check that this is the right environment"
-    raise PatchesError(
-        f"{name} is not installed in {environment}", f"did you mean `{meant}`?" if meant else hint
-    )
+    raise not_installed(environment, name, exit_code=2)

@@ -12,12 +12,13 @@ from typing import NamedTuple
 from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 
 from hatch_patches.api.ledgers import open_installed
+from hatch_patches.authoring.packages import not_installed
 from hatch_patches.commit.journal import Journal
 from hatch_patches.environment.installed import Installed
 from hatch_patches.environment.target import Environment
 from hatch_patches.load.ledger_format import parse_ledger
-from hatch_patches.model.patch import Patch, normalized
-from hatch_patches.model.problems import PatchesError, Refusal, closest
+from hatch_patches.model.patch import Patch
+from hatch_patches.model.problems import PatchesError, Refusal
 from hatch_patches.plan.originals import Originals
 from hatch_patches.syntax.source import MAX_BYTES
 
@@ -41,9 +42,7 @@ class Scratch(NamedTuple):
 def find_installed(environment: Environment, name: str) -> Installed:
     distribution = environment.target([name])
     if distribution is None:
-        close = closest(normalized(name), environment.names)
-        hint = f"did you mean `{close}`?" if close else "give its name as `pip list` shows it"
-        raise PatchesError(f"{name} is not installed in {environment}", hint, exit_code=1)
+        raise not_installed(environment, name, exit_code=1)
     try:
         if Journal(distribution).interrupted:
             hint = "run `patches apply` or `patches revert` first"

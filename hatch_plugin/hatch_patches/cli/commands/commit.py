@@ -21,6 +21,7 @@ def configure(parser: ArgumentParser) -> None:
         metavar="FOLDER",
         help="where to save it (default: ./patches)",
     )
+    options.add_environment_options(parser)  # Unused: the copy holds all that is needed.
     options.add_flags(parser, "--json")
 
 

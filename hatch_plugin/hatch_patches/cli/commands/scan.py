@@ -30,7 +30,7 @@ def run(arguments: Namespace) -> int:
         output.say(f"warning: {warning}", bad=True)
     if arguments.json:
         entries = [_entry(*pair) for pair in zip(findings, fixes, strict=True)]
-        output.print_json({"ok": not findings, "files": files, "findings": entries})
+        output.print_json({"ok": not findings, "patches": [], "files": files, "findings": entries})
     else:
         output.say(f"environment: {environment}")
         for finding, fix in zip(findings, fixes, strict=True):

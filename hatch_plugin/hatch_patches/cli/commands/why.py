@@ -67,7 +67,6 @@ def run(arguments: Namespace) -> int:
     if arguments.json:
         files = [str(file) for file in written.files]
         errors = [error.removeprefix("error: ") for error in errors]
-        output.print_json(
-            {"ok": not errors, **wording.as_json(found), "written": files, "errors": errors}
-        )
+        outcome = {"written": files, "errors": errors}
+        output.print_json({"ok": not errors, "patches": [], **wording.as_json(found), **outcome})
     return 1 if errors else 0

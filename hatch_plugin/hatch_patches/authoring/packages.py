@@ -1,0 +1,20 @@
+"""What to say of a package that a user has named, and that is not there."""
+
+from __future__ import annotations
+
+from hatch_patches.environment.target import Environment
+from hatch_patches.model.patch import normalized
+from hatch_patches.model.problems import PatchesError, closest
+
+
+def not_installed(environment: Environment, name: str, exit_code: int) -> PatchesError:
+    # People know the name that they import: `yaml` for PyYAML.
+    tops = (f"{name}/", f"{name}.py")
+    owners = (d.name for d in environment.distributions if any(f.startswith(tops) for f in d.files))
+    meant = next(owners, None) or closest(normalized(name), environment.names)
+    hint = "name it as `pip list` does, and check that this is the right environment"
+    return PatchesError(
+        f"{name} is not installed in {environment}",
+        f"did you mean `{meant}`?" if meant else hint,
+        exit_code=exit_code,
+    )
