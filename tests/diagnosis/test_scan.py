@@ -57,6 +57,16 @@ THERE = {
     "if": {"__init__.py": "", "/mod.py": f"import os\nif os.name == 'nt': {ASK}"},
     "typing": {"__init__.py": "", "/mod.py": f"import typing\nif typing.TYPE_CHECKING: {ASK}"},
     "function": {"__init__.py": "", "/mod.py": f"def f(): {ASK}"},
+    "private, in all": {
+        "__init__.py": "from .a import *",
+        "a.py": "_thing = 1\n__all__ = ['_th' + 'ing']",
+        "/mod.py": "from {lib} import _thing",
+    },
+    "try, with an alias": {
+        "__init__.py": "",
+        "/mod.py": f"E = ImportError\ntry: {ASK}except (KeyError, E): pass",
+    },
+    "try, with a base": {"__init__.py": "", "/mod.py": f"try: {ASK}except Exception: pass"},
     "stdlib": {"/mod.py": "from os.path import join\nfrom re import I\nfrom math import pi"},
 }
 UNKNOWABLE = {
@@ -68,6 +78,10 @@ UNKNOWABLE = {
     "unresolved star": {"__init__.py": "from absent import *"},
     "unparsable": {"__init__.py": "print 'old'"},
     "windows names": {"/mod.py": "from ctypes import windll\nfrom asyncio import IocpProactor"},
+    "names of other platforms": {
+        "/mod.py": "from os import startfile, O_BINARY\nfrom select import kqueue\n"
+        "from sys import frozen, _MEIPASS\nfrom signal import SIGBREAK"
+    },
     "windows module": {"__init__.py": "", "/mod.py": "import winreg\n" + ASK},
     "asserted": {
         "__init__.py": "",
@@ -105,6 +119,19 @@ MISSING = {
         "/main.py": "from . import mod",
     },
     "stdlib source": {"/mod.py": "from collections import OrderedDict, Mapping"},
+    "private": {
+        "__init__.py": "from .a import *",
+        "a.py": "_thing = 1",
+        "/mod.py": "from {lib} import _thing",
+    },
+    "try, for another error": {"__init__.py": "", "/mod.py": f"try: {ASK}except KeyError: pass"},
+    "not typing": {
+        "__init__.py": "",
+        "/mod.py": f"import typing\nif typing.TYPE_CHECKING: pass\nelse: {ASK}",
+    },
+    "os": {"/mod.py": "from os import getcwd, getcwdu"},
+    "os.path": {"/mod.py": "from os.path import join, walk"},
+    "sys": {"/mod.py": "from sys import maxint"},
     "stdlib extension": {"/mod.py": "from itertools import izip"},
     "stdlib submodule": {"/mod.py": "from urllib.gone import thing"},
 }
@@ -243,6 +270,7 @@ def test_threads_that_are_harmless_or_have_no_safe_fix(env):
     files = {
         "pkg/no_import.py": start("pass") + "def g():\n    import json\n",
         "pkg/loaded.py": "import json\n" + start("import json, sys"),
+        "pkg/parent.py": start("import pkg"),
         "pkg/later.py": start("import json").replace("threading.T", "def g(): threading.T"),
         "pkg/absent.py": start("importlib.import_module('absent')").replace(
             "import threading", "import threading, importlib"
@@ -256,6 +284,36 @@ def test_threads_that_are_harmless_or_have_no_safe_fix(env):
         "pkg/absent.py": "fail",
         "pkg/cycle.py": "cycle",
     }
+
+
+def test_every_way_for_a_thread_to_import_is_found_and_mended(env):
+    env.add("lib", "1.0", {"lib/__init__.py": "name = 1", "lib/part.py": "", "lib/name.py": ""})
+    start = "threading.Thread(target=f).start()\n"
+    files = {
+        "member": f"import lib\ndef f():\n    from lib import part, name\n{start}",
+        "relative": f"def f():\n    from . import work\n{start}",
+        "elsewhere": f"from .work import f\n{start}",
+        "handed": "import importlib\n"
+        "threading.Thread(target=importlib.import_module, args=['lib.part']).start()\n",
+        "twice": f"def f():\n    import lib\n{start}{start}",
+        "work": "import json\ndef f():\n    import json, lib\n",
+    }
+    files = {f"pkg/{name}.py": f"import threading\n{code}" for name, code in files.items()}
+    env.add("pkg", "1.0", files | {"pkg/__init__.py": ""})
+    findings = env.patches("scan", "pkg", "--json", "--write", "patches").expect(1).json["findings"]
+    assert [(one["file"], one["module"]) for one in findings] == [
+        ("pkg/elsewhere.py", "lib"),
+        ("pkg/handed.py", "lib.part"),
+        ("pkg/member.py", "lib.part"),
+        ("pkg/relative.py", "pkg.work"),
+        ("pkg/twice.py", "lib"),
+    ]
+    for one in findings:
+        patch, module = env.root / one["patch"], one["file"][:-3].replace("/", ".")
+        check = f'[[check]]\nimport = "{module}"\nloaded-before-threads = "{one["module"]}"'
+        patch.write_text(patch.read_text() + check)
+    env.patches("apply").expect(0)
+    env.patches("scan", "pkg").expect(0)
 
 
 def test_ctrl_c_ends_a_scan_and_its_workers(env):

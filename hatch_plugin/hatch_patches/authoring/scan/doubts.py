@@ -50,8 +50,14 @@ class Doubts:
         """A name in quotes, as in `__all__`, is often one that the module makes in some way."""
         return re.search(rf"""["']{re.escape(name)}["']""", self._source.text) is not None
 
+    def may_export(self, name: str) -> bool:
+        """Whether a star import would take this name, if the module has it."""
+        if self._exports is not None:
+            return name in self._exports
+        return name[0] != "_" or "__all__" in self._source.text or self.makes_names
+
     @cached_property
-    def exports(self) -> list[str] | None:
+    def _exports(self) -> list[str] | None:
         """`__all__`, if it is one literal that nothing changes."""
         if self._source.text.count("__all__") == 1:
             for place in self._scopes.module.bindings.get("__all__", ()):

@@ -13,7 +13,7 @@ from hatch_patches.authoring.scan.doubts import supplies
 from hatch_patches.authoring.scan.graph import Graph, with_parents
 from hatch_patches.authoring.scan.lookup import Gap, Lookup
 from hatch_patches.authoring.scan.modules import Modules, importable_files
-from hatch_patches.authoring.scan.summary import Use
+from hatch_patches.authoring.scan.summary import Started, Use
 from hatch_patches.environment.distribution import Distribution
 from hatch_patches.environment.target import Environment
 from hatch_patches.model.patch import normalized
@@ -151,26 +151,53 @@ class Inspection:
 
     def thread_imports(self) -> Iterator[Finding]:
         for module, file in self.files.items():
-            preloads = self._modules.summary(file).preloads
-            for (line, thread), group in groupby(preloads, key=lambda preload: preload[:2]):
-                imports = [one for one in group if not self._is_always_loaded(one.module)]
-                there = [one for one in imports if self._modules.locate(one.module)]
-                # Beside a package that is installed, one that is not is an optional extra.
-                if not all(stdlib.holds(self._modules, one.module) for one in there):
-                    imports = there
+            # An early import for a target comes before all the threads that run it.
+            reported = set()
+            for started in self._modules.summary(file).threads:
+                thread = started.thread
                 runs = f"`{thread}`" if thread else "it"
-                for name in (one.module for one in imports if not one.is_loaded):
-                    yield Finding(
-                        THREAD_IMPORT,
-                        self._distribution,
-                        file.path,
-                        line,
-                        name,
-                        (thread,) * bool(thread),
-                        f"a thread starts here at import, and {runs} imports {name}",
-                        "another thread can meet it half loaded: import it before this one starts",
-                        unsafe=self._against_early_import(module, name),
-                    )
+                for name in self._left_to(module, started):
+                    if (thread, name) not in reported:
+                        reported.add((thread, name))
+                        yield Finding(
+                            THREAD_IMPORT,
+                            self._distribution,
+                            file.path,
+                            started.line,
+                            name,
+                            (thread,) * bool(thread),
+                            f"a thread starts here at import, and {runs} imports {name}",
+                            "another thread can meet it half loaded: "
+                            "import it before this one starts",
+                            unsafe=self._against_early_import(module, name),
+                        )
+
+    def _left_to(self, starter: str, started: Started) -> list[str]:
+        """The modules that this thread may be the first to import."""
+        from hatch_patches.authoring.scan.preloads import imported_by_function, loaded_by
+
+        written, loaded = list(started.imports), list(started.loaded)
+        # Its packages are fully loaded, except those whose own import leads here.
+        done = set(with_parents(starter)[:-1]) - self._graph.leads_to(starter)
+        for home, _, function in (target.rpartition(".") for target in started.elsewhere):
+            if (file := self.files.get(home)) and self._modules.summary(file).readable:
+                written += imported_by_function(file.source(), function)
+                loaded += loaded_by(self._modules.summary(file).uses)
+        modules = [one for one in map(self._module_of, written) if not self._is_always_loaded(one)]
+        there = [one for one in modules if self._modules.locate(one)]
+        # Beside a package that is installed, one that is not is an optional extra.
+        if not all(stdlib.holds(self._modules, one) for one in there):
+            modules = there
+        done.update(parent for one in loaded for parent in with_parents(one))
+        return [name for name in modules if name not in done]
+
+    def _module_of(self, written: str) -> str:
+        """`from a import b` loads `a.b`, if that is a module and `a` has no other `b`."""
+        module, _, name = written.partition(":")
+        file = self._modules.file(module)
+        if not name or (file and name in self._modules.summary(file).names):
+            return module
+        return f"{module}.{name}" if self._modules.locate(f"{module}.{name}") else module
 
     def _is_always_loaded(self, module: str) -> bool:
         builtin = self._modules.interpreter.builtin_modules

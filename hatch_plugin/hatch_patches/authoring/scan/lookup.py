@@ -38,7 +38,10 @@ class Lookup:
         if use.module.startswith(".") or stdlib.is_replaced(self._modules, use.module):
             return []
         if not self._modules.locate(use.module):
-            return list(filter(None, [self._missing_module(use.module)]))
+            if gap := self._missing_module(use.module):
+                return [gap]
+            if not stdlib.holds(self._modules, use.module):  # `os.path` has no file.
+                return []
         return [Gap(use.module, name, False) for name in use.names if self._lacks(use.module, name)]
 
     def names_in(self, module: str) -> set[str]:
@@ -105,7 +108,7 @@ class Lookup:
         if self._is_evident(module, name):
             return False
         if stdlib.holds(self._modules, module):
-            return stdlib.can_be_asked(module)
+            return stdlib.can_be_asked(self._modules, module, name)
         return not self._may_have(module, name, set())
 
     def _may_have(self, module: str, name: str, seen: set[str]) -> bool:
@@ -118,8 +121,8 @@ class Lookup:
             return True
         for origin in summary.stars:
             if origin not in seen and self._may_have(origin, name, seen):
-                exports = doubts.exports if (doubts := self._doubts(origin)) else None
-                if exports is None or name in exports:
+                doubts = self._doubts(origin)
+                if doubts is None or doubts.may_export(name):
                     return True
         doubts = self._doubts(module)
         if doubts is None or doubts.makes_names or doubts.spells(name) or doubts.binds(name):

@@ -16,11 +16,25 @@ _REMOVED = {
     "pipes sndhdr spwd sunau telnetlib uu xdrlib",
 }
 _ADDED = {(3, 9): "graphlib zoneinfo", (3, 11): "tomllib", (3, 14): "annotationlib"}
-# What these hold depends on the platform, or on the program that is running.
-_VARYING = (
-    "builtins codecs ctypes curses errno fcntl locale mmap os posix readline resource select "
-    "signal socket stat sys syslog termios"
-)
+# What these hold depends on the program that is running, or on a system library.
+_UNKNOWABLE = ("builtins", "curses", "readline")
+# What these hold depends on the platform: their constants, and beyond Linux's these names.
+_VARYING = {
+    "codecs": "code_page_decode code_page_encode mbcs_decode mbcs_encode oem_decode oem_encode",
+    "ctypes": "COMError CopyComPointer DllCanUnloadNow DllGetClassObject FormatError GetLastError "
+    "OleDLL WinDLL WinError get_last_error oledll set_last_error windll",
+    "os": "add_dll_directory chflags get_handle_inheritable isreserved lchflags lchmod listdrives "
+    "listmounts listvolumes plock set_handle_inheritable startfile",
+    "posix": "chflags lchflags lchmod plock",
+    "select": "devpoll kevent kqueue",
+    "socket": "fromshare",
+    "sys": "dllhandle frozen getandroidapilevel getobjects getrefcount gettotalrefcount "
+    "getwindowsversion last_exc last_traceback last_type last_value ps1 ps2 pypy_version_info "
+    "real_prefix tracebacklimit winver",
+    **dict.fromkeys(
+        ["errno", "fcntl", "locale", "mmap", "resource", "signal", "stat", "syslog", "termios"], ""
+    ),
+}
 # Importing these does something.
 _PROGRAMS = ("antigravity", "idlelib", "test", "this", "turtledemo")
 _OF_OTHER_PLATFORMS = ("msvcrt", "nt", "winreg", "winsound", "_winapi", "_winreg", "_scproxy")
@@ -54,9 +68,15 @@ def holds(modules: Modules, module: str) -> bool:
     return folder in (library, library / "lib-dynload")
 
 
-def can_be_asked(module: str) -> bool:
+def can_be_asked(modules: Modules, module: str, name: str) -> bool:
+    """Whether it would be a fault, and no matter of the platform, if the name were not there."""
     top = module.partition(".")[0]
-    return not (top in (*_VARYING.split(), *_PROGRAMS) or top[0] == "_" or "__main__" in module)
+    if top in (*_UNKNOWABLE, *_PROGRAMS) or top[0] == "_" or "__main__" in module:
+        return False
+    if top not in _VARYING:
+        return True
+    varies = name.isupper() or name[0] == "_" or name in _VARYING[top].split()
+    return not varies and modules.interpreter.markers["sys_platform"] == "linux"
 
 
 def lacking(

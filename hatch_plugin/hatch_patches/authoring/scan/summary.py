@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import builtins
 import re
 import sys
 from bisect import bisect_left
@@ -19,6 +20,13 @@ _PLATFORM = re.compile(
     r"|linux|posix|cygwin|pypy|jython|emscripten|wasi"
 )
 _IMPORT_ERRORS = re.compile("ImportError|ModuleNotFoundError")
+_OTHER_ERRORS = frozenset(
+    name
+    for name, error in vars(builtins).items()
+    if isinstance(error, type) and issubclass(error, BaseException)
+    if not issubclass(ModuleNotFoundError, error)
+)
+_STARTS = re.compile(r"\.(start|submit)\(|start_new")
 
 
 class Use(NamedTuple):
@@ -32,21 +40,24 @@ class Use(NamedTuple):
     """Whether it is for some environments only, or is allowed to fail."""
 
 
-class Preload(NamedTuple):
-    """A module that a thread imports, where the thread is started at import."""
+class Started(NamedTuple):
+    """A thread that a file starts at import."""
 
     line: int
     thread: str
-    module: str
-    is_loaded: bool
-    """Whether the file has imported it before it starts the thread."""
+    imports: tuple[str, ...]
+    """What this file's code imports in it. `from a import b` is `a:b`."""
+    elsewhere: tuple[str, ...]
+    """The full names of its targets in other modules."""
+    loaded: tuple[str, ...]
+    """What the file has imported before it starts the thread."""
 
 
 class Summary(NamedTuple):
     names: frozenset[str] = frozenset()
     """What its statements plainly bind at module level. It may have more."""
     uses: tuple[Use, ...] = ()
-    preloads: tuple[Preload, ...] = ()
+    threads: tuple[Started, ...] = ()
     readable: bool = True
 
     @property
@@ -76,14 +87,14 @@ def summarize(file: File) -> Summary:
         source = file.source()
         reader = _Reader(source, enter_functions=file.scanned)
         reader.read()
-        preloads: tuple[Preload, ...] = ()
-        if file.scanned and reader.defers and _may_start_thread(source.text):
-            from hatch_patches.authoring.scan.preloads import preloads_of
+        threads: tuple[Started, ...] = ()
+        if file.scanned and _may_start_thread(source.text) and (reader.defers or _starts(source)):
+            from hatch_patches.authoring.scan.preloads import threads_of
 
-            preloads = preloads_of(source, reader.uses)
+            threads = threads_of(source, reader.uses)
     except (OSError, Refusal, RecursionError):
         return Summary(readable=False)
-    return Summary(frozenset(reader.names), tuple(reader.uses), preloads)
+    return Summary(frozenset(reader.names), tuple(reader.uses), threads)
 
 
 def _may_start_thread(text: str) -> bool:
@@ -91,6 +102,16 @@ def _may_start_thread(text: str) -> bool:
     if any(word in text for word in ("ThreadPool", "start_new", "multiprocessing")):
         return "hread" in text or "dummy" in text
     return ".start" in text and "hread" in text
+
+
+def _starts(source: Source) -> bool:
+    """Whether a statement outside its definitions seems to start a thread."""
+    lines = source.text.split("\n")
+    return any(
+        _STARTS.search("".join(lines[node.lineno - 1 : node.end_lineno]))
+        for node in source.tree.body
+        if not isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef)
+    )
 
 
 class _Reader:
@@ -136,10 +157,14 @@ class _Reader:
         if is_definition:
             self._pending.append((body, False, guarded))
             return
+        if top and (certain := _certain_block(node)):
+            self._pending.append((certain, top, guarded))
+        else:
+            certain = []
         guarded = guarded or top
         if isinstance(node, ast.If):
             test = _words(node.test)
-            if test.endswith("TYPE_CHECKING") and isinstance(node.test, ast.Name | ast.Attribute):
+            if _is_for_type_checkers(node):
                 self._note_private(body)
                 body = []
             elif "__main__" in test:
@@ -151,7 +176,9 @@ class _Reader:
         )
         blocks = [body, getattr(node, "orelse", ()), getattr(node, "finalbody", ())]
         blocks += [part.body for part in (*handlers, *getattr(node, "cases", ()))]
-        self._pending += [(block, top, guarded) for block in blocks if block]
+        self._pending += [
+            (block, top, guarded) for block in blocks if block and block is not certain
+        ]
 
     def _note_private(self, body: list[ast.stmt]) -> None:
         """A private module that only type checkers import is never run. A public one may be."""
@@ -177,6 +204,23 @@ class _Reader:
                 self.names.update(_plain_names([node.target]))
             case ast.Delete():
                 self.names.difference_update(_plain_names(node.targets))
+
+
+def _is_for_type_checkers(node: ast.If) -> bool:
+    is_name = isinstance(node.test, ast.Name | ast.Attribute)
+    return is_name and _words(node.test).endswith("TYPE_CHECKING")
+
+
+def _certain_block(node: ast.stmt) -> list[ast.stmt]:
+    """The block of a statement that always runs, and in which a failed import is not caught."""
+    if isinstance(node, ast.If) and _is_for_type_checkers(node):
+        return node.orelse
+    if isinstance(node, ast.Try):
+        caught = [_words(handler.type) if handler.type else "?" for handler in node.handlers]
+        if all(word in _OTHER_ERRORS for word in " ".join(caught).split()):
+            prepares = any(not isinstance(one, ImportStatement) for one in node.body)
+            return [] if prepares else node.body
+    return []
 
 
 def _guards_the_rest(node: ast.stmt) -> bool:
