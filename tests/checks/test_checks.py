@@ -91,6 +91,11 @@ def test_the_tracer_loads_nothing_and_sees_everything(tmp_path, version):
         ("import importlib; importlib.import_module('heavy.part')", "app.py:1 imports heavy"),
         ("import heavy, sys; del sys.modules['heavy']", "app.py:1 imports heavy"),
         ("def f():\n import heavy\nf()", "app.py:2 imports heavy (in f, reached from line 3"),
+        (
+            "import importlib.util as util\nspec = util.find_spec('heavy')\n"
+            "spec.loader.exec_module(util.module_from_spec(spec))",
+            "app.py:3 imports heavy",
+        ),
         ("import sys; sys.modules['heavy'] = sys", "not through an import"),
         (
             "import threading\ndef f(): import heavy\nthreading.Timer(0.1, f).start()",
@@ -155,6 +160,14 @@ def test_run_follows_the_exit_code(env, monkeypatch):
     assert check(env, {}, code=f"x = {'a' * 300_000!r}") == ""
     assert "exit code 1\n  not yet" in check(env, {}, code="raise SystemExit('not yet')")
     assert "assert x == 2\n  AssertionError" in check(env, {}, code="x = 1\nassert x == 2")
+
+
+def test_a_failure_shows_what_was_printed(env, monkeypatch):
+    monkeypatch.delenv("PYTHONUNBUFFERED", raising=False)
+    code = "print('x is 1')\nassert False"
+    for said in (check(env, {}, code=code), check(env, {"app.py": code})):
+        assert "raised AssertionError\n  it printed:\n    x is 1\n  Traceback" in said
+    assert "Traceback" not in check(env, {}, module="absent")
 
 
 def test_no_bytecode_is_written_even_by_children(env):

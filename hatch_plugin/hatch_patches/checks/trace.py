@@ -9,6 +9,7 @@ import re
 import signal
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from textwrap import indent
 from typing import Any, NamedTuple
 
 from hatch_patches.checks.process import Finished, run_tracer
@@ -16,6 +17,7 @@ from hatch_patches.environment.interpreter import Interpreter
 from hatch_patches.model.problems import PatchesError
 
 _SHOWN_LINES = 24
+_SHOWN_OUTPUT_LINES = 8
 _MACHINERY_FRAME = re.compile(
     r'(?m)^ *File "(<frozen importlib.*>|<string>|.*/in_target/tracer\.py)".*\n(    .*\n)*'
 )
@@ -143,6 +145,8 @@ def _run(interpreter: Interpreter, request: dict[str, Any], timeout: float) -> T
     succeeded = reader.ended if request["code"] is None else finished.code == 0
     if trace.error:
         trace.failure = f"raised {trace.error.splitlines()[0]}"
+        if printed := reader.tidy(finished.output, _SHOWN_OUTPUT_LINES):
+            trace.detail = f"it printed:\n{indent(printed, '  ')}\n{trace.detail}"
     elif not succeeded:
         trace.timed_out = finished.code is None
         trace.failure = _ending(finished, timeout)
@@ -182,13 +186,14 @@ class _Reader:
         """Paths as patches spell them. Bytes that are not text must not upset the printing."""
         return self._folder.sub("", text).encode(errors="backslashreplace").decode()
 
-    def tidy(self, text: str) -> str:
+    def tidy(self, text: str, most: int = _SHOWN_LINES) -> str:
         """The end of a traceback or of the output, without the import system's frames."""
         text = self._short(_MACHINERY_FRAME.sub("", text))
+        text = re.sub(r"(?m)^Traceback .*:\n(?! )", "", text)  # It had no other frames.
         # A stack from faulthandler has its most telling lines first.
         text = re.sub(r"(call first\):\n(?:  .*\n){0,12})(?s:.*)", r"\1", text)
         lines = [line[:400] for line in text.splitlines() if line.strip(" ^~")]
-        return "\n".join(["..."] * (len(lines) > _SHOWN_LINES) + lines[-_SHOWN_LINES:])
+        return "\n".join(["..."] * (len(lines) > most) + lines[-most:])
 
     def _hop(self, module: str, caller: tuple[int, str, str, int, str, int]) -> Hop:
         number, asker, file, line, function, top_line = caller

@@ -31,6 +31,8 @@ count_threads, lock = _thread._count, _thread.RLock()
 machinery: "Any" = _frozen_importlib
 real_import, real_load = builtins.__import__, machinery._load_unlocked
 real_import_module = machinery._gcd_import
+source_loader: "Any" = _frozen_importlib_external.SourceFileLoader
+real_exec = source_loader.exec_module
 
 pid, output = getpid(), int(sys.argv[2])
 numbers = iter(range(1, sys.maxsize))
@@ -68,24 +70,32 @@ def caller() -> "tuple[int, str, str, int, str, int]":
 
 def summary(error: BaseException) -> str:
     try:
-        return f"{type(error).__name__}: {error}"
+        return f"{type(error).__name__}: {error}" if str(error) else type(error).__name__
     except Exception:
         return type(error).__name__
 
 
-def traced_load(spec: "Any") -> "Any":
+def traced_load(spec: "Any", module: "Any" = None) -> "Any":
+    """With a module, `spec` is the loader that is to run it."""
     number, name, error = next(numbers), str(spec.name), ""
     report("enter", number, name, caller())
     loading[number] = name
     start = clock()
     try:
-        return real_load(spec)
+        return real_load(spec) if module is None else real_exec(spec, module)
     except BaseException as raised:
         error = summary(raised)
         raise
     finally:
         del loading[number]
         report("leave", number, clock() - start, error)
+
+
+def traced_exec(loader: "Any", module: "Any") -> "Any":
+    """Code can run a module without importing it, by calling its loader."""
+    if getattr(loader, "name", None) in [None, *loading.values()]:
+        return real_exec(loader, module)
+    return traced_load(loader, module)
 
 
 def namespace(name: str) -> "dict[str, Any]":
@@ -166,21 +176,21 @@ def watch_threads(awaited: "list[str]") -> None:
 
 def substitute(sources: "dict[str, bytes]") -> None:
     """Runs these files with other content, so that a patch can be tried without writing it."""
-    loader: Any = _frozen_importlib_external.SourceFileLoader
-    real_code = loader.get_code
+    real_code = source_loader.get_code
 
     def get_code(self: "Any", name: str) -> "Any":
         source = sources.get(os.path.abspath(self.path))
         return real_code(self, name) if source is None else self.source_to_code(source, self.path)
 
-    loader.get_code = get_code
+    source_loader.get_code = get_code
 
 
 def install_hooks(request: "dict[str, Any]") -> None:
-    sys.setrecursionlimit(sys.getrecursionlimit() * 3 // 2)  # for the wrappers' own frames
+    sys.setrecursionlimit(sys.getrecursionlimit() * 5 // 3)  # for the wrappers' own frames
     builtins.__import__ = traced_import
     machinery._load_unlocked = traced_load
     machinery._gcd_import = traced_import_module
+    source_loader.exec_module = traced_exec
     if request["sources"]:
         substitute(request["sources"])
     if request["awaited"]:
@@ -194,6 +204,15 @@ def traceback_of(error: BaseException) -> str:
         return "".join(traceback.format_exception(type(error), error, error.__traceback__))
     except Exception:
         return summary(error)
+
+
+def flush() -> None:
+    """`leave` would drop what the target has printed."""
+    for stream in (sys.stdout, sys.stderr):
+        try:  # noqa: SIM105 - contextlib would be one more module.
+            stream.flush()
+        except Exception:
+            pass
 
 
 def wait_for_threads(before: int) -> None:
@@ -213,6 +232,7 @@ def run_import(request: "dict[str, Any]", faulthandler: "Any") -> None:
     except BaseException as raised:
         builtins.__import__, machinery._load_unlocked = real_import, real_load
         error, trace = summary(raised), traceback_of(raised)
+        flush()
     if request["trace"] and not error:
         wait_for_threads(threads)
     report("end", [str(name) for name in list(sys.modules) if is_loaded(name)], error, trace)
@@ -233,6 +253,7 @@ def run_code(code: str, variables: "dict[str, Any]") -> None:
 
         linecache.cache["<check>"] = (len(code), None, code.splitlines(True), "<check>")
         report("end", [], summary(raised), traceback_of(raised))
+        flush()
         leave(1)
 
 
