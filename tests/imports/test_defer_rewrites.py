@@ -73,7 +73,7 @@ ACCEPTED = {
     "loop else": X + "def f():\n    for _ in (): pass\n    else: return x()",
     "handler": X + "def f():\n    try: 1 / 0\n    except Exception: return x()",
     "handler and finally": X
-    + "def f():\n    try: pass\n    except x: pass\n    finally: return x()",
+    + "def f():\n    try: pass\n    except x: pass\n    finally: got = x()\n    return got",
     "shadows": """
         from dep import x
         def parameter(x): return x

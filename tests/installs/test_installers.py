@@ -118,7 +118,7 @@ def test_a_package_outside_the_target_folder_is_not_patched(tmp_path, pkg):
 
 
 def test_the_user_site(tmp_path, env, wheel):
-    base, user = sys._base_executable, {"PYTHONUSERBASE": tmp_path / "user"}
+    base, user = os.path.realpath(sys.executable), {"PYTHONUSERBASE": tmp_path / "user"}
     site = run(base, "-c", "import site; print(site.getusersitepackages())", env=user).out.strip()
     run(UV, "pip", "install", "--python", base, "--target", site, wheel).expect(0)
     env.patch("a", swap())

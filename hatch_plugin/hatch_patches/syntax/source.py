@@ -8,6 +8,7 @@ import sys
 import warnings
 from bisect import bisect_right
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -37,6 +38,12 @@ def parse(text: str) -> ast.Module:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         try:
+            if sys.version_info < (3, 11) and len(text) > 20_000:
+                import symtable
+
+                # There `ast.parse` crashes the process on a huge chain; this counts its depth.
+                with suppress(SyntaxError):
+                    symtable.symtable(text, "", "exec")
             return ast.parse(NEWLINE.sub("\n", text) if "\r" in text else text)
         except (RecursionError, MemoryError):
             raise SyntaxError("it is nested more deeply than Python's parser allows") from None
