@@ -126,3 +126,10 @@ def test_the_message_does_not_hide_the_functions_own_errors():
     planned = defer("import dep\ndef f():\n    dep.x()\n    import absent", message="No.")
     code = "import mod\ntry: mod.f()\nexcept ImportError as error: print(error)"
     assert output(DEP | planned.files, code) == "No module named 'absent'"
+
+
+def test_a_name_that_cannot_be_imported_does_not_stop_a_star_import():
+    planned = defer({"pkg/__init__.py": MODULE}, keep_attributes=True, files="pkg/__init__.py")
+    assert (
+        output(DEP | planned.files, "from pkg import *; print(x(), 'gone' in dir())") == "x False"
+    )

@@ -150,7 +150,12 @@ def _hook(deferral: Deferral) -> str:
         return ""
     has_dir = leaving and not deferral.own_hooks("__dir__")
     if has_dir and _is_lost_to_stars(deferral, leaving):
-        bodies['== "__all__"'] = 'return [_name for _name in __dir__() if _name[0] != "_"]'
+        # A name that cannot be imported is why it was deferred, and must not stop `import *`.
+        has = _builtin(deferral, deferral.scopes.module, "hasattr")
+        bodies['== "__all__"'] = (
+            '_module = __import__("sys").modules[__name__]\n'
+            f'return [_name for _name in __dir__() if _name[0] != "_" and {has}(_module, _name)]'
+        )
     branches = [f"if name {test}:\n{_indented(body)}" for test, body in bodies.items()]
     failure = 'f"cannot import {__name__}.{name}: {_cause}"'
     builtins = ("globals", "Exception", "AttributeError")
