@@ -155,11 +155,7 @@ class Deferral:
 
     def own_hooks(self, name: str) -> list[ast.AST]:
         """The file's bindings of `__getattr__` or `__dir__`, without those that edits wrote."""
-        return [
-            node
-            for node in self.scopes.module.bindings.get(name, ())
-            if not (isinstance(node, ast.FunctionDef) and "_fallback" in ast.unparse(node.args))
-        ]
+        return [node for node in self.scopes.module.bindings.get(name, ()) if not is_hook(node)]
 
     def _variable(self, name: str) -> Variable:
         scopes = self.scopes
@@ -231,6 +227,13 @@ class Deferral:
         uses = [use for use in variable.uses if not use.scope.function]
         guards = [guard_of(self.scopes, use.node, "__main__") for use in uses]
         return list(dict.fromkeys(filter(None, guards)))
+
+
+def is_hook(node: ast.AST) -> bool:
+    """Whether a node is a `__getattr__` or a `__dir__` that an earlier edit wrote."""
+    if not isinstance(node, ast.FunctionDef) or node.name not in ("__getattr__", "__dir__"):
+        return False
+    return "_fallback" in ast.unparse(node.args)
 
 
 def is_override(scopes: Scopes, node: ast.AST) -> bool:

@@ -8,7 +8,13 @@ from collections.abc import Iterator
 from itertools import islice
 
 from hatch_patches.model.problems import Problem
-from hatch_patches.ops.defer_import.deferral import LEAVE_OUT, Deferral, Variable, is_override
+from hatch_patches.ops.defer_import.deferral import (
+    LEAVE_OUT,
+    Deferral,
+    Variable,
+    is_hook,
+    is_override,
+)
 from hatch_patches.ops.defer_import.placement import anchor
 from hatch_patches.syntax.calls import guard_of
 from hatch_patches.syntax.frames import Class, Function, Instance, Value
@@ -40,6 +46,7 @@ def looked_up(deferral: Deferral, variable: Variable) -> Iterator[Problem]:
         node
         for node, scope in _namespaces(deferral)
         if scope.name.partition(".")[0] != "__dir__"
+        and not is_hook(scope.node)
         and not guard_of(scopes, node, "TYPE_CHECKING")
         and _may_reach(scopes, node, name)
         and not _collects_own_instances(deferral, Place(node, scope))
