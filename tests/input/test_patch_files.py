@@ -86,6 +86,7 @@ def test_the_same_as_a_clean_file(tmp_path, content):
         ("environment = \"extra == 'a'\"\n" + CLEAN, "not an environment marker"),
         (CLEAN + "[[check]]\ntimeout = 1\n", "either `import` or `run`"),
         (CLEAN + "[[check]]\nrun = 'python -c 1'\n", "not valid Python"),
+        (f"```toml\n{CLEAN}```\n", "Markdown fences"),
         ("", "`package` is missing"),
         pytest.param(CLEAN + "#" * 2**20, "limit of 1 MiB", id="large"),
         pytest.param("a = " + "[" * 100_000, "nested too deeply", id="deep list"),

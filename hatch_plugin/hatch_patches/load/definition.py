@@ -98,6 +98,10 @@ class BadPatch(Exception):
         super().__init__("; ".join(fault.message for fault in faults))
         self.faults = faults
 
+    @classmethod
+    def of_edit(cls, where: str, op: str, bad: BadValue) -> BadPatch:
+        return cls([BadValue(f"{where}{op} {bad.message}", bad.hint)])
+
 
 def read_table(table: Mapping[str, Any], keys: Sequence[Key], where: str = "") -> dict[str, Any]:
     """A table's cleaned values, defaults included. Raises BadPatch with all its faults."""
@@ -137,7 +141,7 @@ def read_edit(
         if op.validate:
             op.validate(edit)
     except BadValue as bad:
-        raise BadPatch([BadValue(f"{where}{name} {bad.message}", bad.hint)]) from None
+        raise BadPatch.of_edit(where, name, bad) from None
     return edit
 
 

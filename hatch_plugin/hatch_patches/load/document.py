@@ -19,6 +19,7 @@ MAX_SOURCE_MIB = 16
 MAX_KEY_DEPTH = 100
 
 _SLIPS = (
+    ("^```", "delete the Markdown fences around the TOML"),
     ("[“”\u2018\u2019]", "the line has typographic quotes: retype them as plain ones"),
     ("[\xa0\u200b\u2002-\u200a\ufeff]", "the line has a no-break or invisible space: retype it"),
     (r"\\", "inside \"...\" a backslash starts an escape: use '...', or / in a path"),

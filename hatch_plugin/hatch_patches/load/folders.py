@@ -66,11 +66,14 @@ def _read(patch_id: str, file: Path, sources: set[Path], lint: bool) -> Patch:
         if file.name.lower().endswith(".toml.txt"):
             raise BadValue("ends in .txt, which an editor may have added", "rename it to .toml")
         patch = read_patch(patch_id, read_document(file), partial(_source, file, sources), file)
-        for edit in patch.edits if lint else ():
-            if check := ops.get(edit.op).lint:
-                check(edit)
     except BadValue as bad:
         raise BadPatch([bad]) from None
+    for number, edit in enumerate(patch.edits if lint else (), 1):
+        try:
+            if check := ops.get(edit.op).lint:
+                check(edit)
+        except BadValue as bad:
+            raise BadPatch.of_edit(f"edit {number}: ", edit.op, bad) from None
     return patch
 
 
