@@ -30,7 +30,7 @@ def _lint(edit: Edit) -> None:
     lint_digest(edit)
     if not edit["digest"] and not edit.pinned:
         raise BadValue(
-            f"of `{edit['name']}` needs a `digest`, as `versions` is not one exact version",
+            f"is not for one exact version, so replacing `{edit['name']}` needs a `digest`",
             "`patches apply --dry-run` prints the value",
         )
 
