@@ -12,7 +12,7 @@ from hatch_patches.commit.journal import Journal
 from hatch_patches.environment.target import Environment
 from hatch_patches.model.patch import Patch
 from hatch_patches.model.problems import State
-from hatch_patches.model.report import Report, Result
+from hatch_patches.model.report import Report, Result, counted
 
 _NOTHING_WRITTEN = "nothing was written"
 
@@ -165,8 +165,7 @@ def _excused(result: Result) -> Result:
 
 
 def _count(reviews: Sequence[Review]) -> str:
-    count = sum(len(review.contents) for review in reviews)
-    return f"{count} file{'s' * (count != 1)}"
+    return counted(sum(len(review.contents) for review in reviews), "file")
 
 
 def _written(reviews: Sequence[Review]) -> str:

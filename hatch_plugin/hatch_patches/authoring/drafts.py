@@ -45,8 +45,7 @@ def owner_of(environment: Environment, module: str) -> tuple[Distribution, str] 
 
 def reason_of(problem: Problem) -> str:
     """A problem in one line, without the op's name or the hint, which is for a patch's author."""
-    place = ":".join(str(part) for part in (problem.path, problem.line) if part)
-    return re.sub(r"^: | \((edit \d+, )?\w+-import\)$", "", f"{place}: {problem.message}")
+    return re.sub(r" \((edit \d+, )?\w+-import\)$", "", problem.headline)
 
 
 class Drafts:

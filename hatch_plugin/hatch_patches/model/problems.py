@@ -37,9 +37,14 @@ class Problem(NamedTuple):
     detail: str = ""
     """Lines to show under the message: the nearest match, a traceback, an import chain."""
 
-    def __str__(self) -> str:
+    @property
+    def headline(self) -> str:
+        """The message, after its file and line."""
         place = ":".join(str(part) for part in (self.path, self.line) if part)
-        lines = [f"{place}: {self.message}" if place else self.message]
+        return f"{place}: {self.message}" if place else self.message
+
+    def __str__(self) -> str:
+        lines = [self.headline]
         lines += [f"  {line}" for line in self.detail.splitlines()]
         return "\n".join([*lines, f"hint: {self.hint}"])
 

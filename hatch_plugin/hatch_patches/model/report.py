@@ -10,6 +10,10 @@ from hatch_patches.model.patch import Patch
 from hatch_patches.model.problems import Problem, State
 
 
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'s' * (number != 1)}"
+
+
 class Result(NamedTuple):
     """One patch. `id`, `package`, `version`, `state`, `files`, `message` and `ok` are public."""
 

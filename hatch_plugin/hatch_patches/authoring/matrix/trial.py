@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 import sys
 from collections.abc import Sequence
-from functools import cache
 from zipfile import BadZipFile, ZipFile
 
 from hatch_patches.authoring.matrix.index import Release
@@ -31,7 +30,7 @@ def originals_in(wheel: ZipFile, release: Release) -> Originals:
     minor = re.match(r"cp3(\d+)-cp", str(release.tag))
     return Originals(
         members.keys,
-        cache(lambda path: wheel.read(members[path]) if path in members else None),
+        lambda path: wheel.read(members[path]) if path in members else None,
         (3, int(minor[1])) if minor else sys.version_info[:2],
         metadata[0],
     )

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from hatch_patches.authoring.why import ROUTE_LIMIT, Cost, Explanation
 from hatch_patches.authoring.why.failures import Failure
 from hatch_patches.checks.trace import Hop, show_chain
+from hatch_patches.model.report import counted
 
 
 def paragraphs(found: Explanation, *, all_hops: bool) -> Iterator[str]:
@@ -18,7 +19,7 @@ def paragraphs(found: Explanation, *, all_hops: bool) -> Iterator[str]:
     if others and all_hops:
         yield _indented("the other routes also use these hops:", show_chain(others))
     elif others:
-        yield f"the other routes use {_count(len(others), 'more hop')}, which --all lists"
+        yield f"the other routes use {counted(len(others), 'more hop')}, which --all lists"
     for failure in found.failures:
         if failure.swallowed_in:
             kind = "an import cycle" if failure.cycle else "an import"
@@ -45,7 +46,7 @@ def _headline(found: Explanation) -> str:
         line += " before it fails" * bool(trace.failure)
     else:
         count = (
-            _count(len(found.routes), "route") if found.complete else f"over {ROUTE_LIMIT} routes"
+            counted(len(found.routes), "route") if found.complete else f"over {ROUTE_LIMIT} routes"
         )
         line = f"{subject} {'loads' if found.exists else 'tries to load'} {wanted} by {count}"
         if not found.complete:
@@ -62,11 +63,7 @@ def _headline(found: Explanation) -> str:
 
 def _cost(cost: Cost) -> str:
     time = f"{cost.seconds:.1f} s" if cost.seconds >= 1 else f"{cost.seconds * 1000:.0f} ms"
-    return f"{time} and {_count(cost.modules, 'module')}"
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"
+    return f"{time} and {counted(cost.modules, 'module')}"
 
 
 def _indented(title: str, lines: Iterable[str]) -> str:

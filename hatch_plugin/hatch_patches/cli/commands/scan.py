@@ -7,6 +7,7 @@ from pathlib import Path
 from hatch_patches.authoring.scan import scan
 from hatch_patches.authoring.scan.findings import Finding
 from hatch_patches.cli import options, output
+from hatch_patches.model.report import counted
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -38,8 +39,8 @@ def run(arguments: Namespace) -> int:
             output.say(f"  hint: {finding.hint}")
             if fix:
                 output.say(f"  wrote {fix}" if isinstance(fix, Path) else f"  no safe fix: {fix}")
-        count = f"{len(findings) or 'no'} finding{'s' * (len(findings) != 1)}"
-        output.say(f"{count} in {files} file{'s' * (files != 1)}")
+        count = counted(len(findings), "finding") if findings else "no findings"
+        output.say(f"{count} in {counted(files, 'file')}")
     return 1 if findings else 0
 
 
