@@ -31,7 +31,7 @@ class PatchesHook(BuildHookInterface):  # type: ignore[type-arg]  # Its paramete
 
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
         # Hatchling imports this module for every build, also of projects with no patches.
-        from hatch_patches.load import find_patches
+        from hatch_patches.patchfiles import find_patches
 
         try:
             places = self._places()

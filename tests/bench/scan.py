@@ -19,8 +19,8 @@ from pathlib import Path
 from uv import find_uv_bin
 
 from hatch_patches.authoring.scan.modules import importable_files
-from hatch_patches.environment.opening import open_environment
 from hatch_patches.syntax.source import module_name
+from hatch_patches.targets.opening import open_environment
 
 POPULAR = """
     aiohttp anyio attrs beautifulsoup4 boto3 botocore celery certifi cffi charset-normalizer click

@@ -4,7 +4,7 @@ import ast
 import random
 from typing import NamedTuple
 
-from hatch_patches.load.definition import read_patch
+from hatch_patches.patchfiles.definition import read_patch
 from hatch_patches.plan.edits import plan_patch
 from hatch_patches.plan.originals import Originals
 from hatch_patches.plan.workspace import Workspace

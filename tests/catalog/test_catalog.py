@@ -3,7 +3,7 @@ from itertools import combinations
 
 import pytest
 
-from hatch_patches.load.folders import catalog_folder, find_patches
+from hatch_patches.patchfiles.folders import catalog_folder, find_patches
 from support.environments import REPOSITORY
 
 CATALOG = find_patches([catalog_folder()], lint=True)

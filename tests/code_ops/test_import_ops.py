@@ -3,7 +3,7 @@ import os
 
 import pytest
 
-from hatch_patches.load.definition import BadPatch
+from hatch_patches.patchfiles.definition import BadPatch
 from support.planning import plan
 from support.rewrites import edit, executed, fails, rewritten
 

@@ -1,6 +1,6 @@
 import pytest
 
-from hatch_patches.load.definition import BadPatch
+from hatch_patches.patchfiles.definition import BadPatch
 from support.planning import plan
 from support.rewrites import edit, executed, fails, rewritten
 

@@ -9,8 +9,8 @@ import pytest
 
 import hatch_patches
 from hatch_patches.cli import COMMANDS
-from hatch_patches.load import catalog_folder
-from hatch_patches.load.document import read_document
+from hatch_patches.patchfiles import catalog_folder
+from hatch_patches.patchfiles.document import read_document
 from support.environments import PATCHES, Env, distribution_files, run, write_files
 from support.samples import FILES, assignment, swap, value
 

@@ -1,8 +1,8 @@
 import pytest
 
-from hatch_patches.authoring.patch_file import gated_document, render, save
-from hatch_patches.load.document import read_document
 from hatch_patches.model.problems import PatchesError
+from hatch_patches.patchfiles.document import read_document
+from hatch_patches.patchfiles.writing import gated_document, render, save
 
 
 @pytest.mark.parametrize("reason", ["plain", 'a """ b\n[[edit]]\\', "é\r\nb"])

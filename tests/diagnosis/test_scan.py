@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from hatch_patches.load.document import read_document
+from hatch_patches.patchfiles.document import read_document
 from support.environments import PATCHES, Env, write_files
 
 ASK = "from {lib} import thing\n"

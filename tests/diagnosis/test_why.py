@@ -1,6 +1,6 @@
 import pytest
 
-from hatch_patches.load.document import read_document
+from hatch_patches.patchfiles.document import read_document
 
 USES_HEAVY = "import heavy\n\ndef f():\n    return heavy.VALUE\n"
 DIAMOND = {

@@ -4,9 +4,9 @@ import re
 
 import pytest
 
-from hatch_patches.load import find_patches
-from hatch_patches.load.definition import PATCH_KEYS
 from hatch_patches.model.problems import State
+from hatch_patches.patchfiles import find_patches
+from hatch_patches.patchfiles.definition import PATCH_KEYS
 from support.environments import REPOSITORY
 
 DOCS = REPOSITORY / "docs"

@@ -3,7 +3,7 @@
 import pytest
 
 from hatch_patches import PatchesError
-from hatch_patches.load import find_patches
+from hatch_patches.patchfiles import find_patches
 from support.environments import PATCHES, run, write_files
 from support.samples import swap, value
 

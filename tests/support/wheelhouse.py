@@ -7,7 +7,7 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
-from hatch_patches.load.document import read_document
+from hatch_patches.patchfiles.document import read_document
 from support.environments import REPOSITORY, run
 from support.pythons import CACHE
 

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from hatch_patches.load.definition import BadPatch
+from hatch_patches.patchfiles.definition import BadPatch
 from support.environments import run, snapshot, unavailable, write_files
 from support.planning import as_bytes, plan
 

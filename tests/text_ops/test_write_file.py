@@ -3,8 +3,8 @@ import re
 import pytest
 
 from hatch_patches import ops
-from hatch_patches.load.definition import BadPatch, read_patch
 from hatch_patches.model.keys import BadValue
+from hatch_patches.patchfiles.definition import BadPatch, read_patch
 from support.planning import plan
 
 FILES = {"pkg/a.py": "old = 1\n"}

@@ -6,15 +6,15 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from hatch_patches.api import guards
-from hatch_patches.api.ledgers import open_installed, originals_of
-from hatch_patches.authoring.patch_file import Table, gated_document
-from hatch_patches.environment.distribution import Distribution
-from hatch_patches.environment.installed import Installed
-from hatch_patches.environment.target import Environment
-from hatch_patches.load.definition import read_patch
+from hatch_patches.engine import preflight
+from hatch_patches.engine.ledgers import open_installed, originals_of
 from hatch_patches.model.problems import Problem, Refusal, State
+from hatch_patches.patchfiles.definition import read_patch
+from hatch_patches.patchfiles.writing import Table, gated_document
 from hatch_patches.plan.stack import Stack
+from hatch_patches.targets.distribution import Distribution
+from hatch_patches.targets.environment import Environment
+from hatch_patches.targets.installed import Installed
 
 
 class Draft(NamedTuple):
@@ -81,9 +81,9 @@ class Drafts:
             message = f"{distribution.name} is not in a --path folder"
             yield Problem(State.REFUSED, message, "add its folder with --path", path)
         if path in installed.modified:
-            yield guards.modified(distribution, path)
-        yield from guards.not_loaded(installed, path, set())
-        yield from guards.unwritable(installed, path, allow_editable=True)
+            yield preflight.modified(distribution, path)
+        yield from preflight.not_loaded(installed, path, set())
+        yield from preflight.unwritable(installed, path, allow_editable=True)
         beside = [one for one in self.kept if (one.distribution, one.path) == (distribution, path)]
         for attempt in self._stack(distribution, [*beside, draft]).attempts.values():
             yield from attempt.problems

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from hatch_patches.environment.target import Environment
 from hatch_patches.model.patch import normalized
 from hatch_patches.model.problems import PatchesError, closest
+from hatch_patches.targets.environment import Environment
 
 
 def not_installed(environment: Environment, name: str, exit_code: int) -> PatchesError:

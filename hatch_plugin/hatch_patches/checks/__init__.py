@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from hatch_patches.environment.interpreter import Interpreter
 from hatch_patches.model.patch import Check
 from hatch_patches.model.problems import Problem
+from hatch_patches.targets.interpreter import Interpreter
 
 
 def run_checks(checks: Sequence[Check], interpreter: Interpreter) -> list[Problem]:

@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from typing import NamedTuple
 
-from hatch_patches.environment.interpreter import Interpreter
+from hatch_patches.targets.interpreter import Interpreter
 
 _KEPT_OUTPUT = 64 * 1024
 _STACK_DUMP_SECONDS = 0.5

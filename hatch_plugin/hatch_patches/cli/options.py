@@ -6,11 +6,11 @@ from argparse import ArgumentParser, Namespace
 from typing import TYPE_CHECKING
 
 from hatch_patches.api import Where
-from hatch_patches.environment.opening import open_environment
+from hatch_patches.targets.opening import open_environment
 
 if TYPE_CHECKING:
-    from hatch_patches.environment.target import Environment
     from hatch_patches.model.patch import Patch
+    from hatch_patches.targets.environment import Environment
 
 _FLAGS = {
     "--dry-run": "plan everything and write nothing",
@@ -94,7 +94,7 @@ def chosen_environment(arguments: Namespace) -> Environment:
 
 
 def chosen_patches(arguments: Namespace, *, lint: bool = False) -> list[Patch]:
-    from hatch_patches.api.choosing import Sources, load, named
+    from hatch_patches.engine.sources import Sources, load, named
 
     sources = Sources(arguments.patches, arguments.shipped_by, arguments.catalog)
     patches = load(sources, arguments.ids, lambda: chosen_environment(arguments), lint=lint)

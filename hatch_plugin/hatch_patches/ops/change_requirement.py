@@ -8,11 +8,11 @@ from collections.abc import Sequence
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
 from hatch_patches.model.change import Change, Splice
-from hatch_patches.model.gate_keys import PACKAGE, SPECIFIER
 from hatch_patches.model.keys import FLAG, STRING, Key
 from hatch_patches.model.patch import Edit, normalized
 from hatch_patches.model.problems import Refusal, closest
 from hatch_patches.ops.base import COUNT, Found, Miss, Op, Package, exactly_one
+from hatch_patches.patchfiles.gate_keys import PACKAGE, SPECIFIER
 from hatch_patches.syntax.source import Source
 
 # Not packaging's parser: a line that it rejects, such as `torch (>=1.8.*)`, is a reason to patch.

@@ -10,8 +10,8 @@ from hatch_patches.authoring.packages import not_installed
 from hatch_patches.authoring.scan.findings import Finding, Inspection
 from hatch_patches.authoring.scan.lookup import Lookup
 from hatch_patches.authoring.scan.modules import Modules, without_collector
-from hatch_patches.environment.distribution import Distribution
-from hatch_patches.environment.target import Environment
+from hatch_patches.targets.distribution import Distribution
+from hatch_patches.targets.environment import Environment
 
 
 class Scan(NamedTuple):

@@ -8,11 +8,11 @@ from pathlib import Path
 from packaging.version import InvalidVersion, Version
 
 from hatch_patches.authoring.drafts import Draft, Drafts, reason_of
-from hatch_patches.authoring.patch_file import Table, gated_document, render, save
 from hatch_patches.authoring.scan.findings import THREAD_IMPORT, Finding
-from hatch_patches.environment.target import Environment
 from hatch_patches.model.problems import Problem
+from hatch_patches.patchfiles.writing import Table, gated_document, render, save
 from hatch_patches.syntax.source import module_name
+from hatch_patches.targets.environment import Environment
 
 
 def write_fixes(

@@ -13,10 +13,10 @@ from pathlib import Path
 
 from hatch_patches.authoring.scan.graph import is_test
 from hatch_patches.authoring.scan.summary import File, Summary, summarize
-from hatch_patches.environment.distribution import Distribution
-from hatch_patches.environment.imports import Location, locate
-from hatch_patches.environment.interpreter import Interpreter
 from hatch_patches.syntax.source import module_name
+from hatch_patches.targets.distribution import Distribution
+from hatch_patches.targets.imports import Location, locate
+from hatch_patches.targets.interpreter import Interpreter
 
 _BYTES_PER_WORKER = 300_000
 """Less source than this is parsed faster than a process starts."""

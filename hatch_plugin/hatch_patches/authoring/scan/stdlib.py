@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from hatch_patches.authoring.scan.modules import Modules
-from hatch_patches.environment.interpreter import Interpreter
+from hatch_patches.targets.interpreter import Interpreter
 
 _REMOVED = {
     (3, 9): "_dummy_thread dummy_threading",

@@ -8,13 +8,13 @@ from collections.abc import Mapping
 from pathlib import PurePosixPath
 from typing import Any, NamedTuple
 
-from hatch_patches.authoring.patch_file import gated_document, render
 from hatch_patches.authoring.scratch.folder import Scratch
-from hatch_patches.load.definition import BadPatch, read_patch
-from hatch_patches.load.document import MAX_SOURCE_MIB
 from hatch_patches.model.patch import Patch
 from hatch_patches.model.problems import PatchesError
 from hatch_patches.ops.write_file import file_digest
+from hatch_patches.patchfiles.definition import BadPatch, read_patch
+from hatch_patches.patchfiles.document import MAX_SOURCE_MIB
+from hatch_patches.patchfiles.writing import gated_document, render
 from hatch_patches.plan.diff import unified_diff
 from hatch_patches.plan.edits import plan_patch
 from hatch_patches.plan.stack import Stack

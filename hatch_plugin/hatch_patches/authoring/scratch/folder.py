@@ -11,16 +11,16 @@ from pathlib import Path
 from typing import NamedTuple
 from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 
-from hatch_patches.api.ledgers import open_installed
 from hatch_patches.authoring.packages import not_installed
-from hatch_patches.commit.journal import Journal
-from hatch_patches.environment.installed import Installed
-from hatch_patches.environment.target import Environment
-from hatch_patches.load.ledger_format import parse_ledger
+from hatch_patches.engine.ledgers import open_installed
+from hatch_patches.ledger.format import parse_ledger
 from hatch_patches.model.patch import Patch
 from hatch_patches.model.problems import PatchesError, Refusal
 from hatch_patches.plan.originals import Originals
 from hatch_patches.syntax.source import MAX_BYTES
+from hatch_patches.targets.environment import Environment
+from hatch_patches.targets.installed import Installed
+from hatch_patches.write.journal import Journal
 
 # An archive, so that a search and replace over the folder cannot change the originals too.
 BASELINE = ".patches-edit.zip"

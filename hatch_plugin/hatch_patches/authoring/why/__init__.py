@@ -10,9 +10,9 @@ from hatch_patches.authoring.why.failures import Failure, failures_of
 from hatch_patches.authoring.why.routes import Route, Routes
 from hatch_patches.checks.trace import Hop, Trace, is_within, show_chain, trace_import
 from hatch_patches.checks.verdicts import misspelt
-from hatch_patches.environment.imports import locate
-from hatch_patches.environment.target import Environment
 from hatch_patches.model.problems import PatchesError, Refusal
+from hatch_patches.targets.environment import Environment
+from hatch_patches.targets.imports import locate
 
 ROUTE_LIMIT = 30
 
@@ -89,8 +89,8 @@ def explain(environment: Environment, module: str, wanted: str, timeout: float) 
 def write_cuts(
     environment: Environment, explanation: Explanation, folder: Path, timeout: float
 ) -> Written:
-    from hatch_patches.authoring.patch_file import gated_document, render, save
     from hatch_patches.authoring.why.cuts import Cutter, Uncut
+    from hatch_patches.patchfiles.writing import gated_document, render, save
 
     module, wanted, before = explanation.module, explanation.wanted, explanation.trace
     if wanted in before.preloaded:

@@ -47,9 +47,9 @@ def _id(given: str) -> str:
 
 
 def run(arguments: Namespace) -> int:
-    from hatch_patches.authoring.patch_file import save
     from hatch_patches.authoring.scratch.drafting import default_id, draft
     from hatch_patches.authoring.scratch.folder import read_copy
+    from hatch_patches.patchfiles.writing import save
 
     scratch = read_copy(arguments.folder)
     if arguments.patches.resolve().is_relative_to(arguments.folder.resolve()):

@@ -19,7 +19,7 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     from hatch_patches.authoring.scratch.folder import find_installed, make_copy
-    from hatch_patches.commit.lock import locked
+    from hatch_patches.write.lock import locked
 
     environment = options.chosen_environment(arguments)
     with locked(environment.folders, exclusive=False):

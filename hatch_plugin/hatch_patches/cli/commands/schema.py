@@ -3,7 +3,7 @@
 import json
 from argparse import ArgumentParser, Namespace
 
-from hatch_patches.load.schema import patch_schema
+from hatch_patches.patchfiles.schema import patch_schema
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from hatch_patches.api.review import Review
+from hatch_patches.engine.reconcile import Review
 from hatch_patches.model.patch import Patch
 from hatch_patches.model.problems import State
 from hatch_patches.model.report import Result

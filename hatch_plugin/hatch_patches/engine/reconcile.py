@@ -6,18 +6,18 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from hatch_patches.api import guards
-from hatch_patches.api.ledgers import originals_of
-from hatch_patches.commit.journal import Write
-from hatch_patches.environment.installed import Installed
-from hatch_patches.environment.target import Environment
+from hatch_patches.engine import preflight
+from hatch_patches.engine.ledgers import originals_of
 from hatch_patches.model.ledger import fingerprint
 from hatch_patches.model.patch import Patch
 from hatch_patches.model.problems import Problem, Refusal, State
 from hatch_patches.plan.stack import Stack
+from hatch_patches.targets.environment import Environment
+from hatch_patches.targets.installed import Installed
+from hatch_patches.write.journal import Write
 
 if TYPE_CHECKING:
-    from hatch_patches.api.unrecorded import Unrecorded
+    from hatch_patches.engine.lost_ledger import Unrecorded
 
 
 class Intent(NamedTuple):
@@ -92,7 +92,7 @@ class Review:
         unwanted = intent.prune if patch.id in self.orphans else patch.id in self.closed
         wanted = not (unwanted or intent.revert)
         if patch.id not in self.recorded:
-            from hatch_patches.api.unrecorded import find_unrecorded
+            from hatch_patches.engine.lost_ledger import find_unrecorded
 
             if found := find_unrecorded(self.installed, patch, wanted=wanted):
                 self.unrecorded[patch.id] = found
@@ -149,7 +149,7 @@ class Review:
         )
         self.contents |= {path: installed.original(path) for path in sorted(self.old_bytecode)}
         for path in () if self._intent.force else sorted(installed.modified & set(self.contents)):
-            self.blame([guards.modified(installed.distribution, path)])
+            self.blame([preflight.modified(installed.distribution, path)])
 
     def _check_loading(self) -> None:
         installed, applied = self.installed, self.stack.applied
@@ -159,19 +159,19 @@ class Review:
             in_place = applied.get(name) or self.unrecorded.get(name)
             for path in in_place.files if in_place else ():
                 if path not in deleted:
-                    self.problems[name] += guards.not_loaded(installed, path, deleted)
-            self.problems[name] += guards.hidden(installed, self.searched(name))
+                    self.problems[name] += preflight.not_loaded(installed, path, deleted)
+            self.problems[name] += preflight.hidden(installed, self.searched(name))
 
     def _prepare_writes(self) -> None:
-        from hatch_patches.commit.writes import compile_in_target, writes_for
+        from hatch_patches.write.writes import compile_in_target, writes_for
 
         installed, contents = self.installed, self.contents
         neighbours = self._environment.neighbours(installed.distribution, list(contents))
         for path in contents:
-            self.blame(guards.unwritable(installed, path, self._intent.allow_editable))
-        self.blame(guards.renumbering(installed.distribution, contents))
-        self.blame(guards.intruding(self._environment, installed, contents))
-        self.blame(guards.contested(installed, neighbours, set(contents)))
+            self.blame(preflight.unwritable(installed, path, self._intent.allow_editable))
+        self.blame(preflight.renumbering(installed.distribution, contents))
+        self.blame(preflight.intruding(self._environment, installed, contents))
+        self.blame(preflight.contested(installed, neighbours, set(contents)))
         compiled = compile_in_target(installed, contents)
         self.blame(compiled.problems)
         if not any(self.problems.values()):

@@ -8,15 +8,15 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from hatch_patches.commit.journal import Write
-from hatch_patches.environment.bytecode import Bytecode, bytecode_of, level_of
-from hatch_patches.environment.distribution import Distribution
-from hatch_patches.environment.installed import Installed
-from hatch_patches.environment.record import Record
-from hatch_patches.environment.unlisted import read_if_there
-from hatch_patches.load.ledger_format import dump_ledger
+from hatch_patches.ledger.format import dump_ledger
 from hatch_patches.model.ledger import Applied, Ledger, PatchedFile, fingerprint
 from hatch_patches.model.problems import Problem, State
+from hatch_patches.targets.bytecode import Bytecode, bytecode_of, level_of
+from hatch_patches.targets.distribution import Distribution
+from hatch_patches.targets.installed import Installed
+from hatch_patches.targets.record import Record
+from hatch_patches.targets.unlisted import read_if_there
+from hatch_patches.write.journal import Write
 
 Contents = Mapping[str, bytes | None]
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from hatch_patches.environment.interpreter import Interpreter
+from hatch_patches.targets.interpreter import Interpreter
 
 
 class Location(NamedTuple):

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from hatch_patches.api.review import Review
-from hatch_patches.api.standing import standings
+from hatch_patches.engine.reconcile import Review
+from hatch_patches.engine.states import standings
 from hatch_patches.model.problems import State
 from hatch_patches.plan.diff import unified_diff
 from hatch_patches.plan.stack import Stack

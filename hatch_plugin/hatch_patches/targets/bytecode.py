@@ -8,8 +8,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from hatch_patches.environment.interpreter import Interpreter
-from hatch_patches.environment.unlisted import read_if_there
+from hatch_patches.targets.interpreter import Interpreter
+from hatch_patches.targets.unlisted import read_if_there
 
 
 class Bytecode(NamedTuple):

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from hatch_patches.environment.distribution import Distribution
-from hatch_patches.environment.installed import Installed
-from hatch_patches.environment.interpreter import Interpreter
-from hatch_patches.load.ledger_format import parse_ledger
+from hatch_patches.ledger.format import parse_ledger
 from hatch_patches.model.ledger import Ledger
 from hatch_patches.plan.originals import Originals
+from hatch_patches.targets.distribution import Distribution
+from hatch_patches.targets.installed import Installed
+from hatch_patches.targets.interpreter import Interpreter
 
 
 def open_installed(distribution: Distribution, interpreter: Interpreter) -> Installed:

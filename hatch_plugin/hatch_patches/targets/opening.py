@@ -6,11 +6,11 @@ import os
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from hatch_patches.environment.interpreter import Probe
 from hatch_patches.model.problems import PatchesError
+from hatch_patches.targets.interpreter import Probe
 
 if TYPE_CHECKING:
-    from hatch_patches.environment.target import Environment
+    from hatch_patches.targets.environment import Environment
 
 StrPath = str | os.PathLike[str]
 
@@ -36,7 +36,7 @@ class Opening:
         self._probe.cancel()
 
     def environment(self) -> Environment:
-        from hatch_patches.environment.target import Environment
+        from hatch_patches.targets.environment import Environment
 
         return Environment(self._probe.result(), self._paths)
 

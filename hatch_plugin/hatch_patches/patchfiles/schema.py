@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from hatch_patches import ops
-from hatch_patches.load.definition import CHECK_KEYS, OP_KEY, PATCH_KEYS
 from hatch_patches.model.keys import Key
+from hatch_patches.patchfiles.definition import CHECK_KEYS, OP_KEY, PATCH_KEYS
 
 
 def patch_schema() -> dict[str, Any]:

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from hatch_patches.environment.interpreter import Interpreter
 from hatch_patches.model.problems import Problem, State
 from hatch_patches.model.report import Result
+from hatch_patches.targets.interpreter import Interpreter
 
 _NOT_IN_EFFECT = {
     State.PENDING: "the patch is not applied",

@@ -7,11 +7,11 @@ import re
 from functools import cached_property
 from pathlib import Path
 
-from hatch_patches.environment import unlisted
-from hatch_patches.environment.imports import locate
-from hatch_patches.environment.interpreter import Interpreter
-from hatch_patches.environment.record import Record
-from hatch_patches.environment.unlisted import read_if_there
+from hatch_patches.targets import unlisted
+from hatch_patches.targets.imports import locate
+from hatch_patches.targets.interpreter import Interpreter
+from hatch_patches.targets.record import Record
+from hatch_patches.targets.unlisted import read_if_there
 
 OURS = "hatch-patches"
 """How the name of each file starts that we keep in a distribution's metadata folder."""

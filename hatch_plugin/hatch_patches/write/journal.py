@@ -15,10 +15,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from hatch_patches.environment.distribution import Distribution
-from hatch_patches.environment.unlisted import read_if_there
 from hatch_patches.model.ledger import fingerprint
 from hatch_patches.model.problems import PatchesError
+from hatch_patches.targets.distribution import Distribution
+from hatch_patches.targets.unlisted import read_if_there
 
 
 class Write(NamedTuple):

@@ -4,18 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from hatch_patches.api import guards
-from hatch_patches.api.choosing import named
-from hatch_patches.api.ledgers import open_installed
-from hatch_patches.api.review import Intent, Review
-from hatch_patches.api.standing import ORPHAN, Standing, standings
-from hatch_patches.commit.journal import Journal
-from hatch_patches.environment.distribution import Distribution
-from hatch_patches.environment.target import Environment
+from hatch_patches.engine import preflight
+from hatch_patches.engine.ledgers import open_installed
+from hatch_patches.engine.reconcile import Intent, Review
+from hatch_patches.engine.sources import named
+from hatch_patches.engine.states import ORPHAN, Standing, standings
 from hatch_patches.model.patch import Patch
 from hatch_patches.model.problems import Problem, Refusal, State, closest
 from hatch_patches.model.report import Result
 from hatch_patches.plan.gates import judge
+from hatch_patches.targets.distribution import Distribution
+from hatch_patches.targets.environment import Environment
+from hatch_patches.write.journal import Journal
 
 _INTERRUPTED = Problem(
     State.STALE,
@@ -146,4 +146,4 @@ class Survey:
             for path in review.contents:
                 owner = owners.setdefault(distribution.locate(path), distribution)
                 if owner is not distribution:
-                    review.blame([guards.shared_with(owner, path)])
+                    review.blame([preflight.shared_with(owner, path)])

@@ -8,13 +8,13 @@ from contextlib import contextmanager
 from functools import cache
 from typing import TYPE_CHECKING, TypedDict
 
-from hatch_patches.environment.opening import Opening, StrPath
 from hatch_patches.model.problems import PatchesError
+from hatch_patches.targets.opening import Opening, StrPath
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
-    from hatch_patches.api.run import Run
+    from hatch_patches.engine.run import Run
     from hatch_patches.model.report import Report
 
 
@@ -96,10 +96,10 @@ def _open(
     names = _listed(ids)
     with Opening(where.get("python"), paths, where.get("isolated", False)) as opening:
         # These imports take as long as the target interpreter needs to answer.
-        from hatch_patches.api import choosing
-        from hatch_patches.api.run import Run
-        from hatch_patches.commit.lock import locked
-        from hatch_patches.load import has_patches
+        from hatch_patches.engine import sources as choosing
+        from hatch_patches.engine.run import Run
+        from hatch_patches.patchfiles import has_patches
+        from hatch_patches.write.lock import locked
 
         try:
             environment = cache(opening.environment)

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from functools import cached_property
 
-from hatch_patches.environment.bytecode import with_old_bytecode
-from hatch_patches.environment.distribution import Distribution
-from hatch_patches.environment.interpreter import Interpreter
 from hatch_patches.model.ledger import Ledger, fingerprint
+from hatch_patches.targets.bytecode import with_old_bytecode
+from hatch_patches.targets.distribution import Distribution
+from hatch_patches.targets.interpreter import Interpreter
 
 
 class Installed:

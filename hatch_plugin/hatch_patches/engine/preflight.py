@@ -7,11 +7,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from hatch_patches.api.ledgers import open_installed
-from hatch_patches.environment.distribution import Distribution, version_in
-from hatch_patches.environment.installed import Installed
-from hatch_patches.environment.target import Environment
+from hatch_patches.engine.ledgers import open_installed
 from hatch_patches.model.problems import Problem, Refusal, State
+from hatch_patches.targets.distribution import Distribution, version_in
+from hatch_patches.targets.environment import Environment
+from hatch_patches.targets.installed import Installed
 
 
 def _refused(path: str, message: str, hint: str) -> Problem:

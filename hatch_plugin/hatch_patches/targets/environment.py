@@ -8,9 +8,9 @@ from collections.abc import Iterator, Sequence
 from copy import copy as shallow_copy
 from pathlib import Path
 
-from hatch_patches.environment.distribution import OURS, Distribution
-from hatch_patches.environment.interpreter import Interpreter
 from hatch_patches.model.patch import normalized
+from hatch_patches.targets.distribution import OURS, Distribution
+from hatch_patches.targets.interpreter import Interpreter
 
 _METADATA = re.compile(r"(.+?)(?:-v?\d.*)?\.(?:dist-info|egg-info|egg)", re.IGNORECASE)
 

@@ -9,11 +9,11 @@ from functools import partial
 from pathlib import Path
 
 from hatch_patches import ops
-from hatch_patches.load.definition import BadPatch, read_patch
-from hatch_patches.load.document import MAX_SOURCE_MIB, read_document, read_limited
 from hatch_patches.model.keys import BadValue
 from hatch_patches.model.patch import Patch
 from hatch_patches.model.problems import PatchesError
+from hatch_patches.patchfiles.definition import BadPatch, read_patch
+from hatch_patches.patchfiles.document import MAX_SOURCE_MIB, read_document, read_limited
 
 _SUFFIXES = (".toml", ".toml.txt")
 

@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 
-from hatch_patches.api.review import Intent, Review
-from hatch_patches.api.survey import Survey
-from hatch_patches.api.verdicts import checked, judged
-from hatch_patches.commit.journal import Journal
-from hatch_patches.environment.target import Environment
+from hatch_patches.engine.reconcile import Intent, Review
+from hatch_patches.engine.survey import Survey
+from hatch_patches.engine.verdicts import checked, judged
 from hatch_patches.model.patch import Patch
 from hatch_patches.model.problems import State
 from hatch_patches.model.report import Report, Result, counted
+from hatch_patches.targets.environment import Environment
+from hatch_patches.write.journal import Journal
 
 _NOTHING_WRITTEN = "nothing was written"
 
@@ -42,7 +42,7 @@ class Run:
         return self._report(survey, self._checked(results) if checks else results)
 
     def diff(self) -> Report:
-        from hatch_patches.api.diffs import diff_of
+        from hatch_patches.engine.diff import diff_of
 
         survey = self._survey(Intent(allow_editable=True))
         report = self._report(survey, [now for now, _ in survey.standings])
