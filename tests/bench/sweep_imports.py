@@ -4,11 +4,11 @@ import ast
 import random
 from typing import NamedTuple
 
+from hatch_patches.analysis.imports import imported_by
 from hatch_patches.patchfiles.definition import read_patch
 from hatch_patches.plan.edits import plan_patch
 from hatch_patches.plan.originals import Originals
 from hatch_patches.plan.workspace import Workspace
-from hatch_patches.syntax.imports import imported_by
 
 
 class Trial(NamedTuple):

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from hatch_patches.syntax.scopes import Scopes
+from hatch_patches.analysis.scopes import Scopes
 from hatch_patches.syntax.source import Source
 from support.planning import as_bytes
 

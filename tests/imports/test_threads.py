@@ -2,8 +2,8 @@
 
 import pytest
 
+from hatch_patches.analysis.threads import thread_starts
 from hatch_patches.syntax.source import Source
-from hatch_patches.syntax.threads import thread_starts
 from support.planning import as_bytes
 
 HEAD = b"import threading\ndef work(): helper()\ndef helper(): pass\ndef other(): pass\n"

@@ -1,7 +1,7 @@
 import pytest
 
 from hatch_patches.model.keys import BadValue
-from hatch_patches.ops.code_keys import CODE, EXPRESSION, IMPORTS, PATTERN, TEMPLATE
+from hatch_patches.ops.shared.code_keys import CODE, EXPRESSION, IMPORTS, PATTERN, TEMPLATE
 from hatch_patches.syntax.nearest import nearest_code, nearest_definition
 from hatch_patches.syntax.pattern import Pattern
 from hatch_patches.syntax.search import definitions, search

@@ -5,10 +5,10 @@ import itertools
 
 import pytest
 
+from hatch_patches.analysis.imports import all_imports, take_out
 from hatch_patches.model.problems import Refusal
 from hatch_patches.plan.originals import Originals
 from hatch_patches.plan.workspace import Workspace
-from hatch_patches.syntax.imports import all_imports, take_out
 from hatch_patches.syntax.splicer import Splicer
 
 GUARD = "try:\n    y\nexcept E:\n    pass"

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from importlib import import_module
 
-from hatch_patches.ops.base import Op
+from hatch_patches.ops.shared.base import Op
 
 NAMES = (
     "early-import",

@@ -5,13 +5,14 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator, Sequence
 
+from hatch_patches.analysis.imports import Imported, ImportStatement, imported_by, spell
 from hatch_patches.model.keys import BadValue, Key, choice
 from hatch_patches.model.patch import Edit
 from hatch_patches.model.problems import Problem, State
-from hatch_patches.ops.base import COUNT, FILES, Found, Miss, Op, Package
-from hatch_patches.ops.code_keys import IMPORTS
-from hatch_patches.ops.import_choice import identity, imports_in
-from hatch_patches.syntax.imports import Imported, ImportStatement, imported_by, spell
+from hatch_patches.ops.shared.base import COUNT, FILES, Found, Miss, Op
+from hatch_patches.ops.shared.code_keys import IMPORTS
+from hatch_patches.ops.shared.import_choice import identity, imports_in
+from hatch_patches.syntax.package import Package
 from hatch_patches.syntax.preamble import insert_at, is_future, preamble_length
 from hatch_patches.syntax.search import Definition
 from hatch_patches.syntax.source import Source, parse
@@ -50,7 +51,7 @@ def _first_use(body: Sequence[ast.stmt], name: str) -> int:
 
 
 def _is_last_binding(name: str, statement: ast.stmt, source: Source) -> bool:
-    from hatch_patches.syntax.scopes import Scopes
+    from hatch_patches.analysis.scopes import Scopes
 
     scopes, end = Scopes(source), source.span(statement)[1]
     return all(source.span(one.node)[0] < end for one in scopes.bindings(name, scopes.module))

@@ -6,17 +6,18 @@ import ast
 from collections.abc import Iterator, Sequence
 from keyword import iskeyword
 
+from hatch_patches.analysis.arguments import passes_otherwise
 from hatch_patches.model.change import Change, Splice, spliced
 from hatch_patches.model.keys import FLAG, IDENTIFIER, BadValue, Key, one_or_more
 from hatch_patches.model.patch import Edit
 from hatch_patches.model.problems import Problem, State
-from hatch_patches.ops.base import COUNT, FILES, WITHIN, Found, Miss, Op, Package, exactly_one
-from hatch_patches.ops.code_keys import EXPRESSION, PATTERN
-from hatch_patches.ops.misses import pattern_miss
-from hatch_patches.ops.unbound import knows_value
+from hatch_patches.ops.shared.base import COUNT, FILES, WITHIN, Found, Miss, Op, exactly_one
+from hatch_patches.ops.shared.code_keys import EXPRESSION, PATTERN
+from hatch_patches.ops.shared.misses import pattern_miss
+from hatch_patches.ops.shared.unbound import knows_value
 from hatch_patches.syntax.commas import with_keyword, without_item
 from hatch_patches.syntax.fitting import expression, fitted, locate, nodes_in_strings
-from hatch_patches.syntax.passing import passes_otherwise
+from hatch_patches.syntax.package import Package
 from hatch_patches.syntax.pattern import Pattern, same
 from hatch_patches.syntax.search import search
 from hatch_patches.syntax.source import Source

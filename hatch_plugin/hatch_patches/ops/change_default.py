@@ -9,11 +9,12 @@ from hatch_patches.model.change import Change
 from hatch_patches.model.keys import IDENTIFIER, Key
 from hatch_patches.model.patch import Edit
 from hatch_patches.model.problems import did_you_mean
-from hatch_patches.ops.base import COUNT, FILES, WITHIN, Found, Miss, Op, Package
-from hatch_patches.ops.code_keys import EXPRESSION
-from hatch_patches.ops.misses import definition_miss, miss_near, parsed
-from hatch_patches.ops.unbound import knows_value
+from hatch_patches.ops.shared.base import COUNT, FILES, WITHIN, Found, Miss, Op
+from hatch_patches.ops.shared.code_keys import EXPRESSION
+from hatch_patches.ops.shared.misses import definition_miss, miss_near, parsed
+from hatch_patches.ops.shared.unbound import knows_value
 from hatch_patches.syntax.fitting import expression, fitted
+from hatch_patches.syntax.package import Package
 from hatch_patches.syntax.pattern import same
 from hatch_patches.syntax.search import Definition, definitions, has_decorator
 

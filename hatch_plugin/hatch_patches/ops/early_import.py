@@ -9,17 +9,18 @@ from typing import TYPE_CHECKING
 from hatch_patches.model.keys import MODULE, WORD, BadValue, Key
 from hatch_patches.model.patch import Edit
 from hatch_patches.model.problems import Refusal
-from hatch_patches.ops.base import COUNT, FILES, Found, Miss, Op, Package
-from hatch_patches.ops.code_keys import PATTERN
+from hatch_patches.ops.shared.base import COUNT, FILES, Found, Miss, Op
+from hatch_patches.ops.shared.code_keys import PATTERN
+from hatch_patches.syntax.package import Package
 from hatch_patches.syntax.source import Source, is_string
 
 if TYPE_CHECKING:
-    from hatch_patches.syntax.scopes import Scopes
+    from hatch_patches.analysis.scopes import Scopes
 
 
 def _find(edit: Edit, path: str, package: Package) -> Found:
-    from hatch_patches.syntax.imports import absolute, all_imports
-    from hatch_patches.syntax.scopes import Scopes
+    from hatch_patches.analysis.imports import absolute, all_imports
+    from hatch_patches.analysis.scopes import Scopes
     from hatch_patches.syntax.splicer import Splicer
 
     source = package.source(path)
@@ -58,7 +59,7 @@ def _moments(edit: Edit, source: Source) -> list[tuple[ast.stmt, ast.stmt]]:
 
         found = [match.statements[0] for match in search(Pattern(edit["before"]), source)]
         return [(statement, statement) for statement in found]
-    from hatch_patches.syntax.threads import thread_starts
+    from hatch_patches.analysis.threads import thread_starts
 
     starts = [s for s in thread_starts(source) if not edit["thread"] or s.is_called(edit["thread"])]
     return [(start.statement, start.site) for start in starts]
@@ -82,8 +83,8 @@ def _anchor(scopes: Scopes, statement: ast.stmt) -> ast.stmt:
 
 def _import(scopes: Scopes, anchor: ast.stmt, module: str, package: Package) -> str:
     """The import statement, under a private alias if its own name could hide another."""
-    from hatch_patches.ops import siblings
-    from hatch_patches.syntax.imports import all_imports
+    from hatch_patches.analysis import siblings
+    from hatch_patches.analysis.imports import all_imports
 
     source, scope = scopes.source, scopes.around(anchor)
     root = module.partition(".")[0]
@@ -107,10 +108,10 @@ def _import(scopes: Scopes, anchor: ast.stmt, module: str, package: Package) -> 
 
 
 def _miss(edit: Edit, paths: Sequence[str], package: Package) -> Miss:
-    from hatch_patches.ops.misses import miss_near, parsed, pattern_miss
+    from hatch_patches.analysis.threads import thread_starts
+    from hatch_patches.ops.shared.misses import miss_near, parsed, pattern_miss
     from hatch_patches.syntax.nearest import candidate, nearest_code
     from hatch_patches.syntax.pattern import Pattern
-    from hatch_patches.syntax.threads import thread_starts
 
     if edit["before"]:
         return pattern_miss(edit["before"], None, paths, package)

@@ -5,17 +5,24 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator, Sequence
 
+from hatch_patches.analysis.imports import Imported, all_imports, by_statement, spell, take_out
 from hatch_patches.model.keys import Key
 from hatch_patches.model.patch import Edit
 from hatch_patches.model.problems import Problem, State
-from hatch_patches.ops.base import COUNT, FILES, Found, Miss, Op, Package
-from hatch_patches.ops.code_keys import EXPRESSION
-from hatch_patches.ops.import_choice import MODULE_KEY, NAMES_KEY, absent_names, chosen, import_miss
-from hatch_patches.ops.misses import parsed
-from hatch_patches.ops.unbound import bound_by, knows_value
+from hatch_patches.ops.shared.base import COUNT, FILES, Found, Miss, Op
+from hatch_patches.ops.shared.code_keys import EXPRESSION
+from hatch_patches.ops.shared.import_choice import (
+    MODULE_KEY,
+    NAMES_KEY,
+    absent_names,
+    chosen,
+    import_miss,
+)
+from hatch_patches.ops.shared.misses import parsed
+from hatch_patches.ops.shared.unbound import bound_by, knows_value
 from hatch_patches.syntax.fitting import expression
-from hatch_patches.syntax.imports import Imported, all_imports, by_statement, spell, take_out
 from hatch_patches.syntax.layout import reindent
+from hatch_patches.syntax.package import Package
 from hatch_patches.syntax.pattern import same
 from hatch_patches.syntax.preamble import is_future
 from hatch_patches.syntax.source import Source

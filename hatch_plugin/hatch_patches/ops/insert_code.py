@@ -9,9 +9,10 @@ from typing import NamedTuple
 from hatch_patches.model.keys import Key, choice
 from hatch_patches.model.patch import Edit
 from hatch_patches.model.problems import Problem, State
-from hatch_patches.ops.base import COUNT, FILES, WITHIN, Found, Miss, Op, Package, exactly_one
-from hatch_patches.ops.code_keys import CODE, PATTERN
-from hatch_patches.ops.misses import definition_miss, parsed, pattern_miss
+from hatch_patches.ops.shared.base import COUNT, FILES, WITHIN, Found, Miss, Op, exactly_one
+from hatch_patches.ops.shared.code_keys import CODE, PATTERN
+from hatch_patches.ops.shared.misses import definition_miss, parsed, pattern_miss
+from hatch_patches.syntax.package import Package
 from hatch_patches.syntax.pattern import Pattern, same
 from hatch_patches.syntax.preamble import insert_at, preamble_length
 from hatch_patches.syntax.search import definitions, search

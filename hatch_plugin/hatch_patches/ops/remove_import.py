@@ -2,11 +2,18 @@
 
 from __future__ import annotations
 
+from hatch_patches.analysis.imports import by_statement, take_out
 from hatch_patches.model.patch import Edit
-from hatch_patches.ops.base import COUNT, FILES, Found, Op, Package
-from hatch_patches.ops.import_choice import MODULE_KEY, NAMES_KEY, absent_names, chosen, import_miss
-from hatch_patches.ops.unbound import keeps_names
-from hatch_patches.syntax.imports import by_statement, take_out
+from hatch_patches.ops.shared.base import COUNT, FILES, Found, Op
+from hatch_patches.ops.shared.import_choice import (
+    MODULE_KEY,
+    NAMES_KEY,
+    absent_names,
+    chosen,
+    import_miss,
+)
+from hatch_patches.ops.shared.unbound import keeps_names
+from hatch_patches.syntax.package import Package
 from hatch_patches.syntax.splicer import Splicer
 
 

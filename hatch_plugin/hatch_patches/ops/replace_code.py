@@ -9,10 +9,11 @@ from collections.abc import Sequence
 from hatch_patches.model.change import Change
 from hatch_patches.model.keys import BadValue, Key
 from hatch_patches.model.patch import Edit
-from hatch_patches.ops.base import COUNT, FILES, WITHIN, Found, Miss, Op, Package
-from hatch_patches.ops.code_keys import PATTERN, TEMPLATE
-from hatch_patches.ops.misses import brief, parsed, pattern_miss
-from hatch_patches.ops.unbound import keeps_names
+from hatch_patches.ops.shared.base import COUNT, FILES, WITHIN, Found, Miss, Op
+from hatch_patches.ops.shared.code_keys import PATTERN, TEMPLATE
+from hatch_patches.ops.shared.misses import brief, parsed, pattern_miss
+from hatch_patches.ops.shared.unbound import keeps_names
+from hatch_patches.syntax.package import Package
 from hatch_patches.syntax.pattern import Pattern, is_anonymous, masked, same
 from hatch_patches.syntax.rewriting import is_decorator, is_statement, rewrite
 from hatch_patches.syntax.search import Match, search

@@ -6,11 +6,12 @@ from collections.abc import Sequence
 
 from hatch_patches.model.keys import DOTTED, BadValue, Key
 from hatch_patches.model.patch import Edit, short_digest
-from hatch_patches.ops.base import COUNT, FILES, WITHIN, Found, Miss, Op, Package
-from hatch_patches.ops.code_keys import CODE
-from hatch_patches.ops.digest import DIGEST, digest_problems, lint_digest
-from hatch_patches.ops.misses import definition_miss, parsed
-from hatch_patches.ops.unbound import bound_by, keeps_names
+from hatch_patches.ops.shared.base import COUNT, FILES, WITHIN, Found, Miss, Op
+from hatch_patches.ops.shared.code_keys import CODE
+from hatch_patches.ops.shared.digest import DIGEST, digest_problems, lint_digest
+from hatch_patches.ops.shared.misses import definition_miss, parsed
+from hatch_patches.ops.shared.unbound import bound_by, keeps_names
+from hatch_patches.syntax.package import Package
 from hatch_patches.syntax.pattern import Pattern
 from hatch_patches.syntax.search import Definition, definitions, has_decorator, search
 from hatch_patches.syntax.source import NEWLINE, Source, parse

@@ -5,11 +5,19 @@ from __future__ import annotations
 import ast
 from collections.abc import Sequence
 
+from hatch_patches.analysis.imports import (
+    Imported,
+    ImportStatement,
+    all_imports,
+    by_statement,
+    spell,
+    take_out,
+)
 from hatch_patches.model.keys import Key
 from hatch_patches.model.patch import Edit
-from hatch_patches.ops.base import COUNT, FILES, Found, Op, Package
-from hatch_patches.ops.code_keys import CODE
-from hatch_patches.ops.import_choice import (
+from hatch_patches.ops.shared.base import COUNT, FILES, Found, Op
+from hatch_patches.ops.shared.code_keys import CODE
+from hatch_patches.ops.shared.import_choice import (
     MODULE_KEY,
     NAMES_KEY,
     absent_names,
@@ -18,15 +26,8 @@ from hatch_patches.ops.import_choice import (
     import_miss,
     imports_in,
 )
-from hatch_patches.ops.unbound import keeps_names
-from hatch_patches.syntax.imports import (
-    Imported,
-    ImportStatement,
-    all_imports,
-    by_statement,
-    spell,
-    take_out,
-)
+from hatch_patches.ops.shared.unbound import keeps_names
+from hatch_patches.syntax.package import Package
 from hatch_patches.syntax.pattern import Pattern
 from hatch_patches.syntax.search import search
 from hatch_patches.syntax.source import Source, parse
@@ -65,7 +66,7 @@ def _results(edit: Edit, source: Source, new: Sequence[Imported]) -> list[ast.st
 
 def _is_fixed(edit: Edit, source: Source, new: Sequence[Imported], package: Package) -> bool:
     """Whether the new imports serve the code that needs them, and the files have them all."""
-    from hatch_patches.ops.lost_names import failing_uses
+    from hatch_patches.ops.shared.lost_names import failing_uses
 
     if failing_uses(source, [imported.bound for imported in new], package):
         return False

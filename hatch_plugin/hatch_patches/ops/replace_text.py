@@ -10,8 +10,9 @@ from hatch_patches.model.change import Change, Splice
 from hatch_patches.model.keys import STRING, BadValue, Key
 from hatch_patches.model.patch import Edit
 from hatch_patches.model.problems import Refusal
-from hatch_patches.ops.base import COUNT, FILES, Found, Miss, Op, Package
+from hatch_patches.ops.shared.base import COUNT, FILES, Found, Miss, Op
 from hatch_patches.syntax.encoding import is_binary
+from hatch_patches.syntax.package import Package
 from hatch_patches.syntax.source import Source
 
 Span = tuple[int, int]

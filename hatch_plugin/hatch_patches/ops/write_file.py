@@ -8,9 +8,10 @@ from hatch_patches.model.change import Change
 from hatch_patches.model.keys import PATH, STRING, BadValue, Key
 from hatch_patches.model.patch import Edit, short_digest
 from hatch_patches.model.problems import Refusal, closest
-from hatch_patches.ops.base import COUNT, SOURCE, Found, Miss, Op, Package, exactly_one
-from hatch_patches.ops.digest import DIGEST, digest_problems, lint_digest
+from hatch_patches.ops.shared.base import COUNT, SOURCE, Found, Miss, Op, exactly_one
+from hatch_patches.ops.shared.digest import DIGEST, digest_problems, lint_digest
 from hatch_patches.syntax.encoding import detect, is_binary
+from hatch_patches.syntax.package import Package
 
 
 def file_digest(data: bytes) -> str:

@@ -21,7 +21,7 @@ from hatch_patches.model.keys import (
 )
 from hatch_patches.model.patch import Check, Edit, Gate, Patch
 from hatch_patches.model.problems import did_you_mean
-from hatch_patches.ops.base import SOURCE
+from hatch_patches.ops.shared.base import SOURCE
 from hatch_patches.patchfiles.gate_keys import MARKER, PACKAGE, REQUIREMENT, SPECIFIER
 
 

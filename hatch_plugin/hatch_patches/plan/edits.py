@@ -10,8 +10,8 @@ from hatch_patches import ops
 from hatch_patches.model.change import Change
 from hatch_patches.model.patch import Edit, Patch
 from hatch_patches.model.problems import Problem, Refusal, State, closest
-from hatch_patches.ops.base import Found, Miss, Op
-from hatch_patches.ops.selection import select
+from hatch_patches.ops.shared.base import Found, Miss, Op
+from hatch_patches.ops.shared.selection import select
 from hatch_patches.plan.markers import marker_of
 from hatch_patches.plan.workspace import Workspace
 from hatch_patches.syntax.source import Unparsable

@@ -9,7 +9,7 @@ from functools import cached_property
 from itertools import groupby
 
 from hatch_patches.authoring.scan import stdlib
-from hatch_patches.authoring.scan.doubts import supplies
+from hatch_patches.authoring.scan.dynamic_names import supplies
 from hatch_patches.authoring.scan.graph import Graph, with_parents
 from hatch_patches.authoring.scan.lookup import Gap, Lookup
 from hatch_patches.authoring.scan.modules import Modules, importable_files

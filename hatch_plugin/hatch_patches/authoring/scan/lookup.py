@@ -8,7 +8,7 @@ from types import ModuleType
 from typing import NamedTuple
 
 from hatch_patches.authoring.scan import stdlib
-from hatch_patches.authoring.scan.doubts import Doubts
+from hatch_patches.authoring.scan.dynamic_names import Doubts
 from hatch_patches.authoring.scan.modules import Modules
 from hatch_patches.authoring.scan.summary import Use
 

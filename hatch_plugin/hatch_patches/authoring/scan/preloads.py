@@ -5,11 +5,11 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterable, Iterator, Sequence
 
+from hatch_patches.analysis.imports import imported_by
+from hatch_patches.analysis.threads import thread_starts
+from hatch_patches.analysis.values import written_name
 from hatch_patches.authoring.scan.summary import Started, Use
-from hatch_patches.syntax.imports import imported_by
 from hatch_patches.syntax.source import Source
-from hatch_patches.syntax.threads import thread_starts
-from hatch_patches.syntax.values import written_name
 
 _IMPORTERS = ("import_module", "__import__")
 

@@ -11,8 +11,8 @@ from collections.abc import Iterator
 from itertools import accumulate
 from typing import NamedTuple
 
+from hatch_patches.analysis.imports import ImportStatement, absolute
 from hatch_patches.model.problems import Refusal
-from hatch_patches.syntax.imports import ImportStatement, absolute
 from hatch_patches.syntax.source import Source
 
 _PLATFORM = re.compile(

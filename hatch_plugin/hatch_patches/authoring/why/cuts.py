@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from hatch_patches.analysis.imports import Imported, all_imports
 from hatch_patches.authoring.drafts import Draft, Drafts, owner_of, reason_of
 from hatch_patches.authoring.why.routes import START, Route, Routes
 from hatch_patches.checks.trace import Hop, Trace, is_within, trace_import
 from hatch_patches.model.problems import Problem, Refusal
-from hatch_patches.syntax.imports import Imported, all_imports
 from hatch_patches.syntax.source import Source, module_name
 from hatch_patches.targets.environment import Environment
 

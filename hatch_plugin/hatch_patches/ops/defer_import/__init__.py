@@ -6,7 +6,8 @@ from collections.abc import Sequence
 
 from hatch_patches.model.keys import FLAG, IDENTIFIER, MODULE, WORD, BadValue, Key, one_or_more
 from hatch_patches.model.patch import Edit
-from hatch_patches.ops.base import COUNT, FILES, Found, Miss, Op, Package
+from hatch_patches.ops.shared.base import COUNT, FILES, Found, Miss, Op
+from hatch_patches.syntax.package import Package
 
 
 def _find(edit: Edit, path: str, package: Package) -> Found:

@@ -6,6 +6,10 @@ import ast
 import re
 from collections.abc import Iterator
 
+from hatch_patches.analysis.calls import guard_of, never_at_import
+from hatch_patches.analysis.scopes import Place, Scopes, position
+from hatch_patches.analysis.siblings import assigns, has_submodule, path_of, star_may_bind, stars
+from hatch_patches.analysis.values import written_name
 from hatch_patches.model.problems import Problem
 from hatch_patches.ops.defer_import.deferral import (
     LEAVE_OUT,
@@ -14,10 +18,6 @@ from hatch_patches.ops.defer_import.deferral import (
     is_override,
     is_plain,
 )
-from hatch_patches.ops.siblings import assigns, has_submodule, path_of, star_may_bind, stars
-from hatch_patches.syntax.calls import guard_of, never_at_import
-from hatch_patches.syntax.scopes import Place, Scopes, position
-from hatch_patches.syntax.values import written_name
 
 _SWAPPED_AT_RUN_TIME = re.compile(r"sys\.(std(in|out|err)|\w+hook|argv)")
 

@@ -8,15 +8,15 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import takewhile
 
+from hatch_patches.analysis.calls import Calls, guard_of, never_at_import
+from hatch_patches.analysis.imports import Imported, ImportStatement, all_imports
+from hatch_patches.analysis.scopes import Def, Place, Scope, Scopes
+from hatch_patches.analysis.siblings import has_submodule, loaded_with, path_of, sightings
+from hatch_patches.analysis.threads import thread_starts
 from hatch_patches.model.patch import Edit
 from hatch_patches.model.problems import Problem, State
-from hatch_patches.ops.base import Package
 from hatch_patches.ops.defer_import.type_hints import is_unevaluated, quoted_reads
-from hatch_patches.ops.siblings import has_submodule, loaded_with, path_of, sightings
-from hatch_patches.syntax.calls import Calls, guard_of, never_at_import
-from hatch_patches.syntax.imports import Imported, ImportStatement, all_imports
-from hatch_patches.syntax.scopes import Def, Place, Scope, Scopes
-from hatch_patches.syntax.threads import thread_starts
+from hatch_patches.syntax.package import Package
 
 LEAVE_OUT = "use `names` to leave it where it is"
 

@@ -7,6 +7,9 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
+from hatch_patches.analysis.calls import guard_of
+from hatch_patches.analysis.frames import Class, Function, Instance, Value
+from hatch_patches.analysis.scopes import Place, Scopes, position, word
 from hatch_patches.model.problems import Problem
 from hatch_patches.ops.defer_import.deferral import (
     LEAVE_OUT,
@@ -16,9 +19,6 @@ from hatch_patches.ops.defer_import.deferral import (
     is_override,
 )
 from hatch_patches.ops.defer_import.placement import anchor
-from hatch_patches.syntax.calls import guard_of
-from hatch_patches.syntax.frames import Class, Function, Instance, Value
-from hatch_patches.syntax.scopes import Place, Scopes, position, word
 
 
 def _builtin_reads(scopes: Scopes, *names: str) -> Iterator[Place]:

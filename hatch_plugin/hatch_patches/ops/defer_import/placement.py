@@ -6,8 +6,8 @@ import ast
 from collections.abc import Sequence
 from itertools import takewhile
 
-from hatch_patches.syntax.scopes import Scope, Scopes, position
-from hatch_patches.syntax.values import written_name
+from hatch_patches.analysis.scopes import Scope, Scopes, position
+from hatch_patches.analysis.values import written_name
 
 _LOOP = ast.For | ast.AsyncFor | ast.While
 

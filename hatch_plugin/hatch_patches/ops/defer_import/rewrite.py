@@ -9,12 +9,12 @@ from collections import defaultdict
 from collections.abc import Iterable
 from itertools import count
 
+from hatch_patches.analysis.imports import by_statement, spell, take_out
+from hatch_patches.analysis.scopes import Scope, position
+from hatch_patches.analysis.siblings import exports, has_submodule, sightings, star_may_bind, stars
 from hatch_patches.model.change import Change
 from hatch_patches.ops.defer_import.deferral import Deferral, Variable
 from hatch_patches.ops.defer_import.placement import anchor
-from hatch_patches.ops.siblings import exports, has_submodule, sightings, star_may_bind, stars
-from hatch_patches.syntax.imports import by_statement, spell, take_out
-from hatch_patches.syntax.scopes import Scope, position
 from hatch_patches.syntax.splicer import Splicer
 
 _HOOK = """

@@ -6,17 +6,18 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 
+from hatch_patches.analysis.calls import never_at_import
+from hatch_patches.analysis.imports import Imported, absolute, all_imports
+from hatch_patches.analysis.scopes import Scopes
 from hatch_patches.model.patch import Edit
 from hatch_patches.model.problems import Problem, State
-from hatch_patches.ops.base import Found, Miss, Package
 from hatch_patches.ops.defer_import import bindings, lookups, timing, type_hints, visibility
 from hatch_patches.ops.defer_import.deferral import Deferral
 from hatch_patches.ops.defer_import.rewrite import rewrite
-from hatch_patches.ops.lost_names import failing_uses
-from hatch_patches.ops.selection import select
-from hatch_patches.syntax.calls import never_at_import
-from hatch_patches.syntax.imports import Imported, absolute, all_imports
-from hatch_patches.syntax.scopes import Scopes
+from hatch_patches.ops.shared.base import Found, Miss
+from hatch_patches.ops.shared.lost_names import failing_uses
+from hatch_patches.ops.shared.selection import select
+from hatch_patches.syntax.package import Package
 from hatch_patches.syntax.source import Source
 
 _REFUSALS = (
@@ -128,7 +129,7 @@ def _gone(edit: Edit, names: list[str], path: str, package: Package) -> Problem:
 
 
 def miss(edit: Edit, paths: Sequence[str], package: Package) -> Miss:
-    from hatch_patches.ops.import_choice import import_miss
+    from hatch_patches.ops.shared.import_choice import import_miss
 
     # Among very many files, only those that hold one of the words are worth parsing.
     words = [word.encode() for word in (*edit["names"], edit["module"].rpartition(".")[2])]

@@ -7,13 +7,13 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
+from hatch_patches.analysis.calls import Step, guard_of
+from hatch_patches.analysis.frames import Arguments, Class, Frame, Function, Instance
+from hatch_patches.analysis.imports import Imported
+from hatch_patches.analysis.scopes import Comprehension, Def, Place, Scope
+from hatch_patches.analysis.values import written_name
 from hatch_patches.model.problems import Problem
 from hatch_patches.ops.defer_import.deferral import LEAVE_OUT, Deferral, Variable
-from hatch_patches.syntax.calls import Step, guard_of
-from hatch_patches.syntax.frames import Arguments, Class, Frame, Function, Instance
-from hatch_patches.syntax.imports import Imported
-from hatch_patches.syntax.scopes import Comprehension, Def, Place, Scope
-from hatch_patches.syntax.values import written_name
 
 _NO_TIME_TO_IMPORT = {
     "__del__": "which may run at exit, when Python can no longer import",

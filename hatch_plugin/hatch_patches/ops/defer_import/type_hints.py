@@ -8,10 +8,10 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
+from hatch_patches.analysis.calls import guard_of
+from hatch_patches.analysis.scopes import Def, Place, Scope, Scopes, word
+from hatch_patches.analysis.values import written_name
 from hatch_patches.model.problems import Problem
-from hatch_patches.syntax.calls import guard_of
-from hatch_patches.syntax.scopes import Def, Place, Scope, Scopes, word
-from hatch_patches.syntax.values import written_name
 
 if TYPE_CHECKING:
     from hatch_patches.ops.defer_import.deferral import Deferral, Variable

@@ -12,9 +12,9 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from hatch_patches.syntax.frames import Arguments, Class, Frame, Function, Instance, Value, Values
-from hatch_patches.syntax.imports import imported_by
-from hatch_patches.syntax.scopes import Comprehension, Def, Place, Scope, Scopes, position
+from hatch_patches.analysis.frames import Arguments, Class, Frame, Function, Instance, Value, Values
+from hatch_patches.analysis.imports import imported_by
+from hatch_patches.analysis.scopes import Comprehension, Def, Place, Scope, Scopes, position
 
 # These bounds make the analysis end, and quickly, on any input.
 _MAX_FRAMES_PER_SCOPE = 16

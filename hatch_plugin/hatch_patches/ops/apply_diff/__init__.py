@@ -7,12 +7,13 @@ from functools import lru_cache
 
 from hatch_patches.model.patch import Edit
 from hatch_patches.model.problems import Problem, Refusal, State, closest
-from hatch_patches.ops.base import COUNT, FILES, SOURCE, Found, Miss, Op, Package
-from hatch_patches.ops.diffs.hunks import Misfit
-from hatch_patches.ops.diffs.naming import Names
-from hatch_patches.ops.diffs.parsing import Section, parse_diff
-from hatch_patches.ops.diffs.series import REMAKE, Series
-from hatch_patches.ops.selection import select
+from hatch_patches.ops.apply_diff.hunks import Misfit
+from hatch_patches.ops.apply_diff.naming import Names
+from hatch_patches.ops.apply_diff.parsing import Section, parse_diff
+from hatch_patches.ops.apply_diff.series import REMAKE, Series
+from hatch_patches.ops.shared.base import COUNT, FILES, SOURCE, Found, Miss, Op
+from hatch_patches.ops.shared.selection import select
+from hatch_patches.syntax.package import Package
 
 _REMOVED = 'what the diff removes is absent: retire the patch, or set `if-gone = "skip"`'
 

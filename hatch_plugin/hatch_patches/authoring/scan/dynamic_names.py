@@ -6,10 +6,10 @@ import ast
 import re
 from functools import cached_property
 
-from hatch_patches.syntax.calls import never_at_import
-from hatch_patches.syntax.scopes import Scopes
+from hatch_patches.analysis.calls import never_at_import
+from hatch_patches.analysis.scopes import Scopes
+from hatch_patches.analysis.values import written_name
 from hatch_patches.syntax.source import Source, is_string
-from hatch_patches.syntax.values import written_name
 
 _READ_ONLY_METHODS = ("get", "keys", "items", "values", "copy")
 _ONLY_READS_THE_NAME = re.compile(r"(?i)log|version|distribution|split|partition|format|warn")

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 
+from hatch_patches.analysis.imports import Imported, all_imports, imported_by, spell
 from hatch_patches.model.keys import DOTTED, MODULE, WORD, Key, one_or_more
 from hatch_patches.model.patch import Edit
 from hatch_patches.model.problems import Problem, State
-from hatch_patches.ops.base import Miss, Package
-from hatch_patches.ops.misses import miss_near, parsed
-from hatch_patches.ops.selection import select
-from hatch_patches.syntax.imports import Imported, all_imports, imported_by, spell
+from hatch_patches.ops.shared.base import Miss
+from hatch_patches.ops.shared.misses import miss_near, parsed
+from hatch_patches.ops.shared.selection import select
+from hatch_patches.syntax.package import Package
 from hatch_patches.syntax.source import Source, parse
 
 MODULE_KEY = Key("module", MODULE, "The module, by its absolute name or as written.", True)

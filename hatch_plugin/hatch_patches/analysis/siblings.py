@@ -9,13 +9,13 @@ from contextlib import suppress
 from functools import cache
 from typing import NamedTuple
 
+from hatch_patches.analysis.calls import never_at_import
+from hatch_patches.analysis.imports import Imported, absolute, all_imports, imported_by
+from hatch_patches.analysis.scopes import Place, Scopes, word
+from hatch_patches.analysis.values import Evaluator
 from hatch_patches.model.problems import Refusal
-from hatch_patches.ops.base import Package
-from hatch_patches.syntax.calls import never_at_import
-from hatch_patches.syntax.imports import Imported, absolute, all_imports, imported_by
-from hatch_patches.syntax.scopes import Place, Scopes, word
+from hatch_patches.syntax.package import Package
 from hatch_patches.syntax.source import Source
-from hatch_patches.syntax.values import Evaluator
 
 STAR = "*"
 _NAMES_IMPORTED = rb"[\s\\]*import\b[\s\\]*(\((?:[^)#]+|#[^\r\n]*)*|(?:[^\r\n\\]+|\\\r?\n?)*)"

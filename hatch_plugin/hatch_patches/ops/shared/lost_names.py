@@ -6,12 +6,19 @@ import ast
 import builtins
 from collections.abc import Iterable, Iterator
 
+from hatch_patches.analysis.scopes import Scopes
+from hatch_patches.analysis.siblings import (
+    STAR,
+    exports,
+    has_submodule,
+    sightings,
+    star_may_bind,
+    stars,
+)
 from hatch_patches.model.problems import Problem, State
-from hatch_patches.ops.base import Package
 from hatch_patches.ops.defer_import.type_hints import is_unevaluated
-from hatch_patches.ops.misses import parsed
-from hatch_patches.ops.siblings import STAR, exports, has_submodule, sightings, star_may_bind, stars
-from hatch_patches.syntax.scopes import Scopes
+from hatch_patches.ops.shared.misses import parsed
+from hatch_patches.syntax.package import Package
 from hatch_patches.syntax.source import Source
 
 _ALWAYS_THERE = {*dir(builtins), "__file__", "__path__", "__class__", "__builtins__"} - {"_"}

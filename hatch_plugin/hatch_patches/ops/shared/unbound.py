@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable, Sequence
 
 from hatch_patches.model.patch import Edit
 from hatch_patches.model.problems import Problem
-from hatch_patches.ops.base import Package
+from hatch_patches.syntax.package import Package
 from hatch_patches.syntax.source import Source
 
 Confirm = Callable[[Package], Sequence[Problem]]
@@ -19,7 +19,7 @@ Confirm = Callable[[Package], Sequence[Problem]]
 
 def bound_by(nodes: Iterable[ast.AST]) -> set[str]:
     """The names that these nodes, or any below them, assign, define or import."""
-    from hatch_patches.syntax.scopes import name_bound_by
+    from hatch_patches.analysis.scopes import name_bound_by
 
     below = [node for top in nodes for node in ast.walk(top)]
     stored = {n.id for n in below if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)}
@@ -33,7 +33,7 @@ def keeps_names(before: Source, removed: Sequence[ast.AST]) -> Confirm:
         names = bound_by(removed)
         if not names or package.read(before.path) is None:
             return []
-        from hatch_patches.ops.lost_names import still_needed
+        from hatch_patches.ops.shared.lost_names import still_needed
 
         return list(still_needed(names, before, package))
 
@@ -47,7 +47,7 @@ def knows_value(edit: Edit, key: str, path: str) -> Confirm:
         word = edit[key] or ""
         if not word.isidentifier() or package.read(path) is None:
             return []
-        from hatch_patches.ops.lost_names import failing_uses, unbound
+        from hatch_patches.ops.shared.lost_names import failing_uses, unbound
 
         source = package.source(path)
         meant = word.title() if word in ("true", "false", "none") else repr(word)

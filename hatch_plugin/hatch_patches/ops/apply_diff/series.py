@@ -8,10 +8,10 @@ from itertools import accumulate
 
 from hatch_patches.model.change import Change
 from hatch_patches.model.problems import Problem, State
-from hatch_patches.ops.base import Package
-from hatch_patches.ops.diffs.hunks import Line, Misfit, place, splices_of
-from hatch_patches.ops.diffs.parsing import Hunk, Section, split_lines
+from hatch_patches.ops.apply_diff.hunks import Line, Misfit, place, splices_of
+from hatch_patches.ops.apply_diff.parsing import Hunk, Section, split_lines
 from hatch_patches.syntax.encoding import Encoding
+from hatch_patches.syntax.package import Package
 
 REMAKE = "make the diff again from this release, or narrow `versions`"
 _UTF8 = Encoding("utf-8")

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from hatch_patches.model.change import Splice
-from hatch_patches.ops.diffs.parsing import Hunk
+from hatch_patches.ops.apply_diff.parsing import Hunk
 
 
 class Line(NamedTuple):

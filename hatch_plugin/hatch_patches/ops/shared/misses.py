@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
+from hatch_patches.analysis.imports import ImportStatement
 from hatch_patches.model.problems import Refusal
-from hatch_patches.ops.base import Miss, Package
-from hatch_patches.syntax.imports import ImportStatement
+from hatch_patches.ops.shared.base import Miss
+from hatch_patches.syntax.package import Package
 from hatch_patches.syntax.pattern import Pattern
 from hatch_patches.syntax.search import definitions, search
 from hatch_patches.syntax.source import Source

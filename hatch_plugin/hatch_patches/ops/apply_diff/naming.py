@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 
-from hatch_patches.ops.diffs.parsing import Section
+from hatch_patches.ops.apply_diff.parsing import Section
 
 # `tests/pkg/conftest.py` mirrors `pkg/conftest.py`, but is another file.
 _NEVER_SHIPPED = re.compile(r"(^|/)(tests?|testing|docs?|examples?|benchmarks?)/")

@@ -7,10 +7,10 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-from hatch_patches.syntax.frames import Arguments, Class, Frame, Function, Instance, Value
-from hatch_patches.syntax.scopes import Comprehension, Def, Scopes
-from hatch_patches.syntax.special_methods import special_calls
-from hatch_patches.syntax.values import Evaluator, written_name
+from hatch_patches.analysis.frames import Arguments, Class, Frame, Function, Instance, Value
+from hatch_patches.analysis.scopes import Comprehension, Def, Scopes
+from hatch_patches.analysis.special_methods import special_calls
+from hatch_patches.analysis.values import Evaluator, written_name
 
 _RUNS_NO_CODE = ast.Name | ast.Constant | ast.expr_context
 _CONSTRUCTORS = ("__new__", "__init__", "__post_init__", "__attrs_post_init__")

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from hatch_patches.syntax.scopes import Scope
+from hatch_patches.analysis.scopes import Scope
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,11 +7,11 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from hatch_patches.syntax.calls import Calls, Step, never_at_import
-from hatch_patches.syntax.frames import Arguments, Class, Frame, Function, Instance, Value
-from hatch_patches.syntax.scopes import Def, Scopes, position
+from hatch_patches.analysis.calls import Calls, Step, never_at_import
+from hatch_patches.analysis.frames import Arguments, Class, Frame, Function, Instance, Value
+from hatch_patches.analysis.scopes import Def, Scopes, position
+from hatch_patches.analysis.values import texts, written_name
 from hatch_patches.syntax.source import Source
-from hatch_patches.syntax.values import texts, written_name
 
 # No file starts a thread, in a way that can be seen, without one of these words.
 _SIGNS = re.compile(r"[tT]hread|dummy")

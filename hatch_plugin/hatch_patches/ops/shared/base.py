@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from typing import NamedTuple
 
 from hatch_patches.model.change import Change
 from hatch_patches.model.keys import (
@@ -18,31 +18,8 @@ from hatch_patches.model.keys import (
 )
 from hatch_patches.model.patch import Edit
 from hatch_patches.model.problems import Problem
-from hatch_patches.ops.selection import select
-
-if TYPE_CHECKING:
-    from hatch_patches.syntax.source import Source
-
-
-class Package(Protocol):
-    """A distribution's files as the edits so far have left them, without markers."""
-
-    @property
-    def python(self) -> tuple[int, int]:
-        """The version of the interpreter that will run them."""
-
-    @property
-    def metadata_path(self) -> str:
-        """The path of the file that holds its `Requires-Dist` lines."""
-
-    def paths(self) -> Sequence[str]:
-        """The files that it owns, sorted, from the site-packages folder, without bytecode."""
-
-    def read(self, path: str) -> bytes | None:
-        """A file's bytes; None if the distribution has no such file."""
-
-    def source(self, path: str) -> Source:
-        """An existing file, decoded. The same object, and so the same tree, until it changes."""
+from hatch_patches.ops.shared.selection import select
+from hatch_patches.syntax.package import Package
 
 
 class Found(NamedTuple):

@@ -1,0 +1,1 @@
+"""What a module means: its bindings, imports, calls and threads, and who reads a name."""

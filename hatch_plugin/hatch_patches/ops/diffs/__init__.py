@@ -1,1 +1,0 @@
-"""Unified diffs, for `apply-diff`: reading them, naming their files and placing their hunks."""

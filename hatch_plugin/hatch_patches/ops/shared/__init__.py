@@ -1,0 +1,1 @@
+"""What the ops share: their interface, their common keys, and the words for drift."""

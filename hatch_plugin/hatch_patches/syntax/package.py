@@ -1,0 +1,30 @@
+"""The files of a distribution, as the ops and the analysis see them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Protocol
+
+if TYPE_CHECKING:
+    from hatch_patches.syntax.source import Source
+
+
+class Package(Protocol):
+    """A distribution's files as the edits so far have left them, without markers."""
+
+    @property
+    def python(self) -> tuple[int, int]:
+        """The version of the interpreter that will run them."""
+
+    @property
+    def metadata_path(self) -> str:
+        """The path of the file that holds its `Requires-Dist` lines."""
+
+    def paths(self) -> Sequence[str]:
+        """The files that it owns, sorted, from the site-packages folder, without bytecode."""
+
+    def read(self, path: str) -> bytes | None:
+        """A file's bytes; None if the distribution has no such file."""
+
+    def source(self, path: str) -> Source:
+        """An existing file, decoded. The same object, and so the same tree, until it changes."""
