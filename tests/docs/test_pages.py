@@ -31,7 +31,7 @@ def test_the_readme_lists_every_page():
 
 
 def test_each_guarantee_names_a_real_test():
-    tests = "".join(file.read_text() for file in REPOSITORY.glob("tests/*/test_*.py"))
+    tests = "".join(file.read_text() for file in REPOSITORY.glob("tests/**/test_*.py"))
     named = re.findall(r"`(test_\w+)`", (DOCS / "guarantees.md").read_text())
     assert len(named) > 30
     assert [name for name in named if f"def {name}(" not in tests] == []
