@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from dataclasses import KW_ONLY, dataclass, field
 from enum import Enum
-from typing import NamedTuple
 
 
 class State(str, Enum):
@@ -26,8 +26,9 @@ class State(str, Enum):
         return self.value
 
 
-class Problem(NamedTuple):
-    """Why one patch is not in effect, in words that a build log's reader can act on."""
+@dataclass(frozen=True)
+class Problem:
+    """Why one patch is not in effect. The English is for people; programs go by `code`."""
 
     state: State
     message: str
@@ -36,6 +37,11 @@ class Problem(NamedTuple):
     line: int | None = None
     detail: str = ""
     """Lines to show under the message: the nearest match, a traceback, an import chain."""
+    _: KW_ONLY
+    code: str = ""
+    """The kind of problem. Users' scripts read it: docs/problems.md is the contract."""
+    remedy: Mapping[str, object] = field(default_factory=dict, hash=False)
+    """The keys to set on the edit that would settle the problem, if any would."""
 
     @property
     def headline(self) -> str:
@@ -52,9 +58,11 @@ class Problem(NamedTuple):
 class Refusal(Exception):
     """Stops work on one file from deep inside a helper. Planning turns it back into a value."""
 
-    def __init__(self, message: str, hint: str, path: str, line: int | None = None) -> None:
+    def __init__(
+        self, message: str, hint: str, path: str, line: int | None = None, *, code: str = ""
+    ) -> None:
         super().__init__(message)
-        self.problem = Problem(State.REFUSED, message, hint, path, line)
+        self.problem = Problem(State.REFUSED, message, hint, path, line, code=code)
 
 
 class PatchesError(Exception):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from hatch_patches import ops
@@ -75,7 +76,7 @@ def _fixed(patch: Patch, workspace: Workspace, note: str) -> Attempt:
 
 
 def _labelled(problems: Sequence[Problem], label: str) -> list[Problem]:
-    return [one._replace(message=f"{one.message} ({label})") for one in problems]
+    return [replace(one, message=f"{one.message} ({label})") for one in problems]
 
 
 def files_of(edit: Edit, workspace: Workspace) -> Sequence[str]:
@@ -135,7 +136,7 @@ def _explained(refusal: Refusal, workspace: Workspace) -> Problem:
     if isinstance(refusal, Unparsable) and workspace.python > sys.version_info[:2]:
         version = "{}.{}".format(*workspace.python)
         hint = f"the file may use newer syntax: run `patches` with Python {version} or later"
-        return refusal.problem._replace(hint=hint)
+        return replace(refusal.problem, hint=hint)
     return refusal.problem
 
 
@@ -202,7 +203,7 @@ def _unparsable(paths: Sequence[str], workspace: Workspace) -> list[Problem]:
         except Refusal as refusal:
             problem = _explained(refusal, workspace)
             if problem is refusal.problem:
-                problem = problem._replace(hint="correct the code that the patch puts there")
+                problem = replace(problem, hint="correct the code that the patch puts there")
             message = f"the result would not compile: {problem.message}"
-            problems.append(problem._replace(message=message))
+            problems.append(replace(problem, message=message))
     return problems
