@@ -29,8 +29,8 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     from hatch_patches.authoring.matrix.table import build
+    from hatch_patches.model.gate_keys import PACKAGE, SPECIFIER
     from hatch_patches.model.keys import BadValue
-    from hatch_patches.patchfiles.gate_keys import PACKAGE, SPECIFIER
 
     try:
         versions = [SPECIFIER.clean(text) for text in arguments.versions]
