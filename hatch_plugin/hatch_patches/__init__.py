@@ -8,7 +8,8 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from hatch_patches.api import apply, diff, revert, status, verify
-from hatch_patches.model.problems import PatchesError, State
+from hatch_patches.model.errors import PatchesError
+from hatch_patches.model.state import State
 from hatch_patches.version import __version__
 
 if TYPE_CHECKING:

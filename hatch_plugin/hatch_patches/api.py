@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from functools import cache
 from typing import TYPE_CHECKING, TypedDict
 
-from hatch_patches.model.problems import PatchesError
+from hatch_patches.model.errors import PatchesError
 from hatch_patches.targets.opening import Opening, StrPath
 
 if TYPE_CHECKING:

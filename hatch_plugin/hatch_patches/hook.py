@@ -11,7 +11,7 @@ from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 from hatchling.plugin import hookimpl
 
 from hatch_patches import PatchesError, apply
-from hatch_patches.model.problems import did_you_mean
+from hatch_patches.model.errors import did_you_mean
 
 if TYPE_CHECKING:
     from hatch_patches.model.patch import Patch

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from hatch_patches.model.problems import State
+from hatch_patches.model.state import State
 from hatch_patches.patchfiles import find_patches
 from hatch_patches.patchfiles.definition import PATCH_KEYS
 from support.environments import REPOSITORY

@@ -1,6 +1,6 @@
 import pytest
 
-from hatch_patches.model.problems import PatchesError
+from hatch_patches.model.errors import PatchesError
 from hatch_patches.patchfiles.document import read_document
 from hatch_patches.patchfiles.writing import gated_document, render, save
 

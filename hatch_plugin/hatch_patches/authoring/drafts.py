@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from hatch_patches.engine import preflight
 from hatch_patches.engine.ledgers import open_installed, originals_of
-from hatch_patches.model.problems import Problem, Refusal, State
+from hatch_patches.model.problems import Problem, Refusal
+from hatch_patches.model.state import State
 from hatch_patches.patchfiles.definition import read_patch
 from hatch_patches.patchfiles.writing import Table, gated_document
 from hatch_patches.plan.stack import Stack

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+from hatch_patches.model.errors import PatchesError, closest
 from hatch_patches.model.patch import normalized
-from hatch_patches.model.problems import PatchesError, closest
 from hatch_patches.targets.environment import Environment
 
 

@@ -13,7 +13,7 @@ from textwrap import indent
 from typing import Any, NamedTuple
 
 from hatch_patches.checks.process import Finished, run_tracer
-from hatch_patches.model.problems import PatchesError
+from hatch_patches.model.errors import PatchesError
 from hatch_patches.targets.interpreter import Interpreter
 
 _SHOWN_LINES = 24

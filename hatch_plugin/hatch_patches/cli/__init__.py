@@ -13,7 +13,7 @@ from importlib import import_module
 from typing import NoReturn
 
 from hatch_patches.cli import output
-from hatch_patches.model.problems import PatchesError, closest, did_you_mean
+from hatch_patches.model.errors import PatchesError, closest, did_you_mean
 from hatch_patches.targets.interpreter import Probe
 from hatch_patches.version import __version__
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from hatch_patches.engine.reconcile import Review
 from hatch_patches.engine.states import standings
-from hatch_patches.model.problems import State
+from hatch_patches.model.state import State
 from hatch_patches.plan.diff import unified_diff
 from hatch_patches.plan.stack import Stack
 

@@ -8,7 +8,8 @@ from typing import NamedTuple
 from hatch_patches import ops
 from hatch_patches.engine.ledgers import originals_of
 from hatch_patches.model.patch import Patch
-from hatch_patches.model.problems import Problem, Refusal, State
+from hatch_patches.model.problems import Problem, Refusal
+from hatch_patches.model.state import State
 from hatch_patches.plan.edits import files_of
 from hatch_patches.plan.markers import digests_in
 from hatch_patches.plan.workspace import Workspace

@@ -8,7 +8,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from hatch_patches.engine.ledgers import open_installed
-from hatch_patches.model.problems import Problem, Refusal, State
+from hatch_patches.model.problems import Problem, Refusal
+from hatch_patches.model.state import State
 from hatch_patches.targets.distribution import Distribution, version_in
 from hatch_patches.targets.environment import Environment
 from hatch_patches.targets.installed import Installed

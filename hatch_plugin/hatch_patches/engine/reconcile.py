@@ -10,7 +10,8 @@ from hatch_patches.engine import preflight
 from hatch_patches.engine.ledgers import originals_of
 from hatch_patches.model.ledger import fingerprint
 from hatch_patches.model.patch import Patch
-from hatch_patches.model.problems import Problem, Refusal, State
+from hatch_patches.model.problems import Problem, Refusal
+from hatch_patches.model.state import State
 from hatch_patches.plan.stack import Stack
 from hatch_patches.targets.environment import Environment
 from hatch_patches.targets.installed import Installed

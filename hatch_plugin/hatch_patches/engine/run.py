@@ -9,8 +9,8 @@ from hatch_patches.engine.reconcile import Intent, Review
 from hatch_patches.engine.survey import Survey
 from hatch_patches.engine.verdicts import checked, judged
 from hatch_patches.model.patch import Patch
-from hatch_patches.model.problems import State
 from hatch_patches.model.report import Report, Result, counted
+from hatch_patches.model.state import State
 from hatch_patches.targets.environment import Environment
 from hatch_patches.write.journal import Journal
 

@@ -7,8 +7,8 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from hatch_patches.model.errors import PatchesError, did_you_mean
 from hatch_patches.model.patch import Patch
-from hatch_patches.model.problems import PatchesError, did_you_mean
 from hatch_patches.patchfiles import catalog_folder, find_patches
 from hatch_patches.targets.environment import Environment
 from hatch_patches.targets.opening import StrPath

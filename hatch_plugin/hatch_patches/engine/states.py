@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from hatch_patches.engine.reconcile import Review
 from hatch_patches.model.patch import Patch
-from hatch_patches.model.problems import State
 from hatch_patches.model.report import Result
+from hatch_patches.model.state import State
 
 ORPHAN = "applied, but not among the patches given; `apply --prune` or `revert ID` takes it out"
 _GRAVEST_FIRST = (State.MODIFIED, State.DRIFTED, State.REFUSED, State.STALE)

@@ -9,9 +9,11 @@ from hatch_patches.engine.ledgers import open_installed
 from hatch_patches.engine.reconcile import Intent, Review
 from hatch_patches.engine.sources import named
 from hatch_patches.engine.states import ORPHAN, Standing, standings
+from hatch_patches.model.errors import closest
 from hatch_patches.model.patch import Patch
-from hatch_patches.model.problems import Problem, Refusal, State, closest
+from hatch_patches.model.problems import Problem, Refusal
 from hatch_patches.model.report import Result
+from hatch_patches.model.state import State
 from hatch_patches.plan.gates import judge
 from hatch_patches.targets.distribution import Distribution
 from hatch_patches.targets.environment import Environment

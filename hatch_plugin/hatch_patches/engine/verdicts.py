@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from hatch_patches.model.problems import Problem, State
+from hatch_patches.model.problems import Problem
 from hatch_patches.model.report import Result
+from hatch_patches.model.state import State
 from hatch_patches.targets.interpreter import Interpreter
 
 _NOT_IN_EFFECT = {

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
-from hatch_patches.model.problems import did_you_mean
+from hatch_patches.model.errors import did_you_mean
 
 
 class BadValue(Exception):

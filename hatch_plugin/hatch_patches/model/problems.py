@@ -1,29 +1,11 @@
-"""States, and the two ways in which something can be wrong: a problem and an error."""
+"""What stands in the way of one patch. A run collects all its problems before it decides."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass, field
-from enum import Enum
 
-
-class State(str, Enum):
-    """How one patch stands in one environment."""
-
-    APPLIED = "applied"
-    PENDING = "pending"
-    STALE = "stale"
-    SKIPPED = "skipped"
-    FIXED = "fixed"
-    MISSING = "missing"
-    DRIFTED = "drifted"
-    REFUSED = "refused"
-    MODIFIED = "modified"
-    FAILED = "failed"
-    ORPHANED = "orphaned"
-
-    def __str__(self) -> str:
-        return self.value
+from hatch_patches.model.state import State
 
 
 @dataclass(frozen=True)
@@ -63,27 +45,3 @@ class Refusal(Exception):
     ) -> None:
         super().__init__(message)
         self.problem = Problem(State.REFUSED, message, hint, path, line, code=code)
-
-
-class PatchesError(Exception):
-    """The run cannot go on: bad usage, a bad patch file, or an unusable environment."""
-
-    def __init__(self, message: str, hint: str = "", *, exit_code: int = 2) -> None:
-        super().__init__(f"{message}\nhint: {hint}" if hint else message)
-        self.message = message
-        self.hint = hint
-        self.exit_code = exit_code
-
-
-def closest(word: str, known: Iterable[str]) -> str | None:
-    """The known word that `word` is most likely a slip for."""
-    import difflib
-
-    return next(iter(difflib.get_close_matches(word, sorted(known), n=1)), None)
-
-
-def did_you_mean(word: str, known: Iterable[str]) -> str:
-    """A hint for an unknown word: the closest known one, or else all of them."""
-    words = sorted(known)
-    close = closest(word, words)
-    return f"did you mean `{close}`?" if close else f"choose from: {', '.join(words)}"

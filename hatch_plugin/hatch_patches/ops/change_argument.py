@@ -10,7 +10,8 @@ from hatch_patches.analysis.arguments import passes_otherwise
 from hatch_patches.model.change import Change, Splice, spliced
 from hatch_patches.model.keys import FLAG, IDENTIFIER, BadValue, Key, one_or_more
 from hatch_patches.model.patch import Edit
-from hatch_patches.model.problems import Problem, State
+from hatch_patches.model.problems import Problem
+from hatch_patches.model.state import State
 from hatch_patches.ops.shared.base import COUNT, FILES, WITHIN, Found, Miss, Op, exactly_one
 from hatch_patches.ops.shared.code_keys import EXPRESSION, PATTERN
 from hatch_patches.ops.shared.misses import pattern_miss

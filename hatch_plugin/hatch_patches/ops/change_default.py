@@ -6,9 +6,9 @@ import ast
 from collections.abc import Sequence
 
 from hatch_patches.model.change import Change
+from hatch_patches.model.errors import did_you_mean
 from hatch_patches.model.keys import IDENTIFIER, Key
 from hatch_patches.model.patch import Edit
-from hatch_patches.model.problems import did_you_mean
 from hatch_patches.ops.shared.base import COUNT, FILES, WITHIN, Found, Miss, Op
 from hatch_patches.ops.shared.code_keys import EXPRESSION
 from hatch_patches.ops.shared.misses import definition_miss, miss_near, parsed

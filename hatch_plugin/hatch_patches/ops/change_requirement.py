@@ -8,10 +8,11 @@ from collections.abc import Sequence
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
 from hatch_patches.model.change import Change, Splice
+from hatch_patches.model.errors import closest
 from hatch_patches.model.gate_keys import PACKAGE, SPECIFIER
 from hatch_patches.model.keys import FLAG, STRING, Key
 from hatch_patches.model.patch import Edit, normalized
-from hatch_patches.model.problems import Refusal, closest
+from hatch_patches.model.problems import Refusal
 from hatch_patches.ops.shared.base import COUNT, Found, Miss, Op, exactly_one
 from hatch_patches.syntax.package import Package
 from hatch_patches.syntax.source import Source

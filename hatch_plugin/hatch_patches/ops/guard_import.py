@@ -8,7 +8,8 @@ from collections.abc import Iterator, Sequence
 from hatch_patches.analysis.imports import Imported, all_imports, by_statement, spell, take_out
 from hatch_patches.model.keys import Key
 from hatch_patches.model.patch import Edit
-from hatch_patches.model.problems import Problem, State
+from hatch_patches.model.problems import Problem
+from hatch_patches.model.state import State
 from hatch_patches.ops.shared.base import COUNT, FILES, Found, Miss, Op
 from hatch_patches.ops.shared.code_keys import EXPRESSION
 from hatch_patches.ops.shared.import_choice import (

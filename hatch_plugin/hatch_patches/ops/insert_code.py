@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from hatch_patches.model.keys import Key, choice
 from hatch_patches.model.patch import Edit
-from hatch_patches.model.problems import Problem, State
+from hatch_patches.model.problems import Problem
+from hatch_patches.model.state import State
 from hatch_patches.ops.shared.base import COUNT, FILES, WITHIN, Found, Miss, Op, exactly_one
 from hatch_patches.ops.shared.code_keys import CODE, PATTERN
 from hatch_patches.ops.shared.misses import definition_miss, parsed, pattern_miss

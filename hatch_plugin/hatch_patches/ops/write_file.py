@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from hatch_patches.model.change import Change
+from hatch_patches.model.errors import closest
 from hatch_patches.model.keys import PATH, STRING, BadValue, Key
 from hatch_patches.model.patch import Edit, short_digest
-from hatch_patches.model.problems import Refusal, closest
+from hatch_patches.model.problems import Refusal
 from hatch_patches.ops.shared.base import COUNT, SOURCE, Found, Miss, Op, exactly_one
 from hatch_patches.ops.shared.digest import DIGEST, digest_problems, lint_digest
 from hatch_patches.syntax.encoding import detect, is_binary

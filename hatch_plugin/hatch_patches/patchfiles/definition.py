@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from hatch_patches import ops
+from hatch_patches.model.errors import did_you_mean
 from hatch_patches.model.gate_keys import MARKER, PACKAGE, REQUIREMENT, SPECIFIER
 from hatch_patches.model.keys import (
     DOTTED,
@@ -21,7 +22,6 @@ from hatch_patches.model.keys import (
     one_or_more,
 )
 from hatch_patches.model.patch import Check, Edit, Gate, Patch
-from hatch_patches.model.problems import did_you_mean
 from hatch_patches.ops.shared.base import SOURCE
 
 

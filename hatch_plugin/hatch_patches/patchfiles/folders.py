@@ -9,9 +9,9 @@ from functools import partial
 from pathlib import Path
 
 from hatch_patches import ops
+from hatch_patches.model.errors import PatchesError
 from hatch_patches.model.keys import BadValue
 from hatch_patches.model.patch import Patch
-from hatch_patches.model.problems import PatchesError
 from hatch_patches.patchfiles.definition import BadPatch, read_patch
 from hatch_patches.patchfiles.document import MAX_SOURCE_MIB, read_document, read_limited
 

@@ -11,7 +11,7 @@ from typing import Any
 import tomli_w
 from packaging.version import InvalidVersion, Version
 
-from hatch_patches.model.problems import PatchesError
+from hatch_patches.model.errors import PatchesError
 
 Table = Mapping[str, Any]
 

@@ -9,8 +9,10 @@ from typing import NamedTuple
 
 from hatch_patches import ops
 from hatch_patches.model.change import Change
+from hatch_patches.model.errors import closest
 from hatch_patches.model.patch import Edit, Patch
-from hatch_patches.model.problems import Problem, Refusal, State, closest
+from hatch_patches.model.problems import Problem, Refusal
+from hatch_patches.model.state import State
 from hatch_patches.ops.shared.base import Found, Miss, Op
 from hatch_patches.ops.shared.selection import select
 from hatch_patches.plan.markers import marker_of

@@ -9,7 +9,8 @@ from packaging.specifiers import Specifier, SpecifierSet
 from packaging.version import InvalidVersion, Version
 
 from hatch_patches.model.patch import Gate
-from hatch_patches.model.problems import Problem, State
+from hatch_patches.model.problems import Problem
+from hatch_patches.model.state import State
 
 
 class Verdict(NamedTuple):

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from hatch_patches.model.ledger import Applied
 from hatch_patches.model.patch import Patch
-from hatch_patches.model.problems import State
+from hatch_patches.model.state import State
 from hatch_patches.plan.originals import Originals
 
 if TYPE_CHECKING:

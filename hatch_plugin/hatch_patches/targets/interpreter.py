@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 from hatch_patches.in_target.probe import describe
-from hatch_patches.model.problems import PatchesError
+from hatch_patches.model.errors import PatchesError
 
 if TYPE_CHECKING:
     import subprocess

@@ -6,7 +6,7 @@ import os
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from hatch_patches.model.problems import PatchesError
+from hatch_patches.model.errors import PatchesError
 from hatch_patches.targets.interpreter import Probe
 
 if TYPE_CHECKING:

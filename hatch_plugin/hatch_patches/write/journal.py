@@ -15,8 +15,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from hatch_patches.model.errors import PatchesError
 from hatch_patches.model.ledger import fingerprint
-from hatch_patches.model.problems import PatchesError
 from hatch_patches.targets.distribution import Distribution
 from hatch_patches.targets.unlisted import read_if_there
 

@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 from hatch_patches.ledger.format import dump_ledger
 from hatch_patches.model.ledger import Applied, Ledger, PatchedFile, fingerprint
-from hatch_patches.model.problems import Problem, State
+from hatch_patches.model.problems import Problem
+from hatch_patches.model.state import State
 from hatch_patches.targets.bytecode import Bytecode, bytecode_of, level_of
 from hatch_patches.targets.distribution import Distribution
 from hatch_patches.targets.installed import Installed

@@ -20,7 +20,7 @@ from packaging.tags import Tag, sys_tags
 from packaging.utils import parse_sdist_filename, parse_wheel_filename
 from packaging.version import Version
 
-from hatch_patches.model.problems import PatchesError
+from hatch_patches.model.errors import PatchesError
 
 _LINK = re.compile(r"(?:Found link|Skipping link:.*?:|Link requires .*?:) (\w+://\S*[^\s,])")
 # These settings are about what may be installed, and would hide or refuse releases.

@@ -15,7 +15,7 @@ from hatch_patches.authoring.matrix import index
 from hatch_patches.authoring.matrix.index import Release, Unavailable
 from hatch_patches.authoring.matrix.trial import originals_in, try_patch
 from hatch_patches.model.patch import Patch
-from hatch_patches.model.problems import State
+from hatch_patches.model.state import State
 from hatch_patches.plan.gates import in_range
 
 UNAVAILABLE = "unavailable"

@@ -9,7 +9,8 @@ from zipfile import BadZipFile, ZipFile
 
 from hatch_patches.authoring.matrix.index import Release
 from hatch_patches.model.patch import Patch
-from hatch_patches.model.problems import Problem, State
+from hatch_patches.model.problems import Problem
+from hatch_patches.model.state import State
 from hatch_patches.plan.edits import Attempt, plan_patch
 from hatch_patches.plan.gates import in_range
 from hatch_patches.plan.originals import Originals

@@ -14,8 +14,8 @@ from hatch_patches.authoring.scan.graph import Graph, with_parents
 from hatch_patches.authoring.scan.lookup import Gap, Lookup
 from hatch_patches.authoring.scan.modules import Modules, importable_files
 from hatch_patches.authoring.scan.summary import Started, Use
+from hatch_patches.model.errors import closest
 from hatch_patches.model.patch import normalized
-from hatch_patches.model.problems import closest
 from hatch_patches.targets.distribution import Distribution
 from hatch_patches.targets.environment import Environment
 

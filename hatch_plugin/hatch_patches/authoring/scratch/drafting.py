@@ -9,8 +9,8 @@ from pathlib import PurePosixPath
 from typing import Any, NamedTuple
 
 from hatch_patches.authoring.scratch.folder import Scratch
+from hatch_patches.model.errors import PatchesError
 from hatch_patches.model.patch import Patch
-from hatch_patches.model.problems import PatchesError
 from hatch_patches.ops.write_file import file_digest
 from hatch_patches.patchfiles.definition import BadPatch, read_patch
 from hatch_patches.patchfiles.document import MAX_SOURCE_MIB

@@ -14,8 +14,9 @@ from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 from hatch_patches.authoring.packages import not_installed
 from hatch_patches.engine.ledgers import open_installed
 from hatch_patches.ledger.format import parse_ledger
+from hatch_patches.model.errors import PatchesError
 from hatch_patches.model.patch import Patch
-from hatch_patches.model.problems import PatchesError, Refusal
+from hatch_patches.model.problems import Refusal
 from hatch_patches.plan.originals import Originals
 from hatch_patches.syntax.source import MAX_BYTES
 from hatch_patches.targets.environment import Environment

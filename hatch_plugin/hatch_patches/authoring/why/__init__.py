@@ -10,7 +10,8 @@ from hatch_patches.authoring.why.failures import Failure, failures_of
 from hatch_patches.authoring.why.routes import Route, Routes
 from hatch_patches.checks.trace import Hop, Trace, is_within, show_chain, trace_import
 from hatch_patches.checks.verdicts import misspelt
-from hatch_patches.model.problems import PatchesError, Refusal
+from hatch_patches.model.errors import PatchesError
+from hatch_patches.model.problems import Refusal
 from hatch_patches.targets.environment import Environment
 from hatch_patches.targets.imports import locate
 

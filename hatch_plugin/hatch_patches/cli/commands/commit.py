@@ -5,8 +5,9 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from hatch_patches.cli import options, output
+from hatch_patches.model.errors import PatchesError
 from hatch_patches.model.keys import PATH, BadValue
-from hatch_patches.model.problems import PatchesError, State
+from hatch_patches.model.state import State
 
 
 def configure(parser: ArgumentParser) -> None:

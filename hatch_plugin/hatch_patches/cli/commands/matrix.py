@@ -4,7 +4,7 @@ import sys
 from argparse import ArgumentParser, Namespace
 
 from hatch_patches.cli import options, output
-from hatch_patches.model.problems import PatchesError, did_you_mean
+from hatch_patches.model.errors import PatchesError, did_you_mean
 
 
 def configure(parser: ArgumentParser) -> None:

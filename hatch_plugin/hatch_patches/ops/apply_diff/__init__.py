@@ -5,8 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import lru_cache
 
+from hatch_patches.model.errors import closest
 from hatch_patches.model.patch import Edit
-from hatch_patches.model.problems import Problem, Refusal, State, closest
+from hatch_patches.model.problems import Problem, Refusal
+from hatch_patches.model.state import State
 from hatch_patches.ops.apply_diff.hunks import Misfit
 from hatch_patches.ops.apply_diff.naming import Names
 from hatch_patches.ops.apply_diff.parsing import Section, parse_diff

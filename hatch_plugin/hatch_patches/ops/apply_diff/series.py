@@ -7,7 +7,8 @@ from contextlib import suppress
 from itertools import accumulate
 
 from hatch_patches.model.change import Change
-from hatch_patches.model.problems import Problem, State
+from hatch_patches.model.problems import Problem
+from hatch_patches.model.state import State
 from hatch_patches.ops.apply_diff.hunks import Line, Misfit, place, splices_of
 from hatch_patches.ops.apply_diff.parsing import Hunk, Section, split_lines
 from hatch_patches.syntax.encoding import Encoding

@@ -14,7 +14,8 @@ from hatch_patches.analysis.scopes import Def, Place, Scope, Scopes
 from hatch_patches.analysis.siblings import has_submodule, loaded_with, path_of, sightings
 from hatch_patches.analysis.threads import thread_starts
 from hatch_patches.model.patch import Edit
-from hatch_patches.model.problems import Problem, State
+from hatch_patches.model.problems import Problem
+from hatch_patches.model.state import State
 from hatch_patches.ops.defer_import.type_hints import is_unevaluated, quoted_reads
 from hatch_patches.syntax.package import Package
 

@@ -10,7 +10,8 @@ from hatch_patches.analysis.calls import never_at_import
 from hatch_patches.analysis.imports import Imported, absolute, all_imports
 from hatch_patches.analysis.scopes import Scopes
 from hatch_patches.model.patch import Edit
-from hatch_patches.model.problems import Problem, State
+from hatch_patches.model.problems import Problem
+from hatch_patches.model.state import State
 from hatch_patches.ops.defer_import import bindings, lookups, timing, type_hints, visibility
 from hatch_patches.ops.defer_import.deferral import Deferral
 from hatch_patches.ops.defer_import.rewrite import rewrite

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from hatch_patches.analysis.siblings import STAR, exports, sightings
-from hatch_patches.model.problems import Problem, State
+from hatch_patches.model.problems import Problem
+from hatch_patches.model.state import State
 from hatch_patches.ops.defer_import.deferral import LEAVE_OUT, Deferral, Variable, is_plain
 
 _KEEP = "set `keep-attributes = true`, so that it stays an attribute of the module"

@@ -6,7 +6,8 @@ import re
 
 from hatch_patches.model.keys import WORD, BadValue, Key
 from hatch_patches.model.patch import Edit
-from hatch_patches.model.problems import Problem, State
+from hatch_patches.model.problems import Problem
+from hatch_patches.model.state import State
 
 DIGEST = Key(
     "digest",

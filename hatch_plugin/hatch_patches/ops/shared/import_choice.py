@@ -7,7 +7,8 @@ from collections.abc import Callable, Iterator, Sequence
 from hatch_patches.analysis.imports import Imported, all_imports, imported_by, spell
 from hatch_patches.model.keys import DOTTED, MODULE, WORD, Key, one_or_more
 from hatch_patches.model.patch import Edit
-from hatch_patches.model.problems import Problem, State
+from hatch_patches.model.problems import Problem
+from hatch_patches.model.state import State
 from hatch_patches.ops.shared.base import Miss
 from hatch_patches.ops.shared.misses import miss_near, parsed
 from hatch_patches.ops.shared.selection import select

@@ -15,7 +15,8 @@ from hatch_patches.analysis.siblings import (
     star_may_bind,
     stars,
 )
-from hatch_patches.model.problems import Problem, State
+from hatch_patches.model.problems import Problem
+from hatch_patches.model.state import State
 from hatch_patches.ops.defer_import.type_hints import is_unevaluated
 from hatch_patches.ops.shared.misses import parsed
 from hatch_patches.syntax.package import Package

@@ -1,0 +1,29 @@
+"""The error that ends a run, and the hints for a mistyped word."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+
+class PatchesError(Exception):
+    """The run cannot go on: bad usage, a bad patch file, or an unusable environment."""
+
+    def __init__(self, message: str, hint: str = "", *, exit_code: int = 2) -> None:
+        super().__init__(f"{message}\nhint: {hint}" if hint else message)
+        self.message = message
+        self.hint = hint
+        self.exit_code = exit_code
+
+
+def closest(word: str, known: Iterable[str]) -> str | None:
+    """The known word that `word` is most likely a slip for."""
+    import difflib
+
+    return next(iter(difflib.get_close_matches(word, sorted(known), n=1)), None)
+
+
+def did_you_mean(word: str, known: Iterable[str]) -> str:
+    """A hint for an unknown word: the closest known one, or else all of them."""
+    words = sorted(known)
+    close = closest(word, words)
+    return f"did you mean `{close}`?" if close else f"choose from: {', '.join(words)}"
