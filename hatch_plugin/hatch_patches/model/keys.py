@@ -4,9 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple
+from typing import Any, Generic, TypeVar, overload
 
 from hatch_patches.model.errors import did_you_mean
+from hatch_patches.model.patch import Edit
+
+T = TypeVar("T")
+T_co = TypeVar("T_co", covariant=True)
 
 
 class BadValue(Exception):
@@ -18,23 +22,58 @@ class BadValue(Exception):
         self.hint = hint
 
 
-class Kind(NamedTuple):
+class Kind(Generic[T_co]):
     """A type of value. `clean` returns its one spelling, as JSON data, or raises BadValue."""
 
-    schema: Mapping[str, Any]
-    clean: Callable[[Any], Any]
+    def __init__(self, schema: Mapping[str, Any], clean: Callable[[object], T_co]) -> None:
+        self.schema = schema
+        self.clean = clean
 
-    def then(self, step: Callable[[Any], Any]) -> Kind:
+    def then(self, step: Callable[[T_co], T]) -> Kind[T]:
         """This kind, with a further check or cleaning."""
         return Kind(self.schema, lambda value: step(self.clean(value)))
 
 
-class Key(NamedTuple):
-    name: str
-    kind: Kind
-    doc: str
-    required: bool = False
-    default: Any = None
+class Key(Generic[T_co]):
+    """One key of a table, made by `required` or `optional`. On `Params` it reads as its value."""
+
+    def __init__(
+        self, name: str, kind: Kind[T_co], doc: str, *, required: bool, default: T_co | None = None
+    ) -> None:
+        self.name = name
+        self.kind = kind
+        self.doc = doc
+        self.required = required
+        self.default = default
+
+    def __get__(self, params: Params, owner: type[Params]) -> T_co:
+        value: T_co = params.stored[self.name]
+        return value
+
+
+def required(name: str, kind: Kind[T], doc: str) -> Key[T]:
+    return Key(name, kind, doc, required=True)
+
+
+@overload
+def optional(name: str, kind: Kind[T], doc: str) -> Key[T | None]: ...
+@overload
+def optional(name: str, kind: Kind[T], doc: str, *, default: T) -> Key[T]: ...
+def optional(name: str, kind: Kind[T], doc: str, *, default: T | None = None) -> Key[T | None]:
+    return Key(name, kind, doc, required=False, default=default)
+
+
+class Params:
+    """An edit as its op reads it. Each op has a subclass, with an attribute for each `Key`."""
+
+    def __init__(self, stored: Edit) -> None:
+        self.stored = stored
+
+    @classmethod
+    def keys(cls) -> tuple[Key[object], ...]:
+        """The keys in the order of their declaration, inherited ones first."""
+        members = [member for base in reversed(cls.__mro__) for member in vars(base).values()]
+        return tuple(member for member in members if isinstance(member, Key))
 
 
 def _string(value: object) -> str:
@@ -97,10 +136,10 @@ def _path(value: str) -> str:
     return "/".join(parts)
 
 
-def one_or_more(kind: Kind) -> Kind:
+def one_or_more(kind: Kind[T]) -> Kind[tuple[T, ...]]:
     """A list, for which one bare value may stand. Cleans to a tuple."""
 
-    def clean(value: object) -> tuple[Any, ...]:
+    def clean(value: object) -> tuple[T, ...]:
         items = value if isinstance(value, list | tuple) else [value]
         if not items:
             raise BadValue("is an empty list", "give it a value, or leave the key out")
@@ -110,7 +149,7 @@ def one_or_more(kind: Kind) -> Kind:
     return Kind({"anyOf": [kind.schema, many]}, clean)
 
 
-def choice(*options: str) -> Kind:
+def choice(*options: str) -> Kind[str]:
     def clean(value: object) -> str:
         if value not in options:
             raise BadValue(f"cannot be {value!r}", did_you_mean(str(value), options))

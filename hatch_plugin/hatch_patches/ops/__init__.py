@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from importlib import import_module
+from typing import Any
 
 from hatch_patches.ops.shared.base import Op
 
@@ -25,7 +26,7 @@ NAMES = (
 )
 
 
-def get(name: str) -> Op:
+def get(name: str) -> Op[Any]:
     """Imports an op on first use, so that a run pays only for those that its patches name."""
-    op: Op = import_module(f"{__name__}.{name.replace('-', '_')}").OP
+    op: Op[Any] = import_module(f"{__name__}.{name.replace('-', '_')}").OP
     return op

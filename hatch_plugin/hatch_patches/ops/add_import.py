@@ -6,8 +6,7 @@ import ast
 from collections.abc import Iterator, Sequence
 
 from hatch_patches.analysis.imports import Imported, ImportStatement, imported_by, spell
-from hatch_patches.model.keys import BadValue, Key, choice
-from hatch_patches.model.patch import Edit
+from hatch_patches.model.keys import BadValue, Params, choice, optional, required
 from hatch_patches.model.problems import Problem
 from hatch_patches.model.state import State
 from hatch_patches.ops.shared.base import COUNT, FILES, Found, Miss, Op
@@ -20,8 +19,15 @@ from hatch_patches.syntax.source import Source, parse
 from hatch_patches.syntax.splicer import Splicer
 
 
-def _validate(edit: Edit) -> None:
-    if edit["at"] and any(map(is_future, parse(edit["code"]).body)):
+class AddImport(Params):
+    files = FILES
+    code = required("code", IMPORTS, "The import statement, or several.")
+    at = optional("at", choice("end"), "Add it at the end of the file instead.")
+    count = COUNT
+
+
+def _validate(edit: AddImport) -> None:
+    if edit.at and any(map(is_future, parse(edit.code).body)):
         raise BadValue("cannot put a `__future__` import at the end", "leave `at` out")
 
 
@@ -73,9 +79,9 @@ def _provider(wanted: Imported, source: Source, at_end: bool) -> ast.stmt | None
     return None
 
 
-def _find(edit: Edit, path: str, package: Package) -> Found:
-    source, at_end = package.source(path), bool(edit["at"])
-    body, wanted = source.tree.body, imports_in(edit["code"], source)
+def _find(edit: AddImport, path: str, package: Package) -> Found:
+    source, at_end = package.source(path), bool(edit.at)
+    body, wanted = source.tree.body, imports_in(edit.code, source)
     providers = [_provider(imported, source, at_end) for imported in wanted]
     missing = [imported for imported, found in zip(wanted, providers, strict=True) if not found]
     if not missing:
@@ -92,7 +98,7 @@ def _find(edit: Edit, path: str, package: Package) -> Found:
         position = _end_of_leading_imports(body, needed)
     for where, group in ((start, futures), (position, others)):
         if group:
-            insert_at(splicer, body, where, edit["code"] if group == wanted else spell(group))
+            insert_at(splicer, body, where, edit.code if group == wanted else spell(group))
     return Found(
         targets=[body[position - 1].lineno if position else 1],
         change=splicer.change(),
@@ -123,12 +129,7 @@ def _clashes(added: Sequence[Imported], path: str, package: Package) -> Iterator
 
 OP = Op(
     "Adds a module-level import: `__future__` first, any other with the leading imports.",
-    (
-        FILES,
-        Key("code", IMPORTS, "The import statement, or several.", required=True),
-        Key("at", choice("end"), "Add it at the end of the file instead."),
-        COUNT,
-    ),
+    AddImport,
     _find,
     lambda edit, paths, package: Miss("a file to add the import to"),
     _validate,

@@ -8,8 +8,15 @@ from keyword import iskeyword
 
 from hatch_patches.analysis.arguments import passes_otherwise
 from hatch_patches.model.change import Change, Splice, spliced
-from hatch_patches.model.keys import FLAG, IDENTIFIER, BadValue, Key, one_or_more
-from hatch_patches.model.patch import Edit
+from hatch_patches.model.keys import (
+    FLAG,
+    IDENTIFIER,
+    BadValue,
+    Params,
+    one_or_more,
+    optional,
+    required,
+)
 from hatch_patches.model.problems import Problem
 from hatch_patches.model.state import State
 from hatch_patches.ops.shared.base import COUNT, FILES, WITHIN, Found, Miss, Op, exactly_one
@@ -30,12 +37,23 @@ def _callee(code: str) -> str:
     return code
 
 
-def _validate(edit: Edit) -> None:
+class ChangeArgument(Params):
+    files = FILES
+    call = required("call", one_or_more(PATTERN.then(_callee)), "What is called, as written.")
+    name = required("name", IDENTIFIER, "The keyword.")
+    value = optional("value", EXPRESSION, "Its new value. A call without the keyword gets it.")
+    rename = optional("rename", IDENTIFIER, "Its new name.")
+    remove = optional("remove", FLAG, "Drops it.", default=False)
+    within = WITHIN
+    count = COUNT
+
+
+def _validate(edit: ChangeArgument) -> None:
     exactly_one(edit, "value", "rename", "remove")
-    if edit["rename"] == edit["name"]:
+    if edit.rename == edit.name:
         raise BadValue("has the same keyword in `name` and `rename`", "put the new one in `rename`")
-    for word in (edit["name"], edit["rename"]):
-        if iskeyword(word):
+    for word in (edit.name, edit.rename):
+        if word and iskeyword(word):
             raise BadValue(f"cannot pass `{word}`, a reserved word", "use `replace-code` and `**`")
 
 
@@ -43,7 +61,9 @@ def _keyword(call: ast.Call, name: str | None) -> ast.keyword | None:
     return next((keyword for keyword in call.keywords if name and keyword.arg == name), None)
 
 
-def _splices(edit: Edit, source: Source, statement: ast.stmt, call: ast.Call) -> list[Splice]:
+def _splices(
+    edit: ChangeArgument, source: Source, statement: ast.stmt, call: ast.Call
+) -> list[Splice]:
     if call in nodes_in_strings(statement):  # Positions there are unreliable: edit a copy.
         start, end = locate(source, statement, call)
         alone = Source("call", f"({source.text[start:end]})".encode())
@@ -51,71 +71,66 @@ def _splices(edit: Edit, source: Source, statement: ast.stmt, call: ast.Call) ->
         assert isinstance(line, ast.Expr) and isinstance(line.value, ast.Call)
         code = spliced(alone.text, _splices(edit, alone, line, line.value))[1:-1]
         return [fitted(source, statement, call, code)]
-    keyword = _keyword(call, edit["name"])
+    keyword, new_value = _keyword(call, edit.name), edit.value or ""
     if keyword is None:
-        form = Source("value", f"f({edit['name']}=_)".encode())
+        form = Source("value", f"f({edit.name}=_)".encode())
         line = form.tree.body[0]
         blank = next(node.value for node in ast.walk(line) if isinstance(node, ast.keyword))
-        value = fitted(form, line, blank, edit["value"]).text
-        return with_keyword(source, call, f"{edit['name']}={value}")
-    if edit["remove"]:
+        value = fitted(form, line, blank, new_value).text
+        return with_keyword(source, call, f"{edit.name}={value}")
+    if edit.remove:
         return without_item(source, call, keyword)
-    if edit["rename"]:
+    if edit.rename:
         start = source.span(keyword)[0]
-        return [Splice(start, start + len(edit["name"]), edit["rename"])]
-    return [fitted(source, statement, keyword.value, edit["value"])]
+        return [Splice(start, start + len(edit.name), edit.rename)]
+    return [fitted(source, statement, keyword.value, new_value)]
 
 
-def _refusals(edit: Edit, source: Source, statement: ast.stmt, call: ast.Call) -> Iterator[Problem]:
-    new = edit["rename"] or (None if _keyword(call, edit["name"]) else edit["name"])
+def _refusals(
+    edit: ChangeArgument, source: Source, statement: ast.stmt, call: ast.Call
+) -> Iterator[Problem]:
+    new = edit.rename or (None if _keyword(call, edit.name) else edit.name)
     if new and (_keyword(call, new) or passes_otherwise(new, source, statement, call)):
         message = f"the call passes `{new}` already, and would then pass it twice"
         hint = "rewrite this call with `replace-code`"
         yield Problem(State.REFUSED, message, hint, source.path, call.lineno)
 
 
-def _find(edit: Edit, path: str, package: Package) -> Found:
+def _find(edit: ChangeArgument, path: str, package: Package) -> Found:
     source = package.source(path)
     calls = {
         match.nodes[0]: match.statements[0]
-        for callee in edit["call"]
-        for match in search(Pattern(f"{callee}($$$)"), source, edit["within"])
+        for callee in edit.call
+        for match in search(Pattern(f"{callee}($$$)"), source, edit.within)
     }
     targets, fixed, lookalikes, splices = [], [], [], []
     problems: list[Problem] = []
     for call, statement in calls.items():
         assert isinstance(call, ast.Call)
-        keyword = _keyword(call, edit["name"])
-        if keyword and edit["value"] and same(keyword.value, expression(edit["value"])):
+        keyword = _keyword(call, edit.name)
+        if keyword and edit.value and same(keyword.value, expression(edit.value)):
             fixed.append(call.lineno)
-        elif keyword or edit["value"]:
+        elif keyword or edit.value:
             targets.append(call.lineno)
             splices += _splices(edit, source, statement, call)
             problems += _refusals(edit, source, statement, call)
-        elif _keyword(call, edit["rename"]):
+        elif _keyword(call, edit.rename):
             lookalikes.append(call.lineno)
     change = Change(path, tuple(sorted(splices, key=lambda one: one[:2]))) if splices else None
-    return Found(targets, fixed, change, problems, lookalikes, knows_value(edit, "value", path))
+    return Found(
+        targets, fixed, change, problems, lookalikes, knows_value("value", edit.value, path)
+    )
 
 
-def _miss(edit: Edit, paths: Sequence[str], package: Package) -> Miss:
-    what = "a call of " + " or ".join(f"`{callee}`" for callee in edit["call"])
-    what += "" if edit["value"] else f" with the keyword `{edit['name']}`"
-    return pattern_miss(f"{edit['call'][0]}($$$)", edit["within"], paths, package, what)
+def _miss(edit: ChangeArgument, paths: Sequence[str], package: Package) -> Miss:
+    what = "a call of " + " or ".join(f"`{callee}`" for callee in edit.call)
+    what += "" if edit.value else f" with the keyword `{edit.name}`"
+    return pattern_miss(f"{edit.call[0]}($$$)", edit.within, paths, package, what)
 
 
 OP = Op(
     "Sets, renames or drops a keyword argument in calls.",
-    (
-        FILES,
-        Key("call", one_or_more(PATTERN.then(_callee)), "What is called, as written.", True),
-        Key("name", IDENTIFIER, "The keyword.", required=True),
-        Key("value", EXPRESSION, "Its new value. A call without the keyword gets it."),
-        Key("rename", IDENTIFIER, "Its new name."),
-        Key("remove", FLAG, "Drops it.", default=False),
-        WITHIN,
-        COUNT,
-    ),
+    ChangeArgument,
     _find,
     _miss,
     _validate,

@@ -7,9 +7,8 @@ from collections.abc import Sequence
 
 from hatch_patches.model.change import Change
 from hatch_patches.model.errors import did_you_mean
-from hatch_patches.model.keys import IDENTIFIER, Key
-from hatch_patches.model.patch import Edit
-from hatch_patches.ops.shared.base import COUNT, FILES, WITHIN, Found, Miss, Op
+from hatch_patches.model.keys import DOTTED, IDENTIFIER, Params, required
+from hatch_patches.ops.shared.base import COUNT, FILES, Found, Miss, Op
 from hatch_patches.ops.shared.code_keys import EXPRESSION
 from hatch_patches.ops.shared.misses import definition_miss, miss_near, parsed
 from hatch_patches.ops.shared.unbound import knows_value
@@ -17,6 +16,14 @@ from hatch_patches.syntax.fitting import expression, fitted
 from hatch_patches.syntax.package import Package
 from hatch_patches.syntax.pattern import same
 from hatch_patches.syntax.search import Definition, definitions, has_decorator
+
+
+class ChangeDefault(Params):
+    files = FILES
+    within = required("within", DOTTED, "The function, such as `Class.method`.")
+    name = required("name", IDENTIFIER, "The parameter.")
+    value = required("value", EXPRESSION, "Its new default.")
+    count = COUNT
 
 
 def _defaults(definition: Definition) -> dict[str, ast.expr]:
@@ -31,31 +38,31 @@ def _defaults(definition: Definition) -> dict[str, ast.expr]:
     return {parameter.arg: default for parameter, default in pairs if default}
 
 
-def _find(edit: Edit, path: str, package: Package) -> Found:
+def _find(edit: ChangeDefault, path: str, package: Package) -> Found:
     source = package.source(path)
     targets, fixed, splices = [], [], []
-    for function in definitions(source, edit["within"]):
-        default = _defaults(function).get(edit["name"])
-        if same(default, expression(edit["value"])):
+    for function in definitions(source, edit.within):
+        default = _defaults(function).get(edit.name)
+        if same(default, expression(edit.value)):
             fixed.append(function.lineno)
         elif default:
             targets.append(function.lineno)
-            splices.append(fitted(source, function, default, edit["value"]))
+            splices.append(fitted(source, function, default, edit.value))
     change = Change(path, tuple(splices)) if splices else None
-    return Found(targets, fixed, change, confirm=knows_value(edit, "value", path))
+    return Found(targets, fixed, change, confirm=knows_value("value", edit.value, path))
 
 
-def _miss(edit: Edit, paths: Sequence[str], package: Package) -> Miss:
+def _miss(edit: ChangeDefault, paths: Sequence[str], package: Package) -> Miss:
     from hatch_patches.syntax.nearest import Candidate
 
-    within, sources = edit["within"], parsed(paths, package)
-    expected = f"a default for `{edit['name']}` in `{within}`"
+    within, sources = edit.within, parsed(paths, package)
+    expected = f"a default for `{edit.name}` in `{within}`"
     for source in sources:
         for node in reversed(definitions(source, within)):
             if isinstance(node, ast.ClassDef):
                 hint = f"`{within}` is a class: name a method, such as `{within}.__init__`"
             elif _defaults(node):
-                hint = did_you_mean(edit["name"], _defaults(node))
+                hint = did_you_mean(edit.name, _defaults(node))
             else:
                 hint = "no parameter has a default; `replace-definition` can give it one"
             last = max(node.body[0].lineno - 1, node.lineno)
@@ -65,13 +72,7 @@ def _miss(edit: Edit, paths: Sequence[str], package: Package) -> Miss:
 
 OP = Op(
     "Changes a parameter's default.",
-    (
-        FILES,
-        WITHIN._replace(doc="The function, such as `Class.method`.", required=True),
-        Key("name", IDENTIFIER, "The parameter.", required=True),
-        Key("value", EXPRESSION, "Its new default.", required=True),
-        COUNT,
-    ),
+    ChangeDefault,
     _find,
     _miss,
 )

@@ -10,8 +10,8 @@ from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from hatch_patches.model.change import Change, Splice
 from hatch_patches.model.errors import closest
 from hatch_patches.model.gate_keys import PACKAGE, SPECIFIER
-from hatch_patches.model.keys import FLAG, STRING, Key
-from hatch_patches.model.patch import Edit, normalized
+from hatch_patches.model.keys import FLAG, STRING, Params, optional, required
+from hatch_patches.model.patch import normalized
 from hatch_patches.model.problems import Refusal
 from hatch_patches.ops.shared.base import COUNT, Found, Miss, Op, exactly_one
 from hatch_patches.syntax.package import Package
@@ -24,6 +24,17 @@ _REQUIREMENT = re.compile(
     .*(?:\n[ \t].*)*\n?""",
     re.IGNORECASE | re.MULTILINE | re.VERBOSE,
 )
+
+
+class ChangeRequirement(Params):
+    name = required("name", PACKAGE, "The required distribution, in any spelling.")
+    specifier = optional(
+        "specifier",
+        STRING.then(lambda value: SPECIFIER.clean(value.strip() or "*")),
+        'The versions to allow, or "*" for any. Extras and markers stay.',
+    )
+    remove = optional("remove", FLAG, "Removes the requirement.", default=False)
+    count = COUNT
 
 
 def _requirements(source: Source) -> list[re.Match[str]]:
@@ -39,7 +50,7 @@ def _same(written: str, wanted: str) -> bool:
         return False
 
 
-def _paths(edit: Edit, package: Package) -> Sequence[str]:
+def _paths(edit: ChangeRequirement, package: Package) -> Sequence[str]:
     path = package.metadata_path
     other = f"{path.rpartition('/')[0]}/requires.txt"
     if path.endswith("/PKG-INFO") and package.read(other) is not None:
@@ -48,14 +59,14 @@ def _paths(edit: Edit, package: Package) -> Sequence[str]:
     return [path]
 
 
-def _find(edit: Edit, path: str, package: Package) -> Found:
+def _find(edit: ChangeRequirement, path: str, package: Package) -> Found:
     source = package.source(path)
-    wanted = "" if edit["specifier"] in ("*", None) else edit["specifier"]
+    wanted = edit.specifier if edit.specifier and edit.specifier != "*" else ""
     splices, fixed = [], []
     for match in _requirements(source):
-        if normalized(match["name"]) != edit["name"]:
+        if normalized(match["name"]) != edit.name:
             continue
-        if edit["remove"]:
+        if edit.remove:
             splices.append(Splice(*match.span(), ""))
         elif _same(match["versions"], wanted):
             fixed.append(source.line_of(match.start()))
@@ -65,11 +76,11 @@ def _find(edit: Edit, path: str, package: Package) -> Found:
     return Found(targets, fixed, Change(path, tuple(splices)) if splices else None)
 
 
-def _miss(edit: Edit, paths: Sequence[str], package: Package) -> Miss:
+def _miss(edit: ChangeRequirement, paths: Sequence[str], package: Package) -> Miss:
     source = package.source(package.metadata_path)
-    expected = f"`Requires-Dist: {edit['name']}`"
+    expected = f"`Requires-Dist: {edit.name}`"
     lines = {normalized(m["name"]): m.start() for m in _requirements(source)}
-    if (name := closest(edit["name"], lines.keys() - {edit["name"]})) is None:
+    if (name := closest(edit.name, lines.keys() - {edit.name})) is None:
         return Miss(expected)
     line = source.line_of(lines[name])
     return Miss(expected, source.path, line, source.line(line))
@@ -77,16 +88,7 @@ def _miss(edit: Edit, paths: Sequence[str], package: Package) -> Miss:
 
 OP = Op(
     "Changes or removes one of the distribution's own requirements, in its METADATA.",
-    (
-        Key("name", PACKAGE, "The required distribution, in any spelling.", required=True),
-        Key(
-            "specifier",
-            STRING.then(lambda value: SPECIFIER.clean(value.strip() or "*")),
-            'The versions to allow, or "*" for any. Extras and markers stay.',
-        ),
-        Key("remove", FLAG, "Removes the requirement.", default=False),
-        COUNT,
-    ),
+    ChangeRequirement,
     _find,
     _miss,
     lambda edit: exactly_one(edit, "specifier", "remove"),

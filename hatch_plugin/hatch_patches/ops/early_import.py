@@ -6,8 +6,7 @@ import ast
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from hatch_patches.model.keys import MODULE, WORD, BadValue, Key
-from hatch_patches.model.patch import Edit
+from hatch_patches.model.keys import MODULE, WORD, BadValue, Params, optional, required
 from hatch_patches.model.problems import Refusal
 from hatch_patches.ops.shared.base import COUNT, FILES, Found, Miss, Op
 from hatch_patches.ops.shared.code_keys import PATTERN
@@ -18,7 +17,15 @@ if TYPE_CHECKING:
     from hatch_patches.analysis.scopes import Scopes
 
 
-def _find(edit: Edit, path: str, package: Package) -> Found:
+class EarlyImport(Params):
+    files = FILES
+    count = COUNT
+    module = required("module", MODULE, "The module to import.")
+    thread = optional("thread", WORD, "Before the thread with this target function or name.")
+    before = optional("before", PATTERN, "Before this code, instead of a thread.")
+
+
+def _find(edit: EarlyImport, path: str, package: Package) -> Found:
     from hatch_patches.analysis.imports import absolute, all_imports
     from hatch_patches.analysis.scopes import Scopes
     from hatch_patches.syntax.splicer import Splicer
@@ -26,7 +33,7 @@ def _find(edit: Edit, path: str, package: Package) -> Found:
     source = package.source(path)
     if not (moments := _moments(edit, source)):
         return Found()
-    scopes, module = Scopes(source), absolute(source, edit["module"])
+    scopes, module = Scopes(source), absolute(source, edit.module)
     loading: list[ast.stmt] = [
         one.statement for one in all_imports(source) if f"{one.full_name}.".startswith(f"{module}.")
     ]
@@ -43,7 +50,7 @@ def _find(edit: Edit, path: str, package: Package) -> Found:
         return Found(fixed=[moments[0][0].lineno])
     if module.startswith(".") or module == source.module:
         problem = "is the file itself" if module == source.module else "lies above the top package"
-        raise Refusal(f"`{edit['module']}` {problem}", "correct `module`", path)
+        raise Refusal(f"`{edit.module}` {problem}", "correct `module`", path)
 
     splicer = Splicer(source)
     for anchor in anchors:
@@ -51,17 +58,17 @@ def _find(edit: Edit, path: str, package: Package) -> Found:
     return Found([anchors[0].lineno], change=splicer.change())
 
 
-def _moments(edit: Edit, source: Source) -> list[tuple[ast.stmt, ast.stmt]]:
+def _moments(edit: EarlyImport, source: Source) -> list[tuple[ast.stmt, ast.stmt]]:
     """The statements that the import must come before, each with the code that makes it so."""
-    if edit["before"]:
+    if edit.before:
         from hatch_patches.syntax.pattern import Pattern
         from hatch_patches.syntax.search import search
 
-        found = [match.statements[0] for match in search(Pattern(edit["before"]), source)]
+        found = [match.statements[0] for match in search(Pattern(edit.before), source)]
         return [(statement, statement) for statement in found]
     from hatch_patches.analysis.threads import thread_starts
 
-    starts = [s for s in thread_starts(source) if not edit["thread"] or s.is_called(edit["thread"])]
+    starts = [s for s in thread_starts(source) if not edit.thread or s.is_called(edit.thread)]
     return [(start.statement, start.site) for start in starts]
 
 
@@ -107,15 +114,15 @@ def _import(scopes: Scopes, anchor: ast.stmt, module: str, package: Package) -> 
     return f"import {module} as {alias}"
 
 
-def _miss(edit: Edit, paths: Sequence[str], package: Package) -> Miss:
+def _miss(edit: EarlyImport, paths: Sequence[str], package: Package) -> Miss:
     from hatch_patches.analysis.threads import thread_starts
     from hatch_patches.ops.shared.misses import miss_near, parsed, pattern_miss
     from hatch_patches.syntax.nearest import candidate, nearest_code
     from hatch_patches.syntax.pattern import Pattern
 
-    if edit["before"]:
-        return pattern_miss(edit["before"], None, paths, package)
-    named = f" `{edit['thread']}`" if edit["thread"] else ""
+    if edit.before:
+        return pattern_miss(edit.before, None, paths, package)
+    named = f" `{edit.thread}`" if edit.thread else ""
     expected = f"a thread{named} that starts at import"
     sources = parsed(paths, package)
     for source in sources:
@@ -131,22 +138,16 @@ def _miss(edit: Edit, paths: Sequence[str], package: Package) -> Miss:
     return miss_near(expected, nearest_code(Pattern("$THREAD.start()"), sources), hint)
 
 
-def _validate(edit: Edit) -> None:
-    if edit["thread"] and edit["before"]:
+def _validate(edit: EarlyImport) -> None:
+    if edit.thread and edit.before:
         raise BadValue("has `thread`, `before` together", "give one of them, or neither")
-    if edit["module"] == "__future__":
+    if edit.module == "__future__":
         raise BadValue("cannot add a `__future__` import", "use `add-import`")
 
 
 OP = Op(
     "Imports a module before the file starts a thread at import.",
-    (
-        FILES,
-        COUNT,
-        Key("module", MODULE, "The module to import.", required=True),
-        Key("thread", WORD, "Before the thread with this target function or name."),
-        Key("before", PATTERN, "Before this code, instead of a thread."),
-    ),
+    EarlyImport,
     _find,
     _miss,
     _validate,

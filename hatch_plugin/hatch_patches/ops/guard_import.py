@@ -6,15 +6,13 @@ import ast
 from collections.abc import Iterator, Sequence
 
 from hatch_patches.analysis.imports import Imported, all_imports, by_statement, spell, take_out
-from hatch_patches.model.keys import Key
-from hatch_patches.model.patch import Edit
+from hatch_patches.model.keys import optional
 from hatch_patches.model.problems import Problem
 from hatch_patches.model.state import State
-from hatch_patches.ops.shared.base import COUNT, FILES, Found, Miss, Op
+from hatch_patches.ops.shared.base import COUNT, Found, Miss, Op
 from hatch_patches.ops.shared.code_keys import EXPRESSION
 from hatch_patches.ops.shared.import_choice import (
-    MODULE_KEY,
-    NAMES_KEY,
+    ImportChoice,
     absent_names,
     chosen,
     import_miss,
@@ -30,6 +28,13 @@ from hatch_patches.syntax.source import Source
 from hatch_patches.syntax.splicer import Splicer
 
 _CATCHING = {"ImportError", "ModuleNotFoundError", "Exception", "BaseException"}
+
+
+class GuardImport(ImportChoice):
+    fallback = optional(
+        "fallback", EXPRESSION, "What a name is when its import fails.", default="None"
+    )
+    count = COUNT
 
 
 def _catches(kinds: ast.AST, imported: Imported) -> bool:
@@ -83,8 +88,8 @@ def _refusals(imported: Imported, source: Source) -> Iterator[Problem]:
                 yield Problem(State.REFUSED, message, hint, source.path, line)
 
 
-def _find(edit: Edit, path: str, package: Package) -> Found:
-    source, fallback = package.source(path), edit["fallback"]
+def _find(edit: GuardImport, path: str, package: Package) -> Found:
+    source, fallback = package.source(path), edit.fallback
     imports = chosen(edit, source)
     handlers = {imported: _handler(imported, source) for imported in imports}
     problems = list(absent_names(edit, imports, path, package))
@@ -102,11 +107,11 @@ def _find(edit: Edit, path: str, package: Package) -> Found:
         targets=[bare[0].statement.lineno],
         change=splicer.change(),
         problems=[*problems, *(one for imported in bare for one in _refusals(imported, source))],
-        confirm=knows_value(edit, "fallback", path),
+        confirm=knows_value("fallback", edit.fallback, path),
     )
 
 
-def _miss(edit: Edit, paths: Sequence[str], package: Package) -> Miss:
+def _miss(edit: GuardImport, paths: Sequence[str], package: Package) -> Miss:
     miss = import_miss(edit, paths, package)
     if any(chosen(edit, source) for source in parsed(paths, package)):
         hint = (
@@ -118,13 +123,7 @@ def _miss(edit: Edit, paths: Sequence[str], package: Package) -> Miss:
 
 OP = Op(
     "Wraps an import in `try` and `except ImportError`, which binds a fallback.",
-    (
-        FILES,
-        MODULE_KEY,
-        NAMES_KEY,
-        Key("fallback", EXPRESSION, "What a name is when its import fails.", default="None"),
-        COUNT,
-    ),
+    GuardImport,
     _find,
     _miss,
 )

@@ -6,8 +6,7 @@ import ast
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from hatch_patches.model.keys import Key, choice
-from hatch_patches.model.patch import Edit
+from hatch_patches.model.keys import Params, choice, optional, required
 from hatch_patches.model.problems import Problem
 from hatch_patches.model.state import State
 from hatch_patches.ops.shared.base import COUNT, FILES, WITHIN, Found, Miss, Op, exactly_one
@@ -23,6 +22,23 @@ from hatch_patches.syntax.splicer import Splicer
 _JUMPS = ast.Return | ast.Raise | ast.Continue | ast.Break
 
 
+class InsertCode(Params):
+    files = FILES
+    code = required("code", CODE, "The statements to insert.")
+    before = optional(
+        "before", PATTERN, "Insert before the statement that holds this code pattern."
+    )
+    after = optional("after", PATTERN, "Insert after the statement that holds this code pattern.")
+    at = optional("at", choice("start", "end"), "Insert at this end of the file, or of `within`.")
+    within = WITHIN
+    count = COUNT
+
+    @property
+    def anchor(self) -> str:
+        """The pattern in `before` or `after`; empty if the edit has `at`."""
+        return self.before or self.after or ""
+
+
 class _Gap(NamedTuple):
     """The place in front of `body[position]`, or after the last statement."""
 
@@ -36,22 +52,22 @@ class _Gap(NamedTuple):
         return beside.lineno if beside else 1
 
 
-def _gaps(edit: Edit, source: Source) -> Iterator[_Gap]:
-    within = edit["within"]
-    if edit["at"]:
+def _gaps(edit: InsertCode, source: Source) -> Iterator[_Gap]:
+    within = edit.within
+    if edit.at:
         for owner in definitions(source, within) if within else [source.tree]:
             body = owner.body
-            yield _Gap(body, len(body) if edit["at"] == "end" else preamble_length(body))
+            yield _Gap(body, len(body) if edit.at == "end" else preamble_length(body))
         return
-    matches = search(Pattern(edit["before"] or edit["after"]), source, within)
-    for anchor in dict.fromkeys(match.statements[0 if edit["before"] else -1] for match in matches):
+    matches = search(Pattern(edit.anchor), source, within)
+    for anchor in dict.fromkeys(match.statements[0 if edit.before else -1] for match in matches):
         body = source.block_of[anchor].body
-        yield _Gap(body, body.index(anchor) + bool(edit["after"]), anchor)
+        yield _Gap(body, body.index(anchor) + bool(edit.after), anchor)
 
 
-def _find(edit: Edit, path: str, package: Package) -> Found:
-    source, code = package.source(path), parse(edit["code"]).body
-    goes_above = bool(edit["before"]) or edit["at"] == "end"
+def _find(edit: InsertCode, path: str, package: Package) -> Found:
+    source, code = package.source(path), parse(edit.code).body
+    goes_above = bool(edit.before) or edit.at == "end"
     fixed, open_gaps = [], []
     present: set[ast.AST] = set()
     for gap in _gaps(edit, source):
@@ -66,10 +82,10 @@ def _find(edit: Edit, path: str, package: Package) -> Found:
     targets = [gap for gap in open_gaps if gap.anchor not in present]
     splicer = Splicer(source)
     for gap in targets:
-        if edit["before"]:
-            splicer.insert_before(gap.body[gap.position], edit["code"])
+        if edit.before:
+            splicer.insert_before(gap.body[gap.position], edit.code)
         else:
-            insert_at(splicer, gap.body, gap.position, edit["code"])
+            insert_at(splicer, gap.body, gap.position, edit.code)
     problems = [problem for gap in targets for problem in _harm(gap, source)]
     change = splicer.change() if targets else None
     return Found([gap.line for gap in targets], fixed, change, problems)
@@ -88,26 +104,18 @@ def _harm(gap: _Gap, source: Source) -> Iterator[Problem]:
             yield Problem(State.REFUSED, message, 'use `at = "start"`', source.path, gap.line)
 
 
-def _miss(edit: Edit, paths: Sequence[str], package: Package) -> Miss:
-    within = edit["within"]
-    if not edit["at"]:
-        return pattern_miss(edit["before"] or edit["after"], within, paths, package)
-    expected = f"the {edit['at']} of " + (f"`{within}`" if within else "a file")
+def _miss(edit: InsertCode, paths: Sequence[str], package: Package) -> Miss:
+    within = edit.within
+    if not edit.at:
+        return pattern_miss(edit.anchor, within, paths, package)
+    expected = f"the {edit.at} of " + (f"`{within}`" if within else "a file")
     undefined = definition_miss(expected, within, parsed(paths, package)) if within else None
     return undefined or Miss(expected)
 
 
 OP = Op(
     "Inserts statements.",
-    (
-        FILES,
-        Key("code", CODE, "The statements to insert.", required=True),
-        Key("before", PATTERN, "Insert before the statement that holds this code pattern."),
-        Key("after", PATTERN, "Insert after the statement that holds this code pattern."),
-        Key("at", choice("start", "end"), "Insert at this end of the file, or of `within`."),
-        WITHIN,
-        COUNT,
-    ),
+    InsertCode,
     _find,
     _miss,
     lambda edit: exactly_one(edit, "before", "after", "at"),

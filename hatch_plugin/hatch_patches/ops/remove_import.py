@@ -3,11 +3,9 @@
 from __future__ import annotations
 
 from hatch_patches.analysis.imports import by_statement, take_out
-from hatch_patches.model.patch import Edit
-from hatch_patches.ops.shared.base import COUNT, FILES, Found, Op
+from hatch_patches.ops.shared.base import COUNT, Found, Op
 from hatch_patches.ops.shared.import_choice import (
-    MODULE_KEY,
-    NAMES_KEY,
+    ImportChoice,
     absent_names,
     chosen,
     import_miss,
@@ -17,7 +15,11 @@ from hatch_patches.syntax.package import Package
 from hatch_patches.syntax.splicer import Splicer
 
 
-def _find(edit: Edit, path: str, package: Package) -> Found:
+class RemoveImport(ImportChoice):
+    count = COUNT
+
+
+def _find(edit: RemoveImport, path: str, package: Package) -> Found:
     source = package.source(path)
     imports = chosen(edit, source)
     if not imports:
@@ -33,4 +35,4 @@ def _find(edit: Edit, path: str, package: Package) -> Found:
     )
 
 
-OP = Op("Removes an import.", (FILES, MODULE_KEY, NAMES_KEY, COUNT), _find, import_miss)
+OP = Op("Removes an import.", RemoveImport, _find, import_miss)

@@ -7,8 +7,7 @@ import re
 from collections.abc import Sequence
 
 from hatch_patches.model.change import Change
-from hatch_patches.model.keys import BadValue, Key
-from hatch_patches.model.patch import Edit
+from hatch_patches.model.keys import BadValue, Params, required
 from hatch_patches.ops.shared.base import COUNT, FILES, WITHIN, Found, Miss, Op
 from hatch_patches.ops.shared.code_keys import PATTERN, TEMPLATE
 from hatch_patches.ops.shared.misses import brief, parsed, pattern_miss
@@ -22,8 +21,16 @@ from hatch_patches.syntax.source import Source
 _COMMONPLACE = Pattern("None\nTrue\nFalse\n0\n1\n''\n[]\n{}\npass\nreturn\nreturn None\nraise").body
 
 
-def _validate(edit: Edit) -> None:
-    old, new = Pattern(edit["find"]), Pattern(edit["with"])
+class ReplaceCode(Params):
+    files = FILES
+    find = required("find", PATTERN, "The code pattern to replace.")
+    with_ = required("with", TEMPLATE, 'The new code, which may use holes; "" removes.')
+    within = WITHIN
+    count = COUNT
+
+
+def _validate(edit: ReplaceCode) -> None:
+    old, new = Pattern(edit.find), Pattern(edit.with_)
     for name in sorted(new.holes):
         if name not in old.holes or is_anonymous(name):
             raise BadValue(
@@ -92,19 +99,19 @@ def _matches(old: Pattern, new: Pattern, source: Source, within: str | None) -> 
     return kept
 
 
-def _is_telling(edit: Edit, new: Pattern) -> bool:
+def _is_telling(edit: ReplaceCode, new: Pattern) -> bool:
     """Whether `with` is too particular to be in the file by chance."""
-    if edit["within"]:
+    if edit.within:
         return True
-    if edit["count"] == "+" and isinstance(new.expression, ast.Name | ast.Constant):
+    if edit.count == "+" and isinstance(new.expression, ast.Name | ast.Constant):
         return False
     return not any(same(new.body, [statement]) for statement in _COMMONPLACE)
 
 
-def _find(edit: Edit, path: str, package: Package) -> Found:
-    source, old, new = package.source(path), Pattern(edit["find"]), Pattern(edit["with"])
-    targets = _matches(old, new, source, edit["within"])
-    results = _results(old, new, source, edit["within"])
+def _find(edit: ReplaceCode, path: str, package: Package) -> Found:
+    source, old, new = package.source(path), Pattern(edit.find), Pattern(edit.with_)
+    targets = _matches(old, new, source, edit.within)
+    results = _results(old, new, source, edit.within)
     if search(old, _as_source(new)):
         done = {node for result in results for node in _own_nodes(result)}
         targets = [match for match in targets if not done.issuperset(match.nodes)]
@@ -118,15 +125,15 @@ def _find(edit: Edit, path: str, package: Package) -> Found:
     )
 
 
-def _miss(edit: Edit, paths: Sequence[str], package: Package) -> Miss:
-    old, within = Pattern(edit["find"]), edit["within"]
+def _miss(edit: ReplaceCode, paths: Sequence[str], package: Package) -> Miss:
+    old, within = Pattern(edit.find), edit.within
     miss = pattern_miss(old.code, within, paths, package)
     is_inner = any(
         not is_statement(match)
         for source in parsed(paths, package)
         for match in search(old, source, within)
     )
-    if old.expression and not Pattern(edit["with"]).expression and is_inner:
+    if old.expression and not Pattern(edit.with_).expression and is_inner:
         return miss._replace(
             hint=f"`with` is not an expression, so {brief(old.code)} must be a whole statement: "
             "put the whole statement in `find`"
@@ -138,13 +145,7 @@ def _miss(edit: Edit, paths: Sequence[str], package: Package) -> Miss:
 
 OP = Op(
     "Replaces an expression or statements that match a code pattern.",
-    (
-        FILES,
-        Key("find", PATTERN, "The code pattern to replace.", required=True),
-        Key("with", TEMPLATE, 'The new code, which may use holes; "" removes.', required=True),
-        WITHIN,
-        COUNT,
-    ),
+    ReplaceCode,
     _find,
     _miss,
     _validate,

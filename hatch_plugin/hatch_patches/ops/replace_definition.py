@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from hatch_patches.model.keys import DOTTED, BadValue, Key
-from hatch_patches.model.patch import Edit, short_digest
+from hatch_patches.model.keys import DOTTED, BadValue, Params, required
+from hatch_patches.model.patch import short_digest
 from hatch_patches.ops.shared.base import COUNT, FILES, WITHIN, Found, Miss, Op
 from hatch_patches.ops.shared.code_keys import CODE
 from hatch_patches.ops.shared.digest import DIGEST, digest_problems, lint_digest
@@ -18,26 +18,35 @@ from hatch_patches.syntax.source import NEWLINE, Source, parse
 from hatch_patches.syntax.splicer import Splicer
 
 
-def _validate(edit: Edit) -> None:
-    name = edit["name"].rpartition(".")[2]
-    if name not in bound_by([parse(edit["code"])]):
+class ReplaceDefinition(Params):
+    files = FILES
+    name = required("name", DOTTED, "The function or class, such as `Class.method`.")
+    code = required("code", CODE, "The new definition.")
+    digest = DIGEST
+    within = WITHIN
+    count = COUNT
+
+
+def _validate(edit: ReplaceDefinition) -> None:
+    name = edit.name.rpartition(".")[2]
+    if name not in bound_by([parse(edit.code)]):
         raise BadValue(
             f"has `code` that does not define `{name}`",
             "write the whole definition, from its first decorator or its `def` or `class` on",
         )
 
 
-def _lint(edit: Edit) -> None:
-    lint_digest(edit)
-    if not edit["digest"] and not edit.pinned:
+def _lint(edit: ReplaceDefinition) -> None:
+    lint_digest(edit.digest)
+    if not edit.digest and not edit.stored.pinned:
         raise BadValue(
-            f"is not for one exact version, so replacing `{edit['name']}` needs a `digest`",
+            f"is not for one exact version, so replacing `{edit.name}` needs a `digest`",
             "`patches apply --dry-run` prints the value",
         )
 
 
-def _dotted_name(edit: Edit) -> str:
-    return ".".join(filter(None, (edit["within"], edit["name"])))
+def _dotted_name(edit: ReplaceDefinition) -> str:
+    return ".".join(filter(None, (edit.within, edit.name)))
 
 
 def _digest_of(source: Source, definition: Definition) -> str:
@@ -53,8 +62,8 @@ def _role(definition: Definition) -> list[bool]:
     return [has_decorator(definition, role) for role in ("overload", "setter", "deleter")]
 
 
-def _find(edit: Edit, path: str, package: Package) -> Found:
-    source, name, code = package.source(path), _dotted_name(edit), parse(edit["code"]).body
+def _find(edit: ReplaceDefinition, path: str, package: Package) -> Found:
+    source, name, code = package.source(path), _dotted_name(edit), parse(edit.code).body
     found = definitions(source, name)
     new = [
         one for one in code if isinstance(one, Definition) and f".{name}".endswith(f".{one.name}")
@@ -62,17 +71,19 @@ def _find(edit: Edit, path: str, package: Package) -> Found:
     roles = [_role(one) for one in new] or [[False] * 3]
     found = [one for one in found if _role(one) in roles] or found
 
-    results = search(Pattern(edit["code"]), source, as_statements=True) if found else []
+    results = search(Pattern(edit.code), source, as_statements=True) if found else []
     fixed = [match for match in results if any(one in match.statements for one in found)]
     old = [one for one in found if not any(one in match.statements for match in fixed)]
-    pinned = [one for one in old if _digest_of(source, one) == edit["digest"]]
-    if pinned or (fixed and edit["digest"]):
+    pinned = [one for one in old if _digest_of(source, one) == edit.digest]
+    if pinned or (fixed and edit.digest):
         old = pinned  # Of several with this name, the digest says which is meant.
     splicer = Splicer(source)
     problems = []
     for one in old:
-        splicer.replace([one], edit["code"])
-        problems += digest_problems(edit, _digest_of(source, one), f"`{name}`", path, one.lineno)
+        splicer.replace([one], edit.code)
+        problems += digest_problems(
+            edit.digest, edit.stored.pinned, _digest_of(source, one), f"`{name}`", path, one.lineno
+        )
     return Found(
         targets=[one.lineno for one in old],
         fixed=[match.line for match in fixed],
@@ -82,7 +93,7 @@ def _find(edit: Edit, path: str, package: Package) -> Found:
     )
 
 
-def _miss(edit: Edit, paths: Sequence[str], package: Package) -> Miss:
+def _miss(edit: ReplaceDefinition, paths: Sequence[str], package: Package) -> Miss:
     name = _dotted_name(edit)
     expected = f"a definition of `{name}`"
     return definition_miss(expected, name, parsed(paths, package)) or Miss(expected)
@@ -90,14 +101,7 @@ def _miss(edit: Edit, paths: Sequence[str], package: Package) -> Miss:
 
 OP = Op(
     "Replaces a function or class, decorators included.",
-    (
-        FILES,
-        Key("name", DOTTED, "The function or class, such as `Class.method`.", required=True),
-        Key("code", CODE, "The new definition.", required=True),
-        DIGEST,
-        WITHIN,
-        COUNT,
-    ),
+    ReplaceDefinition,
     _find,
     _miss,
     _validate,

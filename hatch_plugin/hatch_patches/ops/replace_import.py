@@ -13,13 +13,11 @@ from hatch_patches.analysis.imports import (
     spell,
     take_out,
 )
-from hatch_patches.model.keys import Key
-from hatch_patches.model.patch import Edit
-from hatch_patches.ops.shared.base import COUNT, FILES, Found, Op
+from hatch_patches.model.keys import required
+from hatch_patches.ops.shared.base import COUNT, Found, Op
 from hatch_patches.ops.shared.code_keys import CODE
 from hatch_patches.ops.shared.import_choice import (
-    MODULE_KEY,
-    NAMES_KEY,
+    ImportChoice,
     absent_names,
     chosen,
     identity,
@@ -34,29 +32,36 @@ from hatch_patches.syntax.source import Source, parse
 from hatch_patches.syntax.splicer import Splicer
 
 
+class ReplaceImport(ImportChoice):
+    with_ = required("with", CODE, "The statements that take its place.")
+    count = COUNT
+
+
 def _plain_imports(code: str, source: Source) -> list[Imported]:
     """What code imports, if it does nothing else."""
     is_plain = all(isinstance(statement, ImportStatement) for statement in parse(code).body)
     return imports_in(code, source) if is_plain else []
 
 
-def _moved(edit: Edit, source: Source) -> list[Imported]:
+def _moved(edit: ReplaceImport, source: Source) -> list[Imported]:
     """The file's imports that `with` would make."""
-    wanted = {identity(imported) for imported in _plain_imports(edit["with"], source)}
+    wanted = {identity(imported) for imported in _plain_imports(edit.with_, source)}
     imports = all_imports(source) if wanted else []
     return [imported for imported in imports if identity(imported) in wanted]
 
 
-def _old_or_moved(edit: Edit, source: Source) -> list[Imported]:
+def _old_or_moved(edit: ReplaceImport, source: Source) -> list[Imported]:
     return [*chosen(edit, source), *_moved(edit, source)]
 
 
-def _results(edit: Edit, source: Source, new: Sequence[Imported]) -> list[ast.stmt | ast.alias]:
+def _results(
+    edit: ReplaceImport, source: Source, new: Sequence[Imported]
+) -> list[ast.stmt | ast.alias]:
     """The nodes that already are `with`, or a block's share of it, in any order and grouping."""
     if not new:
-        matches = search(Pattern(edit["with"]), source, as_statements=True)
+        matches = search(Pattern(edit.with_), source, as_statements=True)
         return [statement for match in matches for statement in match.statements]
-    needed = {identity(imported) for imported in new if imported.bound not in edit["names"]}
+    needed = {identity(imported) for imported in new if imported.bound not in edit.names}
     blocks: dict[int, list[Imported]] = {}
     for imported in _moved(edit, source):
         blocks.setdefault(id(source.block_of[imported.statement].body), []).append(imported)
@@ -64,7 +69,9 @@ def _results(edit: Edit, source: Source, new: Sequence[Imported]) -> list[ast.st
     return [imported.alias for group in complete for imported in group]
 
 
-def _is_fixed(edit: Edit, source: Source, new: Sequence[Imported], package: Package) -> bool:
+def _is_fixed(
+    edit: ReplaceImport, source: Source, new: Sequence[Imported], package: Package
+) -> bool:
     """Whether the new imports serve the code that needs them, and the files have them all."""
     from hatch_patches.ops.shared.lost_names import failing_uses
 
@@ -89,9 +96,9 @@ def _places(old: Sequence[Imported], source: Source, is_plain: bool) -> list[lis
     return list(places.values())
 
 
-def _find(edit: Edit, path: str, package: Package) -> Found:
+def _find(edit: ReplaceImport, path: str, package: Package) -> Found:
     source = package.source(path)
-    new = _plain_imports(edit["with"], source)
+    new = _plain_imports(edit.with_, source)
     results = _results(edit, source, new)
     done = {node for result in results for node in ast.walk(result)}
     old = [imported for imported in chosen(edit, source) if imported.alias not in done]
@@ -116,24 +123,18 @@ def _find(edit: Edit, path: str, package: Package) -> Found:
 
 
 def _share(
-    edit: Edit, new: Sequence[Imported], old: Sequence[Imported], here: Sequence[Imported]
+    edit: ReplaceImport, new: Sequence[Imported], old: Sequence[Imported], here: Sequence[Imported]
 ) -> str:
     """`with` for one place, without the names that it does not import: they could shadow."""
-    elsewhere = {*edit["names"], *(imported.bound for imported in old)}
+    elsewhere = {*edit.names, *(imported.bound for imported in old)}
     elsewhere -= {name for imported in here for name in (imported.bound, imported.alias.name)}
     share = [imported for imported in new if imported.bound not in elsewhere]
-    return edit["with"] if len(share) == len(new) else spell(share)
+    return edit.with_ if len(share) == len(new) else spell(share)
 
 
 OP = Op(
     "Replaces the import of some names by other statements. Other names on the line stay.",
-    (
-        FILES,
-        MODULE_KEY,
-        NAMES_KEY,
-        Key("with", CODE, "The statements that take its place.", required=True),
-        COUNT,
-    ),
+    ReplaceImport,
     _find,
     import_miss,
 )

@@ -7,8 +7,7 @@ import re
 from collections.abc import Sequence
 
 from hatch_patches.model.change import Change, Splice
-from hatch_patches.model.keys import STRING, BadValue, Key
-from hatch_patches.model.patch import Edit
+from hatch_patches.model.keys import STRING, BadValue, Params, required
 from hatch_patches.model.problems import Refusal
 from hatch_patches.ops.shared.base import COUNT, FILES, Found, Miss, Op
 from hatch_patches.syntax.encoding import is_binary
@@ -18,10 +17,17 @@ from hatch_patches.syntax.source import Source
 Span = tuple[int, int]
 
 
-def _validate(edit: Edit) -> None:
-    if not edit["find"]:
+class ReplaceText(Params):
+    files = FILES
+    find = required("find", STRING, "The exact text. A line end matches LF, CRLF or CR.")
+    with_ = required("with", STRING, 'The new text, or "". It gets the file\'s line ends.')
+    count = COUNT
+
+
+def _validate(edit: ReplaceText) -> None:
+    if not edit.find:
         raise BadValue("has an empty `find`", "give the text to replace")
-    if edit["find"] == edit["with"]:
+    if edit.find == edit.with_:
         raise BadValue("has the same text in `find` and `with`", "put the new text in `with`")
 
 
@@ -36,9 +42,9 @@ def _words(text: str) -> set[str]:
     return {word for word in re.findall(r"\w+", text) if not keyword.iskeyword(word)}
 
 
-def _is_evidence(edit: Edit, source: Source, start: int, end: int) -> bool:
+def _is_evidence(edit: ReplaceText, source: Source, start: int, end: int) -> bool:
     """Whether this occurrence of `with` is the edit's result, and not the same text by chance."""
-    old, new = edit["find"], edit["with"]
+    old, new = edit.find, edit.with_
     if old in new:
         return True
     before = source.text[source.line_start(source.line_of(start)) : start]
@@ -47,7 +53,7 @@ def _is_evidence(edit: Edit, source: Source, start: int, end: int) -> bool:
         return False
     if new not in old:
         # Without an exact count, or a name in it, any file could hold `with`.
-        is_telling = edit["count"] != "+" and any(map(str.isidentifier, _words(new)))
+        is_telling = edit.count != "+" and any(map(str.isidentifier, _words(new)))
         return is_telling or bool(_words(old) & _words(new))
     # Only a removal. The rest shows that it was made if its line now ends where the cut is.
     left, _, right = old.partition(new)
@@ -56,9 +62,9 @@ def _is_evidence(edit: Edit, source: Source, start: int, end: int) -> bool:
     return one_line and bare and len(_words(new)) > 1
 
 
-def _search(edit: Edit, source: Source) -> tuple[list[Span], list[Span]]:
+def _search(edit: ReplaceText, source: Source) -> tuple[list[Span], list[Span]]:
     """Where `find` stands, and where its replacement does. Neither counts inside the other."""
-    old, new = edit["find"], edit["with"]
+    old, new = edit.find, edit.with_
     targets = [match.span() for match in re.finditer(_pattern(old), source.text)]
     if not new.strip():
         return targets, []
@@ -76,16 +82,16 @@ def _outside(spans: list[Span], others: list[Span]) -> list[Span]:
     return [span for span in spans if covered.isdisjoint(range(*span))]
 
 
-def _find(edit: Edit, path: str, package: Package) -> Found:
+def _find(edit: ReplaceText, path: str, package: Package) -> Found:
     if is_binary(data := package.read(path) or b""):
-        if edit["find"].encode() in data:
+        if edit.find.encode() in data:
             raise Refusal("the text is in a binary file", "leave the file out of `files`", path)
         return Found()
     source = package.source(path)
     targets, results = _search(edit, source)
-    literal = "\r" in edit["find"] + edit["with"]
+    literal = "\r" in edit.find + edit.with_
     splices = tuple(
-        Splice(start, end, edit["with"].replace("\n", "\n" if literal else source.newline(start)))
+        Splice(start, end, edit.with_.replace("\n", "\n" if literal else source.newline(start)))
         for start, end in targets
     )
     return Found(
@@ -95,10 +101,10 @@ def _find(edit: Edit, path: str, package: Package) -> Found:
     )
 
 
-def _miss(edit: Edit, paths: Sequence[str], package: Package) -> Miss:
+def _miss(edit: ReplaceText, paths: Sequence[str], package: Package) -> Miss:
     from hatch_patches.syntax.nearest_text import nearest_text
 
-    text = edit["find"]
+    text = edit.find
     expected = f"the text {text[:100]!r}" + "..." * (len(text) > 100)
     texts = [package.source(path) for path in paths if not is_binary(package.read(path) or b"")]
     sources = [one for one in texts if not _search(edit, one)[0]]
@@ -111,12 +117,7 @@ def _miss(edit: Edit, paths: Sequence[str], package: Package) -> Miss:
 
 OP = Op(
     "Replaces literal text in any text file, also in Python that does not parse.",
-    (
-        FILES,
-        Key("find", STRING, "The exact text. A line end matches LF, CRLF or CR.", required=True),
-        Key("with", STRING, 'The new text, or "". It gets the file\'s line ends.', required=True),
-        COUNT,
-    ),
+    ReplaceText,
     _find,
     _miss,
     _validate,

@@ -6,13 +6,23 @@ from collections.abc import Sequence
 
 from hatch_patches.model.change import Change
 from hatch_patches.model.errors import closest
-from hatch_patches.model.keys import PATH, STRING, BadValue, Key
-from hatch_patches.model.patch import Edit, short_digest
+from hatch_patches.model.keys import PATH, STRING, BadValue, Params, optional, required
+from hatch_patches.model.patch import short_digest
 from hatch_patches.model.problems import Refusal
-from hatch_patches.ops.shared.base import COUNT, SOURCE, Found, Miss, Op, exactly_one
+from hatch_patches.ops.shared.base import COUNT, Found, Miss, Op, exactly_one
 from hatch_patches.ops.shared.digest import DIGEST, digest_problems, lint_digest
 from hatch_patches.syntax.encoding import detect, is_binary
 from hatch_patches.syntax.package import Package
+
+
+class WriteFile(Params):
+    path = required("path", PATH, "The file, from the site-packages folder.")
+    content = optional("content", STRING, "The file's text, exactly as written.")
+    source = optional(
+        "source", PATH, "A file beside the patch file to copy instead, text or binary."
+    )
+    digest = DIGEST
+    count = optional("count", COUNT.kind, "The file is one place.")
 
 
 def file_digest(data: bytes) -> str:
@@ -20,17 +30,18 @@ def file_digest(data: bytes) -> str:
     return short_digest(data if is_binary(data) else data.replace(b"\r\n", b"\n"))
 
 
-def _content(edit: Edit) -> bytes:
-    is_python = edit["path"].endswith(".py")
-    if edit.attachment is None:
-        return detect(edit["content"].encode(), python=is_python).encode(edit["content"])
-    encoding = detect(edit.attachment)
+def _content(edit: WriteFile) -> bytes:
+    is_python = edit.path.endswith(".py")
+    if edit.stored.attachment is None:
+        text = edit.content or ""
+        return detect(text.encode(), python=is_python).encode(text)
+    encoding = detect(edit.stored.attachment)
     if is_python and encoding.name != "utf-8":  # Python reads no UTF-16, which PowerShell writes.
-        return encoding.decode(edit.attachment, "strict").encode()
-    return edit.attachment
+        return encoding.decode(edit.stored.attachment, "strict").encode()
+    return edit.stored.attachment
 
 
-def _validate(edit: Edit) -> None:
+def _validate(edit: WriteFile) -> None:
     exactly_one(edit, "content", "source")
     try:
         _content(edit)
@@ -39,10 +50,10 @@ def _validate(edit: Edit) -> None:
         raise BadValue(f"has content that does not fit its encoding: {error}", hint) from None
 
 
-def _find(edit: Edit, path: str, package: Package) -> Found:
+def _find(edit: WriteFile, path: str, package: Package) -> Found:
     content, old = _content(edit), package.read(path)
     if old is None:
-        if edit["digest"]:
+        if edit.digest:
             return Found()
         for other in package.paths():
             if other.startswith(f"{path}/") or path.startswith(f"{other}/"):
@@ -53,14 +64,14 @@ def _find(edit: Edit, path: str, package: Package) -> Found:
         return Found([1], change=Change(path, content=content))
     if file_digest(old) == file_digest(content):
         return Found(fixed=[1])
-    problems = digest_problems(edit, file_digest(old), "the file", path)
+    problems = digest_problems(edit.digest, edit.stored.pinned, file_digest(old), "the file", path)
     return Found([1], change=Change(path, content=content), problems=problems)
 
 
-def _miss(edit: Edit, paths: Sequence[str], package: Package) -> Miss:
-    if not edit["digest"] or package.read(edit["path"]) is not None:
+def _miss(edit: WriteFile, paths: Sequence[str], package: Package) -> Miss:
+    if not edit.digest or package.read(edit.path) is not None:
         return Miss("the file that `path` names", hint="leave `count` out")
-    nearest = closest(edit["path"], package.paths())
+    nearest = closest(edit.path, package.paths())
     hint = "correct `path` if the file has moved; to add a new file, leave `digest` out"
     if nearest:
         hint = f"the nearest is {nearest}; {hint}"
@@ -69,17 +80,11 @@ def _miss(edit: Edit, paths: Sequence[str], package: Package) -> Miss:
 
 OP = Op(
     "Adds a file to the distribution, or overwrites one.",
-    (
-        Key("path", PATH, "The file, from the site-packages folder.", required=True),
-        Key("content", STRING, "The file's text, exactly as written."),
-        SOURCE._replace(doc="A file beside the patch file to copy instead, text or binary."),
-        DIGEST,
-        COUNT._replace(doc="The file is one place.", default=None),
-    ),
+    WriteFile,
     _find,
     _miss,
     _validate,
-    lint_digest,
+    lambda edit: lint_digest(edit.digest),
     python_only=False,
-    paths=lambda edit, package: [edit["path"]],
+    paths=lambda edit, package: [edit.path],
 )

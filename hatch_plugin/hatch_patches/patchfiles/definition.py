@@ -20,6 +20,8 @@ from hatch_patches.model.keys import (
     Kind,
     choice,
     one_or_more,
+    optional,
+    required,
 )
 from hatch_patches.model.patch import Check, Edit, Gate, Patch
 from hatch_patches.ops.shared.base import SOURCE
@@ -52,43 +54,43 @@ _TABLES = Kind({"type": "array", "minItems": 1}, _tables)
 _REQUIREMENTS = one_or_more(REQUIREMENT)
 
 PATCH_KEYS = (
-    Key("package", one_or_more(PACKAGE), "The distribution, or names that ship one code.", True),
-    Key("versions", one_or_more(SPECIFIER), 'PEP 440 specifiers (any may match), or "*".', True),
-    Key("reason", WORD, "Why the patch exists. Shown with every failure.", True),
-    Key("upstream", WORD, "A link to the report or the fix."),
-    Key("when", _REQUIREMENTS, "All of these must be installed and match.", default=()),
-    Key("when-any", _REQUIREMENTS, "One of these must be installed and match.", default=()),
-    Key("unless", _REQUIREMENTS, "None of these may be installed and match.", default=()),
-    Key("environment", MARKER, "A PEP 508 marker, evaluated for the target interpreter."),
-    Key("optional", FLAG, "An absent package skips the patch.", default=False),
-    Key("required", FLAG, "Any state but `applied` fails.", default=False),
-    Key(
+    required("package", one_or_more(PACKAGE), "The distribution, or names that ship one code."),
+    required("versions", one_or_more(SPECIFIER), 'PEP 440 specifiers (any may match), or "*".'),
+    required("reason", WORD, "Why the patch exists. Shown with every failure."),
+    optional("upstream", WORD, "A link to the report or the fix."),
+    optional("when", _REQUIREMENTS, "All of these must be installed and match.", default=()),
+    optional("when-any", _REQUIREMENTS, "One of these must be installed and match.", default=()),
+    optional("unless", _REQUIREMENTS, "None of these may be installed and match.", default=()),
+    optional("environment", MARKER, "A PEP 508 marker, evaluated for the target interpreter."),
+    optional("optional", FLAG, "An absent package skips the patch.", default=False),
+    optional("required", FLAG, "Any state but `applied` fails.", default=False),
+    optional(
         "if-gone",
         choice("fail", "skip"),
         "`skip` counts the patch as fixed when its files are there with no target.",
         default="fail",
     ),
-    Key("edit", _TABLES, "The edits, in order.", True),
-    Key("check", _TABLES, "Proofs of the patch's purpose.", default=()),
+    required("edit", _TABLES, "The edits, in order."),
+    optional("check", _TABLES, "Proofs of the patch's purpose.", default=()),
 )
 CHECK_KEYS = (
-    Key("import", DOTTED, "A module that must import."),
-    Key("must-not-load", one_or_more(DOTTED), "Modules that it must not load.", default=()),
-    Key(
+    optional("import", DOTTED, "A module that must import."),
+    optional("must-not-load", one_or_more(DOTTED), "Modules that it must not load.", default=()),
+    optional(
         "loaded-before-threads",
         one_or_more(DOTTED),
         "Modules that must be fully loaded before it starts a thread.",
         default=(),
     ),
-    Key("run", TEXT.then(_program), "Python code that must exit 0."),
-    Key(
+    optional("run", TEXT.then(_program), "Python code that must exit 0."),
+    optional(
         "timeout",
         Kind({"type": "number", "exclusiveMinimum": 0, "maximum": 86400}, _seconds),
         "Seconds until the check fails.",
         default=Check().timeout,
     ),
 )
-OP_KEY = Key("op", choice(*ops.NAMES), "What the edit does.", True)
+OP_KEY = required("op", choice(*ops.NAMES), "What the edit does.")
 
 
 class BadPatch(Exception):
@@ -103,7 +105,9 @@ class BadPatch(Exception):
         return cls([BadValue(f"{where}{op} {bad.message}", bad.hint)])
 
 
-def read_table(table: Mapping[str, Any], keys: Sequence[Key], where: str = "") -> dict[str, Any]:
+def read_table(
+    table: Mapping[str, Any], keys: Sequence[Key[object]], where: str = ""
+) -> dict[str, Any]:
     """A table's cleaned values, defaults included. Raises BadPatch with all its faults."""
     values = {key.name: key.default for key in keys}
     faults = [_unknown(name, list(values), where) for name in table if name not in values]
@@ -138,8 +142,7 @@ def read_edit(
     try:
         attachment = read_source(given[SOURCE.name]) if SOURCE.name in given else None
         edit = Edit(name, given, {key.name: key.default for key in op.keys}, attachment, pinned)
-        if op.validate:
-            op.validate(edit)
+        op.validate(edit)
     except BadValue as bad:
         raise BadPatch.of_edit(where, name, bad) from None
     return edit

@@ -70,8 +70,7 @@ def _read(patch_id: str, file: Path, sources: set[Path], lint: bool) -> Patch:
         raise BadPatch([bad]) from None
     for number, edit in enumerate(patch.edits if lint else (), 1):
         try:
-            if check := ops.get(edit.op).lint:
-                check(edit)
+            ops.get(edit.op).lint(edit)
         except BadValue as bad:
             raise BadPatch.of_edit(f"edit {number}: ", edit.op, bad) from None
     return patch

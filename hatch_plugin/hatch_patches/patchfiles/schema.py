@@ -35,7 +35,7 @@ def _edit(name: str) -> dict[str, Any]:
     return {"title": name, **schema}
 
 
-def _table(keys: Sequence[Key]) -> dict[str, Any]:
+def _table(keys: Sequence[Key[object]]) -> dict[str, Any]:
     return {
         "type": "object",
         "properties": {

@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from hatch_patches import ops
 from hatch_patches.model.change import Change
@@ -14,7 +14,6 @@ from hatch_patches.model.patch import Edit, Patch
 from hatch_patches.model.problems import Problem, Refusal
 from hatch_patches.model.state import State
 from hatch_patches.ops.shared.base import Found, Miss, Op
-from hatch_patches.ops.shared.selection import select
 from hatch_patches.plan.markers import marker_of
 from hatch_patches.plan.workspace import Workspace
 from hatch_patches.syntax.source import Unparsable
@@ -83,13 +82,7 @@ def _labelled(problems: Sequence[Problem], label: str) -> list[Problem]:
 
 def files_of(edit: Edit, workspace: Workspace) -> Sequence[str]:
     """The files that an edit looks at. May raise Refusal."""
-    op = ops.get(edit.op)
-    if op.paths:
-        return op.paths(edit, workspace)
-    selected = select(edit["files"], workspace.paths())
-    fit = [path for path in selected if path.endswith(".py") or not op.python_only]
-    # RECORD also lists what has been deleted to make an image smaller.
-    return [path for path in fit if workspace.read(path) is not None]
+    return ops.get(edit.op).paths(edit, workspace)
 
 
 def _plan_edit(
@@ -123,7 +116,7 @@ def _plan_edit(
     return changes, [], gone
 
 
-def _find(op: Op, edit: Edit, path: str, workspace: Workspace) -> Found:
+def _find(op: Op[Any], edit: Edit, path: str, workspace: Workspace) -> Found:
     try:
         return op.find(edit, path, workspace)
     except Refusal as refusal:
@@ -142,7 +135,7 @@ def _explained(refusal: Refusal, workspace: Workspace) -> Problem:
     return refusal.problem
 
 
-def _no_files(edit: Edit, op: Op, workspace: Workspace) -> Problem:
+def _no_files(edit: Edit, op: Op[Any], workspace: Workspace) -> Problem:
     patterns = edit["files"] or ("**",)
     paths = [path for path in workspace.paths() if path.endswith(".py") or not op.python_only]
     paths = [path for path in paths if path not in patterns]
@@ -158,7 +151,9 @@ def _no_files(edit: Edit, op: Op, workspace: Workspace) -> Problem:
     )
 
 
-def _miscount(op: Op, edit: Edit, found: dict[str, Found], workspace: Workspace) -> list[Problem]:
+def _miscount(
+    op: Op[Any], edit: Edit, found: dict[str, Found], workspace: Workspace
+) -> list[Problem]:
     places = [
         f"{path}:{line}" + " (already fixed)" * (line not in one.targets)
         for path, one in found.items()

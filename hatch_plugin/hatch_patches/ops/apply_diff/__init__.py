@@ -6,22 +6,28 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from hatch_patches.model.errors import closest
-from hatch_patches.model.patch import Edit
+from hatch_patches.model.keys import PATH, Params, optional, required
 from hatch_patches.model.problems import Problem, Refusal
 from hatch_patches.model.state import State
 from hatch_patches.ops.apply_diff.hunks import Misfit
 from hatch_patches.ops.apply_diff.naming import Names
 from hatch_patches.ops.apply_diff.parsing import Section, parse_diff
 from hatch_patches.ops.apply_diff.series import REMAKE, Series
-from hatch_patches.ops.shared.base import COUNT, FILES, SOURCE, Found, Miss, Op
+from hatch_patches.ops.shared.base import COUNT, FILES, Found, Miss, Op
 from hatch_patches.ops.shared.selection import select
 from hatch_patches.syntax.package import Package
 
 _REMOVED = 'what the diff removes is absent: retire the patch, or set `if-gone = "skip"`'
 
 
-def _validate(edit: Edit) -> None:
-    parse_diff(edit.attachment or b"")
+class ApplyDiff(Params):
+    source = required("source", PATH, "The diff, beside the patch file.")
+    files = optional("files", FILES.kind, "Applies only the diff's files that match.")
+    count = optional("count", COUNT.kind, "How many files the diff must change. Default: any.")
+
+
+def _validate(edit: ApplyDiff) -> None:
+    parse_diff(edit.stored.attachment or b"")
 
 
 @lru_cache(maxsize=4)
@@ -45,14 +51,14 @@ def _resolved(
     return histories, names
 
 
-def _histories(edit: Edit, package: Package) -> tuple[dict[str, list[Section]], Names]:
+def _histories(edit: ApplyDiff, package: Package) -> tuple[dict[str, list[Section]], Names]:
     """For each file that `files` selects, the sections that decide its fate, through renames."""
-    return _resolved(edit.attachment or b"", edit["files"], tuple(package.paths()))
+    return _resolved(edit.stored.attachment or b"", edit.files, tuple(package.paths()))
 
 
-def _paths(edit: Edit, package: Package) -> Sequence[str]:
+def _paths(edit: ApplyDiff, package: Package) -> Sequence[str]:
     # If `files` selects nothing, the miss is reported under the diff's own name.
-    return list(_histories(edit, package)[0]) or [edit["source"]]
+    return list(_histories(edit, package)[0]) or [edit.source]
 
 
 def _play(sections: Sequence[Section], package: Package) -> Series:
@@ -70,7 +76,7 @@ def _play(sections: Sequence[Section], package: Package) -> Series:
     return series
 
 
-def _unshipped(edit: Edit, path: str, package: Package) -> Problem:
+def _unshipped(edit: ApplyDiff, path: str, package: Package) -> Problem:
     owned = package.paths()
     tops = sorted({one.partition("/")[0] for one in owned if one.endswith(".py")})
     patterns = ", ".join(f'"{top}"' for top in tops[:5])
@@ -79,14 +85,14 @@ def _unshipped(edit: Edit, path: str, package: Package) -> Problem:
         hint += f'; to add a top-level module, list "{path}" there too'
     same = [one for one in owned if one.rpartition("/")[2] == path.rpartition("/")[2]]
     detail = f"nearest: {closest(path, same) or same[0]}" if same else ""
-    message = f"{edit['source']} names this file, but it is no part of the package"
+    message = f"{edit.source} names this file, but it is no part of the package"
     return Problem(State.DRIFTED, message, hint, path, detail=detail)
 
 
-def _explain(edit: Edit, path: str, misfit: Misfit, package: Package) -> Miss:
+def _explain(edit: ApplyDiff, path: str, misfit: Misfit, package: Package) -> Miss:
     from hatch_patches.syntax.nearest_text import nearest_text
 
-    expected = f"the lines of the hunk at {edit['source']}:{misfit.hunk.number}"
+    expected = f"the lines of the hunk at {edit.source}:{misfit.hunk.number}"
     if misfit.lines:
         places = ", ".join(map(str, misfit.lines[:10]))
         hint = "make the diff with more context (`-U10`), or from this release"
@@ -106,13 +112,15 @@ def _as_problem(path: str, miss: Miss) -> Problem:
     )
 
 
-def _check_supported(edit: Edit, path: str, sections: Sequence[Section], package: Package) -> None:
+def _check_supported(
+    edit: ApplyDiff, path: str, sections: Sequence[Section], package: Package
+) -> None:
     for section in sections:
         if section.unsupported:
             hint = "leave it out through `files`; `write-file` can add or replace a binary file"
             raise Refusal(f"a diff cannot patch {section.unsupported}", hint, path)
         blind = section.old and any(not hunk.side("-") for hunk in section.hunks)
-        if blind and not edit.pinned and package.read(path):
+        if blind and not edit.stored.pinned and package.read(path):
             raise Refusal(
                 "a hunk adds lines with no context, so only a line number says where",
                 "make the diff without `-U0`, or pin `versions` to one release",
@@ -120,13 +128,13 @@ def _check_supported(edit: Edit, path: str, sections: Sequence[Section], package
             )
 
 
-def _find(edit: Edit, path: str, package: Package) -> Found:
+def _find(edit: ApplyDiff, path: str, package: Package) -> Found:
     histories, names = _histories(edit, package)
     history = histories.get(path)
     if not history:
         return Found()
     # A new top-level file is more often a changelog than a module, so `files` must name it.
-    asked = path in (edit["files"] or ()) and history[0].old != path
+    asked = path in (edit.files or ()) and history[0].old != path
     if not names.is_shipped(path) and not asked:
         return Found(problems=[_unshipped(edit, path, package)])
     _check_supported(edit, path, history, package)
@@ -149,12 +157,12 @@ def _find(edit: Edit, path: str, package: Package) -> Found:
     return Found([1], change=change) if change else Found(fixed=[1])
 
 
-def _miss(edit: Edit, paths: Sequence[str], package: Package) -> Miss:
+def _miss(edit: ApplyDiff, paths: Sequence[str], package: Package) -> Miss:
     path = paths[0]
     history = _histories(edit, package)[0].get(path)
     if not history:
         hint = "patterns start at the site-packages folder, without `a/` or `src/`"
-        return Miss(f"a file in the diff that matches {', '.join(edit['files'])}", hint=hint)
+        return Miss(f"a file in the diff that matches {', '.join(edit.files or ())}", hint=hint)
     series = _play(history, package)
     misfits = [misfit for where, misfit in series.misfits if where == path]
     if hunk := series.presumed.get(path):
@@ -164,16 +172,12 @@ def _miss(edit: Edit, paths: Sequence[str], package: Package) -> Miss:
         return miss._replace(hint=_REMOVED) if path in series.presumed and series.fits else miss
     if path in series.presumed:
         return Miss("this file, which the diff deletes", hint=_REMOVED)
-    return Miss(f"a file that {edit['source']} changes")
+    return Miss(f"a file that {edit.source} changes")
 
 
 OP = Op(
     "Applies a unified diff. A hunk may have moved, but each of its lines must be as written.",
-    (
-        SOURCE._replace(doc="The diff, beside the patch file.", required=True),
-        FILES._replace(doc="Applies only the diff's files that match.", required=False),
-        COUNT._replace(doc="How many files the diff must change. Default: any.", default=None),
-    ),
+    ApplyDiff,
     _find,
     _miss,
     _validate,

@@ -4,39 +4,32 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from hatch_patches.model.keys import FLAG, IDENTIFIER, MODULE, WORD, BadValue, Key, one_or_more
-from hatch_patches.model.patch import Edit
-from hatch_patches.ops.shared.base import COUNT, FILES, Found, Miss, Op
+from hatch_patches.model.keys import BadValue
+from hatch_patches.ops.defer_import.params import DeferImport
+from hatch_patches.ops.shared.base import Found, Miss, Op
 from hatch_patches.syntax.package import Package
 
 
-def _find(edit: Edit, path: str, package: Package) -> Found:
+def _find(edit: DeferImport, path: str, package: Package) -> Found:
     from hatch_patches.ops.defer_import.targets import find
 
     return find(edit, path, package)
 
 
-def _miss(edit: Edit, paths: Sequence[str], package: Package) -> Miss:
+def _miss(edit: DeferImport, paths: Sequence[str], package: Package) -> Miss:
     from hatch_patches.ops.defer_import.targets import miss
 
     return miss(edit, paths, package)
 
 
-def _validate(edit: Edit) -> None:
-    if edit["module"] == "__future__":
+def _validate(edit: DeferImport) -> None:
+    if edit.module == "__future__":
         raise BadValue("cannot move a `__future__` import", "it must stay first in its file")
 
 
 OP = Op(
     "Moves a module-level import into the functions that use it.",
-    (
-        FILES,
-        COUNT,
-        Key("module", MODULE, "The module that the file imports from, or as.", required=True),
-        Key("names", one_or_more(IDENTIFIER), "Only these names. Default: all.", default=()),
-        Key("keep-attributes", FLAG, "The names stay attributes of the module.", default=False),
-        Key("message", WORD, "The text of the ImportError when a deferred import fails."),
-    ),
+    DeferImport,
     _find,
     _miss,
     _validate,

@@ -13,9 +13,9 @@ from hatch_patches.analysis.imports import Imported, ImportStatement, all_import
 from hatch_patches.analysis.scopes import Def, Place, Scope, Scopes
 from hatch_patches.analysis.siblings import has_submodule, loaded_with, path_of, sightings
 from hatch_patches.analysis.threads import thread_starts
-from hatch_patches.model.patch import Edit
 from hatch_patches.model.problems import Problem
 from hatch_patches.model.state import State
+from hatch_patches.ops.defer_import.params import DeferImport
 from hatch_patches.ops.defer_import.type_hints import is_unevaluated, quoted_reads
 from hatch_patches.syntax.package import Package
 
@@ -82,9 +82,11 @@ def _depends(path: list[str], moving: Imported, given: list[Imported]) -> bool:
 class Deferral:
     """One edit in one file."""
 
-    def __init__(self, edit: Edit, package: Package, scopes: Scopes, targets: list[Imported]):
-        self.keep: bool = edit["keep-attributes"]
-        self.message: str | None = edit["message"]
+    def __init__(
+        self, edit: DeferImport, package: Package, scopes: Scopes, targets: list[Imported]
+    ):
+        self.keep = edit.keep_attributes
+        self.message = edit.message
         self.package = package
         self.scopes = scopes
         self.source = scopes.source

@@ -3,17 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from itertools import islice
 
 from hatch_patches.analysis.calls import never_at_import
 from hatch_patches.analysis.imports import Imported, absolute, all_imports
 from hatch_patches.analysis.scopes import Scopes
-from hatch_patches.model.patch import Edit
 from hatch_patches.model.problems import Problem
 from hatch_patches.model.state import State
 from hatch_patches.ops.defer_import import bindings, lookups, timing, type_hints, visibility
 from hatch_patches.ops.defer_import.deferral import Deferral
+from hatch_patches.ops.defer_import.params import DeferImport
 from hatch_patches.ops.defer_import.rewrite import rewrite
 from hatch_patches.ops.shared.base import Found, Miss
 from hatch_patches.ops.shared.lost_names import failing_uses
@@ -42,7 +41,7 @@ _REFUSALS = (
 )
 
 
-def find(edit: Edit, path: str, package: Package) -> Found:
+def find(edit: DeferImport, path: str, package: Package) -> Found:
     source = package.source(path)
     meant, starred = _meant(edit, source), _stars_behind(edit, source)
     if not meant and not starred:
@@ -50,7 +49,7 @@ def find(edit: Edit, path: str, package: Package) -> Found:
     scopes = Scopes(source)
     meant = [one for one in meant if not never_at_import(scopes, one.statement)]
     targets = [one for one in meant if not scopes.around(one.statement).function]
-    if not targets and any(scopes.reads(name) for name in edit["names"]):
+    if not targets and any(scopes.reads(name) for name in edit.names):
         targets = [one for one in starred if not never_at_import(scopes, one.statement)]
         meant += targets
     # A function that still reads the global shows that the name has gone, and has not moved.
@@ -80,45 +79,45 @@ def _problems(deferral: Deferral) -> Iterator[Problem]:
     yield from visibility.seen_by_others(deferral, cleared)
 
 
-def _meant(edit: Edit, source: Source) -> list[Imported]:
+def _meant(edit: DeferImport, source: Source) -> list[Imported]:
     """The imports, at any depth, that the edit's `module` and `names` select."""
-    module = absolute(source, edit["module"])
+    module = absolute(source, edit.module)
     last = module.rpartition(".")[2]
     is_own = f"{source.module}.".startswith(f"{module}.")
     if last not in source.text and last.isascii() and not is_own:
         return []
 
     def selects(one: Imported) -> bool:
-        if edit["names"] and not any(map(one.is_called, edit["names"])):
+        if edit.names and not any(map(one.is_called, edit.names)):
             return False
         # Importing a submodule imports the module too, unless the file is part of that module.
-        below = one.module.startswith(f"{module}.") and not (one.name and (edit["names"] or is_own))
+        below = one.module.startswith(f"{module}.") and not (one.name and (edit.names or is_own))
         return below or one.is_from(module)
 
     return [one for one in all_imports(source) if selects(one)]
 
 
-def _stars_behind(edit: Edit, source: Source) -> list[Imported]:
+def _stars_behind(edit: DeferImport, source: Source) -> list[Imported]:
     """The star imports of the module, which bring the edit's names without spelling them."""
-    if not any(name in source.text for name in edit["names"]):
+    if not any(name in source.text for name in edit.names):
         return []
-    return [one for one in all_imports(source) if one.name == "*" and one.is_from(edit["module"])]
+    return [one for one in all_imports(source) if one.name == "*" and one.is_from(edit.module)]
 
 
-def _missing_names(edit: Edit, here: list[Imported], package: Package) -> list[str]:
+def _missing_names(edit: DeferImport, here: list[Imported], package: Package) -> list[str]:
     """The edit's names that none of its files imports. Each file need not import all."""
     if any(one.name == "*" for one in here):
         return []
-    missing = [name for name in edit["names"] if not any(one.is_called(name) for one in here)]
-    for path in select(edit["files"], package.paths()) if missing else ():
+    missing = [name for name in edit.names if not any(one.is_called(name) for one in here)]
+    for path in select(edit.files, package.paths()) if missing else ():
         if path.endswith(".py") and any(name in package.source(path).text for name in missing):
             there = _meant(edit, package.source(path))
             missing = [name for name in missing if not any(one.is_called(name) for one in there)]
     return missing
 
 
-def _gone(edit: Edit, names: list[str], path: str, package: Package) -> Problem:
-    missed = miss(replace(edit, values={**edit.values, "names": names}), [path], package)
+def _gone(edit: DeferImport, names: list[str], path: str, package: Package) -> Problem:
+    missed = _miss(edit.module, names, [path], package)
     return Problem(
         State.DRIFTED,
         f"expected {missed.expected}, found none",
@@ -129,11 +128,15 @@ def _gone(edit: Edit, names: list[str], path: str, package: Package) -> Problem:
     )
 
 
-def miss(edit: Edit, paths: Sequence[str], package: Package) -> Miss:
-    from hatch_patches.ops.shared.import_choice import import_miss
+def miss(edit: DeferImport, paths: Sequence[str], package: Package) -> Miss:
+    return _miss(edit.module, edit.names, paths, package)
+
+
+def _miss(module: str, names: Sequence[str], paths: Sequence[str], package: Package) -> Miss:
+    from hatch_patches.ops.shared.import_choice import missing_import
 
     # Among very many files, only those that hold one of the words are worth parsing.
-    words = [word.encode() for word in (*edit["names"], edit["module"].rpartition(".")[2])]
+    words = [word.encode() for word in (*names, module.rpartition(".")[2])]
     likely = [path for path in paths if any(word in (package.read(path) or b"") for word in words)]
-    missed = import_miss(edit, (likely or paths)[:50], package)
+    missed = missing_import(module, names, (likely or paths)[:50], package)
     return missed._replace(expected=missed.expected.replace("an import", "a module-level import"))

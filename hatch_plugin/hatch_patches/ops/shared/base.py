@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import Generic, NamedTuple, TypeVar
 
 from hatch_patches.model.change import Change
 from hatch_patches.model.keys import (
@@ -12,14 +12,18 @@ from hatch_patches.model.keys import (
     PATH,
     WORD,
     BadValue,
-    Key,
     Kind,
+    Params,
     one_or_more,
+    optional,
+    required,
 )
 from hatch_patches.model.patch import Edit
 from hatch_patches.model.problems import Problem
 from hatch_patches.ops.shared.selection import select
 from hatch_patches.syntax.package import Package
+
+P = TypeVar("P", bound=Params)
 
 
 class Found(NamedTuple):
@@ -49,26 +53,66 @@ class Miss(NamedTuple):
     hint: str = ""
 
 
-class Op(NamedTuple):
-    summary: str
-    keys: tuple[Key, ...]
-    """Every key but `op`, the shared ones included."""
-    find: Callable[[Edit, str, Package], Found]
-    """Looks at one of the edit's files. May raise Refusal."""
-    miss: Callable[[Edit, Sequence[str], Package], Miss]
-    """Explains a wrong count, given the files that were searched in vain."""
-    validate: Callable[[Edit], None] | None = None
-    """Raises BadValue for keys that do not go together."""
-    lint: Callable[[Edit], None] | None = None
-    """Like `validate`, but for `lint` alone, where planning can give the better message."""
-    python_only: bool = True
-    paths: Callable[[Edit, Package], Sequence[str]] | None = None
-    """For an op that names its own files. If `count` has no default, each must hold a place."""
+class Op(Generic[P]):
+    """One kind of edit. Its methods take a stored `Edit`, and hand it on as the op's `params`.
+
+    `paths` is for an op that names its own files. If its `count` has no default, each of them
+    must hold a place. With `python_only`, `files` selects only `.py` files.
+    """
+
+    def __init__(
+        self,
+        summary: str,
+        params: type[P],
+        find: Callable[[P, str, Package], Found],
+        miss: Callable[[P, Sequence[str], Package], Miss],
+        validate: Callable[[P], None] | None = None,
+        lint: Callable[[P], None] | None = None,
+        *,
+        python_only: bool = True,
+        paths: Callable[[P, Package], Sequence[str]] | None = None,
+    ) -> None:
+        self.summary = summary
+        self.keys = params.keys()
+        self.python_only = python_only
+        self._params = params
+        self._find = find
+        self._miss = miss
+        self._validate = validate
+        self._lint = lint
+        self._paths = paths
+
+    def validate(self, edit: Edit) -> None:
+        """Raises BadValue for keys that do not go together."""
+        if self._validate:
+            self._validate(self._params(edit))
+
+    def lint(self, edit: Edit) -> None:
+        """Like `validate`, but for `lint` alone, where planning can give the better message."""
+        if self._lint:
+            self._lint(self._params(edit))
+
+    def paths(self, edit: Edit, package: Package) -> Sequence[str]:
+        """The files that the edit looks at. May raise Refusal."""
+        if self._paths:
+            return self._paths(self._params(edit), package)
+        selected = select(edit[FILES.name], package.paths())
+        suitable = [path for path in selected if path.endswith(".py") or not self.python_only]
+        # RECORD also lists what has been deleted to make an image smaller.
+        return [path for path in suitable if package.read(path) is not None]
+
+    def find(self, edit: Edit, path: str, package: Package) -> Found:
+        """What the edit finds in one of its files. May raise Refusal."""
+        return self._find(self._params(edit), path, package)
+
+    def miss(self, edit: Edit, paths: Sequence[str], package: Package) -> Miss:
+        """The explanation of a wrong count, given the files that were searched in vain."""
+        return self._miss(self._params(edit), paths, package)
 
 
 def _pattern(value: str) -> str:
     negated = value.startswith("!")
-    return "!" * negated + str(PATH.clean(value.removeprefix("!")))
+    return "!" * negated + PATH.clean(value.removeprefix("!"))
 
 
 def _patterns(patterns: tuple[str, ...]) -> tuple[str, ...]:
@@ -91,26 +135,25 @@ def _count(value: object) -> int | str:
     return value
 
 
-FILES = Key(
+FILES = required(
     "files",
     one_or_more(WORD.then(_pattern)).then(_patterns),
     "gitignore-style patterns, each anchored at the site-packages folder.",
-    required=True,
 )
-COUNT = Key(
+COUNT = optional(
     "count",
     Kind({"anyOf": [{"type": "integer", "minimum": 1}, {"const": "+"}]}, _count),
     'How many places must match over all the files; "+" for one or more.',
     default=1,
 )
-WITHIN = Key("within", DOTTED, "Only inside this function or class, such as `Class.method`.")
-SOURCE = Key("source", PATH, "A file beside the patch file.")
+WITHIN = optional("within", DOTTED, "Only inside this function or class, such as `Class.method`.")
+SOURCE = optional("source", PATH, "A file beside the patch file.")
 """The loader reads the file that this key names into `Edit.attachment`."""
 
 
-def exactly_one(edit: Edit, *names: str) -> None:
+def exactly_one(edit: Params, *names: str) -> None:
     """For an op's `validate`: one of these keys must be given, and no more."""
-    given = [name for name in names if name in edit.values]
+    given = [name for name in names if name in edit.stored.values]
     if len(given) != 1:
         listed = ", ".join(f"`{name}`" for name in given or names)
         problem = f"has {listed} together" if given else f"needs one of {listed}"

@@ -40,7 +40,7 @@ def _expression(code: str) -> str:
     return code
 
 
-def _value(value: object) -> object:
+def _value(value: object) -> str:
     """TOML's own `false` and `30` mean what Python's do."""
     is_literal = isinstance(value, int) or (isinstance(value, float) and math.isfinite(value))
     return CODE.clean(repr(value) if is_literal else value)

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import re
 
-from hatch_patches.model.keys import WORD, BadValue, Key
-from hatch_patches.model.patch import Edit
+from hatch_patches.model.keys import WORD, BadValue, optional
 from hatch_patches.model.problems import Problem
 from hatch_patches.model.state import State
 
-DIGEST = Key(
+DIGEST = optional(
     "digest",
     WORD.then(str.lower),
     "Pins what is replaced, so that an upstream change to it is drift. "
@@ -17,25 +16,25 @@ DIGEST = Key(
 )
 
 
-def lint_digest(edit: Edit) -> None:
+def lint_digest(digest: str | None) -> None:
     """For `lint` alone: planning answers a placeholder with the right value."""
-    if edit["digest"] and not re.fullmatch(r"[0-9a-f]{12}", edit["digest"]):
+    if digest and not re.fullmatch(r"[0-9a-f]{12}", digest):
         raise BadValue(
-            f"`digest` {edit['digest']!r} is not 12 hexadecimal digits",
+            f"`digest` {digest!r} is not 12 hexadecimal digits",
             "`patches apply --dry-run` prints the value",
         )
 
 
 def digest_problems(
-    edit: Edit, actual: str, what: str, path: str, line: int | None = None
+    digest: str | None, pinned: bool, actual: str, what: str, path: str, line: int | None = None
 ) -> list[Problem]:
     """Why `what`, whose digest is `actual`, may not be replaced; nothing if it may."""
-    if edit["digest"] == actual or (edit["digest"] is None and edit.pinned):
+    if digest == actual or (digest is None and pinned):
         return []
-    if edit["digest"] is None:
+    if digest is None:
         message = f"{what} would be replaced, and no `digest` pins it"
         hint = f'add `digest = "{actual}"` to the edit, or set `versions` to one exact version'
         return [Problem(State.REFUSED, message, hint, path, line)]
-    message = f"{what} has changed: expected the digest {edit['digest']}, found {actual}"
+    message = f"{what} has changed: expected the digest {digest}, found {actual}"
     hint = f'carry what upstream changed over to the replacement, then set `digest = "{actual}"`'
     return [Problem(State.DRIFTED, message, hint, path, line)]

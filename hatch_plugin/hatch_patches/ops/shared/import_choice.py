@@ -3,25 +3,35 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
+from typing import TypeVar
 
 from hatch_patches.analysis.imports import Imported, all_imports, imported_by, spell
-from hatch_patches.model.keys import DOTTED, MODULE, WORD, Key, one_or_more
-from hatch_patches.model.patch import Edit
+from hatch_patches.model.keys import DOTTED, MODULE, WORD, Params, one_or_more, optional, required
 from hatch_patches.model.problems import Problem
 from hatch_patches.model.state import State
-from hatch_patches.ops.shared.base import Miss
+from hatch_patches.ops.shared.base import FILES, Miss
 from hatch_patches.ops.shared.misses import miss_near, parsed
 from hatch_patches.ops.shared.selection import select
 from hatch_patches.syntax.package import Package
 from hatch_patches.syntax.source import Source, parse
 
-MODULE_KEY = Key("module", MODULE, "The module, by its absolute name or as written.", True)
-NAMES_KEY = Key(
-    "names",
-    one_or_more(WORD.then(lambda name: name if name == "*" else DOTTED.clean(name))),
-    "The names, or their aliases. Default: everything imported from or as `module`.",
-    default=(),
-)
+
+def _name_or_star(name: str) -> str:
+    return name if name == "*" else DOTTED.clean(name)
+
+
+class ImportChoice(Params):
+    files = FILES
+    module = required("module", MODULE, "The module, by its absolute name or as written.")
+    names = optional(
+        "names",
+        one_or_more(WORD.then(_name_or_star)),
+        "The names, or their aliases. Default: everything imported from or as `module`.",
+        default=(),
+    )
+
+
+C = TypeVar("C", bound=ImportChoice)
 
 
 def identity(imported: Imported) -> tuple[str, str]:
@@ -35,39 +45,39 @@ def imports_in(code: str, source: Source) -> list[Imported]:
     return [imported for node in parse(code).body for imported in imported_by(source, node)]
 
 
-def chosen(edit: Edit, source: Source) -> list[Imported]:
+def chosen(edit: ImportChoice, source: Source) -> list[Imported]:
     """The imports that `module` and `names` select, at any depth."""
-    last = edit["module"].rpartition(".")[2]
+    last = edit.module.rpartition(".")[2]
     if last.isascii() and last not in source.text and last not in source.path:
         return []  # It cannot be imported here, and so the file need not parse.
     return [
         imported
         for imported in all_imports(source)
-        if imported.is_from(edit["module"])
-        and (not edit["names"] or any(map(imported.is_called, edit["names"])))
+        if imported.is_from(edit.module)
+        and (not edit.names or any(map(imported.is_called, edit.names)))
     ]
 
 
 def absent_names(
-    edit: Edit,
+    edit: C,
     imports: Sequence[Imported],
     path: str,
     package: Package,
-    choose: Callable[[Edit, Source], list[Imported]] = chosen,
+    choose: Callable[[C, Source], list[Imported]] = chosen,
 ) -> Iterator[Problem]:
     """Drift for each of `names` that neither this file nor another of the edit's imports."""
-    for name in edit["names"] if imports else ():
+    for name in edit.names if imports else ():
         if any(imported.is_called(name) for imported in imports):
             continue
         others = [
             imported
-            for source in parsed(select(edit["files"], package.paths()), package, holding=name)
+            for source in parsed(select(edit.files, package.paths()), package, holding=name)
             for imported in choose(edit, source)
         ]
         if not any(imported.is_called(name) for imported in others):
             yield Problem(
                 State.DRIFTED,
-                f"expected `{name}` among the names imported from `{edit['module']}`",
+                f"expected `{name}` among the names imported from `{edit.module}`",
                 "correct `names`, or narrow `versions`",
                 path,
                 imports[0].statement.lineno,
@@ -75,16 +85,23 @@ def absent_names(
             )
 
 
-def import_miss(edit: Edit, paths: Sequence[str], package: Package) -> Miss:
+def import_miss(edit: ImportChoice, paths: Sequence[str], package: Package) -> Miss:
+    return missing_import(edit.module, edit.names, paths, package)
+
+
+def missing_import(
+    module: str, names: Sequence[str], paths: Sequence[str], package: Package
+) -> Miss:
+    """The miss for an import that the files lack, with the most similar one that they have."""
     from hatch_patches.syntax.nearest import candidate, most_like
 
-    names = ", ".join(edit["names"])
-    expected = "an import of " + f"`{names}` from " * bool(names) + f"`{edit['module']}`"
+    what = f"`{', '.join(names)}` from `{module}`" if names else f"`{module}`"
+    expected = f"an import of {what}"
     candidates = [
         candidate(source, imported.statement, text)
         for source in parsed(paths, package)
         for imported in all_imports(source)
         for text in (imported.module, imported.full_name)
     ]
-    wanted = ".".join([edit["module"], *edit["names"][:1]])
+    wanted = ".".join([module, *names[:1]])
     return miss_near(expected, most_like(wanted, candidates))

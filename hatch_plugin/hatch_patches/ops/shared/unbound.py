@@ -9,7 +9,6 @@ from __future__ import annotations
 import ast
 from collections.abc import Callable, Iterable, Sequence
 
-from hatch_patches.model.patch import Edit
 from hatch_patches.model.problems import Problem
 from hatch_patches.syntax.package import Package
 from hatch_patches.syntax.source import Source
@@ -40,11 +39,11 @@ def keeps_names(before: Source, removed: Sequence[ast.AST]) -> Confirm:
     return confirm
 
 
-def knows_value(edit: Edit, key: str, path: str) -> Confirm:
+def knows_value(key: str, value: str | None, path: str) -> Confirm:
     """For a key that holds an expression: a bare word there was often meant as a string."""
 
     def confirm(package: Package) -> list[Problem]:
-        word = edit[key] or ""
+        word = value or ""
         if not word.isidentifier() or package.read(path) is None:
             return []
         from hatch_patches.ops.shared.lost_names import failing_uses, unbound
