@@ -30,6 +30,7 @@ class Planned:
     message: str
     files: dict
     """Every file afterwards, as bytes, with markers."""
+    problems: tuple = ()
 
     def text(self, path="mod.py"):
         """A file afterwards, without markers."""
@@ -49,4 +50,5 @@ def plan(files, *edits, sources=None, python=sys.version_info[:2], **keys):
         attempt.state.value,
         "\n".join(map(str, attempt.problems)),
         {path: data for path, data in after.items() if data is not None},
+        attempt.problems,
     )

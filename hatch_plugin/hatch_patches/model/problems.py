@@ -24,12 +24,15 @@ class Problem:
     """The kind of problem. Users' scripts read it: docs/problems.md is the contract."""
     remedy: Mapping[str, object] = field(default_factory=dict, hash=False)
     """The keys to set on the edit that would settle the problem, if any would."""
+    edit: str = ""
+    """Which of the patch's edits has the problem, such as `edit 2, add-import`."""
 
     @property
     def headline(self) -> str:
-        """The message, after its file and line."""
+        """The message, between its file and line and its edit."""
         place = ":".join(str(part) for part in (self.path, self.line) if part)
-        return f"{place}: {self.message}" if place else self.message
+        message = f"{self.message} ({self.edit})" if self.edit else self.message
+        return f"{place}: {message}" if place else message
 
     def __str__(self) -> str:
         lines = [self.headline]

@@ -124,7 +124,9 @@ def _clashes(added: Sequence[Imported], path: str, package: Package) -> Iterator
             if new.bound != "*" and meanings.get(new.bound, _meaning(new)) != _meaning(new):
                 message = f"`{spell([new])}` binds `{new.bound}`, which is something else here"
                 hint = "use another name with `as`; `replace-import` or `insert-code` can rebind it"
-                yield Problem(State.REFUSED, message, hint, path, statement.lineno)
+                yield Problem(
+                    State.REFUSED, message, hint, path, statement.lineno, code="name-clash"
+                )
 
 
 OP = Op(

@@ -93,7 +93,7 @@ def _refusals(
     if new and (_keyword(call, new) or passes_otherwise(new, source, statement, call)):
         message = f"the call passes `{new}` already, and would then pass it twice"
         hint = "rewrite this call with `replace-code`"
-        yield Problem(State.REFUSED, message, hint, source.path, call.lineno)
+        yield Problem(State.REFUSED, message, hint, source.path, call.lineno, code="name-clash")
 
 
 def _find(edit: ChangeArgument, path: str, package: Package) -> Found:

@@ -55,7 +55,12 @@ def _paths(edit: ChangeRequirement, package: Package) -> Sequence[str]:
     other = f"{path.rpartition('/')[0]}/requires.txt"
     if path.endswith("/PKG-INFO") and package.read(other) is not None:
         hint = "change it there with `replace-text`, or install the package from a wheel"
-        raise Refusal("this egg-info keeps its requirements in another format", hint, other)
+        raise Refusal(
+            "this egg-info keeps its requirements in another format",
+            hint,
+            other,
+            code="unsupported-file",
+        )
     return [path]
 
 

@@ -80,12 +80,12 @@ def _refusals(imported: Imported, source: Source) -> Iterator[Problem]:
     hint = "write the `try` yourself with `replace-import`"
     if name == "*" or is_future(imported.statement):
         message = f"`{spell([imported])}` has no name that a fallback could be bound to"
-        yield Problem(State.REFUSED, message, hint, source.path, line)
+        yield Problem(State.REFUSED, message, hint, source.path, line, code="bad-place")
     elif not imported.name and not imported.alias.asname:
         for other in all_imports(source):
             if other.bound == name and other.full_name != imported.full_name and not other.name:
                 message = f"the fallback would replace `{name}`, which `{spell([other])}` binds too"
-                yield Problem(State.REFUSED, message, hint, source.path, line)
+                yield Problem(State.REFUSED, message, hint, source.path, line, code="name-clash")
 
 
 def _find(edit: GuardImport, path: str, package: Package) -> Found:

@@ -96,12 +96,19 @@ def _harm(gap: _Gap, source: Source) -> Iterator[Problem]:
         word = type(jump).__name__.lower()
         message = f"the code would never run, as it would follow `{word}`"
         hint = f"insert it with `before` and a pattern for that `{word}`"
-        yield Problem(State.REFUSED, message, hint, source.path, jump.lineno)
+        yield Problem(State.REFUSED, message, hint, source.path, jump.lineno, code="bad-place")
     elif gap.anchor and gap.position < preamble_length(gap.body):
         owner = source.block_of[gap.anchor].owner
         if isinstance(owner, ast.Module) or hasattr(owner, "decorator_list"):
             message = "the code would come before a docstring or a `__future__` import"
-            yield Problem(State.REFUSED, message, 'use `at = "start"`', source.path, gap.line)
+            yield Problem(
+                State.REFUSED,
+                message,
+                'use `at = "start"`',
+                source.path,
+                gap.line,
+                code="bad-place",
+            )
 
 
 def _miss(edit: InsertCode, paths: Sequence[str], package: Package) -> Miss:

@@ -85,7 +85,12 @@ def _outside(spans: list[Span], others: list[Span]) -> list[Span]:
 def _find(edit: ReplaceText, path: str, package: Package) -> Found:
     if is_binary(data := package.read(path) or b""):
         if edit.find.encode() in data:
-            raise Refusal("the text is in a binary file", "leave the file out of `files`", path)
+            raise Refusal(
+                "the text is in a binary file",
+                "leave the file out of `files`",
+                path,
+                code="unsupported-file",
+            )
         return Found()
     source = package.source(path)
     targets, results = _search(edit, source)

@@ -59,7 +59,10 @@ def _find(edit: WriteFile, path: str, package: Package) -> Found:
             if other.startswith(f"{path}/") or path.startswith(f"{other}/"):
                 hint = "set `path` to the file's whole path"
                 raise Refusal(
-                    f"a file and a folder would share a name, as {other} exists", hint, path
+                    f"a file and a folder would share a name, as {other} exists",
+                    hint,
+                    path,
+                    code="name-clash",
                 )
         return Found([1], change=Change(path, content=content))
     if file_digest(old) == file_digest(content):

@@ -47,7 +47,9 @@ class Workspace:
         if path not in self._sources:
             data = self.read(path)
             if data is None:
-                raise Refusal("the file is not there", "reinstall the package", path)
+                raise Refusal(
+                    "the file is not there", "reinstall the package", path, code="missing-file"
+                )
             self._sources[path] = Source(path, data)
         return self._sources[path]
 
@@ -96,6 +98,7 @@ def _spliced(source: Source, splices: Sequence[Splice]) -> bytes:
                 "narrow the edit, so that no match lies inside another",
                 source.path,
                 source.line_of(later.start),
+                code="overlapping-matches",
             )
     text = spliced(source.text, splices)
     try:
@@ -108,6 +111,7 @@ def _spliced(source: Source, splices: Sequence[Splice]) -> bytes:
         f"the file is encoded as {source.encoding.name}, and {problem}",
         "write such characters as escapes, or replace the file with `write-file`",
         source.path,
+        code="encoding",
     )
 
 
@@ -119,6 +123,7 @@ def _same_text(source: Source, text: str) -> bytes:
             "the edit changes which coding comment Python sees, and so the file's other text",
             "leave the coding comment on the first two lines, or use `write-file`",
             source.path,
+            code="encoding",
         )
     return data
 

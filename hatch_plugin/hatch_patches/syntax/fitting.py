@@ -74,6 +74,7 @@ def locate(source: Source, statement: ast.stmt, node: ast.expr) -> tuple[int, in
         "put the whole string in `find` and `with`",
         source.path,
         statement.lineno,
+        code="bad-place",
     )
 
 
@@ -107,6 +108,7 @@ def fitted(source: Source, statement: ast.stmt, node: ast.expr, code: str) -> Sp
         "put the whole statement in `find` and `with`, or narrow the edit with `within`",
         source.path,
         line,
+        code="bad-place",
     )
 
 

@@ -61,6 +61,7 @@ def _rewrite_below(
                 "use each `$$$NAME` where the kind of thing that it captures can stand",
                 source.path,
                 match.line,
+                code="would-not-compile",
             ) from None
         if isinstance(first, ast.stmt) or is_statement(match):
             _replace_statements(splicer, source, match.statements, code)

@@ -85,7 +85,10 @@ class Source:
     def __init__(self, path: str, data: bytes) -> None:
         if len(data) > MAX_BYTES:
             raise Refusal(
-                "the file is larger than the limit of 16 MiB", "leave it out of `files`", path
+                "the file is larger than the limit of 16 MiB",
+                "leave it out of `files`",
+                path,
+                code="unsupported-file",
             )
         self.path = path
         self.data = data
@@ -98,6 +101,7 @@ class Source:
                 f"the file is not valid {self.encoding.name} text",
                 "leave it out of `files`, or replace it whole with `write-file`",
                 path,
+                code="unsupported-file",
             ) from None
 
     @property
@@ -119,6 +123,7 @@ class Source:
                 "mend it first with a `replace-text` edit, or leave it out of `files`",
                 self.path,
                 error.lineno,
+                code="unparsable",
             ) from None
 
     @cached_property

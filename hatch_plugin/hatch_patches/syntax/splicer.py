@@ -66,6 +66,7 @@ class Splicer:
                     "aim the edit at its condition, or at the whole `if` statement",
                     source.path,
                     statement.lineno,
+                    code="bad-place",
                 )
         blocks = {id(block.body): block for block in map(source.block_of.__getitem__, touched)}
         splices: list[Splice] = []

@@ -86,7 +86,7 @@ def _unshipped(edit: ApplyDiff, path: str, package: Package) -> Problem:
     same = [one for one in owned if one.rpartition("/")[2] == path.rpartition("/")[2]]
     detail = f"nearest: {closest(path, same) or same[0]}" if same else ""
     message = f"{edit.source} names this file, but it is no part of the package"
-    return Problem(State.DRIFTED, message, hint, path, detail=detail)
+    return Problem(State.DRIFTED, message, hint, path, detail=detail, code="not-shipped")
 
 
 def _explain(edit: ApplyDiff, path: str, misfit: Misfit, package: Package) -> Miss:
@@ -108,7 +108,13 @@ def _explain(edit: ApplyDiff, path: str, misfit: Misfit, package: Package) -> Mi
 
 def _as_problem(path: str, miss: Miss) -> Problem:
     return Problem(
-        State.DRIFTED, f"expected {miss.expected}", miss.hint, path, miss.line, miss.nearest
+        State.DRIFTED,
+        f"expected {miss.expected}",
+        miss.hint,
+        path,
+        miss.line,
+        miss.nearest,
+        code="diff-mismatch",
     )
 
 
@@ -118,13 +124,16 @@ def _check_supported(
     for section in sections:
         if section.unsupported:
             hint = "leave it out through `files`; `write-file` can add or replace a binary file"
-            raise Refusal(f"a diff cannot patch {section.unsupported}", hint, path)
+            raise Refusal(
+                f"a diff cannot patch {section.unsupported}", hint, path, code="unsupported-diff"
+            )
         blind = section.old and any(not hunk.side("-") for hunk in section.hunks)
         if blind and not edit.stored.pinned and package.read(path):
             raise Refusal(
                 "a hunk adds lines with no context, so only a line number says where",
                 "make the diff without `-U0`, or pin `versions` to one release",
                 path,
+                code="unsupported-diff",
             )
 
 

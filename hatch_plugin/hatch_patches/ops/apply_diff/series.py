@@ -51,7 +51,7 @@ class Series:
         return self._files[path]
 
     def _drift(self, path: str, message: str, hint: str = REMAKE) -> None:
-        self.problems.append(Problem(State.DRIFTED, message, hint, path))
+        self.problems.append(Problem(State.DRIFTED, message, hint, path, code="diff-mismatch"))
 
     def _play(self, section: Section) -> None:
         old, new = section.old, section.new

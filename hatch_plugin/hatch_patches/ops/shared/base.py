@@ -24,6 +24,7 @@ from hatch_patches.ops.shared.selection import select
 from hatch_patches.syntax.package import Package
 
 P = TypeVar("P", bound=Params)
+Confirm = Callable[[Package], Sequence[Problem]]
 
 
 class Found(NamedTuple):
@@ -37,7 +38,7 @@ class Found(NamedTuple):
     problems: Sequence[Problem] = ()
     lookalikes: Sequence[int] = ()
     """Places that have the result but may always have had it. They can only make up the count."""
-    confirm: Callable[[Package], Sequence[Problem]] | None = None
+    confirm: Confirm | None = None
     """Asked after the patch's last edit, for harm that a later edit could still have mended."""
 
 

@@ -31,10 +31,13 @@ def digest_problems(
     """Why `what`, whose digest is `actual`, may not be replaced; nothing if it may."""
     if digest == actual or (digest is None and pinned):
         return []
+    remedy = {DIGEST.name: actual}
     if digest is None:
         message = f"{what} would be replaced, and no `digest` pins it"
         hint = f'add `digest = "{actual}"` to the edit, or set `versions` to one exact version'
-        return [Problem(State.REFUSED, message, hint, path, line)]
+        return [
+            Problem(State.REFUSED, message, hint, path, line, code="digest-needed", remedy=remedy)
+        ]
     message = f"{what} has changed: expected the digest {digest}, found {actual}"
     hint = f'carry what upstream changed over to the replacement, then set `digest = "{actual}"`'
-    return [Problem(State.DRIFTED, message, hint, path, line)]
+    return [Problem(State.DRIFTED, message, hint, path, line, code="digest-changed", remedy=remedy)]

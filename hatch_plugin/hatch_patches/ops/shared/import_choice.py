@@ -82,6 +82,7 @@ def absent_names(
                 path,
                 imports[0].statement.lineno,
                 f"nearest: {spell(imports)}",
+                code="missing-name",
             )
 
 

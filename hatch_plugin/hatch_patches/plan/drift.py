@@ -1,0 +1,81 @@
+"""Holds an edit to its `files` and `count`, and says what was found instead."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from hatch_patches import ops
+from hatch_patches.model.errors import closest
+from hatch_patches.model.patch import Edit
+from hatch_patches.model.problems import Problem, Refusal
+from hatch_patches.model.state import State
+from hatch_patches.ops.shared.base import COUNT, FILES, Found, Miss
+from hatch_patches.syntax.package import Package
+
+_DRIFT_HINT = (
+    "if upstream has fixed this, narrow `versions` or retire the patch; otherwise update the edit"
+)
+_SHOWN_PLACES = 20
+
+
+def no_files(edit: Edit, package: Package) -> Problem:
+    """The problem of an edit whose `files` select nothing, with the nearest path."""
+    python_only = ops.get(edit.op).python_only
+    patterns = edit[FILES.name] or ("**",)
+    paths = [path for path in package.paths() if path.endswith(".py") or not python_only]
+    paths = [path for path in paths if path not in patterns]
+    name = patterns[0].rpartition("/")[2]
+    moved = [path for path in paths if path.rpartition("/")[2] == name]
+    nearest = closest(patterns[0], moved or paths) or next(iter(moved), None)
+    kind = "Python file" if python_only else "file"
+    return Problem(
+        State.DRIFTED,
+        f"expected a {kind} that matches {', '.join(patterns)}; the package has none",
+        f"patterns start at the site-packages folder; {_DRIFT_HINT}",
+        detail=f"nearest: {nearest}" if nearest else "",
+        code="no-files",
+    )
+
+
+def miscount(edit: Edit, by_path: Mapping[str, Found], package: Package) -> list[Problem]:
+    """No problems if the places found in the edit's files make up its `count`."""
+    op, count = ops.get(edit.op), edit[COUNT.name]
+    places = [
+        f"{path}:{line}" if line in found.targets else f"{path}:{line} (already fixed)"
+        for path, found in by_path.items()
+        for line in sorted([*found.targets, *found.fixed])
+    ]
+    empty = [path for path, found in by_path.items() if not found.targets and not found.fixed]
+    needs_every_file = edit.defaults[COUNT.name] is None
+    if count is None or (empty and needs_every_file):
+        misses = {path: op.miss(edit, [path], package) for path in empty}
+        return [_drift(f"expected {miss.expected}", miss, path) for path, miss in misses.items()]
+
+    at_most = len(places) + sum(len(found.lookalikes) for found in by_path.values())
+    if count in (len(places), at_most) or (count == "+" and at_most):
+        return []
+    try:
+        miss = op.miss(edit, empty or list(by_path), package)
+    except (Refusal, RecursionError):  # A file that `find` had no need to parse.
+        miss = op.miss(edit, [], package)
+    wanted = {"+": "1 or more matches", 1: "1 match"}.get(count, f"{count} matches")
+    searched = f" in {len(by_path)} files" if len(by_path) > 1 else ""
+    message = f"expected {wanted} of {miss.expected}{searched}, found {len(places)}"
+    only_path = next(iter(by_path)) if len(by_path) == 1 else None
+    if count == "+" or len(places) < count:
+        return [_drift(message, miss, only_path, places)]
+    hint = f"if every one needs the edit, set `count = {len(places)}`; otherwise narrow it"
+    problem = _drift(message, Miss(miss.expected, hint=hint), only_path, places)
+    return [replace(problem, code="too-many-matches", remedy={COUNT.name: len(places)})]
+
+
+def _drift(message: str, miss: Miss, path: str | None, places: Sequence[str] = ()) -> Problem:
+    lines = [f"found: {place}" for place in places[:_SHOWN_PLACES]]
+    if len(places) > _SHOWN_PLACES:
+        lines.append(f"and {len(places) - _SHOWN_PLACES} more")
+    if miss.nearest:
+        where = ":".join(str(part) for part in (miss.path, miss.line) if part)
+        lines += [f"nearest: {where}", *(f"  {line}" for line in miss.nearest.splitlines())]
+    hint, detail = miss.hint or _DRIFT_HINT, "\n".join(lines)
+    return Problem(State.DRIFTED, message, hint, path, detail=detail, code="too-few-matches")
