@@ -26,7 +26,7 @@ def spliced(text: str, splices: Iterable[Splice], start: int = 0, end: int | Non
 
 
 class Change(NamedTuple):
-    """Splices into a file; or, without any, its whole new content (None deletes it)."""
+    """Either `splices` into a file, or its whole new `content`. With neither, it is deleted."""
 
     path: str
     splices: tuple[Splice, ...] = ()

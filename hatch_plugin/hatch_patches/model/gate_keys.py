@@ -33,6 +33,7 @@ def _specifier(value: str) -> str:
     return "".join(text.split())
 
 
+# Most patches have no requirement or marker, and their parsers are slow to import.
 def _requirement(value: str) -> str:
     from packaging.requirements import InvalidRequirement, Requirement
 

@@ -23,7 +23,10 @@ class BadValue(Exception):
 
 
 class Kind(Generic[T_co]):
-    """A type of value. `clean` returns its one spelling, as JSON data, or raises BadValue."""
+    """A type of value. `clean` checks a value and returns its canonical form, or raises BadValue.
+
+    That form goes into digests, so it must be JSON data, and the same in every release.
+    """
 
     def __init__(self, schema: Mapping[str, Any], clean: Callable[[object], T_co]) -> None:
         self.schema = schema
@@ -87,7 +90,7 @@ def _string(value: object) -> str:
     )
 
 
-def _filled(value: str) -> str:
+def _not_blank(value: str) -> str:
     if not value.strip():
         raise BadValue("is empty", "give it a value")
     return value
@@ -137,7 +140,7 @@ def _path(value: str) -> str:
 
 
 def one_or_more(kind: Kind[T]) -> Kind[tuple[T, ...]]:
-    """A list, for which one bare value may stand. Cleans to a tuple."""
+    """The kind for a list of these, or for a single one. Either cleans to a tuple."""
 
     def clean(value: object) -> tuple[T, ...]:
         items = value if isinstance(value, list | tuple) else [value]
@@ -160,7 +163,7 @@ def choice(*options: str) -> Kind[str]:
 
 STRING = Kind({"type": "string"}, _string)
 """Any string, kept as it is."""
-TEXT = Kind({"type": "string", "minLength": 1}, _string).then(_filled)
+TEXT = Kind({"type": "string", "minLength": 1}, _string).then(_not_blank)
 """A string that is not blank, kept as it is."""
 WORD = TEXT.then(str.strip)
 FLAG = Kind({"type": "boolean"}, _flag)

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 
 def normalized(name: str) -> str:
-    """A distribution's name in its one spelling. `packaging.utils` is too slow to import."""
+    """A distribution's name as PEP 503 normalizes it. `packaging.utils` is too slow to import."""
     return re.sub(r"[-_.]+", "-", name).lower()
 
 
@@ -23,7 +23,7 @@ def short_digest(data: bytes) -> str:
 
 @dataclass(frozen=True)
 class Edit:
-    """One `[[edit]]` table. `edit["key"]` is the cleaned value, or the key's default."""
+    """One `[[edit]]` table, as it is stored. An op reads it through its `Params`, with types."""
 
     op: str
     values: Mapping[str, Any]
@@ -35,6 +35,7 @@ class Edit:
     """Whether the patch is for one exact version, which makes a `digest` key optional."""
 
     def __getitem__(self, key: str) -> Any:
+        """A key's cleaned value, or its default."""
         return self.values[key] if key in self.values else self.defaults[key]
 
 

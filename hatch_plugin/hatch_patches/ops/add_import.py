@@ -14,8 +14,7 @@ from hatch_patches.ops.shared.code_keys import IMPORTS
 from hatch_patches.ops.shared.import_choice import identity, imports_in
 from hatch_patches.syntax.package import Package
 from hatch_patches.syntax.preamble import insert_at, is_future, preamble_length
-from hatch_patches.syntax.search import Definition
-from hatch_patches.syntax.source import Source, parse
+from hatch_patches.syntax.source import Definition, Source, parse
 from hatch_patches.syntax.splicer import Splicer
 
 
@@ -32,8 +31,14 @@ def _validate(edit: AddImport) -> None:
 
 
 def _is_metadata(statement: ast.stmt) -> bool:
-    """`__version__ = ...` and the like, which by custom may precede the imports."""
-    targets = getattr(statement, "targets", None) or [getattr(statement, "target", None)]
+    """Whether a statement is like `__version__ = ...`, which by custom may precede the imports."""
+    match statement:
+        case ast.Assign() | ast.Delete():
+            targets = statement.targets
+        case ast.AnnAssign() | ast.AugAssign() | ast.For():
+            targets = [statement.target]
+        case _:
+            return False
     return all(isinstance(name, ast.Name) and name.id.startswith("__") for name in targets)
 
 
@@ -58,14 +63,15 @@ def _first_use(body: Sequence[ast.stmt], name: str) -> int:
 
 
 def _is_last_binding(name: str, statement: ast.stmt, source: Source) -> bool:
-    from hatch_patches.analysis.scopes import Scopes
+    from hatch_patches.analysis.scopes import Scopes  # Slow to import.
 
     scopes, end = Scopes(source), source.span(statement)[1]
-    return all(source.span(one.node)[0] < end for one in scopes.bindings(name, scopes.module))
+    bindings = scopes.bindings(name, scopes.module)
+    return all(source.span(binding.node)[0] < end for binding in bindings)
 
 
 def _provider(wanted: Imported, source: Source, at_end: bool) -> ast.stmt | None:
-    """The same import, if the file makes it unconditionally, where it serves as well as ours."""
+    """The top-level statement that already makes this import, in a place that serves as well."""
     body = source.tree.body
     for position, statement in enumerate(body):
         if identity(wanted) not in map(identity, imported_by(source, statement)):
@@ -106,22 +112,17 @@ def _find(edit: AddImport, path: str, package: Package) -> Found:
     )
 
 
-def _meaning(imported: Imported) -> str:
-    """What the variable then is: `import a.b` binds `a`, as `import a` does."""
-    return imported.full_name if imported.name or imported.alias.asname else imported.bound
-
-
 def _clashes(added: Sequence[Imported], path: str, package: Package) -> Iterator[Problem]:
-    """An import may not take a name from another import or a definition that stays."""
+    """A problem for each added import whose name another import or a definition also binds."""
     if package.read(path) is None:
         return
     source = package.source(path)
     for statement in source.tree.body:
-        meanings = {one.bound: _meaning(one) for one in imported_by(source, statement)}
+        targets = {old.bound: old.target for old in imported_by(source, statement)}
         if isinstance(statement, Definition):
-            meanings[statement.name] = ""
+            targets[statement.name] = ""
         for new in added:
-            if new.bound != "*" and meanings.get(new.bound, _meaning(new)) != _meaning(new):
+            if new.bound != "*" and targets.get(new.bound, new.target) != new.target:
                 message = f"`{spell([new])}` binds `{new.bound}`, which is something else here"
                 hint = "use another name with `as`; `replace-import` or `insert-code` can rebind it"
                 yield Problem(

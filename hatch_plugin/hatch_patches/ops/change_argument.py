@@ -67,16 +67,17 @@ def _splices(
     if call in nodes_in_strings(statement):  # Positions there are unreliable: edit a copy.
         start, end = locate(source, statement, call)
         alone = Source("call", f"({source.text[start:end]})".encode())
-        line = alone.tree.body[0]
-        assert isinstance(line, ast.Expr) and isinstance(line.value, ast.Call)
-        code = spliced(alone.text, _splices(edit, alone, line, line.value))[1:-1]
+        holder = alone.tree.body[0]
+        assert isinstance(holder, ast.Expr) and isinstance(holder.value, ast.Call)
+        code = spliced(alone.text, _splices(edit, alone, holder, holder.value))[1:-1]
         return [fitted(source, statement, call, code)]
     keyword, new_value = _keyword(call, edit.name), edit.value or ""
     if keyword is None:
-        form = Source("value", f"f({edit.name}=_)".encode())
-        line = form.tree.body[0]
-        blank = next(node.value for node in ast.walk(line) if isinstance(node, ast.keyword))
-        value = fitted(form, line, blank, new_value).text
+        # A dummy call shows whether the value needs parentheses as an argument.
+        dummy = Source("value", f"f({edit.name}=_)".encode())
+        holder = dummy.tree.body[0]
+        blank = next(node.value for node in ast.walk(holder) if isinstance(node, ast.keyword))
+        value = fitted(dummy, holder, blank, new_value).text
         return with_keyword(source, call, f"{edit.name}={value}")
     if edit.remove:
         return without_item(source, call, keyword)
@@ -116,7 +117,9 @@ def _find(edit: ChangeArgument, path: str, package: Package) -> Found:
             problems += _refusals(edit, source, statement, call)
         elif _keyword(call, edit.rename):
             lookalikes.append(call.lineno)
-    change = Change(path, tuple(sorted(splices, key=lambda one: one[:2]))) if splices else None
+    change = (
+        Change(path, tuple(sorted(splices, key=lambda splice: splice[:2]))) if splices else None
+    )
     return Found(
         targets, fixed, change, problems, lookalikes, knows_value("value", edit.value, path)
     )

@@ -13,9 +13,11 @@ from hatch_patches.ops.shared.code_keys import EXPRESSION
 from hatch_patches.ops.shared.misses import definition_miss, miss_near, parsed
 from hatch_patches.ops.shared.unbound import knows_value
 from hatch_patches.syntax.fitting import expression, fitted
+from hatch_patches.syntax.nearest import Candidate
 from hatch_patches.syntax.package import Package
 from hatch_patches.syntax.pattern import same
-from hatch_patches.syntax.search import Definition, definitions, has_decorator
+from hatch_patches.syntax.search import definitions, has_decorator
+from hatch_patches.syntax.source import Definition
 
 
 class ChangeDefault(Params):
@@ -53,8 +55,6 @@ def _find(edit: ChangeDefault, path: str, package: Package) -> Found:
 
 
 def _miss(edit: ChangeDefault, paths: Sequence[str], package: Package) -> Miss:
-    from hatch_patches.syntax.nearest import Candidate
-
     within, sources = edit.within, parsed(paths, package)
     expected = f"a default for `{edit.name}` in `{within}`"
     for source in sources:

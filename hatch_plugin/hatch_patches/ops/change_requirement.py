@@ -38,7 +38,7 @@ class ChangeRequirement(Params):
 
 
 def _requirements(source: Source) -> list[re.Match[str]]:
-    """The description below the first empty line may quote anything, and is not searched."""
+    """The `Requires-Dist` headers. The description, below the first empty line, may quote any."""
     blank = re.search(r"^\r?\n", source.text, re.MULTILINE)
     return list(_REQUIREMENT.finditer(source.text, 0, blank.start() if blank else len(source.text)))
 
@@ -84,7 +84,7 @@ def _find(edit: ChangeRequirement, path: str, package: Package) -> Found:
 def _miss(edit: ChangeRequirement, paths: Sequence[str], package: Package) -> Miss:
     source = package.source(package.metadata_path)
     expected = f"`Requires-Dist: {edit.name}`"
-    lines = {normalized(m["name"]): m.start() for m in _requirements(source)}
+    lines = {normalized(match["name"]): match.start() for match in _requirements(source)}
     if (name := closest(edit.name, lines.keys() - {edit.name})) is None:
         return Miss(expected)
     line = source.line_of(lines[name])

@@ -24,10 +24,11 @@ from hatch_patches.syntax.layout import reindent
 from hatch_patches.syntax.package import Package
 from hatch_patches.syntax.pattern import same
 from hatch_patches.syntax.preamble import is_future
-from hatch_patches.syntax.source import Source
+from hatch_patches.syntax.source import Source, Try
 from hatch_patches.syntax.splicer import Splicer
 
 _CATCHING = {"ImportError", "ModuleNotFoundError", "Exception", "BaseException"}
+_FUNCTION = ast.FunctionDef | ast.AsyncFunctionDef
 
 
 class GuardImport(ImportChoice):
@@ -38,7 +39,8 @@ class GuardImport(ImportChoice):
 
 
 def _catches(kinds: ast.AST, imported: Imported) -> bool:
-    caught = {getattr(node, "id", "") for node in ast.walk(kinds)}
+    """Whether `kinds` names an exception that a failure of this import would raise."""
+    caught = {node.id for node in ast.walk(kinds) if isinstance(node, ast.Name)}
     if imported.name:  # A missing name is not a missing module.
         caught.discard("ModuleNotFoundError")
     return bool(caught & _CATCHING)
@@ -47,21 +49,24 @@ def _catches(kinds: ast.AST, imported: Imported) -> bool:
 def _handler(imported: Imported, source: Source) -> list[ast.stmt] | None:
     """What runs when this import fails; None if the error gets through or is raised again."""
     statement: ast.AST = imported.statement
-    while isinstance(statement, ast.stmt) and not hasattr(statement, "args"):
+    while isinstance(statement, ast.stmt) and not isinstance(statement, _FUNCTION):
         owner, body = source.block_of[statement]
-        for clause in getattr(owner, "handlers", ()) if body is getattr(owner, "body", 0) else ():
-            if clause.type is None or _catches(clause.type, imported):
-                return None if isinstance(clause.body[-1], ast.Raise) else clause.body
-        for item in getattr(owner, "items", ()):
-            if "suppress(" in source.segment(item.context_expr) and _catches(item, imported):
-                return []
+        if isinstance(owner, Try) and body is owner.body:
+            for clause in owner.handlers:
+                if clause.type is None or _catches(clause.type, imported):
+                    return None if isinstance(clause.body[-1], ast.Raise) else clause.body
+        elif isinstance(owner, ast.With | ast.AsyncWith):
+            for item in owner.items:
+                if "suppress(" in source.segment(item.context_expr) and _catches(item, imported):
+                    return []
         statement = owner
     return None
 
 
 def _binds_fallback(handler: Sequence[ast.stmt], name: str, fallback: str) -> bool:
     return any(
-        same(getattr(statement, "value", None), expression(fallback))
+        isinstance(statement, ast.Assign | ast.AnnAssign | ast.AugAssign)
+        and same(statement.value, expression(fallback))
         and name in bound_by([statement])
         for statement in handler
     )
@@ -93,20 +98,25 @@ def _find(edit: GuardImport, path: str, package: Package) -> Found:
     imports = chosen(edit, source)
     handlers = {imported: _handler(imported, source) for imported in imports}
     problems = list(absent_names(edit, imports, path, package))
-    bare = [imported for imported in imports if handlers[imported] is None]
-    if not bare:
-        done = all(h and _binds_fallback(h, one.bound, fallback) for one, h in handlers.items())
+    unguarded = [imported for imported in imports if handlers[imported] is None]
+    if not unguarded:
+        done = all(
+            handler and _binds_fallback(handler, imported.bound, fallback)
+            for imported, handler in handlers.items()
+        )
         lines = [imported.statement.lineno for imported in imports[:1] if done]
         return Found(fixed=lines, problems=problems)
 
     splicer = Splicer(source)
-    for group in by_statement(bare).values():
+    for group in by_statement(unguarded).values():
         # A guard each, so that one missing name does not take the others with it.
-        take_out(splicer, source, group, "\n".join(_guarded(i, source, fallback) for i in group))
+        guards = [_guarded(imported, source, fallback) for imported in group]
+        take_out(splicer, source, group, "\n".join(guards))
+    problems += [problem for imported in unguarded for problem in _refusals(imported, source)]
     return Found(
-        targets=[bare[0].statement.lineno],
+        targets=[unguarded[0].statement.lineno],
         change=splicer.change(),
-        problems=[*problems, *(one for imported in bare for one in _refusals(imported, source))],
+        problems=problems,
         confirm=knows_value("fallback", edit.fallback, path),
     )
 

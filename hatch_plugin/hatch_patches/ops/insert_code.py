@@ -16,7 +16,7 @@ from hatch_patches.syntax.package import Package
 from hatch_patches.syntax.pattern import Pattern, same
 from hatch_patches.syntax.preamble import insert_at, preamble_length
 from hatch_patches.syntax.search import definitions, search
-from hatch_patches.syntax.source import Source, parse
+from hatch_patches.syntax.source import Definition, Source, parse
 from hatch_patches.syntax.splicer import Splicer
 
 _JUMPS = ast.Return | ast.Raise | ast.Continue | ast.Break
@@ -34,7 +34,7 @@ class InsertCode(Params):
     count = COUNT
 
     @property
-    def anchor(self) -> str:
+    def pattern(self) -> str:
         """The pattern in `before` or `after`; empty if the edit has `at`."""
         return self.before or self.after or ""
 
@@ -59,10 +59,11 @@ def _gaps(edit: InsertCode, source: Source) -> Iterator[_Gap]:
             body = owner.body
             yield _Gap(body, len(body) if edit.at == "end" else preamble_length(body))
         return
-    matches = search(Pattern(edit.anchor), source, within)
+    matches = search(Pattern(edit.pattern), source, within)
     for anchor in dict.fromkeys(match.statements[0 if edit.before else -1] for match in matches):
         body = source.block_of[anchor].body
-        yield _Gap(body, body.index(anchor) + bool(edit.after), anchor)
+        position = body.index(anchor)
+        yield _Gap(body, position + 1 if edit.after else position, anchor)
 
 
 def _find(edit: InsertCode, path: str, package: Package) -> Found:
@@ -71,7 +72,7 @@ def _find(edit: InsertCode, path: str, package: Package) -> Found:
     fixed, open_gaps = [], []
     present: set[ast.AST] = set()
     for gap in _gaps(edit, source):
-        start = gap.position - len(code) * goes_above
+        start = gap.position - len(code) if goes_above else gap.position
         if start >= 0 and same(there := gap.body[start : start + len(code)], code):
             fixed.append(gap.line)
             present.update(node for statement in there for node in ast.walk(statement))
@@ -86,12 +87,12 @@ def _find(edit: InsertCode, path: str, package: Package) -> Found:
             splicer.insert_before(gap.body[gap.position], edit.code)
         else:
             insert_at(splicer, gap.body, gap.position, edit.code)
-    problems = [problem for gap in targets for problem in _harm(gap, source)]
+    problems = [problem for gap in targets for problem in _refusals(gap, source)]
     change = splicer.change() if targets else None
     return Found([gap.line for gap in targets], fixed, change, problems)
 
 
-def _harm(gap: _Gap, source: Source) -> Iterator[Problem]:
+def _refusals(gap: _Gap, source: Source) -> Iterator[Problem]:
     if gap.position and isinstance(jump := gap.body[gap.position - 1], _JUMPS):
         word = type(jump).__name__.lower()
         message = f"the code would never run, as it would follow `{word}`"
@@ -99,7 +100,7 @@ def _harm(gap: _Gap, source: Source) -> Iterator[Problem]:
         yield Problem(State.REFUSED, message, hint, source.path, jump.lineno, code="bad-place")
     elif gap.anchor and gap.position < preamble_length(gap.body):
         owner = source.block_of[gap.anchor].owner
-        if isinstance(owner, ast.Module) or hasattr(owner, "decorator_list"):
+        if isinstance(owner, ast.Module | Definition):
             message = "the code would come before a docstring or a `__future__` import"
             yield Problem(
                 State.REFUSED,
@@ -114,7 +115,7 @@ def _harm(gap: _Gap, source: Source) -> Iterator[Problem]:
 def _miss(edit: InsertCode, paths: Sequence[str], package: Package) -> Miss:
     within = edit.within
     if not edit.at:
-        return pattern_miss(edit.anchor, within, paths, package)
+        return pattern_miss(edit.pattern, within, paths, package)
     expected = f"the {edit.at} of " + (f"`{within}`" if within else "a file")
     undefined = definition_miss(expected, within, parsed(paths, package)) if within else None
     return undefined or Miss(expected)

@@ -49,9 +49,9 @@ def _own_nodes(match: Match) -> set[ast.AST]:
     own: set[ast.AST] = set()
     pending: list[ast.AST] = [*match.nodes]
     while pending:
-        # Nodes without a position, such as operators, are shared between places.
         if (node := pending.pop()) not in captured:
-            own.update([node] if hasattr(node, "lineno") else [])
+            if hasattr(node, "lineno"):  # Others, such as operators, are shared between places.
+                own.add(node)
             pending += ast.iter_child_nodes(node)
     return own
 
@@ -60,7 +60,7 @@ def _as_source(pattern: Pattern) -> Source:
     return Source("", masked(pattern.code).encode())
 
 
-def _holders(matches: Sequence[Match]) -> set[type[ast.AST]]:
+def _parent_types(matches: Sequence[Match]) -> set[type[ast.AST]]:
     """The kinds of node that the matches are directly in."""
     nodes = {match.nodes[0] for match in matches}
     return {
@@ -78,18 +78,23 @@ def _results(old: Pattern, new: Pattern, source: Source, within: str | None) -> 
     results, kept = search(new, source, within), search(new, _as_source(old))
     if not kept:
         return results
-    # `with` is what is left of `find`. After a removal of statements, or as a mere name, it was
-    # there before; `f(x)` shows that `f(x).decode()` is mended, unless `f(x).strip()` is there.
+    # `with` is a part of `find`, so a match of it may have been there all along. As statements or
+    # a mere name it proves nothing. `f(x)` does show that `f(x).decode()` is mended, unless it
+    # still stands in the same kind of place, as in `f(x).strip()`.
     if not old.expression or isinstance(new.expression, ast.Name | ast.Constant):
         return []
-    return results if _holders(kept).isdisjoint(_holders(results)) else []
+    return results if _parent_types(kept).isdisjoint(_parent_types(results)) else []
 
 
 def _matches(old: Pattern, new: Pattern, source: Source, within: str | None) -> list[Match]:
-    """The matches of `find` that `with` can stand for, none in what another one spells out."""
+    """The matches of `find` that `with` can replace, without those in another's own nodes."""
     matches = search(old, source, within)
     if old.expression and not new.expression:
-        matches = [m for m in matches if is_statement(m) or (is_decorator(m) and not new.code)]
+        matches = [
+            match
+            for match in matches
+            if is_statement(match) or (is_decorator(match) and not new.code)
+        ]
     kept: list[Match] = []
     taken: set[ast.AST] = set()
     for match in matches:
@@ -99,7 +104,7 @@ def _matches(old: Pattern, new: Pattern, source: Source, within: str | None) -> 
     return kept
 
 
-def _is_telling(edit: ReplaceCode, new: Pattern) -> bool:
+def _is_distinctive(edit: ReplaceCode, new: Pattern) -> bool:
     """Whether `with` is too particular to be in the file by chance."""
     if edit.within:
         return True
@@ -120,7 +125,7 @@ def _find(edit: ReplaceCode, path: str, package: Package) -> Found:
     return Found(
         targets=[match.line for match in targets],
         change=Change(path, tuple(rewrite(source, targets, new))) if targets else None,
-        lookalikes=[result.line for result in results if _is_telling(edit, new)],
+        lookalikes=[result.line for result in results if _is_distinctive(edit, new)],
         confirm=keeps_names(source, [node for match in targets for node in match.nodes]),
     )
 

@@ -13,8 +13,8 @@ from hatch_patches.ops.shared.misses import definition_miss, parsed
 from hatch_patches.ops.shared.unbound import bound_by, keeps_names
 from hatch_patches.syntax.package import Package
 from hatch_patches.syntax.pattern import Pattern
-from hatch_patches.syntax.search import Definition, definitions, has_decorator, search
-from hatch_patches.syntax.source import NEWLINE, Source, parse
+from hatch_patches.syntax.search import definitions, has_decorator, search
+from hatch_patches.syntax.source import NEWLINE, Definition, Source, parse
 from hatch_patches.syntax.splicer import Splicer
 
 
@@ -50,42 +50,45 @@ def _dotted_name(edit: ReplaceDefinition) -> str:
 
 
 def _digest_of(source: Source, definition: Definition) -> str:
-    """Taken from the text, since trees and tokens differ between Python versions."""
+    """The digest of a definition's dedented text. Trees and tokens differ between Pythons."""
     indent = source.indent(definition.lineno)
     lines = NEWLINE.split(source.segment(definition).rstrip("; \t"))
     text = "\n".join(line.removeprefix(indent).rstrip() for line in lines)
     return short_digest(text.encode("utf-8", "surrogateescape"))
 
 
-def _role(definition: Definition) -> list[bool]:
-    """Overloads and a property's accessors share a name, and none can replace another."""
-    return [has_decorator(definition, role) for role in ("overload", "setter", "deleter")]
+def _role(definition: Definition) -> set[str]:
+    """The decorators that tell an overload or a property's accessor from others of its name."""
+    return {role for role in ("overload", "setter", "deleter") if has_decorator(definition, role)}
 
 
 def _find(edit: ReplaceDefinition, path: str, package: Package) -> Found:
     source, name, code = package.source(path), _dotted_name(edit), parse(edit.code).body
     found = definitions(source, name)
     new = [
-        one for one in code if isinstance(one, Definition) and f".{name}".endswith(f".{one.name}")
+        node
+        for node in code
+        if isinstance(node, Definition) and f".{name}".endswith(f".{node.name}")
     ]
-    roles = [_role(one) for one in new] or [[False] * 3]
-    found = [one for one in found if _role(one) in roles] or found
+    roles = [_role(node) for node in new] or [set()]
+    found = [node for node in found if _role(node) in roles] or found
 
     results = search(Pattern(edit.code), source, as_statements=True) if found else []
-    fixed = [match for match in results if any(one in match.statements for one in found)]
-    old = [one for one in found if not any(one in match.statements for match in fixed)]
-    pinned = [one for one in old if _digest_of(source, one) == edit.digest]
-    if pinned or (fixed and edit.digest):
-        old = pinned  # Of several with this name, the digest says which is meant.
+    fixed = [match for match in results if any(node in match.statements for node in found)]
+    old = [node for node in found if not any(node in match.statements for match in fixed)]
+    named = [node for node in old if _digest_of(source, node) == edit.digest]
+    if named or (fixed and edit.digest):
+        old = named  # Of several with this name, the digest says which is meant.
     splicer = Splicer(source)
     problems = []
-    for one in old:
-        splicer.replace([one], edit.code)
+    for node in old:
+        splicer.replace([node], edit.code)
+        actual = _digest_of(source, node)
         problems += digest_problems(
-            edit.digest, edit.stored.pinned, _digest_of(source, one), f"`{name}`", path, one.lineno
+            edit.digest, edit.stored.pinned, actual, f"`{name}`", path, node.lineno
         )
     return Found(
-        targets=[one.lineno for one in old],
+        targets=[node.lineno for node in old],
         fixed=[match.line for match in fixed],
         change=splicer.change() if old else None,
         problems=problems,

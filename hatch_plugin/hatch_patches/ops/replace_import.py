@@ -38,32 +38,32 @@ class ReplaceImport(ImportChoice):
 
 
 def _plain_imports(code: str, source: Source) -> list[Imported]:
-    """What code imports, if it does nothing else."""
+    """The imports that code makes; none if it holds any other statement."""
     is_plain = all(isinstance(statement, ImportStatement) for statement in parse(code).body)
     return imports_in(code, source) if is_plain else []
 
 
-def _moved(edit: ReplaceImport, source: Source) -> list[Imported]:
+def _new_imports(edit: ReplaceImport, source: Source) -> list[Imported]:
     """The file's imports that `with` would make."""
     wanted = {identity(imported) for imported in _plain_imports(edit.with_, source)}
     imports = all_imports(source) if wanted else []
     return [imported for imported in imports if identity(imported) in wanted]
 
 
-def _old_or_moved(edit: ReplaceImport, source: Source) -> list[Imported]:
-    return [*chosen(edit, source), *_moved(edit, source)]
+def _old_and_new_imports(edit: ReplaceImport, source: Source) -> list[Imported]:
+    return [*chosen(edit, source), *_new_imports(edit, source)]
 
 
 def _results(
     edit: ReplaceImport, source: Source, new: Sequence[Imported]
 ) -> list[ast.stmt | ast.alias]:
-    """The nodes that already are `with`, or a block's share of it, in any order and grouping."""
+    """The nodes that already are `with`. Its imports may be in any order and grouping."""
     if not new:
         matches = search(Pattern(edit.with_), source, as_statements=True)
         return [statement for match in matches for statement in match.statements]
     needed = {identity(imported) for imported in new if imported.bound not in edit.names}
     blocks: dict[int, list[Imported]] = {}
-    for imported in _moved(edit, source):
+    for imported in _new_imports(edit, source):
         blocks.setdefault(id(source.block_of[imported.statement].body), []).append(imported)
     complete = [group for group in blocks.values() if needed <= set(map(identity, group))]
     return [imported.alias for group in complete for imported in group]
@@ -72,19 +72,24 @@ def _results(
 def _is_fixed(
     edit: ReplaceImport, source: Source, new: Sequence[Imported], package: Package
 ) -> bool:
-    """Whether the new imports serve the code that needs them, and the files have them all."""
-    from hatch_patches.ops.shared.lost_names import failing_uses
+    """Whether upstream has every import of `with`, each in reach of the code that uses it."""
+    from hatch_patches.ops.shared.lost_names import failing_uses  # Slow to import.
 
     if failing_uses(source, [imported.bound for imported in new], package):
         return False
-    moved = _moved(edit, source)
-    is_whole = set(map(identity, moved)) == set(map(identity, new))
-    return is_whole or not any(absent_names(edit, moved, source.path, package, _old_or_moved))
+    present = _new_imports(edit, source)
+    is_whole = set(map(identity, present)) == set(map(identity, new))
+    return is_whole or not any(
+        absent_names(edit, present, source.path, package, _old_and_new_imports)
+    )
 
 
 def _places(old: Sequence[Imported], source: Source, is_plain: bool) -> list[list[Imported]]:
-    """The imports that one copy of `with` replaces: a block's, or only neighbours if it can be
-    shared out. An import at the end of a file may be there to avoid a cycle."""
+    """The old imports, in groups that one copy of `with` replaces.
+
+    A group is all of a block's. If `with` is plain imports, it is only a run of neighbouring
+    statements, as an import at the end of a file may be there to avoid a cycle.
+    """
     statements = by_statement(old)
     places: dict[tuple[int, int], list[Imported]] = {}
     for statement, group in statements.items():
@@ -109,23 +114,25 @@ def _find(edit: ReplaceImport, path: str, package: Package) -> Found:
     splicer = Splicer(source)
     for here in _places(old, source, bool(new)):
         first, *others = by_statement(here).values()
-        take_out(splicer, source, first, _share(edit, new, old, here))
+        take_out(splicer, source, first, _replacement(edit, new, old, here))
         for group in others:
             take_out(splicer, source, group)
     return Found(
         targets=[old[0].statement.lineno],
         change=splicer.change(),
         problems=list(
-            absent_names(edit, _old_or_moved(edit, source), path, package, _old_or_moved)
+            absent_names(
+                edit, _old_and_new_imports(edit, source), path, package, _old_and_new_imports
+            )
         ),
         confirm=keeps_names(source, [imported.alias for imported in old]),
     )
 
 
-def _share(
+def _replacement(
     edit: ReplaceImport, new: Sequence[Imported], old: Sequence[Imported], here: Sequence[Imported]
 ) -> str:
-    """`with` for one place, without the names that it does not import: they could shadow."""
+    """`with` for one place, without the names that only other places import: they could shadow."""
     elsewhere = {*edit.names, *(imported.bound for imported in old)}
     elsewhere -= {name for imported in here for name in (imported.bound, imported.alias.name)}
     share = [imported for imported in new if imported.bound not in elsewhere]

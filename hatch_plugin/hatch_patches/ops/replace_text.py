@@ -11,6 +11,7 @@ from hatch_patches.model.keys import STRING, BadValue, Params, required
 from hatch_patches.model.problems import Refusal
 from hatch_patches.ops.shared.base import COUNT, FILES, Found, Miss, Op
 from hatch_patches.syntax.encoding import is_binary
+from hatch_patches.syntax.nearest_text import nearest_text
 from hatch_patches.syntax.package import Package
 from hatch_patches.syntax.source import Source
 
@@ -32,7 +33,7 @@ def _validate(edit: ReplaceText) -> None:
 
 
 def _pattern(text: str) -> str:
-    """A line end matches any line end, unless the text spells out a carriage return."""
+    """A regex for the text. A line end matches any, unless the text has a carriage return."""
     if "\r" in text:
         return re.escape(text)
     return r"(?:\r\n|\r(?!\n)|\n)".join(map(re.escape, text.split("\n")))
@@ -53,9 +54,9 @@ def _is_evidence(edit: ReplaceText, source: Source, start: int, end: int) -> boo
         return False
     if new not in old:
         # Without an exact count, or a name in it, any file could hold `with`.
-        is_telling = edit.count != "+" and any(map(str.isidentifier, _words(new)))
-        return is_telling or bool(_words(old) & _words(new))
-    # Only a removal. The rest shows that it was made if its line now ends where the cut is.
+        is_distinctive = edit.count != "+" and any(map(str.isidentifier, _words(new)))
+        return is_distinctive or bool(_words(old) & _words(new))
+    # The edit only removes text. What is left proves that if its line ends where the cut was.
     left, _, right = old.partition(new)
     one_line = "\n" not in (left + right)
     bare = not (left and before.strip()) and not (right and after.strip())
@@ -68,9 +69,11 @@ def _search(edit: ReplaceText, source: Source) -> tuple[list[Span], list[Span]]:
     targets = [match.span() for match in re.finditer(_pattern(old), source.text)]
     if not new.strip():
         return targets, []
-    whole_words = r"\b" * bool(re.match(r"\w", new)) + _pattern(new)
-    whole_words += r"\b" * bool(re.match(r"\w", new[-1]))
-    results = [match.span() for match in re.finditer(whole_words, source.text)]
+    opening = r"\b" if re.match(r"\w", new) else ""
+    closing = r"\b" if re.match(r"\w", new[-1]) else ""
+    results = [
+        match.span() for match in re.finditer(opening + _pattern(new) + closing, source.text)
+    ]
     results = [span for span in results if _is_evidence(edit, source, *span)]
     if old in new:
         return _outside(targets, results), results
@@ -107,13 +110,14 @@ def _find(edit: ReplaceText, path: str, package: Package) -> Found:
 
 
 def _miss(edit: ReplaceText, paths: Sequence[str], package: Package) -> Miss:
-    from hatch_patches.syntax.nearest_text import nearest_text
-
     text = edit.find
-    expected = f"the text {text[:100]!r}" + "..." * (len(text) > 100)
+    expected = f"the text {text[:100]!r}..." if len(text) > 100 else f"the text {text!r}"
     texts = [package.source(path) for path in paths if not is_binary(package.read(path) or b"")]
-    sources = [one for one in texts if not _search(edit, one)[0]]
-    near = [(found, one.path) for one in sources if (found := nearest_text(text, one.text))]
+    near = [
+        (nearest, source.path)
+        for source in texts
+        if not _search(edit, source)[0] and (nearest := nearest_text(text, source.text))
+    ]
     if not near:
         return Miss(expected)
     best, path = max(near)

@@ -26,7 +26,7 @@ class WriteFile(Params):
 
 
 def file_digest(data: bytes) -> str:
-    """The same for a text file with LF and with CRLF, as wheels for two platforms may have it."""
+    """A file's digest. LF and CRLF give the same, as wheels for two platforms may differ so."""
     return short_digest(data if is_binary(data) else data.replace(b"\r\n", b"\n"))
 
 

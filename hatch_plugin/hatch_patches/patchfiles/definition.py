@@ -28,9 +28,9 @@ from hatch_patches.ops.shared.base import SOURCE
 
 
 def _tables(value: object) -> list[dict[str, Any]]:
-    if not isinstance(value, list) or not value or not all(isinstance(v, dict) for v in value):
-        raise BadValue("must be a list of tables", "start each with double brackets: [[...]]")
-    return value
+    if isinstance(value, list) and value and all(isinstance(item, dict) for item in value):
+        return value
+    raise BadValue("must be a list of tables", "start each with double brackets: [[...]]")
 
 
 def _seconds(value: object) -> float:
@@ -40,6 +40,7 @@ def _seconds(value: object) -> float:
 
 
 def _program(value: str) -> str:
+    # Imported here, as only a `run` check needs the parser.
     from hatch_patches.syntax.layout import dedent
     from hatch_patches.syntax.source import parse
 
@@ -165,10 +166,14 @@ def read_patch(
     read_source: Callable[[str], bytes],
     file: Path | None = None,
 ) -> Patch:
-    """Raises BadPatch with every fault. `read_source` reads a `source` or raises BadValue."""
+    """The patch that a parsed file defines. Raises BadPatch with every fault.
+
+    `read_source` returns the file that a `source` key names, or raises BadValue.
+    """
     faults: list[BadValue] = []
 
-    def attempt(read: Callable[..., Any], *arguments: object) -> Any:
+    def collect(read: Callable[..., Any], *arguments: object) -> Any:
+        """What `read` returns; or None, with its faults noted."""
         try:
             return read(*arguments)
         except BadPatch as bad:
@@ -176,14 +181,17 @@ def read_patch(
             return None
 
     def tables(name: str) -> list[tuple[str, dict[str, Any]]]:
+        """Each table of this name, after the words that place it in a message."""
         value = document.get(name)
         numbered = enumerate(value if isinstance(value, list) else (), 1)
-        return [(f"{name} {n}: ", table) for n, table in numbered if isinstance(table, dict)]
+        return [(f"{name} {number}: ", item) for number, item in numbered if isinstance(item, dict)]
 
-    values = attempt(read_table, document, PATCH_KEYS)
+    values = collect(read_table, document, PATCH_KEYS)
     pinned = bool(values and re.fullmatch(r"===?[^,* ]+", " ".join(values["versions"])))
-    edits = [attempt(read_edit, table, read_source, pinned, at) for at, table in tables("edit")]
-    checks = [attempt(_read_check, table, at) for at, table in tables("check")]
+    edits = [
+        collect(read_edit, table, read_source, pinned, where) for where, table in tables("edit")
+    ]
+    checks = [collect(_read_check, table, where) for where, table in tables("check")]
     if faults:
         raise BadPatch(faults)
     return Patch(
@@ -191,7 +199,13 @@ def read_patch(
         packages=values["package"],
         reason=values["reason"],
         edits=tuple(edits),
-        gate=Gate(*(values[n] for n in ("versions", "when", "when-any", "unless", "environment"))),
+        gate=Gate(
+            values["versions"],
+            values["when"],
+            values["when-any"],
+            values["unless"],
+            values["environment"],
+        ),
         checks=tuple(checks),
         upstream=values["upstream"],
         optional=values["optional"],

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from hatch_patches.model.keys import BadValue
+from hatch_patches.syntax.encoding import detect
 
 if sys.version_info >= (3, 11):
     import tomllib
@@ -18,7 +19,7 @@ MAX_PATCH_MIB = 1
 MAX_SOURCE_MIB = 16
 MAX_KEY_DEPTH = 100
 
-_SLIPS = (
+_HINT_BY_MISTAKE = (
     ("^```", "delete the Markdown fences around the TOML"),
     ("[“”\u2018\u2019]", "the line has typographic quotes: retype them as plain ones"),
     ("[\xa0\u200b\u2002-\u200a\ufeff]", "the line has a no-break or invisible space: retype it"),
@@ -56,25 +57,20 @@ def read_document(file: Path) -> dict[str, Any]:
     except ValueError as error:
         number = re.search(r"at line (\d+)", str(error))
         line = text.split("\n")[int(number.group(1)) - 1 if number else -1]
-        hints = (hint for pattern, hint in _SLIPS if re.search(pattern, line))
+        hints = (hint for pattern, hint in _HINT_BY_MISTAKE if re.search(pattern, line))
         hint = next(hints, "correct the TOML; a value of several lines goes between '''")
         shown = f"\n  {line.strip()[:200]}" if line.strip() else ""
         raise BadValue(f"is not valid TOML: {error}{shown}", hint) from None
 
 
 def _decode(data: bytes) -> str:
-    if not data.isascii():
-        from hatch_patches.syntax.encoding import detect
-
-        encoding = detect(data)
-        try:
-            text = encoding.decode(data, "strict")
-        except UnicodeError as error:
-            line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
-            message = f"is not valid {encoding.name.upper()}: see line {line}"
-            raise BadValue(message, "save it as UTF-8") from None
-    else:
-        text = data.decode()
+    encoding = detect(data)
+    try:
+        text = encoding.decode(data, "strict")
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        message = f"is not valid {encoding.name.upper()}: see line {line}"
+        raise BadValue(message, "save it as UTF-8") from None
     if "\0" in text:
         raise BadValue("is binary, or UTF-16 with no byte order mark", "save it as UTF-8")
     return text

@@ -19,7 +19,7 @@ _SUFFIXES = (".toml", ".toml.txt")
 
 
 def catalog_folder() -> Path:
-    """In a wheel it is inside the package; in a checkout it is the top-level `patches`."""
+    """The catalog's folder: inside the package in a wheel, and `patches` in a checkout."""
     package = Path(__file__).parent.parent
     shipped = package / "catalog"
     return shipped if shipped.is_dir() else package.parent.parent / "patches"
@@ -53,7 +53,7 @@ def find_patches(places: Iterable[str | os.PathLike[str]], *, lint: bool = False
                 faults[file] = [BadValue(f"has the same id, {patch_id}, as {first}", "rename one")]
 
     # A TOML file that an edit writes into the package is not a patch.
-    listed = [(file, one) for file in faults if file not in sources for one in faults[file]]
+    listed = [(file, fault) for file in faults if file not in sources for fault in faults[file]]
     if listed:
         *others, (file, last) = listed
         lines = [f"{name}: {fault.message}\nhint: {fault.hint}" for name, fault in others]
@@ -77,6 +77,7 @@ def _read(patch_id: str, file: Path, sources: set[Path], lint: bool) -> Patch:
 
 
 def _source(patch_file: Path, sources: set[Path], name: str) -> bytes:
+    """The content of a patch's `source` file, whose path is added to `sources`."""
     file = patch_file.parent / name
     sources |= {file} - {patch_file}
     try:
@@ -86,6 +87,7 @@ def _source(patch_file: Path, sources: set[Path], name: str) -> bytes:
 
 
 def _files_at(place: str | os.PathLike[str]) -> Iterator[tuple[str, Path]]:
+    """The id and path of each patch file in a folder, or of the one file that `place` is."""
     path = Path(os.path.expanduser(place))
     if not os.fspath(place) or not os.path.lexists(path):
         raise PatchesError(
@@ -112,7 +114,7 @@ def _id_of(parts: Sequence[str]) -> str:
 
 
 def _walk(folder: Path, above: frozenset[str]) -> Iterator[Path]:
-    """Follows links, and passes over hidden files, which editors and archivers leave."""
+    """The patch files below a folder. Follows links, and skips hidden files."""
     real = os.path.realpath(folder)
     if real in above:
         return

@@ -8,10 +8,10 @@ import os
 
 
 def unified_diff(path: str, before: bytes | None, after: bytes | None, context: int = 3) -> bytes:
-    """None stands for a file that is not there."""
+    """The diff of one file. `before` is None for a new file, and `after` for a deleted one."""
     if before == after:
         return b""
-    name = os.fsencode(path) + b"\t" * (" " in path)
+    name = os.fsencode(f"{path}\t" if " " in path else path)  # The tab tells `patch` where it ends.
     old = b"/dev/null" if before is None else b"a/" + name
     new = b"/dev/null" if after is None else b"b/" + name
     if b"\0" in (before or b"") + (after or b""):

@@ -10,12 +10,15 @@ from typing import NamedTuple
 
 from hatch_patches.model.change import Splice
 from hatch_patches.model.patch import Patch
-from hatch_patches.syntax.source import Source, blocks
+from hatch_patches.syntax.source import Definition, Source, blocks
 
 _MARKER = re.compile(rb"(?:^|(?<=[\r\xbf]))[ \t]*# patches: (\S+) ([0-9a-f]{12})(?![^\r\n])", re.M)
+_Placed = ast.stmt | ast.ExceptHandler | ast.pattern
 
 
 class Mark(NamedTuple):
+    """Where in a file's text a patch has edited, and the comment that is to say so."""
+
     offset: int
     marker: str
 
@@ -66,7 +69,7 @@ class _Places:
 
     def __init__(self, source: Source) -> None:
         self._source = source
-        nodes: list[ast.AST] = []
+        nodes: list[_Placed] = []
         for owner, body in blocks(source.tree):
             nodes += body
             if isinstance(owner, ast.ExceptHandler):
@@ -75,9 +78,11 @@ class _Places:
                 nodes.append(owner.pattern)
         self._nodes = sorted(nodes, key=self._position)
 
-    def _position(self, node: ast.AST) -> tuple[int, int]:
-        first = (getattr(node, "decorator_list", None) or [node])[0]
-        return getattr(first, "lineno", 0), getattr(first, "col_offset", 0)
+    def _position(self, node: _Placed) -> tuple[int, int]:
+        first = (
+            node.decorator_list[0] if isinstance(node, Definition) and node.decorator_list else node
+        )
+        return first.lineno, first.col_offset
 
     def _first_line(self, node: ast.AST) -> int:
         return self._source.line_of(self._source.span(node)[0])

@@ -6,9 +6,7 @@ import ast
 from collections.abc import Iterator, Sequence
 
 from hatch_patches.model.change import Splice, spliced
-from hatch_patches.syntax.source import NEWLINE, Source
-
-_Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
+from hatch_patches.syntax.source import NEWLINE, Definition, Source
 
 
 def outline(before: Source, splices: Sequence[Splice], marked: Sequence[int]) -> Source:
@@ -16,7 +14,8 @@ def outline(before: Source, splices: Sequence[Splice], marked: Sequence[int]) ->
 
     `marked` are offsets in `before` whose surroundings must stay too.
     """
-    kept = [*((one.start, one.end) for one in splices), *((at, at) for at in marked)]
+    kept = [(splice.start, splice.end) for splice in splices]
+    kept += [(offset, offset) for offset in marked]
     blanks = _blanks(before, before.tree.body, kept)
     text = spliced(before.text, sorted([*splices, *blanks], key=lambda splice: splice[:2]))
     return Source(before.path, before.encoding.encode(text))
@@ -25,8 +24,9 @@ def outline(before: Source, splices: Sequence[Splice], marked: Sequence[int]) ->
 def _blanks(
     source: Source, body: list[ast.stmt], kept: Sequence[tuple[int, int]]
 ) -> Iterator[Splice]:
+    """The splices that turn each definition which touches no `kept` span into `pass`."""
     for statement in body:
-        if isinstance(statement, _Definition):
+        if isinstance(statement, Definition):
             start, end = source.span(statement)
             if inside := [span for span in kept if span[0] <= end and span[1] >= start]:
                 yield from _blanks(source, statement.body, inside)

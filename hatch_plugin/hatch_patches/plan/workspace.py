@@ -56,7 +56,8 @@ class Workspace:
     def make(self, change: Change, marker: str, *, by_syntax: bool = False) -> None:
         """Makes a change, and notes where its marker will go.
 
-        `by_syntax` promises that no splice opens a string or a bracket for another to close.
+        `by_syntax` promises that no splice opens a string or a bracket for another to close, so
+        that only an outline of the result needs parsing.
         """
         path, marks = change.path, self._marks.get(change.path, ())
         self._outlines.pop(path, None)
@@ -64,12 +65,14 @@ class Workspace:
             before = self.source(path)
             self._changed[path] = _spliced(before, change.splices)
             if by_syntax:
-                self._outlines[path] = outline(before, change.splices, [m.offset for m in marks])
+                self._outlines[path] = outline(
+                    before, change.splices, [mark.offset for mark in marks]
+                )
             moved = [Mark(_moved(mark.offset, change.splices), mark.marker) for mark in marks]
             self._marks[path] = (*moved, *_marks_of(change.splices, marker))
         else:
             self._changed[path] = change.content
-            self._marks[path] = tuple(Mark(0, m) for m in [*(m.marker for m in marks), marker])
+            self._marks[path] = (*(Mark(0, mark.marker) for mark in marks), Mark(0, marker))
         self._sources.pop(path, None)
 
     def parsed(self, path: str) -> Source:
@@ -91,6 +94,7 @@ class Workspace:
 
 
 def _spliced(source: Source, splices: Sequence[Splice]) -> bytes:
+    """The file's bytes with the splices made. Raises Refusal if anything else would change."""
     for earlier, later in pairwise(splices):
         if later.start < earlier.end:
             raise Refusal(
@@ -103,7 +107,7 @@ def _spliced(source: Source, splices: Sequence[Splice]) -> bytes:
     text = spliced(source.text, splices)
     try:
         if source.encoding.encode(source.text) == source.data:
-            return _same_text(source, text)
+            return _encoded(source, text)
         problem = "bytes outside the edit would change"
     except UnicodeEncodeError as error:
         problem = f"it cannot hold {error.object[error.start : error.end]!r}"
@@ -115,7 +119,7 @@ def _spliced(source: Source, splices: Sequence[Splice]) -> bytes:
     )
 
 
-def _same_text(source: Source, text: str) -> bytes:
+def _encoded(source: Source, text: str) -> bytes:
     """Encodes text, provided that Python will read the same text back."""
     data = source.encoding.encode(text)
     if not data.isascii() and Source(source.path, data).text != text:
@@ -139,6 +143,7 @@ def _moved(offset: int, splices: Sequence[Splice]) -> int:
 
 
 def _marks_of(splices: Sequence[Splice], marker: str) -> list[Mark]:
+    """A mark at the first character of each splice's text, by its offset in the result."""
     marks, shift = [], 0
     for splice in splices:
         if splice.marked:

@@ -68,7 +68,8 @@ def with_keyword(source: Source, call: ast.Call, code: str) -> list[Splice]:
     tail = punctuation(source, end, closing).rstrip()
     end, has_comma = end + len(tail), tail.endswith(",")
     comma = [] if has_comma else [Splice(end, end, ",")]
-    code += "," * has_comma
+    if has_comma:
+        code += ","
     line = source.line_of(end)
     if own_line and line < source.line_of(closing):
         line_end = source.line_start(line) + len(source.line(line))

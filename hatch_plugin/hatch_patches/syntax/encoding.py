@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import codecs
+import io
+import tokenize
 from typing import NamedTuple
 
 _BYTE_ORDER_MARKS = (
@@ -33,9 +35,6 @@ def detect(data: bytes, *, python: bool = False) -> Encoding:
         if data.startswith(bom):
             return Encoding(name, bom)
     if python and b"coding" in data[:4096]:
-        import io
-        import tokenize
-
         # The compiler allows other bytes on the comment's lines, and CR alone as a line end.
         head = b"\n".join(data[:4096].splitlines()[:2]).decode("ascii", "ignore").encode()
         try:
@@ -46,5 +45,5 @@ def detect(data: bytes, *, python: bool = False) -> Encoding:
 
 
 def is_binary(data: bytes) -> bool:
-    """Whether a file is no text: it has a zero byte, and not because it is UTF-16 or UTF-32."""
+    """Whether a file has a zero byte, and not because it is UTF-16 or UTF-32 text."""
     return b"\0" in data and not detect(data).bom

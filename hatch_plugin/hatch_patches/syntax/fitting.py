@@ -18,8 +18,9 @@ from hatch_patches.syntax.layout import reindent
 from hatch_patches.syntax.pattern import same
 from hatch_patches.syntax.source import Source, parse
 
-_OPENING = re.compile(r"""(?i)\b(?:r?[ft]|[ft]r)("{3}|'{3}|["'])""")
+_OPENING_QUOTE = re.compile(r"""(?i)\b(?:r?[ft]|[ft]r)("{3}|'{3}|["'])""")
 _ANY_NAME = "_hp_place_"
+_ASSIGNABLE = (ast.Name, ast.Attribute, ast.Subscript, ast.Starred, ast.List, ast.Tuple)
 
 
 def expression(code: str) -> ast.expr:
@@ -37,6 +38,7 @@ def expression(code: str) -> ast.expr:
 @lru_cache(maxsize=16)  # One statement can hold thousands of matches.
 def nodes_in_strings(statement: ast.stmt) -> set[ast.AST]:
     """The nodes of a statement that are in a field of an f-string or t-string."""
+    # Only a field has a `conversion`. The node type of a t-string's exists only from Python 3.14.
     fields = (node for node in ast.walk(statement) if hasattr(node, "conversion"))
     return {node for field in fields for node in ast.walk(field)}
 
@@ -44,6 +46,7 @@ def nodes_in_strings(statement: ast.stmt) -> set[ast.AST]:
 def _parses_as(
     source: Source, statement: ast.stmt, splice: Splice, swaps: Mapping[ast.AST, ast.AST]
 ) -> bool:
+    """Whether the spliced statement parses to its old tree with just these nodes swapped."""
     start, end = source.span(statement)
     text = spliced(source.text, [splice], start, end)
     text = text.removeprefix("el") if source.is_elif(statement) else text
@@ -52,7 +55,9 @@ def _parses_as(
         body = parse(f"if 1:\n{indent}{text}" if indent else text).body
     except SyntaxError:
         return False
-    return same([statement], getattr(body[0], "body", None) if indent else body, swaps)
+    if indent and isinstance(wrapper := body[0], ast.If):
+        body = wrapper.body
+    return same([statement], body, swaps)
 
 
 def locate(source: Source, statement: ast.stmt, node: ast.expr) -> tuple[int, int]:
@@ -79,7 +84,7 @@ def locate(source: Source, statement: ast.stmt, node: ast.expr) -> tuple[int, in
 
 
 def fitted(source: Source, statement: ast.stmt, node: ast.expr, code: str) -> Splice:
-    """Puts code, given at column 0, where a node of a statement is; in parentheses if need be."""
+    """The splice that puts code (at column 0) in a node's place, in parentheses if need be."""
     start, end = locate(source, statement, node)
     line, new = source.line_of(start), expression(code)
     text = reindent(code, source.indent(line), source.newline(start))
@@ -92,17 +97,16 @@ def fitted(source: Source, statement: ast.stmt, node: ast.expr, code: str) -> Sp
     elif node in nodes_in_strings(statement):
         plain = ast.unparse(new)
         requoted = (text.replace('"', "'"), text.replace("'", '"'), plain)
-        spellings = (form.format(one) for one in (text, *requoted) for form in ("{}", "({})"))
+        spellings = (form for bare in (text, *requoted) for form in (bare, f"({bare})"))
         # Reusing the string's own quotes needs Python 3.12, which the target may not be.
-        quote = _OPENING.findall(source.text, source.span(statement)[0], start)[-1]
-        spellings = sorted(spellings, key=lambda one: quote in one)
+        quote = _OPENING_QUOTE.findall(source.text, source.span(statement)[0], start)[-1]
+        spellings = sorted(spellings, key=lambda spelling: quote in spelling)
     elif _is_item(source, statement, node) and _is_self_contained(code, new):
         return Splice(start, end, text)  # This spares parsing a huge table for each match.
     for spelling in spellings:
         if _parses_as(source, statement, splice := Splice(start, end, spelling), {node: new}):
             return splice
-    is_target = isinstance(getattr(node, "ctx", None), ast.Store | ast.Del)
-    reason = "which is assigned to or deleted" if is_target else "in this kind of place"
+    reason = "which is assigned to or deleted" if _is_target(node) else "in this kind of place"
     raise Refusal(
         f"`{code}` cannot stand for `{source.text[start:end]}`, {reason}",
         "put the whole statement in `find` and `with`, or narrow the edit with `within`",
@@ -110,6 +114,11 @@ def fitted(source: Source, statement: ast.stmt, node: ast.expr, code: str) -> Sp
         line,
         code="bad-place",
     )
+
+
+def _is_target(node: ast.expr) -> bool:
+    """Whether a node is assigned to or deleted."""
+    return isinstance(node, _ASSIGNABLE) and not isinstance(node.ctx, ast.Load)
 
 
 def _ends_in_comment(code: str) -> bool:
@@ -125,9 +134,8 @@ def _is_item(source: Source, statement: ast.stmt, node: ast.expr) -> bool:
     if isinstance(statement, ast.Match):  # In a `case`, a bare name would capture.
         return False
     text, (start, end) = source.text, source.span(node)
-    is_read = isinstance(getattr(node, "ctx", ast.Load()), ast.Load)
     is_set_off = text[start - 1 : start] in " \t([{=" and text[end : end + 1] in "\r\n,:)]}"
-    return is_read and is_set_off and not isinstance(node, ast.GeneratorExp)
+    return is_set_off and not _is_target(node) and not isinstance(node, ast.GeneratorExp)
 
 
 def _is_self_contained(code: str, node: ast.expr) -> bool:

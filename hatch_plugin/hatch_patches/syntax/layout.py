@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-import ast
+import io
+import tokenize
 
 from hatch_patches.syntax.source import NEWLINE, parse
 
 
 def _string_lines(code: str) -> set[int]:
     """The lines, from 0, that start inside a string literal: their white space is data."""
-    import io
-    import tokenize
-
     inside: set[int] = set()
     opened: list[int] = []
     # In brackets, the tokenizer minds no indentation, so any fragment of code will do.
@@ -45,8 +43,6 @@ def dedent(code: str) -> str:
 
     Raises SyntaxError if its brackets or quotes do not close.
     """
-    import tokenize
-
     lines = NEWLINE.split(code.rstrip())
     while len(lines) > 1 and not lines[0].strip():
         del lines[0]
@@ -62,5 +58,5 @@ def fits_on_a_line(code: str) -> bool:
     """Whether code can stand after a colon or between semicolons."""
     if "\n" in code or "#" in code:
         return False
-    body: list[ast.stmt] = parse(code).body
-    return not any(hasattr(statement, "body") for statement in body) and not code.endswith(";")
+    is_compound = any(hasattr(statement, "body") for statement in parse(code).body)
+    return not is_compound and not code.endswith(";")

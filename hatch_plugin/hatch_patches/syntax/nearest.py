@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import ast
-import difflib
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from hatch_patches.syntax.pattern import Pattern
@@ -29,11 +29,11 @@ class Candidate(NamedTuple):
         indent = self.source.indent(self.first)
         numbers = range(self.first, min(self.last + 1, self.first + _SHOWN_LINES))
         lines = [self.source.line(number).removeprefix(indent)[:200] for number in numbers]
-        return "\n".join(lines + ["..."] * (self.last > numbers[-1]))
+        return "\n".join([*lines, "..."] if self.last > numbers[-1] else lines)
 
 
 def candidate(source: Source, node: ast.expr | ast.stmt, text: str | None = None) -> Candidate:
-    """A node's lines, compared by `text` or else by its own."""
+    """The candidate for a node's lines. It is compared by `text`, or else by the node's code."""
     last = node.end_lineno or node.lineno
     if text is None:
         start = source.line_start(node.lineno) + node.col_offset
@@ -44,17 +44,20 @@ def candidate(source: Source, node: ast.expr | ast.stmt, text: str | None = None
 
 def most_like(wanted: str, candidates: Iterable[Candidate]) -> Candidate | None:
     """The first of the most similar candidates, unless all are far off."""
-    matcher = difflib.SequenceMatcher(b=_squeezed(wanted), autojunk=False)
+    from difflib import SequenceMatcher  # Slow to import, and only drift needs it.
+
+    matcher = SequenceMatcher(b=_squeezed(wanted), autojunk=False)
     best, score = None, 0.4
-    for one in candidates:
-        matcher.set_seq1(_squeezed(one.text))
+    for option in candidates:
+        matcher.set_seq1(_squeezed(option.text))
         bounds = (matcher.real_quick_ratio, matcher.quick_ratio, matcher.ratio)
         if all(bound() > score for bound in bounds):
-            best, score = one, matcher.ratio()
+            best, score = option, matcher.ratio()
     return best
 
 
 def _squeezed(code: str) -> str:
+    """Code without what should not count in a comparison: spaces, holes and the kind of quote."""
     return re.sub(r"\s+|\$+\w*", "", code).replace("'", '"')[:_COMPARED_CHARACTERS]
 
 
@@ -63,7 +66,8 @@ def nearest_code(pattern: Pattern, sources: Sequence[Source]) -> Candidate | Non
     for source in sources:
         for match in search(pattern, source):
             return candidate(source, match.nodes[0])
-    return most_like(pattern.code, (one for s in sources for one in _candidates(pattern, s)))
+    candidates = chain.from_iterable(_candidates(pattern, source) for source in sources)
+    return most_like(pattern.code, candidates)
 
 
 def _candidates(pattern: Pattern, source: Source) -> Iterator[Candidate]:
@@ -72,11 +76,12 @@ def _candidates(pattern: Pattern, source: Source) -> Iterator[Candidate]:
         nodes = [node for node, _ in expressions(source.tree) if isinstance(node, kinds)]
         yield from (candidate(source, node) for node in reversed(nodes))
     for statement, (_, body) in source.block_of.items():
-        one = candidate(source, statement)
-        yield one
+        first = candidate(source, statement)
+        yield first
         if len(pattern.body) > 1:
-            run = [candidate(source, s) for s in body[body.index(statement) :][: len(pattern.body)]]
-            yield one._replace(text="".join(each.text for each in run), last=run[-1].last)
+            start = body.index(statement)
+            run = [candidate(source, node) for node in body[start : start + len(pattern.body)]]
+            yield first._replace(text="".join(part.text for part in run), last=run[-1].last)
 
 
 def nearest_definition(name: str, sources: Sequence[Source]) -> Candidate | None:

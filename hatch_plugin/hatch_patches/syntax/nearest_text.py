@@ -18,7 +18,7 @@ class Nearest(NamedTuple):
 
 
 def nearest_text(wanted: str, text: str) -> Nearest | None:
-    from difflib import SequenceMatcher
+    from difflib import SequenceMatcher  # Slow to import, and only drift needs it.
 
     expected, lines = NEWLINE.split(wanted.strip("\r\n")), NEWLINE.split(text)
     start = _aligned(expected, lines) if len(expected) > 1 else None
@@ -40,9 +40,8 @@ def nearest_text(wanted: str, text: str) -> Nearest | None:
             shown += [f"expected: {_visible(line)}" for line in expected[low:high]]
             shown += [f"found:    {_visible(line)}" for line in found[first:last]]
     differs = next((index for index, line in enumerate(shown) if line[0] != " "), 0)
-    return Nearest(
-        score, start + 1, "\n".join(s[:_WIDTH] for s in shown[max(differs - 3, 0) :][:20])
-    )
+    excerpt = shown[max(differs - 3, 0) :][:20]
+    return Nearest(score, start + 1, "\n".join(line[:_WIDTH] for line in excerpt))
 
 
 def _visible(line: str) -> str:
@@ -64,7 +63,7 @@ def _aligned(expected: list[str], lines: list[str]) -> int | None:
 
 
 def _similar_line(wanted: str, lines: list[str]) -> int | None:
-    """The line that shares most pieces of three characters. A fragment thus finds its line."""
+    """The index of the shortest line that shares most trigrams with `wanted`, if it has a third."""
     pieces = {wanted[index : index + 3] for index in range(max(len(wanted) - 2, 1))}
     shared, _, index = max(
         (sum(piece in line for piece in pieces), -len(line), -index)

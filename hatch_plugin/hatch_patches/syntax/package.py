@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Protocol
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # Every op imports this file, and not all need the parser to load a patch.
     from hatch_patches.syntax.source import Source
 
 

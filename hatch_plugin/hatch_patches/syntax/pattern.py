@@ -12,18 +12,23 @@ from typing import Any, NamedTuple
 from hatch_patches.syntax.source import Source, parse
 
 _ONE, _MANY = "_hp_one_", "_hp_many_"
+_LEFT_OVER = ""  # The key that captures the statements after a match. No hole has this name.
 _LAYOUT_FIELDS = ("ctx", "kind", "type_comment", "type_ignores")
 
 Captures = Mapping[str, Sequence[ast.AST]]
 
 
 def masked(code: str) -> str:
-    """Code that Python can parse. Starred, a `$$$NAME` may follow a keyword argument."""
+    """A pattern as code that Python can parse: each hole becomes a name with a reserved prefix.
+
+    A `$$$NAME` is also starred, so that it may follow a keyword argument.
+    """
     code = re.sub(r"\$\$\$", f"*{_MANY}", code)
     return re.sub(r"\$(?=[A-Za-z_])", _ONE, code)
 
 
 def unmasked(code: str) -> str:
+    """The reverse of `masked`."""
     return code.replace(f"*{_MANY}", "$$$").replace(_ONE, "$")
 
 
@@ -39,6 +44,7 @@ def hole(node: object) -> str | None:
 
 
 def is_many(node: object) -> bool:
+    """Whether a node is a `$$$NAME` hole, which stands for any number of things."""
     return (hole(node) or "").startswith("$$$")
 
 
@@ -51,7 +57,7 @@ def parameters_hole(node: object) -> str | None:
 
 
 def is_anonymous(name: str) -> bool:
-    """`$_` and `$$$` capture nothing, so two of them need not match the same code."""
+    """Whether a hole is `$_` or `$$$`, which capture nothing and so may each match other code."""
     return name.lstrip("$") in ("", "_")
 
 
@@ -62,18 +68,32 @@ def arguments(node: ast.Call | ast.ClassDef) -> list[ast.expr | ast.keyword]:
     return sorted(items, key=lambda item: (item.lineno, item.col_offset))
 
 
+def last_name(node: ast.AST) -> str:
+    """The `b` of `b` and of `a.b`; empty for any other node."""
+    if isinstance(node, ast.Attribute):
+        return node.attr
+    return node.id if isinstance(node, ast.Name) else ""
+
+
 def parts(node: ast.AST) -> list[Any]:
-    """The values of the fields that carry meaning."""
+    """The values of a node's fields, without those that only record its spelling or context."""
     fields = {name: getattr(node, name, None) for name in node._fields}
     if isinstance(node, ast.Call | ast.ClassDef):
         fields |= {"args": None, "bases": None, "keywords": arguments(node)}
     elif isinstance(node, ast.JoinedStr):  # Some versions keep empty pieces.
-        fields["values"] = [piece for piece in node.values if getattr(piece, "value", 0) != ""]
+        fields["values"] = [
+            piece
+            for piece in node.values
+            if not isinstance(piece, ast.Constant) or piece.value != ""
+        ]
     return [value for name, value in fields.items() if name not in _LAYOUT_FIELDS]
 
 
 def same(left: Any, right: Any, swaps: Mapping[ast.AST, ast.AST] | None = None) -> bool:
-    """Whether two nodes, or lists of them, are the same syntax, after swapping some on the left."""
+    """Whether two nodes, or lists of them, are the same syntax.
+
+    A node of `left` that is a key of `swaps` is compared as if it were the value.
+    """
     pending = [(left, right)]
     while pending:
         left, right = pending.pop()
@@ -122,19 +142,20 @@ class Pattern:
 
     def may_be_in(self, source: Source) -> bool:
         """False if the file lacks one of the pattern's names, which spares parsing it."""
-        names = (getattr(node, "id", "") or getattr(node, "attr", "") for node in self._nodes)
         return all(
             name in source.text
-            for name in names
+            for name in map(last_name, self._nodes)
             if name.isascii() and not name.startswith((_ONE, _MANY))
         )
 
     def misplaced_hole(self) -> str | None:
-        """A hole that stands where no expression, or no list of things, can."""
-        functions = (
-            n for n in self._nodes if isinstance(n, ast.FunctionDef | ast.AsyncFunctionDef)
-        )
-        signatures = [one.args.vararg for one in functions if parameters_hole(one.args)]
+        """The first hole that stands where what it captures could not; None if all are in order."""
+        signatures = [
+            node.args.vararg
+            for node in self._nodes
+            if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef)
+            and parameters_hole(node.args)
+        ]
         for node in self._nodes:
             if hole(node) or isinstance(node, ast.Constant) or node in signatures:
                 continue
@@ -160,7 +181,7 @@ class Pattern:
         if captures is None:
             return None
         captures = dict(captures)
-        return len(body) - len(captures.pop("", ())), captures
+        return len(body) - len(captures.pop(_LEFT_OVER, ())), captures
 
 
 class _Rest(NamedTuple):
@@ -176,16 +197,20 @@ _Goals = tuple[Any, Any, "_Goals"] | None
 
 
 def _solve(goals: _Goals) -> Captures | None:
-    """Backtracks over how much each `$$$NAME` takes, trying the least first."""
+    """The captures with which all the goals match, or None.
+
+    It backtracks over how much each `$$$NAME` takes, trying the least first.
+    """
     alternatives: list[Iterator[tuple[_Goals, Captures]]] = [iter([(goals, {})])]
     while alternatives:
         state = next(alternatives[-1], None)
         if state is None:
             alternatives.pop()
-        elif state[0] is None:
-            return state[1]
-        else:
-            alternatives.append(_step(*state[0], state[1]))
+            continue
+        remaining, captures = state
+        if remaining is None:
+            return captures
+        alternatives.append(_step(*remaining, captures))
     return None
 
 
@@ -218,7 +243,7 @@ def _step_in_list(
     size = len(found.items)
     if wanted.at == len(wanted.items):
         if found.is_open:
-            yield later, {**captures, "": found.items[found.at :]}
+            yield later, {**captures, _LEFT_OVER: found.items[found.at :]}
         elif found.at == size:
             yield later, captures
         return
@@ -234,6 +259,7 @@ def _step_in_list(
 
 
 def _bind(name: str, nodes: Sequence[ast.AST], captures: Captures) -> Iterator[Captures]:
+    """Yields the captures with this hole bound, unless it is already bound to other code."""
     if is_anonymous(name):
         yield captures
     elif name not in captures:
@@ -243,7 +269,7 @@ def _bind(name: str, nodes: Sequence[ast.AST], captures: Captures) -> Iterator[C
 
 
 def _literal(value: object) -> object:
-    """Inside a string, a dollar sign is only a dollar sign."""
+    """A constant's value with `masked` undone, as a dollar sign in a string is no hole."""
     if isinstance(value, bytes):
         value = value.decode("latin-1")
     return unmasked(value) if isinstance(value, str) else value

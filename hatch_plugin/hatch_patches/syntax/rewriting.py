@@ -14,7 +14,7 @@ from hatch_patches.syntax.fitting import fitted, locate, nodes_in_strings
 from hatch_patches.syntax.layout import dedent, reindent
 from hatch_patches.syntax.pattern import Pattern, hole, is_many, masked, parameters_hole, unmasked
 from hatch_patches.syntax.search import Match, expressions
-from hatch_patches.syntax.source import Source, parse
+from hatch_patches.syntax.source import Definition, Source, parse
 from hatch_patches.syntax.splicer import Splicer
 
 _COMMENT = re.compile(r"#[^\r\n]*")
@@ -27,16 +27,18 @@ def is_statement(match: Match) -> bool:
 
 
 def is_decorator(match: Match) -> bool:
-    return match.nodes[0] in getattr(match.statements[0], "decorator_list", ())
+    holder = match.statements[0]
+    return isinstance(holder, Definition) and match.nodes[0] in holder.decorator_list
 
 
 def rewrite(source: Source, matches: Sequence[Match], template: Pattern) -> Sequence[Splice]:
-    """The splices for these matches. One inside another must lie in what the other captures."""
+    """The splices for these matches. A match may lie inside another only in what that captures."""
     by_node: dict[ast.AST, Match] = {match.nodes[0]: match for match in matches}
     return _rewrite_below(source, [source.tree], by_node, template)
 
 
 def _outermost(nodes: Sequence[ast.AST], matches: Mapping[ast.AST, Match]) -> Iterator[Match]:
+    """The matches at or below these nodes that lie inside no other match."""
     pending = list(reversed(nodes))
     taken: set[ast.AST] = set()
     while pending:
@@ -66,13 +68,15 @@ def _rewrite_below(
         if isinstance(first, ast.stmt) or is_statement(match):
             _replace_statements(splicer, source, match.statements, code)
         elif code:
-            splicer.splice(*fitted(source, match.statements[0], first, code)[:3])
+            splice = fitted(source, match.statements[0], first, code)
+            splicer.splice(splice.start, splice.end, splice.text)
         else:
             splicer.splice(*_decorator_lines(source, first), "")
     return splicer.change().splices
 
 
 def _decorator_lines(source: Source, decorator: ast.expr) -> tuple[int, int]:
+    """The span to delete with a decorator: its lines, or only up to a comment beside it."""
     start, end = source.span(decorator)
     at = source.text.rindex("@", 0, start)
     for _ in range(punctuation(source, at, start).count("(")):
@@ -92,7 +96,9 @@ def _replace_statements(
         code = f"el{code}"
     elif kinds and first is not last and _is_alone(source, first) and _is_alone(source, last):
         # One splice leaves no blank lines behind; the comments between them go on top.
-        gaps = [(source.span(a)[1], source.span(b)[0]) for a, b in pairwise(statements)]
+        gaps = [
+            (source.span(above)[1], source.span(below)[0]) for above, below in pairwise(statements)
+        ]
         comments = [text for gap in gaps for text in _COMMENT.findall(source.text, *gap)]
         code = "\n".join([*(comment for comment in comments if comment not in code), code])
     else:
@@ -105,6 +111,7 @@ def _replace_statements(
 
 
 def _is_alone(source: Source, statement: ast.stmt) -> bool:
+    """Whether a statement shares its logical line with no other code."""
     end = source.span(statement)[1]
     rest = punctuation(source, end, source.line_start(source.line_of(end) + 1))
     is_continued = source.continues(source.line_of(end) + 1)
@@ -127,13 +134,13 @@ class _Filling:
         if not self._template.holes:
             return code
         code = self._without_empty_lists(masked(code))
-        form = Source("with", code.encode())
-        splicer = Splicer(form)
-        for part in ast.walk(form.tree):
+        template = Source("with", code.encode())
+        splicer = Splicer(template)
+        for part in ast.walk(template.tree):
             if isinstance(part, ast.arguments) and part.vararg and (name := parameters_hole(part)):
-                start, end = form.span(part.vararg)
+                start, end = template.span(part.vararg)
                 splicer.splice(start - 1, end, self._parameters(name))
-        for node, statement in expressions(form.tree):
+        for node, statement in expressions(template.tree):
             if not (name := hole(node)):
                 continue
             nodes = self._match.captures[name]
@@ -141,14 +148,18 @@ class _Filling:
                 raise SyntaxError(f"`{name}` holds parameters")
             takes_statements = hole(statement) == name
             if nodes and isinstance(nodes[0], ast.stmt) != takes_statements:
-                raise SyntaxError(f"`{name}` holds {'no ' * takes_statements}statements")
+                held = "no statements" if takes_statements else "statements"
+                raise SyntaxError(f"`{name}` holds {held}")
             if takes_statements:
                 splicer.replace([statement], self._statements(nodes) if nodes else "")
             elif is_many(node):
-                indent = form.indent(node.lineno)
-                splicer.splice(*locate(form, statement, node), reindent(self._items(nodes), indent))
+                indent = template.indent(node.lineno)
+                splicer.splice(
+                    *locate(template, statement, node), reindent(self._items(nodes), indent)
+                )
             else:
-                splicer.splice(*self._fitted(form, statement, node, nodes[0])[:3])
+                splice = self._fitted(template, statement, node, nodes[0])
+                splicer.splice(splice.start, splice.end, splice.text)
         code = unmasked(spliced(code, splicer.change().splices)).strip()
         parse(code)
         return code
@@ -159,31 +170,34 @@ class _Filling:
             raise SyntaxError(f"`{name}` holds no parameters")
         return ast.unparse(nodes[0])
 
-    def _fitted(self, form: Source, statement: ast.stmt, node: ast.expr, value: ast.AST) -> Splice:
+    def _fitted(
+        self, template: Source, statement: ast.stmt, node: ast.expr, value: ast.AST
+    ) -> Splice:
         try:
-            return fitted(form, statement, node, self._items([value]))
+            return fitted(template, statement, node, self._items([value]))
         except Refusal as refusal:
-            if refusal.problem.path != form.path:
+            if refusal.problem.path != template.path:
                 raise
             raise SyntaxError(unmasked(refusal.problem.message)) from None
 
     def _without_empty_lists(self, code: str) -> str:
         """Takes out, with its comma, each `$$$NAME` in a list that has captured nothing."""
-        form = Source("with", code.encode())
-        for holder in ast.walk(form.tree):
+        template = Source("with", code.encode())
+        for holder in ast.walk(template.tree):
             if not isinstance(holder, ast.Call | ast.ClassDef | ast.List | ast.Tuple | ast.Set):
                 continue
             for item in ast.iter_child_nodes(holder):
                 is_item = isinstance(item, ast.Starred) and is_many(item)
                 if is_item and not self._match.captures[str(hole(item))]:
                     if isinstance(holder, ast.Tuple | ast.Set):  # Here commas decide the type.
-                        start, end = form.span(item)
+                        start, end = template.span(item)
                         return self._without_empty_lists(f"{code[:start]}*(){code[end:]}")
-                    splices = without_item(form, holder, item)
+                    splices = without_item(template, holder, item)
                     return self._without_empty_lists(spliced(code, splices))
         return code
 
     def _text(self, nodes: Sequence[ast.AST], start: int, end: int) -> str:
+        """The text from `start` to `end`, with the matches below these nodes rewritten."""
         splices = _rewrite_below(self._source, nodes, self._matches, self._template)
         return spliced(self._source.text, splices, start, end)
 
@@ -206,10 +220,12 @@ class _Filling:
             return self._match.statements[0]
         value = node.value if isinstance(node, ast.keyword) else node
         pairs = (pair for top in self._match.statements for pair in expressions(top))
-        return next((held for one, held in pairs if one is value), self._match.statements[0])
+        return next(
+            (holder for inner, holder in pairs if inner is value), self._match.statements[0]
+        )
 
     def _item_in_string(self, holder: ast.stmt, node: ast.AST) -> str:
-        prefix = "*" * isinstance(node, ast.Starred)
+        prefix = "*" if isinstance(node, ast.Starred) else ""
         if isinstance(node, ast.keyword):
             prefix = f"{node.arg}=" if node.arg else "**"
         value = node.value if isinstance(node, ast.keyword | ast.Starred) else node
@@ -234,5 +250,5 @@ class _Filling:
 
 
 def _is_comment_line(text: str) -> bool:
-    """Not one with quotes that could close a string."""
+    """Whether a line is surely a comment. One with triple quotes could be the end of a string."""
     return text.lstrip().startswith("#") and not re.search("\"{3}|'{3}", text)

@@ -6,10 +6,9 @@ import ast
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from hatch_patches.syntax.pattern import Captures, Pattern
-from hatch_patches.syntax.source import Source, blocks
-
-Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
+from hatch_patches.syntax.pattern import Captures, Pattern, last_name
+from hatch_patches.syntax.source import Definition as Definition
+from hatch_patches.syntax.source import Source, blocks, clauses
 
 
 class Match(NamedTuple):
@@ -30,8 +29,7 @@ def all_definitions(source: Source) -> Iterator[tuple[str, Definition]]:
     for owner, body in blocks(source.tree):
         prefix = prefixes[owner]
         for statement in body:
-            clauses = [*getattr(statement, "handlers", ()), *getattr(statement, "cases", ())]
-            prefixes.update(dict.fromkeys([statement, *clauses], prefix))
+            prefixes.update(dict.fromkeys([statement, *clauses(statement)], prefix))
             if isinstance(statement, Definition):
                 prefixes[statement] = f"{prefix}{statement.name}."
                 yield prefix + statement.name, statement
@@ -63,7 +61,8 @@ def expressions(root: ast.AST) -> Iterator[tuple[ast.expr, ast.stmt]]:
 
 
 def _is_string_part(node: ast.expr, parent: ast.AST) -> bool:
-    """The text of an f-string or t-string is not code; what its fields compute is."""
+    """Whether a node is a piece of an f-string or t-string, and not code in one of its fields."""
+    # By name, as the node types of t-strings exist only from Python 3.14.
     is_spec = node is getattr(parent, "format_spec", None)
     return is_spec or type(parent).__name__ in ("JoinedStr", "TemplateStr")
 
@@ -71,7 +70,7 @@ def _is_string_part(node: ast.expr, parent: ast.AST) -> bool:
 def search(
     pattern: Pattern, source: Source, within: str | None = None, *, as_statements: bool = False
 ) -> list[Match]:
-    """A pattern's matches in the order of the text. One comes before those inside it.
+    """A pattern's matches in the order of the text, an outer match before those inside it.
 
     A pattern that is one expression matches it anywhere, unless `as_statements` is set.
     """
@@ -101,7 +100,4 @@ def _statements(pattern: Pattern, root: ast.AST) -> Iterator[Match]:
 
 def has_decorator(definition: Definition, *names: str) -> bool:
     """Whether a decorator is, or ends in, one of these names, such as `overload` or `setter`."""
-    ends = (
-        getattr(one, "attr", None) or getattr(one, "id", None) for one in definition.decorator_list
-    )
-    return any(end in names for end in ends)
+    return any(last_name(decorator) in names for decorator in definition.decorator_list)

@@ -7,7 +7,7 @@ import re
 import sys
 import warnings
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -20,6 +20,12 @@ MAX_BYTES = 16 * 1024 * 1024
 # Not str.splitlines: to Python, a form feed or U+2028 ends no line.
 NEWLINE = re.compile(r"\r\n|\r|\n")
 _INDENT = re.compile(r"[ \t\f]*")
+
+Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
+if sys.version_info >= (3, 11):
+    Try = ast.Try | ast.TryStar
+else:
+    Try = ast.Try
 
 
 class Block(NamedTuple):
@@ -34,14 +40,14 @@ class Unparsable(Refusal):
 
 
 def parse(text: str) -> ast.Module:
-    """`ast.parse`, silent about other people's escapes, and raising SyntaxError alone."""
+    """`ast.parse`, without warnings about invalid escapes. Raises only SyntaxError."""
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         try:
             if sys.version_info < (3, 11) and len(text) > 20_000:
                 import symtable
 
-                # There `ast.parse` crashes the process on a huge chain; this counts its depth.
+                # On a huge chain, 3.10's `ast.parse` crashes the process where this raises.
                 with suppress(SyntaxError):
                     symtable.symtable(text, "", "exec")
             return ast.parse(NEWLINE.sub("\n", text) if "\r" in text else text)
@@ -61,8 +67,14 @@ def blocks(root: ast.AST) -> Iterator[Block]:
             if body and isinstance(body, list):
                 yield Block(owner, body)
                 pending += body
-        pending += getattr(owner, "handlers", ())
-        pending += getattr(owner, "cases", ())
+        pending += clauses(owner)
+
+
+def clauses(node: ast.AST) -> Sequence[ast.AST]:
+    """The `except` clauses of a `try`, or the `case` clauses of a `match`."""
+    if isinstance(node, Try):
+        return node.handlers
+    return node.cases if isinstance(node, ast.Match) else ()
 
 
 def is_string(statement: ast.stmt) -> bool:
@@ -154,14 +166,14 @@ class Source:
 
     def span(self, node: ast.AST) -> tuple[int, int]:
         """Where a node starts and ends. A definition starts at its first decorator's `@`."""
-        at: Any = node
-        start = self.offset(at.lineno, at.col_offset)
-        if decorators := getattr(node, "decorator_list", None):
-            line = decorators[0].lineno
+        placed: Any = node  # The nodes that have a position share no base class.
+        start = self.offset(placed.lineno, placed.col_offset)
+        if isinstance(node, Definition) and node.decorator_list:
+            line = node.decorator_list[0].lineno
             while not self.line(line).lstrip().startswith("@"):
                 line -= 1
             start = self.text.index("@", self.line_start(line))
-        return start, self.offset(at.end_lineno, at.end_col_offset)
+        return start, self.offset(placed.end_lineno, placed.end_col_offset)
 
     def segment(self, node: ast.AST) -> str:
         start, end = self.span(node)
@@ -195,5 +207,5 @@ class Source:
         return not self.text[self.line_start(line) : start].strip() and not self.continues(line)
 
     def is_elif(self, node: ast.AST) -> bool:
-        """`ast` shows an `elif` as an `if` inside `else`, but nothing can go in front of it."""
+        """Whether a node is an `elif`, which `ast` shows as an `if` inside `else`."""
         return isinstance(node, ast.If) and self.text.startswith("elif", self.span(node)[0])

@@ -31,8 +31,8 @@ class Splicer:
         self._source = source
         self._before: dict[ast.stmt, list[str]] = defaultdict(list)
         self._after: dict[ast.stmt, list[str]] = defaultdict(list)
-        self._instead: dict[ast.stmt, str] = {}
-        self._plain: list[Splice] = []
+        self._replacements: dict[ast.stmt, str] = {}
+        self._verbatim: list[Splice] = []
 
     def insert_before(self, statement: ast.stmt, code: str) -> None:
         self._before[statement].append(code)
@@ -42,23 +42,23 @@ class Splicer:
 
     def replace(self, statements: Sequence[ast.stmt], code: str) -> None:
         """Replaces neighbouring statements by code; by nothing if the code is empty."""
-        self._instead.update(dict.fromkeys(statements, ""))
-        self._instead[statements[0]] = code
+        self._replacements.update(dict.fromkeys(statements, ""))
+        self._replacements[statements[0]] = code
 
     def remove(self, statement: ast.stmt) -> None:
         self.replace([statement], "")
 
     def append(self, code: str) -> None:
         """Adds code at the very end of the file, which may have no statement."""
-        self._plain.append(self._lines_at(len(self._source.text), code, ""))
+        self._verbatim.append(self._lines_at(len(self._source.text), code, ""))
 
     def splice(self, start: int, end: int, text: str) -> None:
         """Replaces characters inside a statement by exactly this text."""
-        self._plain.append(Splice(start, end, text))
+        self._verbatim.append(Splice(start, end, text))
 
     def change(self) -> Change:
         source = self._source
-        touched = [*self._before, *self._after, *self._instead]
+        touched = [*self._before, *self._after, *self._replacements]
         for statement in touched:
             if source.is_elif(statement):
                 raise Refusal(
@@ -68,7 +68,8 @@ class Splicer:
                     statement.lineno,
                     code="bad-place",
                 )
-        blocks = {id(block.body): block for block in map(source.block_of.__getitem__, touched)}
+        holders = (source.block_of[statement] for statement in touched)
+        blocks = {id(block.body): block for block in holders}
         splices: list[Splice] = []
         # Where insertions meet at one offset, an earlier or inner block's must come first.
         for block in sorted(blocks.values(), key=self._closing_order):
@@ -77,25 +78,27 @@ class Splicer:
                 if any(self._is_touched(statement) for statement in line):
                     alone = len(line) == 1 and source.starts_line(line[0])
                     splices += self._own_line(line[0]) if alone else self._shared_line(line)
-        ordered = sorted([*splices, *self._plain], key=lambda splice: splice[:2])
+        ordered = sorted([*splices, *self._verbatim], key=lambda splice: splice[:2])
         return Change(source.path, tuple(ordered))
 
     def _closing_order(self, block: Block) -> tuple[int, int]:
         return block.body[-1].end_lineno or 0, -block.body[0].lineno
 
     def _is_touched(self, statement: ast.stmt) -> bool:
-        return statement in self._before or statement in self._after or statement in self._instead
+        return (
+            statement in self._before or statement in self._after or statement in self._replacements
+        )
 
     def _pieces(self, statement: ast.stmt) -> list[str | ast.stmt]:
         """What stands in a statement's place afterwards: new code, and itself if it stays."""
-        itself = self._instead.get(statement, statement)
+        itself = self._replacements.get(statement, statement)
         pieces = [*self._before.get(statement, ()), itself, *self._after.get(statement, ())]
         return [piece for piece in pieces if piece]
 
     def _keep_valid(self, block: Block) -> None:
         """Leaves `pass` where a block would be empty, or a string would become its docstring."""
         first = block.body[0]
-        if self._instead.get(first) != "":
+        if self._replacements.get(first) != "":
             return
         rest = [piece for statement in block.body for piece in self._pieces(statement)]
         code = [piece for piece in rest if not _is_comment(piece)]
@@ -105,9 +108,10 @@ class Splicer:
             promoted = isinstance(code[0], ast.stmt) and is_string(code[0])
             needed = promoted and isinstance(block.owner, _HAS_DOCSTRING)
         if needed:
-            self._instead[first] = "pass"
+            self._replacements[first] = "pass"
 
     def _logical_lines(self, body: list[ast.stmt]) -> Iterator[list[ast.stmt]]:
+        """The statements of a body, grouped where semicolons join them."""
         source = self._source
         line = [body[0]]
         for previous, statement in pairwise(body):
@@ -119,7 +123,7 @@ class Splicer:
         yield line
 
     def _lines_at(self, offset: int, code: str, indent: str) -> Splice:
-        """Whole lines, at the start of a line or at the end of a file with no final newline."""
+        """Inserts whole lines at a line's start, or at the end of a file with no final newline."""
         source = self._source
         newline = source.newline(offset)
         text = reindent(f"\n{code}", indent, newline)
@@ -133,11 +137,12 @@ class Splicer:
         return match.end() if match else end
 
     def _own_line(self, statement: ast.stmt) -> Iterator[Splice]:
+        """The splices for a statement that has its logical line to itself."""
         source = self._source
         start, end = source.span(statement)
         first, tail = source.line_of(start), self._tail(end)
         indent, following = source.indent(first), source.line_start(source.line_of(tail) + 1)
-        if statement in self._instead:
+        if statement in self._replacements:
             code = "\n".join(str(piece) for piece in self._pieces(statement))
             if code:
                 yield Splice(start, end, reindent(code, indent, source.newline(start)))
@@ -153,7 +158,7 @@ class Splicer:
             yield self._lines_at(following, "\n".join(self._after[statement]), indent)
 
     def _first_comment_line(self, statement: ast.stmt, line: int) -> int:
-        """Comments right above a statement are about it, so new code goes above them."""
+        """The line where the comments right above a statement start. New code goes above them."""
         source = self._source
         owner, body = source.block_of[statement]
         index = body.index(statement)
@@ -167,7 +172,7 @@ class Splicer:
         return line
 
     def _shared_line(self, line: list[ast.stmt]) -> Iterator[Splice]:
-        """Rewrites the gaps between the statements that stay on a line of several."""
+        """The splices for statements that share a line with others, or with a block's header."""
         source = self._source
         start, end = source.span(line[0])[0], source.span(line[-1])[1]
         pieces = [piece for statement in line for piece in self._pieces(statement)]
@@ -195,8 +200,10 @@ class Splicer:
             stop, resume = source.span(piece) if piece else (end, end)
             untouched = offset == stop or _SEMICOLON.fullmatch(source.text, offset, stop)
             if gap or not untouched:
-                parts = [""] * (offset > start) + gap + [""] * (piece is not None)
-                yield Splice(offset, stop, separator.join(parts))
+                # An empty part puts a separator next to a statement that stays.
+                before = [""] if offset > start else []
+                after = [""] if piece else []
+                yield Splice(offset, stop, separator.join([*before, *gap, *after]))
             offset, gap = resume, []
 
     def _indent_of(self, statement: ast.stmt) -> str:
@@ -206,7 +213,7 @@ class Splicer:
             return source.indent(statement.lineno)
         owner = source.block_of[statement].owner
         header = owner.pattern if isinstance(owner, ast.match_case) else owner
-        line = source.line_of(source.span(header)[0]) if hasattr(header, "lineno") else 1
+        line = 1 if isinstance(header, ast.Module) else source.line_of(source.span(header)[0])
         while isinstance(owner, ast.match_case) and "case" not in source.line(line):
             line -= 1
         outer = source.indent(line)

@@ -15,6 +15,7 @@ from hatch_patches.ops.apply_diff.parsing import Section, parse_diff
 from hatch_patches.ops.apply_diff.series import REMAKE, Series
 from hatch_patches.ops.shared.base import COUNT, FILES, Found, Miss, Op
 from hatch_patches.ops.shared.selection import select
+from hatch_patches.syntax.nearest_text import nearest_text
 from hatch_patches.syntax.package import Package
 
 _REMOVED = 'what the diff removes is absent: retire the patch, or set `if-gone = "skip"`'
@@ -34,11 +35,13 @@ def _validate(edit: ApplyDiff) -> None:
 def _resolved(
     diff: bytes, patterns: tuple[str, ...] | None, owned: tuple[str, ...]
 ) -> tuple[dict[str, list[Section]], Names]:
+    """The result of `_histories`, from arguments that can be cached."""
     parsed = parse_diff(diff)
     names = Names(parsed, owned)
     sections = [names.resolve(section) for section in parsed]
     if patterns:
-        wanted = set(select(patterns, sorted({path for s in sections for path in s.paths})))
+        named = sorted({path for section in sections for path in section.paths})
+        wanted = set(select(patterns, named))
         sections = [section for section in sections if wanted.intersection(section.paths)]
     related: dict[str, set[str]] = {}
     for section in sections:
@@ -52,7 +55,7 @@ def _resolved(
 
 
 def _histories(edit: ApplyDiff, package: Package) -> tuple[dict[str, list[Section]], Names]:
-    """For each file that `files` selects, the sections that decide its fate, through renames."""
+    """Each selected file's history: the sections that change it, under any of its names."""
     return _resolved(edit.stored.attachment or b"", edit.files, tuple(package.paths()))
 
 
@@ -64,34 +67,29 @@ def _paths(edit: ApplyDiff, package: Package) -> Sequence[str]:
 def _play(sections: Sequence[Section], package: Package) -> Series:
     series = Series(sections, package)
     if len(sections) > 1 and not series.fits:
-        # Where later commits rewrite earlier ones, only the way back shows that all are in.
-        back = [
-            Section(s.new, s.old, tuple(hunk.reversed() for hunk in s.hunks), s.moves)
-            for s in reversed(sections)
-        ]
+        # If later commits rewrite earlier ones, only undoing them all shows that they are applied.
+        back = [section.reversed() for section in reversed(sections)]
         undone = Series(back, package)
-        if undone.fits and not undone.confirmed and not undone.presumed:
+        if undone.fits and not undone.has_additions and not undone.absent_removals:
             series = Series([], package)
-            series.confirmed = True
+            series.has_additions = True
     return series
 
 
 def _unshipped(edit: ApplyDiff, path: str, package: Package) -> Problem:
     owned = package.paths()
-    tops = sorted({one.partition("/")[0] for one in owned if one.endswith(".py")})
+    tops = sorted({file.partition("/")[0] for file in owned if file.endswith(".py")})
     patterns = ", ".join(f'"{top}"' for top in tops[:5])
     hint = f"leave out what the wheel does not ship (tests, docs) with `files = [{patterns}]`"
     if "/" not in path and path.endswith(".py"):
         hint += f'; to add a top-level module, list "{path}" there too'
-    same = [one for one in owned if one.rpartition("/")[2] == path.rpartition("/")[2]]
+    same = [file for file in owned if file.rpartition("/")[2] == path.rpartition("/")[2]]
     detail = f"nearest: {closest(path, same) or same[0]}" if same else ""
     message = f"{edit.source} names this file, but it is no part of the package"
     return Problem(State.DRIFTED, message, hint, path, detail=detail, code="not-shipped")
 
 
 def _explain(edit: ApplyDiff, path: str, misfit: Misfit, package: Package) -> Miss:
-    from hatch_patches.syntax.nearest_text import nearest_text
-
     expected = f"the lines of the hunk at {edit.source}:{misfit.hunk.number}"
     if misfit.lines:
         places = ", ".join(map(str, misfit.lines[:10]))
@@ -101,9 +99,9 @@ def _explain(edit: ApplyDiff, path: str, misfit: Misfit, package: Package) -> Mi
         expected += f", at the {' and the '.join(misfit.hunk.edges)} of the file"
     text = package.source(path).text if package.read(path) is not None else ""
     near = nearest_text("".join(misfit.hunk.side("-")), text)
-    return (
-        Miss(expected, path, near.line, near.text, REMAKE) if near else Miss(expected, hint=REMAKE)
-    )
+    if near is None:
+        return Miss(expected, hint=REMAKE)
+    return Miss(expected, path, near.line, near.text, REMAKE)
 
 
 def _as_problem(path: str, miss: Miss) -> Problem:
@@ -127,8 +125,8 @@ def _check_supported(
             raise Refusal(
                 f"a diff cannot patch {section.unsupported}", hint, path, code="unsupported-diff"
             )
-        blind = section.old and any(not hunk.side("-") for hunk in section.hunks)
-        if blind and not edit.stored.pinned and package.read(path):
+        lacks_context = section.old and any(not hunk.side("-") for hunk in section.hunks)
+        if lacks_context and not edit.stored.pinned and package.read(path):
             raise Refusal(
                 "a hunk adds lines with no context, so only a line number says where",
                 "make the diff without `-U0`, or pin `versions` to one release",
@@ -152,15 +150,21 @@ def _find(edit: ApplyDiff, path: str, package: Package) -> Found:
     problems = [problem for problem in series.problems if problem.path == path]
     misfits = [misfit for where, misfit in series.misfits if where == path]
     # That something is absent shows no fix, unless what the diff adds is there too.
-    others = (one for one in histories.values() if not any(s.unsupported for s in one))
-    if path in series.presumed and not any(_play(one, package).confirmed for one in others):
-        if (hunk := series.presumed[path]) is None:
+    others = (
+        sections
+        for sections in histories.values()
+        if not any(section.unsupported for section in sections)
+    )
+    if path in series.absent_removals and not any(
+        _play(other, package).has_additions for other in others
+    ):
+        if (hunk := series.absent_removals[path]) is None:
             return Found()
         misfits.append(Misfit(hunk, ()))
     if problems or misfits:
         if not (problems or series.touched or any(misfit.lines for misfit in misfits)):
             return Found()  # No trace of a target, which is for `if-gone` to judge.
-        problems += [_as_problem(path, _explain(edit, path, one, package)) for one in misfits]
+        problems += [_as_problem(path, _explain(edit, path, misfit, package)) for misfit in misfits]
         return Found([1], problems=problems)
     change = series.change(path)
     return Found([1], change=change) if change else Found(fixed=[1])
@@ -174,12 +178,14 @@ def _miss(edit: ApplyDiff, paths: Sequence[str], package: Package) -> Miss:
         return Miss(f"a file in the diff that matches {', '.join(edit.files or ())}", hint=hint)
     series = _play(history, package)
     misfits = [misfit for where, misfit in series.misfits if where == path]
-    if hunk := series.presumed.get(path):
+    if hunk := series.absent_removals.get(path):
         misfits.append(Misfit(hunk, ()))
     if misfits:
         miss = _explain(edit, path, misfits[0], package)
-        return miss._replace(hint=_REMOVED) if path in series.presumed and series.fits else miss
-    if path in series.presumed:
+        return (
+            miss._replace(hint=_REMOVED) if path in series.absent_removals and series.fits else miss
+        )
+    if path in series.absent_removals:
         return Miss("this file, which the diff deletes", hint=_REMOVED)
     return Miss(f"a file that {edit.source} changes")
 

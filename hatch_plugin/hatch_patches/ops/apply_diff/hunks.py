@@ -29,13 +29,13 @@ class Placed(NamedTuple):
     misfits: list[Misfit]
 
 
-def _plain(text: str) -> str:
+def _with_lf(text: str) -> str:
     return text[:-2] + "\n" if text.endswith("\r\n") else text
 
 
 def _starts(hunk: Hunk, texts: list[str], floor: int) -> list[int]:
     """Where the lines that a hunk expects stand in the file."""
-    wanted = [_plain(text) for text in hunk.side("-")]
+    wanted = [_with_lf(text) for text in hunk.side("-")]
     last = len(texts) - len(wanted)
     starts = [
         start
@@ -49,15 +49,23 @@ def _starts(hunk: Hunk, texts: list[str], floor: int) -> list[int]:
 def _candidates(hunk: Hunk, texts: list[str], floor: int, expected: int) -> dict[int, bool]:
     """Each start at which a hunk fits, and whether it is still to be applied there."""
     old, new = len(hunk.side("-")), len(hunk.side("+"))
-    before = _starts(hunk, texts, floor) if old else [expected] * (floor <= expected <= len(texts))
+    if old:
+        before = _starts(hunk, texts, floor)
+    else:
+        before = [expected] if floor <= expected <= len(texts) else []
     after = _starts(hunk.reversed(), texts, floor) if new else []
     if " " not in hunk.signs:  # With no context, the same text elsewhere proves nothing.
         after = [start for start in after if start == expected]
     if new > old:  # The longer side can hold the shorter one, and is then what stands there.
-        before = [b for b in before if not any(a <= b <= a + new - old for a in after)]
+        before = _not_inside(before, after, new - old)
     else:
-        after = [a for a in after if not any(b <= a <= b + old - new for b in before)]
+        after = _not_inside(after, before, old - new)
     return dict.fromkeys(after, False) | dict.fromkeys(before, True)
+
+
+def _not_inside(shorter: list[int], longer: list[int], slack: int) -> list[int]:
+    """The starts of a hunk's shorter side that lie outside its other side, `slack` lines longer."""
+    return [start for start in shorter if not any(0 <= start - outer <= slack for outer in longer)]
 
 
 def _rewritten(hunk: Hunk, lines: Sequence[Line], start: int) -> list[Line]:
@@ -68,7 +76,7 @@ def _rewritten(hunk: Hunk, lines: Sequence[Line], start: int) -> list[Line]:
             near = [*lines[max(position - 2, 0) : position][::-1], *lines[position : position + 1]]
             model = next((line.text for line in near if line.text.endswith("\n")), text)
             newline = "\r\n" if model.endswith("\r\n") else "\n"
-            result.append(Line(_plain(text).replace("\n", newline)))
+            result.append(Line(_with_lf(text).replace("\n", newline)))
             continue
         if sign == " ":
             result.append(lines[position])
@@ -78,7 +86,7 @@ def _rewritten(hunk: Hunk, lines: Sequence[Line], start: int) -> list[Line]:
 
 def place(hunks: Sequence[Hunk], before: Sequence[Line]) -> Placed:
     placed = Placed(list(before), [], [], [])
-    texts = [_plain(line.text) for line in before]
+    texts = [_with_lf(line.text) for line in before]
     floor = shift = 0
     for hunk in hunks:
         fits = _candidates(hunk, texts, floor, hunk.old_start + shift)
@@ -91,7 +99,7 @@ def place(hunks: Sequence[Hunk], before: Sequence[Line]) -> Placed:
         if fits[start]:
             lines = _rewritten(hunk, placed.lines, start)
             placed.lines[start : start + old] = lines
-            texts[start : start + old] = [_plain(line.text) for line in lines]
+            texts[start : start + old] = [_with_lf(line.text) for line in lines]
         # The next hunk may share context with this one.
         floor = start + new - (len(hunk.signs) - len(hunk.signs.rstrip(" ")))
         shift = start + new - hunk.old_start - old

@@ -26,7 +26,7 @@ class Names:
         self._owned = set(owned)
         self._folders = {path.rpartition("/")[0] for path in owned} - {""}
         self._tops = {folder.partition("/")[0] for folder in self._folders}
-        names = [name for s in sections if s.old for name in s.paths]
+        names = [name for section in sections if section.old for name in section.paths]
         known = [split for name in names if (split := self._existing(name))]
         self._prefixes = {prefix for prefix, _ in known}
         """What the repository has in front of the files that are certainly the package's."""
@@ -36,19 +36,26 @@ class Names:
         return next((split for split in _splits(name) if split[1] in self._owned), None)
 
     def _common_folder(self, sections: Sequence[Section]) -> str:
-        """The one folder that a diff made inside the package, as of `mod.py.orig`, starts from."""
+        """The package's folder in which the diff was made, as from `mod.py.orig`; else empty."""
         fitting = self._folders
         edited = [section for section in sections if section.old]
         for section in edited:
             names = [_SIDE.sub("", name) for name in section.paths]
-            fitting = {f for f in fitting if any(f"{f}/{name}" in self._owned for name in names)}
+            fitting = {
+                folder
+                for folder in fitting
+                if any(f"{folder}/{name}" in self._owned for name in names)
+            }
         return f"{next(iter(fitting))}/" if edited and len(fitting) == 1 else ""
 
     def _path(self, name: str) -> str | None:
         if self._inside:
             return self._inside + _SIDE.sub("", name)
-        splits = [s for s in _splits(name) if not self._prefixes or s[0] in self._prefixes]
-        shipped = [rest for _, rest in splits if self.is_shipped(rest)]
+        shipped = [
+            rest
+            for prefix, rest in _splits(name)
+            if (not self._prefixes or prefix in self._prefixes) and self.is_shipped(rest)
+        ]
         # A repository's folder may be named like the package in it, so what exists comes first.
         return max(
             shipped,
@@ -60,7 +67,7 @@ class Names:
         """A name's path; for a file that is outside the package, its name in the repository."""
         prefixes = sorted(self._prefixes, key=len, reverse=True)
         bare = _SIDE.sub("", name)
-        prefix = next((p for p in [*prefixes, "src/"] if bare.startswith(p)), "")
+        prefix = next(filter(bare.startswith, [*prefixes, "src/"]), "")
         return self._path(name) or bare.removeprefix(prefix)
 
     def is_shipped(self, path: str) -> bool:
@@ -68,6 +75,7 @@ class Names:
         return path in self._owned or ("/" in path and path.partition("/")[0] in self._tops)
 
     def resolve(self, section: Section) -> Section:
+        """The section, with paths of the package for its names."""
         old, new = (name and self.path(name) for name in (section.old, section.new))
         if old and new and not section.moves:
             old = new = old if old in self._owned and new not in self._owned else new

@@ -31,6 +31,7 @@ class Hunk(NamedTuple):
     """Its line in the diff."""
 
     def side(self, sign: str) -> list[str]:
+        """The lines before the hunk, for `-`, or after it, for `+`."""
         return [text for mark, text in self.lines if mark in (" ", sign)]
 
     @property
@@ -43,7 +44,7 @@ class Hunk(NamedTuple):
         changes, result = self.signs.split(" "), self.side("+")
         at_start = self.old_start == 0 and set(changes[0]) == {"+"}
         at_end = set(changes[-1]) == {"+"} or bool(result and not result[-1].endswith("\n"))
-        return ["start"] * at_start + ["end"] * at_end
+        return [edge for edge, is_tied in (("start", at_start), ("end", at_end)) if is_tied]
 
     def reversed(self) -> Hunk:
         lines = tuple(({"+": "-", "-": "+"}.get(mark, mark), text) for mark, text in self.lines)
@@ -67,6 +68,10 @@ class Section(NamedTuple):
     def paths(self) -> list[str]:
         return [path for path in (self.old, self.new) if path]
 
+    def reversed(self) -> Section:
+        hunks = tuple(hunk.reversed() for hunk in self.hunks)
+        return Section(self.new, self.old, hunks, self.moves)
+
 
 def split_lines(text: str) -> list[str]:
     """Lines with their ends. To a diff, only LF ends a line."""
@@ -75,7 +80,7 @@ def split_lines(text: str) -> list[str]:
 
 @lru_cache(maxsize=64)
 def parse_diff(data: bytes) -> tuple[Section, ...]:
-    """Raises BadValue. Bytes that are not UTF-8 are kept, as surrogates."""
+    """A diff's sections. Bytes that are not UTF-8 are kept, as surrogates. Raises BadValue."""
     try:
         text = detect(data).decode(data)
     except UnicodeError:
@@ -114,8 +119,9 @@ def _section(file: PatchedFile, lines: list[str]) -> Section | None:
     elif _EPOCH.match(file.target_timestamp or "") and file.is_removed_file:
         new = None
     moves = re.search(r"^(rename|copy) from ", str(file.patch_info), re.MULTILINE)
+    has_zero_byte = any("\0" in text for hunk in hunks for _, text in hunk.lines)
     kinds = {
-        "a binary file": file.is_binary_file or any("\0" in t for h in hunks for _, t in h.lines),
+        "a binary file": file.is_binary_file or has_zero_byte,
         "a symbolic link": file.is_symlink,
         "a submodule": file.is_submodule,
     }
@@ -138,7 +144,7 @@ def _name(written: str) -> str | None:
         if name.startswith('"'):
             escaped = name.strip('"').encode("utf-8", "surrogateescape")
             name = codecs.decode(escaped, "unicode_escape").encode("latin-1").decode()
-        return str(PATH.clean(_INSTALLED.sub("", name)))
+        return PATH.clean(_INSTALLED.sub("", name))
     except (BadValue, UnicodeError) as bad:
         raise BadValue(
             f"`source` names a file that cannot be patched: {bad}",
@@ -164,6 +170,6 @@ def _hunk(hunk: ParsedHunk, diff: list[str]) -> Hunk:
     if all(mark == " " for mark, _ in lines):
         raise BadValue(f"`source` has a hunk that changes nothing at line {numbers[0]}", _REMAKE)
     # A side with no lines is numbered by the line before it.
-    old_start = hunk.source_start - bool(hunk.source_length)
-    new_start = hunk.target_start - bool(hunk.target_length)
+    old_start = hunk.source_start - 1 if hunk.source_length else hunk.source_start
+    new_start = hunk.target_start - 1 if hunk.target_length else hunk.target_start
     return Hunk(old_start, new_start, tuple(lines), numbers[0] - 1)

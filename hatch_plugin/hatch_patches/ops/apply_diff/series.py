@@ -28,9 +28,9 @@ class Series:
         """The package's file that each file's lines, and so its encoding, come from."""
         self.touched: set[str] = set()
         """The files in which something that the diff expects was found."""
-        self.confirmed = False
+        self.has_additions = False
         """Whether something that the diff adds was there already."""
-        self.presumed: dict[str, Hunk | None] = {}
+        self.absent_removals: dict[str, Hunk | None] = {}
         """The files in which something that the diff removes is absent."""
         self.misfits: list[tuple[str, Misfit]] = []
         self.problems: list[Problem] = []
@@ -69,7 +69,7 @@ class Series:
         if self._read(new) is not None:
             if lines is not None and how == "rename":
                 self._drift(new, f"the diff renames {old} to this file, which exists")
-            self.confirmed = True
+            self.has_additions = True
         elif lines is not None:
             self._files[new] = [Line(line.text) for line in lines]
             self._files[old] = None if how == "rename" else lines
@@ -93,9 +93,9 @@ class Series:
             self.touched.add(path)
         for hunk in placed.present:
             if "+" in hunk.signs:
-                self.confirmed = True
+                self.has_additions = True
             else:
-                self.presumed[path] = hunk
+                self.absent_removals[path] = hunk
 
     def _holds(self, path: str, hunks: Sequence[Hunk], sign: str) -> bool:
         """Whether one side of the hunks is the whole file, but for line ends."""
@@ -105,7 +105,7 @@ class Series:
 
     def _delete(self, path: str, hunks: Sequence[Hunk]) -> None:
         if self._read(path) is None:
-            self.presumed[path] = None
+            self.absent_removals[path] = None
         elif self._holds(path, hunks, "-"):
             self._files[path] = None
             self.touched.add(path)
@@ -118,7 +118,7 @@ class Series:
             self._origin.pop(path, None)
             self.touched.add(path)
         elif self._holds(path, hunks, "+"):
-            self.confirmed = True
+            self.has_additions = True
         else:
             self._drift(path, "the diff adds this file, but the package has one that differs")
 

@@ -37,9 +37,9 @@ class Found(NamedTuple):
     change: Change | None = None
     problems: Sequence[Problem] = ()
     lookalikes: Sequence[int] = ()
-    """Places that have the result but may always have had it. They can only make up the count."""
+    """Places that look like the result, perhaps by chance. They count only if too few others do."""
     confirm: Confirm | None = None
-    """Asked after the patch's last edit, for harm that a later edit could still have mended."""
+    """A check to run after the patch's last edit, for problems that a later edit could mend."""
 
 
 class Miss(NamedTuple):
@@ -112,15 +112,17 @@ class Op(Generic[P]):
 
 
 def _pattern(value: str) -> str:
-    negated = value.startswith("!")
-    return "!" * negated + PATH.clean(value.removeprefix("!"))
+    negation = "!" if value.startswith("!") else ""
+    return negation + PATH.clean(value.removeprefix("!"))
 
 
 def _patterns(patterns: tuple[str, ...]) -> tuple[str, ...]:
     if all(pattern.startswith("!") for pattern in patterns):
         raise BadValue("only leaves files out", 'start with what to select, such as "**"')
     try:
-        if "[" in "".join(patterns):
+        if "[" in "".join(
+            patterns
+        ):  # Only a range can be unreadable, and pathspec is slow to import.
             select(patterns, [])
     except (ValueError, re.error) as error:
         hint = "in brackets, write a range from low to high, as in [a-z]"
@@ -153,7 +155,7 @@ SOURCE = optional("source", PATH, "A file beside the patch file.")
 
 
 def exactly_one(edit: Params, *names: str) -> None:
-    """For an op's `validate`: one of these keys must be given, and no more."""
+    """Raises BadValue unless just one of these keys is given. For an op's `validate`."""
     given = [name for name in names if name in edit.stored.values]
     if len(given) != 1:
         listed = ", ".join(f"`{name}`" for name in given or names)

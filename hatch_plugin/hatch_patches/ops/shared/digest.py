@@ -17,7 +17,7 @@ DIGEST = optional(
 
 
 def lint_digest(digest: str | None) -> None:
-    """For `lint` alone: planning answers a placeholder with the right value."""
+    """Raises BadValue for a malformed digest. Only `lint` asks, as `apply` names the right one."""
     if digest and not re.fullmatch(r"[0-9a-f]{12}", digest):
         raise BadValue(
             f"`digest` {digest!r} is not 12 hexadecimal digits",
@@ -28,7 +28,10 @@ def lint_digest(digest: str | None) -> None:
 def digest_problems(
     digest: str | None, pinned: bool, actual: str, what: str, path: str, line: int | None = None
 ) -> list[Problem]:
-    """Why `what`, whose digest is `actual`, may not be replaced; nothing if it may."""
+    """Why `what`, whose digest is `actual`, may not be replaced; nothing if it may.
+
+    `digest` is the edit's key, which a patch that is `pinned` to one version may leave out.
+    """
     if digest == actual or (digest is None and pinned):
         return []
     remedy = {DIGEST.name: actual}

@@ -12,6 +12,7 @@ from hatch_patches.model.state import State
 from hatch_patches.ops.shared.base import FILES, Miss
 from hatch_patches.ops.shared.misses import miss_near, parsed
 from hatch_patches.ops.shared.selection import select
+from hatch_patches.syntax.nearest import candidate, most_like
 from hatch_patches.syntax.package import Package
 from hatch_patches.syntax.source import Source, parse
 
@@ -21,6 +22,8 @@ def _name_or_star(name: str) -> str:
 
 
 class ImportChoice(Params):
+    """The keys that select imports."""
+
     files = FILES
     module = required("module", MODULE, "The module, by its absolute name or as written.")
     names = optional(
@@ -35,7 +38,7 @@ C = TypeVar("C", bound=ImportChoice)
 
 
 def identity(imported: Imported) -> tuple[str, str]:
-    """Equal for two spellings of one import."""
+    """A key that is equal for two spellings of one import."""
     is_aliased = bool(imported.name or imported.alias.asname)
     return imported.full_name, imported.bound if is_aliased else ""
 
@@ -65,7 +68,7 @@ def absent_names(
     package: Package,
     choose: Callable[[C, Source], list[Imported]] = chosen,
 ) -> Iterator[Problem]:
-    """Drift for each of `names` that neither this file nor another of the edit's imports."""
+    """A problem for each of `names` that is neither in `imports` nor in the edit's other files."""
     for name in edit.names if imports else ():
         if any(imported.is_called(name) for imported in imports):
             continue
@@ -94,8 +97,6 @@ def missing_import(
     module: str, names: Sequence[str], paths: Sequence[str], package: Package
 ) -> Miss:
     """The miss for an import that the files lack, with the most similar one that they have."""
-    from hatch_patches.syntax.nearest import candidate, most_like
-
     what = f"`{', '.join(names)}` from `{module}`" if names else f"`{module}`"
     expected = f"an import of {what}"
     candidates = [

@@ -1,25 +1,22 @@
-"""The words for drift that the ops on code share."""
+"""The drift messages that the ops on code share."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
 from hatch_patches.analysis.imports import ImportStatement
 from hatch_patches.model.problems import Refusal
 from hatch_patches.ops.shared.base import Miss
+from hatch_patches.syntax.nearest import Candidate, nearest_code, nearest_definition
 from hatch_patches.syntax.package import Package
 from hatch_patches.syntax.pattern import Pattern
 from hatch_patches.syntax.search import definitions, search
 from hatch_patches.syntax.source import Source
 
-if TYPE_CHECKING:
-    from hatch_patches.syntax.nearest import Candidate
-
 
 def parsed(paths: Sequence[str], package: Package, holding: str = "") -> list[Source]:
-    """Those of the files that have this text, and parse as Python."""
+    """The sources of the files that hold the text `holding`, and parse as Python."""
     sources = []
     for path in paths:
         with suppress(Refusal):
@@ -32,7 +29,7 @@ def parsed(paths: Sequence[str], package: Package, holding: str = "") -> list[So
 def brief(code: str) -> str:
     """Code, short enough for a sentence."""
     first, *rest = code.splitlines()
-    return f"`{first[:80]}{' ...' * bool(rest or first[80:])}`"
+    return f"`{first[:80]} ...`" if rest or len(first) > 80 else f"`{first}`"
 
 
 def miss_near(expected: str, nearest: Candidate | None, hint: str = "") -> Miss:
@@ -43,8 +40,6 @@ def miss_near(expected: str, nearest: Candidate | None, hint: str = "") -> Miss:
 
 def definition_miss(expected: str, name: str, sources: Sequence[Source]) -> Miss | None:
     """The miss for a function or class that none of the files defines; None if one does."""
-    from hatch_patches.syntax.nearest import nearest_definition
-
     if not sources or any(definitions(source, name) for source in sources):
         return None
     nearest = nearest_definition(name, sources)
@@ -56,8 +51,6 @@ def pattern_miss(
     code: str, within: str | None, paths: Sequence[str], package: Package, what: str = ""
 ) -> Miss:
     """The miss for a code pattern. `what` says what one place is, if not just a match."""
-    from hatch_patches.syntax.nearest import nearest_code
-
     expected = (what or brief(code)) + (f" within `{within}`" if within else "")
     sources = parsed(paths, package)
     undefined = definition_miss(expected, within, sources) if within else None
@@ -67,7 +60,7 @@ def pattern_miss(
 
 
 def _hint(code: str, within: str | None, sources: Sequence[Source]) -> str:
-    """For a pattern that `sed` would have found, as a part of something longer."""
+    """A hint for a pattern that stands in the files only as part of longer code; else empty."""
     pattern = Pattern(code)
     if any(search(pattern, source, within) for source in sources):
         return ""

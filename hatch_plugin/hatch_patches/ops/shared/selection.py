@@ -12,7 +12,7 @@ def select(patterns: Sequence[str], paths: Sequence[str]) -> list[str]:
     prefixes = tuple(re.split(r"[*?\[]", pattern)[0] for pattern in wanted)
     candidates = [path for path in paths if path.startswith(prefixes)]
     if set(patterns) == set(candidates):
-        return candidates  # Plain paths, the usual case, spare the import.
+        return candidates  # Plain paths, the usual case, need no pathspec, which is slow to import.
 
     from pathspec import GitIgnoreSpec
 
