@@ -1,1 +1,15 @@
-"""What a module means: its bindings, imports, calls and threads, and who reads a name."""
+"""What a module means, for the ops and for `scan`. Each question is answered in one file.
+
+scopes           Which variable does a name mean, and what binds or reads it?
+imports          What does an import statement load and bind?
+exports          What is in `__all__`, and what does `import *` take?
+guards           Is code only for type checkers, for a script, or for some platforms?
+annotations      Is a read in an annotation that Python does not evaluate?
+values, calls    What may an expression be, and which functions run at import?
+threads          Which threads start at import? `thread_imports` says what they import.
+namespaces       Where are variables read by name, as through `globals()`?
+dynamic_names    Which names may a module have that no statement plainly binds?
+submodules       Which of a distribution's modules does an import load?
+references       Which other files use a module's names?
+overview         A module's top-level names and its imports, cheaply enough for every file.
+"""

@@ -23,7 +23,7 @@ def passes_otherwise(name: str, source: Source, statement: ast.stmt, call: ast.C
             given = [
                 node.value
                 for node in ast.walk(scope)
-                if isinstance(node, ast.Assign) and getattr(node.targets[0], "id", 0) == unpacked.id
+                if isinstance(node, ast.Assign) and ast.unparse(node.targets[0]) == unpacked.id
             ]
         if any(name in _keys(node) for node in given):
             return True
@@ -32,9 +32,12 @@ def passes_otherwise(name: str, source: Source, statement: ast.stmt, call: ast.C
 
 def _keys(node: ast.expr) -> list[object]:
     """The keys of `{...}` or `dict(...)`."""
-    keys = [getattr(key, "value", None) for key in getattr(node, "keys", ())]
-    is_dict = isinstance(node, ast.Call) and getattr(node.func, "id", None) == "dict"
-    return keys + [keyword.arg for keyword in getattr(node, "keywords", ()) if is_dict]
+    match node:
+        case ast.Dict(keys=keys):
+            return [key.value for key in keys if isinstance(key, ast.Constant)]
+        case ast.Call(func=ast.Name(id="dict"), keywords=keywords):
+            return [keyword.arg for keyword in keywords]
+    return []
 
 
 def _gives(node: ast.AST, mapping: str, name: str) -> bool:
@@ -64,6 +67,12 @@ def _positional_names(source: Source, call: ast.Call) -> list[str]:
     if len(found) != 1 or found[0][1].decorator_list:
         return []
     dotted, function = found[0]
-    parameters = [*function.args.posonlyargs, *function.args.args][dotted != callee :]
+    parameters = [*function.args.posonlyargs, *function.args.args]
+    if dotted != callee:  # A method or a constructor, which gets `self` first.
+        parameters = parameters[1:]
     count = sum(not isinstance(argument, ast.Starred) for argument in call.args)
-    return [one.arg for one in parameters[:count] if one not in function.args.posonlyargs]
+    return [
+        parameter.arg
+        for parameter in parameters[:count]
+        if parameter not in function.args.posonlyargs
+    ]

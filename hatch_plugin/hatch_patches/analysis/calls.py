@@ -7,7 +7,16 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-from hatch_patches.analysis.frames import Arguments, Class, Frame, Function, Instance, Value
+from hatch_patches.analysis.frames import (
+    Arguments,
+    Class,
+    Frame,
+    Function,
+    Instance,
+    Value,
+    classes,
+)
+from hatch_patches.analysis.guards import never_at_import
 from hatch_patches.analysis.scopes import Comprehension, Def, Scopes
 from hatch_patches.analysis.special_methods import special_calls
 from hatch_patches.analysis.values import Evaluator, written_name
@@ -20,33 +29,6 @@ _CALL_THEIR_ARGUMENTS = frozenset(
 )
 
 
-def never_at_import(scopes: Scopes, node: ast.AST) -> bool:
-    """Whether a node is only for type checkers, or for when the file is run as a script."""
-    return any(guard_of(scopes, node, guard) for guard in ("TYPE_CHECKING", "__main__"))
-
-
-def guard_of(scopes: Scopes, node: ast.AST, guard: str) -> ast.If | None:
-    """The `if TYPE_CHECKING:`, or the `if __name__ == "__main__":`, whose body holds a node."""
-    for statement in scopes.ancestors(node):
-        if isinstance(statement, ast.stmt):
-            owner, body = scopes.source.block_of[statement]
-            if isinstance(owner, ast.If) and body is owner.body and _tests(owner.test, guard):
-                return owner
-    return None
-
-
-def _tests(test: ast.expr, guard: str) -> bool:
-    match test:
-        case ast.BoolOp(op=ast.And()):
-            return any(_tests(value, guard) for value in test.values)
-        case ast.Compare(ops=[ast.Eq()], left=left, comparators=[right]):
-            sides = {
-                getattr(side, "id", None) or getattr(side, "value", 0) for side in (left, right)
-            }
-            return sides == {"__name__", guard}
-    return guard == "TYPE_CHECKING" == getattr(test, "id", getattr(test, "attr", None))
-
-
 class Step(NamedTuple):
     """A node, and a frame that runs when it is evaluated."""
 
@@ -55,6 +37,8 @@ class Step(NamedTuple):
 
 
 class Calls:
+    """The call graph of one file, worked out as it is asked for."""
+
     def __init__(self, scopes: Scopes) -> None:
         self.scopes = scopes
         self.evaluator = Evaluator(scopes)
@@ -77,9 +61,14 @@ class Calls:
         return found
 
     def steps(self, frame: Frame) -> list[Step]:
+        """The calls that a frame's own code makes, implicit ones too."""
         if frame not in self._steps:
-            nodes = [n for n in frame.scope.nodes if not isinstance(n, _RUNS_NO_CODE)]
-            self._steps[frame] = [Step(n, run) for n in nodes for run in self._run_by(n, frame)]
+            self._steps[frame] = [
+                Step(node, called)
+                for node in frame.scope.nodes
+                if not isinstance(node, _RUNS_NO_CODE)
+                for called in self._run_by(node, frame)
+            ]
         return self._steps[frame]
 
     @cached_property
@@ -88,14 +77,15 @@ class Calls:
             statement.name
             for statement in self.scopes.source.block_of
             if isinstance(statement, Def)
-            and any(written_name(one).endswith("property") for one in statement.decorator_list)
+            and any(written_name(node).endswith("property") for node in statement.decorator_list)
         }
 
     @cached_property
     def _methods_defined(self) -> set[str]:
-        return {one.name for one in self.scopes.source.block_of if isinstance(one, Def)}
+        return {node.name for node in self.scopes.source.block_of if isinstance(node, Def)}
 
     def _run_by(self, node: ast.AST, frame: Frame) -> Iterator[Frame]:
+        """The frames that evaluating one node runs."""
         evaluator = self.evaluator
         for owner, name in special_calls(node):
             is_defined = name in self._methods_defined
@@ -131,7 +121,7 @@ class Calls:
             made, lineage = Instance(callee, node, frame), evaluator.lineage(callee)
             for name in _CONSTRUCTORS:
                 yield from self._enter(evaluator.member(lineage, name, made), given)
-            for base in (base for base in lineage if isinstance(base, Class)):
+            for base in classes(lineage):
                 yield from self._enter(self._factories(base), Arguments())
         elif isinstance(callee, Instance):
             methods = evaluator.member(evaluator.lineage(callee.of), "__call__", callee)
@@ -147,9 +137,12 @@ class Calls:
                 yield from self.evaluator.values(node.value, body)
 
     def _enter(self, values: Iterable[Value], given: Arguments) -> list[Frame]:
-        return [self.evaluator.enter(one, given) for one in values if isinstance(one, Function)]
+        return [
+            self.evaluator.enter(value, given) for value in values if isinstance(value, Function)
+        ]
 
     def _methods(self, owner: ast.expr, frame: Frame, name: str) -> Iterator[Frame]:
+        """The frames of the method `name` of whatever `owner` may be."""
         for value in self.evaluator.values(owner, frame):
             if isinstance(value, Instance):
                 methods = self.evaluator.member(self.evaluator.lineage(value.of), name, value)
@@ -158,6 +151,7 @@ class Calls:
                 yield from self._enter(self.evaluator.attribute(value, name), Arguments())
 
     def _class_creation(self, node: ast.ClassDef, frame: Frame) -> Iterator[Frame]:
+        """The frames that a `class` statement runs: its body, hooks of its bases, its metaclass."""
         evaluator = self.evaluator
         made = Class(frame.scope.child(node), frame)
         yield (body := evaluator.frame(made.scope, frame))
@@ -170,8 +164,13 @@ class Calls:
         for statement in node.body:
             if isinstance(statement, ast.Assign):
                 yield from self._methods(statement.value, body, "__set_name__")
-        for base in (base for base in lineage if isinstance(base, Class)):
-            for keyword in getattr(base.scope.node, "keywords", ()):
-                if keyword.arg == "metaclass":
-                    for metaclass in evaluator.values(keyword.value, base.outer):
-                        yield from self.call(metaclass, Arguments(), None, frame)
+        for base in classes(lineage):
+            if written := metaclass_of(base.scope.node):
+                for metaclass in evaluator.values(written, base.outer):
+                    yield from self.call(metaclass, Arguments(), None, frame)
+
+
+def metaclass_of(node: ast.AST) -> ast.expr | None:
+    """The `M` of `class C(metaclass=M)`."""
+    keywords = node.keywords if isinstance(node, ast.ClassDef) else []
+    return next((keyword.value for keyword in keywords if keyword.arg == "metaclass"), None)

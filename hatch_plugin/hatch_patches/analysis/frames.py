@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -12,7 +12,7 @@ from hatch_patches.analysis.scopes import Scope
 
 @dataclass(frozen=True, eq=False)
 class Frame:
-    """One way in which a scope runs."""
+    """A scope, with the arguments of one call and the frame that it was defined in."""
 
     scope: Scope
     outer: Frame | None
@@ -31,7 +31,7 @@ class Class(NamedTuple):
 
 
 class Instance(NamedTuple):
-    """The result of calling a class of this file, or anything of another."""
+    """The result of calling a class of this file, or anything that is imported."""
 
     of: Class | str
     call: ast.Call | None
@@ -46,3 +46,13 @@ Values = tuple[Value, ...]
 class Arguments(NamedTuple):
     positional: Sequence[Values] = ()
     named: Mapping[str, Values] = {}
+
+
+def class_or_self(value: Value) -> Value:
+    """The class of an instance; any other value as it is."""
+    return value.of if isinstance(value, Instance) else value
+
+
+def classes(values: Iterable[Value]) -> list[Class]:
+    """Those of the values that are classes of this file."""
+    return [value for value in values if isinstance(value, Class)]

@@ -10,6 +10,7 @@ from hatch_patches.syntax.source import Source
 from hatch_patches.syntax.splicer import Splicer
 
 ImportStatement = ast.Import | ast.ImportFrom
+STAR = "*"
 
 
 class Imported(NamedTuple):
@@ -28,9 +29,14 @@ class Imported(NamedTuple):
         return self.alias.name if isinstance(self.statement, ast.ImportFrom) else None
 
     @property
+    def is_plain(self) -> bool:
+        """Whether it is `import a` or `import a.b`, which bind the top package."""
+        return not self.name and not self.alias.asname
+
+    @property
     def bound(self) -> str:
         """The variable that it assigns, or `*`."""
-        return self.alias.asname or self.alias.name.partition(".")[0]
+        return variable_of(self.alias)
 
     @property
     def full_name(self) -> str:
@@ -54,6 +60,11 @@ class Imported(NamedTuple):
         return name in (self.alias.name, self.bound)
 
 
+def variable_of(alias: ast.alias) -> str:
+    """The variable that one name of an import statement assigns: `a` for `import a.b`."""
+    return alias.asname or alias.name.partition(".")[0]
+
+
 def absolute(source: Source, written: str) -> str:
     """The absolute name of a module that the file names with leading dots, or without."""
     tail = written.lstrip(".")
@@ -61,7 +72,8 @@ def absolute(source: Source, written: str) -> str:
     package = source.module.split(".")[: None if source.is_package else -1]
     if not 0 < level <= len(package):
         return written
-    return ".".join(package[: len(package) - level + 1] + [tail] * bool(tail))
+    base = ".".join(package[: len(package) - level + 1])
+    return f"{base}.{tail}" if tail else base
 
 
 def imported_by(source: Source, statement: ast.AST) -> list[Imported]:

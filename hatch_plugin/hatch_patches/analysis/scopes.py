@@ -15,16 +15,19 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from hatch_patches.analysis.imports import STAR, Imported, imported_by, variable_of
 from hatch_patches.syntax.source import NEWLINE, Source
 
 Def = ast.FunctionDef | ast.AsyncFunctionDef
+Definition = Def | ast.ClassDef
 Comprehension = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
 _OPENS_SCOPE = Def | ast.Lambda | ast.ClassDef | Comprehension
 
 
 def parameters(function: Def | ast.Lambda) -> list[ast.arg]:
-    of = function.args
-    return [*filter(None, [*of.posonlyargs, *of.args, of.vararg, *of.kwonlyargs, of.kwarg])]
+    args = function.args
+    declared = [*args.posonlyargs, *args.args, args.vararg, *args.kwonlyargs, args.kwarg]
+    return [parameter for parameter in declared if parameter]
 
 
 def _outside(node: Any) -> list[ast.AST]:
@@ -39,6 +42,7 @@ def _outside(node: Any) -> list[ast.AST]:
 
 
 def _inside(node: Any) -> list[ast.AST]:
+    """The parts of a node with a scope of its own that are evaluated in that scope."""
     if not isinstance(node, Comprehension):
         return node.body if isinstance(node.body, list) else [node.body]
     first, *rest = node.generators
@@ -49,10 +53,22 @@ def _inside(node: Any) -> list[ast.AST]:
 def name_bound_by(node: ast.AST) -> str | None:
     """The variable that an import, a definition, a handler or a pattern binds."""
     if isinstance(node, ast.alias):
-        return node.asname or node.name.partition(".")[0]
+        return variable_of(node)
     if isinstance(node, Def | ast.ClassDef | ast.ExceptHandler | ast.MatchAs | ast.MatchStar):
         return node.name
     return node.rest if isinstance(node, ast.MatchMapping) else None
+
+
+def last_name(node: ast.AST) -> str:
+    """The `b` of the expressions `b` and `a.b`; empty for any other node."""
+    if isinstance(node, ast.Name):
+        return node.id
+    return node.attr if isinstance(node, ast.Attribute) else ""
+
+
+def is_deletion(binding: ast.AST) -> bool:
+    """Whether a binding is the `x` of `del x`."""
+    return isinstance(binding, ast.Name) and isinstance(binding.ctx, ast.Del)
 
 
 class Scope:
@@ -73,6 +89,7 @@ class Scope:
         """What assigns or deletes each name. Star imports are under `*`."""
         self.declared: dict[str, ast.Global | ast.Nonlocal] = {}
         self.inner: list[ast.AST] = []
+        """The nodes in it that open scopes of their own."""
         self._parent = parent
         self._children: dict[ast.AST, Scope] = {}
         self._walk()
@@ -124,14 +141,15 @@ class Scope:
         return self._children[node]
 
     def mangled(self, name: str) -> str:
+        """A name as the compiler spells it in this scope."""
         private = self.class_name and name.startswith("__") and not name.endswith("__")
         return f"_{self.class_name}{name}" if private and "." not in name else name
 
     @property
     def name(self) -> str:
         """`Class.method`, as a user would write it."""
-        names = [getattr(scope.node, "name", "") for scope in self.outwards()]
-        return ".".join(filter(None, reversed(names)))
+        names = [scope.node.name for scope in self.outwards() if isinstance(scope.node, Definition)]
+        return ".".join(reversed(names))
 
     def outwards(self) -> Iterator[Scope]:
         """This scope and those around it, ending with the module."""
@@ -154,7 +172,7 @@ class Scope:
                     break
                 if name in scope.bindings and name not in scope.declared:
                     return scope
-            if any(name == one.name for one in getattr(scope.node, "type_params", ())):
+            if any(name == parameter.name for parameter in getattr(scope.node, "type_params", ())):
                 return scope
         return module
 
@@ -181,6 +199,12 @@ class Scopes:
         text = self.source.text
         return unicodedata.normalize("NFKC", NEWLINE.sub("\n", text) if "\r" in text else text)
 
+    @cached_property
+    def stars(self) -> list[Imported]:
+        """The file's star imports."""
+        aliases = self.module.bindings.get(STAR, ())
+        return [imported_by(self.source, self.parent[alias])[0] for alias in aliases]
+
     def mentioning(self, pattern: str) -> Iterator[Scope]:
         """Every scope whose text matches a regular expression, and perhaps a few more."""
         lines, line, offset = [], 1, 0
@@ -194,7 +218,7 @@ class Scopes:
             yield scope
             for node in reversed(scope.inner):
                 # Lambdas are always entered: before 3.12, f-strings give them wrong positions.
-                if not isinstance(node, ast.stmt) or _spans_one_of(node, lines):
+                if not isinstance(node, ast.stmt) or _spans_any(node, lines):
                     pending.append(scope.child(node))
 
     def reads(self, name: str) -> list[Place]:
@@ -214,8 +238,8 @@ class Scopes:
             return owner is self.module
         # A class body reads the global until it has assigned its own variable of that name.
         bindings = owner.bindings.get(name, [])
-        deleted = any(isinstance(getattr(one, "ctx", None), ast.Del) for one in bindings)
-        return deleted or not any(self.always_binds(one, place.node) for one in bindings)
+        deleted = any(map(is_deletion, bindings))
+        return deleted or not any(self.always_binds(binding, place.node) for binding in bindings)
 
     def always_binds(self, binding: ast.AST, node: ast.AST) -> bool:
         """Whether a binding is sure to have been made when a node of its scope is reached."""
@@ -266,6 +290,7 @@ class Scopes:
 
     @cached_property
     def _holder(self) -> dict[ast.AST, ast.AST]:
+        """The parent of each statement and clause, known without walking any scope."""
         holder: dict[ast.AST, ast.AST] = {}
         for statement, block in self.source.block_of.items():
             holder[statement] = block.owner
@@ -281,11 +306,11 @@ class Scopes:
 
     def statement(self, node: ast.AST) -> ast.stmt:
         """The innermost statement that is, or holds, a node."""
-        return next(one for one in self.ancestors(node) if isinstance(one, ast.stmt))
+        return next(holder for holder in self.ancestors(node) if isinstance(holder, ast.stmt))
 
 
 def word(name: str) -> str:
-    """A pattern for a name that is no attribute. It starts with a literal, which is fastest."""
+    """A regular expression for a name that is no attribute. It starts with a literal, for speed."""
     return rf"{re.escape(name)}(?<![\w.]{re.escape(name)})\b"
 
 
@@ -293,6 +318,6 @@ def position(node: Any) -> tuple[int, int]:
     return node.lineno, node.col_offset
 
 
-def _spans_one_of(statement: ast.stmt, lines: list[int]) -> bool:
+def _spans_any(statement: ast.stmt, lines: list[int]) -> bool:
     index = bisect_left(lines, statement.lineno)
     return index < len(lines) and lines[index] <= (statement.end_lineno or 0)

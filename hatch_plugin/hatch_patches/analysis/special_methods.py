@@ -32,7 +32,7 @@ def _calls(node: ast.AST) -> list[tuple[ast.expr, str]]:
             return [(node.value, name), (node.value, f"class_{name}")]
         case ast.BinOp(left=left, right=right) | ast.AugAssign(target=left, value=right):
             name = _OPERATORS[type(node.op)]
-            in_place = [(left, f"i{name}")] * isinstance(node, ast.AugAssign)
+            in_place = [(left, f"i{name}")] if isinstance(node, ast.AugAssign) else []
             return [(left, name), (right, f"r{name}"), *in_place]
         case ast.UnaryOp():
             return [(node.operand, _OPERATORS[type(node.op)])]

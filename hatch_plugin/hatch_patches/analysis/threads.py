@@ -7,8 +7,9 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from hatch_patches.analysis.calls import Calls, Step, never_at_import
+from hatch_patches.analysis.calls import Calls, Step
 from hatch_patches.analysis.frames import Arguments, Class, Frame, Function, Instance, Value
+from hatch_patches.analysis.guards import never_at_import
 from hatch_patches.analysis.scopes import Def, Scopes, position
 from hatch_patches.analysis.values import texts, written_name
 from hatch_patches.syntax.source import Source
@@ -40,7 +41,9 @@ class ThreadStart(NamedTuple):
 
     def is_called(self, word: str) -> bool:
         """Whether an edit's `thread` means this one."""
-        return word == self.name or any(f".{one}".endswith(f".{word}") for one in self.targets)
+        return word == self.name or any(
+            f".{target}".endswith(f".{word}") for target in self.targets
+        )
 
 
 class _Thread(NamedTuple):
@@ -50,26 +53,35 @@ class _Thread(NamedTuple):
 
 
 def thread_starts(source: Source, calls: Calls | None = None) -> list[ThreadStart]:
-    """The starts, in the order of the text."""
+    """The threads that importing a file starts, in the order of the text."""
     if not _SIGNS.search(source.text):
         return []
     calls = calls or Calls(Scopes(source))
     scopes, top = calls.scopes, calls.evaluator.top
-    found = [(n, n, one) for n, one in _started_in(calls, top) if not never_at_import(scopes, n)]
+    # Each is the module's node that leads to the start, the call that makes it, and the thread.
+    found = [
+        (call, call, thread)
+        for call, thread in _started_in(calls, top)
+        if not never_at_import(scopes, call)
+    ]
     steps = calls.at_import()
     within = {frame: list(_started_in(calls, frame)) for frame in calls.reached(steps)}
     for step in steps if any(within.values()) else ():
-        found += [(step.node, *one) for run in calls.reached([step]) for one in within[run]]
-    starts = [_describe(calls, scopes.statement(node), call, one) for node, call, one in found]
+        found += [(step.node, *started) for run in calls.reached([step]) for started in within[run]]
+    starts = [
+        _describe(calls, scopes.statement(node), call, thread) for node, call, thread in found
+    ]
     return sorted(dict.fromkeys(starts), key=lambda start: position(start.statement))
 
 
 def _describe(calls: Calls, statement: ast.stmt, call: ast.AST, thread: _Thread) -> ThreadStart:
     top = calls.evaluator.top
-    frames = [frame for one in thread.runs for frame in calls.call(one, Arguments(), None, top)]
+    frames = [
+        frame for target in thread.runs for frame in calls.call(target, Arguments(), None, top)
+    ]
     reached = [frame.scope.node for frame in calls.reached(Step(statement, f) for f in frames)]
-    local = [one.scope.name for one in thread.runs if isinstance(one, Function)]
-    imported = [one for one in thread.runs if isinstance(one, str)]
+    local = [target.scope.name for target in thread.runs if isinstance(target, Function)]
+    imported = [target for target in thread.runs if isinstance(target, str)]
     return ThreadStart(
         statement,
         statement.lineno,
@@ -81,10 +93,11 @@ def _describe(calls: Calls, statement: ast.stmt, call: ast.AST, thread: _Thread)
 
 
 def _started_in(calls: Calls, frame: Frame) -> Iterator[tuple[ast.AST, _Thread]]:
+    """Each call in a frame's own code that starts a thread, with that thread."""
     evaluator = calls.evaluator
     for call in (node for node in frame.scope.nodes if isinstance(node, ast.Call)):
         if any(callee in _LOW_LEVEL for callee in evaluator.values(call.func, frame)):
-            yield call, _running(calls, _argument(call, 0, "function"), frame)
+            yield call, _with_target(calls, _argument(call, 0, "function"), frame)
         for method, owner in _methods_called(calls, call, frame):
             if not isinstance(owner, Instance):
                 continue
@@ -94,7 +107,7 @@ def _started_in(calls: Calls, frame: Frame) -> Iterator[tuple[ast.AST, _Thread]]
                 elif method == "start" and isinstance(base, str) and base.endswith("Thread"):
                     yield call, _constructed(calls, owner, "target")
                 elif method != "start" and base in _POOLS:
-                    thread = _running(calls, _argument(call, 0, "func"), frame)
+                    thread = _with_target(calls, _argument(call, 0, "func"), frame)
                     given = evaluator.arguments(owner.call, owner.frame).named
                     thread.names.extend(texts(given.get("thread_name_prefix", ())))
                     yield call, thread
@@ -107,28 +120,31 @@ def _methods_called(calls: Calls, call: ast.Call, frame: Frame) -> Iterator[tupl
         owner = frame.scope.owner(call.func.id)
         holders = [calls.scopes.parent[node] for node in owner.bindings.get(call.func.id, ())]
         home = frame if owner is frame.scope else evaluator.frame(owner)
-        callees = [(one.value, home) for one in holders if isinstance(one, ast.Assign)]
+        callees = [(holder.value, home) for holder in holders if isinstance(holder, ast.Assign)]
     for callee, home in callees:
         if isinstance(callee, ast.Attribute) and _STARTING.fullmatch(callee.attr):
             for value in evaluator.values(callee.value, home):
                 if isinstance(value, Class | str) and callee.attr == "start" and call.args:
-                    yield from ((callee.attr, one) for one in evaluator.values(call.args[0], frame))
+                    yield from (
+                        (callee.attr, thread) for thread in evaluator.values(call.args[0], frame)
+                    )
                 yield callee.attr, value
 
 
 def _argument(call: ast.Call, index: int | None, name: str) -> ast.expr | None:
+    """The argument that a call passes by this keyword, or else at this position."""
     named = next((keyword.value for keyword in call.keywords if keyword.arg == name), None)
     return named or (call.args[index] if index is not None and index < len(call.args) else None)
 
 
-def _running(calls: Calls, target: ast.expr | None, frame: Frame) -> _Thread:
+def _with_target(calls: Calls, target: ast.expr | None, frame: Frame) -> _Thread:
     if not target:
         return _Thread([], [], [])
     return _Thread([], [written_name(target)], list(calls.evaluator.values(target, frame)))
 
 
 def _constructed(calls: Calls, instance: Instance, keyword: str) -> _Thread:
-    """Reads the arguments of a thread's constructor, and of the `__init__` calls behind it."""
+    """A thread as the arguments of its constructor, and of the `__init__` calls, describe it."""
     evaluator, thread = calls.evaluator, _Thread([], [], [])
     sites = [(instance.call, instance.frame)] if instance.call else []
     if isinstance(instance.of, Class):
@@ -140,16 +156,16 @@ def _constructed(calls: Calls, instance: Instance, keyword: str) -> _Thread:
             sites += [(call, frame) for call in made if written_name(call).endswith("__init__")]
     by_position = len(sites) == 1
     for call, frame in sites:
-        running = _running(calls, _argument(call, 1 if by_position else None, keyword), frame)
+        running = _with_target(calls, _argument(call, 1 if by_position else None, keyword), frame)
         thread.targets.extend(running.targets)
         thread.runs.extend(running.runs)
         if name := _argument(call, 2 if by_position and keyword == "target" else None, "name"):
             thread.names.extend(texts(evaluator.values(name, frame)))
-    thread.names[:0] = _renamed(calls, instance)
+    thread.names[:0] = _assigned_names(calls, instance)
     return thread
 
 
-def _renamed(calls: Calls, instance: Instance) -> Iterator[str]:
+def _assigned_names(calls: Calls, instance: Instance) -> Iterator[str]:
     """The names that `t.name = ...` gives a thread, where it is made or in its `__init__`."""
     evaluator = calls.evaluator
     given = evaluator.arguments(instance.call, instance.frame)

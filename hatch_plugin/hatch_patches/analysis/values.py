@@ -10,11 +10,28 @@ import ast
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
 
-from hatch_patches.analysis.frames import Arguments, Class, Frame, Function, Instance, Value, Values
+from hatch_patches.analysis.frames import (
+    Arguments,
+    Class,
+    Frame,
+    Function,
+    Instance,
+    Value,
+    Values,
+    class_or_self,
+    classes,
+)
 from hatch_patches.analysis.imports import imported_by
-from hatch_patches.analysis.scopes import Comprehension, Def, Place, Scope, Scopes, position
+from hatch_patches.analysis.scopes import (
+    Comprehension,
+    Def,
+    Definition,
+    Place,
+    Scope,
+    Scopes,
+    position,
+)
 
 # These bounds make the analysis end, and quickly, on any input.
 _MAX_FRAMES_PER_SCOPE = 16
@@ -43,11 +60,14 @@ def written_name(node: ast.AST) -> str:
 
 
 def decorated_as(scope: Scope, *names: str) -> bool:
-    decorators = getattr(scope.node, "decorator_list", ())
-    return any(written_name(one).rpartition(".")[2] in names for one in decorators)
+    """Whether a definition has a decorator whose last name is one of these."""
+    decorators = scope.node.decorator_list if isinstance(scope.node, Definition) else []
+    return any(written_name(decorator).rpartition(".")[2] in names for decorator in decorators)
 
 
 class Evaluator:
+    """Evaluates the expressions of one file, and remembers the answers."""
+
     def __init__(self, scopes: Scopes) -> None:
         self.scopes = scopes
         self.top = Frame(scopes.module, None, {})
@@ -69,6 +89,7 @@ class Evaluator:
         return self._frames[key]
 
     def at(self, place: Place) -> Values:
+        """The values of an expression, where the callers of its function are not known."""
         return self.values(place.node, self.frame(place.scope))
 
     def names(self, place: Place) -> list[str]:
@@ -76,6 +97,7 @@ class Evaluator:
         return [value for value in self.at(place) if isinstance(value, str)]
 
     def values(self, node: ast.AST, frame: Frame) -> Values:
+        """What an expression may stand for in a frame."""
         key = node, frame
         if key not in self._known and self._depth < _MAX_DEPTH:
             self._known[key] = ()  # What a cycle finds.
@@ -97,7 +119,7 @@ class Evaluator:
                 return self._inherited(node.attr, frame)
             case ast.Attribute():
                 owners = self.values(node.value, frame)
-                found = [one for owner in owners for one in self.attribute(owner, node.attr)]
+                found = [value for owner in owners for value in self.attribute(owner, node.attr)]
                 return found or self._stored_in(node, frame)
             case ast.Call():
                 return self._result(node, frame)
@@ -120,6 +142,7 @@ class Evaluator:
         return ()
 
     def _module_named(self, name: ast.expr, frame: Frame) -> list[str]:
+        """The modules that an expression may name, as the key of `sys.modules[...]` does."""
         if isinstance(name, ast.Name) and name.id == "__name__":
             return [self.scopes.source.module]
         if isinstance(name, ast.Attribute) and name.attr == "__module__":
@@ -127,11 +150,13 @@ class Evaluator:
         return texts(self.values(name, frame))
 
     def _module_of(self, node: ast.expr, frame: Frame) -> list[str]:
-        origins = [getattr(value, "of", value) for value in self.values(node, frame)]
-        is_local = any(isinstance(one, Function | Class) for one in origins)
-        return [self.scopes.source.module] * is_local
+        """This file's module, if an expression may be something that the file defines."""
+        origins = map(class_or_self, self.values(node, frame))
+        is_local = any(isinstance(origin, Function | Class) for origin in origins)
+        return [self.scopes.source.module] if is_local else []
 
     def _variable(self, node: ast.Name, frame: Frame) -> Iterator[Value]:
+        """The values of a variable, and whatever is put into it if it is a container."""
         name = frame.scope.mangled(node.id)
         owner, home = frame.scope.owner(name), frame
         while home.scope is not owner and home.outer:
@@ -139,27 +164,28 @@ class Evaluator:
         bindings = self.scopes.bindings(name, owner)
         if not bindings:
             yield f"builtins.{name}"
-            for star in self.scopes.module.bindings.get("*", ()):
-                origin = imported_by(self.scopes.source, self.scopes.parent[star])[0].module
-                yield f"{origin}.{name}"
+            yield from (f"{star.module}.{name}" for star in self.scopes.stars)
         for binding, scope in self._reaching(bindings, node) if home is frame else bindings:
             yield from self._bound(binding, home if scope is owner else self.frame(scope))
         for read in owner.reads.get(name, ()) if bindings else ():
             holder = self.scopes.parent[read]
             if isinstance(holder, ast.Attribute) and holder.attr in ("append", "add", "extend"):
-                yield from self._all(getattr(self.scopes.parent[holder], "args", ()), home)
+                if isinstance(call := self.scopes.parent[holder], ast.Call):
+                    yield from self._all(call.args, home)
             elif isinstance(holder, ast.Subscript) and holder.value is read and _is_stored(holder):
                 yield from self._bound(holder, home)
 
     def _stored_in(self, node: ast.Attribute, frame: Frame) -> Iterator[Value]:
         """What the same scope assigns to `a.b`."""
-        for read in frame.scope.reads.get(getattr(node.value, "id", ""), ()):
+        if not isinstance(node.value, ast.Name):
+            return
+        for read in frame.scope.reads.get(node.value.id, ()):
             if _stores(target := self.scopes.parent[read], node.attr):
                 yield from self._bound(target, frame)
 
     def _reaching(self, bindings: list[Place], read: ast.Name) -> list[Place]:
         """Leaves out the bindings that come after a read, or are overwritten before it."""
-        earlier = [one for one in bindings if position(one.node) < position(read)]
+        earlier = [binding for binding in bindings if position(binding.node) < position(read)]
         for index in reversed(range(1, len(earlier))):
             if self.scopes.always_binds(earlier[index].node, read):
                 return earlier[index:]
@@ -170,19 +196,18 @@ class Evaluator:
         holder = self.scopes.parent[binding]
         if isinstance(binding, ast.alias):
             imports = imported_by(self.scopes.source, holder)
-            return [one.target for one in imports if one.alias is binding]
+            return [imported.target for imported in imports if imported.alias is binding]
         if isinstance(binding, ast.arg):
             given = frame.arguments.get(binding.arg) or self._receiver(binding, frame)
             return given or self._default(binding, frame)
         if isinstance(binding, Def | ast.ClassDef):
             return self.values(binding, frame)
-        target = binding
+        unpacked: Sequence[ast.AST] = ()
         while isinstance(holder, ast.Tuple | ast.List):
-            target, holder = holder, self.scopes.parent[holder]
+            unpacked, holder = holder.elts, self.scopes.parent[holder]
         match holder:
-            case ast.Assign(value=ast.Tuple(elts=right)) if binding in getattr(target, "elts", ()):
-                left: Any = target
-                return self._all(right[left.elts.index(binding) :][:1], frame)
+            case ast.Assign(value=ast.Tuple(elts=right)) if binding in unpacked:
+                return self._all(right[unpacked.index(binding) :][:1], frame)
             case ast.Assign() | ast.AnnAssign() | ast.AugAssign():
                 return self._all([holder.value], frame)
             case ast.NamedExpr() if holder in frame.scope.nodes:
@@ -198,12 +223,13 @@ class Evaluator:
     def _default(self, parameter: ast.arg, frame: Frame) -> list[Value]:
         if not isinstance(frame.scope.node, Def | ast.Lambda):
             return []
-        of = frame.scope.node.args
+        args = frame.scope.node.args
         pairs = [
-            *zip([*of.posonlyargs, *of.args][::-1], of.defaults[::-1], strict=False),
-            *zip(of.kwonlyargs, of.kw_defaults, strict=True),
+            *zip([*args.posonlyargs, *args.args][::-1], args.defaults[::-1], strict=False),
+            *zip(args.kwonlyargs, args.kw_defaults, strict=True),
         ]
-        return self._all([node for one, node in pairs if one is parameter], frame.outer or self.top)
+        defaults = [default for declared, default in pairs if declared is parameter]
+        return self._all(defaults, frame.outer or self.top)
 
     def _receiver(self, parameter: ast.arg, frame: Frame) -> Values:
         """`self` or `cls`, in a method whose caller is not known."""
@@ -222,7 +248,7 @@ class Evaluator:
         return kind(frame.scope.child(node), frame)
 
     def _decorated(self, node: Def | ast.ClassDef, frame: Frame) -> Iterator[Value]:
-        """A decorator's result is taken to call the definition, whatever else it does."""
+        """A definition, and what the file's own decorators return for it."""
         yield (plain := self.definition(node, frame))
         for decorator in self._all(node.decorator_list, frame):
             if isinstance(decorator, Function):
@@ -231,13 +257,16 @@ class Evaluator:
     def lineage(self, start: Class | str) -> list[Class | str]:
         """A class and its bases, nearest first."""
         found = [start]
-        for one in found:
-            if isinstance(one, Class) and isinstance(one.scope.node, ast.ClassDef):
-                bases = dict.fromkeys(self._all(one.scope.node.bases, one.outer))
-                found += [b for b in bases if isinstance(b, Class | str) and b not in found]
+        for cls in found:
+            if isinstance(cls, Class) and isinstance(cls.scope.node, ast.ClassDef):
+                bases = dict.fromkeys(self._all(cls.scope.node.bases, cls.outer))
+                found += [
+                    base for base in bases if isinstance(base, Class | str) and base not in found
+                ]
         return found
 
     def attribute(self, owner: Value, name: str) -> list[Value]:
+        """What `owner.name` may be."""
         if isinstance(owner, str):
             return [f"{owner}.{name}"]
         if isinstance(owner, Class):
@@ -249,15 +278,16 @@ class Evaluator:
 
     def member(self, lineage: Sequence[Class | str], name: str, receiver: Value) -> list[Value]:
         """What the first class that defines a name gives for it, with methods bound."""
-        for one in lineage:
-            if isinstance(one, Class) and one.scope.mangled(name) in one.scope.bindings:
-                frame = self.frame(one.scope, one.outer)
-                bindings = one.scope.bindings[one.scope.mangled(name)]
+        for cls in lineage:
+            if isinstance(cls, Class) and cls.scope.mangled(name) in cls.scope.bindings:
+                frame = self.frame(cls.scope, cls.outer)
+                bindings = cls.scope.bindings[cls.scope.mangled(name)]
                 found = [value for binding in bindings for value in self._bound(binding, frame)]
                 return [_as_method(value, receiver) for value in found]
         return []
 
     def _inherited(self, name: str, frame: Frame) -> Iterator[Value]:
+        """What `super().name` may be in a method."""
         around = frame.outer
         if around and around.outer and (first := _positional(frame.scope)[:1]):
             bases = self.lineage(Class(around.scope, around.outer))[1:]
@@ -266,22 +296,26 @@ class Evaluator:
 
     def _assigned(self, lineage: list[Class | str], name: str, owner: Instance) -> Iterator[Value]:
         """What methods assign to an attribute of `self`."""
-        for one in (one for one in lineage if isinstance(one, Class)):
-            for node in (node for node in one.scope.inner if isinstance(node, Def)):
-                scope = one.scope.child(node)
+        for cls in classes(lineage):
+            for node in (node for node in cls.scope.inner if isinstance(node, Def)):
+                scope = cls.scope.child(node)
                 for read in scope.reads.get(next(iter(_positional(scope)), ""), ()):
                     target = self.scopes.parent[read]
                     if _stores(target, name):
                         call = owner.call if node.name == "__init__" else None
-                        method = Function(scope, self.frame(one.scope, one.outer), owner)
+                        method = Function(scope, self.frame(cls.scope, cls.outer), owner)
                         frame = self.enter(method, self.arguments(call, owner.frame))
                         yield from self._bound(target, frame)
 
     def arguments(self, call: ast.Call | None, frame: Frame) -> Arguments:
         if not call:
             return Arguments()
-        named = {one.arg: self.values(one.value, frame) for one in call.keywords if one.arg}
-        return Arguments([self.values(one, frame) for one in call.args], named)
+        named = {
+            keyword.arg: self.values(keyword.value, frame)
+            for keyword in call.keywords
+            if keyword.arg
+        }
+        return Arguments([self.values(argument, frame) for argument in call.args], named)
 
     def enter(self, function: Function, given: Arguments) -> Frame:
         """The frame of a call."""
@@ -289,12 +323,14 @@ class Evaluator:
         passed: list[Values] = [*receiver, *given.positional]
         names = _positional(function.scope)
         values = dict(zip(names, passed, strict=False))
-        if rest := getattr(getattr(function.scope.node, "args", None), "vararg", None):
-            values[rest.arg] = tuple(one for each in passed[len(names) :] for one in each)
+        node = function.scope.node
+        if isinstance(node, Def | ast.Lambda) and (rest := node.args.vararg):
+            values[rest.arg] = tuple(value for extra in passed[len(names) :] for value in extra)
         known = {name: value for name, value in {**values, **given.named}.items() if value}
         return self.frame(function.scope, function.outer, **known)
 
     def returned(self, frame: Frame) -> list[Value]:
+        """What a frame may return or yield."""
         if isinstance(frame.scope.node, ast.Lambda):
             return self._all([frame.scope.node.body], frame)
         exits = [node for node in frame.scope.nodes if isinstance(node, ast.Return | ast.Yield)]
@@ -305,7 +341,7 @@ class Evaluator:
         if not callees and isinstance(call.func, ast.Attribute) and call.func.attr in _GIVES_ITEMS:
             yield from self.values(call.func.value, frame)
         for callee in callees:
-            origin = callee.of if isinstance(callee, Instance) else callee
+            origin = class_or_self(callee)
             if isinstance(callee, Function):
                 yield from self.returned(self.enter(callee, self.arguments(call, frame)))
             elif isinstance(callee, Class):
@@ -321,13 +357,18 @@ class Evaluator:
 
 
 def texts(values: Iterable[Value]) -> list[str]:
+    """The string literals among the values."""
     return [str(value.value) for value in values if isinstance(value, ast.Constant)]
 
 
 def _positional(scope: Scope) -> list[str]:
+    """The names of a function's positional parameters."""
     if not isinstance(scope.node, Def | ast.Lambda):
         return []
-    return [scope.mangled(one.arg) for one in [*scope.node.args.posonlyargs, *scope.node.args.args]]
+    return [
+        scope.mangled(parameter.arg)
+        for parameter in [*scope.node.args.posonlyargs, *scope.node.args.args]
+    ]
 
 
 def _is_stored(node: ast.Attribute | ast.Subscript) -> bool:
@@ -339,8 +380,9 @@ def _stores(node: ast.AST, name: str) -> bool:
 
 
 def _as_method(value: Value, receiver: Value) -> Value:
+    """A class's member as `receiver` gives it: a function is bound to its `self` or `cls`."""
     if not isinstance(value, Function) or decorated_as(value.scope, "staticmethod"):
         return value
     if decorated_as(value.scope, "classmethod"):
-        return value._replace(receiver=receiver.of if isinstance(receiver, Instance) else receiver)
+        return value._replace(receiver=class_or_self(receiver))
     return value._replace(receiver=receiver) if isinstance(receiver, Instance) else value

@@ -27,31 +27,32 @@ class Finished(NamedTuple):
 
 
 def run_tracer(interpreter: Interpreter, request: bytes, timeout: float) -> Finished:
-    """Pipes carry everything, so that this works where no folder is writable."""
+    """Runs the tracer on a request. It uses only pipes, so no folder need be writable."""
     with ExitStack() as stack:
-        with ExitStack() as theirs:
-            asked, ask = os.pipe()
-            hear, tell = os.pipe()
-            for owner, descriptor in ((theirs, asked), (theirs, tell), (stack, hear)):
-                owner.callback(os.close, descriptor)
-            asking = stack.enter_context(open(ask, "wb", buffering=0))
+        with ExitStack() as child_ends:
+            request_read, request_write = os.pipe()
+            records_read, records_write = os.pipe()
+            child_ends.callback(os.close, request_read)
+            child_ends.callback(os.close, records_write)
+            stack.callback(os.close, records_read)
+            request_stream = stack.enter_context(open(request_write, "wb", buffering=0))
             process = subprocess.Popen(
-                interpreter.command("tracer", str(asked), str(tell)),
+                interpreter.command("tracer", str(request_read), str(records_write)),
                 env={**interpreter.variables, "PYTHONDONTWRITEBYTECODE": "1"},
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.STDOUT,
-                pass_fds=(asked, tell),
+                pass_fds=(request_read, records_write),
                 start_new_session=True,
             )
             stack.enter_context(_ending_group(process))
         assert process.stdout
         records, output = bytearray(), bytearray()
         selector = stack.enter_context(selectors.DefaultSelector())
-        selector.register(hear, selectors.EVENT_READ, records)
+        selector.register(records_read, selectors.EVENT_READ, records)
         selector.register(process.stdout, selectors.EVENT_READ, output)
-        selector.register(asking, selectors.EVENT_WRITE, bytearray(request))
-        os.set_blocking(ask, False)
+        selector.register(request_stream, selectors.EVENT_WRITE, bytearray(request))
+        os.set_blocking(request_write, False)
 
         code = _pump(process, selector, output, timeout)
         if code is None:
@@ -66,7 +67,10 @@ def _pump(
     output: bytearray,
     seconds: float,
 ) -> int | None:
-    """Moves bytes until the process ends. Its children may keep the pipes open for longer."""
+    """Moves bytes until the process ends, and returns its exit code; None if time runs out.
+
+    It does not wait for the pipes to close, as children of the process may keep them open.
+    """
     deadline = time.monotonic() + seconds
     while time.monotonic() < deadline:
         code = process.poll()
@@ -104,7 +108,7 @@ def _kill_group(process: subprocess.Popen[bytes]) -> None:
 
 @contextmanager
 def _ending_group(process: subprocess.Popen[bytes]) -> Iterator[None]:
-    """The group has left our session, so a signal that ends us would not reach it."""
+    """Kills the process group on the way out, and on a fatal signal, which would miss it."""
 
     def pass_on(number: int, _: object) -> None:
         _kill_group(process)

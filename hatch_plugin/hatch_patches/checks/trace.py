@@ -101,6 +101,7 @@ class Trace:
 
 
 def is_within(name: str, module: str) -> bool:
+    """Whether `name` is the module, or one of its submodules."""
     return name == module or name.startswith(f"{module}.")
 
 
@@ -172,7 +173,7 @@ def _ending(finished: Finished, timeout: float) -> str:
 
 
 class _Reader:
-    """Has a method for each kind of record."""
+    """Builds a Trace from the tracer's records, with an `on_` method for each kind."""
 
     def __init__(self, interpreter: Interpreter) -> None:
         self.trace = Trace()
@@ -183,7 +184,7 @@ class _Reader:
         self._folder = re.compile(f'(?:^|(?<=[ "(]))(?:{starts})' if starts else "^$")
 
     def _short(self, text: str) -> str:
-        """Paths as patches spell them. Bytes that are not text must not upset the printing."""
+        """The text with its paths as patches spell them, and with undecodable bytes escaped."""
         return self._folder.sub("", text).encode(errors="backslashreplace").decode()
 
     def tidy(self, text: str, most: int = _SHOWN_LINES) -> str:
@@ -193,7 +194,7 @@ class _Reader:
         # A stack from faulthandler has its most telling lines first.
         text = re.sub(r"(call first\):\n(?:  .*\n){0,12})(?s:.*)", r"\1", text)
         lines = [line[:400] for line in text.splitlines() if line.strip(" ^~")]
-        return "\n".join(["..."] * (len(lines) > most) + lines[-most:])
+        return "\n".join(["...", *lines[-most:]] if len(lines) > most else lines)
 
     def _hop(self, module: str, caller: tuple[int, str, str, int, str, int]) -> Hop:
         number, asker, file, line, function, top_line = caller

@@ -31,7 +31,7 @@ def build(name: str, source: bytes, level: int) -> bytes | tuple[str, int | None
 
 
 def meaning(value: object) -> object:
-    """What code does. `==` on code objects also compares columns, and fails on a NaN constant."""
+    """A comparable form of code. `==` on code objects compares columns, and fails on a NaN."""
     if isinstance(value, type(meaning.__code__)):
         return [meaning(getattr(value, f"co_{name}", None)) for name in MEANINGFUL.split()]
     if isinstance(value, tuple):
@@ -40,6 +40,7 @@ def meaning(value: object) -> object:
 
 
 def runs_other_code(pyc: bytes, source: bytes, level: int) -> bool:
+    """Whether this Python would accept the pyc's format, and get other code than the source's."""
     if not pyc.startswith(MAGIC):
         return False
     try:

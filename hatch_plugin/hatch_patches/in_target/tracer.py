@@ -76,7 +76,7 @@ def summary(error: BaseException) -> str:
 
 
 def traced_load(spec: "Any", module: "Any" = None) -> "Any":
-    """With a module, `spec` is the loader that is to run it."""
+    """Loads a module, and reports its start and end. With `module`, `spec` is its loader."""
     number, name, error = next(numbers), str(spec.name), ""
     report("enter", number, name, caller())
     loading[number] = name
@@ -92,7 +92,7 @@ def traced_load(spec: "Any", module: "Any" = None) -> "Any":
 
 
 def traced_exec(loader: "Any", module: "Any") -> "Any":
-    """Code can run a module without importing it, by calling its loader."""
+    """Traces a module that is run by a call of its loader, without an import."""
     if getattr(loader, "name", None) in [None, *loading.values()]:
         return real_exec(loader, module)
     return traced_load(loader, module)
@@ -207,7 +207,7 @@ def traceback_of(error: BaseException) -> str:
 
 
 def flush() -> None:
-    """`leave` would drop what the target has printed."""
+    """Writes out what the target has printed, which `leave` would drop."""
     for stream in (sys.stdout, sys.stderr):
         try:  # noqa: SIM105 - contextlib would be one more module.
             stream.flush()
@@ -216,7 +216,7 @@ def flush() -> None:
 
 
 def wait_for_threads(before: int) -> None:
-    """What a thread imports just after the import has returned is the import's doing too."""
+    """Waits a little for new threads, whose imports count as the traced import's."""
     end = clock() + GRACE_SECONDS
     while (count_threads() > before and clock() < end) or (loading and clock() < end + 10):
         sleep(0.01)

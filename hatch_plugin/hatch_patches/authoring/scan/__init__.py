@@ -9,7 +9,7 @@ from typing import NamedTuple
 from hatch_patches.authoring.packages import not_installed
 from hatch_patches.authoring.scan.findings import Finding, Inspection
 from hatch_patches.authoring.scan.lookup import Lookup
-from hatch_patches.authoring.scan.modules import Modules, without_collector
+from hatch_patches.authoring.scan.modules import Modules, without_gc
 from hatch_patches.targets.distribution import Distribution
 from hatch_patches.targets.environment import Environment
 
@@ -21,17 +21,22 @@ class Scan(NamedTuple):
 
 
 def scan(environment: Environment, packages: Sequence[str]) -> Scan:
+    """The findings in these installed distributions, by file and line."""
     distributions = list(dict.fromkeys(_installed(environment, name) for name in packages))
     modules = Modules(environment.interpreter, distributions)
     lookup = Lookup(modules)
-    inspections = [Inspection(environment, one, modules, lookup) for one in distributions]
-    files = [file for one in inspections for file in one.files.values()]
-    with without_collector():
+    inspections = [
+        Inspection(environment, distribution, modules, lookup) for distribution in distributions
+    ]
+    files = [file for inspection in inspections for file in inspection.files.values()]
+    with without_gc():
         modules.read(files)
-        uses = (use for one in inspections for _, use in one.unguarded())
-        origins = {use.module for use in uses if lookup.needs_parsing(use)}
+        sites = (site for inspection in inspections for _, site in inspection.unguarded())
+        origins = {site.module for site in sites if lookup.needs_parsing(site)}
         modules.read(filter(None, map(modules.file, origins)))
-        findings = [f for one in inspections for f in (*one.missing_names(), *one.thread_imports())]
+        findings: list[Finding] = []
+        for inspection in inspections:
+            findings += [*inspection.missing_names(), *inspection.thread_imports()]
     findings.sort(key=lambda finding: (finding.file, finding.line))
 
     warnings = [

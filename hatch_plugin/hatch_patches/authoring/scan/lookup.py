@@ -7,98 +7,115 @@ from functools import cache
 from types import ModuleType
 from typing import NamedTuple
 
+from hatch_patches.analysis.dynamic_names import DynamicNames
+from hatch_patches.analysis.imports import STAR
+from hatch_patches.analysis.overview import ImportSite
 from hatch_patches.authoring.scan import stdlib
-from hatch_patches.authoring.scan.dynamic_names import Doubts
 from hatch_patches.authoring.scan.modules import Modules
-from hatch_patches.authoring.scan.summary import Use
 
 _OF_EVERY_MODULE = frozenset(
     [*dir(ModuleType), *dir(ModuleType("")), "__file__", "__path__", "__cached__", "__builtins__"]
-) | {"*"}
+) | {STAR}
 
 
-class Gap(NamedTuple):
-    """What an import asks for in vain."""
+class Missing(NamedTuple):
+    """A name or a module that an import asks for, and that is not there."""
 
     holder: str
     """The module that lacks it; empty if the standard library does."""
     name: str
     is_module: bool
 
+    @property
+    def key(self) -> tuple[str, str]:
+        return self.holder, self.name
+
 
 class Lookup:
     def __init__(self, modules: Modules) -> None:
         self._modules = modules
-        self._doubts = cache(self._read_closely)
+        self._dynamic_names = cache(self._read_dynamic_names)
         self._missing_module = cache(self._find_missing_module)
         self._lacks = cache(self._is_lacking)
 
-    def gaps(self, use: Use) -> list[Gap]:
-        """For the standard library these are suspicions, which its interpreter has to confirm."""
-        if use.module.startswith(".") or stdlib.is_replaced(self._modules, use.module):
+    def missing_from(self, site: ImportSite) -> list[Missing]:
+        """What an import will not find. In the standard library, `stdlib.lacking` confirms it."""
+        if site.module.startswith(".") or stdlib.is_replaced(self._modules, site.module):
             return []
-        if not self._modules.locate(use.module):
-            if gap := self._missing_module(use.module):
-                return [gap]
-            if not stdlib.holds(self._modules, use.module):  # `os.path` has no file.
+        if not self._modules.locate(site.module):
+            if missing := self._missing_module(site.module):
+                return [missing]
+            if not stdlib.contains(self._modules, site.module):  # `os.path` has no file.
                 return []
-        return [Gap(use.module, name, False) for name in use.names if self._lacks(use.module, name)]
+        return [
+            Missing(site.module, name, is_module=False)
+            for name in site.names
+            if self._lacks(site.module, name)
+        ]
 
     def names_in(self, module: str) -> set[str]:
-        """For a suggestion: its names, with those from star imports, and its submodules."""
+        """A module's names, with those from its star imports, and its submodules."""
         names = self._submodules(module)
-        for one in self._with_stars(module):
-            if file := self._modules.file(one):
+        for origin in self._with_stars(module):
+            if file := self._modules.file(origin):
                 names |= self._modules.summary(file).names
-        return names - {"*"}
+        return names - {STAR}
 
     def _submodules(self, module: str) -> set[str]:
-        """Also those that are there only as a stub, or as an extension for another Python."""
+        """The names in a package's folders, even of stubs and of other Pythons' extensions."""
         found = self._modules.locate(module)
-        folders = [one for one in (found.folders if found else ()) if os.access(one, os.R_OK)]
-        return {entry.partition(".")[0] for folder in folders for entry in os.listdir(folder)}
+        folders = found.folders if found else ()
+        readable = [folder for folder in folders if os.access(folder, os.R_OK)]
+        return {entry.partition(".")[0] for folder in readable for entry in os.listdir(folder)}
 
     def _with_stars(self, module: str) -> list[str]:
+        """A module, and all those whose names reach it through star imports."""
         modules = [module]
-        for one in modules:
-            if file := self._modules.file(one):
-                modules += [at for at in self._modules.summary(file).stars if at not in modules]
+        for importer in modules:
+            if file := self._modules.file(importer):
+                stars = self._modules.summary(file).stars
+                modules += [star for star in stars if star not in modules]
         return modules
 
-    def _read_closely(self, module: str) -> Doubts | None:
+    def _read_dynamic_names(self, module: str) -> DynamicNames | None:
         """None for a module whose source cannot be read."""
         file = self._modules.file(module)
-        return Doubts(file.source()) if file and self._modules.summary(file).readable else None
+        if file and self._modules.summary(file).readable:
+            return DynamicNames(file.source())
+        return None
 
-    def _find_missing_module(self, module: str) -> Gap | None:
+    def _find_missing_module(self, module: str) -> Missing | None:
+        """The first part of a dotted name that is sure not to exist."""
         holder, _, name = module.rpartition(".")
         if not holder:
-            return Gap("", name, True) if stdlib.has_lost(self._modules, name) else None
+            is_stdlib = stdlib.is_in_other_versions(self._modules, name)
+            return Missing("", name, is_module=True) if is_stdlib else None
         if not self._modules.locate(holder):
             return self._missing_module(holder)
         if name in self._submodules(holder) or self._may_make_modules(holder):
             return None
-        return Gap(holder, name, True)
+        return Missing(holder, name, is_module=True)
 
     def _may_make_modules(self, module: str) -> bool:
-        doubts = self._doubts(module)
-        if doubts is None:  # An extension; or a namespace package, to which anyone may add.
+        dynamic = self._dynamic_names(module)
+        if dynamic is None:  # An extension; or a namespace package, to which anyone may add.
             return True
         above = [module.rsplit(".", up)[0] for up in range(1, module.count(".") + 1)]
         found = self._modules.locate(module)
         return (
-            doubts.makes_modules
-            or self._has_helper(module, doubts)
-            or (bool(found and not found.folders) and doubts.makes_names)
-            or any(one.makes_modules for one in map(self._doubts, above) if one)
+            dynamic.makes_modules
+            or self._has_helper(module, dynamic)
+            or (bool(found and not found.folders) and dynamic.makes_names)
+            or any(parent.makes_modules for parent in map(self._dynamic_names, above) if parent)
         )
 
-    def needs_parsing(self, use: Use) -> bool:
-        """Whether a glance at its module leaves one of the names in doubt."""
-        evident = all(self._is_evident(use.module, name) for name in use.names)
-        return not evident and not stdlib.holds(self._modules, use.module)
+    def needs_parsing(self, site: ImportSite) -> bool:
+        """Whether the imported module must be parsed to tell if it has all the names."""
+        evident = all(self._is_evident(site.module, name) for name in site.names)
+        return not evident and not stdlib.contains(self._modules, site.module)
 
     def _is_evident(self, module: str, name: str) -> bool:
+        """Whether a module is seen to have a name without being parsed."""
         file = self._modules.file(module)
         if name in _OF_EVERY_MODULE or (file and self._modules.defines(file, name)):
             return True
@@ -107,11 +124,12 @@ class Lookup:
     def _is_lacking(self, module: str, name: str) -> bool:
         if self._is_evident(module, name):
             return False
-        if stdlib.holds(self._modules, module):
-            return stdlib.can_be_asked(self._modules, module, name)
+        if stdlib.contains(self._modules, module):
+            return stdlib.is_portable(self._modules, module, name)
         return not self._may_have(module, name, set())
 
     def _may_have(self, module: str, name: str, seen: set[str]) -> bool:
+        """Whether a module may have a name in any way. `seen` stops cycles of star imports."""
         seen.add(module)
         file = self._modules.file(module)
         if file is None or self._is_evident(module, name):
@@ -121,21 +139,24 @@ class Lookup:
             return True
         for origin in summary.stars:
             if origin not in seen and self._may_have(origin, name, seen):
-                doubts = self._doubts(origin)
-                if doubts is None or doubts.may_export(name):
+                dynamic = self._dynamic_names(origin)
+                if dynamic is None or dynamic.may_export(name):
                     return True
-        doubts = self._doubts(module)
-        if doubts is None or doubts.makes_names or doubts.spells(name) or doubts.binds(name):
+        dynamic = self._dynamic_names(module)
+        if dynamic is None or dynamic.makes_names or dynamic.quotes(name) or dynamic.binds(name):
             return True
-        if file.is_package and (name in self._submodules(module) or doubts.makes_modules):
+        if file.is_package and (name in self._submodules(module) or dynamic.makes_modules):
             return True
-        return self._has_helper(module, doubts)
+        return self._has_helper(module, dynamic)
 
-    def _has_helper(self, module: str, doubts: Doubts) -> bool:
+    def _has_helper(self, module: str, dynamic: DynamicNames) -> bool:
         """Whether another module of its package, which it imports, may fill it."""
         file, top = self._modules.file(module), module.partition(".")[0]
-        uses = self._modules.summary(file).uses if file else ()
-        own = [use for use in uses if use.at_import and use.module.partition(".")[0] == top]
-        names = {use.module for use in own} | {f"{u.module}.{n}" for u in own for n in u.names}
+        sites = self._modules.summary(file).imports if file else ()
+        own = [site for site in sites if site.at_import and site.module.partition(".")[0] == top]
+        names = {site.module for site in own}
+        names |= {f"{site.module}.{name}" for site in own for name in site.names}
         helpers = filter(None, map(self._modules.file, names - {module}))
-        return any(doubts.may_be_filled_by(self._modules.text(one.location)) for one in helpers)
+        return any(
+            dynamic.may_be_filled_by(self._modules.text(helper.location)) for helper in helpers
+        )

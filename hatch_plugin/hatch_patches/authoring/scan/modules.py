@@ -20,8 +20,8 @@ from hatch_patches.targets.interpreter import Interpreter
 
 _BYTES_PER_WORKER = 300_000
 """Less source than this is parsed faster than a process starts."""
-_MOST_WORKERS = 16
-_PATIENCE_SECONDS = 120
+_MAX_WORKERS = 16
+_BATCH_TIMEOUT_SECONDS = 120
 _INTERRUPTS = (signal.SIGINT, signal.SIGTERM)
 _NONE: frozenset[str] = frozenset()
 
@@ -52,7 +52,7 @@ class Modules:
         self._summaries: dict[str, Summary] = {}
 
     def _locate(self, module: str) -> Location | None:
-        """Looks for each package once, however many of its modules are asked for."""
+        """Where Python would find a module. Each package on the way is looked for only once."""
         parent, _, name = module.rpartition(".")
         if not parent:
             return locate(self.interpreter, module)
@@ -74,7 +74,7 @@ class Modules:
         return self._summaries[file.location]
 
     def defines(self, file: File, name: str) -> bool:
-        """Whether a glance at the text shows the name, which spares parsing most other packages."""
+        """Whether a file plainly defines a name. A search of the text spares parsing most files."""
         if file.location in self._summaries:
             return name in self._summaries[file.location].names
         text = self.text(file.location)
@@ -84,10 +84,10 @@ class Modules:
         return at is not None and not in_string and "\ndel " not in text[at:]
 
     def read(self, files: Iterable[File]) -> None:
-        """Gets these files' summaries ready."""
+        """Summarizes these files in worker processes, if they are enough to pay for that."""
         sizes = {file: _size(file) for file in files if file.location not in self._summaries}
         unread = sorted(sizes, key=sizes.__getitem__, reverse=True)
-        workers = min(_cores(), sum(sizes.values()) // _BYTES_PER_WORKER, _MOST_WORKERS)
+        workers = min(_cores(), sum(sizes.values()) // _BYTES_PER_WORKER, _MAX_WORKERS)
         if workers < 2:
             return
         import multiprocessing
@@ -103,12 +103,12 @@ class Modules:
                 signal.pthread_sigmask(signal.SIG_SETMASK, mask)
             results = pool.imap_unordered(_summarize_all, batches)
             for _ in batches:
-                self._summaries.update(results.next(_PATIENCE_SECONDS))
+                self._summaries.update(results.next(_BATCH_TIMEOUT_SECONDS))
 
 
 @contextmanager
-def without_collector() -> Iterator[None]:
-    """Syntax trees hold no cycles, and looking for some takes a third of the time."""
+def without_gc() -> Iterator[None]:
+    """Pauses the garbage collector: it takes a third of the time, and trees hold no cycles."""
     enabled = gc.isenabled()
     gc.disable()
     try:
@@ -120,7 +120,7 @@ def without_collector() -> Iterator[None]:
 
 
 def _text(location: str | Path) -> str:
-    """Decoded well enough to search."""
+    """A file's text, decoded well enough to search; empty if it cannot be read."""
     try:
         with open(location, "rb") as file:
             return file.read().decode(errors="replace")
@@ -129,7 +129,7 @@ def _text(location: str | Path) -> str:
 
 
 def _texts(distribution: Distribution) -> list[str]:
-    """Its sources. What its tests substitute does not count."""
+    """The text of a distribution's sources, without its tests, whose stand-ins do not count."""
     paths = [path for path in distribution.files if path.endswith(".py")]
     paths = [path for path in paths if not is_test(module_name(path))]
     return [_text(distribution.locate(path)) for path in paths]

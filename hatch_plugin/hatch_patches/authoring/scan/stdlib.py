@@ -40,16 +40,16 @@ _PROGRAMS = ("antigravity", "idlelib", "test", "this", "turtledemo")
 _OF_OTHER_PLATFORMS = ("msvcrt", "nt", "winreg", "winsound", "_winapi", "_winreg", "_scproxy")
 
 
-def has_lost(modules: Modules, name: str) -> bool:
-    """Whether another Python has this module, given that the target has none of that name."""
+def is_in_other_versions(modules: Modules, name: str) -> bool:
+    """Whether the standard library has this module in other versions than the target's."""
     version = modules.interpreter.version
-    return any(name in names.split() for at, names in _REMOVED.items() if version >= at) or any(
-        name in names.split() for at, names in _ADDED.items() if version < at
-    )
+    removed = [names for release, names in _REMOVED.items() if version >= release]
+    not_yet_added = [names for release, names in _ADDED.items() if version < release]
+    return any(name in names.split() for names in [*removed, *not_yet_added])
 
 
 def is_replaced(modules: Modules, module: str) -> bool:
-    """setuptools has an import hook that supplies its own distutils."""
+    """Whether it is distutils, and setuptools is there to supply its own by an import hook."""
     return module.partition(".")[0] == "distutils" and bool(modules.locate("_distutils_hack"))
 
 
@@ -57,7 +57,8 @@ def is_for_another_platform(modules: Modules, module: str) -> bool:
     return module in _OF_OTHER_PLATFORMS and not modules.locate(module)
 
 
-def holds(modules: Modules, module: str) -> bool:
+def contains(modules: Modules, module: str) -> bool:
+    """Whether the target would load a module from its standard library."""
     top = module.partition(".")[0]
     found, home = modules.locate(top), modules.locate("encodings")
     if top in modules.interpreter.builtin_modules:
@@ -68,8 +69,8 @@ def holds(modules: Modules, module: str) -> bool:
     return folder in (library, library / "lib-dynload")
 
 
-def can_be_asked(modules: Modules, module: str, name: str) -> bool:
-    """Whether it would be a fault, and no matter of the platform, if the name were not there."""
+def is_portable(modules: Modules, module: str, name: str) -> bool:
+    """Whether the interpreter's lack of this name would be a fault on any platform."""
     top = module.partition(".")[0]
     if top in (*_UNKNOWABLE, *_PROGRAMS) or top[0] == "_" or "__main__" in module:
         return False

@@ -21,7 +21,10 @@ class Failure(NamedTuple):
 
 
 def failures_of(trace: Trace, wanted: str) -> list[Failure]:
-    """Optional imports fail all the time. Of those, only cycles and the wanted module count."""
+    """The failure that ended the import, and the swallowed cycles and loads of `wanted`.
+
+    Other swallowed failures are left out: optional imports fail all the time.
+    """
     return [
         failure
         for failure in dict.fromkeys(_failures(trace))
@@ -66,7 +69,7 @@ def _failures(trace: Trace) -> Iterator[Failure]:
 def _half_loaded(load: Load) -> str | None:
     """The module under way that the error is about: `a`, or the `a.b` of "a has no b"."""
     if match := _MODULE_IN_ERROR.search(load.error):
-        module, under_way = match.group(1), [one.hop.module for one in load.lineage()]
+        module, under_way = match.group(1), [ancestor.hop.module for ancestor in load.lineage()]
         inner = (f"{module}.{word}" for word in re.findall(r"'(\w+)'", load.error))
         meant = next((name for name in inner if name in under_way), module)
         return meant if meant != module or "circular" in load.error else None
@@ -78,11 +81,14 @@ def _ended_by(load: Load, name: str) -> bool:
 
 
 def _failure(load: Load, error: str, last: Hop | None, half_loaded: str | None) -> Failure:
+    """The failure of a load. `last` is the hop that raised the error, if that began no load."""
     lineage = load.lineage()
-    modules = [one.hop.module for one in lineage]
+    modules = [ancestor.hop.module for ancestor in lineage]
     cycle = [*modules[modules.index(half_loaded) :], half_loaded] if half_loaded in modules else []
     # Whoever ended well, or with another error, has caught this one.
-    caught = [one for one in lineage if one.seconds is not None and not one.error]
+    caught = [
+        ancestor for ancestor in lineage if ancestor.seconds is not None and not ancestor.error
+    ]
     if not load.error.startswith(error):
         caught.append(load)
     outermost = "a thread" if not lineage[0].hop.top_line and lineage[0].hop.importer else None

@@ -26,7 +26,7 @@ class Routes:
         self._shortest = self.reached(lambda _: False)
 
     def _one_per_line(self, hops: Iterable[Hop]) -> Iterable[Hop]:
-        """`import b.c` is one way into b, not two. What b itself imports is no way into it."""
+        """The hops from outside the wanted module, with `import b.c` as one hop into b, not two."""
         outside = (hop for hop in hops if not is_within(hop.importer, self._wanted))
         return {hop._replace(module=self.end_of(hop)): hop for hop in outside}.values()
 
@@ -47,6 +47,7 @@ class Routes:
         return routes
 
     def into(self, module: str) -> list[Hop]:
+        """The hops into a module, from the importers that the traced import reaches."""
         return [hop for hop in self._into[module] if hop.importer in self._shortest]
 
     def hops(self) -> list[Hop]:

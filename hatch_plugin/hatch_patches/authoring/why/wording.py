@@ -43,7 +43,8 @@ def _headline(found: Explanation) -> str:
     subject, wanted, trace = f"`import {found.module}`", found.wanted, found.trace
     if not found.routes:
         line = f"{subject} does not {'reach' if trace.failure else 'load'} {wanted}"
-        line += " before it fails" * bool(trace.failure)
+        if trace.failure:
+            line += " before it fails"
     else:
         count = (
             counted(len(found.routes), "route") if found.complete else f"over {ROUTE_LIMIT} routes"
@@ -57,7 +58,7 @@ def _headline(found: Explanation) -> str:
         return f"{line}\nthe environment has no module {wanted}"
     if not found.routes:
         put_there = wanted in trace.loaded
-        return line + " by any import, but puts it into sys.modules" * put_there
+        return f"{line} by any import, but puts it into sys.modules" if put_there else line
     return f"{line}\n{wanted} costs {_cost(found.cost)}, of {_cost(found.total)} in all"
 
 
@@ -77,7 +78,9 @@ def as_json(found: Explanation) -> dict[str, object]:
         "hops": _hops(found.hops),
         "cost": found.cost._asdict(),
         "total": found.total._asdict(),
-        "failures": [{**one._asdict(), "chain": _hops(one.chain)} for one in found.failures],
+        "failures": [
+            {**failure._asdict(), "chain": _hops(failure.chain)} for failure in found.failures
+        ],
     }
 
 

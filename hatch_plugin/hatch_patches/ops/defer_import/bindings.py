@@ -6,17 +6,18 @@ import ast
 import re
 from collections.abc import Iterator
 
-from hatch_patches.analysis.calls import guard_of, never_at_import
-from hatch_patches.analysis.scopes import Place, Scopes, position
-from hatch_patches.analysis.siblings import assigns, has_submodule, path_of, star_may_bind, stars
+from hatch_patches.analysis.exports import any_star_may_bind, assigns, star_may_bind
+from hatch_patches.analysis.guards import never_at_import, type_checking_guard
+from hatch_patches.analysis.imports import STAR
+from hatch_patches.analysis.namespaces import is_global_override
+from hatch_patches.analysis.scopes import Place, Scopes, is_deletion, position
+from hatch_patches.analysis.submodules import has_submodule, path_of
 from hatch_patches.analysis.values import written_name
 from hatch_patches.model.problems import Problem
 from hatch_patches.ops.defer_import.deferral import (
     LEAVE_OUT,
     Deferral,
     Variable,
-    is_override,
-    is_plain,
 )
 
 _SWAPPED_AT_RUN_TIME = re.compile(r"sys\.(std(in|out|err)|\w+hook|argv)")
@@ -27,11 +28,13 @@ _READ_BY_PYTHON = re.compile(
 
 
 def conditional(deferral: Deferral, variable: Variable) -> Iterator[Problem]:
-    if variable.name == "*":
+    """Refuses a star import, and an import inside a block or a class."""
+    if variable.name == STAR:
         yield deferral.refusal(
             variable.statement,
             f"`from {variable.imports[0].written} import *` cannot stand in a function",
             "first spell out its names with a `replace-import` edit",
+            code="star-import",
         )
     for imported in variable.imports:
         if not deferral.is_top_level(imported):
@@ -41,39 +44,56 @@ def conditional(deferral: Deferral, variable: Variable) -> Iterator[Problem]:
                 f"the import of {variable.label} is "
                 + ("in a class body" if in_class else "conditional: it stands inside a block"),
                 f"{LEAVE_OUT}, or rewrite that block with `replace-code`",
+                code="conditional-import",
             )
 
 
 def rebound(deferral: Deferral, variable: Variable) -> Iterator[Problem]:
+    """Refuses a name that the module also assigns, deletes or declares `global`."""
     scopes, name = deferral.scopes, variable.name
     hint = f"{LEAVE_OUT}, or first change that line with another edit"
     for statement, _ in scopes.global_statements.get(name, ()):
-        yield deferral.refusal(statement, f"`{name}` is declared `global`", hint)
+        yield deferral.refusal(
+            statement, f"`{name}` is declared `global`", hint, code="rebound-name"
+        )
     first = variable.imports[0]
-    together = [one for one in [*variable.imports, *variable.companions] if is_plain(one)]
-    distinct = {one.module: one.alias for one in reversed(together) if is_plain(first)}
+    together = [
+        imported for imported in [*variable.imports, *variable.companions] if imported.is_plain
+    ]
+    distinct = {
+        imported.module: imported.alias for imported in reversed(together) if first.is_plain
+    }
     for node in scopes.module.bindings[name]:
-        other = deferral.imports.get(node) if isinstance(node, ast.alias) else None
+        other = deferral.import_of(node)
         if other == first or node in distinct.values() or other in variable.companions:
             continue
         is_same = other and other.target == first.target
-        if guard_of(scopes, node, "TYPE_CHECKING") or (is_same and never_at_import(scopes, node)):
+        if type_checking_guard(scopes, node) or (is_same and never_at_import(scopes, node)):
             continue
-        deleted = isinstance(getattr(node, "ctx", None), ast.Del)
-        fate = "is deleted" if deleted else "is rebound" + ", by a second import" * bool(other)
-        yield deferral.refusal(node, f"`{name}` {fate}", hint)
+        if is_deletion(node):
+            fate = "is deleted"
+        else:
+            fate = "is rebound, by a second import" if other else "is rebound"
+        yield deferral.refusal(node, f"`{name}` {fate}", hint, code="rebound-name")
 
 
 def read_by_python(deferral: Deferral, variable: Variable) -> Iterator[Problem]:
+    """Refuses a name such as `__all__`, which Python itself looks for in the module."""
     if _READ_BY_PYTHON.fullmatch(variable.name):
         message = f"`{variable.name}` is needed at import: Python itself looks for it in the module"
-        yield deferral.refusal(variable.statement, message, LEAVE_OUT)
+        yield deferral.refusal(variable.statement, message, LEAVE_OUT, code="needed-at-import")
 
 
 def overwritten_by_star(deferral: Deferral, variable: Variable) -> Iterator[Problem]:
-    """A later star would win over the import; an earlier one would pass for a substitute."""
-    for star in stars(deferral.scopes):
-        matters = deferral.keep or position(star.statement) > position(variable.statement)
+    """Refuses a name that a star import may bind too.
+
+    A later star wins over the import. With `keep-attributes`, what an earlier one binds would be
+    taken for a value that someone has assigned to the module.
+    """
+    for star in deferral.scopes.stars:
+        matters = deferral.keep_attributes or position(star.statement) > position(
+            variable.statement
+        )
         same = variable.imports[0].full_name if len(variable.imports) == 1 else ""
         if (
             matters
@@ -84,11 +104,12 @@ def overwritten_by_star(deferral: Deferral, variable: Variable) -> Iterator[Prob
                 star.statement,
                 f"`{variable.name}` may be rebound by `from {star.written} import *`",
                 "first spell out the star's names with a `replace-import` edit",
+                code="star-import",
             )
 
 
 def confused_with_submodule(deferral: Deferral, variable: Variable) -> Iterator[Problem]:
-    """Loading `pkg.sub` assigns `sub` in `pkg/__init__.py`, whenever that happens."""
+    """Refuses where it matters when loading `pkg.sub` assigns `sub` in `pkg/__init__.py`."""
     source, scopes = deferral.source, deferral.scopes
     hint = f"{LEAVE_OUT}: a package gets each submodule as an attribute when that is loaded"
     names = deferral.submodules_of(variable.imports)
@@ -97,17 +118,17 @@ def confused_with_submodule(deferral: Deferral, variable: Variable) -> Iterator[
     for name in names:
         bindings = scopes.module.bindings.get(name, ())
         for node in bindings:
-            other = deferral.imports.get(node) if isinstance(node, ast.alias) else None
+            other = deferral.import_of(node)
             if not other or other.target != f"{source.module}.{name}":
                 message = f"`{name}` would be overwritten by the submodule of that name"
-                yield deferral.refusal(node, message, hint)
+                yield deferral.refusal(node, message, hint, code="submodule-clash")
         for read in () if bindings else scopes.global_reads(name):
             message = f"`{name}` is bound only as a side effect of importing {variable.label}"
-            yield deferral.refusal(read.node, message, hint)
+            yield deferral.refusal(read.node, message, hint, code="submodule-clash")
 
 
 def changed_at_origin(deferral: Deferral, variable: Variable) -> Iterator[Problem]:
-    """`from a import b` keeps what `a.b` was at import. A later import gets what it is then."""
+    """Refuses `from a import b` if `a.b` changes, as a later import would get the new value."""
     imported = variable.imports[0]
     origin, _, name = imported.target.rpartition(".")
     if not origin:
@@ -119,6 +140,7 @@ def changed_at_origin(deferral: Deferral, variable: Variable) -> Iterator[Proble
             f"`{imported.target}` is rebound while the program runs, "
             f"so a later import could give `{variable.name}` another value",
             LEAVE_OUT,
+            code="rebound-name",
         )
 
 
@@ -132,17 +154,15 @@ def _rebinds(deferral: Deferral, origin: str, name: str) -> bool:
         return True
     # While a package loads, `from . import sub` gives the submodule. Afterwards it gives what
     # the `__init__.py` has put in its place, as with `from .sub import sub`.
-    if not deferral.source.module.startswith(f"{origin}.") or not has_submodule(
-        source, name, package
-    ):
+    is_inside = deferral.source.module.startswith(f"{origin}.")
+    if not is_inside or not has_submodule(source, name, package):
         return False
     scopes, submodule = Scopes(source), f"{origin}.{name}"
-    return assigns(scopes, name, submodule) or any(
-        star_may_bind(star.module, name, package, submodule) for star in stars(scopes)
-    )
+    return assigns(scopes, name, submodule) or any_star_may_bind(scopes, name, package, submodule)
 
 
 def _assignment_to(deferral: Deferral, origin: str, name: str) -> ast.AST | None:
+    """A node of this file that assigns or deletes `origin.name`."""
     for scope in deferral.scopes.mentioning(rf"{name}\b"):
         for node in scope.nodes:
             match node:
@@ -160,7 +180,7 @@ def _assignment_to(deferral: Deferral, origin: str, name: str) -> ast.AST | None
 
 
 def found_through_changed_path(deferral: Deferral, variable: Variable) -> Iterator[Problem]:
-    """Code that sets up `sys.path` for an import, and undoes that right after it."""
+    """Refuses where the module sets up `sys.path` for the import, and undoes that afterwards."""
     scopes = deferral.scopes
     if "sys" not in scopes.text:
         return
@@ -168,23 +188,25 @@ def found_through_changed_path(deferral: Deferral, variable: Variable) -> Iterat
         if not isinstance(node, ast.Attribute | ast.Subscript):
             continue
         is_stored = not isinstance(node.ctx, ast.Load)
-        shrinks = getattr(node, "attr", None) in ("pop", "remove", "clear")
+        shrinks = isinstance(node, ast.Attribute) and node.attr in ("pop", "remove", "clear")
         if (is_stored or shrinks) and position(node) > position(variable.statement):
             names = deferral.evaluator.names(Place(node.value, scopes.module))
             names += deferral.evaluator.names(Place(node, scopes.module))
-            removes = shrinks or isinstance(node.ctx, ast.Del)
-            undone = {"sys.path", "sys.meta_path", *["sys.modules"] * removes}
+            undone = {"sys.path", "sys.meta_path"}
+            if shrinks or isinstance(node.ctx, ast.Del):
+                undone.add("sys.modules")
             if undone.intersection(names) and not never_at_import(scopes, node):
                 yield deferral.refusal(
                     node,
                     f"the search path changes after {variable.label} is imported, "
                     "so a later import may not find it",
                     LEAVE_OUT,
+                    code="temporary-setting",
                 )
 
 
-def made_under_passing_setting(deferral: Deferral, variable: Variable) -> Iterator[Problem]:
-    """Code that sets an environment variable, or the like, for an import and then sets it back."""
+def made_under_temporary_setting(deferral: Deferral, variable: Variable) -> Iterator[Problem]:
+    """Refuses where an environment variable, or the like, is set for the import and set back."""
     scopes, earlier = deferral.scopes, set()
     if not re.search(r"environ|chdir|dlopenflags", scopes.text):
         return
@@ -194,7 +216,7 @@ def made_under_passing_setting(deferral: Deferral, variable: Variable) -> Iterat
                 earlier.add(setting)
             elif setting in earlier:
                 message = f"`{setting}` is set for the import of {variable.label}, and changed back"
-                yield deferral.refusal(node, message, LEAVE_OUT)
+                yield deferral.refusal(node, message, LEAVE_OUT, code="temporary-setting")
 
 
 def _setting_changed_by(node: ast.AST) -> str | None:
@@ -209,24 +231,24 @@ def _setting_changed_by(node: ast.AST) -> str | None:
     return None
 
 
-def unfit_function(deferral: Deferral, variable: Variable) -> Iterator[Problem]:
-    """Functions in which the same import statement would mean something else."""
+def clashes_in_function(deferral: Deferral, variable: Variable) -> Iterator[Problem]:
+    """Refuses where the same import statement would mean something else in a function."""
     scopes, name = deferral.scopes, variable.name
     for use in variable.uses:
         in_local_class = use.scope.function and isinstance(use.scope.node, ast.ClassDef)
         if in_local_class and name in use.scope.bindings:
             message = f"class `{use.scope.name}` both reads and assigns `{name}`"
-            yield deferral.refusal(use.node, message, LEAVE_OUT)
+            yield deferral.refusal(use.node, message, LEAVE_OUT, code="name-clash")
     for host, (first, *_) in variable.hosts.items():
         for imported in variable.imports:
             words = [imported.written.lstrip("."), imported.alias.name, imported.bound]
             for private in (word for word in words if host.mangled(word) != word):
                 message = f"inside class `{host.class_name}`, Python would mangle `{private}`"
-                yield deferral.refusal(first, message, LEAVE_OUT)
+                yield deferral.refusal(first, message, LEAVE_OUT, code="name-clash")
         owner = host.owner(name)
         for node in owner.bindings.get(name, ()) if owner is not scopes.module else ():
-            other = deferral.imports.get(node) if isinstance(node, ast.alias) else None
+            other = deferral.import_of(node)
             is_same = other and other.target == variable.imports[0].target
-            if not is_same and not is_override(scopes, node):
+            if not is_same and not is_global_override(scopes, node):
                 message = f"`{host.name}` needs {variable.label}, but has a `{name}` of its own"
-                yield deferral.refusal(node, message, LEAVE_OUT)
+                yield deferral.refusal(node, message, LEAVE_OUT, code="name-clash")

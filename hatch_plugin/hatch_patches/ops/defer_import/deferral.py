@@ -3,20 +3,29 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import takewhile
 
-from hatch_patches.analysis.calls import Calls, guard_of, never_at_import
-from hatch_patches.analysis.imports import Imported, ImportStatement, all_imports
-from hatch_patches.analysis.scopes import Def, Place, Scope, Scopes
-from hatch_patches.analysis.siblings import has_submodule, loaded_with, path_of, sightings
+from hatch_patches.analysis.annotations import is_unevaluated, quoted_reads
+from hatch_patches.analysis.calls import Calls
+from hatch_patches.analysis.guards import main_guard, never_at_import
+from hatch_patches.analysis.imports import STAR, Imported, ImportStatement, all_imports
+from hatch_patches.analysis.namespaces import is_global_override
+from hatch_patches.analysis.references import references
+from hatch_patches.analysis.scopes import (
+    Def,
+    Place,
+    Scope,
+    Scopes,
+    position,
+)
+from hatch_patches.analysis.submodules import has_submodule, loaded_with, path_of
 from hatch_patches.analysis.threads import thread_starts
 from hatch_patches.model.problems import Problem
 from hatch_patches.model.state import State
 from hatch_patches.ops.defer_import.params import DeferImport
-from hatch_patches.ops.defer_import.type_hints import is_unevaluated, quoted_reads
 from hatch_patches.syntax.package import Package
 
 LEAVE_OUT = "use `names` to leave it where it is"
@@ -41,37 +50,33 @@ class Variable:
 
     @property
     def label(self) -> str:
-        return f"`{self.imports[0].module if is_plain(self.imports[0]) else self.name}`"
+        return f"`{self.imports[0].module if self.imports[0].is_plain else self.name}`"
 
     @property
-    def is_idle(self) -> bool:
+    def is_unread(self) -> bool:
         """Whether nothing in its own file reads it."""
         return not (self.uses or self.typed)
 
     @property
-    def is_marked(self) -> bool:
+    def is_marked_export(self) -> bool:
         """Whether it is written `x as x`, which marks a re-export."""
-        return any(one.alias.asname == one.alias.name for one in self.imports)
+        return any(imported.alias.asname == imported.alias.name for imported in self.imports)
 
     @property
     def statement(self) -> ImportStatement:
         return self.imports[0].statement
 
 
-def is_plain(imported: Imported) -> bool:
-    """Whether it is `import a` or `import a.b`, which bind the top package."""
-    return not imported.name and not imported.alias.asname
-
-
-def _shared_depth(one: Sequence[str], other: Sequence[str]) -> int:
-    return len(list(takewhile(lambda pair: pair[0] == pair[1], zip(one, other, strict=False))))
+def _shared_depth(path: Sequence[str], other: Sequence[str]) -> int:
+    """How many parts two dotted paths have in common at their start."""
+    return len(list(takewhile(lambda pair: pair[0] == pair[1], zip(path, other, strict=False))))
 
 
 def _depends(path: list[str], moving: Imported, given: list[Imported]) -> bool:
     """Whether a dotted path enters a module that `moving` loads and none of `given` does."""
     wanted = moving.full_name.split(".")
-    loaded = max(_shared_depth(one.full_name.split("."), wanted) for one in given)
-    if is_plain(moving):
+    loaded = max(_shared_depth(imported.full_name.split("."), wanted) for imported in given)
+    if moving.is_plain:
         is_handed_on = path == wanted[: len(path)]
         return (len(wanted) if is_handed_on else _shared_depth(path, wanted)) > loaded
     if moving.name and path == wanted:
@@ -85,7 +90,7 @@ class Deferral:
     def __init__(
         self, edit: DeferImport, package: Package, scopes: Scopes, targets: list[Imported]
     ):
-        self.keep = edit.keep_attributes
+        self.keep_attributes = edit.keep_attributes
         self.message = edit.message
         self.package = package
         self.scopes = scopes
@@ -93,13 +98,25 @@ class Deferral:
         self.targets = targets
         self.calls = Calls(scopes)
         self.evaluator = self.calls.evaluator
-        self.imports = {one.alias: one for one in all_imports(self.source)}
+        self.imports = {imported.alias: imported for imported in all_imports(self.source)}
         self._loaded: dict[frozenset[str], set[str]] = {}
-        self.variables = [self._variable(n) for n in dict.fromkeys(one.bound for one in targets)]
+        names = dict.fromkeys(imported.bound for imported in targets)
+        self.variables = [self._variable(name) for name in names]
 
-    def refusal(self, node: ast.AST, message: str, hint: str) -> Problem:
-        line = getattr(node, "lineno", None)
-        return Problem(State.REFUSED, message, hint, self.source.path, line)
+    def refusal(
+        self,
+        node: ast.AST,
+        message: str,
+        hint: str,
+        *,
+        code: str,
+        remedy: Mapping[str, object] | None = None,
+    ) -> Problem:
+        """A problem at a node of the file."""
+        line, _ = position(node.context_expr if isinstance(node, ast.withitem) else node)
+        return Problem(
+            State.REFUSED, message, hint, self.source.path, line, code=code, remedy=remedy or {}
+        )
 
     def is_top_level(self, imported: Imported) -> bool:
         return self.source.block_of[imported.statement].owner is self.source.tree
@@ -108,7 +125,11 @@ class Deferral:
     def staying(self) -> list[Imported]:
         """The imports that are still sure to run when the module loads."""
         imports = self.imports.values()
-        return [one for one in imports if self.is_top_level(one) and one not in self.targets]
+        return [
+            imported
+            for imported in imports
+            if self.is_top_level(imported) and imported not in self.targets
+        ]
 
     @cached_property
     def run_at_import(self) -> dict[Scope, ast.AST]:
@@ -116,9 +137,13 @@ class Deferral:
         reached = self.calls.reached(self.calls.at_import())
         found = {frame.scope: node for frame, node in reversed(reached.items())}
         for start in thread_starts(self.source, self.calls):
-            for function in (one for one in start.functions if isinstance(one, Def)):
+            for function in (node for node in start.functions if isinstance(node, Def)):
                 found.setdefault(self.scopes.around(function).child(function), start.statement)
         return found
+
+    def import_of(self, binding: ast.AST) -> Imported | None:
+        """The import that a binding is, if it is one."""
+        return self.imports.get(binding) if isinstance(binding, ast.alias) else None
 
     def imports_behind(self, name: str, scope: Scope) -> list[Imported]:
         """The imports among the bindings of the variable that a name means in a scope."""
@@ -126,12 +151,16 @@ class Deferral:
         return [self.imports[node] for node, _ in bindings if isinstance(node, ast.alias)]
 
     @cached_property
-    def taken(self) -> set[str]:
+    def reexported(self) -> set[str]:
         """The names with no use here that another file needs from this one."""
-        idle = [one.name for one in self.variables if one.is_idle and one.name != "*"]
+        unread = [
+            variable.name
+            for variable in self.variables
+            if variable.is_unread and variable.name != STAR
+        ]
         # `from pkg import sub` finds a submodule whether or not `pkg` imports it.
-        idle = [name for name in idle if not has_submodule(self.source, name, self.package)]
-        return {seen.name for seen in sightings(self.source, idle, self.package)}
+        unread = [name for name in unread if not has_submodule(self.source, name, self.package)]
+        return {seen.name for seen in references(self.source, unread, self.package)}
 
     def submodules_of(self, imports: Sequence[Imported]) -> list[str]:
         """In an `__init__.py`, the submodules that only these imports may make attributes."""
@@ -141,38 +170,43 @@ class Deferral:
 
         def children(modules: Iterable[str]) -> set[str]:
             prefix = f"{source.module}."
-            inside = [one.removeprefix(prefix) for one in modules if one.startswith(prefix)]
-            return {one.partition(".")[0] for one in inside} - {"*"}
+            inside = [
+                module.removeprefix(prefix) for module in modules if module.startswith(prefix)
+            ]
+            return {module.partition(".")[0] for module in inside} - {"*"}
 
         # Many names come from one module, and its imports are followed once.
         direct = frozenset(
-            one.full_name
-            if one.module == source.module or path_of(one.full_name, package)
-            else one.module
-            for one in imports
+            imported.full_name
+            if imported.module == source.module or path_of(imported.full_name, package)
+            else imported.module
+            for imported in imports
         )
         if direct not in self._loaded:
             self._loaded[direct] = children(loaded_with(direct, source.module, package))
         names = {name for name in self._loaded[direct] if has_submodule(source, name, package)}
-        return sorted((names | children(direct)) - children(one.full_name for one in self.staying))
+        return sorted(
+            (names | children(direct)) - children(imported.full_name for imported in self.staying)
+        )
 
     def own_hooks(self, name: str) -> list[ast.AST]:
         """The file's bindings of `__getattr__` or `__dir__`, without those that edits wrote."""
         return [node for node in self.scopes.module.bindings.get(name, ()) if not is_hook(node)]
 
     def _variable(self, name: str) -> Variable:
+        """One of the moving names, with its reads and the functions that will import it."""
         scopes = self.scopes
-        imports = [one for one in self.targets if one.bound == name]
+        imports = [imported for imported in self.targets if imported.bound == name]
         companions = [
             other
             for other in self.imports_behind(name, scopes.module)
             if other not in imports
-            and all(map(is_plain, [other, *imports]))
+            and all(imported.is_plain for imported in [other, *imports])
             and not never_at_import(scopes, other.statement)
         ]
-        stays = any(self._is_in_time(other, imports[0]) for other in companions)
+        stays = any(self._follows_at_once(other, imports[0]) for other in companions)
         variable = Variable(name, imports, companions, stays)
-        if name == "*":
+        if name == STAR:
             return variable
         reads = [*([] if stays else scopes.global_reads(name)), *self._reads_through(variable)]
         for read in dict.fromkeys(reads):
@@ -181,8 +215,8 @@ class Deferral:
         self._find_hosts(variable)
         return variable
 
-    def _is_in_time(self, companion: Imported, moving: Imported) -> bool:
-        """Whether no code runs between a moving import and one that stays, but other imports."""
+    def _follows_at_once(self, companion: Imported, moving: Imported) -> bool:
+        """Whether only imports run between a moving import and a companion that stays."""
         if not (self.is_top_level(companion) and self.is_top_level(moving)):
             return False
         body = self.source.tree.body
@@ -193,15 +227,21 @@ class Deferral:
         """Reads such as `a.b.c` after `import a`, which work because `a.b` is imported too."""
         for moving in variable.imports:
             others = self.imports.values()
-            above = [one for one in others if moving.full_name.startswith(f"{one.target}.")]
-            above = [one for one in above if one not in variable.imports]
-            for name in dict.fromkeys(one.bound for one in above):
+            above = [
+                imported
+                for imported in others
+                if moving.full_name.startswith(f"{imported.target}.")
+            ]
+            above = [imported for imported in above if imported not in variable.imports]
+            for name in dict.fromkeys(imported.bound for imported in above):
                 for read in self.scopes.reads(name):
                     behind = self.imports_behind(name, read.scope)
-                    origin = next((one for one in behind if one in above), None)
-                    if origin and not is_override(self.scopes, read.node):
+                    origin = next((imported for imported in behind if imported in above), None)
+                    if origin and not is_global_override(self.scopes, read.node):
                         path = [*origin.target.split("."), *self._attributes_of(read.node)]
-                        given = [one for one in behind if one not in variable.imports]
+                        given = [
+                            imported for imported in behind if imported not in variable.imports
+                        ]
                         if _depends(path, moving, [*self.staying, *given]):
                             yield read
 
@@ -210,6 +250,7 @@ class Deferral:
             yield node.attr
 
     def _find_hosts(self, variable: Variable) -> None:
+        """Fills in `variable.hosts`."""
         scopes, hosts = self.scopes, variable.hosts
         for use in variable.uses:
             if host := use.scope.function:
@@ -228,7 +269,7 @@ class Deferral:
     def script_guards(self, variable: Variable) -> list[ast.If]:
         """The `if __name__ == "__main__":` blocks whose own code reads a variable."""
         uses = [use for use in variable.uses if not use.scope.function]
-        guards = [guard_of(self.scopes, use.node, "__main__") for use in uses]
+        guards = [main_guard(self.scopes, use.node) for use in uses]
         return list(dict.fromkeys(filter(None, guards)))
 
 
@@ -237,17 +278,3 @@ def is_hook(node: ast.AST) -> bool:
     if not isinstance(node, ast.FunctionDef) or node.name not in ("__getattr__", "__dir__"):
         return False
     return "_fallback" in ast.unparse(node.args)
-
-
-def is_override(scopes: Scopes, node: ast.AST) -> bool:
-    """Whether a node is part of `a = globals().get("a", a)`, which an earlier edit wrote."""
-    match scopes.statement(node):
-        case ast.Assign(
-            targets=[ast.Name(id=name)],
-            value=ast.Call(
-                func=ast.Attribute(value=ast.Call(), attr="get"),
-                args=[ast.Constant(value=key), ast.Name(id=default)],
-            ),
-        ):
-            return name == key == default
-    return False

@@ -13,7 +13,7 @@ _LOOP = ast.For | ast.AsyncFor | ast.While
 
 
 def anchor(scopes: Scopes, host: Scope, uses: Sequence[ast.AST]) -> ast.stmt:
-    """The first statement with a use, in the innermost fit block that holds them all."""
+    """The statement that the import goes before: in the innermost suitable block with all uses."""
     source = scopes.source
     paths = []
     for use in uses:
@@ -23,23 +23,25 @@ def anchor(scopes: Scopes, host: Scope, uses: Sequence[ast.AST]) -> ast.stmt:
     for level in zip(*paths, strict=False):
         first = min(level, key=position)
         owner, body = source.block_of[first]
-        if any(source.block_of[one].body is not body for one in level) or _is_unfit(owner, body):
+        if any(
+            source.block_of[statement].body is not body for statement in level
+        ) or _is_unsuitable(owner, body):
             break
         if not source.is_elif(first):
             found = first
-        if any(one is not first for one in level):
+        if any(statement is not first for statement in level):
             break
     return found
 
 
-def _is_unfit(owner: ast.AST, body: list[ast.stmt]) -> bool:
-    """A block that repeats, that would swallow the import's failure, or that is a class's."""
+def _is_unsuitable(owner: ast.AST, body: list[ast.stmt]) -> bool:
+    """Whether a block repeats, would swallow the import's failure, or is a class's body."""
     if isinstance(owner, ast.With | ast.AsyncWith):
         managers = [written_name(item.context_expr).rpartition(".")[2] for item in owner.items]
         return any(
             name.lower().startswith(("suppress", "raises", "assertraises")) for name in managers
         )
-    is_first_block = body is getattr(owner, "body", None)
-    return is_first_block and (
-        isinstance(owner, _LOOP | ast.ClassDef) or hasattr(owner, "handlers")
-    )
+    if isinstance(owner, _LOOP | ast.ClassDef):
+        return body is owner.body
+    # `ast.TryStar` is not in every Python that we run on.
+    return hasattr(owner, "handlers") and body is getattr(owner, "body", None)

@@ -9,9 +9,11 @@ from collections import defaultdict
 from collections.abc import Iterable
 from itertools import count
 
+from hatch_patches.analysis.exports import any_star_may_bind, exports
 from hatch_patches.analysis.imports import by_statement, spell, take_out
+from hatch_patches.analysis.references import references
 from hatch_patches.analysis.scopes import Scope, position
-from hatch_patches.analysis.siblings import exports, has_submodule, sightings, star_may_bind, stars
+from hatch_patches.analysis.submodules import has_submodule
 from hatch_patches.model.change import Change
 from hatch_patches.ops.defer_import.deferral import Deferral, Variable
 from hatch_patches.ops.defer_import.placement import anchor
@@ -57,7 +59,7 @@ def rewrite(deferral: Deferral) -> Change:
             splicer.insert_after(later, hook)
         # In an import cycle, a sibling can ask for a name before the file has run to its end.
         names = [variable.name for variable in deferral.variables]
-        if not later or any(sightings(source, names, deferral.package)):
+        if not later or any(references(source, names, deferral.package)):
             instead.append(hook)
     for statement, imports in groups.items():
         code = "\n".join(filter(None, instead)) if statement is first else ""
@@ -72,7 +74,7 @@ def _builtin(deferral: Deferral, scope: Scope, name: str) -> str:
     shadowed = (
         scopes.bindings(name, owner)
         or has_submodule(deferral.source, name, package)
-        or any(star_may_bind(star.module, name, package) for star in stars(scopes))
+        or any_star_may_bind(scopes, name, package)
     )
     return f'__import__("builtins").{name}' if shadowed else name
 
@@ -88,17 +90,19 @@ def _indented(code: str, levels: int = 1) -> str:
 
 
 def _imports(deferral: Deferral, host: Scope, variables: list[Variable]) -> str:
-    if deferral.keep and host.outer:
+    """The code that imports these variables in one function."""
+    if deferral.keep_attributes and host.outer:
         namespace = _builtin(deferral, host, "globals") + "()"
         code = "\n".join(_substitutable(variable, namespace) for variable in variables)
     else:
-        wanted = [one for variable in variables for one in variable.imports]
-        code = spell([one for one in deferral.targets if one in wanted])
+        wanted = [imported for variable in variables for imported in variable.imports]
+        code = spell([imported for imported in deferral.targets if imported in wanted])
     if not deferral.message:
         return code
     names = ("_cause" + "_" * number for number in count())
     text = deferral.scopes.text
-    cause = next(n for n in names if not re.search(rf"(?<!\w)(?<!as )(?<!from )(?<!{{){n}\b", text))
+    not_ours = r"(?<!\w)(?<!as )(?<!from )(?<!{)"  # Earlier edits' uses of the name do no harm.
+    cause = next(name for name in names if not re.search(rf"{not_ours}{name}\b", text))
     caught, raised = (_builtin(deferral, host, name) for name in ("Exception", "ImportError"))
     return (
         f"try:\n{_indented(code)}\nexcept {caught} as {cause}:\n"
@@ -117,23 +121,27 @@ def _substitutable(variable: Variable, namespace: str) -> str:
 
 
 def _for_type_checkers(deferral: Deferral, first: ast.stmt) -> str:
+    """An `if TYPE_CHECKING:` block with the imports that annotations need; empty if none do."""
     scopes = deferral.scopes
-    imports = [one for variable in deferral.variables if variable.typed for one in variable.imports]
+    imports = [
+        imported
+        for variable in deferral.variables
+        if variable.typed
+        for imported in variable.imports
+    ]
     if not imports:
         return ""
     bindings = scopes.module.bindings.get("TYPE_CHECKING", ())
-    moving = [one.alias for one in deferral.targets]
+    moving = [imported.alias for imported in deferral.targets]
     is_bound = any(scopes.always_binds(node, first) for node in bindings if node not in moving)
     # Type checkers go by the name. A constant adds no import for a later edit to stumble on.
-    return (
-        "TYPE_CHECKING = False\n" * (not is_bound)
-        + f"if TYPE_CHECKING:\n{_indented(spell(imports))}"
-    )
+    block = f"if TYPE_CHECKING:\n{_indented(spell(imports))}"
+    return block if is_bound else f"TYPE_CHECKING = False\n{block}"
 
 
 def _hook(deferral: Deferral) -> str:
     """A module `__getattr__` that imports the names, and passes others to the one before it."""
-    if not deferral.keep:
+    if not deferral.keep_attributes:
         return ""
     leaving = [variable for variable in deferral.variables if not variable.stays]
     # `from . import sub` would ask this very function for `sub`.
@@ -159,7 +167,7 @@ def _hook(deferral: Deferral) -> str:
     branches = [f"if name {test}:\n{_indented(body)}" for test, body in bodies.items()]
     failure = 'f"cannot import {__name__}.{name}: {_cause}"'
     builtins = ("globals", "Exception", "AttributeError")
-    return (_HOOK + _DIR * bool(has_dir)).format(
+    return (_HOOK + _DIR if has_dir else _HOOK).format(
         branches=_indented("\n".join(branches), 2),
         names=_listed(variable.name for variable in leaving),
         message=_literal(deferral.message) if deferral.message else failure,
@@ -172,18 +180,25 @@ def _listed(names: Iterable[str]) -> str:
 
 
 def _is_lost_to_stars(deferral: Deferral, leaving: list[Variable]) -> bool:
-    """Without an `__all__`, users' `import *` takes only the variables, and so no re-export."""
+    """Whether `import *` would lose a re-export: with no `__all__` it takes only variables."""
     if exports(deferral.scopes) or any(
         "__all__" in ast.unparse(hook) for hook in deferral.own_hooks("__getattr__")
     ):
         return False
     public = [variable for variable in leaving if variable.name[0] != "_"]
-    return any(deferral.source.is_package or one.is_idle or one.is_marked for one in public)
+    return any(
+        deferral.source.is_package or variable.is_unread or variable.is_marked_export
+        for variable in public
+    )
 
 
 def _later_getattr(deferral: Deferral, first: ast.stmt) -> ast.stmt | None:
     """The last statement that would replace the hook. Other edits' hooks only extend it."""
     hooks = deferral.own_hooks("__getattr__")
     statements = [list(deferral.scopes.ancestors(node))[-1] for node in hooks]
-    later = [s for s in statements if isinstance(s, ast.stmt) and position(s) > position(first)]
+    later = [
+        node
+        for node in statements
+        if isinstance(node, ast.stmt) and position(node) > position(first)
+    ]
     return max(later, key=position, default=None)

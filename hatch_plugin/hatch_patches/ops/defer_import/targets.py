@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
-from hatch_patches.analysis.calls import never_at_import
-from hatch_patches.analysis.imports import Imported, absolute, all_imports
+from hatch_patches.analysis.guards import never_at_import
+from hatch_patches.analysis.imports import STAR, Imported, absolute, all_imports
 from hatch_patches.analysis.scopes import Scopes
 from hatch_patches.model.problems import Problem
 from hatch_patches.model.state import State
@@ -15,6 +15,7 @@ from hatch_patches.ops.defer_import.deferral import Deferral
 from hatch_patches.ops.defer_import.params import DeferImport
 from hatch_patches.ops.defer_import.rewrite import rewrite
 from hatch_patches.ops.shared.base import Found, Miss
+from hatch_patches.ops.shared.import_choice import missing_import
 from hatch_patches.ops.shared.lost_names import failing_uses
 from hatch_patches.ops.shared.selection import select
 from hatch_patches.syntax.package import Package
@@ -28,8 +29,8 @@ _REFUSALS = (
     bindings.confused_with_submodule,
     bindings.changed_at_origin,
     bindings.found_through_changed_path,
-    bindings.made_under_passing_setting,
-    bindings.unfit_function,
+    bindings.made_under_temporary_setting,
+    bindings.clashes_in_function,
     timing.needed_at_import,
     visibility.unused,
     timing.called_at_import,
@@ -43,24 +44,30 @@ _REFUSALS = (
 
 def find(edit: DeferImport, path: str, package: Package) -> Found:
     source = package.source(path)
-    meant, starred = _meant(edit, source), _stars_behind(edit, source)
-    if not meant and not starred:
+    selected, starred = _selected(edit, source), _stars_behind(edit, source)
+    if not selected and not starred:
         return Found()
     scopes = Scopes(source)
-    meant = [one for one in meant if not never_at_import(scopes, one.statement)]
-    targets = [one for one in meant if not scopes.around(one.statement).function]
+    selected = [
+        imported for imported in selected if not never_at_import(scopes, imported.statement)
+    ]
+    targets = [imported for imported in selected if not scopes.around(imported.statement).function]
     if not targets and any(scopes.reads(name) for name in edit.names):
-        targets = [one for one in starred if not never_at_import(scopes, one.statement)]
-        meant += targets
+        targets = [
+            imported for imported in starred if not never_at_import(scopes, imported.statement)
+        ]
+        selected += targets
     # A function that still reads the global shows that the name has gone, and has not moved.
-    if not targets and (not meant or failing_uses(source, [one.bound for one in meant], package)):
+    if not targets and (
+        not selected or failing_uses(source, [imported.bound for imported in selected], package)
+    ):
         return Found()
-    line = (targets or meant)[0].statement.lineno
-    if missing := _missing_names(edit, meant, package):
+    line = (targets or selected)[0].statement.lineno
+    if missing := _missing_names(edit, selected, package):
         return Found([line], problems=[_gone(edit, missing, path, package)]) if targets else Found()
     deferral = Deferral(edit, package, scopes, targets)
     if not targets:
-        early = list(islice(timing.imported_at_import(deferral, meant), 1))
+        early = list(islice(timing.imported_at_import(deferral, selected), 1))
         return Found([line], problems=early) if early else Found(fixed=[line])
     if problems := list(dict.fromkeys(_problems(deferral))):
         return Found([line], problems=problems)
@@ -79,7 +86,7 @@ def _problems(deferral: Deferral) -> Iterator[Problem]:
     yield from visibility.seen_by_others(deferral, cleared)
 
 
-def _meant(edit: DeferImport, source: Source) -> list[Imported]:
+def _selected(edit: DeferImport, source: Source) -> list[Imported]:
     """The imports, at any depth, that the edit's `module` and `names` select."""
     module = absolute(source, edit.module)
     last = module.rpartition(".")[2]
@@ -87,36 +94,47 @@ def _meant(edit: DeferImport, source: Source) -> list[Imported]:
     if last not in source.text and last.isascii() and not is_own:
         return []
 
-    def selects(one: Imported) -> bool:
-        if edit.names and not any(map(one.is_called, edit.names)):
+    def selects(imported: Imported) -> bool:
+        if edit.names and not any(map(imported.is_called, edit.names)):
             return False
         # Importing a submodule imports the module too, unless the file is part of that module.
-        below = one.module.startswith(f"{module}.") and not (one.name and (edit.names or is_own))
-        return below or one.is_from(module)
+        below = imported.module.startswith(f"{module}.") and not (
+            imported.name and (edit.names or is_own)
+        )
+        return below or imported.is_from(module)
 
-    return [one for one in all_imports(source) if selects(one)]
+    return [imported for imported in all_imports(source) if selects(imported)]
 
 
 def _stars_behind(edit: DeferImport, source: Source) -> list[Imported]:
     """The star imports of the module, which bring the edit's names without spelling them."""
     if not any(name in source.text for name in edit.names):
         return []
-    return [one for one in all_imports(source) if one.name == "*" and one.is_from(edit.module)]
+    return [
+        imported
+        for imported in all_imports(source)
+        if imported.name == STAR and imported.is_from(edit.module)
+    ]
 
 
 def _missing_names(edit: DeferImport, here: list[Imported], package: Package) -> list[str]:
     """The edit's names that none of its files imports. Each file need not import all."""
-    if any(one.name == "*" for one in here):
+    if any(imported.name == STAR for imported in here):
         return []
-    missing = [name for name in edit.names if not any(one.is_called(name) for one in here)]
+    missing = [
+        name for name in edit.names if not any(imported.is_called(name) for imported in here)
+    ]
     for path in select(edit.files, package.paths()) if missing else ():
         if path.endswith(".py") and any(name in package.source(path).text for name in missing):
-            there = _meant(edit, package.source(path))
-            missing = [name for name in missing if not any(one.is_called(name) for one in there)]
+            there = _selected(edit, package.source(path))
+            missing = [
+                name for name in missing if not any(imported.is_called(name) for imported in there)
+            ]
     return missing
 
 
 def _gone(edit: DeferImport, names: list[str], path: str, package: Package) -> Problem:
+    """The drift of names that the edit lists and its files no longer import."""
     missed = _miss(edit.module, names, [path], package)
     return Problem(
         State.DRIFTED,
@@ -125,6 +143,7 @@ def _gone(edit: DeferImport, names: list[str], path: str, package: Package) -> P
         path,
         missed.line,
         f"nearest: {missed.nearest}" if missed.nearest else "",
+        code="missing-name",
     )
 
 
@@ -133,8 +152,6 @@ def miss(edit: DeferImport, paths: Sequence[str], package: Package) -> Miss:
 
 
 def _miss(module: str, names: Sequence[str], paths: Sequence[str], package: Package) -> Miss:
-    from hatch_patches.ops.shared.import_choice import missing_import
-
     # Among very many files, only those that hold one of the words are worth parsing.
     words = [word.encode() for word in (*names, module.rpartition(".")[2])]
     likely = [path for path in paths if any(word in (package.read(path) or b"") for word in words)]

@@ -7,8 +7,9 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
-from hatch_patches.analysis.calls import Step, guard_of
-from hatch_patches.analysis.frames import Arguments, Class, Frame, Function, Instance
+from hatch_patches.analysis.calls import Step
+from hatch_patches.analysis.frames import Arguments, Class, Frame, Function, Instance, class_or_self
+from hatch_patches.analysis.guards import main_guard
 from hatch_patches.analysis.imports import Imported
 from hatch_patches.analysis.scopes import Comprehension, Def, Place, Scope
 from hatch_patches.analysis.values import written_name
@@ -27,7 +28,7 @@ _COMPILER = re.compile(
     re.IGNORECASE,
 )
 _NEVER_COMPILES = re.compile(r"(re|builtins)\.compile|torch\.jit\.(ignore|unused)")
-_SIGNS = re.compile(rf"{_COMPILERS}|jit|script|kernel|compile|prim_func|tensorflow")
+_COMPILER_WORDS = re.compile(rf"{_COMPILERS}|jit|script|kernel|compile|prim_func|tensorflow")
 _PARTS = {
     "decorator_list": "a decorator",
     "bases": "a base class",
@@ -39,20 +40,23 @@ _PARTS = {
 
 
 def needed_at_import(deferral: Deferral, variable: Variable) -> Iterator[Problem]:
+    """Refuses a name that is read outside any function."""
     for use in variable.uses:
-        if not use.scope.function and not guard_of(deferral.scopes, use.node, "__main__"):
-            part = _part(deferral, use)
-            remedy = "first move that use into a function with another edit"
+        if not use.scope.function and not main_guard(deferral.scopes, use.node):
+            part = _where_at_import(deferral, use)
+            advice = "first move that use into a function with another edit"
             if part == "an annotation":
-                remedy = "first add `from __future__ import annotations` with `add-import`"
+                advice = "first add `from __future__ import annotations` with `add-import`"
             yield deferral.refusal(
                 use.node,
                 f"{variable.label} is needed at import, in {part}",
-                f"{remedy}, or {LEAVE_OUT}",
+                f"{advice}, or {LEAVE_OUT}",
+                code="needed-at-import",
             )
 
 
-def _part(deferral: Deferral, use: Place) -> str:
+def _where_at_import(deferral: Deferral, use: Place) -> str:
+    """The kind of code that a use stands in, in words for a message."""
     if isinstance(use.scope.node, ast.Lambda):
         return "a lambda outside any function"
     if isinstance(use.scope.node, Comprehension):
@@ -71,25 +75,28 @@ def _part(deferral: Deferral, use: Place) -> str:
 
 
 def called_at_import(deferral: Deferral, variable: Variable) -> Iterator[Problem]:
+    """Refuses a name whose function the module calls while it is imported."""
     for host in variable.hosts:
         if _has_callers(deferral, host) and (node := deferral.run_at_import.get(host)):
             yield deferral.refusal(
-                getattr(node, "context_expr", node),
+                node,
                 f"{variable.label} is needed at import: `{host.name}` uses it, and is called here",
                 f"first remove or delay that call with another edit, or {LEAVE_OUT}",
+                code="needed-at-import",
             )
 
 
 def imported_at_import(deferral: Deferral, imports: list[Imported]) -> Iterator[Problem]:
-    """An import inside a function is no fix while the module itself calls that function."""
+    """Refuses to count an import in a function as deferred, if the module calls that function."""
     for imported in imports:
         host = deferral.scopes.around(imported.statement).function
         if host and _has_callers(deferral, host) and (node := deferral.run_at_import.get(host)):
             yield deferral.refusal(
-                getattr(node, "context_expr", node),
+                node,
                 f"`{imported.module}` is still loaded at import: `{host.name}` imports it, and "
                 "is called here",
                 "first remove or delay that call with another edit, or leave the file out",
+                code="needed-at-import",
             )
 
 
@@ -103,6 +110,7 @@ def _has_callers(deferral: Deferral, host: Scope) -> bool:
 
 
 def called_when_imports_fail(deferral: Deferral, variable: Variable) -> Iterator[Problem]:
+    """Refuses a name that `__del__` or an import hook uses."""
     scopes, evaluator = deferral.scopes, deferral.evaluator
     for name, why in _NO_TIME_TO_IMPORT.items():
         for node in deferral.source.block_of if name in scopes.text else ():
@@ -113,7 +121,7 @@ def called_when_imports_fail(deferral: Deferral, variable: Variable) -> Iterator
                     frames = deferral.calls.call(method, Arguments(), None, evaluator.top)
                     for use, by in _uses_under(deferral, variable, frames, f"{node.name}.{name}"):
                         message = f"{variable.label} is used {by}, {why}"
-                        yield deferral.refusal(use, message, LEAVE_OUT)
+                        yield deferral.refusal(use, message, LEAVE_OUT, code="cannot-import-there")
 
 
 def _uses_under(
@@ -131,7 +139,8 @@ def _uses_under(
 
 
 def compiled(deferral: Deferral, variable: Variable) -> Iterator[Problem]:
-    if not variable.hosts or not _SIGNS.search(deferral.scopes.text):
+    """Refuses a name in a function that a JIT compiler takes."""
+    if not variable.hosts or not _COMPILER_WORDS.search(deferral.scopes.text):
         return
     for root, compiler in _compiled_scopes(deferral):
         inner = [root.child(node) for node in root.inner if isinstance(node, Def)]
@@ -142,6 +151,7 @@ def compiled(deferral: Deferral, variable: Variable) -> Iterator[Problem]:
                 f"{variable.label} is used {by}, which `{compiler}` compiles: "
                 "compiled code cannot import",
                 LEAVE_OUT,
+                code="cannot-import-there",
             )
 
 
@@ -154,8 +164,12 @@ def _compiled_scopes(deferral: Deferral) -> Iterator[tuple[Scope, str]]:
                 scope = scopes.around(statement)
                 if _is_compiler(deferral, Place(decorator, scope)):
                     yield scope.child(statement), written_name(decorator)
-    aliases = [one.bound for one in deferral.imports.values() if _COMPILER.fullmatch(one.target)]
-    for scope in scopes.mentioning("|".join([_SIGNS.pattern, r"\.function\(", *aliases])):
+    aliases = [
+        imported.bound
+        for imported in deferral.imports.values()
+        if _COMPILER.fullmatch(imported.target)
+    ]
+    for scope in scopes.mentioning("|".join([_COMPILER_WORDS.pattern, r"\.function\(", *aliases])):
         for call in scope.nodes:
             if (
                 isinstance(call, ast.Call)
@@ -163,7 +177,7 @@ def _compiled_scopes(deferral: Deferral) -> Iterator[tuple[Scope, str]]:
                 and _is_compiler(deferral, Place(call.func, scope))
             ):
                 for value in evaluator.at(Place(call.args[0], scope)):
-                    given = value.of if isinstance(value, Instance) else value
+                    given = class_or_self(value)
                     if isinstance(given, Function | Class):
                         yield given.scope, written_name(call)
 
@@ -172,13 +186,13 @@ def _is_compiler(deferral: Deferral, place: Place) -> bool:
     evaluator, names = deferral.evaluator, []
     values = evaluator.at(place)
     for value in values:
-        origin = value.of if isinstance(value, Instance) else value
+        origin = class_or_self(value)
         if isinstance(origin, str):
             names.append(origin)
         elif isinstance(origin, Function):  # A decorator of the file's own may wrap a compiler.
             calls = [node for node in origin.scope.nodes if isinstance(node, ast.Call)]
             found = [evaluator.names(Place(call.func, origin.scope)) for call in calls]
-            names += [name for each in found for name in each]
+            names += [name for callees in found for name in callees]
     if not values:
         names.append(written_name(place.node))
     return any(_COMPILER.fullmatch(name) and not _NEVER_COMPILES.fullmatch(name) for name in names)

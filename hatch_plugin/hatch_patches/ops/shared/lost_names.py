@@ -6,18 +6,14 @@ import ast
 import builtins
 from collections.abc import Iterable, Iterator
 
-from hatch_patches.analysis.scopes import Scopes
-from hatch_patches.analysis.siblings import (
-    STAR,
-    exports,
-    has_submodule,
-    sightings,
-    star_may_bind,
-    stars,
-)
+from hatch_patches.analysis.annotations import is_unevaluated
+from hatch_patches.analysis.exports import any_star_may_bind, exports
+from hatch_patches.analysis.imports import STAR
+from hatch_patches.analysis.references import references
+from hatch_patches.analysis.scopes import Scopes, is_deletion
+from hatch_patches.analysis.submodules import has_submodule
 from hatch_patches.model.problems import Problem
 from hatch_patches.model.state import State
-from hatch_patches.ops.defer_import.type_hints import is_unevaluated
 from hatch_patches.ops.shared.misses import parsed
 from hatch_patches.syntax.package import Package
 from hatch_patches.syntax.source import Source
@@ -29,8 +25,8 @@ _HINT = "add an edit to the same patch that removes this use or binds the name a
 def _is_bound(scopes: Scopes, name: str, package: Package) -> bool:
     """Whether the module may have this variable."""
     places = scopes.bindings(name, scopes.module)
-    return not all(isinstance(getattr(one.node, "ctx", None), ast.Del) for one in places) or any(
-        star_may_bind(star.module, name, package) for star in stars(scopes)
+    return not all(is_deletion(place.node) for place in places) or any_star_may_bind(
+        scopes, name, package
     )
 
 
@@ -42,7 +38,9 @@ def failing_uses(source: Source, names: Iterable[str], package: Package) -> dict
             uses = scopes.bindings(name, scopes.module)  # These can only be `del`.
             if name not in _ALWAYS_THERE:
                 uses += [
-                    one for one in scopes.global_reads(name) if not is_unevaluated(scopes, one)
+                    place
+                    for place in scopes.global_reads(name)
+                    if not is_unevaluated(scopes, place)
                 ]
             if uses:
                 lines[name] = min(use.node.lineno for use in uses)
@@ -51,7 +49,15 @@ def failing_uses(source: Source, names: Iterable[str], package: Package) -> dict
 
 def unbound(name: str, source: Source, line: int, hint: str = _HINT) -> Problem:
     message = f"`{name}` would be used here, and nothing would bind it"
-    return Problem(State.REFUSED, message, hint, source.path, line, source.line(line).strip())
+    return Problem(
+        State.REFUSED,
+        message,
+        hint,
+        source.path,
+        line,
+        source.line(line).strip(),
+        code="unbound-name",
+    )
 
 
 def still_needed(names: set[str], before: Source, package: Package) -> Iterator[Problem]:
@@ -74,12 +80,12 @@ def still_needed(names: set[str], before: Source, package: Package) -> Iterator[
     if not lost or new.bindings("__getattr__", new.module):
         return
     listed = declared.listed if (declared := exports(new)) else {}
-    takers = [(name, after.path, listed[name]) for name in lost if name in listed]
-    for name, path, line in [*takers, *sightings(after, [*lost, STAR], package)]:
+    users = [(name, after.path, listed[name]) for name in lost if name in listed]
+    for name, path, line in [*users, *references(after, [*lost, STAR], package)]:
         if name != STAR:
             message = f"`{name}` is still taken from `{after.module}`, which would lack it"
-            yield Problem(State.REFUSED, message, _HINT, path, line)
+            yield Problem(State.REFUSED, message, _HINT, path, line, code="exported-name")
         elif not declared:
             for sibling in parsed([path], package):
-                for word, at in failing_uses(sibling, lost, package).items():
-                    yield unbound(word, sibling, at)
+                for word, use_line in failing_uses(sibling, lost, package).items():
+                    yield unbound(word, sibling, use_line)

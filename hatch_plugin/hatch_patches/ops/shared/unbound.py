@@ -7,13 +7,12 @@ The analysis is imported only then, since `verify` loads every op that a patch n
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 
 from hatch_patches.model.problems import Problem
+from hatch_patches.ops.shared.base import Confirm
 from hatch_patches.syntax.package import Package
 from hatch_patches.syntax.source import Source
-
-Confirm = Callable[[Package], Sequence[Problem]]
 
 
 def bound_by(nodes: Iterable[ast.AST]) -> set[str]:
@@ -21,12 +20,14 @@ def bound_by(nodes: Iterable[ast.AST]) -> set[str]:
     from hatch_patches.analysis.scopes import name_bound_by
 
     below = [node for top in nodes for node in ast.walk(top)]
-    stored = {n.id for n in below if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)}
+    stored = {
+        node.id for node in below if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)
+    }
     return stored.union(filter(None, map(name_bound_by, below)))
 
 
 def keeps_names(before: Source, removed: Sequence[ast.AST]) -> Confirm:
-    """For an edit that throws these nodes away: nothing may still need what they bound."""
+    """A check that nothing still needs the names which the removed nodes bound."""
 
     def confirm(package: Package) -> list[Problem]:
         names = bound_by(removed)
@@ -40,7 +41,7 @@ def keeps_names(before: Source, removed: Sequence[ast.AST]) -> Confirm:
 
 
 def knows_value(key: str, value: str | None, path: str) -> Confirm:
-    """For a key that holds an expression: a bare word there was often meant as a string."""
+    """A check that a key's value, if it is a bare word, is a bound name and no unquoted string."""
 
     def confirm(package: Package) -> list[Problem]:
         word = value or ""

@@ -1,4 +1,4 @@
-"""A close look at one module, made only when a name seems to be missing from it."""
+"""The names and submodules that a module may have although no statement plainly binds them."""
 
 from __future__ import annotations
 
@@ -6,8 +6,9 @@ import ast
 import re
 from functools import cached_property
 
-from hatch_patches.analysis.calls import never_at_import
-from hatch_patches.analysis.scopes import Scopes
+from hatch_patches.analysis.exports import Exports, fixed_exports, star_takes
+from hatch_patches.analysis.guards import never_at_import
+from hatch_patches.analysis.scopes import Scopes, is_deletion
 from hatch_patches.analysis.values import written_name
 from hatch_patches.syntax.source import Source, is_string
 
@@ -24,8 +25,8 @@ _REACHES_ITSELF = re.compile(
 )
 
 
-class Doubts:
-    """What a module may hold, beyond what its statements plainly bind."""
+class DynamicNames:
+    """Answers that err towards yes. They cost a full walk, so ask only of a name in doubt."""
 
     def __init__(self, source: Source) -> None:
         self._source = source
@@ -41,50 +42,43 @@ class Doubts:
         real = [place for place in places if not never_at_import(scopes, place)]
         if real:
             last = real[-1]
-            deleted = isinstance(last, ast.Name) and isinstance(last.ctx, ast.Del)
-            if not (deleted and scopes.statement(last) in self._source.tree.body):
+            if not (is_deletion(last) and scopes.statement(last) in self._source.tree.body):
                 return True
         return any(name in scope.declared for scope in scopes.mentioning(r"\bglobal\b"))
 
-    def spells(self, name: str) -> bool:
-        """A name in quotes, as in `__all__`, is often one that the module makes in some way."""
+    def quotes(self, name: str) -> bool:
+        """Whether the name stands in quotes, as in `__all__`: the module then often makes it."""
         return re.search(rf"""["']{re.escape(name)}["']""", self._source.text) is not None
 
     def may_export(self, name: str) -> bool:
         """Whether a star import would take this name, if the module has it."""
-        if self._exports is not None:
-            return name in self._exports
-        return name[0] != "_" or "__all__" in self._source.text or self.makes_names
+        if "__all__" in self._source.text:
+            return self._exports is None or star_takes(self._exports, name)
+        return star_takes(None, name) or self.makes_names
 
     @cached_property
-    def _exports(self) -> list[str] | None:
-        """`__all__`, if it is one literal that nothing changes."""
-        if self._source.text.count("__all__") == 1:
-            for place in self._scopes.module.bindings.get("__all__", ()):
-                value = getattr(self._scopes.parent[place], "value", None)
-                items = value.elts if isinstance(value, ast.List | ast.Tuple) else [value]
-                if all(isinstance(item, ast.Constant) for item in items):
-                    return [str(getattr(item, "value", "")) for item in items]
-        return None
+    def _exports(self) -> Exports | None:
+        return fixed_exports(self._scopes)
 
     @cached_property
     def makes_modules(self) -> bool:
         """Whether it may have submodules that are not files beside it."""
-        return bool(_MAKES_MODULES.search(self._source.text)) or self._hands_itself_over
+        return bool(_MAKES_MODULES.search(self._source.text)) or self._passes_its_name_on
 
     @cached_property
     def makes_names(self) -> bool:
+        """Whether it may get names at run time: by `__getattr__`, `globals()` or the like."""
         source = self._source
         by_name = rf"""modules(\[|\.\w+\()\s*["']{re.escape(source.module)}["']"""
         return (
             bool(_REACHES_ITSELF.search(source.text) or re.search(by_name, source.text))
             or self.binds("__getattr__")
-            or self._hands_itself_over
+            or self._passes_its_name_on
             or self._writes_its_variables()
         )
 
     def may_be_filled_by(self, helper: str) -> bool:
-        """Whether a module that it imports, given as text, may reach back into it."""
+        """Whether a module that it imports, given as text, may add names to it."""
         module = self._source.module
         if "meta_path" in helper and (f'"{module}"' in helper or f"'{module}'" in helper):
             return True
@@ -92,17 +86,20 @@ class Doubts:
         return ("f_globals" in helper or "f_locals" in helper) and any(calls)
 
     @cached_property
-    def _hands_itself_over(self) -> bool:
-        """A function that gets `__name__` at import can do anything to the module."""
+    def _passes_its_name_on(self) -> bool:
+        """Whether it gives `__name__` to a function at import, which can then change it."""
         scopes = self._scopes
         reads = scopes.module.reads
         for node in (*reads.get("__name__", ()), *reads.get("__package__", ())):
-            call = next((one for one in scopes.ancestors(node) if isinstance(one, ast.Call)), None)
+            call = next(
+                (holder for holder in scopes.ancestors(node) if isinstance(holder, ast.Call)), None
+            )
             if call and not _ONLY_READS_THE_NAME.search(written_name(call.func)):
                 return True
         return False
 
     def _writes_its_variables(self) -> bool:
+        """Whether it may assign its variables through `globals()`, `exec` or the like."""
         scopes = self._scopes
         for scope in scopes.mentioning(r"\b(globals|locals|vars|exec)\s*\("):
             names = (
@@ -131,21 +128,27 @@ def _only_reads(user: ast.AST) -> bool:
     return isinstance(user, ast.Compare | ast.comprehension | ast.For)
 
 
-def supplies(text: str, module: str, name: str) -> bool:
-    """Whether a file may put a name into another module, or stand something in for either."""
+def may_supply(text: str, module: str, name: str) -> bool:
+    """Whether a file's text may set `module.name`, or put either into `sys.modules`."""
     if "modules" in text:
-        for one in filter(None, [module, f"{module}.{name}".lstrip(".")]):
-            registers = rf"""modules(\[|\.setdefault\()["']{re.escape(one)}["'](\] *=[^=]|,)"""
-            if one in text and re.search(registers, text):
+        for dotted in filter(None, [module, f"{module}.{name}".lstrip(".")]):
+            registers = rf"""modules(\[|\.setdefault\()["']{re.escape(dotted)}["'](\] *=[^=]|,)"""
+            if dotted in text and re.search(registers, text):
                 return True
     last = module.rpartition(".")[2]
-    if not last or last not in text or not any(w in text for w in (name, "setattr(", "__dict__")):
+    if (
+        not last
+        or last not in text
+        or not any(word in text for word in (name, "setattr(", "__dict__"))
+    ):
         return False
     aliases = re.findall(rf"{last} as (\w+)", text)
     if f'{last}"' in text or f"{last}'" in text:
         aliases += re.findall(rf"""(?m)^ *(\w+) = .*[(\[]["'](?:[\w.]*\.)?{last}["']""", text)
-    ends = (f".{name}", ".__dict__", *[","] * ("setattr(" in text))
-    if not any(one + end in text for one in (last, *aliases) for end in ends):
+    ends = [f".{name}", ".__dict__"]
+    if "setattr(" in text:
+        ends.append(",")
+    if not any(alias + end in text for alias in (last, *aliases) for end in ends):
         return False
     named = "|".join([last, *aliases])
     fills = (

@@ -1,56 +1,53 @@
-"""`early-import`: imports a module before the file starts a thread that would race for it."""
+"""Finds where a file starts its threads, and puts the import before them."""
 
 from __future__ import annotations
 
 import ast
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
-from hatch_patches.model.keys import MODULE, WORD, BadValue, Params, optional, required
+from hatch_patches.analysis.imports import STAR, absolute, all_imports
+from hatch_patches.analysis.references import references
+from hatch_patches.analysis.scopes import Scopes
+from hatch_patches.analysis.submodules import has_submodule
+from hatch_patches.analysis.threads import thread_starts
 from hatch_patches.model.problems import Refusal
-from hatch_patches.ops.shared.base import COUNT, FILES, Found, Miss, Op
-from hatch_patches.ops.shared.code_keys import PATTERN
+from hatch_patches.ops.early_import.params import EarlyImport
+from hatch_patches.ops.shared.base import Found, Miss
+from hatch_patches.ops.shared.misses import miss_near, parsed, pattern_miss
+from hatch_patches.syntax.nearest import candidate, nearest_code
 from hatch_patches.syntax.package import Package
+from hatch_patches.syntax.pattern import Pattern
+from hatch_patches.syntax.search import search
 from hatch_patches.syntax.source import Source, is_string
-
-if TYPE_CHECKING:
-    from hatch_patches.analysis.scopes import Scopes
+from hatch_patches.syntax.splicer import Splicer
 
 
-class EarlyImport(Params):
-    files = FILES
-    count = COUNT
-    module = required("module", MODULE, "The module to import.")
-    thread = optional("thread", WORD, "Before the thread with this target function or name.")
-    before = optional("before", PATTERN, "Before this code, instead of a thread.")
-
-
-def _find(edit: EarlyImport, path: str, package: Package) -> Found:
-    from hatch_patches.analysis.imports import absolute, all_imports
-    from hatch_patches.analysis.scopes import Scopes
-    from hatch_patches.syntax.splicer import Splicer
-
+def find(edit: EarlyImport, path: str, package: Package) -> Found:
     source = package.source(path)
-    if not (moments := _moments(edit, source)):
+    if not (starts := _starts(edit, source)):
         return Found()
     scopes, module = Scopes(source), absolute(source, edit.module)
     loading: list[ast.stmt] = [
-        one.statement for one in all_imports(source) if f"{one.full_name}.".startswith(f"{module}.")
+        imported.statement
+        for imported in all_imports(source)
+        if f"{imported.full_name}.".startswith(f"{module}.")
     ]
     # The first thread may stand under a condition, so each one needs an import on its way.
     anchors: list[ast.stmt] = []
-    for statement, site in moments:
+    for statement, site in starts:
         is_inside = any(around in anchors for around in scopes.ancestors(statement))
         is_loaded = any(
-            scopes.precedes(one, node) for one in loading + anchors for node in (statement, site)
+            scopes.precedes(earlier, node)
+            for earlier in loading + anchors
+            for node in (statement, site)
         )
         if not is_inside and not is_loaded:
             anchors.append(_anchor(scopes, statement))
     if not anchors:
-        return Found(fixed=[moments[0][0].lineno])
+        return Found(fixed=[starts[0][0].lineno])
     if module.startswith(".") or module == source.module:
         problem = "is the file itself" if module == source.module else "lies above the top package"
-        raise Refusal(f"`{edit.module}` {problem}", "correct `module`", path)
+        raise Refusal(f"`{edit.module}` {problem}", "correct `module`", path, code="bad-module")
 
     splicer = Splicer(source)
     for anchor in anchors:
@@ -58,17 +55,14 @@ def _find(edit: EarlyImport, path: str, package: Package) -> Found:
     return Found([anchors[0].lineno], change=splicer.change())
 
 
-def _moments(edit: EarlyImport, source: Source) -> list[tuple[ast.stmt, ast.stmt]]:
-    """The statements that the import must come before, each with the code that makes it so."""
+def _starts(edit: EarlyImport, source: Source) -> list[tuple[ast.stmt, ast.stmt]]:
+    """The statements that the import must come before, each with the one that starts a thread."""
     if edit.before:
-        from hatch_patches.syntax.pattern import Pattern
-        from hatch_patches.syntax.search import search
-
         found = [match.statements[0] for match in search(Pattern(edit.before), source)]
         return [(statement, statement) for statement in found]
-    from hatch_patches.analysis.threads import thread_starts
-
-    starts = [s for s in thread_starts(source) if not edit.thread or s.is_called(edit.thread)]
+    starts = [
+        start for start in thread_starts(source) if not edit.thread or start.is_called(edit.thread)
+    ]
     return [(start.statement, start.site) for start in starts]
 
 
@@ -76,12 +70,14 @@ def _anchor(scopes: Scopes, statement: ast.stmt) -> ast.stmt:
     """The nearest statement, from this one outwards, in front of which an import can stand."""
     source = scopes.source
     is_docstring = statement is source.block_of[statement].body[0] and is_string(statement)
-    if is_docstring or getattr(statement, "module", None) == "__future__":
+    is_future = isinstance(statement, ast.ImportFrom) and statement.module == "__future__"
+    if is_docstring or is_future:
         raise Refusal(
             "nothing can be imported before a docstring or a `__future__` import",
             "aim `before` at the statement that follows",
             source.path,
             statement.lineno,
+            code="bad-place",
         )
     while source.is_elif(statement) or isinstance(scopes.around(statement).node, ast.ClassDef):
         statement = scopes.statement(source.block_of[statement].owner)
@@ -90,21 +86,18 @@ def _anchor(scopes: Scopes, statement: ast.stmt) -> ast.stmt:
 
 def _import(scopes: Scopes, anchor: ast.stmt, module: str, package: Package) -> str:
     """The import statement, under a private alias if its own name could hide another."""
-    from hatch_patches.analysis import siblings
-    from hatch_patches.analysis.imports import all_imports
-
     source, scope = scopes.source, scopes.around(anchor)
     root = module.partition(".")[0]
     bindings = [place.node for place in scopes.bindings(root, scopes.module)]
-    same = [one.alias for one in all_imports(source) if one.target == root]
+    same = [imported.alias for imported in all_imports(source) if imported.target == root]
     hides = (
         any(node not in same for node in bindings)
         or (scopes.reads(root) and (scope.outer or not bindings))
         or root in (scope.bindings if scope.outer else ())
-        or siblings.stars(scopes)
+        or scopes.stars
         or "__getattr__" in scopes.module.bindings
-        or siblings.has_submodule(source, root, package)
-        or any(siblings.sightings(source, [siblings.STAR], package))
+        or has_submodule(source, root, package)
+        or any(references(source, [STAR], package))
     )
     if not hides:
         return f"import {module}"
@@ -114,12 +107,7 @@ def _import(scopes: Scopes, anchor: ast.stmt, module: str, package: Package) -> 
     return f"import {module} as {alias}"
 
 
-def _miss(edit: EarlyImport, paths: Sequence[str], package: Package) -> Miss:
-    from hatch_patches.analysis.threads import thread_starts
-    from hatch_patches.ops.shared.misses import miss_near, parsed, pattern_miss
-    from hatch_patches.syntax.nearest import candidate, nearest_code
-    from hatch_patches.syntax.pattern import Pattern
-
+def miss(edit: EarlyImport, paths: Sequence[str], package: Package) -> Miss:
     if edit.before:
         return pattern_miss(edit.before, None, paths, package)
     named = f" `{edit.thread}`" if edit.thread else ""
@@ -127,7 +115,7 @@ def _miss(edit: EarlyImport, paths: Sequence[str], package: Package) -> Miss:
     sources = parsed(paths, package)
     for source in sources:
         if starts := thread_starts(source):
-            known = [word for one in starts for word in (*one.targets[:1], one.name) if word]
+            known = [word for start in starts for word in (*start.targets[:1], start.name) if word]
             listed = ", ".join(f"`{word}`" for word in dict.fromkeys(known)) or "unnamed"
             hint = f"the threads that start here are {listed}: correct `thread`, or leave it out"
             return miss_near(expected, candidate(source, starts[0].statement), hint)
@@ -136,19 +124,3 @@ def _miss(edit: EarlyImport, paths: Sequence[str], package: Package) -> Miss:
         'if upstream has removed it, set `if-gone = "skip"` or narrow `versions`'
     )
     return miss_near(expected, nearest_code(Pattern("$THREAD.start()"), sources), hint)
-
-
-def _validate(edit: EarlyImport) -> None:
-    if edit.thread and edit.before:
-        raise BadValue("has `thread`, `before` together", "give one of them, or neither")
-    if edit.module == "__future__":
-        raise BadValue("cannot add a `__future__` import", "use `add-import`")
-
-
-OP = Op(
-    "Imports a module before the file starts a thread at import.",
-    EarlyImport,
-    _find,
-    _miss,
-    _validate,
-)
