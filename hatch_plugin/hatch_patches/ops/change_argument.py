@@ -132,9 +132,5 @@ def _miss(edit: ChangeArgument, paths: Sequence[str], package: Package) -> Miss:
 
 
 OP = Op(
-    "Sets, renames or drops a keyword argument in calls.",
-    ChangeArgument,
-    _find,
-    _miss,
-    _validate,
+    "Sets, renames or drops a keyword argument in calls.", ChangeArgument, _find, _miss, _validate
 )

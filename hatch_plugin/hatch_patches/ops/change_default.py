@@ -70,9 +70,4 @@ def _miss(edit: ChangeDefault, paths: Sequence[str], package: Package) -> Miss:
     return definition_miss(expected, within, sources) or Miss(expected)
 
 
-OP = Op(
-    "Changes a parameter's default.",
-    ChangeDefault,
-    _find,
-    _miss,
-)
+OP = Op("Changes a parameter's default.", ChangeDefault, _find, _miss)

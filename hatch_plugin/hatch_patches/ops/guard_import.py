@@ -11,12 +11,7 @@ from hatch_patches.model.problems import Problem
 from hatch_patches.model.state import State
 from hatch_patches.ops.shared.base import COUNT, Found, Miss, Op
 from hatch_patches.ops.shared.code_keys import EXPRESSION
-from hatch_patches.ops.shared.import_choice import (
-    ImportChoice,
-    absent_names,
-    chosen,
-    import_miss,
-)
+from hatch_patches.ops.shared.import_choice import ImportChoice, absent_names, chosen, import_miss
 from hatch_patches.ops.shared.misses import parsed
 from hatch_patches.ops.shared.unbound import bound_by, knows_value
 from hatch_patches.syntax.fitting import expression

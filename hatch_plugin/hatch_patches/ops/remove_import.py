@@ -4,12 +4,7 @@ from __future__ import annotations
 
 from hatch_patches.analysis.imports import by_statement, take_out
 from hatch_patches.ops.shared.base import COUNT, Found, Op
-from hatch_patches.ops.shared.import_choice import (
-    ImportChoice,
-    absent_names,
-    chosen,
-    import_miss,
-)
+from hatch_patches.ops.shared.import_choice import ImportChoice, absent_names, chosen, import_miss
 from hatch_patches.ops.shared.unbound import keeps_names
 from hatch_patches.syntax.package import Package
 from hatch_patches.syntax.splicer import Splicer
