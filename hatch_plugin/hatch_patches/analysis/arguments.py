@@ -6,8 +6,8 @@ import ast
 
 from hatch_patches.syntax.fitting import expression
 from hatch_patches.syntax.pattern import same
-from hatch_patches.syntax.search import Definition, all_definitions
-from hatch_patches.syntax.source import Source
+from hatch_patches.syntax.search import all_definitions
+from hatch_patches.syntax.source import Definition, Source
 
 
 def passes_otherwise(name: str, source: Source, statement: ast.stmt, call: ast.Call) -> bool:

@@ -7,7 +7,8 @@ import builtins
 import re
 from collections.abc import Callable
 
-from hatch_patches.analysis.scopes import Scopes, last_name
+from hatch_patches.analysis.scopes import Scopes
+from hatch_patches.syntax.pattern import last_name
 
 _PLATFORM = re.compile(
     r"(?i)platform|os name|uname|win(32|dows)|\b_?(is_?)?(win|mac|osx|nt)\b|darwin|macos"

@@ -14,8 +14,10 @@ from typing import NamedTuple
 
 from hatch_patches.analysis import guards
 from hatch_patches.analysis.imports import STAR, Imported, ImportStatement, imported_by
-from hatch_patches.analysis.scopes import Definition
-from hatch_patches.syntax.source import Source
+from hatch_patches.syntax.source import Definition, Source, Try
+
+_Branching = ast.If | ast.For | ast.AsyncFor | ast.While
+_Compound = _Branching | Try | ast.With | ast.AsyncWith | ast.Match
 
 
 class ImportSite(NamedTuple):
@@ -77,7 +79,7 @@ class _Reader:
                         self.names.add(node.name)
                     if self._may_hold_import(node):
                         self._pending.append((node.body, False, guarded))
-                elif hasattr(node, "body") or isinstance(node, ast.Match):
+                elif isinstance(node, _Compound):
                     if at_import or self._may_hold_import(node):
                         self._enter(node, at_import, guarded)
                 elif at_import:
@@ -87,25 +89,25 @@ class _Reader:
         next_import = self._import_lines[bisect_left(self._import_lines, node.lineno)]
         return next_import <= (node.end_lineno or 0)
 
-    def _enter(self, node: ast.stmt, at_import: bool, guarded: bool) -> None:
+    def _enter(self, node: _Compound, at_import: bool, guarded: bool) -> None:
         """Queues the blocks of an `if`, a `try`, a loop, a `with` or a `match`."""
         certain = _certain_block(node) if at_import else []
         if certain:
             self._pending.append((certain, at_import, guarded))
         # At module level any other block is a guard. In a function, only the ones below are.
         guarded = guarded or at_import
-        body, handlers = getattr(node, "body", []), getattr(node, "handlers", ())
+        blocks = [case.body for case in node.cases] if isinstance(node, ast.Match) else [node.body]
         if isinstance(node, ast.If):
             if guards.is_type_checking(node.test, any_prefix=True):
-                self._note_private_imports(body)
-                body = []
+                self._note_private_imports(blocks.pop())
             elif guards.mentions_main(node.test):
-                self._pending.append((body, False, False))
-                body = []
+                self._pending.append((blocks.pop(), False, False))
             guarded = guarded or guards.tests_platform(node.test)
-        guarded = guarded or any(map(guards.expects_import_error, handlers))
-        blocks = [body, getattr(node, "orelse", ()), getattr(node, "finalbody", ())]
-        blocks += [clause.body for clause in (*handlers, *getattr(node, "cases", ()))]
+        if isinstance(node, _Branching):
+            blocks.append(node.orelse)
+        elif isinstance(node, Try):
+            guarded = guarded or any(map(guards.expects_import_error, node.handlers))
+            blocks += [node.orelse, node.finalbody, *(handler.body for handler in node.handlers)]
         self._pending += [
             (block, at_import, guarded) for block in blocks if block and block is not certain
         ]

@@ -16,10 +16,9 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from hatch_patches.analysis.imports import STAR, Imported, imported_by, variable_of
-from hatch_patches.syntax.source import NEWLINE, Source
+from hatch_patches.syntax.source import NEWLINE, Definition, Source, clauses
 
 Def = ast.FunctionDef | ast.AsyncFunctionDef
-Definition = Def | ast.ClassDef
 Comprehension = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
 _OPENS_SCOPE = Def | ast.Lambda | ast.ClassDef | Comprehension
 
@@ -30,14 +29,23 @@ def parameters(function: Def | ast.Lambda) -> list[ast.arg]:
     return [parameter for parameter in declared if parameter]
 
 
+def _type_params(node: ast.AST) -> list[Any]:
+    """The `T` of `def f[T]()`. Nodes have no such field before Python 3.12."""
+    return getattr(node, "type_params", [])
+
+
 def _outside(node: Any) -> list[ast.AST]:
     """The parts of a node with a scope of its own that are evaluated where the node stands."""
     if isinstance(node, Comprehension):
         return [node.generators[0].iter]
-    parts = [*getattr(node, "decorator_list", ()), *getattr(node, "type_params", ())]
+    parts = [] if isinstance(node, ast.Lambda) else [*node.decorator_list, *_type_params(node)]
     if isinstance(node, ast.ClassDef):
         return [*parts, *node.bases, *node.keywords]
-    parts += [*node.args.defaults, *node.args.kw_defaults, getattr(node, "returns", None)]
+    parts += [
+        *node.args.defaults,
+        *node.args.kw_defaults,
+        node.returns if isinstance(node, Def) else None,
+    ]
     return [*filter(None, parts), *parameters(node)]
 
 
@@ -54,16 +62,9 @@ def name_bound_by(node: ast.AST) -> str | None:
     """The variable that an import, a definition, a handler or a pattern binds."""
     if isinstance(node, ast.alias):
         return variable_of(node)
-    if isinstance(node, Def | ast.ClassDef | ast.ExceptHandler | ast.MatchAs | ast.MatchStar):
+    if isinstance(node, Definition | ast.ExceptHandler | ast.MatchAs | ast.MatchStar):
         return node.name
     return node.rest if isinstance(node, ast.MatchMapping) else None
-
-
-def last_name(node: ast.AST) -> str:
-    """The `b` of the expressions `b` and `a.b`; empty for any other node."""
-    if isinstance(node, ast.Name):
-        return node.id
-    return node.attr if isinstance(node, ast.Attribute) else ""
 
 
 def is_deletion(binding: ast.AST) -> bool:
@@ -172,7 +173,7 @@ class Scope:
                     break
                 if name in scope.bindings and name not in scope.declared:
                     return scope
-            if any(name == parameter.name for parameter in getattr(scope.node, "type_params", ())):
+            if any(name == parameter.name for parameter in _type_params(scope.node)):
                 return scope
         return module
 
@@ -246,7 +247,7 @@ class Scopes:
         statement = self.statement(binding)
         assigns = isinstance(statement, ast.Assign | ast.AnnAssign) and statement.value
         plain = self.parent[binding] is statement and assigns
-        defines = isinstance(binding, Def | ast.ClassDef | ast.alias)
+        defines = isinstance(binding, Definition | ast.alias)
         return bool(plain or defines) and self.precedes(statement, node)
 
     def precedes(self, statement: ast.stmt, node: ast.AST) -> bool:
@@ -281,7 +282,7 @@ class Scopes:
         node: ast.AST = statement
         while node is not self.module.node:
             node = self._holder[node]
-            if isinstance(node, Def | ast.ClassDef):
+            if isinstance(node, Definition):
                 definitions.append(node)
         scope = self.module
         for definition in reversed(definitions):
@@ -294,7 +295,7 @@ class Scopes:
         holder: dict[ast.AST, ast.AST] = {}
         for statement, block in self.source.block_of.items():
             holder[statement] = block.owner
-            for clause in getattr(statement, "handlers", None) or getattr(statement, "cases", ()):
+            for clause in clauses(statement):
                 holder[clause] = statement
         return holder
 

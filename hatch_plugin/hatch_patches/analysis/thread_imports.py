@@ -9,10 +9,9 @@ from typing import NamedTuple
 
 from hatch_patches.analysis.imports import ImportStatement, imported_by
 from hatch_patches.analysis.overview import ImportSite
-from hatch_patches.analysis.scopes import Definition
 from hatch_patches.analysis.threads import thread_starts
 from hatch_patches.analysis.values import written_name
-from hatch_patches.syntax.source import Source
+from hatch_patches.syntax.source import Definition, Source
 
 _IMPORTERS = ("import_module", "__import__")
 _STARTS = re.compile(r"\.(start|submit)\(|start_new")

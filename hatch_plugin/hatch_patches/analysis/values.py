@@ -23,15 +23,8 @@ from hatch_patches.analysis.frames import (
     classes,
 )
 from hatch_patches.analysis.imports import imported_by
-from hatch_patches.analysis.scopes import (
-    Comprehension,
-    Def,
-    Definition,
-    Place,
-    Scope,
-    Scopes,
-    position,
-)
+from hatch_patches.analysis.scopes import Comprehension, Def, Place, Scope, Scopes, position
+from hatch_patches.syntax.source import Definition
 
 # These bounds make the analysis end, and quickly, on any input.
 _MAX_FRAMES_PER_SCOPE = 16
@@ -200,7 +193,7 @@ class Evaluator:
         if isinstance(binding, ast.arg):
             given = frame.arguments.get(binding.arg) or self._receiver(binding, frame)
             return given or self._default(binding, frame)
-        if isinstance(binding, Def | ast.ClassDef):
+        if isinstance(binding, Definition):
             return self.values(binding, frame)
         unpacked: Sequence[ast.AST] = ()
         while isinstance(holder, ast.Tuple | ast.List):
@@ -243,11 +236,11 @@ class Evaluator:
             return (owner,)
         return () if decorated_as(scope, "staticmethod") else (Instance(owner, None, self.top),)
 
-    def definition(self, node: Def | ast.ClassDef, frame: Frame) -> Function | Class:
+    def definition(self, node: Definition, frame: Frame) -> Function | Class:
         kind = Class if isinstance(node, ast.ClassDef) else Function
         return kind(frame.scope.child(node), frame)
 
-    def _decorated(self, node: Def | ast.ClassDef, frame: Frame) -> Iterator[Value]:
+    def _decorated(self, node: Definition, frame: Frame) -> Iterator[Value]:
         """A definition, and what the file's own decorators return for it."""
         yield (plain := self.definition(node, frame))
         for decorator in self._all(node.decorator_list, frame):

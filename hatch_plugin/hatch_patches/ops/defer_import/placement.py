@@ -8,6 +8,7 @@ from itertools import takewhile
 
 from hatch_patches.analysis.scopes import Scope, Scopes, position
 from hatch_patches.analysis.values import written_name
+from hatch_patches.syntax.source import Try
 
 _LOOP = ast.For | ast.AsyncFor | ast.While
 
@@ -41,7 +42,4 @@ def _is_unsuitable(owner: ast.AST, body: list[ast.stmt]) -> bool:
         return any(
             name.lower().startswith(("suppress", "raises", "assertraises")) for name in managers
         )
-    if isinstance(owner, _LOOP | ast.ClassDef):
-        return body is owner.body
-    # `ast.TryStar` is not in every Python that we run on.
-    return hasattr(owner, "handlers") and body is getattr(owner, "body", None)
+    return isinstance(owner, _LOOP | Try | ast.ClassDef) and body is owner.body
