@@ -7,8 +7,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from hatch_patches.syntax.pattern import Captures, Pattern, last_name
-from hatch_patches.syntax.source import Definition as Definition
-from hatch_patches.syntax.source import Source, blocks, clauses
+from hatch_patches.syntax.source import Definition, Source, blocks, clauses
 
 
 class Match(NamedTuple):
