@@ -34,5 +34,5 @@ def __getattr__(name: str) -> object:
     if name in ("Report", "Result"):
         from hatch_patches.model import report
 
-        return getattr(report, name)
+        return report.Report if name == "Report" else report.Result
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

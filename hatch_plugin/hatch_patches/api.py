@@ -6,6 +6,7 @@ import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
+from importlib import import_module
 from typing import TYPE_CHECKING, TypedDict
 
 from hatch_patches.model.errors import PatchesError
@@ -14,7 +15,7 @@ from hatch_patches.targets.opening import Opening, StrPath
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
-    from hatch_patches.engine.run import Run
+    from hatch_patches.engine.request import Request
     from hatch_patches.model.report import Report
 
 
@@ -47,8 +48,11 @@ def apply(
     **where: Unpack[Where],
 ) -> Report:
     """Applies the patches, all or nothing. Look at the report's `ok`."""
-    with _open(ids, where, writes=not dry_run) as run:
-        return run.apply(strict=strict, checks=checks, dry_run=dry_run, prune=prune, force=force)
+    with _open(ids, where, writes=not dry_run) as request:
+        from hatch_patches.engine import run
+
+        request = request._replace(prune=prune, force=force)
+        return run.apply(request, strict=strict, checks=checks, dry_run=dry_run)
 
 
 def verify(
@@ -59,62 +63,67 @@ def verify(
     **where: Unpack[Where],
 ) -> Report:
     """Reports, as `ok`, whether the environment is as the patches say. Writes nothing."""
-    with _open(ids, where) as run:
-        return run.verify(strict=strict, checks=checks)
+    with _open(ids, where) as request:
+        from hatch_patches.engine import run
+
+        return run.verify(request, strict=strict, checks=checks)
 
 
 def status(ids: str | Sequence[str] = (), **where: Unpack[Where]) -> Report:
     """Reports each patch's state, and is `ok` whatever they are."""
-    with _open(ids, where) as run:
-        return run.status()
+    with _open(ids, where) as request:
+        from hatch_patches.engine import run
+
+        return run.status(request)
 
 
 def diff(ids: str | Sequence[str] = (), **where: Unpack[Where]) -> Report:
     """Reports, as `diff`, the change from the original files to the patched ones."""
-    with _open(ids, where) as run:
-        return run.diff()
+    with _open(ids, where) as request:
+        from hatch_patches.engine import run
+
+        return run.diff(request)
 
 
 def revert(ids: str | Sequence[str] = (), *, force: bool = False, **where: Unpack[Where]) -> Report:
     """Takes the patches out, all or nothing. Others in the same files stay."""
-    with _open(ids, where, writes=True, from_ledger=bool(ids)) as run:
-        return run.revert(force=force)
+    with _open(ids, where, writes=True, from_ledger=bool(ids)) as request:
+        from hatch_patches.engine import run
+
+        return run.revert(request._replace(force=force))
 
 
 def _listed(value: StrPath | Sequence[StrPath]) -> list[str]:
     values = [value] if isinstance(value, str | os.PathLike) else value
-    return [os.fspath(one) for one in values]
+    return [os.fspath(item) for item in values]
 
 
 @contextmanager
 def _open(
     ids: str | Sequence[str], where: Where, *, writes: bool = False, from_ledger: bool = False
-) -> Iterator[Run]:
+) -> Iterator[Request]:
     for name in where.keys() - Where.__annotations__.keys():
         raise TypeError(f"unexpected keyword argument {name!r}")
     paths = _listed(where.get("path", ()))
     names = _listed(ids)
     with Opening(where.get("python"), paths, where.get("isolated", False)) as opening:
-        # These imports take as long as the target interpreter needs to answer.
-        from hatch_patches.engine import sources as choosing
-        from hatch_patches.engine.run import Run
-        from hatch_patches.patchfiles import has_patches
+        # Importing the engine takes as long as the target interpreter needs to answer.
+        import_module("hatch_patches.engine.run")
+        from hatch_patches.engine.request import Request
+        from hatch_patches.engine.sources import Sources, load
         from hatch_patches.write.lock import locked
 
         try:
             environment = cache(opening.environment)
-            sources = choosing.Sources(
+            sources = Sources(
                 _listed(where.get("patches", ())),
                 _listed(where.get("shipped_by", ())),
                 where.get("catalog", False),
             )
             # The ledger knows enough to revert a patch whose file is gone.
-            no_files = (
-                from_ledger and sources.is_default and not has_patches(choosing.DEFAULT_FOLDER)
-            )
-            patches = [] if no_files else choosing.load(sources, names, environment)
+            patches = [] if from_ledger and sources.is_absent else load(sources, names, environment)
             with locked(environment().folders, exclusive=writes):
-                yield Run(
+                yield Request(
                     environment().afresh(),
                     patches,
                     names,

@@ -10,7 +10,7 @@ import pytest
 
 from hatch_patches.checks import run_checks
 from hatch_patches.model.patch import Check
-from hatch_patches.targets.interpreter import Probe
+from hatch_patches.targets.probe import Probe
 from support.environments import Env, write_files
 
 
@@ -208,7 +208,7 @@ def test_a_signal_to_us_ends_the_group(env, number):
     write_files(env.site, {"app.py": HANGS})
     program = (
         "import signal, sys; from hatch_patches.checks import Check, run_checks;"
-        "from hatch_patches.targets.interpreter import Probe;"
+        "from hatch_patches.targets.probe import Probe;"
         "signal.signal(signal.SIGINT, signal.default_int_handler);"
         "run_checks([Check('app')], Probe(sys.argv[1], [], isolated=True).result())"
     )

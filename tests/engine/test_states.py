@@ -79,11 +79,11 @@ def test_an_environment_with_none_of_the_packages(env, command):
     assert env.states() == {"a": "skipped"}
 
 
-def test_an_edited_patch_is_redone_and_a_reworded_one_is_not(pkg):
+def test_an_edited_patch_is_redone_and_a_respelled_one_is_not(pkg):
     pkg.patch("a", swap())
     pkg.patches("apply").expect(0)
     patched = pkg.snapshot()
-    pkg.patch("a", swap(files=["./pkg\\core.py"], count=1), reason="Other words.", versions=">0")
+    pkg.patch("a", swap(files=["./pkg\\core.py"], count=1), versions=">0")
     assert pkg.patches("apply", "--json").expect(0).states == {"a": "applied"}
     assert pkg.snapshot() == patched
 

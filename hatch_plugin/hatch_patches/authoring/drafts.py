@@ -1,128 +1,85 @@
-"""Tries edits on installed packages with the real planner, so that what is written applies."""
+"""The one way from proposed edits to a patch file: draft it, try it as `apply` would, save it."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Collection, Mapping, Sequence
+from itertools import count
+from pathlib import Path, PurePosixPath
+from typing import Any, NamedTuple
 
-from hatch_patches.engine import preflight
-from hatch_patches.engine.ledgers import open_installed, originals_of
-from hatch_patches.model.problems import Problem, Refusal
-from hatch_patches.model.state import State
-from hatch_patches.patchfiles.definition import read_patch
-from hatch_patches.patchfiles.writing import Table, gated_document
-from hatch_patches.plan.stack import Stack
-from hatch_patches.targets.distribution import Distribution
-from hatch_patches.targets.environment import Environment
-from hatch_patches.targets.installed import Installed
+from hatch_patches.engine.trial import Trial, try_patches
+from hatch_patches.model.errors import PatchesError
+from hatch_patches.model.ledger import Applied
+from hatch_patches.model.patch import Patch
+from hatch_patches.patchfiles.definition import BadPatch, read_patch
+from hatch_patches.patchfiles.document import MAX_SOURCE_MIB
+from hatch_patches.patchfiles.writing import Table, gated_document, render, save
+from hatch_patches.targets.files import Files
 
 
 class Draft(NamedTuple):
-    """One edit of one file, for a patch that is not yet written."""
+    """A patch that is not yet written, for the one release that it is known to fit."""
 
-    distribution: Distribution
-    patch_id: str
-    edit: Table
+    files: Files
+    id: str
+    reason: str
+    edits: Sequence[Table]
+    checks: Sequence[Table] = ()
+    keys: Mapping[str, Any] = {}
+    """Further keys of the whole patch, such as `when` or `upstream`."""
+    sources: Mapping[str, bytes] = {}
+    """The files that its edits name as `source`."""
 
-    @property
-    def path(self) -> str:
-        return str(self.edit["files"])
+    def document(self) -> dict[str, Any]:
+        name, version = self.files.name, self.files.version
+        return gated_document(name, version, self.reason, self.edits, self.checks, self.keys)
 
-
-def owner_of(environment: Environment, module: str) -> tuple[Distribution, str] | None:
-    """The distribution that a module's source belongs to, and its path there."""
-    stem = module.replace(".", "/")
-    needle = stem.encode(errors="replace")
-    for distribution in environment.distributions:
-        listed = distribution.record_bytes
-        if listed and needle not in listed and not distribution.editable:
-            continue
-        for path in (f"{stem}/__init__.py", f"{stem}.py"):
-            if path in distribution.files:
-                return distribution, path
-    return None
-
-
-def reason_of(problem: Problem) -> str:
-    """A problem in one line, without the op's name or the hint, which is for a patch's author."""
-    return re.sub(r" \((edit \d+, )?\w+-import\)$", "", problem.headline)
-
-
-class Drafts:
-    """The edits kept so far. They fit together, and with the patches that are applied."""
-
-    def __init__(self, environment: Environment) -> None:
-        self.kept: list[Draft] = []
-        self._environment = environment
-        self._installed: dict[Distribution, Installed] = {}
-
-    def _open(self, distribution: Distribution) -> Installed:
-        if distribution not in self._installed:
-            interpreter = self._environment.interpreter
-            self._installed[distribution] = open_installed(distribution, interpreter)
-        return self._installed[distribution]
-
-    def fit(self, draft: Draft) -> Draft | Problem:
-        """The draft, with `keep-attributes` if it needs that; or why it cannot be made."""
-        problem = next(self._problems(draft), None)
-        if problem and "keep-attributes" in problem.hint and draft.edit["op"] == "defer-import":
-            draft = draft._replace(edit={**draft.edit, "keep-attributes": True})
-            problem = next(self._problems(draft), None)
-        return problem or draft
-
-    def _problems(self, draft: Draft) -> Iterator[Problem]:
-        distribution, path = draft.distribution, draft.path
+    def patch(self) -> Patch:
+        """The patch, as the loader will read it. Raises PatchesError if it would not."""
+        for name, data in self.sources.items():
+            if len(data) > MAX_SOURCE_MIB << 20:
+                message = f"{name} would be over {MAX_SOURCE_MIB} MiB"
+                raise PatchesError(message, "make a smaller change")
         try:
-            installed = self._open(distribution)
-        except Refusal as refusal:
-            yield refusal.problem
-            return
-        if self._environment.target([distribution.name]) is not distribution:
-            message = f"{distribution.name} is not in a --path folder"
-            yield Problem(State.REFUSED, message, "add its folder with --path", path)
-        if path in installed.modified:
-            yield preflight.modified(distribution, path)
-        yield from preflight.not_loaded(installed, path, set())
-        yield from preflight.unwritable(installed, path, allow_editable=True)
-        beside = [one for one in self.kept if (one.distribution, one.path) == (distribution, path)]
-        for attempt in self._stack(distribution, [*beside, draft]).attempts.values():
-            yield from attempt.problems
-            if attempt.state is State.FIXED:
-                yield Problem(State.REFUSED, "the edit would change nothing", "drop it", path)
+            return read_patch(self.id, self.document(), self.sources.__getitem__)
+        except (BadPatch, KeyError) as bad:
+            message = f"the patch would not be valid: {bad}"
+            raise PatchesError(message, "use plainer names") from None
 
-    def _stack(self, distribution: Distribution, drafts: Sequence[Draft]) -> Stack:
-        installed = self._open(distribution)
-        recorded = installed.ledger.applied
-        wanted = {name: applied.patch for name, applied in recorded.items()}
-        for name in {draft.patch_id for draft in drafts}:
-            edits = [draft.edit for draft in drafts if draft.patch_id == name]
-            document = gated_document(distribution.name, "0", "A draft.", edits)
-            wanted[name] = read_patch(name, document, lambda _: b"")
-        return Stack(originals_of(installed), recorded, wanted)
+    def file_in(self, folder: Path) -> Path:
+        return folder / f"{self.id}.toml"
 
-    def new_id(self, distribution: Distribution, name: str, *, unique: bool = False) -> str:
-        """An id that no applied patch has: taking its id would take that patch out.
 
-        With `unique`, no kept draft has it either.
-        """
-        try:
-            taken = set(self._open(distribution).ledger.applied)
-        except Refusal:  # `fit` reports it.
-            taken = set()
-        taken.update(draft.patch_id for draft in self.kept if unique)
-        first = f"{distribution.name}/{name}"
-        numbered = (f"{first}-{number}" for number in range(2, len(taken) + 2))
-        return next(one for one in (first, *numbered) if one not in taken)
+def try_drafts(drafts: Sequence[Draft], applied: Mapping[str, Applied] | None = None) -> Trial:
+    """Tries drafts for one distribution together, among the patches that it has `applied`."""
+    return try_patches(drafts[0].files, [draft.patch() for draft in drafts], applied)
 
-    def contents(self) -> dict[str, bytes]:
-        """The files that the kept edits change, by absolute path. Raises Refusal."""
-        contents = {}
-        for distribution in dict.fromkeys(draft.distribution for draft in self.kept):
-            drafts = [draft for draft in self.kept if draft.distribution is distribution]
-            stack = self._stack(distribution, drafts)
-            for problem in (one for at in stack.attempts.values() for one in at.problems):
-                raise Refusal(problem.message, problem.hint, problem.path or "", problem.line)
-            for draft in drafts:
-                contents[str(distribution.locate(draft.path))] = stack.content(draft.path) or b""
-        return contents
+
+def save_drafts(
+    drafts: Sequence[Draft], folder: Path, hint: str = "move it away, or choose another folder"
+) -> list[Path]:
+    """Writes each patch file, then its sources. `hint` is for a file that is in the way."""
+    contents = {}
+    for draft in drafts:
+        file = draft.file_in(folder)
+        contents[file] = render(draft.document())
+        contents |= {file.parent / name: data for name, data in draft.sources.items()}
+    save(contents, hint)
+    return list(contents)
+
+
+def id_from_reason(package: str, reason: str) -> str:
+    words = re.findall(r"[^\W_]+", reason.lower())[:6]
+    return f"{package}/{'-'.join(words)[:60] or 'fix'}"
+
+
+def unused_id(wanted: str, taken: Collection[str]) -> str:
+    """`wanted`, with a number after it if it is taken."""
+    numbered = (f"{wanted}-{number}" for number in count(2))
+    return next(name for name in numbered if name not in taken) if wanted in taken else wanted
+
+
+def source_name(patch_id: str, suffix: str) -> str:
+    """The name of a file beside a patch file, which belongs to it."""
+    return PurePosixPath(patch_id).name + suffix

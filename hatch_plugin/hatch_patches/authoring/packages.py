@@ -1,10 +1,25 @@
-"""What to say of a package that a user has named, and that is not there."""
+"""From a module to its distribution, and what to say of a named package that is not there."""
 
 from __future__ import annotations
 
 from hatch_patches.model.errors import PatchesError, closest
 from hatch_patches.model.patch import normalized
+from hatch_patches.targets.distribution import Distribution
 from hatch_patches.targets.environment import Environment
+
+
+def owner_of(environment: Environment, module: str) -> tuple[Distribution, str] | None:
+    """The distribution that a module's source belongs to, and its path there."""
+    stem = module.replace(".", "/")
+    needle = stem.encode(errors="replace")
+    for distribution in environment.distributions:
+        listed = distribution.record_bytes
+        if listed and needle not in listed and not distribution.editable:
+            continue
+        for path in (f"{stem}/__init__.py", f"{stem}.py"):
+            if path in distribution.files:
+                return distribution, path
+    return None
 
 
 def not_installed(environment: Environment, name: str, exit_code: int) -> PatchesError:
@@ -17,4 +32,5 @@ def not_installed(environment: Environment, name: str, exit_code: int) -> Patche
         f"{name} is not installed in {environment}",
         f"did you mean `{meant}`?" if meant else hint,
         exit_code=exit_code,
+        code="not-installed",
     )

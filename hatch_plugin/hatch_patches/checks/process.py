@@ -13,6 +13,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from typing import NamedTuple
 
 from hatch_patches.targets.interpreter import Interpreter
+from hatch_patches.targets.scripts import script_command
 
 _KEPT_OUTPUT = 64 * 1024
 _STACK_DUMP_SECONDS = 0.5
@@ -37,7 +38,9 @@ def run_tracer(interpreter: Interpreter, request: bytes, timeout: float) -> Fini
             stack.callback(os.close, records_read)
             request_stream = stack.enter_context(open(request_write, "wb", buffering=0))
             process = subprocess.Popen(
-                interpreter.command("tracer", str(request_read), str(records_write)),
+                script_command(
+                    interpreter.executable, "tracer", str(request_read), str(records_write)
+                ),
                 env={**interpreter.variables, "PYTHONDONTWRITEBYTECODE": "1"},
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.PIPE,

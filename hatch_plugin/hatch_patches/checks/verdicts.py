@@ -18,7 +18,7 @@ def run_check(check: Check, interpreter: Interpreter) -> Iterator[Problem]:
         trace = trace_code(interpreter, check.code or "", check.timeout)
         if trace.failure:
             first, *rest = (check.code or "").strip().splitlines() or [""]
-            shown = first[:60] + " ..." * bool(rest or first[60:])
+            shown = f"{first[:60]} ..." if rest or first[60:] else first
             yield _failed(f"`{shown}`", trace)
         return
 
@@ -35,7 +35,9 @@ def run_check(check: Check, interpreter: Interpreter) -> Iterator[Problem]:
 
 
 def _problem(message: str, hint: str, lines: list[str]) -> Problem:
-    return Problem(State.FAILED, f"check failed: {message}", hint, detail="\n".join(lines))
+    return Problem(
+        State.FAILED, f"check failed: {message}", hint, detail="\n".join(lines), code="check-failed"
+    )
 
 
 def _failed(subject: str, trace: Trace) -> Problem:
@@ -85,16 +87,16 @@ def misspelt(name: str, trace: Trace, interpreter: Interpreter) -> str | None:
     """
     if locate(interpreter, name):
         return None
-    loaded = {one.lower(): one for one in trace.loaded if one not in trace.preloaded}
+    loaded = {module.lower(): module for module in trace.loaded if module not in trace.preloaded}
     wanted = name.lower()
     parent, _, last = wanted.rpartition(".")
-    split = {one: one.rpartition(".") for one in loaded}
-    siblings = {end: one for one, (start, _, end) in split.items() if start == parent}
-    cousins = {start: one for one, (start, _, end) in split.items() if end == last and parent}
+    split = {module: module.rpartition(".") for module in loaded}
+    siblings = {end: module for module, (start, _, end) in split.items() if start == parent}
+    cousins = {start: module for module, (start, _, end) in split.items() if end == last and parent}
     candidates = [
         *(siblings[end] for end in get_close_matches(last, siblings, cutoff=0.8)),
         *(cousins[start] for start in get_close_matches(parent, cousins, cutoff=0.8)),
-        *(one for one in loaded if one.endswith(f".{wanted}") and parent),
+        *(module for module in loaded if module.endswith(f".{wanted}") and parent),
     ]
     # The name of a function or class, in a module that can have no submodules.
     if parent in loaded and (found := locate(interpreter, loaded[parent])) and not found.folders:

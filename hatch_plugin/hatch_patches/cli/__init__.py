@@ -12,9 +12,10 @@ from functools import partial
 from importlib import import_module
 from typing import NoReturn
 
-from hatch_patches.cli import output
+from hatch_patches.cli import options, output
+from hatch_patches.cli.output import Outcome
 from hatch_patches.model.errors import PatchesError, closest, did_you_mean
-from hatch_patches.targets.interpreter import Probe
+from hatch_patches.targets.probe import Probe
 from hatch_patches.version import __version__
 
 COMMANDS = {
@@ -31,7 +32,7 @@ COMMANDS = {
     "edit": "Make a scratch copy of an installed package.",
     "commit": "Save the changes in a scratch copy as a patch.",
 }
-"""Each is a module of `commands`, with `configure(parser)` and `run(arguments) -> exit code`."""
+"""Each is a module of `commands`, with `configure(parser)` and `run(arguments) -> Outcome`."""
 
 _ABOUT = """\
 usage: patches COMMAND [OPTIONS]
@@ -85,35 +86,38 @@ def _stop(number: int, _: object) -> NoReturn:
 def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
     output.prepare()
+    if not words or not words[0]:
+        print(_about(), file=sys.stderr)
+        return 2
+    as_json = "--json" in words
     try:
-        code = _run(words)
-        sys.stdout.flush()
-        return code
+        outcome = _run(words)
+        output.show(outcome, as_json=as_json)
+        return 1 if outcome.code else 0
     except BrokenPipeError:
         raise
     except OSError as cause:
         error = PatchesError(str(cause), "check the path, its permissions and the free space")
     except KeyboardInterrupt as cause:
         number = cause.args[0] if cause.args else signal.SIGINT
-        error = PatchesError("interrupted", exit_code=128 + number)
+        error = PatchesError("interrupted", exit_code=128 + number, code="interrupted")
     except PatchesError as cause:
         error = cause
-    output.say(f"error: {error}", bad=True)
-    if "--json" in words:
-        output.print_json({"ok": False, "patches": [], "errors": [str(error)]})
-    sys.stdout.flush()
+    output.show(Outcome(errors=[str(error)], code=error.code), as_json=as_json)
     return error.exit_code
 
 
-def _run(words: list[str]) -> int:
-    name = words[0] if words else ""
+def _about() -> str:
+    commands = "\n".join(f"  {command:<8}{about}" for command, about in COMMANDS.items())
+    return _ABOUT.format(commands=commands)
+
+
+def _run(words: list[str]) -> Outcome:
+    name = words[0]
     if name == "--version":
-        output.say(f"patches {__version__}")
-        return 0
-    if name in ("", "-h", "--help", "help"):
-        commands = "\n".join(f"  {command:<8}{about}" for command, about in COMMANDS.items())
-        print(_ABOUT.format(commands=commands), file=sys.stdout if name else sys.stderr)
-        return 0 if name else 2
+        return Outcome([f"patches {__version__}"])
+    if name in ("-h", "--help", "help"):
+        return Outcome([_about()])
     if name.startswith("-"):
         raise PatchesError(f"expected a command, not {name}", "options follow the command")
     if name not in COMMANDS:
@@ -128,4 +132,6 @@ def _run(words: list[str]) -> int:
         formatter_class=partial(argparse.HelpFormatter, width=80),  # Spares importing shutil.
     )
     command.configure(parser)
-    return int(command.run(parser.parse_intermixed_args(words[1:])))
+    arguments = parser.parse_intermixed_args(words[1:])
+    outcome: Outcome = command.run(arguments)
+    return outcome._replace(warnings=[*options.warnings_about(arguments), *outcome.warnings])

@@ -11,6 +11,7 @@ from hatch_patches.targets.opening import open_environment
 if TYPE_CHECKING:
     from hatch_patches.model.patch import Patch
     from hatch_patches.targets.environment import Environment
+    from hatch_patches.targets.interpreter import Interpreter
 
 _FLAGS = {
     "--dry-run": "plan everything and write nothing",
@@ -58,6 +59,10 @@ def add_environment_options(parser: ArgumentParser) -> None:
     group = parser.add_argument_group("the environment")
     group.add_argument(
         "--python",
+        action="append",
+        default=[],
+        dest="pythons",
+        metavar="PYTHON",
         help="an interpreter or an environment's folder (default: $HATCH_PATCHES_PYTHON, "
         "$VIRTUAL_ENV, $CONDA_PREFIX, or the interpreter that runs this command)",
     )
@@ -82,15 +87,31 @@ def where(arguments: Namespace) -> Where:
         patches=arguments.patches,
         shipped_by=arguments.shipped_by,
         catalog=arguments.catalog,
-        python=arguments.python,
+        python=chosen_python(arguments),
         path=arguments.path,
         allow_empty=arguments.allow_empty,
         allow_editable=arguments.allow_editable,
     )
 
 
+def chosen_python(arguments: Namespace) -> str | None:
+    return str(arguments.pythons[-1]) if arguments.pythons else None
+
+
+def warnings_about(arguments: Namespace) -> list[str]:
+    pythons = vars(arguments).get("pythons", [])
+    if len(set(pythons)) < 2:
+        return []
+    return [f"--python is given more than once, and only the last counts: {pythons[-1]}"]
+
+
+def named_interpreter(arguments: Namespace) -> Interpreter | None:
+    """The interpreter of --python, for a command that needs no environment."""
+    return chosen_environment(arguments).interpreter if arguments.pythons else None
+
+
 def chosen_environment(arguments: Namespace) -> Environment:
-    return open_environment(arguments.python, arguments.path)
+    return open_environment(chosen_python(arguments), arguments.path)
 
 
 def chosen_patches(arguments: Namespace, *, lint: bool = False) -> list[Patch]:

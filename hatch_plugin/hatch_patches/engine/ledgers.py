@@ -1,10 +1,9 @@
-"""Opens a distribution together with its ledger, ready for planning."""
+"""Opens a distribution together with its ledger."""
 
 from __future__ import annotations
 
 from hatch_patches.ledger.format import parse_ledger
 from hatch_patches.model.ledger import Ledger
-from hatch_patches.plan.originals import Originals
 from hatch_patches.targets.distribution import Distribution
 from hatch_patches.targets.installed import Installed
 from hatch_patches.targets.interpreter import Interpreter
@@ -31,8 +30,8 @@ def open_installed(distribution: Distribution, interpreter: Interpreter) -> Inst
     for path in replaced:
         files[path] = files[path]._replace(original=installed.current[path])
     applied = {
-        name: one._replace(outdated=not replaced.isdisjoint(one.files))
-        for name, one in ledger.applied.items()
+        patch_id: entry._replace(outdated=not replaced.isdisjoint(entry.files))
+        for patch_id, entry in ledger.applied.items()
     }
     rows = {path: row for path, row in ledger.rows.items() if path not in replaced}
     return Installed(distribution, interpreter, Ledger(ledger.version, applied, files, rows))
@@ -47,12 +46,3 @@ def _is_new_original(installed: Installed, path: str) -> bool:
         return False
     vouched = installed.distribution.record.vouches_for(path, data)
     return path.endswith(".py") if vouched is None else vouched
-
-
-def originals_of(installed: Installed) -> Originals:
-    return Originals(
-        installed.original_paths,
-        installed.original,
-        installed.interpreter.version,
-        installed.distribution.metadata_path,
-    )

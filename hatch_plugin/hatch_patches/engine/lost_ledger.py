@@ -6,13 +6,10 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from hatch_patches import ops
-from hatch_patches.engine.ledgers import originals_of
 from hatch_patches.model.patch import Patch
 from hatch_patches.model.problems import Problem, Refusal
 from hatch_patches.model.state import State
-from hatch_patches.plan.edits import files_of
-from hatch_patches.plan.markers import digests_in
-from hatch_patches.plan.workspace import Workspace
+from hatch_patches.plan.originals import Originals
 from hatch_patches.targets.installed import Installed
 
 
@@ -24,7 +21,12 @@ class Unrecorded(NamedTuple):
 
 def find_unrecorded(installed: Installed, patch: Patch, *, wanted: bool) -> Unrecorded | None:
     """None if no file carries its marker. Without the originals it can only be left as it is."""
-    workspace = Workspace(originals_of(installed))
+    # A run in which the ledger knows every patch does without the planner.
+    from hatch_patches.plan.edits import files_of
+    from hatch_patches.plan.markers import digests_in
+    from hatch_patches.plan.workspace import Workspace
+
+    workspace = Workspace(Originals.of(installed))
     selected = []
     for edit in patch.edits:
         with suppress(Refusal):
@@ -40,7 +42,7 @@ def find_unrecorded(installed: Installed, patch: Patch, *, wanted: bool) -> Unre
 
     def lost(state: State, path: str, what: str) -> Problem:
         message = f"{what}, and the ledger with the original is lost"
-        return Problem(state, message, hint, path)
+        return Problem(state, message, hint, path, code="ledger-lost")
 
     problems = []
     now = {path: distribution.read(path) for path in marked}

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from hatch_patches.model.errors import PatchesError, did_you_mean
 from hatch_patches.model.patch import Patch
-from hatch_patches.patchfiles import catalog_folder, find_patches
+from hatch_patches.patchfiles import catalog_folder, find_patches, has_patches
 from hatch_patches.targets.environment import Environment
 from hatch_patches.targets.opening import StrPath
 
@@ -26,6 +26,11 @@ class Sources(NamedTuple):
     @property
     def is_default(self) -> bool:
         return not any(self)
+
+    @property
+    def is_absent(self) -> bool:
+        """Whether no source is named, and the default folder holds no patch."""
+        return self.is_default and not has_patches(DEFAULT_FOLDER)
 
 
 def load(

@@ -1,11 +1,15 @@
-"""Names the state of each patch of a review: as it is, and as it will be after the writes."""
+"""Names the state of each patch: as it is, and as it will be after the writes."""
 
 from __future__ import annotations
 
+from collections import defaultdict
+from collections.abc import Iterator
 from typing import NamedTuple
 
-from hatch_patches.engine.reconcile import Review
+from hatch_patches.engine.planning import Plan
+from hatch_patches.engine.reconcile import Reconciled
 from hatch_patches.model.patch import Patch
+from hatch_patches.model.problems import Problem
 from hatch_patches.model.report import Result
 from hatch_patches.model.state import State
 
@@ -13,58 +17,71 @@ ORPHAN = "applied, but not among the patches given; `apply --prune` or `revert I
 _GRAVEST_FIRST = (State.MODIFIED, State.DRIFTED, State.REFUSED, State.STALE)
 
 
-class Standing(NamedTuple):
-    now: Result
-    then: Result
+class Transition(NamedTuple):
+    """One patch, before and after the writes."""
+
+    before: Result
+    after: Result
+
+    @classmethod
+    def staying(cls, result: Result) -> Transition:
+        return cls(result, result)
 
 
-def standings(review: Review) -> list[Standing]:
-    return [_standing(review, patch) for patch in review.listed.values()]
+def transitions(reconciled: Reconciled) -> Iterator[Transition]:
+    plan, installed = reconciled.plan, reconciled.plan.installed
+    problems: dict[str, list[Problem]] = defaultdict(list)
+    for patch_id, problem in dict.fromkeys(reconciled.problems):
+        problems[patch_id].append(problem)
+
+    for patch_id, patch in plan.listed.items():
+        base = Result(patch, installed.name, installed.version, State.APPLIED, plan.files[patch_id])
+        if its := tuple(problems[patch_id]):
+            state = min((problem.state for problem in its), key=_GRAVEST_FIRST.index)
+            yield Transition.staying(base._replace(state=state, problems=its, ok=False))
+        elif patch_id in plan.unrecorded:
+            yield Transition.staying(base._replace(note=plan.unrecorded[patch_id].note))
+        else:
+            after = _state_after(plan, patch_id)
+            both = _state_before(reconciled, patch) or after, after
+            yield Transition(*(base._replace(state=state, note=note) for state, note in both))
 
 
-def _standing(review: Review, patch: Patch) -> Standing:
-    name, distribution = patch.id, review.installed.distribution
-    base = Result(patch, distribution.name, distribution.version, State.APPLIED, review.files(name))
-    if problems := tuple(dict.fromkeys(review.problems[name])):
-        state = min((problem.state for problem in problems), key=_GRAVEST_FIRST.index)
-        stuck = base._replace(state=state, problems=problems, ok=False)
-        return Standing(stuck, stuck)
-    if name in review.unrecorded:
-        found = base._replace(note=review.unrecorded[name].note)
-        return Standing(found, found)
-    after = _then(review, name)
-    now, then = _now(review, patch) or after, after
-    return Standing(*(base._replace(state=state, note=note) for state, note in (now, then)))
-
-
-def _then(review: Review, name: str) -> tuple[State, str]:
-    stack = review.stack
-    if name in stack.applied:
-        return (State.ORPHANED, ORPHAN) if name in review.orphans else (State.APPLIED, "")
-    if name in review.closed:
-        return State.SKIPPED, review.closed[name]
-    if name not in review.wanted:
+def _state_after(plan: Plan, patch_id: str) -> tuple[State, str]:
+    if patch_id in plan.stack.applied:
+        return _in_place(plan, patch_id)
+    if patch_id in plan.skipped:
+        return State.SKIPPED, plan.skipped[patch_id]
+    if patch_id not in plan.wanted:
         return State.SKIPPED, "no longer applied, and not among the patches given"
-    if others := ", ".join(other for other in review.beneath(name) if other < name):
+    if others := ", ".join(other for other in plan.beneath(patch_id) if other < patch_id):
         return State.FIXED, f"its result is there already, from upstream or {others}"
-    return State.FIXED, f"{stack.attempts[name].note}, so the patch can be retired"
+    return State.FIXED, f"{plan.stack.attempts[patch_id].note}, so the patch can be retired"
 
 
-def _now(review: Review, patch: Patch) -> tuple[State, str] | None:
+def _state_before(reconciled: Reconciled, patch: Patch) -> tuple[State, str] | None:
     """None if the writes do not change this patch's state."""
-    name, installed, stays = patch.id, review.installed, patch.id in review.stack.applied
-    if (before := review.recorded.get(name)) is None:
-        old = [review.old_bytecode[p] for p in review.searched(name) if p in review.old_bytecode]
-        return (State.PENDING, "") if stays else (State.STALE, old[0]) if old else None
-    if installed.restored.issuperset(before.files):
+    plan, installed = reconciled.plan, reconciled.plan.installed
+    stays = patch.id in plan.stack.applied
+    recorded = installed.ledger.applied.get(patch.id)
+    if recorded is None:
+        if stays:
+            return State.PENDING, ""
+        reasons = filter(None, map(reconciled.old_bytecode.get, plan.searched(patch.id)))
+        return next(((State.STALE, reason) for reason in reasons), None)
+    if installed.restored.issuperset(recorded.files):
         return State.PENDING if stays else State.STALE, "its files have been installed afresh"
-    if name in review.closed:
-        return State.STALE, f"it is applied, but {review.closed[name]}"
-    if patch.digest != before.patch.digest:
+    if patch.id in plan.skipped:
+        return State.STALE, f"it is applied, but {plan.skipped[patch.id]}"
+    if patch.digest != recorded.patch.digest:
         return State.STALE, "its edits have changed since it was applied"
-    for path in before.files:
-        if path in installed.out_of_step:
-            return State.STALE, installed.out_of_step[path]
-    if name in review.wanted and not stays:
+    for path in recorded.files:
+        if path in installed.out_of_date:
+            return State.STALE, installed.out_of_date[path]
+    if patch.id in plan.wanted and not stays:
         return State.STALE, "it is applied, but an earlier patch now makes the same change"
-    return (State.ORPHANED, ORPHAN) if name in review.orphans else (State.APPLIED, "")
+    return _in_place(plan, patch.id)
+
+
+def _in_place(plan: Plan, patch_id: str) -> tuple[State, str]:
+    return (State.ORPHANED, ORPHAN) if patch_id in plan.orphans else (State.APPLIED, "")

@@ -1,151 +1,189 @@
-"""Compares a whole environment with the patches: packages, gates, orphans, then each review."""
+"""Compares a whole environment with the patches, one distribution after another."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
-from hatch_patches.engine import preflight
+from hatch_patches.engine import obstacles
 from hatch_patches.engine.ledgers import open_installed
-from hatch_patches.engine.reconcile import Intent, Review
+from hatch_patches.engine.planning import plan_distribution
+from hatch_patches.engine.reconcile import Reconciled, blame, reconcile
+from hatch_patches.engine.request import Request
 from hatch_patches.engine.sources import named
-from hatch_patches.engine.states import ORPHAN, Standing, standings
+from hatch_patches.engine.states import ORPHAN, Transition, transitions
 from hatch_patches.model.errors import closest
 from hatch_patches.model.patch import Patch
 from hatch_patches.model.problems import Problem, Refusal
-from hatch_patches.model.report import Result
+from hatch_patches.model.report import Error, Result
 from hatch_patches.model.state import State
 from hatch_patches.plan.gates import judge
 from hatch_patches.targets.distribution import Distribution
 from hatch_patches.targets.environment import Environment
+from hatch_patches.targets.installed import Installed
 from hatch_patches.write.journal import Journal
 
-_INTERRUPTED = Problem(
+INTERRUPTED = Problem(
     State.STALE,
     "an earlier run was interrupted while it was writing this package",
     "run `patches apply` or `patches revert`: either first puts the files back",
+    code="interrupted",
 )
 
 
-class Survey:
-    def __init__(
-        self, environment: Environment, patches: Sequence[Patch], ids: Sequence[str], intent: Intent
-    ) -> None:
-        self.reviews: list[Review] = []
-        self.warnings: list[str] = []
-        self.errors: list[str] = []
-        self._environment, self._intent, self._ids = environment, intent, ids
-        self._settled: list[Result] = []
-
-        groups: dict[Distribution | None, list[Patch]] = {}
-        for patch in patches:
-            groups.setdefault(environment.target(patch.packages), []).append(patch)
-        # The ledger of a copy that has been overwritten or hidden says nothing about what runs.
-        passed_over = {copy for patch in patches for copy in environment.copies(patch.packages)}
-        for holder in environment.holders():
-            if holder not in passed_over and environment.target([holder.name]) is holder:
-                groups.setdefault(holder, [])
-        for distribution, group in groups.items():
-            chosen = [patch for patch in group if not ids or patch.id in ids]
-            if distribution is None:
-                self._settled += map(self._absent, chosen)
-            else:
-                self._review(distribution, chosen, {patch.id for patch in group})
-        self._refuse_shared_files()
-        self.standings = sorted(
-            [Standing(result, result) for result in self._settled]
-            + [standing for review in self.reviews for standing in standings(review)],
-            key=lambda standing: standing.now.id,
-        )
-        if not self.errors:
-            named(patches, ids, also=[standing.now.id for standing in self.standings])
+class Survey(NamedTuple):
+    transitions: Sequence[Transition]
+    """One for each patch that is reported on, in id order."""
+    distributions: Sequence[Reconciled]
+    warnings: Sequence[str]
+    errors: Sequence[Error]
 
     @property
-    def is_empty(self) -> bool:
-        """Whether none of the patches' packages is installed."""
-        given = [now for now, _ in self.standings if now.definition.file]
-        return bool(given) and not any(result.version for result in given)
+    def before(self) -> list[Result]:
+        return [transition.before for transition in self.transitions]
 
-    def _absent(self, patch: Patch) -> Result:
-        name, environment = patch.packages[0], self._environment
-        note = f"{' or '.join(patch.packages)} is not installed"
-        if patch.optional:
-            return Result(patch, name, None, State.SKIPPED, note=note)
-        hint = (
-            "install the dependencies first, and check that this is the right environment; "
-            "if the package may be absent, set `optional = true`"
+    @property
+    def after(self) -> list[Result]:
+        return [transition.after for transition in self.transitions]
+
+
+class _Part(NamedTuple):
+    """The survey of one distribution."""
+
+    settled: Sequence[Result] = ()
+    """The patches whose state needed no planning."""
+    reconciled: Reconciled | None = None
+    warnings: Sequence[str] = ()
+    errors: Sequence[Error] = ()
+
+
+def survey(request: Request) -> Survey:
+    parts = [_survey_one(request, *group) for group in _by_distribution(request).items()]
+    distributions = list(_refusing_shared_files([p.reconciled for p in parts if p.reconciled]))
+    found = [Transition.staying(result) for part in parts for result in part.settled]
+    found += [transition for reconciled in distributions for transition in transitions(reconciled)]
+    found.sort(key=lambda transition: transition.before.id)
+    errors = [error for part in parts for error in part.errors]
+    if not errors:
+        named(request.patches, request.ids, also=[transition.before.id for transition in found])
+    warnings = dict.fromkeys(warning for part in parts for warning in part.warnings)
+    return Survey(found, distributions, tuple(warnings), errors)
+
+
+def _by_distribution(request: Request) -> dict[Distribution | None, list[Patch]]:
+    """The patches by their installed package, and each other package that holds a ledger."""
+    environment = request.environment
+    groups: dict[Distribution | None, list[Patch]] = {}
+    for patch in request.patches:
+        groups.setdefault(environment.target(patch.packages), []).append(patch)
+    # The ledger of a copy that has been overwritten or hidden says nothing about what runs.
+    passed_over = {copy for patch in request.patches for copy in environment.copies(patch.packages)}
+    for holder in environment.holders():
+        if holder not in passed_over and environment.target([holder.name]) is holder:
+            groups.setdefault(holder, [])
+    return groups
+
+
+def _survey_one(request: Request, distribution: Distribution | None, group: list[Patch]) -> _Part:
+    chosen = [patch for patch in group if request.is_about(patch.id)]
+    if distribution is None:
+        return _Part([_absent(request.environment, patch) for patch in chosen])
+    if Journal(distribution).interrupted:
+        return _unreadable(distribution, chosen, INTERRUPTED)
+    try:
+        installed = open_installed(distribution, request.environment.interpreter)
+    except Refusal as refusal:
+        return _unreadable(distribution, chosen, refusal.problem)
+    given = {patch.id for patch in group}
+    orphans = [
+        key for key in installed.ledger.applied if key not in given and request.is_about(key)
+    ]
+    return _survey_installed(request, installed, chosen, orphans)
+
+
+def _survey_installed(
+    request: Request, installed: Installed, chosen: list[Patch], orphans: list[str]
+) -> _Part:
+    environment, distribution = request.environment, installed.distribution
+    given, skipped, settled, warnings = [], {}, [], []
+    for patch in chosen:
+        verdict = judge(
+            patch.gate,
+            installed.name,
+            installed.version,
+            environment.version_of,
+            environment.interpreter.markers,
         )
-        close = closest(name, environment.names)
-        detail = f"nearest installed name: {close}" if close and close != name else ""
-        problem = Problem(State.MISSING, f"{note} in {environment}", hint, detail=detail)
-        return Result(patch, name, None, State.MISSING, problems=(problem,), ok=False)
+        warnings += _other_copies(environment, distribution, patch)
+        warnings += [f"{patch.id}: {warning}" for warning in verdict.warnings]
+        if verdict.problem and not request.revert:
+            settled.append(_stopped(distribution, patch, verdict.problem))
+            continue
+        given.append(patch)
+        if verdict.closed_because:
+            skipped[patch.id] = verdict.closed_because
 
-    def _review(self, distribution: Distribution, chosen: list[Patch], loaded: set[str]) -> None:
-        environment = self._environment
-        try:
-            if Journal(distribution).interrupted:
-                return self._give_up(distribution, chosen, _INTERRUPTED)
-            installed = open_installed(distribution, environment.interpreter)
-        except Refusal as refusal:
-            return self._give_up(distribution, chosen, refusal.problem)
+    if request.revert and not request.ids:  # Only the patches given are to go.
+        settled += [_orphan(installed, patch_id) for patch_id in orphans]
+        orphans = []
+    if not given and not orphans:
+        return _Part(settled, None, warnings)
+    plan = plan_distribution(request, installed, given, skipped, orphans)
+    return _Part(settled, reconcile(request, plan), warnings)
 
-        closed, judged = {}, []
-        for patch in chosen:
-            self._mention_copies(distribution, patch)
-            verdict = judge(
-                patch.gate,
-                distribution.name,
-                distribution.version or "",
-                self._version_of,
-                environment.interpreter.markers,
-            )
-            self.warnings += [f"{patch.id}: {warning}" for warning in verdict.warnings]
-            if verdict.problem and not self._intent.revert:
-                self._give_up(distribution, [patch], verdict.problem)
-                continue
-            judged.append(patch)
-            if verdict.closed_because:
-                closed[patch.id] = verdict.closed_because
-        applied = installed.ledger.applied
-        orphans = [
-            name for name in applied if name not in loaded and name in (self._ids or applied)
+
+def _absent(environment: Environment, patch: Patch) -> Result:
+    name = patch.packages[0]
+    note = f"{' or '.join(patch.packages)} is not installed"
+    if patch.optional:
+        return Result(patch, name, None, State.SKIPPED, note=note)
+    hint = (
+        "install the dependencies first, and check that this is the right environment; "
+        "if the package may be absent, set `optional = true`"
+    )
+    close = closest(name, environment.names)
+    detail = f"nearest installed name: {close}" if close and close != name else ""
+    message = f"{note} in {environment}"
+    problem = Problem(State.MISSING, message, hint, detail=detail, code="not-installed")
+    return Result(patch, name, None, State.MISSING, problems=(problem,), ok=False)
+
+
+def _orphan(installed: Installed, patch_id: str) -> Result:
+    applied = installed.ledger.applied[patch_id]
+    where = installed.name, installed.version
+    return Result(applied.patch, *where, State.ORPHANED, applied.files, ORPHAN)
+
+
+def _stopped(distribution: Distribution, patch: Patch, problem: Problem) -> Result:
+    where = distribution.name, distribution.version
+    return Result(patch, *where, problem.state, problems=(problem,), ok=False)
+
+
+def _unreadable(distribution: Distribution, patches: list[Patch], problem: Problem) -> _Part:
+    if patches:
+        return _Part([_stopped(distribution, patch, problem) for patch in patches])
+    message = f"{distribution.name} {distribution.version}: {problem}"
+    return _Part(errors=[Error(problem.code, message)])
+
+
+def _other_copies(environment: Environment, distribution: Distribution, patch: Patch) -> list[str]:
+    return [
+        f"{other.name} is installed more than once: patches go to {distribution.info}, "
+        f"which Python imports; {other.info} is left alone"
+        for other in environment.copies(patch.packages)
+        if other is not distribution
+    ]
+
+
+def _refusing_shared_files(distributions: Sequence[Reconciled]) -> Iterator[Reconciled]:
+    """The same distributions, with a problem for each file that an earlier one also writes."""
+    owners: dict[object, Distribution] = {}
+    for reconciled in distributions:
+        distribution = reconciled.plan.installed.distribution
+        shared = [
+            obstacles.shared_with(owner, path)
+            for path in reconciled.contents
+            if (owner := owners.setdefault(distribution.locate(path), distribution))
+            is not distribution
         ]
-        if self._intent.revert and not self._ids:  # Only the patches given are to go.
-            where = distribution.name, distribution.version
-            for patch, files in ((applied[name].patch, applied[name].files) for name in orphans):
-                self._settled.append(Result(patch, *where, State.ORPHANED, files, ORPHAN))
-            orphans = []
-        if judged or orphans:
-            self.reviews.append(
-                Review(environment, installed, judged, closed, orphans, self._intent)
-            )
-        return None
-
-    def _version_of(self, name: str) -> str | None:
-        found = self._environment.find([name])
-        return found.version if found else None
-
-    def _give_up(self, distribution: Distribution, patches: list[Patch], problem: Problem) -> None:
-        name, version = distribution.name, distribution.version
-        self._settled += [
-            Result(patch, name, version, problem.state, problems=(problem,), ok=False)
-            for patch in patches
-        ]
-        if not patches:
-            self.errors.append(f"{name} {version}: {problem}")
-
-    def _mention_copies(self, distribution: Distribution, patch: Patch) -> None:
-        for other in self._environment.copies(patch.packages):
-            if other is not distribution:
-                self.warnings.append(
-                    f"{other.name} is installed more than once: patches go to {distribution.info}, "
-                    f"which Python imports; {other.info} is left alone"
-                )
-
-    def _refuse_shared_files(self) -> None:
-        owners: dict[object, Distribution] = {}
-        for review in self.reviews:
-            distribution = review.installed.distribution
-            for path in review.contents:
-                owner = owners.setdefault(distribution.locate(path), distribution)
-                if owner is not distribution:
-                    review.blame([preflight.shared_with(owner, path)])
+        yield reconciled._replace(problems=(*reconciled.problems, *blame(reconciled.plan, shared)))

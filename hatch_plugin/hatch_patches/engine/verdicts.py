@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
+from hatch_patches.checks import run_checks
 from hatch_patches.model.problems import Problem
 from hatch_patches.model.report import Result
 from hatch_patches.model.state import State
@@ -27,23 +30,22 @@ def judged(result: Result, *, strict: bool) -> Result:
         hint = "run `patches apply`, after the last step that installs packages"
         message = ": ".join(filter(None, [_NOT_IN_EFFECT[state], result.note]))
         detail = "\n".join(result.files)
-        return _failed(result, Problem(state, message, hint, detail=detail))
+        return _failed(result, Problem(state, message, hint, detail=detail, code="not-applied"))
     if result.definition.required or strict:
         rule = "`required = true`" if result.definition.required else "--strict"
         message = f"{result.note}; with {rule}, a patch must be applied, not {state}"
-        return _failed(result, Problem(state, message, _LEFT_OVER[state]))
+        return _failed(result, Problem(state, message, _LEFT_OVER[state], code="must-be-applied"))
     return result
 
 
-def checked(result: Result, interpreter: Interpreter) -> Result:
-    """The result, failed if one of its patch's checks does."""
-    checks = result.definition.checks
-    if not (checks and result.ok and result.state in (State.APPLIED, State.FIXED)):
-        return result
+def checked(results: Sequence[Result], interpreter: Interpreter) -> list[Result]:
+    """The results, each failed if it is in effect and one of its patch's checks fails."""
+    return [_checked(result, interpreter) for result in results]
 
-    from hatch_patches.checks import run_checks
 
-    if problems := run_checks(checks, interpreter):
+def _checked(result: Result, interpreter: Interpreter) -> Result:
+    is_in_effect = result.ok and result.state in (State.APPLIED, State.FIXED)
+    if is_in_effect and (problems := run_checks(result.definition.checks, interpreter)):
         return _failed(result._replace(state=State.FAILED), *problems)
     return result
 

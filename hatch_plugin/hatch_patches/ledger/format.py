@@ -54,12 +54,12 @@ def parse_ledger(data: bytes, path: str, package: str, how_to_reset: str) -> Led
         )
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         hint = f"{how_to_reset}, then apply again"
-        raise Refusal("the ledger is damaged", hint, path) from None
+        raise Refusal("the ledger is damaged", hint, path, code="ledger-damaged") from None
 
 
 def _too_new(why: str, path: str) -> Refusal:
     hint = "upgrade hatch-patches to the release that patched this environment"
-    return Refusal(f"the ledger is from a newer release: {why}", hint, path)
+    return Refusal(f"the ledger is from a newer release: {why}", hint, path, code="ledger-too-new")
 
 
 def _checksum(document: dict[str, Any]) -> str | None:
@@ -96,8 +96,10 @@ def _parse_applied(entry: dict[str, Any], package: str) -> Applied:
     edits = tuple(map(_parse_edit, entry["edits"]))
     patch = Patch(entry["id"], (package,), entry["reason"], edits, upstream=entry["upstream"])
     changes = (
-        Change(one["path"], tuple(Splice(*row) for row in one["splices"]), _decode(one["content"]))
-        for one in entry["changes"]
+        Change(
+            made["path"], tuple(Splice(*row) for row in made["splices"]), _decode(made["content"])
+        )
+        for made in entry["changes"]
     )
     return Applied(patch, tuple(changes))
 

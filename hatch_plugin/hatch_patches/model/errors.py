@@ -8,11 +8,14 @@ from collections.abc import Iterable
 class PatchesError(Exception):
     """The run cannot go on: bad usage, a bad patch file, or an unusable environment."""
 
-    def __init__(self, message: str, hint: str = "", *, exit_code: int = 2) -> None:
+    def __init__(
+        self, message: str, hint: str = "", *, exit_code: int = 2, code: str | None = None
+    ) -> None:
         super().__init__(f"{message}\nhint: {hint}" if hint else message)
         self.message = message
         self.hint = hint
         self.exit_code = exit_code
+        self.code = code or ("bad-input" if exit_code == 2 else "cannot-run")
 
 
 def closest(word: str, known: Iterable[str]) -> str | None:

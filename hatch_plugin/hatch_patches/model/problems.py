@@ -20,7 +20,7 @@ class Problem:
     detail: str = ""
     """Lines to show under the message: the nearest match, a traceback, an import chain."""
     _: KW_ONLY
-    code: str = ""
+    code: str
     """The kind of problem. Users' scripts read it: docs/problems.md is the contract."""
     remedy: Mapping[str, object] = field(default_factory=dict, hash=False)
     """The keys to set on the edit that would settle the problem, if any would."""
@@ -40,11 +40,15 @@ class Problem:
         return "\n".join([*lines, f"hint: {self.hint}"])
 
 
+def refused(code: str, path: str, message: str, hint: str, detail: str = "") -> Problem:
+    return Problem(State.REFUSED, message, hint, path, detail=detail, code=code)
+
+
 class Refusal(Exception):
     """Stops work on one file from deep inside a helper. Planning turns it back into a value."""
 
     def __init__(
-        self, message: str, hint: str, path: str, line: int | None = None, *, code: str = ""
+        self, message: str, hint: str, path: str, line: int | None = None, *, code: str
     ) -> None:
         super().__init__(message)
         self.problem = Problem(State.REFUSED, message, hint, path, line, code=code)

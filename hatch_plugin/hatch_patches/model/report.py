@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from hatch_patches.model.patch import Patch
@@ -12,11 +11,18 @@ from hatch_patches.model.state import State
 
 
 def counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"
+    return f"1 {noun}" if number == 1 else f"{number} {noun}s"
+
+
+class Error(NamedTuple):
+    """What is wrong beyond any one patch."""
+
+    code: str
+    message: str
 
 
 class Result(NamedTuple):
-    """One patch. `id`, `package`, `version`, `state`, `files`, `message` and `ok` are public."""
+    """`id`, `package`, `version`, `state`, `files`, `message`, `code` and `ok` are public."""
 
     definition: Patch
     package: str
@@ -33,6 +39,12 @@ class Result(NamedTuple):
         return self.definition.id
 
     @property
+    def code(self) -> str | None:
+        """The code of the problem that gives the patch its state; None if it has no problem."""
+        deciding = [problem for problem in self.problems if problem.state is self.state]
+        return next((problem.code for problem in deciding or self.problems), None)
+
+    @property
     def message(self) -> str:
         if not self.problems:
             return self.note
@@ -45,12 +57,40 @@ class Result(NamedTuple):
             lines += [f"gate: {patch.gate}", f"patch file: {patch.file}"]
         return "\n".join(filter(None, lines))
 
+    def as_json(self) -> dict[str, Any]:
+        entry = {
+            "id": self.id,
+            "package": self.package,
+            "version": self.version,
+            "state": self.state,
+            "files": self.files,
+            "message": self.message,
+            "ok": self.ok,
+        }
+        return entry | problems_as_json(self)
+
     def __str__(self) -> str:
         package = f"{self.package} {self.version or ''}".strip()
         head = f"{self.state:<8} {self.id} ({package})"
         if not self.problems:
             return f"{head}: {self.note}" if self.note else head
         return "\n".join([head, *(f"    {line}" for line in self.message.splitlines())])
+
+
+def problems_as_json(result: Result) -> dict[str, Any]:
+    """The fields that a patch's JSON entry has only if the patch has problems."""
+    problems = [
+        {
+            "code": problem.code,
+            "path": problem.path,
+            "line": problem.line,
+            "message": problem.message,
+            "hint": problem.hint,
+            "remedy": dict(problem.remedy),
+        }
+        for problem in result.problems
+    ]
+    return {"code": result.code, "problems": problems} if problems else {}
 
 
 class Report(NamedTuple):
@@ -62,34 +102,32 @@ class Report(NamedTuple):
     summary: str = ""
     """What was written, if the command writes."""
     diff: bytes = b""
+    error_code: str | None = None
+    """The code of the first of `errors`."""
 
     @property
     def ok(self) -> bool:
         return not self.errors and all(result.ok for result in self.patches)
 
-    def as_json(self) -> dict[str, Any]:
-        keys = ("id", "package", "version", "state", "files", "message", "ok")
-        return {
-            "ok": self.ok,
-            "environment": self.environment,
-            "patches": [{key: getattr(result, key) for key in keys} for result in self.patches],
-            "warnings": self.warnings,
-            "errors": self.errors,
-        }
+    @property
+    def code(self) -> str | None:
+        """The code of what made the run fail; None if it did not."""
+        if self.errors:
+            return self.error_code
+        return next((result.code for result in self.patches if not result.ok), None)
 
-    def blocks(self) -> Iterator[tuple[str, bool]]:
-        """The text, piece by piece, each with whether it is bad news. The worst comes last."""
-        yield f"environment: {self.environment}", False
-        for result in sorted(self.patches, key=lambda result: not result.ok):
-            yield str(result), not result.ok
-        for warning in self.warnings:
-            yield f"warning: {warning}", True
-        for error in self.errors:
-            yield f"error: {error}", True
+    @property
+    def closing(self) -> str:
+        """The last line: how many patches are in each state, and what was written."""
         counts = Counter(result.state for result in self.patches)
         tally = ", ".join(f"{counts[state]} {state}" for state in State if counts[state])
-        closing = "; ".join(filter(None, [tally or "no patches", self.summary]))
-        yield closing if self.ok else f"error: {closing}", not self.ok
+        line = "; ".join(filter(None, [tally or "no patches", self.summary]))
+        return line if self.ok else f"error: {line}"
 
     def __str__(self) -> str:
-        return "\n".join(text for text, _ in self.blocks())
+        """The worst news comes last, where the reader of a build log looks first."""
+        lines = [f"environment: {self.environment}"]
+        lines += map(str, sorted(self.patches, key=lambda result: not result.ok))
+        lines += [f"warning: {warning}" for warning in self.warnings]
+        lines += [f"error: {error}" for error in self.errors]
+        return "\n".join([*lines, self.closing])

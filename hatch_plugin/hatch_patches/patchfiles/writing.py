@@ -44,7 +44,7 @@ def render(document: Table) -> bytes:
     """TOML as people write it. Left alone, tomli-w would put short tables inline."""
     sections = {name: document[name] for name in ("edit", "check") if name in document}
     parts = [_table({name: value for name, value in document.items() if name not in sections})]
-    parts += [f"[[{name}]]\n{_table(one)}" for name, tables in sections.items() for one in tables]
+    parts += [f"[[{name}]]\n{_table(table)}" for name in sections for table in sections[name]]
     return "\n".join(parts).encode(errors="backslashreplace")
 
 

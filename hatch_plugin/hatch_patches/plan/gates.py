@@ -36,22 +36,23 @@ def judge(
     version_of: Callable[[str], str | None],
     markers: Mapping[str, str],
 ) -> Verdict:
-    judging = _Judging(version_of, markers)
+    evaluator = _Evaluator(version_of, markers)
     try:
-        reason = judging.reason_against(gate, package, version)
+        reason = evaluator.reason_against(gate, package, version)
     except InvalidVersion as error:
         hint = 'gate on it with "*", or with `===` and that very text'
         message = (
             f"an installed version does not follow PEP 440, so the gate has no answer: {error}"
         )
-        return Verdict(problem=Problem(State.REFUSED, message, hint))
+        return Verdict(problem=Problem(State.REFUSED, message, hint, code="gate-undecidable"))
     except ValueError as error:
         message = f"the `environment` marker cannot be evaluated here: {error}"
-        return Verdict(problem=Problem(State.REFUSED, message, "compare with `==` or `in`"))
-    return Verdict(reason, judging.warnings)
+        hint = "compare with `==` or `in`"
+        return Verdict(problem=Problem(State.REFUSED, message, hint, code="gate-undecidable"))
+    return Verdict(reason, evaluator.warnings)
 
 
-class _Judging:
+class _Evaluator:
     def __init__(self, version_of: Callable[[str], str | None], markers: Mapping[str, str]) -> None:
         self._version_of = version_of
         self._markers = dict(markers)
@@ -98,7 +99,7 @@ class _Judging:
         parsed = Version(version)
         near = [text for text in specifiers if in_range([text], parsed.base_version)]
         if parsed.is_prerelease and near:
-            clauses = [_widened(Specifier(one), parsed) for one in near[0].split(",") if one]
+            clauses = [_widened(Specifier(text), parsed) for text in near[0].split(",") if text]
             self.warnings.append(
                 f"{name} {version} is a pre-release just outside {near[0]}, which "
                 f'{parsed.base_version} would meet; to include it, write "{",".join(clauses)}"'

@@ -5,9 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from functools import cache, cached_property
 
+from hatch_patches.targets.files import Files
+
 
 class Originals:
-    """A distribution's files before any patch, from a disk, a wheel or a test."""
+    """A distribution's files before any patch, each listed and read at most once."""
 
     def __init__(
         self,
@@ -21,6 +23,10 @@ class Originals:
         """None for a file that the distribution does not own."""
         self.read_once = cache(read)
         """`read`, for edits: each of them may search every file for who uses a name."""
+
+    @classmethod
+    def of(cls, files: Files) -> Originals:
+        return cls(files.original_paths, files.original, files.python, files.metadata_path)
 
     @cached_property
     def paths(self) -> list[str]:

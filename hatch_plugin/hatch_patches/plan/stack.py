@@ -1,12 +1,18 @@
-"""Plans all of a distribution's patches together, from its original files."""
+"""Plans all of a distribution's patches together, from its original files.
+
+The planner is imported only when a patch has to be planned, so a run with nothing to do parses no
+file and does not pay for that import.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from hatch_patches.model.ledger import Applied
-from hatch_patches.model.patch import Patch
+from hatch_patches.model.patch import Edit, Patch
 from hatch_patches.model.state import State
 from hatch_patches.plan.originals import Originals
 
@@ -15,65 +21,97 @@ if TYPE_CHECKING:
     from hatch_patches.plan.workspace import Workspace
 
 
+@dataclass(frozen=True)
 class Stack:
-    """The wanted patches in id order, each planned on the result of those before.
+    """The wanted patches in id order, each planned on the result of those before."""
 
-    The result depends on which patches are wanted, not on the order in which they came. Up to
-    the first difference from the ledger nothing is planned again, so a run with nothing to do
-    parses no file, and does not even import the planner.
-    """
+    originals: Originals
+    applied: Mapping[str, Applied]
+    """What the ledger is to hold."""
+    attempts: Mapping[str, Attempt]
+    """The outcome for each patch that had to be planned."""
+    differences: tuple[str, ...]
+    """The patches that are added, changed or taken away."""
+    planned: Workspace | None
+    """The files after the last attempt."""
+    to_replay: tuple[Applied, ...]
+    """The unchanged patches that come after that attempt."""
 
-    def __init__(
-        self, originals: Originals, recorded: Mapping[str, Applied], wanted: Mapping[str, Patch]
-    ) -> None:
-        self.applied: dict[str, Applied] = {}
-        """What the ledger is to hold."""
-        self.attempts: dict[str, Attempt] = {}
-        """The outcome for each patch that had to be planned."""
-        self.differences: list[str] = []
-        """The patches that are added, changed or taken away."""
-        self._originals = originals
-        self._workspace: Workspace | None = None
-        self._to_replay: list[Applied] = []
-
-        for patch_id in sorted({*recorded, *wanted}):
-            patch, before = wanted.get(patch_id), recorded.get(patch_id)
-            same = bool(
-                patch and before and patch.digest == before.patch.digest and not before.outdated
-            )
-            if patch and before and same and not self.differences:
-                self.applied[patch_id] = Applied(patch, before.changes)
-                self._to_replay.append(before)
-            elif patch:
-                self._plan(patch)
-            if not same and (before or patch_id in self.applied):
-                self.differences.append(patch_id)
-
-    def _plan(self, patch: Patch) -> None:
-        from hatch_patches.plan.edits import plan_patch
-
-        attempt = self.attempts[patch.id] = plan_patch(patch, self.workspace)
-        self._workspace = attempt.workspace
-        if attempt.state is State.PENDING:
-            self.applied[patch.id] = Applied(patch, attempt.changes)
-
-    @property
-    def workspace(self) -> Workspace:
-        from hatch_patches.plan.markers import marker_of
-        from hatch_patches.plan.workspace import Workspace
-
-        self._workspace = self._workspace or Workspace(self._originals)
-        while self._to_replay:
-            applied = self._to_replay.pop(0)
-            for change in applied.changes:
-                self._workspace.make(change, marker_of(applied.patch))
-        return self._workspace
-
-    @property
+    @cached_property
     def files(self) -> set[str]:
         return {change.path for applied in self.applied.values() for change in applied.changes}
 
+    @cached_property
+    def workspace(self) -> Workspace:
+        return _replayed(self.originals, self.planned, self.to_replay)
+
     def content(self, path: str) -> bytes | None:
         """What a file is to hold. May raise Refusal."""
-        workspace = self.workspace
-        return workspace.result(path) if path in self.files else workspace.originals.read(path)
+        return self.workspace.result(path) if path in self.files else self.originals.read(path)
+
+
+def plan_stack(
+    originals: Originals, recorded: Mapping[str, Applied], wanted: Mapping[str, Patch]
+) -> Stack:
+    """The result depends on which patches are wanted, not on the order in which they came.
+
+    Up to the first difference from the ledger, the recorded changes stand in for planning.
+    """
+    applied: dict[str, Applied] = {}
+    attempts: dict[str, Attempt] = {}
+    differences: list[str] = []
+    planned: Workspace | None = None
+    to_replay: list[Applied] = []
+    for patch_id in sorted({*recorded, *wanted}):
+        patch, before = wanted.get(patch_id), recorded.get(patch_id)
+        same = patch and before and _is_unchanged(patch, before, originals, applied)
+        if patch and before and same and not differences:
+            applied[patch_id] = Applied(patch, before.changes)
+            to_replay.append(before)
+        elif patch:
+            from hatch_patches.plan.edits import plan_patch
+
+            attempt = plan_patch(patch, _replayed(originals, planned, to_replay))
+            attempts[patch_id], planned, to_replay = attempt, attempt.workspace, []
+            if attempt.state is State.PENDING:
+                applied[patch_id] = Applied(patch, attempt.changes)
+        if not same and (before or patch_id in applied):
+            differences.append(patch_id)
+    return Stack(originals, applied, attempts, tuple(differences), planned, tuple(to_replay))
+
+
+def _is_unchanged(
+    patch: Patch, before: Applied, originals: Originals, beneath: Mapping[str, Applied]
+) -> bool:
+    """Whether planning the patch would give the changes that the ledger has for it."""
+    if patch.digest != before.patch.digest or before.outdated:
+        return False
+    return not any(_replaces_unpinned(edit, originals, beneath) for edit in patch.edits)
+
+
+def _replaces_unpinned(edit: Edit, originals: Originals, beneath: Mapping[str, Applied]) -> bool:
+    """Whether the edit overwrites something that neither a `digest` nor one exact version pins.
+
+    This is the one way in which the gate, which no digest covers, bears on planning.
+    """
+    if edit.pinned or "digest" in edit.values or "digest" not in edit.defaults:
+        return False
+    if (path := edit.values.get("path")) is None:
+        return True
+    return originals.read(path) is not None or any(
+        path in other.files for other in beneath.values()
+    )
+
+
+def _replayed(
+    originals: Originals, start: Workspace | None, patches: Iterable[Applied]
+) -> Workspace:
+    from hatch_patches.plan.markers import marker_of
+    from hatch_patches.plan.workspace import Workspace
+
+    workspace = start.copy() if start else Workspace(originals)
+    for applied in patches:
+        marker = marker_of(applied.patch)
+        for change in applied.changes:
+            workspace.make(change, marker)
+    return workspace

@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
+from hatch_patches.targets import scripts
 from hatch_patches.targets.interpreter import Interpreter
 from hatch_patches.targets.unlisted import read_if_there
 
@@ -59,7 +60,7 @@ def with_old_bytecode(interpreter: Interpreter, sources: Mapping[Path, bytes | N
                 pyc = read_if_there(file) or b""
                 if file.parent == source.parent or _is_trusted(pyc, len(data)):
                     suspects.append((source, (pyc, data, level)))
-    verdicts = interpreter.call("runs_other_code", [call for _, call in suspects])
+    verdicts = scripts.call(interpreter, "runs_other_code", [call for _, call in suspects])
     return old | {source for (source, _), other in zip(suspects, verdicts, strict=True) if other}
 
 

@@ -8,13 +8,11 @@ from functools import cached_property
 from pathlib import Path
 
 from hatch_patches.targets import unlisted
+from hatch_patches.targets.files import OURS, is_patchable
 from hatch_patches.targets.imports import locate
 from hatch_patches.targets.interpreter import Interpreter
 from hatch_patches.targets.record import Record
 from hatch_patches.targets.unlisted import read_if_there
-
-OURS = "hatch-patches"
-"""How the name of each file starts that we keep in a distribution's metadata folder."""
 
 
 def version_in(metadata: bytes) -> str | None:
@@ -40,10 +38,14 @@ class Distribution:
         """The path of the ledger or the journal."""
         return f"{self.info.name}{'/' if self._has_folder else '.'}{OURS}{suffix}"
 
+    @property
+    def metadata(self) -> bytes:
+        return read_if_there(self.root / self.metadata_path) or b""
+
     @cached_property
     def version(self) -> str | None:
         """None for the empty folder that an uninstall can leave behind."""
-        return version_in(read_if_there(self.root / self.metadata_path) or b"")
+        return version_in(self.metadata)
 
     @property
     def how_to_reset(self) -> str:
@@ -51,8 +53,9 @@ class Distribution:
         if self.editable:
             return f"restore the sources of {self.name} (`git checkout`) and install it again"
         ledger = self.root / self.ledger_path
-        unlisted_ledger = self.ledger_path not in self.record and ledger.exists()
-        return f"delete {ledger} and " * unlisted_ledger + f"reinstall {self.name}"
+        if self.ledger_path not in self.record and ledger.exists():
+            return f"delete {ledger} and reinstall {self.name}"
+        return f"reinstall {self.name}"
 
     @cached_property
     def record_bytes(self) -> bytes | None:
@@ -75,21 +78,11 @@ class Distribution:
 
     @cached_property
     def files(self) -> frozenset[str]:
-        """What it owns below `root`, without bytecode and the installer's or our own books."""
+        """What it owns below `root`, without bytecode and the installer's or our own records."""
         paths = {self.metadata_path, *self.record, *unlisted.walk(self._sources)}
         if self.record_bytes is None:
             paths.update(unlisted.files_without_record(self.name, self.info))
-        return frozenset(path for path in paths if self.may_write(path))
-
-    def may_write(self, path: str) -> bool:
-        """Whether a patch could have a file of this name."""
-        return not (
-            path.startswith(("../", "/", self.own_file("")))
-            or path.endswith((".pyc", ".pyo"))
-            or path == self.record_path
-            or "/../" in path
-            or "__pycache__/" in path
-        )
+        return frozenset(path for path in paths if is_patchable(path, self.metadata_path))
 
     def _base(self, path: str) -> tuple[Path, str]:
         """The folder or file that a path starts from, and the rest of the path."""
@@ -143,6 +136,6 @@ class Distribution:
         return None if _same_entry(found.file, self.locate(path)) else found.file
 
 
-def _same_entry(one: Path, other: Path) -> bool:
+def _same_entry(first: Path, second: Path) -> bool:
     """Not `samefile`: two environments' links to one cached file are patched separately."""
-    return one.name == other.name and one.parent.resolve() == other.parent.resolve()
+    return first.name == second.name and first.parent.resolve() == second.parent.resolve()

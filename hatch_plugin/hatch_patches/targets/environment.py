@@ -5,11 +5,13 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from copy import copy as shallow_copy
 from pathlib import Path
 
 from hatch_patches.model.patch import normalized
-from hatch_patches.targets.distribution import OURS, Distribution
+from hatch_patches.targets.distribution import Distribution
+from hatch_patches.targets.files import OURS
 from hatch_patches.targets.interpreter import Interpreter
 
 _METADATA = re.compile(r"(.+?)(?:-v?\d.*)?\.(?:dist-info|egg-info|egg)", re.IGNORECASE)
@@ -56,9 +58,14 @@ class Environment:
         """Of the distributions with one of these names, the one that Python imports."""
         return next(iter(self.copies(names)), None)
 
+    def version_of(self, name: str) -> str | None:
+        """None if the distribution is not installed."""
+        found = self.find([name])
+        return found.version if found else None
+
     def target(self, names: Sequence[str]) -> Distribution | None:
         """Like `find`, but with `--path` only one in those folders may be patched."""
-        return next((copy for copy in self.copies(names) if self._is_open(copy)), None)
+        return next((copy for copy in self.copies(names) if self._may_be_patched(copy)), None)
 
     def copies(self, names: Sequence[str]) -> list[Distribution]:
         """Every distribution with one of these names, the one that Python imports first."""
@@ -79,7 +86,7 @@ class Environment:
             for _, info in places
             if _holds_our_files(info)
         ]
-        return [copy for copy in found if self._is_open(copy)]
+        return [copy for copy in found if self._may_be_patched(copy)]
 
     def neighbours(self, distribution: Distribution, paths: Sequence[str]) -> list[Distribution]:
         """The other distributions in its folder whose RECORD claims one of these files too."""
@@ -101,7 +108,7 @@ class Environment:
             self._copies[info] = Distribution(name, Path(info))
         return self._copies[info]
 
-    def _is_open(self, copy: Distribution) -> bool:
+    def _may_be_patched(self, copy: Distribution) -> bool:
         return not self._only or os.path.realpath(copy.root) in self._only
 
     def _rank(self, copy: Distribution) -> tuple[bool, int, float, float, int]:
@@ -128,7 +135,18 @@ def _metadata_in(folder: str) -> Iterator[tuple[str, str]]:
     for entry in entries:
         label = os.path.basename(folder) if entry == "EGG-INFO" else entry
         if entry.endswith(("-info", "EGG-INFO")) and (match := _METADATA.fullmatch(label)):
-            yield normalized(match.group(1)), os.path.join(folder, entry)
+            info, name = os.path.join(folder, entry), match[1]
+            # A dash is part of the name, or starts a version that does not follow PEP 440.
+            if "-" in name:
+                name = _name_in(info) or name
+            yield normalized(name), info
+
+
+def _name_in(info: str) -> str | None:
+    with suppress(OSError):
+        if match := re.search(rb"(?im)^name:[ \t]*(\S+)", Distribution("", Path(info)).metadata):
+            return match[1].decode(errors="replace")
+    return None
 
 
 def _holds_our_files(info: str) -> bool:

@@ -2,31 +2,81 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from functools import cached_property
+from pathlib import Path
 
 from hatch_patches.model.ledger import Ledger, fingerprint
-from hatch_patches.targets.bytecode import with_old_bytecode
+from hatch_patches.targets import scripts
+from hatch_patches.targets.bytecode import Bytecode, bytecode_of, level_of, with_old_bytecode
 from hatch_patches.targets.distribution import Distribution
+from hatch_patches.targets.files import Compiled, Contents
 from hatch_patches.targets.interpreter import Interpreter
 
 
 class Installed:
+    """The `Files` of an installed distribution, and how the disk now differs from its ledger."""
+
     def __init__(
         self, distribution: Distribution, interpreter: Interpreter, ledger: Ledger
     ) -> None:
         self.distribution = distribution
         self.interpreter = interpreter
         self.ledger = ledger
+        self.name = distribution.name
+        self.version = ledger.version
+        self.python = interpreter.version
+        self.metadata_path = distribution.metadata_path
 
     def original_paths(self) -> set[str]:
         added = {path for path, file in self.ledger.files.items() if file.original is None}
         return {*self.distribution.files, *self.ledger.files} - added
 
     def original(self, path: str) -> bytes | None:
-        """A file before the patches in the ledger; None if the distribution did not own it."""
         if path in self.ledger.files:
             return self.ledger.files[path].original
         return self.distribution.read(path) if path in self.distribution.files else None
+
+    def loaded_instead(self, path: str, deleted: Collection[str]) -> str | None:
+        other = self.distribution.shadow(self.interpreter, path)
+        return None if not other or other in map(self.distribution.locate, deleted) else str(other)
+
+    def compile(self, contents: Contents) -> Compiled:
+        """Has the target interpreter compile each source, and rebuild the bytecode that it had."""
+        caches = {path: self._bytecode_of(path) for path in contents}
+        jobs = [
+            (path, data, level)
+            for path, data in contents.items()
+            if data is not None and path.endswith(".py")
+            for level in sorted({0, *(cache.level or 0 for cache in caches[path])})
+        ]
+        built, errors = {}, {}
+        for (path, _, level), answer in zip(
+            jobs, scripts.call(self.interpreter, "build", jobs), strict=True
+        ):
+            if isinstance(answer, bytes):
+                built[path, level] = answer
+            elif level == 0:
+                errors[path] = answer
+        bytecode = {
+            file: None if level is None else built.get((path, level))
+            for path in contents
+            for file, level in caches[path]
+        }
+        return Compiled(self.python, errors, bytecode)
+
+    def _bytecode_of(self, path: str) -> list[Bytecode]:
+        """The bytecode that is there, and that which went when a patch deleted the source."""
+        source = self.distribution.locate(path)
+        found = bytecode_of(self.interpreter, source)
+        for file in self._removed_bytecode:
+            if (level := level_of(self.interpreter, source, file)) is not None:
+                found.append(Bytecode(file, level))
+        return list(dict.fromkeys(found))
+
+    @cached_property
+    def _removed_bytecode(self) -> list[Path]:
+        return [self.distribution.root / row for row in self.ledger.rows if row.endswith(".pyc")]
 
     @cached_property
     def current(self) -> dict[str, bytes | None]:
@@ -43,19 +93,21 @@ class Installed:
         """Files that are the original again, as after `apt reinstall` or `git checkout`."""
         return {path for path in self._differing if self.current[path] == self.original(path)}
 
-    @property
+    @cached_property
     def modified(self) -> set[str]:
         """Files that hold something that we have neither written nor saved."""
         return self._differing - self.restored
 
     @cached_property
-    def out_of_step(self) -> dict[str, str]:
+    def out_of_date(self) -> dict[str, str]:
         """For each patched file that needs writing again, why."""
-        files = {p: data for p, data in self.current.items() if p not in self._differing}
+        intact = {path: data for path, data in self.current.items() if path not in self._differing}
         reasons = {path: f"{path} is the original again" for path in self.restored}
         reasons |= dict.fromkeys(self.modified, "a file has been changed since it was patched")
-        reasons |= {p: f"RECORD is wrong about {p}" for p in files if not self._is_listed(p)}
-        return reasons | self.old_bytecode(files)
+        reasons |= {
+            path: f"RECORD is wrong about {path}" for path in intact if not self._is_listed(path)
+        }
+        return reasons | self.old_bytecode(intact)
 
     def _is_listed(self, path: str) -> bool:
         distribution, data = self.distribution, self.current[path]
@@ -66,7 +118,9 @@ class Installed:
         is_elsewhere = distribution.locate(path) != distribution.root / path
         return data is None or is_elsewhere or bool(distribution.record.vouches_for(path, data))
 
-    def old_bytecode(self, files: dict[str, bytes | None]) -> dict[str, str]:
-        places = {self.distribution.locate(path): path for path in files}
-        old = with_old_bytecode(self.interpreter, {at: files[path] for at, path in places.items()})
-        return {places[at]: f"the bytecode of {places[at]} would run other code" for at in old}
+    def old_bytecode(self, contents: Contents) -> dict[str, str]:
+        """For each of these files whose bytecode is that of other content, a sentence saying so."""
+        paths = {self.distribution.locate(path): path for path in contents}
+        sources = {file: contents[path] for file, path in paths.items()}
+        old = [paths[file] for file in with_old_bytecode(self.interpreter, sources)]
+        return {path: f"the bytecode of {path} would run other code" for path in old}

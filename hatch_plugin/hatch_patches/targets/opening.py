@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from hatch_patches.model.errors import PatchesError
-from hatch_patches.targets.interpreter import Probe
+from hatch_patches.targets.probe import Probe
 
 if TYPE_CHECKING:
     from hatch_patches.targets.environment import Environment

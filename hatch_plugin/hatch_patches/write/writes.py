@@ -6,88 +6,41 @@ import os
 import stat
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import NamedTuple
 
 from hatch_patches.ledger.format import dump_ledger
 from hatch_patches.model.ledger import Applied, Ledger, PatchedFile, fingerprint
-from hatch_patches.model.problems import Problem
-from hatch_patches.model.state import State
-from hatch_patches.targets.bytecode import Bytecode, bytecode_of, level_of
+from hatch_patches.targets.bytecode import level_of
 from hatch_patches.targets.distribution import Distribution
+from hatch_patches.targets.files import Contents
 from hatch_patches.targets.installed import Installed
 from hatch_patches.targets.record import Record
 from hatch_patches.targets.unlisted import read_if_there
 from hatch_patches.write.journal import Write
 
-Contents = Mapping[str, bytes | None]
-
-
-class Compiled(NamedTuple):
-    bytecode: dict[Path, bytes | None]
-    """The bytecode files to rewrite or, for None, to remove."""
-    problems: list[Problem]
-
-
-def compile_in_target(installed: Installed, contents: Contents) -> Compiled:
-    """Has the target interpreter compile each new source, and rebuild the bytecode it had."""
-    caches = {path: _bytecode_for(installed, path) for path in contents}
-    jobs = [
-        (path, data, level)
-        for path, data in contents.items()
-        if data is not None and path.endswith(".py")
-        for level in sorted({0, *(cache.level or 0 for cache in caches[path])})
-    ]
-    answers = installed.interpreter.call("build", jobs)
-    built = {(path, level): answer for (path, _, level), answer in zip(jobs, answers, strict=True)}
-    compiled = Compiled({}, [])
-    for path, data in contents.items():
-        for file, level in caches[path]:
-            pyc = None if level is None else built.get((path, level))
-            compiled.bytecode[file] = pyc if isinstance(pyc, bytes) else None
-        complaint = built.get((path, 0))
-        # An original that does not compile can be what a patch was for.
-        if isinstance(complaint, tuple) and data != installed.original(path):
-            python = "Python {}.{}".format(*installed.interpreter.version)
-            message = f"the result would not compile on the target's {python}: {complaint[0]}"
-            lines = (data or b"").splitlines()[complaint[1] - 1 :][:1] if complaint[1] else []
-            shown = b"".join(lines).strip().decode(errors="replace")
-            hint = "correct the code that the patch puts there"
-            compiled.problems.append(Problem(State.REFUSED, message, hint, path, None, shown))
-    return compiled
-
-
-def _bytecode_for(installed: Installed, path: str) -> list[Bytecode]:
-    """The bytecode that is there, and that which went when a patch deleted the source."""
-    source = installed.distribution.locate(path)
-    found = bytecode_of(installed.interpreter, source)
-    for row in installed.ledger.rows:
-        file = installed.distribution.root / row
-        if (level := level_of(installed.interpreter, source, file)) is not None:
-            found.append(Bytecode(file, level))
-    return list(dict.fromkeys(found))
+NewBytecode = Mapping[Path, bytes | None]
 
 
 def writes_for(
     installed: Installed,
     applied: Mapping[str, Applied],
     contents: Contents,
-    compiled: Compiled,
+    bytecode: NewBytecode,
     neighbours: list[Distribution],
 ) -> list[Write]:
     """The writes that leave exactly the patches `applied` in place, given what must change."""
     distribution, before = installed.distribution, installed.ledger
     files = {
         path: _entry(installed, path, contents[path]) if path in contents else before.files[path]
-        for path in {path for one in applied.values() for path in one.files}
+        for path in {path for entry in applied.values() for path in entry.files}
     }
     record = _original_record(installed)
     current = {path: contents.get(path, installed.current.get(path)) for path in files}
-    rows = _list_in(record, installed, current, compiled)
+    rows = _update_record(record, installed, current, bytecode)
     ledger = dump_ledger(Ledger(before.version, applied, files, rows)) if applied else None
     if ledger:
         record.update(distribution.ledger_path, ledger)
 
-    writes = [Write(file, data) for file, data in compiled.bytecode.items()]
+    writes = [Write(file, data) for file, data in bytecode.items()]
     for path, data in contents.items():
         mode = before.files[path].mode if path in before.files else None
         writes.append(Write(distribution.locate(path), data, mode or 0o644))
@@ -117,13 +70,13 @@ def _original_record(installed: Installed) -> Record:
     return record
 
 
-def _list_in(
-    record: Record, installed: Installed, patched: Contents, compiled: Compiled
+def _update_record(
+    record: Record, installed: Installed, patched: Contents, bytecode: NewBytecode
 ) -> dict[str, tuple[int, str]]:
     """Makes RECORD true, and returns the rows that reverting must bring back."""
     distribution = installed.distribution
     gone = [distribution.locate(path) for path, data in patched.items() if data is None]
-    caches = {os.path.relpath(file, distribution.root): file for file in compiled.bytecode}
+    caches = {os.path.relpath(file, distribution.root): file for file in bytecode}
     goes_with_source = [
         row
         for row in {*caches, *installed.ledger.rows}
@@ -131,7 +84,7 @@ def _list_in(
         if level_of(installed.interpreter, source, distribution.root / row) is not None
     ]
     for row, file in caches.items():
-        pyc = compiled.bytecode[file]
+        pyc = bytecode[file]
         if pyc is None and row not in goes_with_source:
             record.remove(row)
         elif pyc is not None and record.algorithm(row):

@@ -108,9 +108,8 @@ def list_releases(package: str) -> tuple[list[Release], list[str]]:
     failures = re.findall(r"Could not fetch URL (?!\S+ 404 )(.*?)(?: - skipping)?$", log, re.M)
     if not best:
         said = failures[0] if failures else "" if "No matching distribution" in log else error
-        raise Unavailable(
-            f"pip finds no release of {package}{': ' * bool(said)}{said}\nhint: {_PIP_HINT}"
-        )
+        cause = f": {said}" if said else ""
+        raise Unavailable(f"pip finds no release of {package}{cause}\nhint: {_PIP_HINT}")
     return [best[version] for version in sorted(best)], failures
 
 

@@ -13,10 +13,13 @@ from zipfile import BadZipFile, ZipFile
 
 from hatch_patches.authoring.matrix import index
 from hatch_patches.authoring.matrix.index import Release, Unavailable
-from hatch_patches.authoring.matrix.trial import originals_in, try_patch
+from hatch_patches.authoring.matrix.trial import try_patch
 from hatch_patches.model.patch import Patch
+from hatch_patches.model.report import Error, Result, problems_as_json
 from hatch_patches.model.state import State
 from hatch_patches.plan.gates import in_range
+from hatch_patches.targets.archived import wheel_files
+from hatch_patches.targets.interpreter import Interpreter
 
 UNAVAILABLE = "unavailable"
 _DOWNLOADS_AT_ONCE = 4
@@ -27,7 +30,8 @@ class Row(NamedTuple):
     release: Release
     state: str
     message: str
-    files: tuple[str, ...] = ()
+    result: Result | None = None
+    """None if the release cannot be had."""
 
     @property
     def declared(self) -> bool:
@@ -45,10 +49,11 @@ class Row(NamedTuple):
             "package": self.release.package,
             "version": str(self.release.version),
             "state": self.state,
-            "files": self.files,
+            "files": self.result.files if self.result else (),
             "message": self.message,
             "ok": self.ok,
             "declared": self.declared,
+            **(problems_as_json(self.result) if self.result else {"code": UNAVAILABLE}),
         }
 
     def __str__(self) -> str:
@@ -72,24 +77,17 @@ class Matrix:
     columns: dict[tuple[str, str], list[Row]] = field(default_factory=dict)
     """By patch id and package, oldest release first."""
     warnings: list[str] = field(default_factory=list)
-    errors: list[str] = field(default_factory=list)
+    errors: list[Error] = field(default_factory=list)
 
     @property
     def rows(self) -> list[Row]:
         return [row for key in sorted(self.columns) for row in self.columns[key]]
 
-    @property
-    def ok(self) -> bool:
-        return not self.errors and all(row.ok for row in self.rows)
-
-    def as_json(self) -> dict[str, Any]:
-        fits = [
+    def fits(self) -> list[dict[str, Any]]:
+        return [
             {"id": patch_id, "package": package, "versions": ranges(rows, State.PENDING)}
             for (patch_id, package), rows in sorted(self.columns.items())
         ]
-        entries = [row.as_json() for row in self.rows]
-        notes = {"warnings": self.warnings, "errors": self.errors}
-        return {"ok": self.ok, "patches": entries, "fits": fits, **notes}
 
     def lines(self) -> Iterator[str]:
         for (patch_id, package), rows in sorted(self.columns.items()):
@@ -105,6 +103,7 @@ def build(
     patches: Sequence[Patch],
     packages: Sequence[str],
     versions: Sequence[str],
+    interpreter: Interpreter | None,
     progress: Callable[[str], None],
 ) -> Matrix:
     """Tries each patch on the releases that `versions`, or else its own range, selects."""
@@ -116,7 +115,7 @@ def build(
         try:
             releases, failures = index.list_releases(package)
         except Unavailable as error:
-            matrix.errors.append(str(error))
+            matrix.errors.append(Error(UNAVAILABLE, str(error)))
             continue
         listed.add(package)
         matrix.warnings += [f"releases may be missing: pip could not fetch {f}" for f in failures]
@@ -132,7 +131,7 @@ def build(
         downloads = [pool.submit(index.fetch, release) for release in wanted]
         for number, (release, download) in enumerate(zip(wanted, downloads, strict=True), 1):
             progress(f"[{number}/{len(wanted)}] {release.package} {release.version}")
-            for row in _rows(release, download, wanted[release]):
+            for row in _rows(release, download, wanted[release], interpreter):
                 matrix.columns.setdefault((row.patch.id, release.package), []).append(row)
     finally:
         pool.shutdown(cancel_futures=True)
@@ -140,11 +139,16 @@ def build(
     return matrix
 
 
-def _rows(release: Release, download: Future[Path], patches: Sequence[Patch]) -> list[Row]:
+def _rows(
+    release: Release,
+    download: Future[Path],
+    patches: Sequence[Patch],
+    interpreter: Interpreter | None,
+) -> list[Row]:
     try:
         with ZipFile(download.result()) as wheel:
-            files = originals_in(wheel, release)
-            attempts = [try_patch(patch, patches, release, files) for patch in patches]
+            files = wheel_files(wheel, release.package, str(release.version), interpreter)
+            results = [try_patch(files, patch, patches) for patch in patches]
     except Unavailable as error:
         return [Row(patch, release, UNAVAILABLE, str(error)) for patch in patches]
     except (BadZipFile, zlib.error, EOFError, NotImplementedError) as error:
@@ -152,9 +156,9 @@ def _rows(release: Release, download: Future[Path], patches: Sequence[Patch]) ->
         message = f"{release.filename} is damaged: {error}"
         return [Row(patch, release, UNAVAILABLE, message) for patch in patches]
     rows = []
-    for patch, attempt in zip(patches, attempts, strict=True):
-        message = "\n".join(map(str, attempt.problems)) or attempt.note or ", ".join(attempt.files)
-        rows.append(Row(patch, release, str(attempt.state), message, attempt.files))
+    for result in results:
+        message = "\n".join(map(str, result.problems)) or result.note or ", ".join(result.files)
+        rows.append(Row(result.definition, release, str(result.state), message, result))
     return rows
 
 
@@ -165,16 +169,14 @@ def _conclude(
         rows = [row for row in matrix.rows if row.patch is patch]
         missed = sum(row.state == UNAVAILABLE for row in rows)
         if wrong := [f"{r.release.package} {r.release.version}" for r in rows if not r.ok]:
-            more = f" and {len(wrong) - 3} more" * (len(wrong) > 3)
-            matrix.errors.append(
-                f"{patch.id} does not fit {', '.join(wrong[:3])}{more}, inside its `versions`\n"
-                "hint: narrow `versions` to what fits, or change the edits"
-            )
+            more = f" and {len(wrong) - 3} more" if len(wrong) > 3 else ""
+            message = f"{patch.id} does not fit {', '.join(wrong[:3])}{more}, inside its `versions`"
+            hint = "narrow `versions` to what fits, or change the edits"
+            matrix.errors.append(Error("gate-too-wide", f"{message}\nhint: {hint}"))
         elif missed == len(rows) and listed.intersection(patch.packages):
             selected = " or ".join(versions or patch.gate.versions)
-            matrix.errors.append(
-                f"{patch.id} was not tried: no wheel in {selected} can be had\n"
-                "hint: pass --versions to choose other releases"
-            )
+            message = f"{patch.id} was not tried: no wheel in {selected} can be had"
+            hint = "pass --versions to choose other releases"
+            matrix.errors.append(Error(UNAVAILABLE, f"{message}\nhint: {hint}"))
         elif missed:
             matrix.warnings.append(f"{patch.id} was not tried on {missed} of {len(rows)} releases")

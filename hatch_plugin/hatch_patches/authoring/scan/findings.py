@@ -97,7 +97,7 @@ class Inspection:
     def _provider(self, missing: Missing) -> Distribution | None:
         """The distribution whose module lacks the name; None for the standard library."""
         # Drafting loads the planner, which a scan that finds nothing does without.
-        from hatch_patches.authoring.drafts import owner_of
+        from hatch_patches.authoring.packages import owner_of
 
         if missing.holder in self.files:
             return self._distribution

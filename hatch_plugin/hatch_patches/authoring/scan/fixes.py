@@ -7,10 +7,11 @@ from pathlib import Path
 
 from packaging.version import InvalidVersion, Version
 
-from hatch_patches.authoring.drafts import Draft, Drafts, reason_of
+from hatch_patches.authoring.drafts import save_drafts
+from hatch_patches.authoring.proposals import Proposal, Proposals, reason_of
 from hatch_patches.authoring.scan.findings import THREAD_IMPORT, Finding
 from hatch_patches.model.problems import Problem
-from hatch_patches.patchfiles.writing import Table, gated_document, render, save
+from hatch_patches.patchfiles.writing import Table
 from hatch_patches.syntax.source import module_name
 from hatch_patches.targets.environment import Environment
 
@@ -22,36 +23,29 @@ def write_fixes(
 
     The patches have no check: nothing has been run, so none is known to pass.
     """
-    drafts = Drafts(environment)
+    proposals = Proposals(environment)
     outcomes: list[Path | str] = []
-    files = {}
+    drafts = []
     for finding in findings:
-        draft = finding.unsafe or _fitted(drafts, _draft(drafts, finding))
-        if not isinstance(draft, Draft):
-            outcomes.append(reason_of(draft) if isinstance(draft, Problem) else draft)
+        fitted = finding.unsafe or _fitted(proposals, _proposal(proposals, finding))
+        if not isinstance(fitted, Proposal):
+            outcomes.append(reason_of(fitted) if isinstance(fitted, Problem) else fitted)
             continue
-        drafts.kept.append(draft)
-        owner = finding.distribution
-        reason = f"In {finding.file}, {finding.message}."
-        keys = _trigger(environment, finding)
-        document = gated_document(owner.name, owner.version or "", reason, [draft.edit], keys=keys)
-        path = folder / f"{draft.patch_id}.toml"
-        files[path] = render(document)
-        outcomes.append(path)
-    save(files)
+        proposals.kept.append(fitted)
+        (draft,) = proposals.drafts([fitted], f"In {finding.file}, {finding.message}.")
+        drafts.append(draft._replace(keys=_trigger(environment, finding)))
+        outcomes.append(draft.file_in(folder))
+    save_drafts(drafts, folder)
     return outcomes
 
 
-def _fitted(drafts: Drafts, draft: Draft) -> Draft | Problem:
-    """A name that nothing uses cannot be deferred, but its import can go."""
-    fitted = drafts.fit(draft)
-    if isinstance(fitted, Problem) and "`remove-import`" in fitted.hint and "names" in draft.edit:
-        removal = drafts.fit(draft._replace(edit={**draft.edit, "op": "remove-import"}))
-        return removal if isinstance(removal, Draft) else fitted
-    return fitted
+def _fitted(proposals: Proposals, proposal: Proposal) -> Proposal | Problem:
+    """A name that nothing uses cannot be deferred, but its import can go: that is another `op`."""
+    may_set = ["keep-attributes", "op"] if "names" in proposal.edit else ["keep-attributes"]
+    return proposals.fit(proposal, may_set)
 
 
-def _draft(drafts: Drafts, finding: Finding) -> Draft:
+def _proposal(proposals: Proposals, finding: Finding) -> Proposal:
     place = {"files": finding.file, "module": finding.module}
     where = module_name(finding.file)
     edit: Table
@@ -64,10 +58,11 @@ def _draft(drafts: Drafts, finding: Finding) -> Draft:
         }
     else:
         name = f"missing-{next(iter(finding.names), finding.module)}-in-{where}"
-        names = [one for one in finding.names if one != "*"]
+        names = [imported for imported in finding.names if imported != "*"]
         listed = {"names": names if names[1:] else names[0]} if names else {}
         edit = {"op": "defer-import", **place, **listed}
-    return Draft(finding.distribution, drafts.new_id(finding.distribution, name, unique=True), edit)
+    patch_id = proposals.new_id(finding.distribution, name, unique=True)
+    return Proposal(finding.distribution, patch_id, edit)
 
 
 def _trigger(environment: Environment, finding: Finding) -> Table:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from hatch_patches.authoring.scan.modules import Modules
+from hatch_patches.targets import scripts
 from hatch_patches.targets.interpreter import Interpreter
 
 _REMOVED = {
@@ -85,5 +86,5 @@ def lacking(
 ) -> dict[tuple[str, str], list[str]]:
     """Of these modules and names, those that are really missing, with the names that are there."""
     asked = sorted(set(pairs))
-    answers = interpreter.call("names_instead", asked, script="stdlib_names")
+    answers = scripts.call(interpreter, "names_instead", asked, script="stdlib_names")
     return {pair: names for pair, names in zip(asked, answers, strict=True) if names is not None}

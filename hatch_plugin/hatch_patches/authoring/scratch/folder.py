@@ -7,6 +7,7 @@ import os
 import re
 import tempfile
 import zlib
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
@@ -17,10 +18,12 @@ from hatch_patches.ledger.format import parse_ledger
 from hatch_patches.model.errors import PatchesError
 from hatch_patches.model.patch import Patch
 from hatch_patches.model.problems import Refusal
-from hatch_patches.plan.originals import Originals
 from hatch_patches.syntax.source import MAX_BYTES
+from hatch_patches.targets.archived import Archived
 from hatch_patches.targets.environment import Environment
 from hatch_patches.targets.installed import Installed
+from hatch_patches.targets.interpreter import Interpreter
+from hatch_patches.targets.opening import open_environment
 from hatch_patches.write.journal import Journal
 
 # An archive, so that a search and replace over the folder cannot change the originals too.
@@ -30,10 +33,8 @@ _LITTER = re.compile(r"(^|/)[.#]|~$|\.(orig|rej|bak|sw[op])$")
 
 
 class Scratch(NamedTuple):
-    package: str
-    version: str
-    originals: Originals
-    applied: dict[str, Patch]
+    files: Archived
+    applied: list[Patch]
     """The patches that the environment had when the copy was made."""
     changes: dict[str, bytes | None]
     """The files that differ from the originals; None for a deleted one."""
@@ -47,10 +48,15 @@ def find_installed(environment: Environment, name: str) -> Installed:
     try:
         if Journal(distribution).interrupted:
             hint = "run `patches apply` or `patches revert` first"
-            raise PatchesError(f"a run that was writing {name} was interrupted", hint, exit_code=1)
+            raise PatchesError(
+                f"a run that was writing {name} was interrupted",
+                hint,
+                exit_code=1,
+                code="interrupted",
+            )
         return open_installed(distribution, environment.interpreter)
     except Refusal as refusal:
-        raise PatchesError(str(refusal.problem), exit_code=1) from None
+        raise PatchesError(str(refusal.problem), exit_code=1, code=refusal.problem.code) from None
 
 
 def make_copy(installed: Installed, folder: Path | None) -> Path:
@@ -64,10 +70,13 @@ def make_copy(installed: Installed, folder: Path | None) -> Path:
         raise PatchesError(f"{folder} exists and is not an empty folder", "choose another --dir")
     folder.mkdir(parents=True, exist_ok=True)
 
+    left_out = []
     with ZipFile(folder / BASELINE, "w", ZIP_DEFLATED, compresslevel=1) as archive:
         for path in sorted(installed.original_paths()):
             data = None if _COMPILED.search(path) else installed.original(path)
-            if data is not None and len(data) <= MAX_BYTES:
+            if data is None or len(data) > MAX_BYTES:
+                left_out.append(path)
+            else:
                 (folder / path).parent.mkdir(parents=True, exist_ok=True)
                 (folder / path).write_bytes(data)
                 archive.writestr(f"files/{path}", data)
@@ -76,6 +85,8 @@ def make_copy(installed: Installed, folder: Path | None) -> Path:
             "version": distribution.version,
             "python": installed.interpreter.version,
             "metadata": distribution.metadata_path,
+            "executable": installed.interpreter.executable,
+            "left-out": [path for path in left_out if distribution.locate(path).exists()],
         }
         archive.writestr("about.json", json.dumps(about))
         if installed.ledger.applied:
@@ -83,10 +94,11 @@ def make_copy(installed: Installed, folder: Path | None) -> Path:
     return folder
 
 
-def read_copy(folder: Path) -> Scratch:
+def read_copy(folder: Path, interpreter: Interpreter | None) -> Scratch:
+    """`interpreter` is to compile the changes; by default, that of the copied environment."""
     hint = "name the folder that `patches edit PACKAGE` printed"
     if not (folder / BASELINE).is_file():
-        above = next((one for one in folder.resolve().parents if (one / BASELINE).is_file()), None)
+        above = next((up for up in folder.resolve().parents if (up / BASELINE).is_file()), None)
         raise PatchesError(f"{folder} is not a scratch copy", f"name {above}" if above else hint)
     try:
         with ZipFile(folder / BASELINE) as archive:
@@ -96,7 +108,15 @@ def read_copy(folder: Path) -> Scratch:
             ledger = archive.read("ledger") if "ledger" in names else None
         package, version = about["package"], about["version"]
         applied = parse_ledger(ledger, BASELINE, package, hint).applied if ledger else {}
-        originals = Originals(before.keys, before.get, tuple(about["python"]), about["metadata"])
+        files = Archived(
+            package,
+            version,
+            tuple(about["python"]),
+            about["metadata"],
+            {*before, *about.get("left-out", ())},
+            before.get,
+            interpreter or _interpreter_at(about.get("executable")),
+        )
     except (BadZipFile, zlib.error, KeyError, TypeError, ValueError, Refusal):
         hint = "run `patches edit` again, and copy your changes over"
         raise PatchesError(f"{folder / BASELINE} is damaged", hint) from None
@@ -109,8 +129,14 @@ def read_copy(folder: Path) -> Scratch:
         for path in sorted({*before, *after})
         if before.get(path) != after.get(path)
     }
-    patches = {patch_id: one.patch for patch_id, one in applied.items()}
-    return Scratch(package, version, originals, patches, changes, ignored)
+    return Scratch(files, [entry.patch for entry in applied.values()], changes, ignored)
+
+
+def _interpreter_at(executable: str | None) -> Interpreter | None:
+    """None if it is gone: a copy may be committed on another machine."""
+    with suppress(PatchesError):
+        return open_environment(executable).interpreter if executable else None
+    return None
 
 
 def _paths_in(folder: Path) -> set[str]:

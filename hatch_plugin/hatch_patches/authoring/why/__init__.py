@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
-from pathlib import Path
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from hatch_patches.authoring.why.failures import Failure, failures_of
 from hatch_patches.authoring.why.routes import Route, Routes
-from hatch_patches.checks.trace import Hop, Trace, is_within, show_chain, trace_import
+from hatch_patches.checks.trace import Hop, Trace, is_within, trace_import
 from hatch_patches.checks.verdicts import misspelt
 from hatch_patches.model.errors import PatchesError
-from hatch_patches.model.problems import Refusal
 from hatch_patches.targets.environment import Environment
 from hatch_patches.targets.imports import locate
 
@@ -55,13 +53,6 @@ class Explanation:
         return Cost(seconds, len(inside))
 
 
-@dataclass(frozen=True)
-class Written:
-    files: list[Path] = field(default_factory=list)
-    error: str = ""
-    """Why there are no files, or why they are not enough."""
-
-
 def explain(environment: Environment, module: str, wanted: str, timeout: float) -> Explanation:
     interpreter = environment.interpreter
     trace = trace_import(interpreter, module, timeout)
@@ -85,43 +76,3 @@ def explain(environment: Environment, module: str, wanted: str, timeout: float) 
         failures_of(trace, wanted),
         exists=wanted in trace.loaded or locate(interpreter, wanted) is not None,
     )
-
-
-def write_cuts(
-    environment: Environment, explanation: Explanation, folder: Path, timeout: float
-) -> Written:
-    from hatch_patches.authoring.why.cuts import Cutter, Uncut
-    from hatch_patches.patchfiles.writing import gated_document, render, save
-
-    module, wanted, before = explanation.module, explanation.wanted, explanation.trace
-    if wanted in before.preloaded:
-        return Written(error=f"no patch can help: {wanted} is loaded when the interpreter starts")
-    if is_within(module, wanted):
-        return Written(error=f"no patch can help: importing {module} is importing {wanted}")
-    try:
-        cut = Cutter(environment, module, wanted, timeout).cut(before)
-    except Refusal as refusal:
-        return Written(error=f"nothing is written: the edits do not fit: {refusal.problem}")
-    if isinstance(cut, Uncut):
-        lines = ["nothing is written: no hop of this route can be cut"]
-        for hop, shown in zip(cut.route, show_chain(cut.route), strict=True):
-            lines += [f"  {shown}", *(f"    {why}" for why in [cut.reasons.get(hop)] if why)]
-        hint = "change the code that needs it at import, with `replace-code` or `patches edit`"
-        return Written(error="\n".join([*lines, f"hint: {hint}"]))
-
-    error = ""
-    if cut.drafts and cut.after.failure:
-        detail = "".join(f"\n  {line}" for line in cut.after.detail.splitlines())
-        error = f"with the routes cut, `import {module}` {cut.after.failure}{detail}"
-        if not before.failure:
-            return Written(error=f"nothing is written: {error}")
-        error += "\nhint: so the patch has no check; mend this too, then add one"
-    checks = [] if cut.after.failure else [{"import": module, "must-not-load": wanted}]
-    reason = f"Importing {module} need not load {wanted}."
-    files = {}
-    for patch_id, owner in {draft.patch_id: draft.distribution for draft in cut.drafts}.items():
-        edits = [draft.edit for draft in cut.drafts if draft.patch_id == patch_id]
-        document = gated_document(owner.name, owner.version or "", reason, edits, checks)
-        files[folder / f"{patch_id}.toml"] = render(document)
-    save(files)
-    return Written(list(files), error)

@@ -3,14 +3,15 @@
 from argparse import ArgumentParser, Namespace
 
 from hatch_patches import api
-from hatch_patches.cli import options, output
+from hatch_patches.cli import options
+from hatch_patches.cli.output import Outcome, outcome_of
 
 
 def configure(parser: ArgumentParser) -> None:
     options.add_run_options(parser, "--dry-run", "--strict", "--no-checks", "--prune", "--force")
 
 
-def run(arguments: Namespace) -> int:
+def run(arguments: Namespace) -> Outcome:
     report = api.apply(
         arguments.ids,
         dry_run=arguments.dry_run,
@@ -20,4 +21,4 @@ def run(arguments: Namespace) -> int:
         force=arguments.force,
         **options.where(arguments),
     )
-    return output.print_report(report, as_json=arguments.json)
+    return outcome_of(report)

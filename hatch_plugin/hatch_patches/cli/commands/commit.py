@@ -4,9 +4,14 @@ import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from hatch_patches.cli import options, output
+from hatch_patches.authoring.drafts import Draft, id_from_reason, save_drafts
+from hatch_patches.authoring.scratch.drafting import real_changes, with_changes
+from hatch_patches.authoring.scratch.folder import read_copy
+from hatch_patches.cli import options
+from hatch_patches.cli.output import Outcome
 from hatch_patches.model.errors import PatchesError
 from hatch_patches.model.keys import PATH, BadValue
+from hatch_patches.model.report import Result
 from hatch_patches.model.state import State
 
 
@@ -22,7 +27,7 @@ def configure(parser: ArgumentParser) -> None:
         metavar="FOLDER",
         help="where to save it (default: ./patches)",
     )
-    options.add_environment_options(parser)  # Unused: the copy holds all that is needed.
+    options.add_environment_options(parser)
     options.add_flags(parser, "--json")
 
 
@@ -47,32 +52,46 @@ def _id(given: str) -> str:
     return patch_id
 
 
-def run(arguments: Namespace) -> int:
-    from hatch_patches.authoring.scratch.drafting import default_id, draft
-    from hatch_patches.authoring.scratch.folder import read_copy
-    from hatch_patches.patchfiles.writing import save
-
-    scratch = read_copy(arguments.folder)
+def run(arguments: Namespace) -> Outcome:
+    files, applied, changed, ignored = read_copy(
+        arguments.folder, options.named_interpreter(arguments)
+    )
     if arguments.patches.resolve().is_relative_to(arguments.folder.resolve()):
         hint = "run this from your project, or pass --patches FOLDER"
         raise PatchesError(f"{arguments.patches} is inside the scratch copy", hint)
     reason = _reason(arguments.reason)
-    patch_id = _id(arguments.id or default_id(scratch.package, reason))
-    keys = {"upstream": arguments.upstream} if arguments.upstream else {}
-    made = draft(scratch, patch_id, reason, keys)
-    files = {arguments.patches / name: data for name, data in made.files.items()}
-    save(files, "delete it to replace it, or choose another --id")
+    patch_id = _id(arguments.id or id_from_reason(files.name, reason))
+    if not (changes := real_changes(files, changed)):
+        hint = "edit its files first; other line ends alone do not count"
+        raise PatchesError(
+            "nothing has changed in the scratch copy", hint, exit_code=1, code="no-change"
+        )
 
-    ignored = ", ".join(scratch.ignored[:5]) + ", ..." * (len(scratch.ignored) > 5)
-    warnings = [*made.warnings, *[f"left out hidden and backup files: {ignored}"] * bool(ignored)]
-    for warning in warnings:
-        output.say(f"warning: {warning}", bad=True)
-    message = f"wrote {', '.join(map(str, files))}"
-    if arguments.json:
-        entry = {"id": patch_id, "package": scratch.package, "version": scratch.version}
-        outcome = {"state": State.PENDING, "files": made.changed, "message": message}
-        output.print_json({"ok": True, "patches": [{**entry, **outcome}], "warnings": warnings})
-    else:
-        output.say(f"{patch_id} changes {', '.join(made.changed)}\n{message}")
-        output.say("hint: the environment is unchanged until you run `patches apply`")
-    return 0
+    keys = {"upstream": arguments.upstream} if arguments.upstream else {}
+    draft, collisions = with_changes(
+        Draft(files, patch_id, reason, [], keys=keys), changes, applied
+    )
+    written = save_drafts(
+        [draft], arguments.patches, "delete it to replace it, or choose another --id"
+    )
+
+    warnings = []
+    if collisions:
+        warnings.append(
+            f"it changes the same lines as an applied patch, so {', '.join(collisions)} would "
+            f"drift beside the others; make one patch of it and {', '.join(p.id for p in applied)}"
+        )
+    if ignored:
+        shown = [*ignored[:5], "..."] if len(ignored) > 5 else ignored
+        warnings.append(f"left out hidden and backup files: {', '.join(shown)}")
+    note = f"wrote {', '.join(map(str, written))}"
+    result = Result(draft.patch(), files.name, files.version, State.PENDING, tuple(changes), note)
+    return Outcome(
+        [
+            f"{patch_id} changes {', '.join(changes)}",
+            note,
+            "hint: the environment is unchanged until you run `patches apply`",
+        ],
+        warnings=warnings,
+        patches=[result.as_json()],
+    )

@@ -3,19 +3,21 @@
 from argparse import ArgumentParser, Namespace
 
 from hatch_patches import api
-from hatch_patches.cli import options, output
+from hatch_patches.cli import options
+from hatch_patches.cli.output import Outcome, outcome_of
 
 
 def configure(parser: ArgumentParser) -> None:
     options.add_run_options(parser)
 
 
-def run(arguments: Namespace) -> int:
+def run(arguments: Namespace) -> Outcome:
     report = api.diff(arguments.ids, **options.where(arguments))
-    for text, _ in report.blocks():
-        output.say(text, bad=True)  # Standard output is for the diff alone.
-    if arguments.json:
-        output.print_json({**report.as_json(), "diff": report.diff.decode(errors="replace")})
-    else:
-        output.print_diff(report.diff)
-    return 0 if report.ok else 1
+    outcome = outcome_of(report)
+    return outcome._replace(
+        text=(),  # Standard output is for the diff alone.
+        diff=report.diff,
+        log=[*outcome.text, *outcome.log, *([outcome.closing] if report.ok else [])],
+        closing="" if report.ok else outcome.closing,
+        fields={"diff": report.diff.decode(errors="replace")},
+    )

@@ -1,11 +1,13 @@
 """`patches edit`."""
 
 import shlex
-import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from hatch_patches.cli import options, output
+from hatch_patches.authoring.scratch.folder import find_installed, make_copy
+from hatch_patches.cli import options
+from hatch_patches.cli.output import Outcome
+from hatch_patches.write.lock import locked
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -17,23 +19,19 @@ def configure(parser: ArgumentParser) -> None:
     options.add_flags(parser, "--json")
 
 
-def run(arguments: Namespace) -> int:
-    from hatch_patches.authoring.scratch.folder import find_installed, make_copy
-    from hatch_patches.write.lock import locked
-
+def run(arguments: Namespace) -> Outcome:
     environment = options.chosen_environment(arguments)
     with locked(environment.folders, exclusive=False):
         installed = find_installed(environment, arguments.package)
         folder = make_copy(installed, arguments.dir).absolute()
 
-    copied = f"{installed.distribution.name} {installed.distribution.version}"
-    without = f", without {', '.join(installed.ledger.applied)}" * bool(installed.ledger.applied)
-    # Only the folder goes to stdout, for `cd "$(patches edit PACKAGE)"`.
-    print(f"copied {copied} from {environment}{without}", file=sys.stderr)
+    copied = f"copied {installed.name} {installed.version} from {environment}"
+    if installed.ledger.applied:
+        copied += f", without {', '.join(installed.ledger.applied)}"
     command = f'patches commit {shlex.quote(str(folder))} --reason "..."'
-    print(f"edit the copy, then run: {command}", file=sys.stderr)
-    if arguments.json:
-        output.print_json({"ok": True, "patches": [], "directory": str(folder)})
-    else:
-        print(folder)
-    return 0
+    return Outcome(
+        [str(folder)],  # Only the folder goes to stdout, for `cd "$(patches edit PACKAGE)"`.
+        log=[copied, f"edit the copy, then run: {command}"],
+        environment=str(environment),
+        fields={"directory": str(folder)},
+    )

@@ -2,7 +2,8 @@
 
 from argparse import ArgumentParser, Namespace
 
-from hatch_patches.cli import options, output
+from hatch_patches.cli import options
+from hatch_patches.cli.output import Outcome
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -11,13 +12,11 @@ def configure(parser: ArgumentParser) -> None:
     options.add_flags(parser, "--json")
 
 
-def run(arguments: Namespace) -> int:
+def run(arguments: Namespace) -> Outcome:
     patches = options.chosen_patches(arguments, lint=True)
-    if arguments.json:
-        # With no environment there is no version and no state.
-        blank: dict[str, object] = {"version": None, "state": None, "files": [], "message": ""}
-        entries = [{"id": patch.id, "package": patch.packages[0], **blank} for patch in patches]
-        output.print_json({"ok": True, "patches": entries})
-    else:
-        output.say(f"{len(patches)} patch{' is' if len(patches) == 1 else 'es are'} valid")
-    return 0
+    # With no environment there is no version and no state.
+    blank: dict[str, object] = {"version": None, "state": None, "files": [], "message": ""}
+    return Outcome(
+        ["1 patch is valid" if len(patches) == 1 else f"{len(patches)} patches are valid"],
+        patches=[{"id": p.id, "package": p.packages[0], **blank, "ok": True} for p in patches],
+    )

@@ -1,10 +1,13 @@
 """`patches matrix`."""
 
-import sys
 from argparse import ArgumentParser, Namespace
 
-from hatch_patches.cli import options, output
+from hatch_patches.authoring.matrix.table import build
+from hatch_patches.cli import options
+from hatch_patches.cli.output import Outcome, progress
 from hatch_patches.model.errors import PatchesError, did_you_mean
+from hatch_patches.model.gate_keys import PACKAGE, SPECIFIER
+from hatch_patches.model.keys import BadValue
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -27,11 +30,7 @@ def configure(parser: ArgumentParser) -> None:
     options.add_flags(parser, "--json")
 
 
-def run(arguments: Namespace) -> int:
-    from hatch_patches.authoring.matrix.table import build
-    from hatch_patches.model.gate_keys import PACKAGE, SPECIFIER
-    from hatch_patches.model.keys import BadValue
-
+def run(arguments: Namespace) -> Outcome:
     try:
         versions = [SPECIFIER.clean(text) for text in arguments.versions]
         only = {PACKAGE.clean(name) for name in arguments.package}
@@ -43,13 +42,13 @@ def run(arguments: Namespace) -> int:
         raise PatchesError(f"no patch is for {name}", did_you_mean(name, known))
     patches = [patch for patch in patches if (only or known).intersection(patch.packages)]
 
-    matrix = build(patches, sorted(only or known), versions, lambda s: print(s, file=sys.stderr))
-    if arguments.json:
-        output.print_json(matrix.as_json())
-    else:
-        for line in matrix.lines():
-            output.say(line)
-    for label, notes in (("warning", matrix.warnings), ("error", matrix.errors)):
-        for note in notes:
-            output.say(f"{label}: {note}", bad=True)
-    return 0 if matrix.ok else 1
+    interpreter = options.named_interpreter(arguments)
+    matrix = build(patches, sorted(only or known), versions, interpreter, progress)
+    return Outcome(
+        list(matrix.lines()),
+        warnings=matrix.warnings,
+        errors=[error.message for error in matrix.errors],
+        code=matrix.errors[0].code if matrix.errors else None,
+        patches=[row.as_json() for row in matrix.rows],
+        fields={"fits": matrix.fits()},
+    )

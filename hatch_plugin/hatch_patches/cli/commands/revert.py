@@ -3,13 +3,14 @@
 from argparse import ArgumentParser, Namespace
 
 from hatch_patches import api
-from hatch_patches.cli import options, output
+from hatch_patches.cli import options
+from hatch_patches.cli.output import Outcome, outcome_of
 
 
 def configure(parser: ArgumentParser) -> None:
     options.add_run_options(parser, "--force")
 
 
-def run(arguments: Namespace) -> int:
+def run(arguments: Namespace) -> Outcome:
     report = api.revert(arguments.ids, force=arguments.force, **options.where(arguments))
-    return output.print_report(report, as_json=arguments.json)
+    return outcome_of(report)

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from hatch_patches.authoring.scan import scan
 from hatch_patches.authoring.scan.findings import Finding
-from hatch_patches.cli import options, output
+from hatch_patches.cli import options
+from hatch_patches.cli.output import Outcome
 from hatch_patches.model.report import counted
 
 
@@ -19,7 +20,7 @@ def configure(parser: ArgumentParser) -> None:
     options.add_flags(parser, "--json")
 
 
-def run(arguments: Namespace) -> int:
+def run(arguments: Namespace) -> Outcome:
     environment = options.chosen_environment(arguments)
     findings, files, warnings = scan(environment, arguments.packages)
     fixes: Sequence[Path | str | None] = [None] * len(findings)
@@ -27,26 +28,31 @@ def run(arguments: Namespace) -> int:
         from hatch_patches.authoring.scan.fixes import write_fixes
 
         fixes = write_fixes(environment, findings, arguments.write.expanduser())
-    for warning in warnings:
-        output.say(f"warning: {warning}", bad=True)
-    if arguments.json:
-        entries = [_entry(*pair) for pair in zip(findings, fixes, strict=True)]
-        output.print_json({"ok": not findings, "patches": [], "files": files, "findings": entries})
-    else:
-        output.say(f"environment: {environment}")
-        for finding, fix in zip(findings, fixes, strict=True):
-            output.say(f"{finding.file}:{finding.line}: {finding.kind}: {finding.message}")
-            output.say(f"  hint: {finding.hint}")
-            if fix:
-                output.say(f"  wrote {fix}" if isinstance(fix, Path) else f"  no safe fix: {fix}")
-        count = counted(len(findings), "finding") if findings else "no findings"
-        output.say(f"{count} in {counted(files, 'file')}")
-    return 1 if findings else 0
+    text = [f"environment: {environment}"]
+    for finding, fix in zip(findings, fixes, strict=True):
+        text.append(f"{finding.file}:{finding.line}: {finding.kind}: {finding.message}")
+        text.append(f"  hint: {finding.hint}")
+        if fix:
+            text.append(f"  wrote {fix}" if isinstance(fix, Path) else f"  no safe fix: {fix}")
+    count = counted(len(findings), "finding") if findings else "no findings"
+    return Outcome(
+        [*text, f"{count} in {counted(files, 'file')}"],
+        warnings=warnings,
+        code="findings" if findings else None,
+        environment=str(environment),
+        fields={"files": files, "findings": list(map(_entry, findings, fixes))},
+    )
 
 
 def _entry(finding: Finding, fix: Path | str | None) -> dict[str, object]:
-    keys = ("kind", "file", "line", "module", "names", "message", "hint")
-    return {key: getattr(finding, key) for key in keys} | {
+    return {
+        "kind": finding.kind,
+        "file": finding.file,
+        "line": finding.line,
+        "module": finding.module,
+        "names": finding.names,
+        "message": finding.message,
+        "hint": finding.hint,
         "package": finding.distribution.name,
         "patch": str(fix) if isinstance(fix, Path) else None,
         "no_patch_because": fix if isinstance(fix, str) else None,

@@ -6,9 +6,12 @@ from typing import Any
 
 from hatch_patches.authoring import why
 from hatch_patches.authoring.why import wording
-from hatch_patches.cli import options, output
+from hatch_patches.authoring.why.writing import write_cuts
+from hatch_patches.cli import options
+from hatch_patches.cli.output import Outcome
 from hatch_patches.model.keys import DOTTED, BadValue
 from hatch_patches.model.patch import Check
+from hatch_patches.model.report import Error
 
 
 def _module(text: str) -> Any:
@@ -44,29 +47,26 @@ def configure(parser: ArgumentParser) -> None:
     options.add_flags(parser, "--json")
 
 
-def run(arguments: Namespace) -> int:
+def run(arguments: Namespace) -> Outcome:
     environment = options.chosen_environment(arguments)
     found = why.explain(environment, arguments.module, arguments.wanted, arguments.timeout)
-    if not arguments.json:
-        output.say(f"environment: {environment}")
-        output.say("\n\n".join(wording.paragraphs(found, all_hops=arguments.all)))
-    errors = [wording.fatal(found)] if found.trace.failure else []
-    for error in errors:
-        output.say(f"\n{error}", bad=True)
-
-    written = why.Written()
+    paragraphs = list(wording.paragraphs(found, all_hops=arguments.all))
+    failure = wording.fatal(found) if found.trace.failure else ""
+    error = Error("import-failed", failure.removeprefix("error: ")) if failure else None
+    log: list[str] = []
+    files: list[Path] = []
     if arguments.write and found.routes:
-        written = why.write_cuts(
-            environment, found, arguments.write.expanduser(), arguments.timeout
-        )
-        errors = [f"error: {written.error}"] if written.error else []
-        if written.files and not arguments.json:
-            output.say("".join(f"\nwrote {file}" for file in written.files))
-        for error in errors:
-            output.say(f"\n{error}", bad=True)
-    if arguments.json:
-        files = [str(file) for file in written.files]
-        errors = [error.removeprefix("error: ") for error in errors]
-        outcome = {"written": files, "errors": errors}
-        output.print_json({"ok": not errors, "patches": [], **wording.as_json(found), **outcome})
-    return 1 if errors else 0
+        # The patches may mend the import, and then its failure is no error of this command.
+        log = [failure] if failure else []
+        folder = arguments.write.expanduser()
+        files, error = write_cuts(environment, found, folder, arguments.timeout)
+    if files:
+        paragraphs.append("\n".join(f"wrote {file}" for file in files))
+    return Outcome(
+        [f"environment: {environment}", "\n\n".join(paragraphs)],
+        log=log,
+        errors=[error.message] if error else [],
+        code=error.code if error else None,
+        environment=str(environment),
+        fields={**wording.as_json(found), "written": list(map(str, files))},
+    )

@@ -1,0 +1,65 @@
+"""`patches why --write`: saves the edits that cut every route, with a check that holds them cut."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from textwrap import indent
+from typing import NamedTuple
+
+from hatch_patches.authoring.drafts import save_drafts
+from hatch_patches.authoring.proposals import Proposals
+from hatch_patches.authoring.why import Explanation
+from hatch_patches.authoring.why.cuts import Cutter, Uncut
+from hatch_patches.checks.trace import is_within, show_chain
+from hatch_patches.model.problems import Refusal
+from hatch_patches.model.report import Error
+from hatch_patches.targets.environment import Environment
+
+
+class Written(NamedTuple):
+    files: list[Path]
+    error: Error | None
+    """Why there are no files, or why they are not enough."""
+
+
+def write_cuts(
+    environment: Environment, explanation: Explanation, folder: Path, timeout: float
+) -> Written:
+    module, wanted, before = explanation.module, explanation.wanted, explanation.trace
+    if wanted in before.preloaded:
+        return _nothing(f"no patch can help: {wanted} is loaded when the interpreter starts")
+    if is_within(module, wanted):
+        return _nothing(f"no patch can help: importing {module} is importing {wanted}")
+    proposals = Proposals(environment)
+    try:
+        after = Cutter(environment, proposals, module, wanted, timeout).cut(before)
+    except Refusal as refusal:
+        return _nothing(f"nothing is written: the edits do not fit: {refusal.problem}")
+    if isinstance(after, Uncut):
+        return _nothing(_why_uncut(after))
+
+    error = None
+    if proposals.kept and after.failure:
+        detail = indent(after.detail, "  ")
+        failure = f"with the routes cut, `import {module}` {after.failure}\n{detail}".rstrip()
+        if not before.failure:
+            return _nothing(f"nothing is written: {failure}")
+        hint = "so the patch has no check; mend this too, then add one"
+        error = Error("import-failed", f"{failure}\nhint: {hint}")
+    checks = [] if after.failure else [{"import": module, "must-not-load": wanted}]
+    drafts = proposals.drafts(proposals.kept, f"Importing {module} need not load {wanted}.")
+    return Written(save_drafts([draft._replace(checks=checks) for draft in drafts], folder), error)
+
+
+def _nothing(message: str) -> Written:
+    return Written([], Error("no-safe-cut", message))
+
+
+def _why_uncut(uncut: Uncut) -> str:
+    lines = ["nothing is written: no hop of this route can be cut"]
+    for hop, shown in zip(uncut.route, show_chain(uncut.route), strict=True):
+        lines.append(f"  {shown}")
+        if reason := uncut.reasons.get(hop):
+            lines.append(f"    {reason}")
+    hint = "change the code that needs it at import, with `replace-code` or `patches edit`"
+    return "\n".join([*lines, f"hint: {hint}"])

@@ -1,0 +1,114 @@
+"""What, in an environment, stands in the way of writing a file or of trusting it."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from hatch_patches.engine.ledgers import open_installed
+from hatch_patches.engine.preflight import not_loaded
+from hatch_patches.model.problems import Problem, Refusal, refused
+from hatch_patches.model.state import State
+from hatch_patches.targets.distribution import Distribution
+from hatch_patches.targets.environment import Environment
+from hatch_patches.targets.files import Contents, is_patchable
+from hatch_patches.targets.installed import Installed
+
+
+def modified(installed: Installed, paths: Iterable[str]) -> Iterator[Problem]:
+    """A problem for each of `paths` that someone has changed since it was patched."""
+    for path in sorted(installed.modified.intersection(paths)):
+        happened = "deleted" if installed.current[path] is None else "changed"
+        message = f"the file has been {happened} since it was patched"
+        hint = (
+            f"{installed.distribution.how_to_reset}, then apply again; "
+            "or pass --force to `apply` or `revert`, which discards that change"
+        )
+        yield Problem(State.MODIFIED, message, hint, path, code="modified")
+
+
+def hidden_by_another_copy(installed: Installed, paths: Sequence[str]) -> Iterator[Problem]:
+    """That upstream has fixed these files is no help if another copy of the package is imported."""
+    for path in {path.partition("/")[0]: path for path in paths}.values():
+        other = installed.distribution.shadow(installed.interpreter, path)
+        if other and other.parent != installed.distribution.locate(path).parent:
+            yield from not_loaded(installed, [path], ())
+
+
+def unwritable(
+    installed: Installed, paths: Iterable[str], allow_editable: bool
+) -> Iterator[Problem]:
+    distribution, name = installed.distribution, installed.name
+    for path in paths:
+        if is_patchable(path, installed.metadata_path):
+            yield from _blocked(installed, path)
+        if distribution.editable and path != installed.metadata_path and not allow_editable:
+            file = distribution.locate(path)
+            message = f"{name} is an editable install, so this would change its sources at {file}"
+            yield refused(
+                "editable", path, message, "pass --allow-editable if that is what you want"
+            )
+
+
+def _blocked(installed: Installed, path: str) -> Iterator[Problem]:
+    distribution, name = installed.distribution, installed.name
+    file = distribution.locate(path)
+    is_new = path not in installed.ledger.files and installed.original(path) is None
+    if link := distribution.linked_folder(path) or _linked_cache(file):
+        message = f"{link} is a link to {link.resolve()}, so the write would leave {name}"
+        yield refused("linked-folder", path, message, "replace the link by a copy of the folder")
+    elif is_new and os.path.lexists(file):
+        message = f"something is there already, and it is not a file of {name}"
+        hint = "name the distribution that owns it as `package`, or choose another path"
+        yield refused("path-taken", path, message, hint)
+    elif is_new and (blocker := next(filter(Path.is_file, file.parents), None)):
+        message = f"{blocker} is a file, not a folder"
+        yield refused("path-taken", path, message, "choose another path")
+
+
+def _linked_cache(file: Path) -> Path | None:
+    cache = file.parent / "__pycache__"
+    return cache if file.suffix == ".py" and cache.is_symlink() else None
+
+
+def in_foreign_package(
+    environment: Environment, installed: Installed, contents: Contents
+) -> Iterator[Problem]:
+    """A problem for each new file that would go into a package of another distribution."""
+    distribution = installed.distribution
+    for path in contents:
+        if contents[path] is None or path in installed.ledger.files or path in distribution.files:
+            continue
+        folders = path.split("/")[:-1]
+        inits = [
+            "/".join([*folders[:depth], "__init__.py"]) for depth in range(len(folders), 0, -1)
+        ]
+        init = next((init for init in inits if distribution.locate(init).exists()), None)
+        if init and init not in distribution.files:
+            owners = [other.name for other in environment.neighbours(distribution, [init])]
+            owner = next(iter(owners), "another distribution")
+            message = f"{init.removesuffix('/__init__.py')} is a package of {owner}"
+            yield refused(
+                "off-limits", path, message, f"a patch writes only inside {installed.name}"
+            )
+
+
+def patched_by_neighbours(
+    installed: Installed, neighbours: Iterable[Distribution], paths: Iterable[str]
+) -> Iterator[Problem]:
+    """A problem for each file that is in another ledger: two cannot both know its original."""
+    new = set(paths) - set(installed.ledger.files)
+    for neighbour in neighbours:
+        with suppress(Refusal):  # A damaged ledger is reported for its own distribution.
+            theirs = open_installed(neighbour, installed.interpreter)
+            patched = set(theirs.ledger.files) - theirs.modified - theirs.restored
+            for path in sorted(patched & new):
+                yield shared_with(neighbour, path)
+
+
+def shared_with(neighbour: Distribution, path: str) -> Problem:
+    message = f"{neighbour.name} owns this file too, and has a patch for it"
+    hint = f'give every patch of this file the same `package`: "{neighbour.name}"'
+    return refused("shared-file", path, message, hint)

@@ -1,0 +1,89 @@
+"""A distribution's files in an archive: a wheel, or the originals of a scratch copy."""
+
+from __future__ import annotations
+
+import re
+import sys
+import warnings
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from zipfile import BadZipFile, ZipFile
+
+from hatch_patches.in_target.bytecode import build
+from hatch_patches.targets import scripts
+from hatch_patches.targets.files import Compiled, Contents, is_patchable
+from hatch_patches.targets.interpreter import Interpreter
+
+_IN_SITE_PACKAGES = re.compile(r"^[^/]+\.data/(purelib|platlib)/")
+_ELSEWHERE = re.compile(r"^[^/]+\.data/|/$")
+_EXTENSION = re.compile(r"(\.[\w-]+)?\.(so|pyd)$")
+
+
+@dataclass(frozen=True)
+class Archived:
+    name: str
+    version: str
+    python: tuple[int, int]
+    metadata_path: str
+    paths: Collection[str]
+    read: Callable[[str], bytes | None]
+    """Reads one of `paths`; None for one whose content the archive leaves out."""
+    interpreter: Interpreter | None = None
+    """Compiles the results. Without one, the interpreter that runs this code does."""
+
+    def original_paths(self) -> Iterable[str]:
+        return self.paths
+
+    def original(self, path: str) -> bytes | None:
+        return self.read(path) if path in self.paths else None
+
+    @cached_property
+    def _extensions(self) -> dict[str, str]:
+        """Each compiled extension, by the path that its source would have."""
+        return {_EXTENSION.sub(".py", path): path for path in self.paths if _EXTENSION.search(path)}
+
+    def loaded_instead(self, path: str, deleted: Collection[str]) -> str | None:
+        if not path.endswith(".py"):
+            return None
+        package = f"{path.removesuffix('.py')}/__init__.py"
+        other = package if package in self.paths else self._extensions.get(path)
+        return None if other in deleted else other
+
+    def compile(self, contents: Contents) -> Compiled:
+        jobs = [(path, data, 0) for path, data in contents.items() if data and path.endswith(".py")]
+        if self.interpreter:
+            python, answers = (
+                self.interpreter.version,
+                scripts.call(self.interpreter, "build", jobs),
+            )
+        else:
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore")  # They are about the package's own code.
+                python, answers = sys.version_info[:2], [build(*job) for job in jobs]
+        errors = {
+            path: answer
+            for (path, _, _), answer in zip(jobs, answers, strict=True)
+            if isinstance(answer, tuple)
+        }
+        return Compiled(python, errors, {})
+
+
+def wheel_files(
+    wheel: ZipFile, name: str, version: str, interpreter: Interpreter | None = None
+) -> Archived:
+    """A wheel's files as an installer would lay them down. Raises BadZipFile."""
+    members = {_IN_SITE_PACKAGES.sub("", member): member for member in wheel.namelist()}
+    metadata = [path for path in members if re.fullmatch(r"[^/]+\.dist-info/METADATA", path)]
+    if not metadata:
+        raise BadZipFile("it has no METADATA")
+    paths = {
+        path for path in members if is_patchable(path, metadata[0]) and not _ELSEWHERE.search(path)
+    }
+    python = interpreter.version if interpreter else sys.version_info[:2]
+    if only_for := re.search(r"-cp3(\d+)-cp[^-]+-[^-]+\.whl$", wheel.filename or ""):
+        python = 3, int(only_for[1])
+    compiler = interpreter if interpreter and interpreter.version == python else None
+    return Archived(
+        name, version, python, metadata[0], paths, lambda path: wheel.read(members[path]), compiler
+    )

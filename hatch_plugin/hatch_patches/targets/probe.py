@@ -1,0 +1,75 @@
+"""Chooses the target interpreter, and asks it about itself."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Sequence
+from typing import Any, ClassVar
+
+from hatch_patches.in_target.probe import describe
+from hatch_patches.model.errors import PatchesError
+from hatch_patches.targets.interpreter import Interpreter
+from hatch_patches.targets.scripts import PYTHON_HINT, answer_of, script_command, start
+
+_VARIABLES = ("HATCH_PATCHES_PYTHON", "VIRTUAL_ENV", "CONDA_PREFIX")
+_ISOLATION = ("PYTHONPATH", "PYTHONNOUSERSITE")
+
+
+class Probe:
+    """A question to the target interpreter, which it answers while the caller works on."""
+
+    _own_path: ClassVar[list[str] | None] = None
+
+    @classmethod
+    def trust_this_process(cls) -> None:
+        """For a process that has just started: if it is the target, it can answer for itself."""
+        flags = sys.flags
+        if not (flags.ignore_environment or flags.no_site or flags.no_user_site or sys._xoptions):
+            cls._own_path = sys.path[0 if getattr(flags, "safe_path", False) else 1 :]
+
+    def __init__(self, python: str | None, paths: Sequence[str], *, isolated: bool) -> None:
+        if os.name != "posix":
+            raise PatchesError("only Linux and macOS are supported", "run it in the container")
+        self._executable = _choose(python)
+        self._variables = {
+            k: v for k, v in os.environ.items() if not isolated or k not in _ISOLATION
+        }
+        if paths:
+            inherited = self._variables.get("PYTHONPATH")
+            self._variables["PYTHONPATH"] = os.pathsep.join(filter(None, [*paths, inherited]))
+        is_us = self._own_path and self._executable == sys.executable and not (paths or isolated)
+        command = script_command(self._executable, "probe")
+        self._process = None if is_us else start(command, self._variables)
+
+    def result(self) -> Interpreter:
+        answer: Any = (
+            answer_of(self._process, b"") if self._process else describe(self._own_path or [])
+        )
+        return Interpreter(self._executable, self._variables, **answer)
+
+    def cancel(self) -> None:
+        if self._process:
+            with self._process:
+                self._process.kill()
+
+
+def _choose(python: str | None) -> str:
+    named = [("--python", python), *((name, os.environ.get(name)) for name in _VARIABLES)]
+    if python == "":
+        raise PatchesError("--python is empty", PYTHON_HINT)
+    for origin, value in named:
+        if not value:
+            continue
+        path = os.path.expanduser(value)
+        candidates = [os.path.join(path, "bin", name) for name in ("python", "python3")]
+        candidates.append(path)
+        if os.sep not in path:
+            candidates += [os.path.join(folder, path) for folder in os.get_exec_path()]
+        for candidate in candidates:
+            if os.path.isfile(candidate):
+                return os.path.abspath(candidate)  # Resolving a link would leave the venv.
+        raise PatchesError(
+            f"{origin} names {value}, but no Python interpreter is there", PYTHON_HINT
+        )
+    return sys.executable

@@ -1,0 +1,86 @@
+"""Runs the scripts of `in_target/` in a target interpreter."""
+
+from __future__ import annotations
+
+import marshal
+import os
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from hatch_patches.model.errors import PatchesError
+from hatch_patches.targets.interpreter import Interpreter
+
+if TYPE_CHECKING:
+    import subprocess  # Slow to import, and a run on our own interpreter may never need it.
+
+_SCRIPTS = os.path.join(os.path.dirname(os.path.dirname(__file__)), "in_target")
+PYTHON_HINT = "pass --python an interpreter or an environment's folder"
+_TIMEOUT = 120
+
+# Running the script as a file would put its folder on sys.path; `-c` puts the working one there.
+_RUN_SCRIPT = """\
+import sys
+if sys.version_info < (3, 8): sys.exit("it is " + sys.version[:3] + "; 3.8 is the oldest supported")
+if sys.path[:1] == [""]: del sys.path[0]
+del sys.argv[0]
+with open(sys.argv[0], "rb") as _: _ = compile(_.read(), sys.argv[0], "exec")
+exec(_)
+"""
+
+
+def call(
+    interpreter: Interpreter,
+    function: str,
+    calls: Sequence[tuple[object, ...]],
+    script: str = "bytecode",
+) -> list[Any]:
+    """Calls a function of `in_target/<script>.py` with each of `calls` as its arguments."""
+    if not calls:
+        return []
+    # The user's settings must not change the answers.
+    variables = {
+        name: value
+        for name, value in interpreter.variables.items()
+        if not name.startswith("PYTHON") or name == "PYTHONHOME"
+    }
+    command = script_command(interpreter.executable, script, function)
+    command.insert(1, "-S")
+    # Before 3.11, the order of a set in a pyc follows the hash seed.
+    process = start(command, {**variables, "PYTHONHASHSEED": "0"})
+    return list(answer_of(process, marshal.dumps(list(calls), 2)))
+
+
+def script_command(executable: str, script: str, *arguments: str) -> list[str]:
+    """The command that runs `in_target/<script>.py`, writing no bytecode."""
+    return [executable, "-B", "-c", _RUN_SCRIPT, os.path.join(_SCRIPTS, f"{script}.py"), *arguments]
+
+
+def start(command: list[str], variables: Mapping[str, str]) -> subprocess.Popen[bytes]:
+    import subprocess
+
+    pipe = subprocess.PIPE
+    try:
+        return subprocess.Popen(command, env=variables, stdin=pipe, stdout=pipe, stderr=pipe)
+    except OSError as error:
+        raise PatchesError(f"cannot run {command[0]}: {error.strerror}", PYTHON_HINT) from None
+
+
+def answer_of(process: subprocess.Popen[bytes], question: bytes) -> Any:
+    import subprocess
+
+    with process:
+        try:
+            output, errors = process.communicate(question, _TIMEOUT)
+        except subprocess.TimeoutExpired:
+            output, errors = b"", f"no answer in {_TIMEOUT} s".encode()
+        finally:
+            process.kill()
+    # A .pth file or sitecustomize may have printed something first.
+    _, answered, answer = output.partition(b"\0answer\0")
+    if not answered:
+        said = errors.decode(errors="replace").strip().splitlines() or ["it gave no answer"]
+        assert isinstance(process.args, list)
+        raise PatchesError(
+            f"cannot use {process.args[0]} as the target Python: {said[-1]}", PYTHON_HINT
+        )
+    return marshal.loads(answer)
