@@ -1,0 +1,8 @@
+import threading
+
+
+def preload():
+    import decimal
+
+
+threading.Thread(target=preload).start()
