@@ -25,6 +25,15 @@ def _plain_shell(monkeypatch):
         monkeypatch.delenv(name, raising=False)
 
 
+@pytest.fixture(autouse=True)
+def _offline_unless_slow(request, monkeypatch):
+    """A test that downloads and lacks the marker fails here, not on a contributor's train."""
+    if not request.node.get_closest_marker("slow"):
+        monkeypatch.setenv("UV_OFFLINE", "1")
+        monkeypatch.setenv("UV_NO_CACHE", "1")
+        monkeypatch.setenv("PIP_NO_INDEX", "1")
+
+
 @pytest.fixture
 def env(tmp_path):
     return Env(tmp_path)

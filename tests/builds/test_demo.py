@@ -1,4 +1,8 @@
+import pytest
+
 from support.environments import REPOSITORY, run
+
+pytestmark = pytest.mark.slow
 
 
 def test_the_demo_shows_the_failure_the_patch_and_the_proof(tmp_path):

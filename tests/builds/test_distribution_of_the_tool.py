@@ -6,6 +6,8 @@ import pytest
 
 from support.environments import REPOSITORY, UV, Env, run
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def project(tmp_path):

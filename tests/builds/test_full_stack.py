@@ -8,6 +8,8 @@ import pytest
 
 from support.environments import REPOSITORY, Env
 
+pytestmark = pytest.mark.slow
+
 DYNAMO = REPOSITORY / "images/dynamo"
 PATCH = "ai-dynamo/defer-engine-helpers"
 

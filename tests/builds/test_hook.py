@@ -11,7 +11,7 @@ import tomli_w
 from support.environments import REPOSITORY, UV, build_wheel, run, write_files
 from support.wheelhouse import wheelhouse
 
-pytestmark = pytest.mark.xdist_group("hook")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("hook")]
 
 DIFF = "--- a/pkg/data.txt\n+++ b/pkg/data.txt\n@@ -1 +1 @@\n-old\n+new\n"
 PKG = {"pkg/__init__.py": "VALUE = 1\n", "pkg/data.txt": "old\n"}

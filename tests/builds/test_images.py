@@ -8,7 +8,7 @@ from support.builder import Builder
 from support.environments import REPOSITORY
 from support.wheelhouse import copy_checkout
 
-pytestmark = pytest.mark.xdist_group("images")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("images")]
 
 IMAGES = REPOSITORY / "images"
 PATCH = "patches/frozendict/collections-abc.toml"

@@ -7,6 +7,8 @@ import pytest
 from support.environments import Env, run
 from support.rewrites import edit
 
+pytestmark = pytest.mark.slow
+
 REQUESTS = "requests==2.32.3 urllib3==2.2.3 idna==3.10 certifi==2024.8.30 charset-normalizer==3.4.0"
 OAUTH = f"{REQUESTS} oauthlib==3.2.2 requests-oauthlib==1.3.1"
 

@@ -4,6 +4,8 @@ import pytest
 
 from support.environments import REPOSITORY, Env
 
+pytestmark = pytest.mark.slow
+
 CATALOG = ("--patches", REPOSITORY / "patches")
 SERIAL_UTILS = "vllm/defer-serial-utils"
 THREADS = "vllm/import-transformers-before-threads"

@@ -22,6 +22,8 @@ from support.environments import (
 )
 from support.samples import FILES, assert_records_true, new_file, swap, value
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def wheel(tmp_path):

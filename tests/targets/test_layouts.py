@@ -186,6 +186,7 @@ def test_mode_and_owner_are_kept_whatever_the_umask(pkg):
         assert (stat.S_IMODE(found.st_mode), found.st_uid, found.st_gid) == (mode, *owner), path
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("version", ["3.8", "3.13"])
 def test_the_same_input_gives_the_same_bytes(tmp_path, version):
     source = ONE + "def f(x):\n    return x in {'a', 'b', 'c', 'd', 'e'}\n"

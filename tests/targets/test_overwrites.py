@@ -8,6 +8,7 @@ from support.samples import FILES, LEDGER, assert_records_true, new_file, swap, 
 UPDATE = {"pkg/core.py": "ONE = 'one'\nUPDATED = True\n"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("change", [UPDATE, {"pkg/added.py": ""}], ids=["file", "module"])
 def test_an_upgrade_of_a_target_folder(env, tmp_path, change):
     folder = tmp_path / "target"

@@ -92,6 +92,7 @@ class Scene:
         assert self.state() == self.after[command]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("fault", [kill, fill_the_disk, press_ctrl_c])
 @pytest.mark.parametrize("command", ["apply", "revert"])
 def test_a_fault_at_every_step(pkg, capsys, command, fault):
@@ -112,6 +113,7 @@ def test_a_fault_at_every_step(pkg, capsys, command, fault):
     assert fault is kill or undone > 20
 
 
+@pytest.mark.slow
 def test_a_kill_at_every_step_of_the_recovery(pkg, capsys):
     scene = Scene(pkg)
     scene.set_up_for("apply")
@@ -138,6 +140,7 @@ def test_sigterm_rolls_back(pkg):
     assert pkg.snapshot() == before
 
 
+@pytest.mark.slow
 def test_what_a_killed_run_and_an_uninstall_leave_is_cleared_away(pkg):
     pkg.patch("a", swap(), checks=[{"run": "import os; os.kill(os.getppid(), 9)"}], optional=True)
     pkg.patches("apply").expect(-signal.SIGKILL)

@@ -11,6 +11,8 @@ import pytest
 from hatch_patches.authoring.matrix import index
 from support.environments import build_wheel, write_files
 
+pytestmark = pytest.mark.slow
+
 EDIT = {"op": "replace-text", "files": "pkg/a.py", "find": "size = 1", "with": "size = 2"}
 OLD, NEW, OTHER = ({"pkg/a.py": text} for text in ("size = 1\n", "size = 2\n", "length = 1\n"))
 

@@ -5,6 +5,8 @@ import pytest
 from support.environments import PATCHES, run
 from support.pythons import CACHE
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize(
     ("patch_id", "package", "expected"),

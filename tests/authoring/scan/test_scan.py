@@ -211,6 +211,7 @@ def test_write_defers_what_can_be_deferred(env):
     assert len(env.patches("scan", "pkg", "--json").json["findings"]) == 1
 
 
+@pytest.mark.slow
 def test_the_renamed_helper_that_broke_dynamo(tmp_path):
     env = Env(tmp_path, "3.12")
     env.install("ai-dynamo==1.6.1", "vllm-tpu==0.32.0")
