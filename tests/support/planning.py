@@ -30,6 +30,7 @@ class Planned:
     message: str
     files: dict
     """Every file afterwards, as bytes, with markers."""
+    warnings: tuple = ()
     problems: tuple = ()
 
     def text(self, path="mod.py"):
@@ -50,5 +51,6 @@ def plan(files, *edits, sources=None, python=sys.version_info[:2], **keys):
         attempt.state.value,
         "\n".join(map(str, attempt.problems)),
         {path: data for path, data in after.items() if data is not None},
+        attempt.warnings,
         attempt.problems,
     )

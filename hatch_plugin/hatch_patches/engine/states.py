@@ -36,6 +36,8 @@ def transitions(reconciled: Reconciled) -> Iterator[Transition]:
 
     for patch_id, patch in plan.listed.items():
         base = Result(patch, installed.name, installed.version, State.APPLIED, plan.files[patch_id])
+        if attempt := plan.stack.attempts.get(patch_id):
+            base = base._replace(warnings=attempt.warnings)
         if its := tuple(problems[patch_id]):
             state = min((problem.state for problem in its), key=_GRAVEST_FIRST.index)
             yield Transition.staying(base._replace(state=state, problems=its, ok=False))

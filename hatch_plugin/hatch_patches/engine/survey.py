@@ -66,8 +66,9 @@ def survey(request: Request) -> Survey:
     errors = [error for part in parts for error in part.errors]
     if not errors:
         named(request.patches, request.ids, also=[transition.before.id for transition in found])
-    warnings = dict.fromkeys(warning for part in parts for warning in part.warnings)
-    return Survey(found, distributions, tuple(warnings), errors)
+    warnings = [warning for part in parts for warning in part.warnings]
+    warnings += [line for transition in found for line in transition.after.warning_lines]
+    return Survey(found, distributions, tuple(dict.fromkeys(warnings)), errors)
 
 
 def _by_distribution(request: Request) -> dict[Distribution | None, list[Patch]]:

@@ -27,6 +27,10 @@ class Trial(NamedTuple):
     def problems(self) -> list[Problem]:
         return [problem for result in self.results.values() for problem in result.problems]
 
+    @property
+    def warnings(self) -> list[Problem]:
+        return [warning for result in self.results.values() for warning in result.warnings]
+
 
 def try_patches(
     files: Files, patches: Sequence[Patch], applied: Mapping[str, Applied] | None = None
@@ -55,6 +59,7 @@ def try_patches(
                 attempt.note,
                 attempt.problems or refusals,
                 ok=not (attempt.problems or refusals),
+                warnings=attempt.warnings,
             )
     return Trial(results, contents, stack)
 

@@ -28,6 +28,11 @@ class Problem:
     """Which of the patch's edits has the problem, such as `edit 2, add-import`."""
 
     @property
+    def is_warning(self) -> bool:
+        """Whether the patch is to be applied all the same."""
+        return self.state is State.PENDING
+
+    @property
     def headline(self) -> str:
         """The message, between its file and line and its edit."""
         place = ":".join(str(part) for part in (self.path, self.line) if part)
@@ -42,6 +47,11 @@ class Problem:
 
 def refused(code: str, path: str, message: str, hint: str, detail: str = "") -> Problem:
     return Problem(State.REFUSED, message, hint, path, detail=detail, code=code)
+
+
+def warning(code: str, path: str, line: int | None, message: str, hint: str) -> Problem:
+    """A doubt about an edit that is not certain to be wrong. `hint` says how to settle it."""
+    return Problem(State.PENDING, message, hint, path, line, code=code)
 
 
 class Refusal(Exception):

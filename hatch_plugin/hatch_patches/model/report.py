@@ -33,6 +33,8 @@ class Result(NamedTuple):
     problems: tuple[Problem, ...] = ()
     ok: bool = True
     """Whether this patch lets the command succeed."""
+    warnings: tuple[Problem, ...] = ()
+    """The doubts that planning it raised."""
 
     @property
     def id(self) -> str:
@@ -56,6 +58,10 @@ class Result(NamedTuple):
         if patch.file:  # One that only the ledger knows has no gate.
             lines += [f"gate: {patch.gate}", f"patch file: {patch.file}"]
         return "\n".join(filter(None, lines))
+
+    @property
+    def warning_lines(self) -> list[str]:
+        return [f"{self.id}: {warning}" for warning in self.warnings]
 
     def as_json(self) -> dict[str, Any]:
         entry = {

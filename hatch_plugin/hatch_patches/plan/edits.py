@@ -30,6 +30,7 @@ class Attempt(NamedTuple):
     note: str = ""
     searched: tuple[str, ...] = ()
     """For a fixed patch, the files in which that was seen."""
+    warnings: tuple[Problem, ...] = ()
 
     @property
     def files(self) -> tuple[str, ...]:
@@ -44,6 +45,7 @@ class _Step(NamedTuple):
     confirms: Sequence[Confirm] = ()
     is_gone: bool = False
     """Whether its files are there, with no target in them."""
+    warnings: Sequence[Problem] = ()
 
 
 def plan_patch(patch: Patch, before: Workspace) -> Attempt:
@@ -62,12 +64,14 @@ def plan_patch(patch: Patch, before: Workspace) -> Attempt:
     changes = tuple(change for step in steps.values() for change in step.changes)
     attempt = Attempt(State.PENDING, workspace, changes)
     problems = problems or _unparsable(attempt.files, workspace) or _unconfirmed(steps, workspace)
-    if problems:
+    problems += [replace(w, edit=label) for label, step in steps.items() for w in step.warnings]
+    warnings = tuple(problem for problem in problems if problem.is_warning)
+    if problems := [problem for problem in problems if not problem.is_warning]:
         drifted = any(problem.state is State.DRIFTED for problem in problems)
         return Attempt(State.DRIFTED if drifted else State.REFUSED, before, (), tuple(problems))
     if not changes:
-        return _fixed(patch, before, "upstream already has the result of every edit")
-    return attempt
+        attempt = _fixed(patch, before, "upstream already has the result of every edit")
+    return attempt._replace(warnings=warnings)
 
 
 def files_of(edit: Edit, workspace: Workspace) -> Sequence[str]:
@@ -111,7 +115,8 @@ def _plan_edit(edit: Edit, workspace: Workspace, marker: str) -> _Step:
     except Refusal as refusal:
         return _Step(problems=[refusal.problem])
     confirms = [found.confirm for found in with_targets if found.confirm]
-    return _Step(changes, confirms=confirms, is_gone=is_gone)
+    warnings = [warning for found in by_path.values() for warning in found.warnings]
+    return _Step(changes, confirms=confirms, is_gone=is_gone, warnings=warnings)
 
 
 def _find(edit: Edit, path: str, workspace: Workspace) -> Found:

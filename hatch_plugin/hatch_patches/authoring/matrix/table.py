@@ -132,6 +132,8 @@ def build(
         for number, (release, download) in enumerate(zip(wanted, downloads, strict=True), 1):
             progress(f"[{number}/{len(wanted)}] {release.package} {release.version}")
             for row in _rows(release, download, wanted[release], interpreter):
+                for warning in row.result.warnings if row.result else ():
+                    matrix.warnings.append(f"{row.patch.id} on {release.version}: {warning}")
                 matrix.columns.setdefault((row.patch.id, release.package), []).append(row)
     finally:
         pool.shutdown(cancel_futures=True)

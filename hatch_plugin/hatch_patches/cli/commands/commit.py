@@ -4,15 +4,13 @@ import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from hatch_patches.authoring.drafts import Draft, id_from_reason, save_drafts
+from hatch_patches.authoring.drafts import Draft, id_from_reason, save_drafts, try_drafts
 from hatch_patches.authoring.scratch.drafting import real_changes, with_changes
 from hatch_patches.authoring.scratch.folder import read_copy
 from hatch_patches.cli import options
 from hatch_patches.cli.output import Outcome
 from hatch_patches.model.errors import PatchesError
 from hatch_patches.model.keys import PATH, BadValue
-from hatch_patches.model.report import Result
-from hatch_patches.model.state import State
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -75,7 +73,8 @@ def run(arguments: Namespace) -> Outcome:
         [draft], arguments.patches, "delete it to replace it, or choose another --id"
     )
 
-    warnings = []
+    (result,) = try_drafts([draft]).results.values()
+    warnings = result.warning_lines
     if collisions:
         warnings.append(
             f"it changes the same lines as an applied patch, so {', '.join(collisions)} would "
@@ -85,7 +84,6 @@ def run(arguments: Namespace) -> Outcome:
         shown = [*ignored[:5], "..."] if len(ignored) > 5 else ignored
         warnings.append(f"left out hidden and backup files: {', '.join(shown)}")
     note = f"wrote {', '.join(map(str, written))}"
-    result = Result(draft.patch(), files.name, files.version, State.PENDING, tuple(changes), note)
     return Outcome(
         [
             f"{patch_id} changes {', '.join(changes)}",
@@ -93,5 +91,5 @@ def run(arguments: Namespace) -> Outcome:
             "hint: the environment is unchanged until you run `patches apply`",
         ],
         warnings=warnings,
-        patches=[result.as_json()],
+        patches=[result._replace(note=note).as_json()],
     )

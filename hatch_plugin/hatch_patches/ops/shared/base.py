@@ -39,7 +39,8 @@ class Found(NamedTuple):
     lookalikes: Sequence[int] = ()
     """Places that look like the result, perhaps by chance. They count only if too few others do."""
     confirm: Confirm | None = None
-    """A check to run after the patch's last edit, for problems that a later edit could mend."""
+    """Finds, after the patch's last edit, problems and warnings that a later edit could mend."""
+    warnings: Sequence[Problem] = ()
 
 
 class Miss(NamedTuple):
@@ -120,9 +121,8 @@ def _patterns(patterns: tuple[str, ...]) -> tuple[str, ...]:
     if all(pattern.startswith("!") for pattern in patterns):
         raise BadValue("only leaves files out", 'start with what to select, such as "**"')
     try:
-        if "[" in "".join(
-            patterns
-        ):  # Only a range can be unreadable, and pathspec is slow to import.
+        # Only a range can be unreadable, and pathspec is slow to import.
+        if "[" in "".join(patterns):
             select(patterns, [])
     except (ValueError, re.error) as error:
         hint = "in brackets, write a range from low to high, as in [a-z]"
