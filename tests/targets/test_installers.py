@@ -145,7 +145,7 @@ def test_the_system_site(tmp_path, env, wheel):
     assert run(system, "-c", "from pkg.core import *; print(ONE)").out == "uno\n"
 
 
-@pytest.mark.parametrize("version", ["3.8", "3.9", "3.10", "3.11", "3.12", "3.13"])
+@pytest.mark.parametrize("version", ["3.8", "3.9", "3.10", "3.11", "3.12", "3.13", "3.14", "3.15"])
 def test_every_target_python(tmp_path, wheel, version):
     env = Env(tmp_path, version)
     env.uv("install", "--compile-bytecode", wheel)

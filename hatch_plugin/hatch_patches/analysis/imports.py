@@ -6,6 +6,7 @@ import ast
 from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
+from hatch_patches.analysis.lazy_modules import lazy_modules_at
 from hatch_patches.syntax.source import Source
 from hatch_patches.syntax.splicer import Splicer
 
@@ -47,6 +48,25 @@ class Imported(NamedTuple):
     def target(self) -> str:
         """The dotted name of what its variable holds: only `a` for `import a.b`."""
         return self.full_name if self.name or self.alias.asname else self.bound
+
+    @property
+    def has_lazy_keyword(self) -> bool:
+        """Whether its statement starts with `lazy`. Nodes have no such field before Python 3.15."""
+        return bool(getattr(self.statement, "is_lazy", False))
+
+    def is_lazy(self, source: Source, python: tuple[int, int]) -> bool:
+        """Whether this Python loads the module only when the variable is first read."""
+        listed = lazy_modules_at(source, self.statement, python).listed
+        return self.has_lazy_keyword or (self._can_be_lazy and self.module in listed)
+
+    def may_be_lazy(self, source: Source, python: tuple[int, int]) -> bool:
+        """Like `is_lazy`, and also true under a `__lazy_modules__` that is computed."""
+        is_computed = lazy_modules_at(source, self.statement, python).is_computed
+        return self.is_lazy(source, python) or (self._can_be_lazy and is_computed)
+
+    @property
+    def _can_be_lazy(self) -> bool:
+        return self.name != STAR and self.module != "__future__"
 
     def is_from(self, module: str) -> bool:
         """Whether the file imports it from `module` or as `module`."""
@@ -101,13 +121,17 @@ def by_statement(imports: Iterable[Imported]) -> dict[ImportStatement, list[Impo
     return groups
 
 
-def spell(imports: Sequence[Imported]) -> str:
-    """Statements that import just these names, spelled as the file spells them."""
+def spell(imports: Sequence[Imported], *, keep_lazy: bool = False) -> str:
+    """Statements that import just these names, spelled as the file spells them.
+
+    They lose `lazy`, which no function, class or `try` may hold, unless `keep_lazy` is set.
+    """
     lines = []
     for statement, group in by_statement(imports).items():
         names = ", ".join(ast.unparse(imported.alias) for imported in group)
         origin = f"from {group[0].written} " if isinstance(statement, ast.ImportFrom) else ""
-        lines.append(f"{origin}import {names}")
+        keyword = "lazy " if keep_lazy and group[0].has_lazy_keyword else ""
+        lines.append(f"{keyword}{origin}import {names}")
     return "\n".join(lines)
 
 

@@ -55,7 +55,8 @@ def _inside(node: Any) -> list[ast.AST]:
         return node.body if isinstance(node.body, list) else [node.body]
     first, *rest = node.generators
     results = [node.key, node.value] if isinstance(node, ast.DictComp) else [node.elt]
-    return [first.target, *first.ifs, *rest, *results]
+    # `{**table for table in tables}` has a key and no value.
+    return [first.target, *first.ifs, *rest, *filter(None, results)]
 
 
 def name_bound_by(node: ast.AST) -> str | None:

@@ -2,15 +2,20 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection
 
 import libcst as cst
 
 Gap = cst.BaseParenthesizableWhitespace
 
+_LAZY = re.compile(r"lazy[\s\\]+")
+
 
 def without_names(statement: str, dropped: Collection[int]) -> str:
     """The statement without the names at these positions. At least one name must stay."""
+    if lazy := _LAZY.match(statement):  # Not every release of libcst knows the keyword.
+        return lazy[0] + without_names(statement[lazy.end() :], dropped)
     module = cst.parse_module(statement)
     node = cst.ensure_type(module.body[0], cst.SimpleStatementLine).body[0]
     assert isinstance(node, cst.Import | cst.ImportFrom)
