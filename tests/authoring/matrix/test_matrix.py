@@ -8,7 +8,8 @@ from functools import partial
 
 import pytest
 
-from hatch_patches.authoring.matrix import index
+from hatch_patches.authoring.releases import pip_settings
+from hatch_patches.authoring.releases.index import Index
 from support.environments import build_wheel, write_files
 
 pytestmark = pytest.mark.slow
@@ -95,7 +96,7 @@ def test_a_rebuilt_local_wheel_is_not_taken_from_the_cache(env, wheels):
 def test_a_private_index_with_a_password_and_the_cache(env, wheels, monkeypatch):
     requests = []
 
-    class Index(http.server.SimpleHTTPRequestHandler):
+    class Private(http.server.SimpleHTTPRequestHandler):
         def do_GET(self):
             if self.headers["Authorization"] != f"Basic {base64.b64encode(b'me:sesame').decode()}":
                 return self.send_error(401)
@@ -107,7 +108,7 @@ def test_a_private_index_with_a_password_and_the_cache(env, wheels, monkeypatch)
     env.patch("fix", EDIT)
     monkeypatch.delenv("PIP_NO_INDEX")
     monkeypatch.delenv("PIP_FIND_LINKS")
-    handler = partial(Index, directory=wheels.parent)
+    handler = partial(Private, directory=wheels.parent)
     with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         url = f"http://me:%s@127.0.0.1:{server.server_port}/"
@@ -131,10 +132,12 @@ def test_bad_input(env):
 def test_without_pip_it_uses_the_one_that_python_carries(wheels, monkeypatch):
     pytest.importorskip("ensurepip")
     publish(wheels, "1", OLD)
-    find_spec = index.find_spec
-    monkeypatch.setattr(index, "find_spec", lambda name: None if name == "pip" else find_spec(name))
-    monkeypatch.setattr(index, "_pip", index._pip.__wrapped__)
+    find_spec = pip_settings.find_spec
+    monkeypatch.setattr(
+        pip_settings, "find_spec", lambda name: None if name == "pip" else find_spec(name)
+    )
+    monkeypatch.setattr(pip_settings, "_pip", pip_settings._pip.__wrapped__)
     monkeypatch.setenv("PATH", "")
-    assert index._pip() != [sys.executable, "-m", "pip"]
-    [release], _ = index.list_releases("pkg")
-    assert index.fetch(release).is_file()
+    assert pip_settings._pip() != [sys.executable, "-m", "pip"]
+    [release], _ = Index().listing("pkg")
+    assert Index().download(release.best_wheel()).is_file()

@@ -2,23 +2,20 @@
 
 from __future__ import annotations
 
-import zlib
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from itertools import groupby
 from pathlib import Path
 from typing import Any, NamedTuple
-from zipfile import BadZipFile, ZipFile
 
-from hatch_patches.authoring.matrix import index
-from hatch_patches.authoring.matrix.index import Release, Unavailable
 from hatch_patches.authoring.matrix.trial import try_patch
+from hatch_patches.authoring.releases.index import Index, opened, why_pip_refuses
+from hatch_patches.authoring.releases.links import Release, Unavailable
 from hatch_patches.model.patch import Patch
 from hatch_patches.model.report import Error, Result, problems_as_json
 from hatch_patches.model.state import State
 from hatch_patches.plan.gates import in_range
-from hatch_patches.targets.archived import wheel_files
 from hatch_patches.targets.interpreter import Interpreter
 
 UNAVAILABLE = "unavailable"
@@ -107,18 +104,18 @@ def build(
     progress: Callable[[str], None],
 ) -> Matrix:
     """Tries each patch on the releases that `versions`, or else its own range, selects."""
-    matrix = Matrix()
+    matrix, index = Matrix(), Index()
     wanted: dict[Release, list[Patch]] = {}
     listed = set()
     for package in packages:
         progress(f"listing the releases of {package}")
         try:
-            releases, failures = index.list_releases(package)
+            releases, failures = index.listing(package)
         except Unavailable as error:
             matrix.errors.append(Error(UNAVAILABLE, str(error)))
             continue
         listed.add(package)
-        matrix.warnings += [f"releases may be missing: pip could not fetch {f}" for f in failures]
+        matrix.warnings += [f"releases may be missing: {failure}" for failure in failures]
         for release in releases:
             mine = (patch for patch in patches if package in patch.packages)
             if chosen := [
@@ -126,12 +123,18 @@ def build(
             ]:
                 wanted[release] = chosen
 
+    def fetch(release: Release) -> Path:
+        return index.download(release.best_wheel(interpreter.markers if interpreter else None))
+
     pool = ThreadPoolExecutor(_DOWNLOADS_AT_ONCE)
     try:
-        downloads = [pool.submit(index.fetch, release) for release in wanted]
+        downloads = [pool.submit(fetch, release) for release in wanted]
         for number, (release, download) in enumerate(zip(wanted, downloads, strict=True), 1):
             progress(f"[{number}/{len(wanted)}] {release.package} {release.version}")
-            for row in _rows(release, download, wanted[release], interpreter):
+            rows, refusal = _rows(release, download, wanted[release], interpreter)
+            if refusal:
+                matrix.warnings.append(f"{release.package} {release.version}: {refusal}")
+            for row in rows:
                 for warning in row.result.warnings if row.result else ():
                     matrix.warnings.append(f"{row.patch.id} on {release.version}: {warning}")
                 matrix.columns.setdefault((row.patch.id, release.package), []).append(row)
@@ -146,22 +149,21 @@ def _rows(
     download: Future[Path],
     patches: Sequence[Patch],
     interpreter: Interpreter | None,
-) -> list[Row]:
+) -> tuple[list[Row], str]:
+    """A row for each patch, and a warning if pip would not fetch the release."""
     try:
-        with ZipFile(download.result()) as wheel:
-            files = wheel_files(wheel, release.package, str(release.version), interpreter)
+        with opened(download.result(), release.package, str(release.version), interpreter) as files:
             results = [try_patch(files, patch, patches) for patch in patches]
+            cause = why_pip_refuses(files)
     except Unavailable as error:
-        return [Row(patch, release, UNAVAILABLE, str(error)) for patch in patches]
-    except (BadZipFile, zlib.error, EOFError, NotImplementedError) as error:
-        download.result().unlink(missing_ok=True)  # The next run fetches it again.
-        message = f"{release.filename} is damaged: {error}"
-        return [Row(patch, release, UNAVAILABLE, message) for patch in patches]
+        return [Row(patch, release, UNAVAILABLE, str(error)) for patch in patches], ""
+    refusal = f"pip 24.1 and later will not fetch it: {cause}" if cause else ""
     rows = []
     for result in results:
         message = "\n".join(map(str, result.problems)) or result.note or ", ".join(result.files)
+        message += f" ({refusal})" if refusal and result.ok else ""
         rows.append(Row(result.definition, release, str(result.state), message, result))
-    return rows
+    return rows, refusal
 
 
 def _conclude(

@@ -1,0 +1,1 @@
+"""Releases that are not installed: those that an index has, and those that a lock file pins."""
