@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
 from hatch_patches.analysis.lazy_modules import lazy_modules_at
+from hatch_patches.model.problems import Refusal
 from hatch_patches.syntax.source import Source
 from hatch_patches.syntax.splicer import Splicer
 
@@ -146,6 +147,15 @@ def take_out(
         return
     from hatch_patches.syntax.import_names import without_names  # libcst is slow to import
 
-    splicer.splice(*source.span(statement), without_names(source.segment(statement), dropped))
+    try:
+        splicer.splice(*source.span(statement), without_names(source.segment(statement), dropped))
+    except SyntaxError:
+        raise Refusal(
+            "libcst, which takes names out of an import, cannot read this one",
+            "upgrade libcst, or rewrite the whole statement with `replace-code`",
+            source.path,
+            statement.lineno,
+            code="unparsable",
+        ) from None
     if instead:
         splicer.insert_after(statement, instead)

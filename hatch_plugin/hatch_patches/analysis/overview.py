@@ -29,6 +29,8 @@ class ImportSite(NamedTuple):
     at_import: bool
     guarded: bool
     """Whether it is for some environments only, or is allowed to fail."""
+    lazy_variables: tuple[str, ...] = ()
+    """For a lazy import, which runs when one is first read: the variable of each name."""
 
     @property
     def is_certain(self) -> bool:
@@ -46,9 +48,9 @@ class Overview(NamedTuple):
     imports: tuple[ImportSite, ...]
 
 
-def overview_of(source: Source, *, enter_definitions: bool) -> Overview:
+def overview_of(source: Source, python: tuple[int, int], *, enter_definitions: bool) -> Overview:
     """Without `enter_definitions`, the imports in functions and classes are left out."""
-    reader = _Reader(source, enter_definitions)
+    reader = _Reader(source, python, enter_definitions)
     guarded = False
     for statement in source.tree.body:
         reader.read(statement, guarded)
@@ -57,10 +59,10 @@ def overview_of(source: Source, *, enter_definitions: bool) -> Overview:
 
 
 class _Reader:
-    def __init__(self, source: Source, enter_definitions: bool) -> None:
+    def __init__(self, source: Source, python: tuple[int, int], enter_definitions: bool) -> None:
         self.names: set[str] = set()
         self.imports: list[ImportSite] = []
-        self._source = source
+        self._source, self._python = source, python
         import_lines = _lines_with("import ", source.text) if enter_definitions else []
         self._import_lines = [*import_lines, sys.maxsize]
         self._pending: list[tuple[list[ast.stmt], bool, bool]] = []
@@ -114,14 +116,14 @@ class _Reader:
 
     def _note_import(self, node: ImportStatement, at_import: bool, guarded: bool) -> None:
         imports = imported_by(self._source, node)
-        self.imports += _sites(imports, at_import, guarded)
+        self.imports += self._sites(imports, at_import, guarded)
         if at_import:
             self.names.update(imported.bound for imported in imports)
 
     def _note_private_imports(self, body: list[ast.stmt]) -> None:
         """A private module that only type checkers import is never run. A public one may be."""
         for node in body:
-            sites = _sites(imported_by(self._source, node), at_import=False, guarded=True)
+            sites = self._sites(imported_by(self._source, node), at_import=False, guarded=True)
             self.imports += [site for site in sites if "._" in ".".join([site.module, *site.names])]
 
     def _note_assignment(self, node: ast.stmt) -> None:
@@ -133,14 +135,18 @@ class _Reader:
             case ast.Delete():
                 self.names.difference_update(_plain_names(node.targets))
 
-
-def _sites(imports: list[Imported], at_import: bool, guarded: bool) -> list[ImportSite]:
-    """The sites of one statement, given the names that it imports."""
-    names = tuple(imported.name for imported in imports if imported.name)
-    return [
-        ImportSite(imported.statement.lineno, imported.module, names, at_import, guarded)
-        for imported in (imports[:1] if names else imports)
-    ]
+    def _sites(self, imports: list[Imported], at_import: bool, guarded: bool) -> list[ImportSite]:
+        """The sites of one statement, given the names that it imports."""
+        names = tuple(imported.name for imported in imports if imported.name)
+        sites = []
+        for group in [imports] if names else ([imported] for imported in imports):
+            first = group[0]
+            site = ImportSite(first.statement.lineno, first.module, names, at_import, guarded)
+            if at_import and first.may_be_lazy(self._source, self._python):
+                variables = tuple(imported.bound for imported in group)
+                site = site._replace(at_import=False, lazy_variables=variables)
+            sites.append(site)
+        return sites
 
 
 def _certain_block(node: ast.stmt) -> list[ast.stmt]:

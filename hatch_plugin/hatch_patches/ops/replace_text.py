@@ -5,31 +5,63 @@ from __future__ import annotations
 import keyword
 import re
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from hatch_patches.model.change import Change, Splice
-from hatch_patches.model.keys import STRING, BadValue, Params, required
+from hatch_patches.model.keys import FLAG, STRING, BadValue, Params, optional, required
 from hatch_patches.model.problems import Refusal
 from hatch_patches.ops.shared.base import COUNT, FILES, Found, Miss, Op
-from hatch_patches.syntax.encoding import is_binary
+from hatch_patches.syntax.encoding import STRAY_BYTE, is_binary, with_bytes_escaped
 from hatch_patches.syntax.nearest_text import nearest_text
 from hatch_patches.syntax.package import Package
 from hatch_patches.syntax.source import Source
 
 Span = tuple[int, int]
+_ESCAPES = re.compile(r"(?:\\x[0-9a-fA-F]{2})+")
 
 
 class ReplaceText(Params):
     files = FILES
     find = required("find", STRING, "The exact text. A line end matches LF, CRLF or CR.")
     with_ = required("with", STRING, 'The new text, or "". It gets the file\'s line ends.')
+    escapes = optional(
+        "escapes", FLAG, "Reads `\\xNN` in `find` and `with` as that byte.", default=False
+    )
     count = COUNT
+
+
+class _Swap(NamedTuple):
+    """An edit's `find` and `with`, as they would stand in the text of one file."""
+
+    old: str
+    new: str
+
+
+def _swap(edit: ReplaceText, encoding: str) -> _Swap:
+    if not edit.escapes:
+        return _Swap(edit.find, edit.with_)
+
+    def decoded(escapes: re.Match[str]) -> str:
+        data = bytes.fromhex(escapes[0].replace("\\x", ""))
+        try:
+            return data.decode(encoding, "surrogateescape")
+        except UnicodeError:  # Half a character of UTF-16, which no text can hold.
+            return data.decode("ascii", "surrogateescape")
+
+    return _Swap(_ESCAPES.sub(decoded, edit.find), _ESCAPES.sub(decoded, edit.with_))
 
 
 def _validate(edit: ReplaceText) -> None:
     if not edit.find:
         raise BadValue("has an empty `find`", "give the text to replace")
-    if edit.find == edit.with_:
+    old, new = _swap(edit, "utf-8")
+    if old == new:
         raise BadValue("has the same text in `find` and `with`", "put the new text in `with`")
+    if edit.escapes and not any(map(_ESCAPES.search, (edit.find, edit.with_))):
+        raise BadValue(
+            "has `escapes`, and no `\\xNN` in `find` or `with`",
+            "write the text in single quotes, where TOML leaves a backslash alone",
+        )
 
 
 def _pattern(text: str) -> str:
@@ -43,9 +75,9 @@ def _words(text: str) -> set[str]:
     return {word for word in re.findall(r"\w+", text) if not keyword.iskeyword(word)}
 
 
-def _is_evidence(edit: ReplaceText, source: Source, start: int, end: int) -> bool:
+def _is_evidence(edit: ReplaceText, swap: _Swap, source: Source, start: int, end: int) -> bool:
     """Whether this occurrence of `with` is the edit's result, and not the same text by chance."""
-    old, new = edit.find, edit.with_
+    old, new = swap
     if old in new:
         return True
     before = source.text[source.line_start(source.line_of(start)) : start]
@@ -65,7 +97,7 @@ def _is_evidence(edit: ReplaceText, source: Source, start: int, end: int) -> boo
 
 def _search(edit: ReplaceText, source: Source) -> tuple[list[Span], list[Span]]:
     """Where `find` stands, and where its replacement does. Neither counts inside the other."""
-    old, new = edit.find, edit.with_
+    old, new = swap = _swap(edit, source.encoding.name)
     targets = [match.span() for match in re.finditer(_pattern(old), source.text)]
     if not new.strip():
         return targets, []
@@ -74,7 +106,7 @@ def _search(edit: ReplaceText, source: Source) -> tuple[list[Span], list[Span]]:
     results = [
         match.span() for match in re.finditer(opening + _pattern(new) + closing, source.text)
     ]
-    results = [span for span in results if _is_evidence(edit, source, *span)]
+    results = [span for span in results if _is_evidence(edit, swap, source, *span)]
     if old in new:
         return _outside(targets, results), results
     return targets, _outside(results, targets)
@@ -87,7 +119,7 @@ def _outside(spans: list[Span], others: list[Span]) -> list[Span]:
 
 def _find(edit: ReplaceText, path: str, package: Package) -> Found:
     if is_binary(data := package.read(path) or b""):
-        if edit.find.encode() in data:
+        if _swap(edit, "utf-8").old.encode("utf-8", "surrogateescape") in data:
             raise Refusal(
                 "the text is in a binary file",
                 "leave the file out of `files`",
@@ -97,9 +129,10 @@ def _find(edit: ReplaceText, path: str, package: Package) -> Found:
         return Found()
     source = package.source(path)
     targets, results = _search(edit, source)
-    literal = "\r" in edit.find + edit.with_
+    old, new = _swap(edit, source.encoding.name)
+    literal = "\r" in old + new
     splices = tuple(
-        Splice(start, end, edit.with_.replace("\n", "\n" if literal else source.newline(start)))
+        Splice(start, end, new.replace("\n", "\n" if literal else source.newline(start)))
         for start, end in targets
     )
     return Found(
@@ -116,12 +149,20 @@ def _miss(edit: ReplaceText, paths: Sequence[str], package: Package) -> Miss:
     near = [
         (nearest, source.path)
         for source in texts
-        if not _search(edit, source)[0] and (nearest := nearest_text(text, source.text))
+        if not _search(edit, source)[0]
+        and (nearest := nearest_text(_swap(edit, source.encoding.name).old, source.text))
     ]
     if not near:
         return Miss(expected)
     best, path = max(near)
-    return Miss(expected, path, best.line, best.text)
+    miss = Miss(expected, path, best.line, with_bytes_escaped(best.text))
+    if not edit.escapes and (stray := STRAY_BYTE.search(best.text)):
+        byte = with_bytes_escaped(stray[0])
+        return miss._replace(
+            hint=f"the file has a byte there that is not text: set `escapes = true`, "
+            f"and write it as '{byte}', in single quotes"
+        )
+    return miss
 
 
 OP = Op(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import codecs
 import io
+import re
 import tokenize
 from typing import NamedTuple
 
@@ -14,6 +15,9 @@ _BYTE_ORDER_MARKS = (
     (codecs.BOM_UTF16_LE, "utf-16-le"),
     (codecs.BOM_UTF16_BE, "utf-16-be"),
 )
+
+STRAY_BYTE = re.compile("[\udc80-\udcff]")
+"""What `Encoding.decode` makes of a byte that it cannot read. No parser takes it."""
 
 
 class Encoding(NamedTuple):
@@ -42,6 +46,16 @@ def detect(data: bytes, *, python: bool = False) -> Encoding:
         except SyntaxError:
             pass  # An unknown codec: an edit may be about to mend just that.
     return Encoding("utf-8")
+
+
+def without_stray_bytes(text: str) -> str:
+    """The text with `?` for each byte that could not be read, so that every position holds."""
+    return text if text.isascii() else STRAY_BYTE.sub("?", text)
+
+
+def with_bytes_escaped(text: str) -> str:
+    """The text with `\\xb1` and the like for each byte that could not be read."""
+    return STRAY_BYTE.sub(lambda match: f"\\x{ord(match[0]) & 0xFF:x}", text)
 
 
 def is_binary(data: bytes) -> bool:

@@ -16,7 +16,7 @@ from hatch_patches.model.change import Splice, spliced
 from hatch_patches.model.problems import Refusal
 from hatch_patches.syntax.layout import reindent
 from hatch_patches.syntax.pattern import same
-from hatch_patches.syntax.source import Source, parse
+from hatch_patches.syntax.source import Source, Try, parse
 
 _OPENING_QUOTE = re.compile(r"""(?i)\b(?:r?[ft]|[ft]r)("{3}|'{3}|["'])""")
 _ANY_NAME = "_hp_place_"
@@ -89,6 +89,8 @@ def fitted(source: Source, statement: ast.stmt, node: ast.expr, code: str) -> Sp
     line, new = source.line_of(start), expression(code)
     text = reindent(code, source.indent(line), source.newline(start))
     spellings: Iterable[str] = (text, f"({text})")
+    if _is_bare_tuple(new) and _is_caught(statement, node):
+        spellings = [f"({text})"]  # `except A, B:` needs Python 3.14, which the target may not be.
     if "#" in code and (code.startswith("#") or _ends_in_comment(code)):
         # The comment must not swallow what else is on the line, even another statement.
         rest = source.text[end : source.line_start(source.line_of(end) + 1)].strip()
@@ -114,6 +116,16 @@ def fitted(source: Source, statement: ast.stmt, node: ast.expr, code: str) -> Sp
         line,
         code="bad-place",
     )
+
+
+def _is_bare_tuple(parsed: ast.expr) -> bool:
+    """Whether a result of `expression` is a tuple that has only the parentheses added there."""
+    return isinstance(parsed, ast.Tuple) and (parsed.lineno, parsed.col_offset) == (1, 0)
+
+
+def _is_caught(statement: ast.stmt, node: ast.expr) -> bool:
+    """Whether a node is all that one of a statement's `except` clauses names."""
+    return isinstance(statement, Try) and any(node is clause.type for clause in statement.handlers)
 
 
 def _is_target(node: ast.expr) -> bool:

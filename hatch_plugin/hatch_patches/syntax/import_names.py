@@ -7,16 +7,29 @@ from collections.abc import Collection
 
 import libcst as cst
 
+from hatch_patches.syntax.encoding import STRAY_BYTE
+
 Gap = cst.BaseParenthesizableWhitespace
 
 _LAZY = re.compile(r"lazy[\s\\]+")
+# A comment's bytes that are not UTF-8 pass through libcst as characters for private use.
+_HIDE_BYTES = {0xDC00 + byte: 0x10FE00 + byte for byte in range(0x80, 0x100)}
+_SHOW_BYTES = {hidden: byte for byte, hidden in _HIDE_BYTES.items()}
 
 
 def without_names(statement: str, dropped: Collection[int]) -> str:
-    """The statement without the names at these positions. At least one name must stay."""
+    """The statement without the names at these positions. At least one name must stay.
+
+    Raises SyntaxError for a statement that libcst cannot read.
+    """
     if lazy := _LAZY.match(statement):  # Not every release of libcst knows the keyword.
         return lazy[0] + without_names(statement[lazy.end() :], dropped)
-    module = cst.parse_module(statement)
+    if STRAY_BYTE.search(statement):
+        return without_names(statement.translate(_HIDE_BYTES), dropped).translate(_SHOW_BYTES)
+    try:
+        module = cst.parse_module(statement)
+    except (cst.ParserSyntaxError, cst.CSTValidationError) as error:
+        raise SyntaxError(str(error)) from None
     node = cst.ensure_type(module.body[0], cst.SimpleStatementLine).body[0]
     assert isinstance(node, cst.Import | cst.ImportFrom)
     assert not isinstance(node.names, cst.ImportStar)

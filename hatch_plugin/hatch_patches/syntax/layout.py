@@ -5,6 +5,7 @@ from __future__ import annotations
 import io
 import tokenize
 
+from hatch_patches.syntax.encoding import without_stray_bytes
 from hatch_patches.syntax.source import NEWLINE, parse
 
 
@@ -13,7 +14,8 @@ def _string_lines(code: str) -> set[int]:
     inside: set[int] = set()
     opened: list[int] = []
     # In brackets, the tokenizer minds no indentation, so any fragment of code will do.
-    for token in tokenize.generate_tokens(io.StringIO(f"({code}\n)").readline):
+    bracketed = io.StringIO(f"({without_stray_bytes(code)}\n)")
+    for token in tokenize.generate_tokens(bracketed.readline):
         kind = tokenize.tok_name[token.type]
         if kind == "STRING":
             inside.update(range(token.start[0], token.end[0]))

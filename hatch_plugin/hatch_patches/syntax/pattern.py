@@ -13,7 +13,8 @@ from hatch_patches.syntax.source import Source, parse
 
 _ONE, _MANY = "_hp_one_", "_hp_many_"
 _LEFT_OVER = ""  # The key that captures the statements after a match. No hole has this name.
-_LAYOUT_FIELDS = ("ctx", "kind", "type_comment", "type_ignores")
+# `str` is the text of the code in a t-string's field.
+_LAYOUT_FIELDS = ("ctx", "kind", "str", "type_comment", "type_ignores")
 
 Captures = Mapping[str, Sequence[ast.AST]]
 

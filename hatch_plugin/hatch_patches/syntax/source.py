@@ -13,7 +13,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from hatch_patches.model.problems import Refusal
-from hatch_patches.syntax.encoding import detect
+from hatch_patches.syntax.encoding import detect, without_stray_bytes
 
 MAX_BYTES = 16 * 1024 * 1024
 
@@ -40,7 +40,11 @@ class Unparsable(Refusal):
 
 
 def parse(text: str) -> ast.Module:
-    """`ast.parse`, without warnings about invalid escapes. Raises only SyntaxError."""
+    """`ast.parse`, without warnings about invalid escapes. Raises only SyntaxError.
+
+    Before 3.14, Python allows any byte in a comment. The target's compiler judges such a file.
+    """
+    text = without_stray_bytes(text)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         try:
@@ -161,7 +165,7 @@ class Source:
     def offset(self, line: int, column: int) -> int:
         """The offset of an `ast` position, whose column counts UTF-8 bytes."""
         start = self.line_start(line)
-        head = self.text[start : start + column]
+        head = without_stray_bytes(self.text[start : start + column])
         return start + (column if head.isascii() else len(head.encode()[:column].decode()))
 
     def span(self, node: ast.AST) -> tuple[int, int]:

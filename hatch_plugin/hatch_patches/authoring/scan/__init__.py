@@ -45,12 +45,21 @@ def scan(environment: Environment, packages: Sequence[str]) -> Scan:
         if not inspection.files
     ]
     if unread := [file.path for file in files if not modules.summary(file).readable]:
-        shown = ", ".join(unread[:3]) + (f" and {len(unread) - 3} more" if unread[3:] else "")
-        warnings.append(f"left out what cannot be read or parsed: {shown}")
+        warnings.append(f"left out what cannot be read or parsed: {_first_few(unread)}")
         if environment.interpreter.version > sys.version_info[:2]:
             version = "{}.{}".format(*environment.interpreter.version)
             warnings[-1] += f"\nhint: for newer syntax, run `patches` with Python {version}"
+    stray = [file.path for file in files if modules.summary(file).has_stray_byte]
+    if stray and environment.interpreter.version >= (3, 14):
+        warnings.append(
+            f"Python 3.14 and later import no file with a byte that is not UTF-8: "
+            f"{_first_few(stray)}\nhint: replace the byte with `replace-text` and `escapes = true`"
+        )
     return Scan(findings, len(files) - len(unread), warnings)
+
+
+def _first_few(paths: Sequence[str]) -> str:
+    return ", ".join(paths[:3]) + (f" and {len(paths) - 3} more" if paths[3:] else "")
 
 
 def _installed(environment: Environment, name: str) -> Distribution:

@@ -8,7 +8,7 @@ import signal
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 from hatch_patches.authoring.scan.graph import is_test
@@ -70,7 +70,7 @@ class Modules:
 
     def summary(self, file: File) -> Summary:
         if file.location not in self._summaries:
-            self._summaries[file.location] = summarize(file)
+            self._summaries[file.location] = summarize(file, self.interpreter.version)
         return self._summaries[file.location]
 
     def defines(self, file: File, name: str) -> bool:
@@ -101,7 +101,9 @@ class Modules:
                 pool = stack.enter_context(context.Pool(workers, _leave_interrupts_to_the_parent))
             finally:
                 signal.pthread_sigmask(signal.SIG_SETMASK, mask)
-            results = pool.imap_unordered(_summarize_all, batches)
+            results = pool.imap_unordered(
+                partial(_summarize_all, self.interpreter.version), batches
+            )
             for _ in batches:
                 self._summaries.update(results.next(_BATCH_TIMEOUT_SECONDS))
 
@@ -143,8 +145,8 @@ def _leave_interrupts_to_the_parent() -> None:
     signal.pthread_sigmask(signal.SIG_UNBLOCK, _INTERRUPTS)
 
 
-def _summarize_all(files: list[File]) -> dict[str, Summary]:
-    return {file.location: summarize(file) for file in files}
+def _summarize_all(python: tuple[int, int], files: list[File]) -> dict[str, Summary]:
+    return {file.location: summarize(file, python) for file in files}
 
 
 def _size(file: File) -> int:

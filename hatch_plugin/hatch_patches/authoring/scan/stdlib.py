@@ -15,18 +15,25 @@ _REMOVED = {
     (3, 12): "asynchat asyncore distutils imp smtpd",
     (3, 13): "aifc audioop cgi cgitb chunk crypt imghdr lib2to3 mailcap nis nntplib ossaudiodev "
     "pipes sndhdr spwd sunau telnetlib uu xdrlib",
+    (3, 15): "sre_compile sre_constants sre_parse",
 }
-_ADDED = {(3, 9): "graphlib zoneinfo", (3, 11): "tomllib", (3, 14): "annotationlib"}
+_ADDED = {
+    (3, 9): "graphlib zoneinfo",
+    (3, 11): "tomllib",
+    (3, 14): "annotationlib compression",
+    (3, 15): "profiling",
+}
 # What these hold depends on the program that is running, or on a system library.
 _UNKNOWABLE = ("builtins", "curses", "readline")
-# What these hold depends on the platform: their constants, and beyond Linux's these names.
+# What these hold depends on the platform or the build: their constants, and these names.
 _VARYING = {
     "codecs": "code_page_decode code_page_encode mbcs_decode mbcs_encode oem_decode oem_encode",
     "ctypes": "COMError CopyComPointer DllCanUnloadNow DllGetClassObject FormatError GetLastError "
-    "OleDLL WinDLL WinError get_last_error oledll set_last_error windll",
+    "OleDLL WinDLL WinError c_double_complex c_float_complex c_longdouble_complex "
+    "get_last_error oledll set_last_error windll",
     "os": "add_dll_directory chflags get_handle_inheritable isreserved lchflags lchmod listdrives "
-    "listmounts listvolumes plock set_handle_inheritable startfile",
-    "posix": "chflags lchflags lchmod plock",
+    "listmounts listvolumes plock set_handle_inheritable startfile statx statx_result",
+    "posix": "chflags lchflags lchmod plock statx statx_result",
     "select": "devpoll kevent kqueue",
     "socket": "fromshare",
     "sys": "dllhandle frozen getandroidapilevel getobjects getrefcount gettotalrefcount "

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from hatch_patches.analysis.overview import ImportSite, overview_of
 from hatch_patches.analysis.thread_imports import ThreadImports, thread_imports
 from hatch_patches.model.problems import Refusal
+from hatch_patches.syntax.encoding import STRAY_BYTE
 from hatch_patches.syntax.source import Source
 
 
@@ -17,6 +18,7 @@ class Summary(NamedTuple):
     imports: tuple[ImportSite, ...] = ()
     threads: tuple[ThreadImports, ...] = ()
     readable: bool = True
+    has_stray_byte: bool = False
 
     @property
     def stars(self) -> list[str]:
@@ -41,10 +43,12 @@ class File(NamedTuple):
             return Source(self.path, stream.read())
 
 
-def summarize(file: File) -> Summary:
+def summarize(file: File, python: tuple[int, int]) -> Summary:
     try:
         source = file.source()
-        names, imports = overview_of(source, enter_definitions=file.scanned)
-        return Summary(names, imports, thread_imports(source, imports) if file.scanned else ())
+        names, imports = overview_of(source, python, enter_definitions=file.scanned)
+        threads = thread_imports(source, imports) if file.scanned else ()
+        has_stray_byte = not source.text.isascii() and bool(STRAY_BYTE.search(source.text))
+        return Summary(names, imports, threads, has_stray_byte=has_stray_byte)
     except (OSError, Refusal, RecursionError):
         return Summary(readable=False)
