@@ -74,7 +74,7 @@ def test_a_miss_says_how_to_name_the_byte(find):
 
 
 def test_escapes_with_none_is_an_error():
-    with pytest.raises(BadPatch, match="single quotes"):
+    with pytest.raises(BadPatch, match="has `escapes`, and no"):
         plan(b"# \xb1\n", edit("replace-text", find="±", with_="+-", escapes=True))
 
 
