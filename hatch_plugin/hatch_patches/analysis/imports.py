@@ -58,15 +58,16 @@ class Imported(NamedTuple):
     def is_lazy(self, source: Source, python: tuple[int, int]) -> bool:
         """Whether this Python loads the module only when the variable is first read."""
         listed = lazy_modules_at(source, self.statement, python).listed
-        return self.has_lazy_keyword or (self._can_be_lazy and self.module in listed)
+        return self.has_lazy_keyword or (self.can_be_lazy and self.module in listed)
 
     def may_be_lazy(self, source: Source, python: tuple[int, int]) -> bool:
         """Like `is_lazy`, and also true under a `__lazy_modules__` that is computed."""
         is_computed = lazy_modules_at(source, self.statement, python).is_computed
-        return self.is_lazy(source, python) or (self._can_be_lazy and is_computed)
+        return self.is_lazy(source, python) or (self.can_be_lazy and is_computed)
 
     @property
-    def _can_be_lazy(self) -> bool:
+    def can_be_lazy(self) -> bool:
+        """False for a star import and a `__future__` import."""
         return self.name != STAR and self.module != "__future__"
 
     def is_from(self, module: str) -> bool:
