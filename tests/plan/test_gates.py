@@ -75,3 +75,34 @@ def test_gates_are_answered_by_the_target(tmp_path):
     ran = env.patches("apply", "--json").expect(0)
     assert ran.states == {"near": "skipped", "old": "applied", "ours": "skipped"}
     assert "warning: near: pkg 2.0rc1 is a pre-release" in ran.err
+
+
+@pytest.mark.parametrize(
+    ("marker", "matches"),
+    [
+        ("platform_release >= '5.10'", True),
+        ("platform_release < '5.10'", False),
+        ("'5.10' < platform_release", True),
+        ("platform_release <= '6.1.0'", True),
+        ("platform_release == '6.1.*'", True),
+        ("platform_release ~= '6.0'", True),
+        ("platform_release != '6.1.0'", False),
+        ("platform_release == '6.1.0-13-amd64'", True),
+        ("platform_release == '6.1.0-13-arm64'", False),
+        ("platform_release >= '6.1.0-9-amd64'", True),
+        ("platform_release >= '6.1.0-20'", False),
+        ("'13-amd' in platform_release and platform_release > '6'", True),
+        ("'SMP' in platform_version", True),
+        ("platform_version >= '2'", None),
+    ],
+)
+def test_a_gate_on_the_kernel(marker, matches):
+    kernel = {"platform_release": "6.1.0-13-amd64", "platform_version": "#1 SMP Debian"}
+    for gate in (Gate(environment=marker), Gate(when_any=(f"numpy; {marker}",))):
+        answer = judge(gate, "pkg", "1", INSTALLED.get, kernel)
+        assert (None if answer.problem else not answer.closed_because) is matches
+
+
+def test_a_gate_on_this_machines_kernel(pkg):
+    pkg.patch("a", swap(), environment="platform_release >= '2.6'")
+    assert pkg.patches("apply", "--json").expect(0).states == {"a": "applied"}

@@ -16,7 +16,7 @@ JSON_SCHEMA_VERSION = 1
 
 _RED, _GREEN, _YELLOW, _CYAN = 31, 32, 33, 36
 _TEXT_COLOURS = {
-    r"^(?:error:|(?:missing|drifted|refused|modified|failed)(?= ))": _RED,
+    r"^(?:error:|(?:missing|drifted|refused|modified|failed|outdated)(?= ))": _RED,
     r"^applied(?= )": _GREEN,
     r"^(?:warning:|(?:pending|stale|orphaned)(?= ))": _YELLOW,
     r"^(?: *hint:|(?:skipped|fixed)(?= ))": _CYAN,

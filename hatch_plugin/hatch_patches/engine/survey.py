@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -117,8 +118,13 @@ def _survey_installed(
         )
         warnings += _other_copies(environment, distribution, patch)
         warnings += [f"{patch.id}: {warning}" for warning in verdict.warnings]
-        if verdict.problem and not request.revert:
-            settled.append(_stopped(distribution, patch, verdict.problem))
+        problem = verdict.problem
+        if verdict.is_newer and patch.if_newer == "fail":
+            problem = _outdated(patch, verdict.closed_because)
+        elif verdict.is_newer and patch.if_newer is None and not request.revert:
+            warnings.append(f"{patch.id}: {_outdated(patch, verdict.closed_because)}")
+        if problem and not request.revert:
+            settled.append(_stopped(distribution, patch, problem))
             continue
         given.append(patch)
         if verdict.closed_because:
@@ -147,6 +153,15 @@ def _absent(environment: Environment, patch: Patch) -> Result:
     message = f"{note} in {environment}"
     problem = Problem(State.MISSING, message, hint, detail=detail, code="not-installed")
     return Result(patch, name, None, State.MISSING, problems=(problem,), ok=False)
+
+
+def _outdated(patch: Patch, why: str) -> Problem:
+    message = f"{why}, and is newer, so it does not get the patch"
+    hint = (
+        f"`patches update {shlex.quote(patch.id)}` carries the patch to this release, or retires "
+        'it; `if-newer = "skip"` says that newer releases are to go without'
+    )
+    return Problem(State.OUTDATED, message, hint, code="outdated")
 
 
 def _orphan(installed: Installed, patch_id: str) -> Result:

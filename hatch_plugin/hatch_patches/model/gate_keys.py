@@ -34,6 +34,11 @@ def _specifier(value: str) -> str:
 
 
 # Most patches have no requirement or marker, and their parsers are slow to import.
+def _from_version(value: str) -> str:
+    """Like `_specifier`, but a bare version stands for that one and every later one."""
+    return _specifier(f">={value}" if re.fullmatch(r"v?\d[^,*]*", value) else value)
+
+
 def _requirement(value: str) -> str:
     from packaging.requirements import InvalidRequirement, Requirement
 
@@ -55,7 +60,8 @@ def _marker(value: str) -> str:
     try:
         if "extra" in re.sub(r"'[^']*'|\"[^\"]*\"", "", value):
             raise ValueError
-        Marker(value).evaluate()
+        # This machine's kernel has no bearing on whether the marker is valid.
+        Marker(value).evaluate({"platform_release": "1", "platform_version": "1"})
     except (ValueError, KeyError, RecursionError):
         raise BadValue(
             f"{value!r} is not an environment marker",
@@ -66,5 +72,6 @@ def _marker(value: str) -> str:
 
 PACKAGE = WORD.then(_package)
 SPECIFIER = WORD.then(_specifier)
+FROM_VERSION = WORD.then(_from_version)
 REQUIREMENT = WORD.then(_requirement)
 MARKER = WORD.then(_marker)

@@ -57,9 +57,12 @@ class Gate(NamedTuple):
     when_any: tuple[str, ...] = ()
     unless: tuple[str, ...] = ()
     environment: str | None = None
+    fixed_in: tuple[str, ...] = ()
 
     def __str__(self) -> str:
         parts = ["versions " + " or ".join(self.versions)]
+        if self.fixed_in:
+            parts.append("fixed in " + " and ".join(self.fixed_in))
         if self.when:
             parts.append("when " + " and ".join(self.when))
         if self.when_any:
@@ -83,6 +86,10 @@ class Patch(NamedTuple):
     required: bool = False
     skip_if_gone: bool = False
     file: Path | None = None
+    if_newer: str | None = None
+    """`fail` or `skip`; None skips with a warning."""
+    fixes: tuple[str, ...] = ()
+    """The ids of the vulnerabilities that it fixes."""
 
     @property
     def digest(self) -> str:

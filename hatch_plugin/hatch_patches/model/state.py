@@ -17,6 +17,7 @@ class State(str, Enum):
     MODIFIED = "modified"
     FAILED = "failed"
     ORPHANED = "orphaned"
+    OUTDATED = "outdated"
 
     def __str__(self) -> str:
         return self.value

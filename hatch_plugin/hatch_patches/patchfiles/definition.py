@@ -9,7 +9,7 @@ from typing import Any
 
 from hatch_patches import ops
 from hatch_patches.model.errors import did_you_mean
-from hatch_patches.model.gate_keys import MARKER, PACKAGE, REQUIREMENT, SPECIFIER
+from hatch_patches.model.gate_keys import FROM_VERSION, MARKER, PACKAGE, REQUIREMENT, SPECIFIER
 from hatch_patches.model.keys import (
     DOTTED,
     FLAG,
@@ -39,6 +39,13 @@ def _seconds(value: object) -> float:
     return value
 
 
+def _vulnerability(value: str) -> str:
+    if not re.fullmatch(r"[A-Za-z][A-Za-z0-9]*(-[A-Za-z0-9:._]+)+", value):
+        hint = 'write it like "CVE-2024-35195", and several as ["CVE-...", "GHSA-..."]'
+        raise BadValue(f"{value!r} is not a vulnerability's id", hint)
+    return value
+
+
 def _program(value: str) -> str:
     # Imported here, as only a `run` check needs the parser.
     from hatch_patches.syntax.layout import dedent
@@ -59,6 +66,23 @@ PATCH_KEYS = (
     required("versions", one_or_more(SPECIFIER), 'PEP 440 specifiers (any may match), or "*".'),
     required("reason", WORD, "Why the patch exists. Shown with every failure."),
     optional("upstream", WORD, "A link to the report or the fix."),
+    optional(
+        "if-newer",
+        choice("fail", "skip"),
+        "What a release past `versions` does. By default it skips the patch, with a warning.",
+    ),
+    optional(
+        "fixed-in",
+        one_or_more(FROM_VERSION),
+        "The first release that needs no patch, or specifiers for all of them.",
+        default=(),
+    ),
+    optional(
+        "fixes",
+        one_or_more(WORD.then(_vulnerability)),
+        "The ids of the vulnerabilities that the patch fixes.",
+        default=(),
+    ),
     optional("when", _REQUIREMENTS, "All of these must be installed and match.", default=()),
     optional("when-any", _REQUIREMENTS, "One of these must be installed and match.", default=()),
     optional("unless", _REQUIREMENTS, "None of these may be installed and match.", default=()),
@@ -205,6 +229,7 @@ def read_patch(
             values["when-any"],
             values["unless"],
             values["environment"],
+            values["fixed-in"],
         ),
         checks=tuple(checks),
         upstream=values["upstream"],
@@ -212,4 +237,6 @@ def read_patch(
         required=values["required"],
         skip_if_gone=values["if-gone"] == "skip",
         file=file,
+        if_newer=values["if-newer"],
+        fixes=values["fixes"],
     )

@@ -12,6 +12,7 @@ import tomli_w
 from packaging.version import InvalidVersion, Version
 
 from hatch_patches.model.errors import PatchesError
+from hatch_patches.model.versions import published
 
 Table = Mapping[str, Any]
 
@@ -36,7 +37,8 @@ def gated_document(
 
     `keys` are further keys of the whole patch, such as `when` or `upstream`.
     """
-    document = {"package": package, "versions": exactly(version), **(keys or {}), "reason": reason}
+    gate = {"package": package, "versions": exactly(published(version)), "if-newer": "fail"}
+    document = {**gate, **(keys or {}), "reason": reason}
     return document | {"edit": list(edits)} | ({"check": list(checks)} if checks else {})
 
 

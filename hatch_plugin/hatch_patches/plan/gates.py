@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
-from packaging.specifiers import Specifier, SpecifierSet
-from packaging.version import InvalidVersion, Version
+from packaging.version import InvalidVersion
 
 from hatch_patches.model.patch import Gate
 from hatch_patches.model.problems import Problem
 from hatch_patches.model.state import State
+from hatch_patches.model.versions import in_range as in_range
+from hatch_patches.model.versions import is_above, near_miss
 
 
 class Verdict(NamedTuple):
@@ -19,14 +21,8 @@ class Verdict(NamedTuple):
     warnings: Sequence[str] = ()
     problem: Problem | None = None
     """Set if there is no telling."""
-
-
-def in_range(specifiers: Sequence[str], version: str) -> bool:
-    """Pre-releases and local versions count. Raises InvalidVersion if there is no telling."""
-    if any(text in ("*", "", f"==={version}") for text in specifiers):
-        return True
-    parsed = Version(version)
-    return any(SpecifierSet(text).contains(parsed, prereleases=True) for text in specifiers)
+    is_newer: bool = False
+    """Whether the gate is closed only because the release has moved past `versions`."""
 
 
 def judge(
@@ -36,36 +32,44 @@ def judge(
     version_of: Callable[[str], str | None],
     markers: Mapping[str, str],
 ) -> Verdict:
+    """`version_of` gives another distribution's version, or None if it is not installed."""
     evaluator = _Evaluator(version_of, markers)
     try:
-        reason = evaluator.reason_against(gate, package, version)
+        return evaluator.verdict(gate, package, version)
     except InvalidVersion as error:
-        hint = 'gate on it with "*", or with `===` and that very text'
         message = (
             f"an installed version does not follow PEP 440, so the gate has no answer: {error}"
         )
-        return Verdict(problem=Problem(State.REFUSED, message, hint, code="gate-undecidable"))
+        hint = 'gate on it with "*", or with `===` and that very text'
     except ValueError as error:
         message = f"the `environment` marker cannot be evaluated here: {error}"
         hint = "compare with `==` or `in`"
-        return Verdict(problem=Problem(State.REFUSED, message, hint, code="gate-undecidable"))
-    return Verdict(reason, evaluator.warnings)
+    return Verdict(problem=Problem(State.REFUSED, message, hint, code="gate-undecidable"))
 
 
 class _Evaluator:
     def __init__(self, version_of: Callable[[str], str | None], markers: Mapping[str, str]) -> None:
         self._version_of = version_of
-        self._markers = dict(markers)
-        self.warnings: list[str] = []
+        self._markers = markers
+        self._warnings: list[str] = []
 
-    def reason_against(self, gate: Gate, package: str, version: str) -> str:
-        if not self._matches(package, version, gate.versions):
-            return f"{package} {version} is outside {' or '.join(gate.versions)}"
-        if gate.environment:
-            from packaging.markers import Marker
+    def verdict(self, gate: Gate, package: str, version: str) -> Verdict:
+        if gate.fixed_in and in_range(gate.fixed_in, version):
+            return Verdict(f"upstream has fixed it in {' and '.join(gate.fixed_in)}")
+        if self._matches(package, version, gate.versions):
+            return Verdict(self._unmet_condition(gate), self._warnings)
 
-            if not Marker(gate.environment).evaluate(self._markers):
-                return f"this interpreter does not match {gate.environment}"
+        outside = f"{package} {version} is outside {' or '.join(gate.versions)}"
+        warnings = list(self._warnings)
+        is_newer = is_above(gate.versions, version)
+        with suppress(ValueError):  # A condition with no answer is no reason to keep quiet.
+            is_newer = is_newer and not self._unmet_condition(gate)
+        return Verdict(outside, warnings, is_newer=is_newer)
+
+    def _unmet_condition(self, gate: Gate) -> str:
+        """Why the gate's keys on Python and on other packages do not match; empty if they do."""
+        if gate.environment and not self._holds(gate.environment):
+            return f"this interpreter does not match {gate.environment}"
         for text in gate.when:
             met, found = self._requirement(text)
             if met is False:
@@ -80,12 +84,17 @@ class _Evaluator:
                 return f"it is not for use with {text}, and {found}"
         return ""
 
+    def _holds(self, marker: str) -> bool:
+        from hatch_patches.plan.pep508 import holds  # packaging.markers is slow to import.
+
+        return holds(marker, self._markers)
+
     def _requirement(self, text: str) -> tuple[bool | None, str]:
         """Whether it is met (None if its marker sets it aside), and what is installed."""
-        from packaging.requirements import Requirement
+        from packaging.requirements import Requirement  # Slow to import.
 
         wanted = Requirement(text)
-        if wanted.marker and not wanted.marker.evaluate(self._markers):
+        if wanted.marker and not self._holds(str(wanted.marker)):
             return None, f"{wanted.marker} does not hold"
         version = self._version_of(wanted.name)
         if version is None:
@@ -96,36 +105,6 @@ class _Evaluator:
     def _matches(self, name: str, version: str, specifiers: Sequence[str]) -> bool:
         if in_range(specifiers, version):
             return True
-        parsed = Version(version)
-        near = [text for text in specifiers if in_range([text], parsed.base_version)]
-        if parsed.is_prerelease and near:
-            clauses = [_widened(Specifier(text), parsed) for text in near[0].split(",") if text]
-            self.warnings.append(
-                f"{name} {version} is a pre-release just outside {near[0]}, which "
-                f'{parsed.base_version} would meet; to include it, write "{",".join(clauses)}"'
-            )
-        elif _is_placeholder(parsed):
-            self.warnings.append(
-                f"{name} {version} looks like the placeholder version of a source build, so it "
-                f'misses {" or ".join(specifiers)}; to include it, add "=={parsed.public}", '
-                "or build the package with its real version"
-            )
+        if warning := near_miss(name, version, specifiers):
+            self._warnings.append(warning)
         return False
-
-
-def _widened(clause: Specifier, version: Version) -> str:
-    """A clause that also lets in the pre-releases of the release that it lets in."""
-    if clause.contains(version, prereleases=True):
-        return str(clause)
-    first = f"{version.base_version}.dev0"
-    if clause.operator == "~=":
-        return f">={first},=={'.'.join(map(str, Version(clause.version).release[:-1]))}.*"
-    if clause.operator == "==":
-        return f">={first},<={version.base_version}"
-    return f">={first}" if clause.operator.startswith(">") else f"=={version.public}"
-
-
-def _is_placeholder(version: Version) -> bool:
-    """What version plugins answer when a checkout has no tags: 0.1.dev1+gabc, 0.0.0, 0+unknown."""
-    untagged = version.is_devrelease and version.release in ((0, 1), (0, 1, 0), (0, 0, 1))
-    return untagged or not any(version.release)

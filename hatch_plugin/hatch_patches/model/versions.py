@@ -1,0 +1,78 @@
+"""Questions about a version and a list of specifiers, of which any may match."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+from packaging.specifiers import Specifier, SpecifierSet
+from packaging.version import InvalidVersion, Version
+
+
+def published(version: str) -> str:
+    """The version without the `+patched.<digest>` that a patched wheel has gained."""
+    return re.sub(r"[+.]patched\.[0-9a-f]+$", "", version)
+
+
+def in_range(specifiers: Sequence[str], version: str) -> bool:
+    """Pre-releases and local versions count. Raises InvalidVersion if there is no telling."""
+    version = published(version)
+    if any(text in ("*", "", f"==={version}") for text in specifiers):
+        return True
+    return any(
+        SpecifierSet(text).contains(Version(version), prereleases=True) for text in specifiers
+    )
+
+
+def is_above(specifiers: Sequence[str], version: str) -> bool:
+    """Whether the specifiers admit some version that is lower than this one."""
+    parsed = Version(published(version))
+    return any(low < parsed and in_range(specifiers, str(low)) for low in _bounds(specifiers))
+
+
+def _bounds(specifiers: Sequence[str]) -> Iterator[Version]:
+    """Versions at or just above each place where a stretch of admitted versions can start."""
+    yield Version("0.dev0")
+    for clause in (clause for text in specifiers for clause in SpecifierSet(text)):
+        with suppress(InvalidVersion):  # `===` takes any text.
+            bound = Version(clause.version.removesuffix(".*"))
+            yield bound
+            yield Version(f"{bound.base_version}.0.0.0.1")
+
+
+def near_miss(name: str, version: str, specifiers: Sequence[str]) -> str | None:
+    """A warning, if a version that is out of range was probably meant to be in it."""
+    parsed = Version(published(version))
+    near = [text for text in specifiers if in_range([text], parsed.base_version)]
+    if parsed.is_prerelease and near:
+        clauses = [_widened(Specifier(text), parsed) for text in near[0].split(",") if text]
+        return (
+            f"{name} {version} is a pre-release just outside {near[0]}, which "
+            f'{parsed.base_version} would meet; to include it, write "{",".join(clauses)}"'
+        )
+    if _is_placeholder(parsed):
+        return (
+            f"{name} {version} looks like the placeholder version of a source build, so it "
+            f'misses {" or ".join(specifiers)}; to include it, add "=={parsed.public}", '
+            "or build the package with its real version"
+        )
+    return None
+
+
+def _widened(clause: Specifier, version: Version) -> str:
+    """A clause that also lets in the pre-releases of the release that it lets in."""
+    if clause.contains(version, prereleases=True):
+        return str(clause)
+    first = f"{version.base_version}.dev0"
+    if clause.operator == "~=":
+        return f">={first},=={'.'.join(map(str, Version(clause.version).release[:-1]))}.*"
+    if clause.operator == "==":
+        return f">={first},<={version.base_version}"
+    return f">={first}" if clause.operator.startswith(">") else f"=={version.public}"
+
+
+def _is_placeholder(version: Version) -> bool:
+    """What version plugins answer when a checkout has no tags: 0.1.dev1+gabc, 0.0.0, 0+unknown."""
+    untagged = version.is_devrelease and version.release in ((0, 1), (0, 1, 0), (0, 0, 1))
+    return untagged or not any(version.release)
