@@ -22,6 +22,7 @@ COMMANDS = {
     "apply": "Apply the patches, all or nothing, and run their checks.",
     "verify": "Fail unless the environment is as the patches say. Writes nothing.",
     "status": "Show each patch's state.",
+    "list": "Show the patches that an environment carries. Needs no patch file.",
     "diff": "Show the change from the original files to the patched ones.",
     "revert": "Restore the original files.",
     "lint": "Validate patch files.",

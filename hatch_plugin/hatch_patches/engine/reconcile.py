@@ -95,7 +95,7 @@ def _is_described_anew(plan: Plan) -> bool:
     """Whether the ledger's words for a patch differ from the patch file's."""
     recorded = plan.installed.ledger.applied
     return any(
-        (now.patch.reason, now.patch.upstream) != (before.patch.reason, before.patch.upstream)
+        now.patch.description != before.patch.description
         for patch_id, now in plan.stack.applied.items()
         if (before := recorded.get(patch_id))
     )

@@ -81,6 +81,7 @@ def _dump_applied(applied: Applied) -> dict[str, Any]:
         "digest": patch.digest,
         "reason": patch.reason,
         "upstream": patch.upstream,
+        **({"fixes": patch.fixes} if patch.fixes else {}),
         "edits": [
             {"op": edit.op, "keys": dict(edit.values), "source": _encode(edit.attachment)}
             for edit in patch.edits
@@ -94,7 +95,14 @@ def _dump_applied(applied: Applied) -> dict[str, Any]:
 
 def _parse_applied(entry: dict[str, Any], package: str) -> Applied:
     edits = tuple(map(_parse_edit, entry["edits"]))
-    patch = Patch(entry["id"], (package,), entry["reason"], edits, upstream=entry["upstream"])
+    patch = Patch(
+        entry["id"],
+        (package,),
+        entry["reason"],
+        edits,
+        upstream=entry["upstream"],
+        fixes=tuple(entry.get("fixes", ())),
+    )
     changes = (
         Change(
             made["path"], tuple(Splice(*row) for row in made["splices"]), _decode(made["content"])

@@ -92,6 +92,11 @@ class Patch(NamedTuple):
     """The ids of the vulnerabilities that it fixes."""
 
     @property
+    def description(self) -> tuple[object, ...]:
+        """What the ledger keeps of the patch beside its edits."""
+        return self.reason, self.upstream, self.fixes
+
+    @property
     def digest(self) -> str:
         """Identifies what the patch does to files, and nothing else about it."""
         edits = [
