@@ -9,7 +9,7 @@ from functools import cache
 from importlib import import_module
 from typing import TYPE_CHECKING, TypedDict
 
-from hatch_patches.model.errors import PatchesError
+from hatch_patches.model.errors import PatchesError, unencodable
 from hatch_patches.targets.opening import Opening, StrPath
 
 if TYPE_CHECKING:
@@ -130,6 +130,8 @@ def _open(
                     allow_empty=where.get("allow_empty", False),
                     allow_editable=where.get("allow_editable", False),
                 )
+        except UnicodeEncodeError as error:
+            raise unencodable(error) from None
         except OSError as error:
             hint = "check that this user may read the patches and use the environment"
             raise PatchesError(str(error), hint, exit_code=1) from None

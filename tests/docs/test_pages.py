@@ -39,7 +39,7 @@ def test_each_guarantee_names_a_real_test():
 
 def test_every_problem_code_is_documented():
     source = "".join(file.read_text() for file in REPOSITORY.glob("hatch_plugin/**/*.py"))
-    used = set(re.findall(r'(?:\bcode=|\b(?:refused|Error)\(\s*)"([a-z-]+)"', source))
+    used = set(re.findall(r'(?:\bcode=|\b(?:refused|warning|Error)\(\s*)"([a-z-]+)"', source))
     documented = set(re.findall(r"(?m)^\| `([a-z-]+)` ", (DOCS / "problems.md").read_text()))
     assert len(used) > 30
     assert used - documented == set()

@@ -83,7 +83,7 @@ def test_bytecode_that_is_to_replace_the_sources(pkg):
 
 def test_a_fix_that_old_bytecode_hides(pkg):
     compile_all(pkg, "--invalidation-mode", "unchecked-hash")
-    (pkg.site / "pkg/core.py").write_text("ONE = 'uno'\n")
+    pkg.add("pkg", "1.0", {"pkg/__init__.py": "", "pkg/core.py": "ONE = 'uno'\n"})
     pkg.patch("a", assignment("one", "uno"))
     assert pkg.patches("verify", "--json").expect(1).states == {"a": "stale"}
     assert pkg.patches("apply", "--json").expect(0).states == {"a": "fixed"}

@@ -14,7 +14,7 @@ from typing import NoReturn
 
 from hatch_patches.cli import options, output
 from hatch_patches.cli.output import Outcome
-from hatch_patches.model.errors import PatchesError, closest, did_you_mean
+from hatch_patches.model.errors import PatchesError, closest, did_you_mean, unencodable
 from hatch_patches.targets.probe import Probe
 from hatch_patches.version import __version__
 
@@ -66,6 +66,9 @@ class _Parser(argparse.ArgumentParser):
 
 def script() -> int:
     """`main`, for a process of its own."""
+    if sys.getfilesystemencoding() == "ascii" and "utf8" not in sys._xoptions:
+        # Start again, able to open a file of any name.
+        os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
     # Imports and syntax trees make many objects and little garbage: collecting is wasted time.
     gc.set_threshold(200_000)
     Probe.trust_this_process()
@@ -99,6 +102,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         raise
     except OSError as cause:
         error = PatchesError(str(cause), "check the path, its permissions and the free space")
+    except UnicodeEncodeError as cause:
+        error = unencodable(cause)
     except KeyboardInterrupt as cause:
         number = cause.args[0] if cause.args else signal.SIGINT
         error = PatchesError("interrupted", exit_code=128 + number, code="interrupted")

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from hatch_patches.engine.ledgers import open_installed
 from hatch_patches.engine.preflight import not_loaded
-from hatch_patches.model.problems import Problem, Refusal, refused
+from hatch_patches.model.problems import Problem, Refusal, refused, warning
 from hatch_patches.model.state import State
 from hatch_patches.targets.distribution import Distribution
 from hatch_patches.targets.environment import Environment
@@ -27,6 +27,17 @@ def modified(installed: Installed, paths: Iterable[str]) -> Iterator[Problem]:
             "or pass --force to `apply` or `revert`, which discards that change"
         )
         yield Problem(State.MODIFIED, message, hint, path, code="modified")
+
+
+def edited_in_place(installed: Installed, paths: Iterable[str]) -> Iterator[Problem]:
+    """A warning for each of `paths` that was not as its installer left it before any patch."""
+    for path in filter(installed.is_edited_in_place, dict.fromkeys(paths)):
+        message = "the file was edited in place: it differs from its hash in RECORD"
+        hint = (
+            f"drop the step that edits it, such as a `sed` line, and reinstall {installed.name}; "
+            f"`patches add {installed.name}` makes a patch of such an edit"
+        )
+        yield warning("edited-in-place", path, None, message, hint)
 
 
 def hidden_by_another_copy(installed: Installed, paths: Sequence[str]) -> Iterator[Problem]:

@@ -10,6 +10,7 @@ from hatch_patches.engine.planning import Plan
 from hatch_patches.engine.preflight import not_loaded, preflight
 from hatch_patches.engine.request import Request
 from hatch_patches.engine.trial import contents_of
+from hatch_patches.engine.unlisted import passed_over
 from hatch_patches.model.ledger import fingerprint
 from hatch_patches.model.problems import Problem
 from hatch_patches.model.state import State
@@ -28,6 +29,7 @@ class Reconciled(NamedTuple):
     old_bytecode: Mapping[str, str]
     """For each file of a fixed patch whose bytecode would run other code, a sentence saying so."""
     problems: tuple[Blamed, ...]
+    warnings: tuple[Blamed, ...]
     writes: tuple[Write, ...] = ()
     """The contents with their bytecode, RECORD and the ledger. Empty if there are problems."""
 
@@ -43,8 +45,12 @@ def reconcile(request: Request, plan: Plan) -> Reconciled:
         problems += blame(plan, obstacles.modified(installed, contents))
     if not request.revert:
         problems += _loading_problems(plan, contents)
+        problems += _doubts_about_files(request, plan)
+    warnings = tuple(blamed for blamed in problems if blamed[1].is_warning)
+    problems = [blamed for blamed in problems if not blamed[1].is_warning]
+    outcome = Reconciled(plan, contents, old_bytecode, tuple(problems), warnings)
     if not (contents or plan.stack.differences or _is_described_anew(plan)):
-        return Reconciled(plan, contents, old_bytecode, tuple(problems))
+        return outcome
 
     neighbours = request.environment.neighbours(installed.distribution, list(contents))
     refusals, compiled = preflight(installed, contents)
@@ -55,9 +61,9 @@ def reconcile(request: Request, plan: Plan) -> Reconciled:
     ]
     problems += blame(plan, [*in_the_way, *refusals])
     if problems:
-        return Reconciled(plan, contents, old_bytecode, tuple(problems))
+        return outcome._replace(problems=tuple(problems))
     writes = writes_for(installed, plan.stack.applied, contents, compiled.bytecode, neighbours)
-    return Reconciled(plan, contents, old_bytecode, (), tuple(writes))
+    return outcome._replace(writes=tuple(writes))
 
 
 def blame(plan: Plan, problems: Iterable[Problem]) -> Iterator[Blamed]:
@@ -126,6 +132,19 @@ def _upset_from_beneath(plan: Plan, patch_id: str, causes: Iterable[Problem]) ->
     earlier = [other for other in plan.stack.differences if other < patch_id]
     touching = [other for other in earlier if set(plan.files[other]) & set(plan.files[patch_id])]
     yield from ((other, problem) for other in touching or earlier)
+
+
+def _doubts_about_files(request: Request, plan: Plan) -> Iterator[Blamed]:
+    """What planning has warned of, and where the files are not those that were published."""
+    for patch_id, patch in plan.listed.items():
+        doubts: list[Problem] = []
+        if attempt := plan.stack.attempts.get(patch_id):
+            at_fault = [problem.path for problem in attempt.problems if problem.path]
+            paths = [*attempt.files, *attempt.searched, *at_fault]
+            doubts += [*attempt.warnings, *obstacles.edited_in_place(plan.installed, paths)]
+        if patch.file and patch_id not in plan.skipped:
+            doubts += passed_over(request.environment, plan.installed, patch)
+        yield from ((patch_id, doubt) for doubt in doubts)
 
 
 def _loading_problems(plan: Plan, contents: Contents) -> Iterator[Blamed]:

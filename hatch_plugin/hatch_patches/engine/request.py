@@ -21,6 +21,8 @@ class Request(NamedTuple):
     revert: bool = False
     prune: bool = False
     force: bool = False
+    is_writing: bool = False
+    """Whether any open journal is this run's own, and so no sign of an interruption."""
 
     def is_about(self, patch_id: str) -> bool:
         return not self.ids or patch_id in self.ids

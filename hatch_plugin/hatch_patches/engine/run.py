@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from hatch_patches.engine.checking import checked
 from hatch_patches.engine.request import Request
 from hatch_patches.engine.survey import Survey, survey
-from hatch_patches.engine.verdicts import checked, judged
+from hatch_patches.engine.verdicts import judged
 from hatch_patches.model.report import Error, Report, Result, counted
 from hatch_patches.model.state import State
 from hatch_patches.write.transaction import Transaction, recover
@@ -34,7 +35,7 @@ def apply(request: Request, *, strict: bool, checks: bool, dry_run: bool) -> Rep
     try:
         with _transaction(found) as transaction:
             if checks:
-                after = checked(after, request.environment.interpreter)
+                after = checked(request, after)
             if all(result.ok for result in after):
                 transaction.keep()
     except OSError as error:
@@ -48,7 +49,7 @@ def verify(request: Request, *, strict: bool, checks: bool) -> Report:
     found = survey(request)
     results = [judged(result, strict=strict) for result in found.before]
     if checks:
-        results = checked(results, request.environment.interpreter)
+        results = checked(request, results)
     return _report(request, found, results)
 
 
@@ -85,7 +86,7 @@ def revert(request: Request) -> Report:
 
 def _recovered(request: Request) -> Request:
     """The request, once what an interrupted run left has been put right."""
-    return request.afresh() if recover(request.environment.holders()) else request
+    return request.afresh() if recover(request.environment.holders(), request.force) else request
 
 
 def _transaction(found: Survey) -> Transaction:

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from hatch_patches.engine.planning import Plan
-from hatch_patches.engine.reconcile import Reconciled
+from hatch_patches.engine.reconcile import Blamed, Reconciled
 from hatch_patches.model.patch import Patch
 from hatch_patches.model.problems import Problem
 from hatch_patches.model.report import Result
@@ -30,32 +30,38 @@ class Transition(NamedTuple):
 
 def transitions(reconciled: Reconciled) -> Iterator[Transition]:
     plan, installed = reconciled.plan, reconciled.plan.installed
-    problems: dict[str, list[Problem]] = defaultdict(list)
-    for patch_id, problem in dict.fromkeys(reconciled.problems):
-        problems[patch_id].append(problem)
-
+    problems, warnings = _by_patch(reconciled.problems), _by_patch(reconciled.warnings)
     for patch_id, patch in plan.listed.items():
         base = Result(patch, installed.name, installed.version, State.APPLIED, plan.files[patch_id])
-        if attempt := plan.stack.attempts.get(patch_id):
-            base = base._replace(warnings=attempt.warnings)
+        base = base._replace(warnings=tuple(warnings[patch_id]))
         if its := tuple(problems[patch_id]):
             state = min((problem.state for problem in its), key=_GRAVEST_FIRST.index)
             yield Transition.staying(base._replace(state=state, problems=its, ok=False))
         elif patch_id in plan.unrecorded:
             yield Transition.staying(base._replace(note=plan.unrecorded[patch_id].note))
         else:
-            after = _state_after(plan, patch_id)
+            after = _state_after(plan, base)
             both = _state_before(reconciled, patch) or after, after
             yield Transition(*(base._replace(state=state, note=note) for state, note in both))
 
 
-def _state_after(plan: Plan, patch_id: str) -> tuple[State, str]:
+def _by_patch(blamed: Iterable[Blamed]) -> Mapping[str, list[Problem]]:
+    problems: dict[str, list[Problem]] = defaultdict(list)
+    for patch_id, problem in dict.fromkeys(blamed):
+        problems[patch_id].append(problem)
+    return problems
+
+
+def _state_after(plan: Plan, result: Result) -> tuple[State, str]:
+    patch_id = result.id
     if patch_id in plan.stack.applied:
         return _in_place(plan, patch_id)
     if patch_id in plan.skipped:
         return State.SKIPPED, plan.skipped[patch_id]
     if patch_id not in plan.wanted:
         return State.SKIPPED, "no longer applied, and not among the patches given"
+    if any(warning.code == "edited-in-place" for warning in result.warnings):
+        return State.SKIPPED, "there is nothing left to change, but the files were edited in place"
     if others := ", ".join(other for other in plan.beneath(patch_id) if other < patch_id):
         return State.FIXED, f"its result is there already, from upstream or {others}"
     return State.FIXED, f"{plan.stack.attempts[patch_id].note}, so the patch can be retired"

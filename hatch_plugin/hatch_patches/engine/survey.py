@@ -90,7 +90,7 @@ def _survey_one(request: Request, distribution: Distribution | None, group: list
     chosen = [patch for patch in group if request.is_about(patch.id)]
     if distribution is None:
         return _Part([_absent(request.environment, patch) for patch in chosen])
-    if Journal(distribution).interrupted:
+    if Journal(distribution).interrupted and not request.is_writing:
         return _unreadable(distribution, chosen, INTERRUPTED)
     try:
         installed = open_installed(distribution, request.environment.interpreter)

@@ -2,13 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-
-from hatch_patches.checks import run_checks
 from hatch_patches.model.problems import Problem
 from hatch_patches.model.report import Result
 from hatch_patches.model.state import State
-from hatch_patches.targets.interpreter import Interpreter
 
 _NOT_IN_EFFECT = {
     State.PENDING: "the patch is not applied",
@@ -34,19 +30,8 @@ def judged(result: Result, *, strict: bool) -> Result:
     if result.definition.required or strict:
         rule = "`required = true`" if result.definition.required else "--strict"
         message = f"{result.note}; with {rule}, a patch must be applied, not {state}"
-        return _failed(result, Problem(state, message, _LEFT_OVER[state], code="must-be-applied"))
-    return result
-
-
-def checked(results: Sequence[Result], interpreter: Interpreter) -> list[Result]:
-    """The results, each failed if it is in effect and one of its patch's checks fails."""
-    return [_checked(result, interpreter) for result in results]
-
-
-def _checked(result: Result, interpreter: Interpreter) -> Result:
-    is_in_effect = result.ok and result.state in (State.APPLIED, State.FIXED)
-    if is_in_effect and (problems := run_checks(result.definition.checks, interpreter)):
-        return _failed(result._replace(state=State.FAILED), *problems)
+        hint = next((warning.hint for warning in result.warnings), _LEFT_OVER[state])
+        return _failed(result, Problem(state, message, hint, code="must-be-applied"))
     return result
 
 

@@ -18,6 +18,14 @@ class PatchesError(Exception):
         self.code = code or ("bad-input" if exit_code == 2 else "cannot-run")
 
 
+def unencodable(error: UnicodeEncodeError) -> PatchesError:
+    """The error for a name that the locale's encoding cannot hand to the operating system."""
+    message = (
+        f"{error.object[:200]!r} cannot be written in this locale's encoding, {error.encoding}"
+    )
+    return PatchesError(message, "set PYTHONUTF8=1, or use a UTF-8 locale", exit_code=1)
+
+
 def closest(word: str, known: Iterable[str]) -> str | None:
     """The known word that `word` is most likely a slip for."""
     import difflib

@@ -41,6 +41,13 @@ class Result(NamedTuple):
         return self.definition.id
 
     @property
+    def is_in_effect(self) -> bool:
+        """Whether the files hold the patch's result, whoever has put it there."""
+        if self.state is State.SKIPPED:
+            return any(warning.code == "edited-in-place" for warning in self.warnings)
+        return self.state in (State.APPLIED, State.FIXED)
+
+    @property
     def code(self) -> str | None:
         """The code of the problem that gives the patch its state; None if it has no problem."""
         deciding = [problem for problem in self.problems if problem.state is self.state]

@@ -63,7 +63,11 @@ class Distribution:
 
     @cached_property
     def record(self) -> Record:
-        return Record(self.record_bytes or b"")
+        return self.read_record()
+
+    def read_record(self) -> Record:
+        """A copy of RECORD, which the caller may change."""
+        return Record(self.record_bytes or b"", str(self.root))
 
     @cached_property
     def editable(self) -> bool:
@@ -83,6 +87,21 @@ class Distribution:
         if self.record_bytes is None:
             paths.update(unlisted.files_without_record(self.name, self.info))
         return frozenset(path for path in paths if is_patchable(path, self.metadata_path))
+
+    @cached_property
+    def unlisted_files(self) -> list[str]:
+        """The files in its top-level packages that its RECORD, if it has one, does not list."""
+        if self.record_bytes is None or self.editable:
+            return []
+        tops = {path.partition("/")[0] for path in self.files}
+        paths = {*unlisted.files_without_record(self.name, self.info)}
+        tops -= {path.partition("/")[0] for path in paths}
+        paths.update(unlisted.walk({top: self.root / top for top in tops}))
+        return sorted(
+            path
+            for path in paths - self.files
+            if is_patchable(path, self.metadata_path) and "/." not in f"/{path}"
+        )
 
     def _base(self, path: str) -> tuple[Path, str]:
         """The folder or file that a path starts from, and the rest of the path."""

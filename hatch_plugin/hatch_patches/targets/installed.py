@@ -12,6 +12,7 @@ from hatch_patches.targets.bytecode import Bytecode, bytecode_of, level_of, with
 from hatch_patches.targets.distribution import Distribution
 from hatch_patches.targets.files import Compiled, Contents
 from hatch_patches.targets.interpreter import Interpreter
+from hatch_patches.targets.record import Record
 
 
 class Installed:
@@ -36,6 +37,19 @@ class Installed:
         if path in self.ledger.files:
             return self.ledger.files[path].original
         return self.distribution.read(path) if path in self.distribution.files else None
+
+    def is_edited_in_place(self, path: str) -> bool:
+        """Whether the file's original differs from the hash that its installer gave it."""
+        record = self._original_rows if path in self.ledger.files else self.distribution.record
+        data = self.original(path)
+        return data is not None and record.vouches_for(path, data) is False
+
+    @cached_property
+    def _original_rows(self) -> Record:
+        record = Record(b"")
+        for path, (position, row) in self.ledger.rows.items():
+            record.restore(path, position, row)
+        return record
 
     def loaded_instead(self, path: str, deleted: Collection[str]) -> str | None:
         other = self.distribution.shadow(self.interpreter, path)

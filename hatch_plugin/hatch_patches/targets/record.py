@@ -6,17 +6,25 @@ import base64
 import csv
 import hashlib
 import io
+import os
 import posixpath
 import re
 from collections.abc import Iterator
+from functools import cache
 
 
 class Record:
-    def __init__(self, data: bytes) -> None:
+    """Rows go by their paths from `root`, the site-packages folder, however they spell them."""
+
+    def __init__(self, data: bytes, root: str = "") -> None:
         text = data.decode("utf-8", "surrogateescape")
         self._newline = "\r\n" if "\r\n" in text else "\n"
         self._ended = text.endswith("\n")
         self._rows = [(_path_of(row), row) for row in re.findall(r"[^\n]+\n?|\n", text)]
+        if root and re.search(r'(?m)^"?(/|\.\./)', text):
+            paths = _from_root([path for path, _ in self._rows], root)
+            self._rows = [(path, row) for path, (_, row) in zip(paths, self._rows, strict=True)]
+        self.ends_in_mid_row = not self._ended and _is_partial(text.rpartition("\n")[2])
         if self._rows and not self._ended:
             self._rows[-1] = self._rows[-1][0], self._rows[-1][1] + self._newline
         self._by_path = dict(self._rows)
@@ -82,6 +90,30 @@ def _fields(row: str) -> list[str]:
 def _path_of(row: str) -> str:
     path = _fields(row)[0]
     return posixpath.normpath(path) if "./" in path or "//" in path else path
+
+
+def _from_root(paths: list[str], root: str) -> list[str]:
+    """The paths, with those that lead into `root` from above it, as Poetry's can, made relative."""
+    real_folder = cache(os.path.realpath)
+    # An environment that has been moved still names its old place, also for its own metadata.
+    moved = (re.fullmatch(r"(/.*/)[^/]+\.dist-info/(METADATA|RECORD)", path) for path in paths)
+    old_root = min((match[1] for match in moved if match), key=len, default=None)
+
+    def relative(path: str) -> str:
+        if not path.startswith(("/", "../")):
+            return path
+        if old_root and path.startswith(old_root):
+            return path.removeprefix(old_root)
+        folder, name = os.path.split(os.path.normpath(os.path.join(root, path)))
+        real, inside = os.path.join(real_folder(folder), name), real_folder(root) + os.sep
+        return real.removeprefix(inside) if real.startswith(inside) else path
+
+    return list(map(relative, paths))
+
+
+def _is_partial(row: str) -> bool:
+    """Whether a row stops before its last field."""
+    return bool(row.strip()) and row.count(",") < 2
 
 
 def _hash(algorithm: str, data: bytes) -> str:

@@ -18,6 +18,7 @@ from typing import NamedTuple
 from hatch_patches.model.errors import PatchesError
 from hatch_patches.model.ledger import fingerprint
 from hatch_patches.targets.distribution import Distribution
+from hatch_patches.targets.files import is_patchable
 from hatch_patches.targets.unlisted import read_if_there
 
 
@@ -50,13 +51,15 @@ class Journal:
         self._draft, self._open, self._closed = (
             self._root / distribution.own_file(suffix) for suffix in (".draft", ".undo", ".done")
         )
+        self._in_place: Sequence[_Entry] = ()
+        """The files that this very run has put in place, once all of them are."""
 
     @property
     def interrupted(self) -> bool:
         return any(map(os.path.lexists, (self._draft, self._open, self._closed)))
 
     def write(self, writes: Sequence[Write]) -> None:
-        """Puts the files in place. `keep` makes that final, and `recover` undoes it."""
+        """Puts the files in place. `keep` makes that final, and `roll_back` undoes it."""
         entries = [_Entry(w.file, os.path.lexists(w.file), fingerprint(w.data)) for w in writes]
         rows = [(self._name(entry.file), entry.existed, entry.written) for entry in entries]
         _create(self._draft, json.dumps(rows).encode(), self._open, 0o644)
@@ -73,22 +76,32 @@ class Journal:
             else:
                 # Never in place, and never through a link: the old file may be a cache's too.
                 os.replace(entry.new, entry.file)
+        self._in_place = entries
 
     def keep(self) -> None:
         os.replace(self._open, self._closed)
         self.recover()
 
-    def recover(self) -> None:
-        """Undoes unfinished writing, or tidies up after finished writing. Safe to interrupt."""
+    def roll_back(self) -> None:
+        """Undoes this run's writing, whatever its checks have done to the files since."""
+        for entry in self._in_place if os.path.lexists(self._open) else ():
+            _restore(entry)
+        self.recover()
+
+    def recover(self, force: bool = False) -> None:
+        """Undoes unfinished writing, or tidies up after finished writing. Safe to interrupt.
+
+        With `force`, a file that has been changed since gets its old content back too.
+        """
         _remove(self._draft)
         for journal in (self._open, self._closed):
             if (data := read_if_there(journal)) is None:
                 continue
             entries = self._entries(data, journal)
+            # Once the package is uninstalled, there is nothing to go back to.
+            if journal is self._open and self._distribution.version:
+                self._undo(entries, force)
             for entry in entries:
-                # Once the package is uninstalled, there is nothing to go back to.
-                if journal is self._open and self._distribution.version:
-                    _undo(entry)
                 _remove(entry.new)
                 _remove(entry.old)
             for entry in entries:
@@ -96,6 +109,34 @@ class Journal:
                     self._remove_empty_folders(entry.file.parent)
             os.unlink(journal)
         self._remove_empty_folders(self._open.parent)
+
+    def _undo(self, entries: Sequence[_Entry], force: bool) -> None:
+        changed = [entry for entry in entries if self._would_lose_backup(entry)]
+        if changed and not force:
+            raise PatchesError(
+                f"{changed[0].file} has been changed since a run was interrupted while writing it",
+                f"what it held before that run is in {changed[0].old}; pass --force to put that "
+                "back, or delete that file to keep the change",
+                exit_code=1,
+                code="modified",
+            )
+        for entry in entries:
+            is_ours = fingerprint(read_if_there(entry.file)) == entry.written
+            if (is_ours or entry in changed) and (os.path.lexists(entry.old) or not entry.existed):
+                _restore(entry)
+
+    def _would_lose_backup(self, entry: _Entry) -> bool:
+        """Whether a source holds something that is not ours, its own old content or RECORD's."""
+        path, data = self._name(entry.file), read_if_there(entry.file)
+        return (
+            is_patchable(path.lstrip("/"), self._distribution.metadata_path)
+            and entry.file.name != "RECORD"
+            and os.path.lexists(entry.old)
+            and not os.path.lexists(entry.new)  # Else it was never replaced.
+            and fingerprint(data) != entry.written
+            and data != read_if_there(entry.old)
+            and not self._distribution.record.vouches_for(path, data)
+        )
 
     def _name(self, file: Path) -> str:
         """Relative where possible, as the environment may be moved before it is recovered."""
@@ -124,13 +165,11 @@ class Journal:
             folder = folder.parent
 
 
-def _undo(entry: _Entry) -> None:
-    if fingerprint(read_if_there(entry.file)) != entry.written:
-        return  # Not written yet, undone already, or someone else's since.
-    if not entry.existed:
-        _remove(entry.file)
-    elif os.path.lexists(entry.old):
+def _restore(entry: _Entry) -> None:
+    if entry.existed:
         os.replace(entry.old, entry.file)
+    else:
+        _remove(entry.file)
 
 
 def _remove(file: Path) -> None:

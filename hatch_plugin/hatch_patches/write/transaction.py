@@ -38,14 +38,14 @@ class Transaction:
     def _undo(self) -> None:
         for journal, _ in reversed(self._work):
             try:
-                journal.recover()
+                journal.roll_back()
             except OSError as error:
                 self.undo_error = error
 
 
-def recover(distributions: Iterable[Distribution]) -> bool:
+def recover(distributions: Iterable[Distribution], force: bool) -> bool:
     """Undoes or completes what interrupted runs were writing. Returns whether there was any."""
     interrupted = [journal for journal in map(Journal, distributions) if journal.interrupted]
     for journal in interrupted:
-        journal.recover()
+        journal.recover(force)
     return bool(interrupted)

@@ -36,6 +36,10 @@ def writes_for(
     record = _original_record(installed)
     current = {path: contents.get(path, installed.current.get(path)) for path in files}
     rows = _update_record(record, installed, current, bytecode)
+    # RECORD must not come to vouch for a change that someone else has made.
+    for path in installed.modified.intersection(files).difference(contents):
+        if path in distribution.record:
+            record.restore(path, *distribution.record.row(path))
     ledger = dump_ledger(Ledger(before.version, applied, files, rows)) if applied else None
     if ledger:
         record.update(distribution.ledger_path, ledger)
@@ -60,7 +64,7 @@ def _entry(installed: Installed, path: str, data: bytes | None) -> PatchedFile:
 def _original_record(installed: Installed) -> Record:
     """RECORD as the installer left it."""
     distribution, ledger = installed.distribution, installed.ledger
-    record = Record(distribution.record_bytes or b"")
+    record = distribution.read_record()
     record.remove(distribution.ledger_path)
     for path, file in ledger.files.items():
         if file.original is None and path not in ledger.rows:
@@ -106,7 +110,7 @@ def _neighbours_records(
 ) -> Iterator[Write]:
     """Where two distributions claim one file, a row that was true stays true."""
     for neighbour in neighbours:
-        record = Record(neighbour.record_bytes or b"")
+        record = neighbour.read_record()
         for path, data in contents.items():
             if data is not None and record.vouches_for(path, installed.distribution.read(path)):
                 record.update(path, data)

@@ -1,0 +1,97 @@
+"""RECORD as installers and accidents leave it, and files that differ from it."""
+
+import re
+import sys
+
+import pytest
+
+from support.environments import run, write_files
+from support.samples import FILES, assert_records_true, assignment, new_file, swap, value
+
+RECORD = "pkg-1.0.dist-info/RECORD"
+EVERY_FILE = {"op": "replace-text", "files": "pkg/**", "find": " = ", "with": " = 2*", "count": "+"}
+
+
+@pytest.mark.parametrize("start", ["{site}/", "../site-packages/", "{link}/", "/moved/away/"])
+def test_rows_with_absolute_or_roundabout_paths(pkg, start):
+    (pkg.root / "link").symlink_to(pkg.site)
+    start = start.format(site=pkg.site, link=pkg.root / "link")
+    rows = (pkg.site / RECORD).read_text().splitlines(keepends=True)
+    (pkg.site / RECORD).write_text("".join(start + row for row in rows) + "../../../bin/python,,\n")
+    before = pkg.snapshot()
+    pkg.patch("a", EVERY_FILE, new_file())
+    for command in ("apply", "verify"):
+        assert pkg.patches(command, "--json").expect(0).json["warnings"] == []
+    assert (value(pkg), value(pkg, "THREE", "pkg.other")) == ("oneone", "threethree")
+    assert (pkg.site / RECORD).read_text().count("pkg/core.py") == 1
+    if "moved" not in start:
+        assert_records_true(pkg.site)
+    pkg.patches("revert").expect(0)
+    assert pkg.snapshot() == before
+
+
+@pytest.mark.parametrize("cut_at", ["pkg/other.py", "her.py"])
+@pytest.mark.parametrize("files", ["pkg/**", "pkg/", ["pkg/core.py", "pkg/other.py"]])
+def test_a_record_that_is_cut_short(pkg, cut_at, files):
+    text = (pkg.site / RECORD).read_text()
+    (pkg.site / RECORD).write_text(text[: text.index(cut_at)])
+    pkg.patch("a", EVERY_FILE | {"files": files})
+    ran = pkg.patches("apply", "--json").expect(1)
+    assert (ran.json["code"], value(pkg)) == ("record-damaged", "one")
+    assert "pkg/other.py" in ran.err
+
+    pkg.patch("a", swap())
+    pkg.patches("apply").expect(0)
+
+
+def test_a_file_that_a_sound_looking_record_lacks(pkg):
+    (pkg.site / RECORD).write_text(re.sub("pkg/other.*\n", "", (pkg.site / RECORD).read_text()))
+    pkg.add("plugin", "1.0", {"pkg/plugin.py": "X = 1\n"})
+    pkg.patch("a", EVERY_FILE)
+    for command in ("apply", "verify"):
+        (warning,) = pkg.patches(command, "--json").expect(0).json["warnings"]
+        assert "pkg/other.py: `files` matches this file, which RECORD does not list" in warning
+    pkg.patch("a", EVERY_FILE | {"files": ["pkg/**", "!pkg/other.py"]})
+    assert pkg.patches("apply", "--json").expect(0).json["warnings"] == []
+
+
+def test_a_leftover_sed_line_is_no_upstream_fix(pkg):
+    run("sed", "-i", "s/one/uno/", pkg.site / "pkg/core.py").expect(0)
+    pkg.patch("a", assignment("one", "uno"))
+    for command in ("apply", "verify"):
+        ran = pkg.patches(command, "--json").expect(0)
+        assert ran.states == {"a": "skipped"}
+        assert "pkg/core.py: the file was edited in place" in ran.json["warnings"][0]
+        assert "retire" not in ran.text
+    assert "reinstall pkg" in pkg.patches("verify", "--strict").expect(1).err
+
+    pkg.patch("b", swap("two", "dos"))
+    assert pkg.patches("apply", "--json").expect(0).states == {"a": "skipped", "b": "applied"}
+    assert pkg.states() == {"a": "skipped", "b": "applied"}
+    pkg.patch("a", assignment("one", "uno"), checks=[{"run": "assert False"}])
+    assert pkg.patches("verify", "--json").expect(1).states["a"] == "failed"
+
+
+def test_record_does_not_come_to_vouch_for_a_later_edit(pkg):
+    pkg.patch("a", new_file("pkg/data.txt"))
+    pkg.patches("apply").expect(0)
+    write_files(pkg.site, {"pkg/data.txt": "edited\n"})
+    pkg.patch("b", swap())
+    pkg.patches("apply", "b").expect(0)
+    assert pkg.states() == {"a": "modified", "b": "applied"}
+
+
+ASCII = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+
+
+def test_a_file_name_that_the_locale_cannot_encode(env):
+    env.add("pkg", "1.0", FILES | {"pkg/données.py": "X = 1\n"})
+    env.patch("a", EVERY_FILE)
+    call = "import hatch_patches as p\ntry: p.apply()\nexcept p.PatchesError as e: print(e.hint)"
+    variables = ASCII | {"HATCH_PATCHES_PYTHON": env.python}
+    assert "PYTHONUTF8=1" in run(sys.executable, "-c", call, cwd=env.root, env=variables).out
+
+    for command in ("apply", "verify", "diff"):
+        env.patches(command, env=ASCII).expect(0)
+    assert "X = 2*1" in (env.site / "pkg/données.py").read_text()
+    assert_records_true(env.site)
