@@ -100,6 +100,7 @@ def _survey_one(request: Request, distribution: Distribution | None, group: list
     orphans = [
         key for key in installed.ledger.applied if key not in given and request.is_about(key)
     ]
+    chosen = [patch.for_release(installed.version) for patch in chosen]
     return _survey_installed(request, installed, chosen, orphans)
 
 

@@ -36,7 +36,7 @@ def try_patches(
     files: Files, patches: Sequence[Patch], applied: Mapping[str, Applied] | None = None
 ) -> Trial:
     """What `apply` would make of these patches, gates aside, among the `applied` ones."""
-    given = {patch.id: patch for patch in patches}
+    given = {patch.id: patch.for_release(files.version) for patch in patches}
     wanted = {patch_id: entry.patch for patch_id, entry in (applied or {}).items()} | given
     recorded = {key: entry for key, entry in (applied or {}).items() if key not in given}
     stack = plan_stack(Originals.of(files), recorded, wanted)

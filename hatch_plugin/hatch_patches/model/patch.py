@@ -10,6 +10,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from hatch_patches.model.span import Span
+
 
 def normalized(name: str) -> str:
     """A distribution's name as PEP 503 normalizes it. `packaging.utils` is too slow to import."""
@@ -32,7 +34,10 @@ class Edit:
     attachment: bytes | None = None
     """The content of the file that the `source` key names."""
     pinned: bool = False
-    """Whether the patch is for one exact version, which makes a `digest` key optional."""
+    """Whether it is for one exact version, which makes a `digest` key optional."""
+    span: Span = Span()  # noqa: RUF009 - It is a tuple.
+    number: int = 0
+    """Its place in the patch file, from 1; 0 if it is from a ledger."""
 
     def __getitem__(self, key: str) -> Any:
         """A key's cleaned value, or its default."""
@@ -90,6 +95,10 @@ class Patch(NamedTuple):
     """`fail` or `skip`; None skips with a warning."""
     fixes: tuple[str, ...] = ()
     """The ids of the vulnerabilities that it fixes."""
+
+    def for_release(self, version: str) -> Patch:
+        """The patch with just the edits that are for this version. It has one at least."""
+        return self._replace(edits=tuple(edit for edit in self.edits if edit.span.holds(version)))
 
     @property
     def description(self) -> tuple[object, ...]:

@@ -7,6 +7,8 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from packaging.version import InvalidVersion, Version
+
 from hatch_patches import ops
 from hatch_patches.model.errors import did_you_mean
 from hatch_patches.model.gate_keys import FROM_VERSION, MARKER, PACKAGE, REQUIREMENT, SPECIFIER
@@ -24,6 +26,7 @@ from hatch_patches.model.keys import (
     required,
 )
 from hatch_patches.model.patch import Check, Edit, Gate, Patch
+from hatch_patches.model.span import BEFORE_KEY, FROM_KEY, Span
 from hatch_patches.ops.shared.base import SOURCE
 
 
@@ -56,6 +59,13 @@ def _program(value: str) -> str:
     except SyntaxError as error:
         raise BadValue(f"is not valid Python: {error.msg}", "correct the code") from None
     return code
+
+
+def _version(value: str) -> str:
+    try:
+        return Version(value).public
+    except InvalidVersion:
+        raise BadValue(f"{value!r} is not a version", 'write it like "1.2.3"') from None
 
 
 _TABLES = Kind({"type": "array", "minItems": 1}, _tables)
@@ -116,6 +126,10 @@ CHECK_KEYS = (
     ),
 )
 OP_KEY = required("op", choice(*ops.NAMES), "What the edit does.")
+SPAN_KEYS = (
+    optional(FROM_KEY, WORD.then(_version), "The edit is only for this release and later ones."),
+    optional(BEFORE_KEY, WORD.then(_version), "The edit is only for releases before this one."),
+)
 
 
 class BadPatch(Exception):
@@ -157,16 +171,28 @@ def _unknown(name: str, known: Sequence[str], where: str) -> BadValue:
 
 
 def read_edit(
-    table: Mapping[str, Any], read_source: Callable[[str], bytes], pinned: bool, where: str = ""
+    table: Mapping[str, Any],
+    read_source: Callable[[str], bytes],
+    versions: Sequence[str],
+    where: str = "",
+    number: int = 0,
 ) -> Edit:
+    """`versions` are the patch's."""
     named = {name: value for name, value in table.items() if name == OP_KEY.name}
     name = read_table(named, [OP_KEY], where)[OP_KEY.name]
     op = ops.get(name)
-    values = read_table(table, [OP_KEY, *op.keys], where)
+    values = read_table(table, [OP_KEY, *op.keys, *SPAN_KEYS], where)
+    span = Span(values[FROM_KEY], values[BEFORE_KEY])
+    if span.start and not span.holds(span.start):
+        message = f"{where}`{BEFORE_KEY}` is not above `{FROM_KEY}`"
+        raise BadPatch([BadValue(message, "swap them, or delete the edit")])
+    exact = [text.lstrip("=") for text in versions if re.fullmatch(r"===?[^,* ]+", text)]
+    pinned = len(exact) == len(versions) and sum(map(span.holds, exact)) == 1
     given = {key.name: values[key.name] for key in op.keys if values[key.name] != key.default}
     try:
         attachment = read_source(given[SOURCE.name]) if SOURCE.name in given else None
-        edit = Edit(name, given, {key.name: key.default for key in op.keys}, attachment, pinned)
+        defaults = {key.name: key.default for key in op.keys}
+        edit = Edit(name, given, defaults, attachment, pinned, span, number)
         op.validate(edit)
     except BadValue as bad:
         raise BadPatch.of_edit(where, name, bad) from None
@@ -182,6 +208,14 @@ def _read_check(table: Mapping[str, Any], where: str) -> Check:
         message = f"{where}`must-not-load` and `loaded-before-threads` do not go with `run`"
         raise BadPatch([BadValue(message, "put them in a [[check]] with `import`")])
     return check
+
+
+def _gaps(spans: Sequence[Span]) -> list[BadValue]:
+    """A fault for each stretch of releases that has no edit, and so would pass for fixed."""
+    hint = "leave the first and the last edit open, and bound the patch with `versions`"
+    gaps = [] if any(span.start is None for span in spans) else ["the earliest releases"]
+    gaps += [end for _, end in spans if end and not any(span.holds(end) for span in spans)]
+    return [BadValue(f"has no edit for {gap}", hint) for gap in dict.fromkeys(gaps)]
 
 
 def read_patch(
@@ -211,12 +245,13 @@ def read_patch(
         return [(f"{name} {number}: ", item) for number, item in numbered if isinstance(item, dict)]
 
     values = collect(read_table, document, PATCH_KEYS)
-    pinned = bool(values and re.fullmatch(r"===?[^,* ]+", " ".join(values["versions"])))
+    versions = values["versions"] if values else ()
     edits = [
-        collect(read_edit, table, read_source, pinned, where) for where, table in tables("edit")
+        collect(read_edit, table, read_source, versions, where, number)
+        for number, (where, table) in enumerate(tables("edit"), 1)
     ]
     checks = [collect(_read_check, table, where) for where, table in tables("check")]
-    if faults:
+    if faults := faults or _gaps([edit.span for edit in edits]):
         raise BadPatch(faults)
     return Patch(
         id=patch_id,

@@ -7,7 +7,7 @@ from typing import Any
 
 from hatch_patches import ops
 from hatch_patches.model.keys import Key
-from hatch_patches.patchfiles.definition import CHECK_KEYS, OP_KEY, PATCH_KEYS
+from hatch_patches.patchfiles.definition import CHECK_KEYS, OP_KEY, PATCH_KEYS, SPAN_KEYS
 
 
 def patch_schema() -> dict[str, Any]:
@@ -30,7 +30,7 @@ def patch_schema() -> dict[str, Any]:
 
 def _edit(name: str) -> dict[str, Any]:
     op = ops.get(name)
-    schema = _table([OP_KEY, *op.keys])
+    schema = _table([OP_KEY, *op.keys, *SPAN_KEYS])
     schema["properties"][OP_KEY.name] = {"const": name, "description": op.summary}
     return {"title": name, **schema}
 

@@ -80,7 +80,8 @@ def files_of(edit: Edit, workspace: Workspace) -> Sequence[str]:
 
 
 def _label(patch: Patch, number: int, edit: Edit) -> str:
-    return f"edit {number}, {edit.op}" if len(patch.edits) > 1 else edit.op
+    number = edit.number or number
+    return f"edit {number}, {edit.op}" if max(number, len(patch.edits)) > 1 else edit.op
 
 
 def _fixed(patch: Patch, workspace: Workspace, note: str) -> Attempt:
