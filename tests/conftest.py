@@ -20,6 +20,8 @@ def _plain_shell(monkeypatch):
         "PYTHONPYCACHEPREFIX",
         "SOURCE_DATE_EPOCH",
         "NO_COLOR",
+        "GITHUB_ACTIONS",
+        "GITHUB_WORKSPACE",
         "FORCE_COLOR",
     ):
         monkeypatch.delenv(name, raising=False)

@@ -109,7 +109,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         error = PatchesError("interrupted", exit_code=128 + number, code="interrupted")
     except PatchesError as cause:
         error = cause
-    output.show(Outcome(errors=[str(error)], code=error.code), as_json=as_json)
+    failure = Outcome(errors=[str(error)], code=error.code, annotations=error.annotations)
+    output.show(failure, as_json=as_json)
     return error.exit_code
 
 

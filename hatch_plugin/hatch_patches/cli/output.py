@@ -10,7 +10,8 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple, TextIO
 
 if TYPE_CHECKING:
-    from hatch_patches.model.report import Report
+    from hatch_patches.model.places import Annotation
+    from hatch_patches.model.report import Report, Result
 
 JSON_SCHEMA_VERSION = 1
 
@@ -43,6 +44,9 @@ class Outcome(NamedTuple):
     patches: Sequence[Mapping[str, object]] = ()
     fields: Mapping[str, object] = {}
     """What the command adds to the JSON that all commands share."""
+    annotations: Sequence[Annotation] = ()
+    results: Sequence[Result] = ()
+    """Under GitHub Actions, their problems are shown on the patch files, as `annotations` are."""
 
 
 def outcome_of(report: Report) -> Outcome:
@@ -56,6 +60,7 @@ def outcome_of(report: Report) -> Outcome:
         code=report.code,
         environment=report.environment,
         patches=[result.as_json() for result in report.patches],
+        results=report.patches,
     )
 
 
@@ -66,6 +71,11 @@ def show(outcome: Outcome, *, as_json: bool) -> None:
     _say(outcome.log, sys.stderr)
     _say([f"warning: {warning}" for warning in outcome.warnings], sys.stderr)
     _say([f"error: {error}" for error in outcome.errors], sys.stderr)
+    if os.environ.get("GITHUB_ACTIONS") == "true":
+        from hatch_patches.cli.annotations import commands
+
+        # The runner reads both streams, and stdout may be for another program.
+        _say(list(commands(outcome.annotations, outcome.results)), sys.stderr)
     if outcome.closing and (outcome.code or not as_json):
         _say([outcome.closing], sys.stderr if outcome.code else sys.stdout)
     if as_json:

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
 from hatch_patches.model.problems import Problem, refused
+from hatch_patches.syntax.encoding import STRAY_BYTE, detect
 from hatch_patches.targets.distribution import version_in
 from hatch_patches.targets.files import Compiled, Contents, Files, is_patchable
 
@@ -69,10 +70,17 @@ def _syntax_errors(files: Files, contents: Contents, compiled: Compiled) -> Iter
         if contents[path] == files.original(path):
             continue
         lines = (contents[path] or b"").splitlines()[line - 1 : line] if line else []
+        hint = "correct the code that the patch puts there"
+        if compiled.python >= (3, 14) and _has_stray_byte(contents[path] or b""):
+            hint = "replace the byte that is not UTF-8, with `replace-text` and `escapes = true`"
         yield refused(
             "would-not-compile",
             path,
             f"the result would not compile on the target's {python}: {complaint}",
-            "correct the code that the patch puts there",
-            detail=b"".join(lines).strip().decode(errors="replace"),
+            hint,
+            detail=b"".join(lines).strip().decode(errors="backslashreplace"),
         )
+
+
+def _has_stray_byte(source: bytes) -> bool:
+    return bool(STRAY_BYTE.search(detect(source, python=True).decode(source)))

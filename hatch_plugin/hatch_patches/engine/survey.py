@@ -108,7 +108,7 @@ def _survey_installed(
     request: Request, installed: Installed, chosen: list[Patch], orphans: list[str]
 ) -> _Part:
     environment, distribution = request.environment, installed.distribution
-    given, skipped, settled, warnings = [], {}, [], []
+    given, skipped, settled, warnings, doubts = [], {}, [], [], []
     for patch in chosen:
         verdict = judge(
             patch.gate,
@@ -123,7 +123,7 @@ def _survey_installed(
         if verdict.is_newer and patch.if_newer == "fail":
             problem = _outdated(patch, verdict.closed_because)
         elif verdict.is_newer and patch.if_newer is None and not request.revert:
-            warnings.append(f"{patch.id}: {_outdated(patch, verdict.closed_because)}")
+            doubts.append((patch.id, _outdated(patch, verdict.closed_because)))
         if problem and not request.revert:
             settled.append(_stopped(distribution, patch, problem))
             continue
@@ -137,7 +137,8 @@ def _survey_installed(
     if not given and not orphans:
         return _Part(settled, None, warnings)
     plan = plan_distribution(request, installed, given, skipped, orphans)
-    return _Part(settled, reconcile(request, plan), warnings)
+    reconciled = reconcile(request, plan)
+    return _Part(settled, reconciled._replace(warnings=(*doubts, *reconciled.warnings)), warnings)
 
 
 def _absent(environment: Environment, patch: Patch) -> Result:

@@ -2,18 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+
+from hatch_patches.model.places import Annotation
 
 
 class PatchesError(Exception):
     """The run cannot go on: bad usage, a bad patch file, or an unusable environment."""
 
     def __init__(
-        self, message: str, hint: str = "", *, exit_code: int = 2, code: str | None = None
+        self,
+        message: str,
+        hint: str = "",
+        *,
+        exit_code: int = 2,
+        code: str | None = None,
+        annotations: Sequence[Annotation] = (),
     ) -> None:
         super().__init__(f"{message}\nhint: {hint}" if hint else message)
         self.message = message
         self.hint = hint
+        self.annotations = annotations
         self.exit_code = exit_code
         self.code = code or ("bad-input" if exit_code == 2 else "cannot-run")
 

@@ -8,6 +8,7 @@ from typing import Any, Generic, TypeVar, overload
 
 from hatch_patches.model.errors import did_you_mean
 from hatch_patches.model.patch import Edit
+from hatch_patches.model.places import Place
 
 T = TypeVar("T")
 T_co = TypeVar("T_co", covariant=True)
@@ -16,8 +17,9 @@ T_co = TypeVar("T_co", covariant=True)
 class BadValue(Exception):
     """A value, or a combination of keys, that a patch file may not hold."""
 
-    def __init__(self, message: str, hint: str = "") -> None:
+    def __init__(self, message: str, hint: str = "", place: Place | None = None) -> None:
         super().__init__(message)
+        self.place = place or Place()
         self.message = message
         self.hint = hint
 

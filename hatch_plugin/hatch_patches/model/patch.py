@@ -100,6 +100,11 @@ class Patch(NamedTuple):
         """The patch with just the edits that are for this version. It has one at least."""
         return self._replace(edits=tuple(edit for edit in self.edits if edit.span.holds(version)))
 
+    def label_of(self, edit: Edit) -> str:
+        """How messages name one of its edits."""
+        number = edit.number or self.edits.index(edit) + 1
+        return f"edit {number}, {edit.op}" if max(number, len(self.edits)) > 1 else edit.op
+
     @property
     def description(self) -> tuple[object, ...]:
         """What the ledger keeps of the patch beside its edits."""

@@ -26,6 +26,7 @@ from hatch_patches.model.keys import (
     required,
 )
 from hatch_patches.model.patch import Check, Edit, Gate, Patch
+from hatch_patches.model.places import Place
 from hatch_patches.model.span import BEFORE_KEY, FROM_KEY, Span
 from hatch_patches.ops.shared.base import SOURCE
 
@@ -68,6 +69,7 @@ def _version(value: str) -> str:
         raise BadValue(f"{value!r} is not a version", 'write it like "1.2.3"') from None
 
 
+_TOP = Place()
 _TABLES = Kind({"type": "array", "minItems": 1}, _tables)
 _REQUIREMENTS = one_or_more(REQUIREMENT)
 
@@ -140,12 +142,12 @@ class BadPatch(Exception):
         self.faults = faults
 
     @classmethod
-    def of_edit(cls, where: str, op: str, bad: BadValue) -> BadPatch:
-        return cls([BadValue(f"{where}{op} {bad.message}", bad.hint)])
+    def of_edit(cls, where: Place, op: str, bad: BadValue) -> BadPatch:
+        return cls([BadValue(f"{where}{op} {bad.message}", bad.hint, where)])
 
 
 def read_table(
-    table: Mapping[str, Any], keys: Sequence[Key[object]], where: str = ""
+    table: Mapping[str, Any], keys: Sequence[Key[object]], where: Place = _TOP
 ) -> dict[str, Any]:
     """A table's cleaned values, defaults included. Raises BadPatch with all its faults."""
     values = {key.name: key.default for key in keys}
@@ -157,25 +159,25 @@ def read_table(
             elif key.required:
                 raise BadValue("is missing", f"add it: {key.doc}")
         except BadValue as bad:
-            faults.append(BadValue(f"{where}`{key.name}` {bad.message}", bad.hint))
+            message = f"{where}`{key.name}` {bad.message}"
+            faults.append(BadValue(message, bad.hint, where._replace(key=key.name)))
     if faults:
         raise BadPatch(faults)
     return values
 
 
-def _unknown(name: str, known: Sequence[str], where: str) -> BadValue:
+def _unknown(name: str, known: Sequence[str], where: Place) -> BadValue:
     hint = did_you_mean(name, known)
-    if where and name in (key.name for key in PATCH_KEYS):
+    if where.table and name in (key.name for key in PATCH_KEYS):
         hint = "it belongs to the whole patch: move it above the first [[edit]] or [[check]]"
-    return BadValue(f"{where}unknown key `{name}`", hint)
+    return BadValue(f"{where}unknown key `{name}`", hint, where._replace(key=name))
 
 
 def read_edit(
     table: Mapping[str, Any],
     read_source: Callable[[str], bytes],
     versions: Sequence[str],
-    where: str = "",
-    number: int = 0,
+    where: Place = _TOP,
 ) -> Edit:
     """`versions` are the patch's."""
     named = {name: value for name, value in table.items() if name == OP_KEY.name}
@@ -185,28 +187,30 @@ def read_edit(
     span = Span(values[FROM_KEY], values[BEFORE_KEY])
     if span.start and not span.holds(span.start):
         message = f"{where}`{BEFORE_KEY}` is not above `{FROM_KEY}`"
-        raise BadPatch([BadValue(message, "swap them, or delete the edit")])
+        raise BadPatch([BadValue(message, "swap them, or delete the edit", where)])
     exact = [text.lstrip("=") for text in versions if re.fullmatch(r"===?[^,* ]+", text)]
     pinned = len(exact) == len(versions) and sum(map(span.holds, exact)) == 1
     given = {key.name: values[key.name] for key in op.keys if values[key.name] != key.default}
     try:
         attachment = read_source(given[SOURCE.name]) if SOURCE.name in given else None
         defaults = {key.name: key.default for key in op.keys}
-        edit = Edit(name, given, defaults, attachment, pinned, span, number)
+        edit = Edit(name, given, defaults, attachment, pinned, span, where.number)
         op.validate(edit)
     except BadValue as bad:
         raise BadPatch.of_edit(where, name, bad) from None
     return edit
 
 
-def _read_check(table: Mapping[str, Any], where: str) -> Check:
+def _read_check(table: Mapping[str, Any], where: Place) -> Check:
     values = read_table(table, CHECK_KEYS, where)
     check = Check(*(values[key.name] for key in CHECK_KEYS))
     if (check.module is None) == (check.code is None):
-        raise BadPatch([BadValue(f"{where}needs either `import` or `run`", "give exactly one")])
+        raise BadPatch(
+            [BadValue(f"{where}needs either `import` or `run`", "give exactly one", where)]
+        )
     if check.code and (check.must_not_load or check.loaded_before_threads):
         message = f"{where}`must-not-load` and `loaded-before-threads` do not go with `run`"
-        raise BadPatch([BadValue(message, "put them in a [[check]] with `import`")])
+        raise BadPatch([BadValue(message, "put them in a [[check]] with `import`", where)])
     return check
 
 
@@ -238,17 +242,16 @@ def read_patch(
             faults.extend(bad.faults)
             return None
 
-    def tables(name: str) -> list[tuple[str, dict[str, Any]]]:
-        """Each table of this name, after the words that place it in a message."""
+    def tables(name: str) -> list[tuple[Place, dict[str, Any]]]:
+        """Each table of this name, with its place."""
         value = document.get(name)
         numbered = enumerate(value if isinstance(value, list) else (), 1)
-        return [(f"{name} {number}: ", item) for number, item in numbered if isinstance(item, dict)]
+        return [(Place(name, number), item) for number, item in numbered if isinstance(item, dict)]
 
     values = collect(read_table, document, PATCH_KEYS)
     versions = values["versions"] if values else ()
     edits = [
-        collect(read_edit, table, read_source, versions, where, number)
-        for number, (where, table) in enumerate(tables("edit"), 1)
+        collect(read_edit, table, read_source, versions, where) for where, table in tables("edit")
     ]
     checks = [collect(_read_check, table, where) for where, table in tables("check")]
     if faults := faults or _gaps([edit.span for edit in edits]):

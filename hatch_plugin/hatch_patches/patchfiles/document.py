@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from hatch_patches.model.keys import BadValue
+from hatch_patches.model.places import Place
 from hatch_patches.syntax.encoding import detect
 
 if sys.version_info >= (3, 11):
@@ -44,8 +45,12 @@ def read_limited(file: Path, mebibytes: int) -> bytes:
     return data
 
 
+def read_text(file: Path) -> str:
+    return re.sub(r"\r+\n|\r", "\n", _decode(read_limited(file, MAX_PATCH_MIB)))
+
+
 def read_document(file: Path) -> dict[str, Any]:
-    text = re.sub(r"\r+\n|\r", "\n", _decode(read_limited(file, MAX_PATCH_MIB)))
+    text = read_text(file)
     too_deep = BadValue("is nested too deeply", "a patch file needs two levels at most")
     # The parser takes quadratic time and memory on a long dotted key.
     if re.search(rf"""(?m)^[\[ \t]*(?:[\w"' \t-]+\.){{{MAX_KEY_DEPTH}}}""", text):
@@ -55,12 +60,13 @@ def read_document(file: Path) -> dict[str, Any]:
     except RecursionError:
         raise too_deep from None
     except ValueError as error:
-        number = re.search(r"at line (\d+)", str(error))
-        line = text.split("\n")[int(number.group(1)) - 1 if number else -1]
+        lines, at = text.split("\n"), re.search(r"at line (\d+)", str(error))
+        place = Place(line=int(at[1]) if at else len(lines))
+        line = lines[place.line - 1]
         hints = (hint for pattern, hint in _HINT_BY_MISTAKE if re.search(pattern, line))
         hint = next(hints, "correct the TOML; a value of several lines goes between '''")
         shown = f"\n  {line.strip()[:200]}" if line.strip() else ""
-        raise BadValue(f"is not valid TOML: {error}{shown}", hint) from None
+        raise BadValue(f"is not valid TOML: {error}{shown}", hint, place) from None
 
 
 def _decode(data: bytes) -> str:

@@ -12,6 +12,7 @@ from hatch_patches import ops
 from hatch_patches.model.errors import PatchesError
 from hatch_patches.model.keys import BadValue
 from hatch_patches.model.patch import Patch
+from hatch_patches.model.places import Annotation, Place
 from hatch_patches.patchfiles.definition import BadPatch, read_patch
 from hatch_patches.patchfiles.document import MAX_SOURCE_MIB, read_document, read_limited
 
@@ -55,10 +56,23 @@ def find_patches(places: Iterable[str | os.PathLike[str]], *, lint: bool = False
     # A TOML file that an edit writes into the package is not a patch.
     listed = [(file, fault) for file in faults if file not in sources for fault in faults[file]]
     if listed:
-        *others, (file, last) = listed
-        lines = [f"{name}: {fault.message}\nhint: {fault.hint}" for name, fault in others]
-        raise PatchesError("\n".join([*lines, f"{file}: {last.message}"]), last.hint)
+        raise joined([_error(file, fault) for file, fault in listed])
     return [patches[patch_id] for patch_id in sorted(patches)]
+
+
+def joined(errors: Sequence[PatchesError]) -> PatchesError:
+    """One error that says all of these."""
+    *others, last = errors
+    return PatchesError(
+        "\n".join([*map(str, others), last.message]),
+        last.hint,
+        annotations=[annotation for error in errors for annotation in error.annotations],
+    )
+
+
+def _error(file: Path, fault: BadValue) -> PatchesError:
+    annotation = Annotation(file, fault.place, f"{fault.message}\nhint: {fault.hint}")
+    return PatchesError(f"{file}: {fault.message}", fault.hint, annotations=[annotation])
 
 
 def _read(patch_id: str, file: Path, sources: set[Path], lint: bool) -> Patch:
@@ -72,7 +86,7 @@ def _read(patch_id: str, file: Path, sources: set[Path], lint: bool) -> Patch:
         try:
             ops.get(edit.op).lint(edit)
         except BadValue as bad:
-            raise BadPatch.of_edit(f"edit {number}: ", edit.op, bad) from None
+            raise BadPatch.of_edit(Place("edit", number), edit.op, bad) from None
     return patch
 
 
