@@ -1,24 +1,21 @@
-# docker build -f images/pip/Dockerfile --build-context hatch-patches=. images/app
+# docker build -f images/pip/Dockerfile --build-arg TOOL=URL images/app
 ARG BASE=python:3.12-slim
-
-# The tool has a stage of its own and is only ever mounted, so the image holds none of it.
-FROM ${BASE} AS install-tool
-RUN --mount=type=bind,from=hatch-patches,target=/hatch-patches \
-    python3 -m venv /tool && /tool/bin/pip install --no-cache-dir /hatch-patches
-# When a stage comes from its cache, buildah 1.28 mounts it as it was before its first step.
-FROM install-tool AS tool
-
 FROM ${BASE}
-ENV VIRTUAL_ENV=/opt/venv PATH=/opt/venv/bin:$PATH
+# Where hatch-patches is: a wheel's URL or path, or git+URL on a base that has git.
+ARG TOOL
+ENV PATH=/opt/venv/bin:$PATH
 WORKDIR /app
 COPY requirements.txt .
-RUN python3 -m venv /opt/venv && pip install --no-cache-dir -r requirements.txt
+RUN python3 -m venv /opt/venv && pip install --no-cache-dir uv -r requirements.txt
 
+# The tool stays in the mounted cache, and so does the Python that uv fetches for an older base.
 COPY patches patches
-RUN --mount=type=bind,from=tool,source=/tool,target=/tool /tool/bin/patches apply
+RUN --mount=type=cache,target=/root/.cache XDG_DATA_HOME=/root/.cache \
+    uvx --python '>=3.10' --from "$TOOL" patches apply
 
 COPY app.py .
 
 # Keep this below the last install: a reinstall or an upgrade undoes a patch.
-RUN --mount=type=bind,from=tool,source=/tool,target=/tool /tool/bin/patches verify
+RUN --mount=type=cache,target=/root/.cache XDG_DATA_HOME=/root/.cache \
+    uvx --python '>=3.10' --from "$TOOL" patches verify
 CMD ["python", "-m", "app"]

@@ -13,7 +13,15 @@ pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("images")]
 IMAGES = REPOSITORY / "images"
 PATCH = "patches/frozendict/collections-abc.toml"
 WORKS = "<frozendict {'status': 'working'}>\n"
-MOUNT = "RUN --mount=type=bind,from=tool,source=/tool,target=/tool"
+CACHED = "RUN --mount=type=cache,target=/root/.cache"
+UVX = """XDG_DATA_HOME=/root/.cache \\\n    uvx --python '>=3.10' --from "$TOOL" patches"""
+PIPX = 'PIPX_HOME=/root/.cache/pipx pipx run --spec "$TOOL" patches'
+PATCH_LAYER = [
+    "frozendict-1.2.dist-info/RECORD",
+    "frozendict-1.2.dist-info/hatch-patches.json",
+    "frozendict/__init__.py",
+    "frozendict/__pycache__/__init__",
+]
 
 
 @pytest.fixture(scope="module")
@@ -24,10 +32,18 @@ def builder(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def arguments(builder, tmp_path_factory):
-    base = builder.base("uv", *(IMAGES / "app/requirements.txt").read_text().split())
+def base(builder):
+    """The base image, and the tool's wheel in it."""
+    requirements = (IMAGES / "app/requirements.txt").read_text().split()
+    return builder.with_tool_wheel(builder.base("uv", "pipx", "pip", *requirements))
+
+
+@pytest.fixture(scope="module")
+def arguments(base, tmp_path_factory):
+    image, wheel = base
     checkout = copy_checkout(tmp_path_factory.mktemp("checkout"))
-    return "--build-arg", f"BASE={base}", "--build-context", f"hatch-patches={checkout}"
+    variables = f"--build-arg=BASE={image}", f"--build-arg=TOOL={wheel}"
+    return *variables, "--build-context", f"hatch-patches={checkout}"
 
 
 @pytest.fixture
@@ -37,12 +53,13 @@ def context(tmp_path):
 
 @pytest.fixture
 def build(builder, arguments, context):
-    def build(name, *options, change=None, fails=False):
-        """The image; or, for a build that must fail, its log. `change` is a user's slip."""
+    def build(name, *options, changes=(), fails=False):
+        """The image; or, for a build that must fail, its log. `changes` are (old, new)."""
         dockerfile = IMAGES / name / "Dockerfile"
-        if change:
+        if changes:
             dockerfile = shutil.copy(dockerfile, context.parent / "Dockerfile")
-            replace(dockerfile, *change)
+        for old, new in changes:
+            replace(dockerfile, old, new)
         image, ran = builder.build(dockerfile, context, *arguments, *options)
         assert bool(ran.code) == fails, ran.text
         return ran.text if fails else image
@@ -66,7 +83,7 @@ def constant(builder, image):
     return int(builder.run(image, "python", "-c", code).expect(0).out)
 
 
-@pytest.mark.parametrize("name", ["pip", "uv", "hook"])
+@pytest.mark.parametrize("name", ["pip", "offline", "uv", "hook"])
 def test_the_application_works_and_the_image_holds_no_tool(builder, build, name):
     image = build(name)
     assert builder.run(image, "python", "-m", "app").expect(0).out == WORKS
@@ -75,18 +92,32 @@ def test_the_application_works_and_the_image_holds_no_tool(builder, build, name)
 
 
 def test_without_the_patch_it_fails(builder, build):
-    image = build("pip", change=("/tool/bin/patches", "true"))
+    image = build("pip", changes=[("uvx", "true")])
     assert "has no attribute 'Mapping'" in builder.run(image, "python", "-m", "app").expect(1).err
 
 
-def test_the_patch_layer_holds_only_what_changed(builder, build):
-    files = builder.layer(build("pip"), "patches apply")
-    assert [path.partition("site-packages/")[2].split(".cpython")[0] for path in files] == [
-        "frozendict-1.2.dist-info/RECORD",
-        "frozendict-1.2.dist-info/hatch-patches.json",
-        "frozendict/__init__.py",
-        "frozendict/__pycache__/__init__",
-    ], files
+def patch_layer(builder, image):
+    files = builder.layer(image, "patches apply")
+    return [path.split("site-packages/")[-1].split(".cpython")[0] for path in files]
+
+
+@pytest.mark.parametrize("name", ["pip", "offline"])
+def test_the_patch_layer_holds_only_what_changed(builder, build, name):
+    assert patch_layer(builder, build(name)) == PATCH_LAYER
+
+
+def test_pipx_does_the_same(builder, build):
+    image = build("pip", changes=[("--no-cache-dir uv", "--no-cache-dir pipx"), (UVX, PIPX)])
+    assert builder.run(image, "python", "-m", "app").expect(0).out == WORKS
+    assert patch_layer(builder, image) == PATCH_LAYER
+
+
+def test_a_base_that_is_too_old_to_run_the_tool(builder, base, build, context):
+    add_constant(context, 1)
+    replace(context / PATCH, ">= '3.10'", "== '3.8'")
+    image = build("pip", f"--build-arg=BASE={builder.with_python(base[0], '3.8')}")
+    assert constant(builder, image) == 1
+    assert patch_layer(builder, image) == PATCH_LAYER
 
 
 def test_drift_fails_the_build(build, context):
@@ -97,14 +128,14 @@ def test_drift_fails_the_build(build, context):
 
 
 def test_a_forgotten_copy_fails_the_build(build):
-    log = build("pip", change=("COPY patches patches\n", ""), fails=True)
+    log = build("pip", changes=[("COPY patches patches\n", "")], fails=True)
     assert "no patches found" in log
     assert "in a Dockerfile, COPY" in log
 
 
 def test_a_later_reinstall_fails_the_build(build):
     reinstall = "RUN pip install --force-reinstall -r requirements.txt"
-    log = build("pip", change=("COPY app.py .", reinstall), fails=True)
+    log = build("pip", changes=[("COPY app.py .", reinstall)], fails=True)
     assert "pending  frozendict/collections-abc" in log
 
 
@@ -119,6 +150,6 @@ def test_with_timestamp_0_the_patched_code_runs(builder, build, context):
     if not builder.can_set_timestamps:
         pytest.skip("docker has no --timestamp")
     add_constant(context, 1)
-    again = f"RUN sed -i 's/CONSTANT = 1/CONSTANT = 2/' {PATCH}\n{MOUNT} /tool/bin/patches apply"
-    image = build("pip", "--timestamp=0", change=("COPY app.py .", again))
+    again = f"RUN sed -i 's/CONSTANT = 1/CONSTANT = 2/' {PATCH}\n{CACHED} {UVX} apply"
+    image = build("pip", "--timestamp=0", changes=[("COPY app.py .", again)])
     assert constant(builder, image) == 2

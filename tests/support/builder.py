@@ -9,7 +9,7 @@ from pathlib import Path
 
 from support.environments import python, run, unavailable
 from support.pythons import CACHE
-from support.wheelhouse import wheelhouse
+from support.wheelhouse import tool_wheel, wheelhouse
 
 _PUBLIC_BASE = "docker.io/library/python:3.12-slim"
 _DEBIAN_BASE = """\
@@ -19,6 +19,12 @@ COPY wheels /wheels
 ENV PATH=/usr/local/bin:/usr/bin:/usr/sbin:/bin PIP_NO_INDEX=1 PIP_FIND_LINKS=/wheels
 ENV UV_OFFLINE=1 UV_FIND_LINKS=/wheels
 """
+
+_WITH_TOOL = "FROM {base}\nCOPY tool /tool-wheel\n"
+_WITH_PYTHON = "FROM {base}\nCOPY python {prefix}\nENV PATH={prefix}/bin:$PATH\n"
+_UNUSED = shutil.ignore_patterns(
+    "test", "__pycache__", "config-*", "*.a", "idlelib", "include", "share", "site-packages"
+)
 
 
 def _debian():
@@ -64,7 +70,25 @@ class Builder:
         context = self._folder / "base"
         shutil.copytree(wheelhouse(*requirements, python=python("3.11")), context / "wheels")
         shutil.copy(_debian(), context / "rootfs.tar")
-        (context / "Dockerfile").write_text(_DEBIAN_BASE)
+        return self._built(context, _DEBIAN_BASE)
+
+    def with_tool_wheel(self, base):
+        """An image that also has this checkout as a wheel, and that wheel's path in it."""
+        context = self._folder / "with-tool"
+        wheel = tool_wheel(context / "tool")
+        return self._built(context, _WITH_TOOL.format(base=base)), f"/tool-wheel/{wheel.name}"
+
+    def with_python(self, base, version):
+        """An image whose `python3` is this machine's interpreter of that version."""
+        context = self._folder / f"with-{version}"
+        prefix = run(python(version), "-c", "import sys; print(sys.base_prefix)").out.strip()
+        if prefix == "/usr":
+            unavailable(f"Python {version} in a folder of its own")
+        shutil.copytree(prefix, context / "python", symlinks=True, ignore=_UNUSED)
+        return self._built(context, _WITH_PYTHON.format(base=base, prefix=prefix))
+
+    def _built(self, context, dockerfile):
+        (context / "Dockerfile").write_text(dockerfile)
         tag, ran = self.build(context / "Dockerfile", context, cached=False)
         ran.expect(0)
         return tag
@@ -74,7 +98,9 @@ class Builder:
         self._tags.append(tag := f"localhost/hatch-patches-test:{uuid.uuid4().hex}")
         if self._buildah:
             options += ("--isolation=chroot", f"--layers={str(cached).lower()}")
-        return tag, run(*self._command, "build", *options, "-f", dockerfile, "-t", tag, context)
+        command = *self._command, "build", *options, "-f", dockerfile, "-t", tag, context
+        # buildah keeps cache mounts below TMPDIR, where the next run must not find them.
+        return tag, run(*command, env={"TMPDIR": self._folder})
 
     def run(self, image, *command):
         if not self._buildah:

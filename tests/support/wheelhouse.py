@@ -33,3 +33,11 @@ def copy_checkout(folder):
     for name in ("pyproject.toml", "README.md"):
         shutil.copy(REPOSITORY / name, folder)
     return folder
+
+
+def tool_wheel(folder):
+    """This checkout as a wheel."""
+    run(
+        sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", folder, cwd=REPOSITORY
+    ).expect(0)
+    return next(folder.glob("*.whl"))

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from hatch_patches.model.errors import PatchesError
 from hatch_patches.targets.probe import Probe
+from hatch_patches.targets.tool_environment import installed_for_the_tool
 
 if TYPE_CHECKING:
     from hatch_patches.targets.environment import Environment
@@ -27,6 +28,8 @@ class Opening:
                     "name the folder that `pip install --target` filled, one per --path",
                 )
         executable = None if python is None else os.fspath(python)
+        self._isolated = isolated
+        self._environment: Environment | None = None
         self._probe = Probe(executable, self._paths, isolated=isolated)
 
     def __enter__(self) -> Opening:
@@ -35,10 +38,25 @@ class Opening:
     def __exit__(self, *_: object) -> None:
         self._probe.cancel()
 
-    def environment(self) -> Environment:
+    def environment(self, packages: Sequence[str] = ()) -> Environment:
+        """The target. Under uvx or pipx, the `packages` of the first call bear on the choice."""
+        self._environment = self._environment or self._choose(packages)
+        return self._environment
+
+    def _choose(self, packages: Sequence[str]) -> Environment:
         from hatch_patches.targets.environment import Environment
 
-        return Environment(self._probe.result(), self._paths)
+        chosen = Environment(self._probe.result(), self._paths)
+        if not (python := self._probe.python_past_the_tool()):
+            return chosen
+        found = {copy.name for name in packages or chosen.names if (copy := chosen.target([name]))}
+        # Every interpreter finds what is in --path, so that is no reason to pass over a named one.
+        if found - installed_for_the_tool(chosen) and not (self._paths and self._probe.named):
+            return chosen
+        self._probe = Probe(python, self._paths, isolated=self._isolated, past_tools=True)
+        outer = Environment(self._probe.result(), self._paths)
+        only_the_tool_has_them = packages and found and not outer.target(packages)
+        return chosen if only_the_tool_has_them else outer
 
 
 def open_environment(
