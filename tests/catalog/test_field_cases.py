@@ -1,5 +1,6 @@
 """Fixes from public Dockerfiles and bug reports, each on the real package."""
 
+import json
 from dataclasses import dataclass
 
 import pytest
@@ -240,6 +241,7 @@ def prove(env, probe, *selection):
     assert env.run(probe).code != 0
     applied = env.patches("apply", "--json", *selection).expect(0)
     assert [state for state in applied.states.values() if state != "skipped"] == ["applied"]
+    assert json.loads(applied.out)["warnings"] == []
     env.run(probe).expect(0)
     patched = env.snapshot()
     env.patches("apply", "--no-checks", *selection).expect(0)

@@ -1,5 +1,7 @@
 """The catalog's patches for the three incidents, on the real releases."""
 
+import json
+
 import pytest
 
 from support.environments import REPOSITORY, Env
@@ -24,7 +26,8 @@ def state(env, patch):
 
 
 def apply(env, patch):
-    env.patches("apply", patch, *CATALOG, "--no-checks").expect(0)
+    applied = env.patches("apply", patch, *CATALOG, "--no-checks", "--json").expect(0)
+    assert json.loads(applied.out)["warnings"] == []
 
 
 def changed_in_a_round_trip(env, patch):

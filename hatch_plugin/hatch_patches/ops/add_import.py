@@ -74,7 +74,8 @@ def _provider(wanted: Imported, source: Source, at_end: bool) -> ast.stmt | None
     """The top-level statement that already makes this import, in a place that serves as well."""
     body = source.tree.body
     for position, statement in enumerate(body):
-        if identity(wanted) not in map(identity, imported_by(source, statement)):
+        alike = [old for old in imported_by(source, statement) if identity(old) == identity(wanted)]
+        if not alike or (alike[0].has_lazy_keyword and not wanted.has_lazy_keyword):
             continue
         if at_end:
             # A later `import a.c` binds `a` again, but to the same module.
@@ -104,7 +105,8 @@ def _find(edit: AddImport, path: str, package: Package) -> Found:
         position = _end_of_leading_imports(body, needed)
     for where, group in ((start, futures), (position, others)):
         if group:
-            insert_at(splicer, body, where, edit.code if group == wanted else spell(group))
+            code = edit.code if group == wanted else spell(group, keep_lazy=True)
+            insert_at(splicer, body, where, code)
     return Found(
         targets=[body[position - 1].lineno if position else 1],
         change=splicer.change(),

@@ -22,9 +22,11 @@ from hatch_patches.model.state import State
 from hatch_patches.ops.shared.base import COUNT, FILES, WITHIN, Found, Miss, Op, exactly_one
 from hatch_patches.ops.shared.code_keys import EXPRESSION, PATTERN
 from hatch_patches.ops.shared.misses import pattern_miss
-from hatch_patches.ops.shared.unbound import knows_value
+from hatch_patches.ops.shared.remnants import respelled
+from hatch_patches.ops.shared.unbound import bare_word
 from hatch_patches.syntax.commas import with_keyword, without_item
 from hatch_patches.syntax.fitting import expression, fitted, locate, nodes_in_strings
+from hatch_patches.syntax.nearest import Candidate, candidate
 from hatch_patches.syntax.package import Package
 from hatch_patches.syntax.pattern import Pattern, same
 from hatch_patches.syntax.search import search
@@ -66,7 +68,7 @@ def _splices(
 ) -> list[Splice]:
     if call in nodes_in_strings(statement):  # Positions there are unreliable: edit a copy.
         start, end = locate(source, statement, call)
-        alone = Source("call", f"({source.text[start:end]})".encode())
+        alone = Source("call", f"({source.text[start:end]})".encode("utf-8", "surrogateescape"))
         holder = alone.tree.body[0]
         assert isinstance(holder, ast.Expr) and isinstance(holder.value, ast.Call)
         code = spliced(alone.text, _splices(edit, alone, holder, holder.value))[1:-1]
@@ -121,8 +123,23 @@ def _find(edit: ChangeArgument, path: str, package: Package) -> Found:
         Change(path, tuple(sorted(splices, key=lambda splice: splice[:2]))) if splices else None
     )
     return Found(
-        targets, fixed, change, problems, lookalikes, knows_value("value", edit.value, path)
+        targets, fixed, change, problems, lookalikes, must_bind=bare_word("value", edit.value)
     )
+
+
+def _remnant(edit: ChangeArgument, paths: Sequence[str], package: Package) -> Candidate | None:
+    """A call that needs the edit, and names what it calls in another way."""
+    kept = {callee.rpartition(".")[2] for callee in edit.call}
+    for source in map(package.source, paths):
+        for callee in edit.call:
+            for match in respelled(f"{callee}($$$)", kept, source, edit.within):
+                call = match.nodes[0]
+                assert isinstance(call, ast.Call)
+                keyword = _keyword(call, edit.name)
+                is_done = same(keyword and keyword.value, edit.value and expression(edit.value))
+                if not is_done and ast.unparse(call.func) not in edit.call:
+                    return candidate(source, call)
+    return None
 
 
 def _miss(edit: ChangeArgument, paths: Sequence[str], package: Package) -> Miss:
@@ -132,5 +149,10 @@ def _miss(edit: ChangeArgument, paths: Sequence[str], package: Package) -> Miss:
 
 
 OP = Op(
-    "Sets, renames or drops a keyword argument in calls.", ChangeArgument, _find, _miss, _validate
+    "Sets, renames or drops a keyword argument in calls.",
+    ChangeArgument,
+    _find,
+    _miss,
+    _validate,
+    remnant=_remnant,
 )

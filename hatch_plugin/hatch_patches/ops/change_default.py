@@ -11,7 +11,7 @@ from hatch_patches.model.keys import DOTTED, IDENTIFIER, Params, required
 from hatch_patches.ops.shared.base import COUNT, FILES, Found, Miss, Op
 from hatch_patches.ops.shared.code_keys import EXPRESSION
 from hatch_patches.ops.shared.misses import definition_miss, miss_near, parsed
-from hatch_patches.ops.shared.unbound import knows_value
+from hatch_patches.ops.shared.unbound import bare_word
 from hatch_patches.syntax.fitting import expression, fitted
 from hatch_patches.syntax.nearest import Candidate
 from hatch_patches.syntax.package import Package
@@ -51,7 +51,7 @@ def _find(edit: ChangeDefault, path: str, package: Package) -> Found:
             targets.append(function.lineno)
             splices.append(fitted(source, function, default, edit.value))
     change = Change(path, tuple(splices)) if splices else None
-    return Found(targets, fixed, change, confirm=knows_value("value", edit.value, path))
+    return Found(targets, fixed, change, must_bind=bare_word("value", edit.value))
 
 
 def _miss(edit: ChangeDefault, paths: Sequence[str], package: Package) -> Miss:

@@ -7,13 +7,13 @@ from collections.abc import Iterator, Sequence
 
 from hatch_patches.analysis.imports import Imported, all_imports, by_statement, spell, take_out
 from hatch_patches.model.keys import optional
-from hatch_patches.model.problems import Problem
+from hatch_patches.model.problems import Problem, warning
 from hatch_patches.model.state import State
 from hatch_patches.ops.shared.base import COUNT, Found, Miss, Op
 from hatch_patches.ops.shared.code_keys import EXPRESSION
 from hatch_patches.ops.shared.import_choice import ImportChoice, absent_names, chosen, import_miss
 from hatch_patches.ops.shared.misses import parsed
-from hatch_patches.ops.shared.unbound import bound_by, knows_value
+from hatch_patches.ops.shared.unbound import bare_word, bound_by
 from hatch_patches.syntax.fitting import expression
 from hatch_patches.syntax.layout import reindent
 from hatch_patches.syntax.package import Package
@@ -88,6 +88,12 @@ def _refusals(imported: Imported, source: Source) -> Iterator[Problem]:
                 yield Problem(State.REFUSED, message, hint, source.path, line, code="name-clash")
 
 
+def _no_longer_lazy(imported: Imported, source: Source) -> Problem:
+    message = f"`{spell([imported])}` is lazy, and in a `try` it runs at import"
+    hint = "to keep it lazy, guard the code that uses it instead, with `replace-code`"
+    return warning("no-longer-lazy", source.path, imported.statement.lineno, message, hint)
+
+
 def _find(edit: GuardImport, path: str, package: Package) -> Found:
     source, fallback = package.source(path), edit.fallback
     imports = chosen(edit, source)
@@ -112,7 +118,12 @@ def _find(edit: GuardImport, path: str, package: Package) -> Found:
         targets=[unguarded[0].statement.lineno],
         change=splicer.change(),
         problems=problems,
-        confirm=knows_value("fallback", edit.fallback, path),
+        must_bind=bare_word("fallback", edit.fallback),
+        warnings=[
+            _no_longer_lazy(imported, source)
+            for imported in unguarded
+            if imported.is_lazy(source, package.python)
+        ],
     )
 
 

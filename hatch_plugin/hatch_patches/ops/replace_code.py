@@ -10,8 +10,10 @@ from hatch_patches.model.change import Change
 from hatch_patches.model.keys import BadValue, Params, required
 from hatch_patches.ops.shared.base import COUNT, FILES, WITHIN, Found, Miss, Op
 from hatch_patches.ops.shared.code_keys import PATTERN, TEMPLATE
+from hatch_patches.ops.shared.holes import hole_warnings
 from hatch_patches.ops.shared.misses import brief, parsed, pattern_miss
-from hatch_patches.ops.shared.unbound import keeps_names
+from hatch_patches.ops.shared.remnants import remnant
+from hatch_patches.ops.shared.unbound import removed_names
 from hatch_patches.syntax.package import Package
 from hatch_patches.syntax.pattern import Pattern, is_anonymous, masked, same
 from hatch_patches.syntax.rewriting import is_decorator, is_statement, rewrite
@@ -126,7 +128,8 @@ def _find(edit: ReplaceCode, path: str, package: Package) -> Found:
         targets=[match.line for match in targets],
         change=Change(path, tuple(rewrite(source, targets, new))) if targets else None,
         lookalikes=[result.line for result in results if _is_distinctive(edit, new)],
-        confirm=keeps_names(source, [node for match in targets for node in match.nodes]),
+        warnings=hole_warnings(old, new, targets, path),
+        must_bind=removed_names(node for match in targets for node in match.nodes),
     )
 
 
@@ -154,4 +157,7 @@ OP = Op(
     _find,
     _miss,
     _validate,
+    remnant=lambda edit, paths, package: remnant(
+        edit.find, edit.with_, edit.within, paths, package
+    ),
 )

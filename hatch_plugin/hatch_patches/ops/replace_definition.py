@@ -10,7 +10,7 @@ from hatch_patches.ops.shared.base import COUNT, FILES, WITHIN, Found, Miss, Op
 from hatch_patches.ops.shared.code_keys import CODE
 from hatch_patches.ops.shared.digest import DIGEST, digest_problems, lint_digest
 from hatch_patches.ops.shared.misses import definition_miss, parsed
-from hatch_patches.ops.shared.unbound import bound_by, keeps_names
+from hatch_patches.ops.shared.unbound import bound_by, removed_names
 from hatch_patches.syntax.package import Package
 from hatch_patches.syntax.pattern import Pattern
 from hatch_patches.syntax.search import definitions, has_decorator, search
@@ -92,7 +92,7 @@ def _find(edit: ReplaceDefinition, path: str, package: Package) -> Found:
         fixed=[match.line for match in fixed],
         change=splicer.change() if old else None,
         problems=problems,
-        confirm=keeps_names(source, old),
+        must_bind=removed_names(old),
     )
 
 

@@ -24,7 +24,7 @@ from hatch_patches.ops.shared.import_choice import (
     import_miss,
     imports_in,
 )
-from hatch_patches.ops.shared.unbound import keeps_names
+from hatch_patches.ops.shared.unbound import removed_names
 from hatch_patches.syntax.package import Package
 from hatch_patches.syntax.pattern import Pattern
 from hatch_patches.syntax.search import search
@@ -73,7 +73,7 @@ def _is_fixed(
     edit: ReplaceImport, source: Source, new: Sequence[Imported], package: Package
 ) -> bool:
     """Whether upstream has every import of `with`, each in reach of the code that uses it."""
-    from hatch_patches.ops.shared.lost_names import failing_uses  # Slow to import.
+    from hatch_patches.analysis.unbound import failing_uses  # Slow to import.
 
     if failing_uses(source, [imported.bound for imported in new], package):
         return False
@@ -101,12 +101,31 @@ def _places(old: Sequence[Imported], source: Source, is_plain: bool) -> list[lis
     return list(places.values())
 
 
+def _differs_only_in_lazy(old: Imported, new: Sequence[Imported]) -> bool:
+    """Whether `with` makes this very import, and adds or drops its `lazy`."""
+    return any(
+        identity(imported) == identity(old) and imported.has_lazy_keyword != old.has_lazy_keyword
+        for imported in new
+    )
+
+
+def _stays_lazy(new: Sequence[Imported], here: Sequence[Imported]) -> bool:
+    """Whether `with` is other imports in the place of lazy ones, and does not itself say which."""
+    return all(
+        old.has_lazy_keyword and not _differs_only_in_lazy(old, new) for old in here
+    ) and all(imported.can_be_lazy and not imported.has_lazy_keyword for imported in new)
+
+
 def _find(edit: ReplaceImport, path: str, package: Package) -> Found:
     source = package.source(path)
     new = _plain_imports(edit.with_, source)
     results = _results(edit, source, new)
     done = {node for result in results for node in ast.walk(result)}
-    old = [imported for imported in chosen(edit, source) if imported.alias not in done]
+    old = [
+        imported
+        for imported in chosen(edit, source)
+        if imported.alias not in done or _differs_only_in_lazy(imported, new)
+    ]
     if not old:
         is_fixed = results and _is_fixed(edit, source, new, package)
         return Found(lookalikes=[results[0].lineno]) if is_fixed else Found()
@@ -125,7 +144,7 @@ def _find(edit: ReplaceImport, path: str, package: Package) -> Found:
                 edit, _old_and_new_imports(edit, source), path, package, _old_and_new_imports
             )
         ),
-        confirm=keeps_names(source, [imported.alias for imported in old]),
+        must_bind=removed_names(imported.alias for imported in old),
     )
 
 
@@ -136,7 +155,9 @@ def _replacement(
     elsewhere = {*edit.names, *(imported.bound for imported in old)}
     elsewhere -= {name for imported in here for name in (imported.bound, imported.alias.name)}
     share = [imported for imported in new if imported.bound not in elsewhere]
-    return edit.with_ if len(share) == len(new) else spell(share)
+    if new and _stays_lazy(new, here):
+        return "\n".join(f"lazy {statement}" for statement in spell(share).splitlines())
+    return edit.with_ if len(share) == len(new) else spell(share, keep_lazy=True)
 
 
 OP = Op(

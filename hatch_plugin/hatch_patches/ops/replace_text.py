@@ -5,7 +5,7 @@ from __future__ import annotations
 import keyword
 import re
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from hatch_patches.model.change import Change, Splice
 from hatch_patches.model.keys import FLAG, STRING, BadValue, Params, optional, required
@@ -15,6 +15,9 @@ from hatch_patches.syntax.encoding import STRAY_BYTE, is_binary, with_bytes_esca
 from hatch_patches.syntax.nearest_text import nearest_text
 from hatch_patches.syntax.package import Package
 from hatch_patches.syntax.source import Source
+
+if TYPE_CHECKING:
+    from hatch_patches.syntax.nearest import Candidate
 
 Span = tuple[int, int]
 _ESCAPES = re.compile(r"(?:\\x[0-9a-fA-F]{2})+")
@@ -142,6 +145,12 @@ def _find(edit: ReplaceText, path: str, package: Package) -> Found:
     )
 
 
+def _remnant(edit: ReplaceText, paths: Sequence[str], package: Package) -> Candidate | None:
+    from hatch_patches.ops.shared.remnants import text_remnant  # Slow to import, for `verify`.
+
+    return text_remnant(edit.find, edit.with_, paths, package)
+
+
 def _miss(edit: ReplaceText, paths: Sequence[str], package: Package) -> Miss:
     text = edit.find
     expected = f"the text {text[:100]!r}..." if len(text) > 100 else f"the text {text!r}"
@@ -172,4 +181,5 @@ OP = Op(
     _miss,
     _validate,
     python_only=False,
+    remnant=_remnant,
 )

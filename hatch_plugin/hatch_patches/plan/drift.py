@@ -54,7 +54,9 @@ def miscount(edit: Edit, by_path: Mapping[str, Found], package: Package) -> list
 
     at_most = len(places) + sum(len(found.lookalikes) for found in by_path.values())
     if count in (len(places), at_most) or (count == "+" and at_most):
-        return []
+        targets = sum(len(found.targets) for found in by_path.values())
+        is_enough = count == targets or (count == "+" and targets)
+        return [] if is_enough else _unproven(edit, list(by_path), package)
     try:
         miss = op.miss(edit, empty or list(by_path), package)
     except (Refusal, RecursionError):  # A file that `find` had no need to parse.
@@ -68,6 +70,24 @@ def miscount(edit: Edit, by_path: Mapping[str, Found], package: Package) -> list
     hint = f"if every one needs the edit, set `count = {len(places)}`; otherwise narrow it"
     problem = _drift(message, Miss(miss.expected, hint=hint), only_path, places)
     return [replace(problem, code="too-many-matches", remedy={COUNT.name: len(places)})]
+
+
+def _unproven(edit: Edit, paths: Sequence[str], package: Package) -> list[Problem]:
+    """No problems if the places that look fixed may be taken for upstream's work."""
+    op = ops.get(edit.op)
+    try:
+        left = op.remnant(edit, paths, package)
+    except (Refusal, RecursionError):  # A file that `find` had no need to parse.
+        left = None
+    if left is None:
+        return []
+    expected = op.miss(edit, [], package).expected
+    message = (
+        f"expected {expected}; some code looks fixed, but the old code is there in another form"
+    )
+    hint = "update the edit to this form; if this code is right as it is, retire the patch"
+    miss = Miss(expected, left.source.path, left.first, left.excerpt, hint)
+    return [_drift(message, miss, left.source.path)]
 
 
 def _drift(message: str, miss: Miss, path: str | None, places: Sequence[str] = ()) -> Problem:

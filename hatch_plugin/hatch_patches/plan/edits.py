@@ -15,6 +15,7 @@ from hatch_patches.model.state import State
 from hatch_patches.ops.shared.base import Confirm, Found
 from hatch_patches.plan.drift import miscount, no_files
 from hatch_patches.plan.markers import marker_of
+from hatch_patches.plan.names import NameCheck
 from hatch_patches.plan.workspace import Workspace
 from hatch_patches.syntax.source import Unparsable
 
@@ -51,9 +52,10 @@ class _Step(NamedTuple):
 def plan_patch(patch: Patch, before: Workspace) -> Attempt:
     """What the patch would do to the files. `before` is left as it is."""
     workspace, marker = before.copy(), marker_of(patch)
+    names = NameCheck(before)
+    edits = {_label(patch, number, edit): edit for number, edit in enumerate(patch.edits, 1)}
     steps = {
-        _label(patch, number, edit): _plan_edit(edit, workspace, marker)
-        for number, edit in enumerate(patch.edits, 1)
+        label: _plan_edit(edit, label, workspace, marker, names) for label, edit in edits.items()
     }
     problems = [
         replace(problem, edit=label) for label, step in steps.items() for problem in step.problems
@@ -63,7 +65,11 @@ def plan_patch(patch: Patch, before: Workspace) -> Attempt:
 
     changes = tuple(change for step in steps.values() for change in step.changes)
     attempt = Attempt(State.PENDING, workspace, changes)
-    problems = problems or _unparsable(attempt.files, workspace) or _unconfirmed(steps, workspace)
+    problems = problems or _unparsable(attempt.files, workspace)
+    if not problems:
+        problems = _unconfirmed(steps, workspace)
+        if all(problem.is_warning for problem in problems):
+            problems += names.problems(workspace)
     problems += [replace(w, edit=label) for label, step in steps.items() for w in step.warnings]
     warnings = tuple(problem for problem in problems if problem.is_warning)
     if problems := [problem for problem in problems if not problem.is_warning]:
@@ -89,7 +95,9 @@ def _fixed(patch: Patch, workspace: Workspace, note: str) -> Attempt:
     return Attempt(State.FIXED, workspace, note=note, searched=searched)
 
 
-def _plan_edit(edit: Edit, workspace: Workspace, marker: str) -> _Step:
+def _plan_edit(
+    edit: Edit, label: str, workspace: Workspace, marker: str, names: NameCheck
+) -> _Step:
     """Makes the edit in the workspace, unless it has problems."""
     try:
         paths = files_of(edit, workspace)
@@ -111,8 +119,14 @@ def _plan_edit(edit: Edit, workspace: Workspace, marker: str) -> _Step:
 
     changes = [found.change for found in with_targets if found.change]
     try:
-        for change in changes:
-            workspace.make(change, marker, by_syntax=ops.get(edit.op).python_only)
+        op = ops.get(edit.op)
+        for found in with_targets:
+            if change := found.change:
+                old = workspace.source(change.path) if change.splices else None
+                workspace.make(change, marker, by_syntax=op.python_only)
+                names.note(
+                    change, old, workspace, label, found.must_bind, users_are_known=op.knows_users
+                )
     except Refusal as refusal:
         return _Step(problems=[refusal.problem])
     confirms = [found.confirm for found in with_targets if found.confirm]

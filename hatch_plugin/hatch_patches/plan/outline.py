@@ -8,9 +8,19 @@ from collections.abc import Iterator, Sequence
 from hatch_patches.model.change import Splice, spliced
 from hatch_patches.syntax.source import NEWLINE, Definition, Source
 
+_STUB = "__outlined__"
+
+
+def is_stub(definition: Definition) -> bool:
+    """Whether a definition of an outline stands for one that has not changed."""
+    match definition.body:
+        case [ast.Expr(value=ast.Name(id=name))]:
+            return name == _STUB
+    return False
+
 
 def outline(before: Source, splices: Sequence[Splice], marked: Sequence[int]) -> Source:
-    """The result of the splices, with its other definitions as `pass`. Every line keeps its number.
+    """The result of the splices, with its other definitions as stubs. Every line keeps its number.
 
     `marked` are offsets in `before` whose surroundings must stay too.
     """
@@ -24,13 +34,15 @@ def outline(before: Source, splices: Sequence[Splice], marked: Sequence[int]) ->
 def _blanks(
     source: Source, body: list[ast.stmt], kept: Sequence[tuple[int, int]]
 ) -> Iterator[Splice]:
-    """The splices that turn each definition which touches no `kept` span into `pass`."""
+    """The splices that turn each definition which touches no `kept` span into a stub."""
     for statement in body:
         if isinstance(statement, Definition):
             start, end = source.span(statement)
             if inside := [span for span in kept if span[0] <= end and span[1] >= start]:
-                yield from _blanks(source, statement.body, inside)
+                # A function stays whole, as those inside it may share its variables.
+                if isinstance(statement, ast.ClassDef):
+                    yield from _blanks(source, statement.body, inside)
             else:
                 ends = NEWLINE.findall(source.text, start, end)
                 # The spaces keep a CR and an LF from meeting as one line end.
-                yield Splice(start, end, " ".join(["pass", *ends, ""]))
+                yield Splice(start, end, " ".join([f"class {statement.name}:{_STUB}", *ends, ""]))

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Sequence
-from typing import Generic, NamedTuple, TypeVar
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
 
 from hatch_patches.model.change import Change
 from hatch_patches.model.keys import (
@@ -22,6 +22,9 @@ from hatch_patches.model.patch import Edit
 from hatch_patches.model.problems import Problem
 from hatch_patches.ops.shared.selection import select
 from hatch_patches.syntax.package import Package
+
+if TYPE_CHECKING:
+    from hatch_patches.syntax.nearest import Candidate
 
 P = TypeVar("P", bound=Params)
 Confirm = Callable[[Package], Sequence[Problem]]
@@ -41,6 +44,8 @@ class Found(NamedTuple):
     confirm: Confirm | None = None
     """Finds, after the patch's last edit, problems and warnings that a later edit could mend."""
     warnings: Sequence[Problem] = ()
+    must_bind: Mapping[str, str] = {}
+    """Names for which the name check refuses any unbound use, each with a hint or an empty one."""
 
 
 class Miss(NamedTuple):
@@ -60,6 +65,9 @@ class Op(Generic[P]):
 
     `paths` is for an op that names its own files. If its `count` has no default, each of them
     must hold a place. With `python_only`, `files` selects only `.py` files.
+
+    `remnant` is asked before places count as fixed. It finds the old code in another spelling.
+    `knows_users` says that `find` itself looks for the other files that need a name it takes away.
     """
 
     def __init__(
@@ -73,6 +81,8 @@ class Op(Generic[P]):
         *,
         python_only: bool = True,
         paths: Callable[[P, Package], Sequence[str]] | None = None,
+        remnant: Callable[[P, Sequence[str], Package], Candidate | None] | None = None,
+        knows_users: bool = False,
     ) -> None:
         self.summary = summary
         self.keys = params.keys()
@@ -83,6 +93,8 @@ class Op(Generic[P]):
         self._validate = validate
         self._lint = lint
         self._paths = paths
+        self._remnant = remnant
+        self.knows_users = knows_users
 
     def validate(self, edit: Edit) -> None:
         """Raises BadValue for keys that do not go together."""
@@ -106,6 +118,10 @@ class Op(Generic[P]):
     def find(self, edit: Edit, path: str, package: Package) -> Found:
         """What the edit finds in one of its files. May raise Refusal."""
         return self._find(self._params(edit), path, package)
+
+    def remnant(self, edit: Edit, paths: Sequence[str], package: Package) -> Candidate | None:
+        """Code that still needs the edit, although `find` does not match it."""
+        return self._remnant(self._params(edit), paths, package) if self._remnant else None
 
     def miss(self, edit: Edit, paths: Sequence[str], package: Package) -> Miss:
         """The explanation of a wrong count, given the files that were searched in vain."""

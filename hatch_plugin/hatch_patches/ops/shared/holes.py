@@ -1,0 +1,78 @@
+"""Warns where captured code would not do in its hole what it did in its old place."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterable, Iterator, Sequence
+
+from hatch_patches.model.problems import Problem, warning
+from hatch_patches.syntax.pattern import Pattern, hole, last_name
+from hatch_patches.syntax.search import Match
+
+_COMPREHENSION = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
+_MANY_TIMES = 100
+_PURE_FUNCTIONS = {"len", "str", "repr", "int", "float", "bool", "abs", "type", "isinstance"}
+_PURE_FUNCTIONS |= {"getattr", "hasattr", "round", "range", "ord", "chr", "id", "super"}
+_PURE_METHODS = {"strip", "lstrip", "rstrip", "lower", "upper", "split", "encode", "decode"}
+_PURE_METHODS |= {"startswith", "endswith", "format", "keys", "values", "items"}
+
+
+def hole_warnings(old: Pattern, new: Pattern, matches: Sequence[Match], path: str) -> list[Problem]:
+    """A warning for each capture that `with` evaluates more often, or in another scope."""
+    warnings = []
+    for name in sorted(new.holes) if matches else ():
+        is_repeated = _evaluations(new.body, name) > max(_evaluations(old.body, name), 1)
+        hiding = set(_variables_around(new.body, name)) - set(_variables_around(old.body, name))
+        for match in matches if is_repeated or hiding else ():
+            captured = [node for node in match.captures[name] if not isinstance(node, ast.stmt)]
+            nodes = [node for top in captured for node in ast.walk(top)]
+            if is_repeated and any(map(_has_effect, nodes)):
+                code = ", ".join(map(ast.unparse, captured))[:80]
+                message = f"`with` would evaluate `{name}` more than once, and here it is `{code}`"
+                hint = f"keep its value, as in `(value := {name})`, or edit this place apart"
+                warnings.append(warning("evaluated-twice", path, match.line, message, hint))
+            for variable in sorted(hiding & {n.id for n in nodes if isinstance(n, ast.Name)}):
+                message = f"`{variable}` in `{name}` would be the variable that `with` binds"
+                hint = "give the variable in `with` another name"
+                warnings.append(warning("changed-meaning", path, match.line, message, hint))
+    return warnings
+
+
+def _has_effect(node: ast.AST) -> bool:
+    """Whether evaluating a node again may do something again, or give another result."""
+    if isinstance(node, ast.Call):
+        pure = _PURE_FUNCTIONS if isinstance(node.func, ast.Name) else _PURE_METHODS
+        return last_name(node.func) not in pure
+    return isinstance(node, ast.Await | ast.Yield | ast.YieldFrom | ast.NamedExpr)
+
+
+def _evaluations(nodes: Iterable[ast.AST], name: str) -> int:
+    """How often a hole is evaluated on the worst path through these nodes."""
+    total = 0
+    for node in nodes:
+        if hole(node) == name:
+            total += 1
+        elif isinstance(node, ast.IfExp):
+            branches = (_evaluations([branch], name) for branch in (node.body, node.orelse))
+            total += _evaluations([node.test], name) + max(branches)
+        elif isinstance(node, ast.If):
+            branches = (_evaluations(branch, name) for branch in (node.body, node.orelse))
+            total += _evaluations([node.test], name) + max(branches)
+        else:
+            inside = _evaluations(ast.iter_child_nodes(node), name)
+            if isinstance(node, _COMPREHENSION | ast.For | ast.AsyncFor):
+                first = node.generators[0] if isinstance(node, _COMPREHENSION) else node
+                once = _evaluations([first.iter], name)
+                inside = once + (inside - once) * _MANY_TIMES
+            total += inside * _MANY_TIMES if isinstance(node, ast.While) else inside
+    return total
+
+
+def _variables_around(body: Sequence[ast.stmt], name: str) -> Iterator[str]:
+    """The variables of the lambdas and comprehensions in whose scope a hole stands."""
+    for node in (node for statement in body for node in ast.walk(statement)):
+        if isinstance(node, ast.Lambda) and _evaluations([node.body], name):
+            yield from (arg.arg for arg in ast.walk(node.args) if isinstance(arg, ast.arg))
+        elif isinstance(node, _COMPREHENSION) and _evaluations([node], name) >= _MANY_TIMES:
+            targets = [part for loop in node.generators for part in ast.walk(loop.target)]
+            yield from (part.id for part in targets if isinstance(part, ast.Name))

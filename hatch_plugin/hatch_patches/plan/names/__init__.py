@@ -1,0 +1,94 @@
+"""The name check, which every change to a Python file passes, whichever op made it.
+
+comparison     Which names does the change touch?
+unbound        Does a read find nothing? `submodules` asks the same of `a.b`.
+meanings       Does it find something else?
+placeholders   Does it find a `None` that it cannot use?
+users          Do other files need a name that is gone?
+
+The rules are imported on first use, as many patches change no Python file.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
+
+from hatch_patches.model.change import Change
+from hatch_patches.model.problems import Problem, Refusal
+from hatch_patches.plan.workspace import Workspace
+from hatch_patches.syntax.source import Source
+
+if TYPE_CHECKING:
+    from hatch_patches.plan.names.check import Verdict
+
+
+@dataclass
+class _File:
+    label: str
+    """The last edit that changed it."""
+    must_bind: dict[str, str] = field(default_factory=dict)
+    verdict: Verdict | None = None
+    """Set while the file has had one change, in which nothing was amiss."""
+    users_are_known: bool = False
+
+
+class NameCheck:
+    """Follows one patch's changes, and judges them after the last: one edit may mend another."""
+
+    def __init__(self, before: Workspace) -> None:
+        self._before = before
+        self._files: dict[str, _File] = {}
+
+    def note(
+        self,
+        change: Change,
+        old: Source | None,
+        workspace: Workspace,
+        label: str,
+        must_bind: Mapping[str, str],
+        *,
+        users_are_known: bool = False,
+    ) -> None:
+        """Takes note of a change that has just been made, to the file that was `old`.
+
+        A first change is looked at now, while its op's tree is at hand, so that none is kept.
+        """
+        if not change.path.endswith(".py"):
+            return
+        from hatch_patches.plan.names.check import quick_verdict
+
+        is_first = change.path not in self._files
+        file = self._files.setdefault(change.path, _File(label, users_are_known=users_are_known))
+        file.label, file.verdict = label, None
+        file.users_are_known &= users_are_known
+        file.must_bind.update(must_bind)
+        if is_first and old:
+            with suppress(Refusal, RecursionError):
+                file.verdict = quick_verdict(old, change.splices, workspace, must_bind)
+
+    def problems(self, workspace: Workspace) -> list[Problem]:
+        """The refusals and warnings for the files as the whole patch has left them."""
+        problems = []
+        for path, file in self._files.items():
+            # A file that did not parse before has nothing to be compared with.
+            with suppress(Refusal, RecursionError):
+                found = dict.fromkeys(self._problems(path, file, workspace))
+                problems += [replace(problem, edit=file.label) for problem in found]
+        return problems
+
+    def _problems(self, path: str, file: _File, workspace: Workspace) -> Iterator[Problem]:
+        from hatch_patches.plan.names.check import verdict
+        from hatch_patches.plan.names.comparison import Comparison
+        from hatch_patches.plan.names.users import left_users
+
+        # Sources of its own, whose trees go when this file is done.
+        after, found = Source(path, workspace.read(path) or b""), file.verdict
+        if found is None:
+            before = Source(path, self._before.read(path) or b"")
+            found = verdict(Comparison(before, after, workspace, file.must_bind))
+        yield from found.problems
+        if found.lost and not file.users_are_known:
+            yield from left_users(after, found.lost, file.must_bind, workspace)

@@ -1,0 +1,61 @@
+"""Compares one file before and after a patch, by every rule."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from hatch_patches.analysis.imports import STAR
+from hatch_patches.analysis.scopes import word
+from hatch_patches.model.change import Splice
+from hatch_patches.model.problems import Problem
+from hatch_patches.plan.names.comparison import Comparison
+from hatch_patches.plan.names.meanings import changed_meanings
+from hatch_patches.plan.names.placeholders import used_placeholders
+from hatch_patches.plan.names.submodules import unloaded_submodules
+from hatch_patches.plan.names.unbound import unbound_reads
+from hatch_patches.plan.names.users import imported_in_vain, listed_in_vain, lost_names
+from hatch_patches.plan.outline import outline
+from hatch_patches.plan.workspace import Workspace
+from hatch_patches.syntax.source import Source
+
+_RULES = (unbound_reads, unloaded_submodules, used_placeholders, changed_meanings, imported_in_vain)
+_MOST_NAMES_IN_AN_OUTLINE = 20
+
+
+class Verdict(NamedTuple):
+    """What a comparison leaves behind. It holds no tree."""
+
+    problems: Sequence[Problem] = ()
+    lost: Sequence[str] = ()
+    """The attributes that the module would lack, which other files may need."""
+
+
+def verdict(change: Comparison) -> Verdict:
+    is_touched = any(pair.touched for pair in change.pairs)
+    problems = [problem for rule in _RULES if is_touched for problem in rule(change)]
+    lost = lost_names(change)
+    return Verdict([*problems, *listed_in_vain(change, lost)], lost)
+
+
+def quick_verdict(
+    before: Source, splices: Sequence[Splice], workspace: Workspace, must_bind: Mapping[str, str]
+) -> Verdict | None:
+    """The verdict on a file's one change, from its outline if it has one.
+
+    None if it takes the whole file to tell, as it does before anything is reported.
+    """
+    after, parsed = workspace.source(before.path), workspace.parsed(before.path)
+    change = Comparison(before, parsed, workspace, must_bind)
+    names = change.globals if parsed is not after else set()
+    if STAR in names or len(names) > _MOST_NAMES_IN_AN_OUTLINE:
+        return None
+    patterns = [re.compile(word(name)) for name in names]
+    if any(len(p.findall(parsed.text)) < len(p.findall(after.text)) for p in patterns):
+        mentions = [match.start() for p in patterns for match in p.finditer(before.text)]
+        change = Comparison(before, outline(before, splices, mentions), workspace, must_bind)
+    found = verdict(change)
+    # A function that the outline hides may be what runs a fallback's use at import.
+    has_fallback = parsed is not after and any(f"{name} = None" in after.text for name in names)
+    return None if found.problems or has_fallback else found

@@ -1,0 +1,228 @@
+"""One file before and after a patch, and the names that the change touches."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+from typing import NamedTuple
+
+from hatch_patches.analysis.imports import STAR, Imported, imported_by
+from hatch_patches.analysis.scopes import Place, Scope, Scopes, position
+from hatch_patches.analysis.variables import Variables, below, uses_in
+from hatch_patches.model.problems import Problem
+from hatch_patches.model.state import State
+from hatch_patches.plan.outline import is_stub
+from hatch_patches.syntax.package import Package
+from hatch_patches.syntax.source import NEWLINE, Definition, Source
+
+_FEW_NAMES = 20
+
+
+class Pair(NamedTuple):
+    """A module, class or function whose text has changed."""
+
+    old: Scope | None
+    new: Scope
+    rebound: set[str]
+    """The names that it binds otherwise than it did."""
+    touched: set[str]
+    """Those, and the names that it reads anew or in another place."""
+
+
+class Comparison:
+    """Two versions of a file. The new one may be an outline, whose stubs count as unchanged."""
+
+    def __init__(
+        self, before: Source, after: Source, package: Package, must_bind: Mapping[str, str]
+    ) -> None:
+        self.package, self.must_bind, self.source = package, must_bind, after
+        self.old = Variables(Scopes(before), package.python)
+        self.new = Variables(Scopes(after), package.python)
+
+    @cached_property
+    def pairs(self) -> list[Pair]:
+        """The changed scopes, the module first."""
+        pairs = []
+        pending: list[tuple[Scope | None, Scope]] = [(self.old.module, self.new.module)]
+        for old, new in pending:
+            was = _mentions(self.old.scopes, old) if old else {}
+            now = _mentions(self.new.scopes, new)
+            touched = {name for name in {*was, *now} if was.get(name) != now.get(name)}
+            rebound = {name for name in touched if _binding(was, name) != _binding(now, name)}
+            pairs.append(Pair(old, new, rebound, touched))
+            earlier = _definitions(old) if old else {}
+            for key, node in _definitions(new).items():
+                other = earlier.get(key)
+                if not is_stub(node) and not (other and self._is_same(other, node)):
+                    pending.append((old.child(other) if old and other else None, new.child(node)))
+        return pairs
+
+    def _is_same(self, old: ast.AST, new: ast.AST) -> bool:
+        return self.old.scopes.source.segment(old) == self.source.segment(new)
+
+    @cached_property
+    def globals(self) -> set[str]:
+        """The module's variables that are bound otherwise than they were. `*` may be among them."""
+        names = set(self.pairs[0].rebound)
+        if "global" in self.old.scopes.text:
+            was, now = self.old.scopes.global_statements, self.new.scopes.global_statements
+            names |= {name for name in was if len(was[name]) != len(now.get(name, ()))}
+            names |= {name for pair in self.pairs for name in pair.rebound if name in was}
+        return names
+
+    @cached_property
+    def uses(self) -> dict[str, list[Place]]:
+        """By name, the reads and `del`s of the new file on which the change may bear."""
+        found: dict[str, dict[ast.AST, Place]] = defaultdict(dict)
+        for scope, names in self._affected():
+            for name in (scope.reads.keys() | scope.bindings.keys()).intersection(names):
+                found[name].update((use.node, use) for use in uses_in(scope, name))
+        return {
+            name: sorted(uses.values(), key=lambda use: position(use.node))
+            for name, uses in sorted(found.items())
+        }
+
+    def _affected(self) -> Iterator[tuple[Scope, set[str]]]:
+        """Scopes, each with names whose reads there are to be looked at."""
+        for pair in self.pairs:
+            # Each scope's own names are few, however many the change touches.
+            for scope in below(pair.new, definitions=False):
+                yield scope, _among(scope, pair.touched)
+            if pair.rebound and pair.new.outer and not isinstance(pair.new.node, ast.ClassDef):
+                yield from ((scope, _among(scope, pair.rebound)) for scope in below(pair.new))
+        if STAR in self.globals:
+            yield from ((scope, set(scope.reads)) for scope in below(self.new.module))
+        elif len(self.globals) > _FEW_NAMES:
+            yield from ((scope, _among(scope, self.globals)) for scope in below(self.new.module))
+        elif self.globals:
+            scopes = self.new.scopes.mentioning("|".join(map(re.escape, self.globals)))
+            yield from ((scope, self.globals) for scope in scopes)
+
+    @cached_property
+    def uses_by_variable(self) -> dict[tuple[Scope, str], list[Place]]:
+        """Those of `uses` that are evaluated, by the scope that owns their variable."""
+        found = defaultdict(list)
+        for name, uses in self.uses.items():
+            for use in filter(self.new.is_evaluated, uses):
+                found[self.new.owner(use), name].append(use)
+        return dict(found)
+
+    @cached_property
+    def _line_counts(self) -> tuple[Counter[str], Counter[str]]:
+        old, new = (
+            Counter(map(str.strip, NEWLINE.split(source.text)))
+            for source in (self.old.scopes.source, self.source)
+        )
+        return old, new
+
+    def is_kept(self, use: Place) -> bool:
+        """Whether a node stands on a line that the old file had, and as often."""
+        old, new = self._line_counts
+        text = self.source.line(use.node.lineno).strip()
+        return old[text] >= new[text]
+
+    def problem(self, code: str, line: int, message: str, hint: str, *, certain: bool) -> Problem:
+        """A refusal if the fault is certain, else a warning, on a line of the result."""
+        state = State.REFUSED if certain else State.PENDING
+        detail = self.source.line(line).strip()[:200]
+        return Problem(state, message, hint, self.source.path, line, detail, code=code)
+
+    def is_strict(self, name: str) -> bool:
+        """Whether an op vouches that the name stays bound, so that its loss is a refusal."""
+        return name in self.must_bind or STAR in self.must_bind
+
+
+def import_of(scopes: Scopes, binding: ast.AST | None) -> Imported | None:
+    """The import that a binding is, if it is one."""
+    if not isinstance(binding, ast.alias):
+        return None
+    statement = scopes.parent[binding]
+    assert isinstance(statement, ast.Import | ast.ImportFrom)
+    alone = (
+        ast.Import([binding])
+        if isinstance(statement, ast.Import)
+        else ast.ImportFrom(statement.module, [binding], statement.level)
+    )
+    return imported_by(scopes.source, alone)[0]._replace(statement=statement)
+
+
+def identity(scopes: Scopes, binding: ast.AST) -> str:
+    """A key that is equal for one binding in both versions of a file."""
+    if imported := import_of(scopes, binding):
+        return f"import {imported.full_name}"
+    if isinstance(binding, Definition | ast.arg):
+        return "parameter" if isinstance(binding, ast.arg) else "definition"
+    return scopes.source.line(position(binding)[0]).strip()[:200]
+
+
+def dotted_name(scopes: Scopes, node: ast.Name) -> str:
+    """A name with the attributes that follow it."""
+    parts, parent = [node.id], scopes.parent[node]
+    while isinstance(parent, ast.Attribute):
+        parts.append(parent.attr)
+        parent = scopes.parent[parent]
+    return ".".join(parts)
+
+
+_Mentions = Mapping[str, list[tuple[bool, str, str]]]
+
+
+def _mentions(scopes: Scopes, scope: Scope) -> _Mentions:
+    """For each name, in order: whether it is bound or read, how, and under which header."""
+    placed, first_call = defaultdict(list), _first_call(scopes, scope)
+    for inner in below(scope, definitions=False):
+        for name, reads in inner.reads.items():
+            for read in reads:
+                placed[name].append((position(read), False, dotted_name(scopes, read), ""))
+        for name, bindings in inner.bindings.items():
+            for node in bindings:
+                header = "global" if name in inner.declared else _header(scopes, node, scope)
+                if isinstance(node, ast.alias) and position(node) > first_call:
+                    header += ", after a call"
+                placed[name].append((position(node), True, identity(scopes, node), header))
+    return {name: [item[1:] for item in sorted(items)] for name, items in placed.items()}
+
+
+def _first_call(scopes: Scopes, scope: Scope) -> tuple[float, int]:
+    """Where a scope's statements first use one of its definitions, which may need an import."""
+    names = {node.name for node in scope.inner if isinstance(node, Definition)}
+    reads = [node for name in names for node in scope.reads.get(name, ())]
+    plain = [node for node in reads if not isinstance(scopes.statement(node), Definition)]
+    return min(map(position, plain), default=(float("inf"), 0))
+
+
+def _header(scopes: Scopes, binding: ast.AST, scope: Scope) -> str:
+    """The first lines of the compound statements in which a binding stands."""
+    headers = []
+    for holder in scopes.ancestors(binding):
+        if holder is scope.node:
+            break
+        if isinstance(holder, ast.stmt):
+            owner, body = scopes.source.block_of[holder]
+            if isinstance(owner, ast.If):
+                headers.append(f"{scopes.source.line(owner.lineno)} {body is owner.body}")
+            else:
+                headers.append(type(owner).__name__)
+    return " ".join(headers)
+
+
+def _binding(mentions: _Mentions, name: str) -> list[tuple[bool, str, str]]:
+    return [mention for mention in mentions.get(name, ()) if mention[0]]
+
+
+def _definitions(scope: Scope) -> dict[tuple[str, int], Definition]:
+    """A scope's functions and classes, by their name and how many of that name come before."""
+    seen: Counter[str] = Counter()
+    found = {}
+    for node in scope.inner:
+        if isinstance(node, Definition):
+            found[node.name, seen[node.name]] = node
+            seen[node.name] += 1
+    return found
+
+
+def _among(scope: Scope, names: set[str]) -> set[str]:
+    return {name for name in (*scope.reads, *scope.bindings) if name in names}

@@ -1,0 +1,237 @@
+"""Names that are still bound after the patch, but perhaps not to what their readers mean."""
+
+from __future__ import annotations
+
+import ast
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+
+from hatch_patches.analysis.guards import type_checking_guard
+from hatch_patches.analysis.scopes import Comprehension, Place, Scope, is_deletion, position
+from hatch_patches.analysis.variables import Variables, below, name_of, uses_in
+from hatch_patches.model.problems import Problem
+from hatch_patches.plan.names.comparison import Comparison, Pair, identity, import_of
+from hatch_patches.syntax.pattern import last_name
+from hatch_patches.syntax.source import Definition
+
+_RENAME = "give the new variable another name; if this is meant, remove the old binding too"
+# Their `open`, `pow` or `sum` is no backport of the builtin, as that of `io` or `six` is.
+_OWN_MEANINGS = {*sys.stdlib_module_names, "numpy", "torch", "sympy"} - {"builtins", "io"}
+
+
+def changed_meanings(change: Comparison) -> Iterator[Problem]:
+    """A warning for each name that an old or a new read may take for something else."""
+    for pair in change.pairs:
+        if not pair.old:
+            continue
+        for name in sorted(pair.touched):
+            doubts = [*_hidden(change, pair, pair.old, name)]
+            if name in pair.rebound:
+                doubts += _overwritten(change, pair.old, pair.new, name)
+                doubts += _other_variable(change, pair.old, pair.new, name)
+            for use, message, hint in doubts[:1]:
+                message = f"`{name}` here would {message}"
+                yield change.problem(
+                    "changed-meaning", use.node.lineno, message, hint, certain=False
+                )
+
+
+_Doubt = tuple[Place, str, str]
+
+
+def _bindings(variables: Variables, scope: Scope, name: str) -> list[ast.AST]:
+    """What gives a scope's own variable a value at run time."""
+    nodes = () if name in scope.declared else scope.bindings.get(name, ())
+    return [
+        node
+        for node in nodes
+        if not is_deletion(node) and not type_checking_guard(variables.scopes, node)
+    ]
+
+
+def _targets(variables: Variables, bindings: Iterable[ast.AST | None]) -> set[str]:
+    """The dotted names of what the imports among these bindings bring."""
+    imports = (import_of(variables.scopes, node) for node in bindings)
+    return {imported.target for imported in imports if imported}
+
+
+def _builds_on_itself(variables: Variables, binding: ast.AST, name: str) -> bool:
+    """Whether a binding is like `f = cache(f)`, or the parameter of `def g(f=f)`."""
+    for holder in variables.scopes.ancestors(binding):
+        if isinstance(holder, Comprehension):
+            return _reads(holder.generators[0].iter, name)
+        match holder:
+            case ast.AugAssign():
+                return True
+            case ast.Assign(value=value) | ast.AnnAssign(value=ast.expr() as value):
+                return _reads(value, name)
+            case ast.comprehension(iter=value) | ast.For(iter=value):
+                return _reads(value, name)
+            case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.Lambda():
+                return holder is not binding and _reads(holder.args, name)
+            case ast.ClassDef():
+                return any(_reads(base, name) for base in holder.bases)
+            case ast.stmt():
+                break
+    return False
+
+
+def _reads(code: ast.AST, name: str) -> bool:
+    return any(isinstance(node, ast.Name) and node.id == name for node in ast.walk(code))
+
+
+def _overwritten(change: Comparison, old: Scope, new: Scope, name: str) -> Iterator[_Doubt]:
+    """A new binding takes the place of one that stays, or an old one that of a new import."""
+    was = {identity(change.old.scopes, node) for node in _bindings(change.old, old, name)}
+    now = {node: identity(change.new.scopes, node) for node in _bindings(change.new, new, name)}
+    added = {node for node, key in now.items() if key not in was}
+    if not added or not was or not was <= set(now.values()):
+        return
+    kept = now.keys() - added
+    if _targets(change.new, added) & _targets(change.new, kept):
+        return
+    before = change.new.flow(new, name).at
+    uses = {use: change.new.reach(use) for use in change.uses_by_variable.get((new, name), ())}
+    # A binding that new code reads is there for that code. Any other is meant for the old readers.
+    helpers = {node for use, reach in uses.items() if not change.is_kept(use) for node in reach}
+    for use, reach in uses.items():
+        if len(reach) != 1 or (binding := next(iter(reach))) is None:
+            continue
+        if binding not in now or _builds_on_itself(change.new, binding, name):
+            continue
+        line = position(binding)[0]
+        if change.is_kept(use):
+            is_suspect = binding in helpers or isinstance(binding, ast.alias)
+            replaced = [node for node in before[binding] & kept if not _is_none(change, node)]
+            if binding in added and is_suspect and replaced:
+                first = min(position(node)[0] for node in replaced)
+                yield (
+                    use,
+                    f"be what line {line} binds, and no longer what line {first} does",
+                    _RENAME,
+                )
+        elif binding in kept and _targets(change.new, before[binding] & added):
+            yield use, f"be what line {line} binds, which replaces the new import", _RENAME
+
+
+def _is_none(change: Comparison, binding: ast.AST | None) -> bool:
+    match binding and change.new.scopes.parent[binding]:
+        case ast.Assign(value=ast.Constant(value=None)):
+            return True
+    return False
+
+
+def _other_variable(change: Comparison, old: Scope, new: Scope, name: str) -> Iterator[_Doubt]:
+    """A scope gains or loses a variable, and so its old reads go to another."""
+    was, now = _bindings(change.old, old, name), _bindings(change.new, new, name)
+    if bool(was) == bool(now) or isinstance(new.node, ast.ClassDef):
+        return
+    if new.outer and old.outer:
+        outer = new.outer.owner(name)
+        outer_was = _bindings(change.old, old.outer.owner(name), name)
+        outer_now = _bindings(change.new, outer, name)
+        if bool(outer_was) != bool(outer_now) or name in new.declared:
+            return  # The binding has moved.
+        if _targets(change.old, [*was, *outer_was]) and _targets(change.new, now or outer_now):
+            return  # An import has been repeated, or left to the outer one.
+        is_doubtful = bool(outer_now) or change.new.is_builtin(name)
+        other = "an outer variable" if outer_now else "the builtin"
+    else:
+        outer, other = new, "the builtin"
+        origins = _targets(change.old, was) | _targets(change.new, now)
+        is_doubtful = change.new.is_builtin(name) and (
+            any(origin.partition(".")[0] in _OWN_MEANINGS for origin in origins)
+            or any(node in change.old.scopes.source.tree.body for node in was)
+            or (bool(now) and not origins and _is_read_anew(change, new, name))
+        )
+    if not is_doubtful or any(_builds_on_itself(change.new, node, name) for node in now):
+        return
+    if any(_builds_on_itself(change.old, node, name) for node in was):
+        return
+    for use in change.uses_by_variable.get((new if now else outer, name), ()):
+        if change.is_kept(use) and new in use.scope.outwards():
+            if now:
+                line = position(now[0])[0]
+                hint = "give the new variable another name, or change this line too"
+                yield use, f"be what line {line} binds, and no longer {other}", hint
+            else:
+                hint = "keep the binding, or add an edit that changes this line too"
+                yield use, f"be {other}, as the patch removes what bound it", hint
+            return
+
+
+def _is_read_anew(change: Comparison, owner: Scope, name: str) -> bool:
+    return not all(map(change.is_kept, change.uses_by_variable.get((owner, name), ())))
+
+
+def _hidden(change: Comparison, pair: Pair, old: Scope, name: str) -> Iterator[_Doubt]:
+    """New code seems to mean a builtin or a global, where an old local variable has the name."""
+    new = change.new
+    if name not in new.module.bindings and not new.is_builtin(name):
+        return
+    outer = _bindings(new, new.module, name)
+    uses = [use for scope in below(pair.new, definitions=False) for use in uses_in(scope, name)]
+    uses = [use for use in uses if new.owner(use) is not new.module and not change.is_kept(use)]
+    old_scopes = [*below(old, definitions=False), *list(old.outwards())[1:-1]]
+    if not uses or not any(scope.outer and name in scope.bindings for scope in old_scopes):
+        return
+    earlier = [use for scope in below(old) for use in uses_in(scope, name)]
+    known = {_role(change.old, use) for use in earlier}
+    is_added = len(uses) > sum(
+        _is_gone(change, use) and change.old.owner(use) is not change.old.module for use in earlier
+    )
+    for use in uses:
+        local = _bindings(new, new.owner(use), name_of(use))
+        if _targets(new, local) or any(_builds_on_itself(new, node, name) for node in local):
+            continue
+        if not any(isinstance(node, ast.arg) or _is_old(change, node) for node in local):
+            continue
+        role = _role(new, use)
+        is_outer_role = role == "called" or (role.startswith(".") and bool(outer))
+        if (is_outer_role and role not in known) or (
+            is_added and _stands_for_global(change, pair, old, name, outer)
+        ):
+            what = f"the one of line {position(outer[0])[0]}" if outer else "the builtin"
+            hint = "reach that one by another name, or leave this place out with `within`"
+            yield use, f"be a local variable, which hides {what}", hint
+            return
+
+
+def _is_old(change: Comparison, binding: ast.AST) -> bool:
+    """Whether a binding's line was there before, or it is a comprehension's, on the edited line."""
+    holders = change.new.scopes.ancestors(binding)
+    is_inline = any(isinstance(holder, Comprehension) for holder in holders)
+    return is_inline or change.is_kept(Place(binding, change.new.module))
+
+
+def _is_gone(change: Comparison, use: Place) -> bool:
+    return change.old.scopes.source.line(use.node.lineno).strip() not in change.source.text
+
+
+def _stands_for_global(
+    change: Comparison, pair: Pair, old: Scope, name: str, outer: Sequence[ast.AST]
+) -> bool:
+    """Whether the name takes the place of a global, as `float` does of `numpy.float`."""
+    if outer and name not in change.old.module.bindings:
+        return True
+    replaced = [
+        node
+        for other, reads in old.reads.items()
+        if len(reads) > len(pair.new.reads.get(other, ())) and not old.owner(other).outer
+        for node in reads
+    ]
+    return any(outer or last_name(change.old.scopes.parent[node]) == name for node in replaced)
+
+
+def _role(variables: Variables, use: Place) -> str:
+    """`called` for a callable or a type, `.x` for the owner of an attribute; else empty."""
+    parent = variables.scopes.parent[use.node]
+    if isinstance(parent, ast.Attribute):
+        return f".{parent.attr}"
+    part = use.node
+    if isinstance(parent, ast.Tuple):
+        part, parent = parent, variables.scopes.parent[parent]
+    if isinstance(parent, ast.Call):
+        is_type = last_name(parent.func) in ("isinstance", "issubclass") and part in parent.args[1:]
+        return "called" if is_type or parent.func is part else ""
+    return "called" if isinstance(parent, ast.ExceptHandler | Definition) else ""

@@ -1,0 +1,145 @@
+"""A `None` that stands in for an import, where code needs the real thing."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+
+from hatch_patches.analysis.flow import Reach
+from hatch_patches.analysis.guards import never_at_import
+from hatch_patches.analysis.scopes import Place, position
+from hatch_patches.analysis.variables import Variables, site_in
+from hatch_patches.model.problems import Problem
+from hatch_patches.plan.names.comparison import Comparison
+from hatch_patches.syntax.pattern import last_name
+from hatch_patches.syntax.source import Definition, Try
+
+_HINT = (
+    'bind something that works there, as with `fallback = "object"` for a base class, '
+    "or add an edit that tests the name first"
+)
+
+
+def used_placeholders(change: Comparison) -> Iterator[Problem]:
+    """A problem for each global that may newly be `None` where that raises an error."""
+    old, new = change.old, change.new
+    for name in sorted(change.globals):
+        if not any(_is_placeholder(new, node) for node in new.module.bindings.get(name, ())):
+            continue
+        for use in change.uses_by_variable.get((new.module, name), ()):
+            if not (reach := _failing(new, use)):
+                continue
+            is_only = all(node is None or _is_placeholder(new, node) for node in reach)
+            is_at_import = site_in(new.module, use) or use.scope in new.called_at_import
+            # With no import left beside it, a fallback leaves the name `None` or unbound.
+            is_orphan = is_only and None in reach and name in change.must_bind
+            if not is_orphan and (not is_at_import or never_at_import(new.scopes, use.node)):
+                continue
+            if not is_orphan and _failed_before(old, name, only=is_only):
+                break
+            when = "" if is_orphan else ", while the module is imported"
+            message = f"`{name}` {'would' if is_only else 'may'} be a mere fallback here{when}"
+            certain = is_only and (new.always_runs(use) or is_orphan)
+            yield change.problem("fallback-used", use.node.lineno, message, _HINT, certain=certain)
+            break
+
+
+def _failed_before(old: Variables, name: str, *, only: bool) -> bool:
+    """Whether the old file already ran that risk at import."""
+    return any(
+        (reach := _failing(old, use))
+        and (site_in(old.module, use) or use.scope in old.called_at_import)
+        and (not only or all(node is None or _is_placeholder(old, node) for node in reach))
+        for use in old.uses(name)
+        if old.owner(use) is old.module
+    )
+
+
+def _is_placeholder(variables: Variables, binding: ast.AST | None) -> bool:
+    match binding and variables.scopes.parent.get(binding):
+        case ast.Assign(value=ast.Constant(value=value)):
+            return value is None
+        case ast.AnnAssign(value=ast.Constant(value=value)):
+            return value is None
+    return False
+
+
+def _failing(variables: Variables, use: Place) -> Reach | None:
+    """What a use may get, if `None` is among it, would raise an error, and is not tested for."""
+    if not _needs_object(variables, use.node):
+        return None
+    reach = variables.reach(use)
+    placeholders = [node for node in reach if node and _is_placeholder(variables, node)]
+    others = reach.difference(placeholders, [None])
+    # `None` beside anything but an import is a variable that is filled in later.
+    if not placeholders or not all(isinstance(node, ast.alias) for node in others):
+        return None
+    caught = [ast.unparse(kind) if kind else "Exception" for kind in variables.handlers(use.node)]
+    if any(word in kind for kind in caught for word in ("Exception", "TypeError", "Attribute")):
+        return None
+    return None if _is_tested(variables, use, placeholders[0]) else reach
+
+
+def _needs_object(variables: Variables, node: ast.AST) -> bool:
+    """Whether the expression or statement around a name fails if that is `None`."""
+    match parent := variables.scopes.parent[node]:
+        case ast.Call():
+            is_type = last_name(parent.func) in ("isinstance", "issubclass")
+            return parent.func is node or (is_type and node in parent.args[1:])
+        case ast.Subscript():
+            return parent.value is node
+        case ast.BinOp(op=ast.BitOr()):
+            other = parent.right if parent.left is node else parent.left
+            return isinstance(other, ast.Constant)
+        case ast.BinOp(op=ast.Mod()):
+            return parent.left is node
+        case ast.keyword():
+            return parent.arg in ("metaclass", None)
+        case ast.For() | ast.comprehension():
+            return parent.iter is node
+        case ast.Compare(ops=[ast.In() | ast.NotIn()]):
+            return parent.left is not node
+        case ast.Compare(ops=[ast.Lt() | ast.LtE() | ast.Gt() | ast.GtE(), *_]):
+            return True
+        case ast.ClassDef() if node in parent.bases:
+            return True
+    if isinstance(parent, Definition):
+        return node in parent.decorator_list
+    return isinstance(parent, ast.Attribute | ast.BinOp | ast.Starred | ast.withitem)
+
+
+def _is_tested(variables: Variables, use: Place, placeholder: ast.AST) -> bool:
+    """Whether a test of the name, or of a flag that its `try` sets, comes before the use."""
+    scopes = variables.scopes
+    names = {use.node.id}
+    for holder in scopes.ancestors(placeholder):
+        if isinstance(holder, Try | ast.If):
+            stored = [node for node in ast.walk(holder) if isinstance(node, ast.Name)]
+            names |= {node.id for node in stored if isinstance(node.ctx, ast.Store)}
+    if any(
+        isinstance(node, ast.Name) and node.id in names
+        for test, _ in variables.conditions(use.node)
+        for node in ast.walk(test)
+    ):
+        return True
+    reads = [
+        node
+        for scope in use.scope.outwards()
+        for name in names
+        for node in scope.reads.get(name, ())
+    ]
+    return any(
+        position(node) < position(use.node)
+        and isinstance(statement := scopes.statement(node), ast.If | ast.Assert | ast.Assign)
+        and _is_test(variables, node, statement)
+        for node in reads
+    )
+
+
+def _is_test(variables: Variables, node: ast.AST, statement: ast.stmt) -> bool:
+    """Whether a read stops the code, mends the variable or sets a flag if it finds `None`."""
+    if isinstance(statement, ast.If):
+        last = statement.body[-1]
+        return isinstance(last, ast.Raise | ast.Return | ast.Assign | ast.Expr | Definition)
+    is_compared = isinstance(variables.scopes.parent[node], ast.Compare)
+    return isinstance(statement, ast.Assert) or is_compared

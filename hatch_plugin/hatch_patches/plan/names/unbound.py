@@ -1,0 +1,145 @@
+"""Reads that find nothing after the patch: always, or on some path."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Iterator, Sequence
+
+from hatch_patches.analysis.exports import any_star_may_bind
+from hatch_patches.analysis.imports import STAR
+from hatch_patches.analysis.scopes import Place, Scope
+from hatch_patches.analysis.submodules import has_submodule, path_of
+from hatch_patches.analysis.unbound import Lack, lack_of
+from hatch_patches.analysis.variables import name_of
+from hatch_patches.model.problems import Problem
+from hatch_patches.plan.names.comparison import Comparison, import_of
+
+HINT = "add an edit to the same patch that removes this use or binds the name"
+_ASKS_FOR_PYTHON = re.compile(r"(?i)version|py(thon)?_?[23]")
+_WRITES_GLOBALS = re.compile(
+    r"\b(globals|vars|locals)\(\)(\.update|\.setdefault|\[[^\n\"']*\] *=[^=]| *$)|\bexec\("
+    r"|[(,] *globals\(\) *[,)]|modules\[__name__\]|global_enum|\._convert_\(",
+    re.MULTILINE,
+)
+
+
+def unbound_reads(change: Comparison) -> Iterator[Problem]:
+    """A problem for the worst new fault of each variable."""
+    for (owner, name), uses in change.uses_by_variable.items():
+        is_moved = owner is change.new.module and name in change.globals
+        faults = [
+            (lack, use) for use in uses if (lack := lack_of(change.new, use, follow_calls=is_moved))
+        ]
+        if faults and (problem := _judged(change, owner, name, faults)):
+            yield problem
+
+
+def _judged(
+    change: Comparison, owner: Scope, name: str, faults: Sequence[tuple[Lack, Place]]
+) -> Problem | None:
+    old, new = change.old, change.new
+    is_global = owner is new.module
+    earlier = [
+        (lack_of(old, use, follow_calls=name in change.globals), use)
+        for use in old.uses(name)
+        if old.is_evaluated(use)
+    ]
+    was_bound = _was_bound(change, faults[0][1], is_global)
+    faults = [fault for fault in faults if _is_new(change, *fault, earlier, was_bound)]
+    if not faults:
+        return None
+    lack, use = max(faults, key=lambda fault: (fault[0], new.always_runs(fault[1])))
+    line, shown = use.node.lineno, use.node.id
+    is_hidden = is_global and _may_be_supplied(change, name)
+    if is_global and any_star_may_bind(new.scopes, name, change.package):
+        if not was_bound or _star_suffices(change, name):
+            return None
+        message = f"`{shown}` would be used here, and only an `import *` might still bind it"
+        return change.problem("unbound-name", line, message, HINT, certain=False)
+    if is_hidden and not was_bound and name not in change.must_bind:
+        return None
+    if lack is Lack.SOMETIMES:
+        message = f"`{shown}` would be used here, and on some path nothing would have bound it"
+        hint = "add an edit to the same patch that binds the name on every path to this line"
+        return change.problem("unbound-name", line, message, hint, certain=False)
+    is_vouched = name in change.must_bind or (was_bound and change.is_strict(name))
+    # A name that the file never bound may come from another package, through `builtins`.
+    certain = is_vouched or (was_bound and new.always_runs(use) and not is_hidden)
+    message = f"`{shown}` would be used here, and nothing would bind it"
+    if owner.bindings.get(name):
+        message += " in time"
+    hint = change.must_bind.get(name) or HINT
+    return change.problem("unbound-name", line, message, hint, certain=certain)
+
+
+def _was_bound(change: Comparison, use: Place, is_global: bool) -> bool:
+    """Whether the old file bound a name, in the module or in a function around its use."""
+    old, name, around = change.old, name_of(use), set(use.scope.outwards())
+    if is_global and old.scopes.bindings(name, old.module):
+        return True
+    if is_global and STAR in change.globals and change.is_kept(use):
+        return any_star_may_bind(old.scopes, name, change.package)
+    scopes = (pair.old for pair in change.pairs if pair.new in around)
+    return any(scope and name in scope.bindings for scope in scopes)
+
+
+def _is_new(
+    change: Comparison,
+    lack: Lack,
+    use: Place,
+    earlier: Sequence[tuple[Lack | None, Place]],
+    was_bound: bool,
+) -> bool:
+    """Whether a fault is the patch's doing, given how the old file's uses of the name fared."""
+    old, new, name = change.old, change.new, use.node.id
+    if not was_bound:
+        tests = [ast.unparse(test) for test, _ in new.conditions(use.node)]
+        if lack is Lack.SOMETIMES or any(map(_ASKS_FOR_PYTHON.search, tests)):
+            return False
+    is_global = new.owner(use) is new.module
+    is_set_by_functions = is_global and name not in new.module.bindings
+    if lack is Lack.SOMETIMES and is_set_by_functions and name not in change.globals:
+        return False
+    for old_lack, other in earlier:
+        if not old_lack or old_lack < lack:
+            continue
+        if old.owner(other) is not old.module or not is_global:
+            if other.scope.name == use.scope.name or change.is_kept(use):
+                return False
+        elif STAR in change.globals and any_star_may_bind(old.scopes, name, change.package):
+            continue
+        # Code that read the name with no test shows that something out of sight supplies it.
+        elif (
+            change.is_kept(use)
+            or any(new.conditions(use.node))
+            or not any(old.conditions(other.node))
+        ):
+            return False
+    return True
+
+
+def _star_suffices(change: Comparison, name: str) -> bool:
+    """Whether a star import is from the package that the name came from, or is seen to bind it."""
+    old = change.old
+    imports = [import_of(old.scopes, node) for node in old.module.bindings.get(name, ())]
+    origins = {imported.module.partition(".")[0] for imported in imports if imported}
+    return not imports or any(
+        star.module.partition(".")[0] in origins or path_of(star.module, change.package)
+        for star in change.new.scopes.stars
+    )
+
+
+def _may_be_supplied(change: Comparison, name: str) -> bool:
+    """Whether code may set this global with no statement that binds it."""
+    source, package = change.source, change.package
+    by_key = rf"""\(\)\[["']{name}["']\] *=[^=]"""
+    if _WRITES_GLOBALS.search(source.text) or re.search(by_key, source.text):
+        return True
+    if has_submodule(source, name, package):
+        return True
+    stem = re.escape(source.module.rpartition(".")[2])
+    sets = rf"""(builtins(__)?|{stem})(\.{name} *=[^=]|(\.__dict__\[|\[|, *)["']{name}["'])"""
+    pattern = re.compile((r"\.install\(|" + sets if name == "_" else sets).encode())
+    contents = (package.read(path) or b"" for path in package.paths() if path.endswith(".py"))
+    return any(name.encode() in data and pattern.search(data) for data in contents)

@@ -1,0 +1,127 @@
+"""Names that cross files: what others take from a changed module, and what it takes anew."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import suppress
+
+from hatch_patches.analysis.exports import any_star_may_bind, exports
+from hatch_patches.analysis.flow import UNBOUND
+from hatch_patches.analysis.imports import STAR, all_imports
+from hatch_patches.analysis.scopes import Scopes
+from hatch_patches.analysis.submodules import has_submodule, path_of
+from hatch_patches.analysis.unbound import failing_uses
+from hatch_patches.analysis.variables import Variables
+from hatch_patches.model.problems import Problem, Refusal
+from hatch_patches.model.state import State
+from hatch_patches.plan.names.comparison import Comparison, import_of
+from hatch_patches.plan.names.unbound import HINT
+from hatch_patches.syntax.package import Package
+from hatch_patches.syntax.source import Source
+
+_MAY_HAVE_ANY_NAME = re.compile(
+    rb"import\s*\*|__getattr__|globals\(|locals\(|vars\(|exec\(|modules"
+)
+
+
+def _lacks(change: Comparison, name: str) -> bool:
+    """Whether the imported module is sure not to have this attribute."""
+    new = change.new
+    return (
+        new.at_end(name) == UNBOUND
+        and "__getattr__" not in new.module.bindings
+        and not any_star_may_bind(new.scopes, name, change.package)
+        and not has_submodule(change.source, name, change.package)
+    )
+
+
+def lost_names(change: Comparison) -> list[str]:
+    """The attributes that the module had, and would lack."""
+    names = sorted(change.globals - {STAR})
+    return [name for name in names if change.old.at_end(name) - UNBOUND and _lacks(change, name)]
+
+
+def listed_in_vain(change: Comparison, lost: Collection[str]) -> Iterator[Problem]:
+    """A problem for each name that `__all__` would newly promise in vain."""
+    if "__all__" not in change.source.text or not (declared := exports(change.new.scopes)):
+        return
+    earlier = exports(change.old.scopes)
+    for name, line in declared.listed.items():
+        is_new = not earlier or name not in earlier.listed
+        is_plain = declared.computed is None and "globals()" not in change.source.text
+        if name in lost or (is_new and is_plain and name.isidentifier() and _lacks(change, name)):
+            message = f"`{name}` is still taken from `{change.source.module}`, which would lack it"
+            if is_new:
+                message = f"`__all__` would list `{name}`, which nothing binds"
+            certain = name in lost and change.is_strict(name)
+            yield change.problem("exported-name", line, message, HINT, certain=certain)
+
+
+def imported_in_vain(change: Comparison) -> Iterator[Problem]:
+    """A warning for each new import of a name that one of the distribution's modules lacks."""
+    new, package = change.new, change.package
+    known = {imported.full_name for imported in all_imports(change.old.scopes.source)}
+    bindings = [
+        node
+        for pair in change.pairs
+        for name in pair.rebound
+        for node in pair.new.bindings.get(name, ())
+    ]
+    for imported in filter(None, (import_of(new.scopes, node) for node in bindings)):
+        name, line = imported.name, imported.statement.lineno
+        if not name or name == STAR or imported.full_name in known:
+            continue
+        if not (path := path_of(imported.module, package)) or path == change.source.path:
+            continue
+        data = package.read(path) or b""
+        if re.search(rb"\b%s\b" % name.encode(), data) or _MAY_HAVE_ANY_NAME.search(data):
+            continue
+        is_there = name.startswith("__") or has_submodule(Source(path, b""), name, package)
+        if not is_there and not _is_optional(new, imported.statement):
+            message = f"`{name}` would be imported from `{imported.module}`, which lacks it"
+            yield change.problem("unbound-name", line, message, HINT, certain=False)
+
+
+def _is_optional(variables: Variables, statement: ast.stmt) -> bool:
+    """Whether a statement may fail, or stands under a test."""
+    return bool([*variables.handlers(statement), *variables.conditions(statement)])
+
+
+def left_users(
+    after: Source, lost: Collection[str], must_bind: Mapping[str, str], package: Package
+) -> Iterator[Problem]:
+    """A problem for each place in the other files that takes a lost name from the module."""
+    from hatch_patches.analysis.references import references  # Slow to import.
+
+    def problem(code: str, name: str, path: str, line: int, message: str) -> Problem:
+        state = State.REFUSED if name in must_bind else State.PENDING
+        return Problem(state, message, HINT, path, line, code=code)
+
+    for name, path, line in references(after, [*lost, STAR], package):
+        if name != STAR:
+            if name in must_bind or not _copes(path, line, package):
+                message = f"`{name}` is still taken from `{after.module}`, which would lack it"
+                yield problem("exported-name", name, path, line, message)
+        elif "__all__" not in after.text:
+            with suppress(Refusal):
+                sibling = Source(path, package.read(path) or b"")
+                public = [word for word in lost if not word.startswith("_")]
+                for word, use_line in failing_uses(sibling, public, package).items():
+                    message = f"`{word}` would be used here, and nothing would bind it"
+                    yield problem("unbound-name", word, path, use_line, message)
+
+
+def _copes(path: str, line: int, package: Package) -> bool:
+    """Whether a line that takes a name from a module is prepared for its absence."""
+    with suppress(Refusal):
+        source = Source(path, package.read(path) or b"")
+        if re.search(r"\bhasattr\(|\bgetattr\([^,]*,[^,)]*,", source.line(line)):
+            return True
+        variables = Variables(Scopes(source), package.python)
+        for statement in source.block_of:
+            if statement.lineno == line and isinstance(statement, ast.ImportFrom):
+                tests = [ast.unparse(test) for test, _ in variables.conditions(statement)]
+                return bool(list(variables.handlers(statement))) or "TYPE_CHECKING" in str(tests)
+    return False

@@ -1,0 +1,303 @@
+"""The name check, on changes that must be refused, be warned of, or pass in silence."""
+
+import difflib
+
+import pytest
+
+from hatch_patches.syntax import source
+from support.planning import plan
+from support.rewrites import edit
+
+FALLBACK = "try:\n  import json\nexcept ImportError:\n  json = None\n"
+USE = "def f():\n  return json.dumps(1)\n"
+FUTURE = "from __future__ import annotations\n"
+
+
+def text(find, new):
+    return edit("replace-text", find=find, with_=new)
+
+
+def code(find, new, **keys):
+    return edit("replace-code", find=find, with_=new, **keys)
+
+
+def remove(module, **keys):
+    return edit("remove-import", module=module, **keys)
+
+
+def insert(new, **keys):
+    return edit("insert-code", code=new, **keys)
+
+
+def guard(module, **keys):
+    return edit("guard-import", module=module, **keys)
+
+
+def write(content):
+    return {"op": "write-file", "path": "mod.py", "content": content}
+
+
+def outcome(files, *edits, **keys):
+    """`refused CODE`, `warned CODE` or `quiet`."""
+    planned = plan(files, *edits, versions="==1", **keys)
+    if planned.state != "pending":
+        return " ".join([planned.state, *{problem.code for problem in planned.problems}])
+    assert all(warning.line and warning.hint for warning in planned.warnings)
+    codes = {warning.code for warning in planned.warnings}
+    return " ".join(["warned", *codes]) if codes else "quiet"
+
+
+@pytest.mark.parametrize(
+    ("before", "change"),
+    [
+        (FALLBACK + USE, remove("json")),
+        ("import json\nif TYPE_CHECKING:\n  import fast as json\n" + USE, remove("json")),
+        ("import json\nif False:\n  json = 1\n" + USE, remove("json")),
+        ("import json\njson: object\n" + USE, remove("json")),
+        ("import json\nclass C:\n  json = 1\n  def f(self): return json", remove("json")),
+        ("import json\nclass C:\n  json = json", remove("json")),
+        ("import json\nx = [json for json in y]\n" + USE, remove("json")),
+        ("import json\ntry: g()\nexcept E as json: pass\n" + USE, code("import json", "")),
+        (
+            "import json\ndef g():\n  import json\n" + USE,
+            code("import json\n$$$A", "$$$A", count="+"),
+        ),
+        ("from math import gcd\ngcd = cache(gcd)", remove("math")),
+        ("from a import b\nc = b\nfrom z import b", remove("a")),
+        ("from a import n\ndef f():\n  global n\n  n += 1", remove("a")),
+        ("def f():\n  n = 0\n  n += 1", code("n = 0", "")),
+        ("def f():\n  n = 0\n  return lambda: n", code("n = 0", "")),
+        (
+            "import xml, xml.dom.minidom\ndef f(): xml.dom.minidom.parse()",
+            remove("xml.dom.minidom"),
+        ),
+        ("import logging.handlers, logging\nlogging.handlers.X", remove("logging.handlers")),
+        ("import json\nx = json.dumps(1)\n", text("import json\n", "")),
+        ("import json\nclass C(json.A): pass\n", write("class C(json.A): pass\n")),
+        ("import a\nx = a.b\n", write("x = a.b\nimport a\n")),
+        ("import a\nx = a.b\n", insert("del a", after="import a")),
+    ],
+)
+def test_a_name_that_is_certain_to_be_missing_is_refused(before, change):
+    assert outcome(before, change) == "refused unbound-name"
+
+
+@pytest.mark.parametrize(
+    ("before", "change"),
+    [
+        ("import json\n" + USE, text("import json\n", "")),
+        ("import json\n" + USE, write(USE)),
+        ("import json\ndef g():\n  global json\n  import u as json\n" + USE, remove("json")),
+        ("import json\n" + USE, insert("del json", at="end")),
+        ("import json\n" + USE, text("import json", "if fast: import json")),
+        ("import json\nif fast:\n  import u as json\n" + USE, remove("json")),
+        ("import json\ntry: import u as json\nexcept E: pass\n" + USE, remove("json")),
+        ("import json\nfrom other import *\n" + USE, remove("json")),
+        ("import json\n" + USE + "f()\n", write(USE + "f()\nimport json\n")),
+        ("from a import *\ndef f(): return b\n", text("from a import *\n", "")),
+        ("def f(): return 1", code("1", "sys.maxsize")),
+        ("x = 1", code("1", "sys.maxsize")),
+        ("def f(): return 1", code("1", "[y for x in ()]")),
+        ("def f(a=1): pass", edit("change-default", within="f", name="a", value="os.sep")),
+        ("def f(): pass", edit("replace-definition", name="f", code="def f(a: Any): pass")),
+        ("class C:\n  n = 1\n  def f(self): return 2", code("2", "n")),
+        ("def g():\n  import os\ndef f(): return 1", code("1", "os.sep")),
+        ("if TYPE_CHECKING:\n  import os\ndef f(): return 1", code("1", "os.sep")),
+        ("def f(c):\n  x = 0\n  if c: x = 1\n  return x", code("x = 0", "")),
+        ("def f(c):\n  x = 0\n  for i in c: x = i\n  return x", code("x = 0", "")),
+        ("def f(c):\n  x = 0\n  try: x = c()\n  except E: pass\n  return x", code("x = 0", "")),
+        ("def f(a):\n  return a\n", text("f(a)", "f(b)")),
+        ("def g(): pass\ndef f(): g()\n", text("def g", "def h")),
+        ("import os\ndef f():\n  os.a()\n", insert("import os", within="f", at="end")),
+        ("c = None\ndef f():\n  global c\n  if not c: c = 1\n", text("c = None\n", "")),
+        ("n = 0\ndef f():\n  global n\n  n += 1\n", text("  global n\n", "")),
+        ("def g():\n  global n\n  n = 1\ndef f(): return n\n", text("  global n\n", "")),
+        ("import xml\ndef f(): return 1", code("1", "xml.dom.minidom.parse")),
+        ("import dep, dep.sub\ndef f(): dep.sub.g()", remove("dep.sub")),
+        ("if PY2:\n  text = unicode\ndef f(): return 1", code("1", "unicode")),
+    ],
+)
+def test_a_name_that_may_be_missing_is_warned_of(before, change):
+    assert outcome(before, change) == "warned unbound-name"
+
+
+@pytest.mark.parametrize(
+    ("before", "change"),
+    [
+        (
+            "import np\ndef f(t, float=0): return np.float(t) if float else t",
+            code("np.float", "float"),
+        ),
+        ("import np\ndef f(int): return np.zeros(int, np.int)", code("np.int", "int")),
+        ("import np\ndef f(t): return [np.str(t) for str in t]", code("np.str", "str")),
+        ("import a\ndef f(list):\n  def g(): return a.b()", code("a.b", "list")),
+        ("import json, a\ndef f(json): return a.b(json)", code("a.b", "json.dumps")),
+        (
+            "def quote(): pass\nfrom a import b\ndef f(): return quote(), b()",
+            edit("replace-import", module="a", with_="from z import quote\nb = quote"),
+        ),
+        ("x = 1\nimport a\nprint(x)", edit("replace-import", module="a", with_="x = 2\na = x")),
+        ("x = 1\ndef f(): return x", edit("add-import", code="from a import x", at="end")),
+        ("def f(g, t):\n  g(1)\n  return t", code("g(1)", "t = g(2)\ng(t)")),
+        ("n = 1\ndef f(g):\n  g(1)\n  return n", code("g(1)", "n = g(2)")),
+        ("def f(a):\n  return type(a)\n", text("f(a)", "f(a, type=0)")),
+        ("def f(a):\n  id = a.id\n  return id", code("id = a.id", "")),
+        ("from gzip import open\ndef f(p): return open(p)", remove("gzip")),
+        ("def f(p): return open(p)", edit("add-import", code="from os import open")),
+        ("def f(g, x): return g(x + 1)", code("g($A)", "[$A for x in (1, 2)]")),
+    ],
+)
+def test_a_name_that_means_something_else_is_warned_of(before, change):
+    assert outcome(before, change) == "warned changed-meaning"
+
+
+@pytest.mark.parametrize(
+    ("capture", "new", "expected"),
+    [
+        ("next(a)", "$X if $X else 0", "warned evaluated-twice"),
+        ("a.pop()", "[$X for _ in a]", "warned evaluated-twice"),
+        ("await a", "$X * $X", "warned evaluated-twice"),
+        ("next(a)", "str($X) if a else int($X)", "quiet"),
+        ("next(a)", "[y for y in $X]", "quiet"),
+        ("next(a)", "v if (v := $X) else 0", "quiet"),
+        ("a.b[0] + len(a)", "$X * $X", "quiet"),
+    ],
+)
+def test_a_capture_with_an_effect_is_evaluated_once(capture, new, expected):
+    assert outcome(f"async def f(a): return a.g({capture})", code("a.g($X)", new)) == expected
+
+
+@pytest.mark.parametrize(
+    ("use", "expected"),
+    [
+        ("class C(B): pass", "warned fallback-used"),
+        ("@B\ndef f(): pass", "warned fallback-used"),
+        ("def f(x=B.DEFAULT): pass", "warned fallback-used"),
+        ("class C:\n  x = B()", "warned fallback-used"),
+        ("def f(x: B[int]): pass", "warned fallback-used"),
+        ("def g(): return B()\ndef f(): g()\nf()", "warned fallback-used"),
+        ("def f(): return B()", "quiet"),
+        ("def f(x: B = B): pass\nKINDS = [B]", "quiet"),
+        ("if B is not None:\n  class C(B): pass", "quiet"),
+        ("x = B and B()", "quiet"),
+        ("if B is None:\n  B = object\nclass C(B): pass", "quiet"),
+        ("if __name__ == '__main__': B()", "quiet"),
+    ],
+)
+def test_a_fallback_is_not_to_be_used_at_import(use, expected):
+    before = f"from a import B\n{use}\n"
+    assert outcome(before, guard("a")) == expected
+    wrapped = "try:\n  from a import B\nexcept ImportError:\n  B = None"
+    assert outcome(before, text("from a import B", wrapped)) == expected
+    assert outcome(before, guard("a", fallback="object")) == "quiet"
+
+
+def test_none_with_no_import_beside_it_is_refused():
+    nothing = edit("replace-import", module="a", with_="B = None")
+    assert outcome("from a import B\nclass C(B): pass", nothing) == "refused fallback-used"
+    assert outcome("from a import B\ndef f(): B()", nothing) == "quiet"
+    both = FALLBACK.replace("import json", "import json, os")
+    assert outcome(both + USE, remove("json")) == "refused fallback-used"
+
+
+@pytest.mark.parametrize(
+    ("before", "change"),
+    [
+        ("import json\nimport u as json\n" + USE, remove("json")),
+        ("import json\nif a: import u as json\nelse: import v as json\n" + USE, remove("json")),
+        ("import json\ntry: import u as json\nexcept E: raise\n" + USE, remove("json")),
+        ("import json\ndef f(json): return json.a", remove("json")),
+        ("import json\nx = [json for json in ()]", remove("json")),
+        (FUTURE + "import json\ndef f(a: json.A): pass", remove("json")),
+        ("import json\ndef f():\n  a: json.A = 1", remove("json")),
+        ("from a import b\nfrom a import *\nb()", remove("a", names="b")),
+        ("from six.moves import range\nrange(1)", remove("six.moves")),
+        ("from io import open\nopen(1)", remove("io")),
+        ("import os, os.path\nos.path.join()", remove("os.path")),
+        ("import xml.dom, xml.dom.minidom\nxml.dom.Node", remove("xml.dom.minidom")),
+        ("import logging.config, logging.handlers\nlogging.handlers.X", remove("logging.handlers")),
+        ("import os\ndef f(): return 1", code("1", "os.path.sep")),
+        ("def f(): return 1\nimport sys", code("1", "sys.maxsize")),
+        ("def f(): return 1\ndef g(): pass", code("1", "g(), __name__, __file__, len")),
+        ("def f(): return 1\ndef g():\n  global n\n  n = 2", code("1", "n")),
+        ("from a import *\ndef f(): return 1", code("1", "b")),
+        ("globals().update(t)\ndef f(): return 1", code("1", "b")),
+        ("def g(): return _('a')\ndef f(): return 1", code("1", "_('b')")),
+        ("def f(a): return 1", code("1", "[y for x in a if (y := x)], lambda z: z")),
+        ("def f(a):\n  def g(): return 1\n  b = a", code("1", "a + b")),
+        ("def f(id, type): return 1", code("1", "str(id), type.lower()")),
+        ("def f(type):\n  type(0)\n  return 1", code("1", "type(2)")),
+        ("class C:\n  float = 0\n  def f(s): return np.float", code("np.float", "float")),
+        ("class C:\n  n = 0\n  m = 1", code("1", "n")),
+        ("x = 1", insert("try: unicode\nexcept NameError: unicode = str", at="end")),
+        ("import sys", insert("if sys.version_info < (3,): text = unicode", at="end")),
+        ("def f(c):\n  x = 0\n  if c: x = 1\n  else: return\n  return x", code("x = 0", "")),
+        ("def f(c):\n  x = 0\n  if c: x = 1\n  if c: return x", code("x = 0", "")),
+        ("def f(c):\n  x = 0\n  while True:\n    x = c()\n    if x: break\n  x", code("x = 0", "")),
+        ("def f(c):\n  x = 0\n  with c as x: pass\n  return x", code("x = 0", "")),
+        ("def f(c):\n  if c: x = 1\n  return x + 2", code("2", "x")),
+        ("N = 5\ndef f(): return N", insert("N = 60", at="end")),
+        ("def f(): pass\ndef g(): f()", insert("f = staticmethod(f)", at="end")),
+        ("def f(a):\n  return a", insert("a = a or 1", within="f", at="start")),
+        ("def f(a):\n  return a", insert("if not a: a = 1", within="f", at="start")),
+        ("import os\ndef f():\n  return os.sep", insert("import os", within="f", at="start")),
+        ("import os\ndef f():\n  import os\n  os.a()", code("import os", "", within="f")),
+        (
+            "from a import b\ndef f(): b()",
+            edit("replace-import", module="a", with_="from z import b"),
+        ),
+        ("def f(): return gone\nx = 1\n", write("def g(): return gone\nx = 2\n")),
+        ("import a\ndef f(): a.b()\nf()\n", insert("del a", at="end")),
+        ("print 'a'\nimport os\n", text("print 'a'", "print('a')")),
+    ],
+)
+def test_look_alikes_pass_in_silence(before, change):
+    assert outcome(before, change) == "quiet"
+
+
+def test_a_later_edit_may_mend_an_earlier_one():
+    edits = [code("1", "sys.maxsize"), edit("add-import", code="import sys")]
+    assert outcome("def f(): return 1", *edits) == "quiet"
+    edits = [text("import json\n", ""), text("json.dumps", "str")]
+    assert outcome("import json\nx = json.dumps(1)\n", *edits) == "quiet"
+
+
+@pytest.mark.parametrize(
+    ("user", "expected"),
+    [
+        ("from mod import old", "warned exported-name"),
+        ("import mod\ndef f(): mod.old()", "warned exported-name"),
+        ("from mod import *\nold()", "warned unbound-name"),
+        ("try:\n  from mod import old\nexcept ImportError: pass", "quiet"),
+        ("from other import old", "quiet"),
+    ],
+)
+def test_a_diff_that_renames_a_definition_minds_its_users(user, expected):
+    old, new = ["def old():\n", "    pass\n"], ["def new():\n", "    pass\n"]
+    diff = "".join(difflib.unified_diff(old, new, "a/mod.py", "b/mod.py"))
+    files = {"mod.py": "".join(old), "user.py": user}
+    change = {"op": "apply-diff", "source": "fix.diff"}
+    assert outcome(files, change, sources={"fix.diff": diff}) == expected
+
+
+def test_all_and_new_imports_name_what_is_there():
+    assert outcome("a = 1\n__all__ = ['a']\n", text("a = 1\n", "")) == "warned exported-name"
+    assert outcome("a = 1\n__all__ = ['a']\n", text("'a'", "'a', 'b'")) == "warned exported-name"
+    files = {"mod.py": "", "other.py": "a = 1"}
+    assert outcome(files, edit("add-import", code="from other import b")) == "warned unbound-name"
+    assert outcome(files, edit("add-import", code="from other import a")) == "quiet"
+
+
+def test_builtins_are_those_of_the_target():
+    change = code("1", "ExceptionGroup")
+    assert outcome("def f(): return 1", change, python=(3, 10)) == "warned unbound-name"
+    assert outcome("def f(): return 1", change, python=(3, 11)) == "quiet"
+
+
+def test_a_small_deferral_parses_a_large_file_once(monkeypatch):
+    others = "".join(f"def g{n}(a):\n" + "    a = a + len(a)\n" * 20 for n in range(50))
+    before = f'import json\n{USE}{others}def h():\n    """Not json."""\n'
+    sizes, parse = [], source.parse
+    monkeypatch.setattr(source, "parse", lambda code: sizes.append(len(code)) or parse(code))
+    assert outcome(before, edit("defer-import", module="json")) == "quiet"
+    assert sum(size > len(before) / 2 for size in sizes) == 1
