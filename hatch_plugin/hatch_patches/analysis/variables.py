@@ -16,6 +16,7 @@ from hatch_patches.syntax.source import Definition, Try
 
 _IMPLICIT = {"__file__", "__path__", "__class__", "__builtins__", "__cached__", "__annotations__"}
 _IMPLICIT |= {"__module__", "__qualname__", "WindowsError"}
+_MOST_SEARCHES = 10  # Then one walk of the whole file is cheaper than a search for each name.
 _RUNS_LATER = Def | ast.Lambda | ast.GeneratorExp
 
 
@@ -54,12 +55,17 @@ def site_in(owner: Scope, read: Place) -> ast.AST | None:
     return node
 
 
+def _assignments(scope: Scope, name: str) -> Reach:
+    return frozenset(node for node in scope.bindings.get(name, ()) if not is_deletion(node))
+
+
 class Variables:
     """The variables of one file, as a given Python runs it."""
 
     def __init__(self, scopes: Scopes, python: tuple[int, int]) -> None:
         self.scopes, self.module, self.python = scopes, scopes.module, python
         self._builtins = builtin_names(python) - {"_"}
+        self._searches = 0
         self._paths: dict[Scope, Paths] = {}
         self._flows: dict[tuple[Scope, str], Flow] = {}
         self._sites: dict[Scope, dict[str, list[ast.AST]]] = {}
@@ -69,8 +75,19 @@ class Variables:
 
     def uses(self, name: str) -> list[Place]:
         """Every read and `del` of a name, in any scope."""
+        self._searches += 1
+        if self._searches > _MOST_SEARCHES:
+            return self._all_uses.get(name, [])
         scopes = self.scopes.mentioning(name[max(name.rfind("__", 0, -2), 0) :])
         return [use for scope in scopes for use in uses_in(scope, name)]
+
+    @cached_property
+    def _all_uses(self) -> dict[str, list[Place]]:
+        found: dict[str, list[Place]] = {}
+        for scope in below(self.module):
+            for name in {*scope.reads, *scope.bindings}:
+                found.setdefault(name, []).extend(uses_in(scope, name))
+        return found
 
     def flow(self, scope: Scope, name: str) -> Flow:
         """The flow of a variable through a module, class or function."""
@@ -108,12 +125,11 @@ class Variables:
     def reach(self, read: Place) -> Reach:
         """The bindings that a read may get. Builtins and star imports are left to the caller."""
         name, owner = name_of(read), self.owner(read)
-        own = frozenset(node for node in owner.bindings.get(name, ()) if not is_deletion(node))
         site = site_in(owner, read)
         if owner is self.module:
-            return self._global_reach(read, site, own)
+            return self._global_reach(read, site)
         if not isinstance(owner.node, Definition) or not site or self._is_shared(owner, name):
-            return own
+            return _assignments(owner, name)
         reach = self.flow(owner, name).at[site]
         return reach - UNBOUND if isinstance(owner.node, ast.ClassDef) else reach
 
@@ -127,12 +143,12 @@ class Variables:
     def _keywords(self) -> set[str]:
         return {word for word in ("global", "nonlocal") if word in self.scopes.text}
 
-    def _global_reach(self, read: Place, site: ast.AST | None, own: Reach) -> Reach:
+    def _global_reach(self, read: Place, site: ast.AST | None) -> Reach:
         name = name_of(read)
         flow = self.flow(self.module, name)
         reach = flow.at[site] if site else flow.end
-        if not site and None in reach and own and self._may_run_before_del(read):
-            reach = own
+        if not site and None in reach and self._may_run_before_del(read):
+            reach = _assignments(self.module, name) or reach
         if name in read.scope.declared and read.scope is not self.module:
             here = self.flow(read.scope, name).at[read.node]
             reach = here - UNBOUND | (reach if None in here else frozenset())

@@ -255,6 +255,11 @@ def test_look_alikes_pass_in_silence(before, change):
     assert outcome(before, change) == "quiet"
 
 
+def test_a_method_may_import_what_its_class_also_names():
+    before = "import time\nclass C:\n  def time(self):\n    return time.time()\n"
+    assert outcome(before, edit("defer-import", module="time")) == "quiet"
+
+
 def test_a_later_edit_may_mend_an_earlier_one():
     edits = [code("1", "sys.maxsize"), edit("add-import", code="import sys")]
     assert outcome("def f(): return 1", *edits) == "quiet"
@@ -301,3 +306,12 @@ def test_a_small_deferral_parses_a_large_file_once(monkeypatch):
     monkeypatch.setattr(source, "parse", lambda code: sizes.append(len(code)) or parse(code))
     assert outcome(before, edit("defer-import", module="json")) == "quiet"
     assert sum(size > len(before) / 2 for size in sizes) == 1
+
+
+def test_a_change_of_literals_is_not_compared(monkeypatch):
+    parsed, parse = [], source.parse
+    monkeypatch.setattr(source, "parse", lambda code: parsed.append(code) or parse(code))
+    assert (
+        outcome("get('http://a', wait=5)\n", text("p://a', wait=5", "ps://a', wait=60")) == "quiet"
+    )
+    assert not any("wait=5" in code for code in parsed)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from hatch_patches.analysis.imports import STAR
 from hatch_patches.analysis.scopes import word
-from hatch_patches.model.change import Splice
+from hatch_patches.model.change import Splice, spliced
 from hatch_patches.model.problems import Problem
 from hatch_patches.plan.names.comparison import Comparison
 from hatch_patches.plan.names.meanings import changed_meanings
@@ -22,6 +22,8 @@ from hatch_patches.syntax.source import Source
 
 _RULES = (unbound_reads, unloaded_submodules, used_placeholders, changed_meanings, imported_in_vain)
 _MOST_NAMES_IN_AN_OUTLINE = 20
+_LITERAL = re.compile(r"""\b\d+\b|"[^"'{\r\n]*"|'[^"'{\r\n]*'|\s*#[^"'\r\n]*""")
+_TEST = re.compile(r"\b(if|elif|while|and|or)\b")
 
 
 class Verdict(NamedTuple):
@@ -39,6 +41,16 @@ def verdict(change: Comparison) -> Verdict:
     return Verdict([*problems, *listed_in_vain(change, lost)], lost)
 
 
+def _changes_only_literals(before: Source, splice: Splice) -> bool:
+    """Whether a splice alters just numbers, strings or comments, and they decide nothing."""
+    start = before.line_start(before.line_of(splice.start))
+    end = before.line_start(before.line_of(splice.end) + 1)
+    old, new = before.text[start:end], spliced(before.text, [splice], start, end)
+    is_same = _LITERAL.sub("0", old) == _LITERAL.sub("0", new)
+    has_strings = any(quote in old + new for quote in "'\"")
+    return is_same and not _TEST.search(old) and not (has_strings and "__all__" in before.text)
+
+
 def quick_verdict(
     before: Source, splices: Sequence[Splice], workspace: Workspace, must_bind: Mapping[str, str]
 ) -> Verdict | None:
@@ -46,6 +58,8 @@ def quick_verdict(
 
     None if it takes the whole file to tell, as it does before anything is reported.
     """
+    if all(_changes_only_literals(before, splice) for splice in splices):
+        return Verdict()
     after, parsed = workspace.source(before.path), workspace.parsed(before.path)
     change = Comparison(before, parsed, workspace, must_bind)
     names = change.globals if parsed is not after else set()

@@ -19,6 +19,11 @@ from hatch_patches.syntax.package import Package
 from hatch_patches.syntax.source import NEWLINE, Definition, Source
 
 _FEW_NAMES = 20
+_WRITES_GLOBALS = re.compile(
+    r"\b(globals|vars|locals)\(\)(\.update|\.setdefault|\[[^\n\"']*\] *=[^=]| *$)|\bexec\("
+    r"|[(,] *globals\(\) *[,)]|modules\[__name__\]|global_enum|\._convert_\(",
+    re.MULTILINE,
+)
 
 
 class Pair(NamedTuple):
@@ -103,12 +108,37 @@ class Comparison:
 
     @cached_property
     def uses_by_variable(self) -> dict[tuple[Scope, str], list[Place]]:
-        """Those of `uses` that are evaluated, by the scope that owns their variable."""
+        """`uses`, by the scope that owns their variable."""
         found = defaultdict(list)
         for name, uses in self.uses.items():
-            for use in filter(self.new.is_evaluated, uses):
+            for use in uses:
                 found[self.new.owner(use), name].append(use)
         return dict(found)
+
+    @cached_property
+    def uses_by_place(self) -> dict[tuple[Scope, str], list[Place]]:
+        """`uses`, by the module, class or function in whose own code they stand."""
+        found = defaultdict(list)
+        for name, uses in self.uses.items():
+            for use in uses:
+                scopes = use.scope.outwards()
+                place = next(s for s in scopes if isinstance(s.node, ast.Module | Definition))
+                found[place, name].append(use)
+        return dict(found)
+
+    def evaluated(self, owner: Scope, name: str) -> Iterator[Place]:
+        """Those of the uses of a scope's variable that Python evaluates."""
+        return filter(self.new.is_evaluated, self.uses_by_variable.get((owner, name), ()))
+
+    @cached_property
+    def old_scopes(self) -> dict[Scope, Scope]:
+        """For each changed scope, what it was."""
+        return {pair.new: pair.old for pair in self.pairs if pair.old}
+
+    @cached_property
+    def writes_globals(self) -> bool:
+        """Whether the new file may make globals whose names it does not spell out."""
+        return _WRITES_GLOBALS.search(self.source.text) is not None
 
     @cached_property
     def _line_counts(self) -> tuple[Counter[str], Counter[str]]:
@@ -123,6 +153,10 @@ class Comparison:
         old, new = self._line_counts
         text = self.source.line(use.node.lineno).strip()
         return old[text] >= new[text]
+
+    def is_gone(self, old_use: Place) -> bool:
+        """Whether a node of the old file stands on a line that the new one lacks."""
+        return not self._line_counts[1][self.old.scopes.source.line(old_use.node.lineno).strip()]
 
     def problem(self, code: str, line: int, message: str, hint: str, *, certain: bool) -> Problem:
         """A refusal if the fault is certain, else a warning, on a line of the result."""

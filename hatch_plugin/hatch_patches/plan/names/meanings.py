@@ -91,7 +91,7 @@ def _overwritten(change: Comparison, old: Scope, new: Scope, name: str) -> Itera
     if _targets(change.new, added) & _targets(change.new, kept):
         return
     before = change.new.flow(new, name).at
-    uses = {use: change.new.reach(use) for use in change.uses_by_variable.get((new, name), ())}
+    uses = {use: change.new.reach(use) for use in change.evaluated(new, name)}
     # A binding that new code reads is there for that code. Any other is meant for the old readers.
     helpers = {node for use, reach in uses.items() if not change.is_kept(use) for node in reach}
     for use, reach in uses.items():
@@ -127,8 +127,8 @@ def _other_variable(change: Comparison, old: Scope, new: Scope, name: str) -> It
     if bool(was) == bool(now) or isinstance(new.node, ast.ClassDef):
         return
     if new.outer and old.outer:
-        outer = new.outer.owner(name)
-        outer_was = _bindings(change.old, old.outer.owner(name), name)
+        outer = _outer_owner(new, name)
+        outer_was = _bindings(change.old, _outer_owner(old, name), name)
         outer_now = _bindings(change.new, outer, name)
         if bool(outer_was) != bool(outer_now) or name in new.declared:
             return  # The binding has moved.
@@ -148,7 +148,7 @@ def _other_variable(change: Comparison, old: Scope, new: Scope, name: str) -> It
         return
     if any(_builds_on_itself(change.old, node, name) for node in was):
         return
-    for use in change.uses_by_variable.get((new if now else outer, name), ()):
+    for use in change.evaluated(new if now else outer, name):
         if change.is_kept(use) and new in use.scope.outwards():
             if now:
                 line = position(now[0])[0]
@@ -160,8 +160,14 @@ def _other_variable(change: Comparison, old: Scope, new: Scope, name: str) -> It
             return
 
 
+def _outer_owner(function: Scope, name: str) -> Scope:
+    """The scope whose variable a function would read, if it had none of that name."""
+    _, *around = function.outwards()
+    return next(scope for scope in around if not isinstance(scope.node, ast.ClassDef)).owner(name)
+
+
 def _is_read_anew(change: Comparison, owner: Scope, name: str) -> bool:
-    return not all(map(change.is_kept, change.uses_by_variable.get((owner, name), ())))
+    return not all(map(change.is_kept, change.evaluated(owner, name)))
 
 
 def _hidden(change: Comparison, pair: Pair, old: Scope, name: str) -> Iterator[_Doubt]:
@@ -170,15 +176,17 @@ def _hidden(change: Comparison, pair: Pair, old: Scope, name: str) -> Iterator[_
     if name not in new.module.bindings and not new.is_builtin(name):
         return
     outer = _bindings(new, new.module, name)
-    uses = [use for scope in below(pair.new, definitions=False) for use in uses_in(scope, name)]
+    uses = change.uses_by_place.get((pair.new, name), [])
     uses = [use for use in uses if new.owner(use) is not new.module and not change.is_kept(use)]
+    if not uses:
+        return
     old_scopes = [*below(old, definitions=False), *list(old.outwards())[1:-1]]
-    if not uses or not any(scope.outer and name in scope.bindings for scope in old_scopes):
+    if not any(scope.outer and name in scope.bindings for scope in old_scopes):
         return
     earlier = [use for scope in below(old) for use in uses_in(scope, name)]
     known = {_role(change.old, use) for use in earlier}
     is_added = len(uses) > sum(
-        _is_gone(change, use) and change.old.owner(use) is not change.old.module for use in earlier
+        change.is_gone(use) and change.old.owner(use) is not change.old.module for use in earlier
     )
     for use in uses:
         local = _bindings(new, new.owner(use), name_of(use))
@@ -202,10 +210,6 @@ def _is_old(change: Comparison, binding: ast.AST) -> bool:
     holders = change.new.scopes.ancestors(binding)
     is_inline = any(isinstance(holder, Comprehension) for holder in holders)
     return is_inline or change.is_kept(Place(binding, change.new.module))
-
-
-def _is_gone(change: Comparison, use: Place) -> bool:
-    return change.old.scopes.source.line(use.node.lineno).strip() not in change.source.text
 
 
 def _stands_for_global(

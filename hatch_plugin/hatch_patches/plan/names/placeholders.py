@@ -26,7 +26,7 @@ def used_placeholders(change: Comparison) -> Iterator[Problem]:
     for name in sorted(change.globals):
         if not any(_is_placeholder(new, node) for node in new.module.bindings.get(name, ())):
             continue
-        for use in change.uses_by_variable.get((new.module, name), ()):
+        for use in change.evaluated(new.module, name):
             if not (reach := _failing(new, use)):
                 continue
             is_only = all(node is None or _is_placeholder(new, node) for node in reach)

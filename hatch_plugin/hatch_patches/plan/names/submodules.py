@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from hatch_patches.analysis.guards import type_checking_guard
-from hatch_patches.analysis.imports import Imported, all_imports, imported_by
+from hatch_patches.analysis.imports import all_imports, imported_by
 from hatch_patches.analysis.scopes import Place, Scope, Scopes
 from hatch_patches.model.problems import Problem, Refusal
 from hatch_patches.plan.names.comparison import Comparison, dotted_name, import_of
@@ -20,6 +20,7 @@ from hatch_patches.syntax.source import Source
 def unloaded_submodules(change: Comparison) -> Iterator[Problem]:
     """A problem for each submodule that is read, and whose import is removed or was never there."""
     seen: set[str] = set()
+    imported_in: dict[Scope, set[str]] = {}
     old_imports = _with_parents(
         imported.module for imported in all_imports(change.old.scopes.source) if imported.is_plain
     )
@@ -27,15 +28,17 @@ def unloaded_submodules(change: Comparison) -> Iterator[Problem]:
         imports = [import_of(change.new.scopes, node) for node in owner.bindings.get(name, ())]
         if not imports or not all(imported and imported.is_plain for imported in imports):
             continue
-        in_sight: dict[Scope, set[str]] = {}
         for use in uses:
-            if use.scope not in in_sight:
-                in_sight[use.scope] = _with_parents(i.full_name for i in _in_sight(change, use))
-            loaded = in_sight[use.scope]
+            for scope in use.scope.outwards():
+                if scope not in imported_in:
+                    imported_in[scope] = _with_parents(_imported_in(change.new.scopes, scope))
+            in_sight = [imported_in[scope] for scope in use.scope.outwards()]
             parents = _with_parents([dotted_name(change.new.scopes, use.node)])
-            missing = min(parents - loaded, key=len, default="")
-            if missing and missing not in seen:
+            absent = [module for module in parents if not any(module in s for s in in_sight)]
+            missing = min(absent, key=len, default="")
+            if "." in missing and missing not in seen and change.new.is_evaluated(use):
                 seen.add(missing)
+                loaded = set().union(*in_sight)
                 if problem := _judged(change, use, missing, loaded, missing in old_imports):
                     yield problem
 
@@ -72,14 +75,12 @@ def _judged(
     return change.problem("unbound-name", use.node.lineno, message, hint, certain=certain)
 
 
-def _in_sight(change: Comparison, use: Place) -> Iterator[Imported]:
-    """The imports of the scopes around a read."""
-    scopes = change.new.scopes
-    for scope in use.scope.outwards():
-        for bindings in scope.bindings.values():
-            for node in bindings:
-                if (imported := import_of(scopes, node)) and not type_checking_guard(scopes, node):
-                    yield imported
+def _imported_in(scopes: Scopes, scope: Scope) -> Iterator[str]:
+    """The dotted names that a scope's own statements import at run time."""
+    for bindings in scope.bindings.values():
+        for node in bindings:
+            if (imported := import_of(scopes, node)) and not type_checking_guard(scopes, node):
+                yield imported.full_name
 
 
 def _with_parents(modules: Iterable[str]) -> set[str]:

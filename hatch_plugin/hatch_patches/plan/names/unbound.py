@@ -17,11 +17,6 @@ from hatch_patches.plan.names.comparison import Comparison, import_of
 
 HINT = "add an edit to the same patch that removes this use or binds the name"
 _ASKS_FOR_PYTHON = re.compile(r"(?i)version|py(thon)?_?[23]")
-_WRITES_GLOBALS = re.compile(
-    r"\b(globals|vars|locals)\(\)(\.update|\.setdefault|\[[^\n\"']*\] *=[^=]| *$)|\bexec\("
-    r"|[(,] *globals\(\) *[,)]|modules\[__name__\]|global_enum|\._convert_\(",
-    re.MULTILINE,
-)
 
 
 def unbound_reads(change: Comparison) -> Iterator[Problem]:
@@ -29,7 +24,10 @@ def unbound_reads(change: Comparison) -> Iterator[Problem]:
     for (owner, name), uses in change.uses_by_variable.items():
         is_moved = owner is change.new.module and name in change.globals
         faults = [
-            (lack, use) for use in uses if (lack := lack_of(change.new, use, follow_calls=is_moved))
+            (lack, use)
+            for use in uses
+            if (lack := lack_of(change.new, use, follow_calls=is_moved))
+            and change.new.is_evaluated(use)
         ]
         if faults and (problem := _judged(change, owner, name, faults)):
             yield problem
@@ -41,9 +39,10 @@ def _judged(
     old, new = change.old, change.new
     is_global = owner is new.module
     earlier = [
-        (lack_of(old, use, follow_calls=name in change.globals), use)
+        (lack, use)
         for use in old.uses(name)
-        if old.is_evaluated(use)
+        if (lack := lack_of(old, use, follow_calls=name in change.globals))
+        and old.is_evaluated(use)
     ]
     was_bound = _was_bound(change, faults[0][1], is_global)
     faults = [fault for fault in faults if _is_new(change, *fault, earlier, was_bound)]
@@ -51,7 +50,8 @@ def _judged(
         return None
     lack, use = max(faults, key=lambda fault: (fault[0], new.always_runs(fault[1])))
     line, shown = use.node.lineno, use.node.id
-    is_hidden = is_global and _may_be_supplied(change, name)
+    matters = is_global and (not was_bound or new.always_runs(use))
+    is_hidden = matters and _may_be_supplied(change, name)
     if is_global and any_star_may_bind(new.scopes, name, change.package):
         if not was_bound or _star_suffices(change, name):
             return None
@@ -75,12 +75,12 @@ def _judged(
 
 def _was_bound(change: Comparison, use: Place, is_global: bool) -> bool:
     """Whether the old file bound a name, in the module or in a function around its use."""
-    old, name, around = change.old, name_of(use), set(use.scope.outwards())
+    old, name = change.old, name_of(use)
     if is_global and old.scopes.bindings(name, old.module):
         return True
     if is_global and STAR in change.globals and change.is_kept(use):
         return any_star_may_bind(old.scopes, name, change.package)
-    scopes = (pair.old for pair in change.pairs if pair.new in around)
+    scopes = map(change.old_scopes.get, use.scope.outwards())
     return any(scope and name in scope.bindings for scope in scopes)
 
 
@@ -88,7 +88,7 @@ def _is_new(
     change: Comparison,
     lack: Lack,
     use: Place,
-    earlier: Sequence[tuple[Lack | None, Place]],
+    earlier: Sequence[tuple[Lack, Place]],
     was_bound: bool,
 ) -> bool:
     """Whether a fault is the patch's doing, given how the old file's uses of the name fared."""
@@ -102,7 +102,7 @@ def _is_new(
     if lack is Lack.SOMETIMES and is_set_by_functions and name not in change.globals:
         return False
     for old_lack, other in earlier:
-        if not old_lack or old_lack < lack:
+        if old_lack < lack:
             continue
         if old.owner(other) is not old.module or not is_global:
             if other.scope.name == use.scope.name or change.is_kept(use):
@@ -134,7 +134,7 @@ def _may_be_supplied(change: Comparison, name: str) -> bool:
     """Whether code may set this global with no statement that binds it."""
     source, package = change.source, change.package
     by_key = rf"""\(\)\[["']{name}["']\] *=[^=]"""
-    if _WRITES_GLOBALS.search(source.text) or re.search(by_key, source.text):
+    if change.writes_globals or re.search(by_key, source.text):
         return True
     if has_submodule(source, name, package):
         return True
