@@ -1,7 +1,10 @@
 """`early-import` on awkward modules, run before and after."""
 
+import sys
+
 import pytest
 
+from support.environments import python
 from support.planning import plan
 from support.programs import output
 
@@ -124,3 +127,56 @@ def test_drift_and_refusals(code, keys, state, words):
     planned = early(code, **keys)
     assert planned.state == state
     assert words in planned.message
+
+
+def thread_of(body):
+    return f"import os\ndef load():\n{body}\nthreading.Thread(target=load).start()\n"
+
+
+SET = "os.environ['MODE'] = 'fast'  # here"
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        thread_of(f"    {SET}\n    import dep.sub"),
+        thread_of("    sys.path.insert(0, 'vendor')  # here\n    __import__('dep.sub')"),
+        thread_of("    import config\n    config.MODE = 1  # here\n    work()"),
+        thread_of("    prepare()\n    import dep.sub") + "def prepare(): os.chdir('/')  # here",
+        f"import os\ndef setup():\n    {SET}\n    {START}\nsetup()",
+        f"import os\n{START}\n{SET}\nimport dep.sub",
+    ],
+)
+def test_a_setting_that_the_import_overtakes_gets_a_warning(code):
+    (warning,) = early(HEAD + code).warnings
+    assert warning.code == "import-before-setting"
+    assert (HEAD + code).splitlines()[warning.line - 1].endswith("# here")
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        thread_of(f"    import dep.sub\n    {SET}"),
+        thread_of("    seen.append(os.environ.get('MODE'))\n    import dep.sub"),
+        thread_of("    options = {}\n    options['a'] = 1\n    import dep.sub"),
+        f"import os\n{SET}\n{START}\nimport dep.sub",
+        f"import os\n{START}\nimport dep.sub\n{SET}",
+        f"import os\ndef unused():\n    {SET}\n{START}",
+    ],
+)
+def test_other_settings_get_none(code):
+    planned = early(HEAD + code)
+    assert (planned.state, planned.warnings) == ("pending", ())
+
+
+LAZY = ["__lazy_modules__ = ['dep.sub']\nimport dep.sub", "__lazy_modules__ = {'dep.' + 'sub'}"]
+if sys.version_info >= (3, 15):
+    LAZY += ["lazy import dep.sub", "lazy from dep import sub"]
+
+
+@pytest.mark.parametrize("lazy", LAZY)
+def test_a_lazy_import_is_not_an_early_one(lazy):
+    edit = {"op": "early-import", "files": "mod.py", "module": "dep.sub"}
+    planned = plan(f"{HEAD}{lazy}\n{START}\n", edit, python=(3, 15))
+    assert output(DEP | planned.files, PROBE, python("3.15")) == "[True] None"
+    assert plan(planned.text(), edit, python=(3, 15)).state == "fixed"

@@ -11,5 +11,9 @@ namespaces       Where are variables read by name, as through `globals()`?
 dynamic_names    Which names may a module have that no statement plainly binds?
 submodules       Which of a distribution's modules does an import load?
 references       Which other files use a module's names?
+library          Where is a module's source, and which modules are sure to be loaded?
+objects          Which object is an expression, across files, and which module holds it?
+side_effects     What does importing a module change in others?
+handovers        Where are a file's functions handed to a thread, a hook or a framework?
 overview         A module's top-level names and its imports, cheaply enough for every file.
 """

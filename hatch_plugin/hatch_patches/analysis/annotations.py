@@ -30,7 +30,8 @@ def annotated_statement(scopes: Scopes, node: ast.AST) -> ast.stmt | None:
     return None
 
 
-def _postpones_annotations(scopes: Scopes) -> bool:
+def postpones_annotations(scopes: Scopes) -> bool:
+    """Whether the file has `from __future__ import annotations`."""
     origins = [scopes.parent[node] for node in scopes.module.bindings.get("annotations", ())]
     return any(isinstance(node, ast.ImportFrom) and node.module == "__future__" for node in origins)
 
@@ -41,7 +42,13 @@ def is_unevaluated(scopes: Scopes, read: Place) -> bool:
         return True
     statement = annotated_statement(scopes, read.node)
     is_local = isinstance(statement, ast.AnnAssign) and isinstance(read.scope.node, Def)
-    return bool(statement) and (is_local or _postpones_annotations(scopes))
+    return bool(statement) and (is_local or postpones_annotations(scopes))
+
+
+def is_evaluated_on_demand(scopes: Scopes, read: Place, python: tuple[int, int]) -> bool:
+    """Whether a read is in an annotation that, from Python 3.14, runs when someone asks for it."""
+    is_annotation = python >= (3, 14) and annotated_statement(scopes, read.node)
+    return bool(is_annotation) and not postpones_annotations(scopes)
 
 
 def quoted_reads(scopes: Scopes, dotted: str) -> Iterator[Place]:

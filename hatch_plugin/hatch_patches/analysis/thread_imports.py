@@ -35,10 +35,12 @@ def thread_imports(source: Source, sites: Sequence[ImportSite]) -> tuple[ThreadI
     if not _is_worth_searching(source, sites):
         return ()
     found = []
+    lazy_lines = {site.line for site in sites if site.lazy_variables}
     for start in thread_starts(source):
         loaded = loaded_by(site for site in sites if site.line < start.line)
-        loaded += _imported_before(source, start.statement)
+        loaded += _imported_before(source, start.statement, lazy_lines)
         imports = [name for function in start.functions for name in _imported_in(source, function)]
+        imports += [name for function in start.functions for name in _lazily_read(sites, function)]
         if any(target.endswith(_IMPORTERS) for target in start.targets):
             imports += _passed_to_importer(start.site)
         thread = next(iter(start.targets), None) or start.name or ""
@@ -98,13 +100,25 @@ def _module_named(arguments: Sequence[ast.expr]) -> str:
     return name if all(map(str.isidentifier, name.split("."))) else ""
 
 
-def _imported_before(source: Source, statement: ast.AST) -> Iterator[str]:
+def _lazily_read(sites: Sequence[ImportSite], function: ast.AST) -> list[str]:
+    """The modules that a function loads by reading the variable of a lazy import."""
+    read = {node.id for node in ast.walk(function) if isinstance(node, ast.Name)}
+    return [
+        f"{site.module}:{name}"
+        for site in sites
+        for variable, name in zip(site.lazy_variables, site.names or ("",), strict=False)
+        if variable in read
+    ]
+
+
+def _imported_before(source: Source, statement: ast.AST, lazy_lines: set[int]) -> Iterator[str]:
     """What the statements before this one import, in its own block and in those around it."""
     while statement in source.block_of:
         assert isinstance(statement, ast.stmt)
         owner, body = source.block_of[statement]
         for earlier in body[: body.index(statement)]:
-            yield from (imported.full_name for imported in imported_by(source, earlier))
+            if earlier.lineno not in lazy_lines:
+                yield from (imported.full_name for imported in imported_by(source, earlier))
         statement = owner
 
 

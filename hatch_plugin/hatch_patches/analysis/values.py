@@ -229,7 +229,7 @@ class Evaluator:
         scope, around = frame.scope, frame.outer
         if not (around and around.outer and isinstance(around.scope.node, ast.ClassDef)):
             return ()
-        if parameter.arg != next(iter(_positional(scope)), None):
+        if parameter.arg != next(iter(positional_parameters(scope)), None):
             return ()
         owner = Class(around.scope, around.outer)
         if decorated_as(scope, "classmethod"):
@@ -282,7 +282,7 @@ class Evaluator:
     def _inherited(self, name: str, frame: Frame) -> Iterator[Value]:
         """What `super().name` may be in a method."""
         around = frame.outer
-        if around and around.outer and (first := _positional(frame.scope)[:1]):
+        if around and around.outer and (first := positional_parameters(frame.scope)[:1]):
             bases = self.lineage(Class(around.scope, around.outer))[1:]
             for receiver in self._bound(frame.scope.bindings[first[0]][0], frame):
                 yield from self.member(bases, name, receiver)
@@ -292,7 +292,7 @@ class Evaluator:
         for cls in classes(lineage):
             for node in (node for node in cls.scope.inner if isinstance(node, Def)):
                 scope = cls.scope.child(node)
-                for read in scope.reads.get(next(iter(_positional(scope)), ""), ()):
+                for read in scope.reads.get(next(iter(positional_parameters(scope)), ""), ()):
                     target = self.scopes.parent[read]
                     if _stores(target, name):
                         call = owner.call if node.name == "__init__" else None
@@ -314,7 +314,7 @@ class Evaluator:
         """The frame of a call."""
         receiver = [(function.receiver,)] if function.receiver else []
         passed: list[Values] = [*receiver, *given.positional]
-        names = _positional(function.scope)
+        names = positional_parameters(function.scope)
         values = dict(zip(names, passed, strict=False))
         node = function.scope.node
         if isinstance(node, Def | ast.Lambda) and (rest := node.args.vararg):
@@ -354,7 +354,7 @@ def texts(values: Iterable[Value]) -> list[str]:
     return [str(value.value) for value in values if isinstance(value, ast.Constant)]
 
 
-def _positional(scope: Scope) -> list[str]:
+def positional_parameters(scope: Scope) -> list[str]:
     """The names of a function's positional parameters."""
     if not isinstance(scope.node, Def | ast.Lambda):
         return []

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -16,6 +16,9 @@ from hatch_patches.patchfiles.writing import Table
 from hatch_patches.targets.distribution import Distribution
 from hatch_patches.targets.environment import Environment
 from hatch_patches.targets.installed import Installed
+
+LATE_RUNS = ("import-in-thread", "import-at-exit")
+"""Warnings of a risk that is worth taking to mend an import that fails."""
 
 
 class Proposal(NamedTuple):
@@ -36,10 +39,14 @@ def reason_of(problem: Problem) -> str:
 
 
 class Proposals:
-    """The edits kept so far. They fit together, and with the patches that are applied."""
+    """The edits kept so far. They fit together, and with the patches that are applied.
 
-    def __init__(self, environment: Environment) -> None:
+    An edit that gets a warning does not fit, unless `tolerated` has the warning's code.
+    """
+
+    def __init__(self, environment: Environment, tolerated: Collection[str] = LATE_RUNS) -> None:
         self.kept: list[Proposal] = []
+        self._tolerated = tolerated
         self._environment = environment
         self._installed: dict[Distribution, Installed] = {}
 
@@ -118,10 +125,19 @@ class Proposals:
             yield refused("off-limits", path, message, "add its folder with --path")
         yield from obstacles.modified(installed, [path])
         yield from obstacles.unwritable(installed, [path], allow_editable=True)
-        beside = [
-            kept for kept in self.kept if (kept.distribution, kept.path) == (distribution, path)
-        ]
+        beside = [kept for kept in self.kept if _may_interact(kept, proposal)]
         trial = self._try([*beside, proposal])
         yield from trial.problems
+        yield from (warning for warning in trial.warnings if warning.code not in self._tolerated)
         if any(attempt.state is State.FIXED for attempt in trial.stack.attempts.values()):
             yield refused("no-change", path, "the edit would change nothing", "drop it")
+
+
+def _may_interact(kept: Proposal, proposal: Proposal) -> bool:
+    """Whether two edits are in one file, or both move imports within their own package."""
+    tops = {
+        str(other.edit.get("module", other.path)).partition(".")[0] for other in (kept, proposal)
+    }
+    return kept.distribution is proposal.distribution and (
+        kept.path == proposal.path or tops == {proposal.path.partition("/")[0]}
+    )

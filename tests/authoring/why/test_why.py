@@ -187,3 +187,32 @@ def test_write_refuses_cuts_that_break_the_import(env):
     said = env.patches("why", "pkg.top", "heavy", "--write", "patches").expect(1).err
     assert "nothing is written: with the routes cut, `import pkg.top` raised KeyError" in said
     assert not (env.root / "patches").exists()
+
+
+PLUGINS = {
+    "pkg/__init__.py": "from pkg.core import load",
+    "pkg/table.py": "READERS = {}",
+    "pkg/core.py": "import pkg.csv\nfrom pkg.table import READERS\n"
+    "def load(kind): return READERS[kind]\ndef own(): return pkg.csv",
+    "pkg/csv.py": "import heavy\nfrom pkg.table import READERS\nREADERS['csv'] = heavy.VALUE",
+}
+
+
+def test_write_never_defers_the_import_that_fills_a_registry(env):
+    env.add("pkg", "1.0", PLUGINS)
+    said = env.patches("why", "pkg", "heavy", "--write", "patches").expect(1).err
+    assert "importing `pkg.csv` changes `pkg.table.READERS` (pkg/csv.py:3)" in said
+    assert not (env.root / "patches").exists()
+
+
+def test_write_never_defers_both_of_two_imports_that_fill_it(env):
+    files = PLUGINS | {"pkg/__init__.py": "from . import csv, core\ndef f(): csv"}
+    env.add("pkg", "1.0", files)
+    env.patches("why", "pkg", "heavy", "--write", "patches").expect(1)
+    assert not (env.root / "patches").exists()
+
+
+def test_write_does_not_move_an_import_into_a_thread(env):
+    start = "import threading\ndef start(): threading.Thread(target=f).start()"
+    env.add("pkg", "1.0", {"pkg.py": USES_HEAVY + start})
+    assert "in a thread" in env.patches("why", "pkg", "heavy", "--write", "patches").expect(1).err

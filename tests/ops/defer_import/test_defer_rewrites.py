@@ -218,7 +218,7 @@ def test_edits_stack_with_attributes_messages_and_annotations(order):
     assert output(DEP | planned.files, "from mod import T, x, z; print(x(), z)") == "x z"
 
 
-def test_the_import_goes_just_before_the_first_use_but_not_into_a_loop_or_try():
+def test_the_import_goes_before_the_first_use_and_a_loop_or_try_that_always_needs_it():
     planned = defer(
         """
         from dep import keep, x, y  # a comment
@@ -234,8 +234,7 @@ def test_the_import_goes_just_before_the_first_use_but_not_into_a_loop_or_try():
         def loop(a):
             a.prepare()
             for b in a:
-                if b:
-                    x()
+                x(b)
 
         def guarded(a):
             try:
@@ -263,8 +262,7 @@ def test_the_import_goes_just_before_the_first_use_but_not_into_a_loop_or_try():
             a.prepare()
             from dep import x
             for b in a:
-                if b:
-                    x()
+                x(b)
 
         def guarded(a):
             from dep import x

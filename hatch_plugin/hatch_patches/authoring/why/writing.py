@@ -7,7 +7,7 @@ from textwrap import indent
 from typing import NamedTuple
 
 from hatch_patches.authoring.drafts import save_drafts
-from hatch_patches.authoring.proposals import Proposals
+from hatch_patches.authoring.proposals import LATE_RUNS, Proposals
 from hatch_patches.authoring.why import Explanation
 from hatch_patches.authoring.why.cuts import Cutter, Uncut
 from hatch_patches.checks.trace import is_within, show_chain
@@ -30,7 +30,7 @@ def write_cuts(
         return _nothing(f"no patch can help: {wanted} is loaded when the interpreter starts")
     if is_within(module, wanted):
         return _nothing(f"no patch can help: importing {module} is importing {wanted}")
-    proposals = Proposals(environment)
+    proposals = Proposals(environment, LATE_RUNS if before.failure else ())
     try:
         after = Cutter(environment, proposals, module, wanted, timeout).cut(before)
     except Refusal as refusal:

@@ -33,4 +33,5 @@ OP = Op(
     _find,
     _miss,
     _validate,
+    knows_users=True,
 )

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import takewhile
 
-from hatch_patches.analysis.annotations import is_unevaluated, quoted_reads
+from hatch_patches.analysis.annotations import is_evaluated_on_demand, is_unevaluated, quoted_reads
 from hatch_patches.analysis.calls import Calls
 from hatch_patches.analysis.guards import main_guard, never_at_import
 from hatch_patches.analysis.imports import STAR, Imported, ImportStatement, all_imports
@@ -189,9 +189,21 @@ class Deferral:
             (names | children(direct)) - children(imported.full_name for imported in self.staying)
         )
 
-    def own_hooks(self, name: str) -> list[ast.AST]:
-        """The file's bindings of `__getattr__` or `__dir__`, without those that edits wrote."""
-        return [node for node in self.scopes.module.bindings.get(name, ()) if not is_hook(node)]
+    def modules_of(self, imports: Iterable[Imported]) -> list[str]:
+        """The modules that these imports name: `a.b` for `from a import b`, if it is one."""
+        modules = (
+            imported.full_name if path_of(imported.full_name, self.package) else imported.module
+            for imported in imports
+        )
+        return list(dict.fromkeys(modules))
+
+    def _is_typed(self, read: Place) -> bool:
+        """Whether a read runs only for a type checker, or for code that inspects annotations."""
+        if is_unevaluated(self.scopes, read):
+            return True
+        # In a function, an annotation that runs on demand finds the function's own import.
+        is_global = not read.scope.function
+        return is_global and is_evaluated_on_demand(self.scopes, read, self.package.python)
 
     def _variable(self, name: str) -> Variable:
         """One of the moving names, with its reads and the functions that will import it."""
@@ -210,7 +222,7 @@ class Deferral:
             return variable
         reads = [*([] if stays else scopes.global_reads(name)), *self._reads_through(variable)]
         for read in dict.fromkeys(reads):
-            (variable.typed if is_unevaluated(scopes, read) else variable.uses).append(read)
+            (variable.typed if self._is_typed(read) else variable.uses).append(read)
         variable.typed += quoted_reads(scopes, imports[0].module if stays else name)
         self._find_hosts(variable)
         return variable
@@ -271,10 +283,3 @@ class Deferral:
         uses = [use for use in variable.uses if not use.scope.function]
         guards = [main_guard(self.scopes, use.node) for use in uses]
         return list(dict.fromkeys(filter(None, guards)))
-
-
-def is_hook(node: ast.AST) -> bool:
-    """Whether a node is a `__getattr__` or a `__dir__` that an earlier edit wrote."""
-    if not isinstance(node, ast.FunctionDef) or node.name not in ("__getattr__", "__dir__"):
-        return False
-    return "_fallback" in ast.unparse(node.args)

@@ -8,8 +8,9 @@ from collections.abc import Iterator
 from hatch_patches.analysis.namespaces import evals_of, global_lookups, locals_listings
 from hatch_patches.analysis.scopes import position
 from hatch_patches.model.problems import Problem
-from hatch_patches.ops.defer_import.deferral import LEAVE_OUT, Deferral, Variable, is_hook
-from hatch_patches.ops.defer_import.placement import anchor
+from hatch_patches.ops.defer_import.deferral import LEAVE_OUT, Deferral, Variable
+from hatch_patches.ops.defer_import.hooks import is_hook
+from hatch_patches.ops.defer_import.placement import anchors
 
 
 def looked_up(deferral: Deferral, variable: Variable) -> Iterator[Problem]:
@@ -38,7 +39,9 @@ def listed_as_local(deferral: Deferral, variable: Variable) -> Iterator[Problem]
         host = scope.function
         if not host or host not in variable.hosts:
             continue
-        if position(call) >= position(anchor(scopes, host, variable.hosts[host])):
+        first = anchors(scopes, host, variable.hosts[host])[0]
+        loops = [node for node in scopes.ancestors(first) if isinstance(node, ast.For | ast.While)]
+        if position(call) >= min(map(position, [first, *loops])):
             yield deferral.refusal(
                 call,
                 f"`{ast.unparse(call)}` in `{host.name}` would now include `{variable.name}`",

@@ -8,15 +8,16 @@ from itertools import islice
 from hatch_patches.analysis.guards import never_at_import
 from hatch_patches.analysis.imports import STAR, Imported, absolute, all_imports
 from hatch_patches.analysis.scopes import Scopes
+from hatch_patches.analysis.unbound import failing_uses
 from hatch_patches.model.problems import Problem
 from hatch_patches.model.state import State
 from hatch_patches.ops.defer_import import bindings, lookups, timing, type_hints, visibility
 from hatch_patches.ops.defer_import.deferral import Deferral
 from hatch_patches.ops.defer_import.params import DeferImport
 from hatch_patches.ops.defer_import.rewrite import rewrite
+from hatch_patches.ops.defer_import.warnings import warnings_about
 from hatch_patches.ops.shared.base import Found, Miss
 from hatch_patches.ops.shared.import_choice import missing_import
-from hatch_patches.ops.shared.lost_names import failing_uses
 from hatch_patches.ops.shared.selection import select
 from hatch_patches.syntax.package import Package
 from hatch_patches.syntax.source import Source
@@ -71,7 +72,7 @@ def find(edit: DeferImport, path: str, package: Package) -> Found:
         return Found([line], problems=early) if early else Found(fixed=[line])
     if problems := list(dict.fromkeys(_problems(deferral))):
         return Found([line], problems=problems)
-    return Found([line], change=rewrite(deferral))
+    return Found([line], change=rewrite(deferral), confirm=warnings_about(deferral).remaining)
 
 
 def _problems(deferral: Deferral) -> Iterator[Problem]:

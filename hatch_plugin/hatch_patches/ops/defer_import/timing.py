@@ -46,7 +46,10 @@ def needed_at_import(deferral: Deferral, variable: Variable) -> Iterator[Problem
             part = _where_at_import(deferral, use)
             advice = "first move that use into a function with another edit"
             if part == "an annotation":
-                advice = "first add `from __future__ import annotations` with `add-import`"
+                advice = (
+                    "unless a framework such as FastAPI reads this file's annotations, "
+                    "first add `from __future__ import annotations` with `add-import`"
+                )
             yield deferral.refusal(
                 use.node,
                 f"{variable.label} is needed at import, in {part}",

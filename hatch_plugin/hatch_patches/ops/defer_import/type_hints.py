@@ -6,7 +6,7 @@ import ast
 import re
 from collections.abc import Iterator
 
-from hatch_patches.analysis.annotations import annotated_statement
+from hatch_patches.analysis.annotations import annotated_statement, is_evaluated_on_demand
 from hatch_patches.analysis.calls import metaclass_of
 from hatch_patches.analysis.guards import type_checking_guard
 from hatch_patches.analysis.scopes import Def, Place, Scope
@@ -20,6 +20,7 @@ _IGNORES_ANNOTATIONS = re.compile(
     r"|(abc|atexit|contextlib|dataclasses|enum|typing|typing_extensions|warnings)\.\w+"
 )
 _EVALUATORS = re.compile(r"\b(get_type_hints|get_annotations|eval_str)\b")
+_EVALUATORS_ON_DEMAND = re.compile(r"\b(__annotations__|__annotate__|annotationlib)\b")
 
 
 def evaluated(deferral: Deferral, variable: Variable) -> Iterator[Problem]:
@@ -42,6 +43,10 @@ def _why_evaluated(deferral: Deferral, read: Place) -> str | None:
     if not statement:
         return "it is part of a type that is built at import"
     if match := _EVALUATORS.search(scopes.text):
+        return f"the file uses `{match.group()}`"
+    is_code = isinstance(read.node, ast.Name)
+    is_on_demand = is_code and is_evaluated_on_demand(scopes, read, deferral.package.python)
+    if is_on_demand and (match := _EVALUATORS_ON_DEMAND.search(scopes.text)):
         return f"the file uses `{match.group()}`"
     if not isinstance(statement, Def):
         return f"it is a field of class `{scope.name}`" if scope.outer else None

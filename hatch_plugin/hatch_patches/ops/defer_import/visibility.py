@@ -10,6 +10,8 @@ from hatch_patches.analysis.references import references
 from hatch_patches.model.problems import Problem
 from hatch_patches.model.state import State
 from hatch_patches.ops.defer_import.deferral import LEAVE_OUT, Deferral, Variable
+from hatch_patches.ops.defer_import.hooks import own_hooks
+from hatch_patches.ops.defer_import.outside_state import changes_state
 
 _KEEP_HINT = "set `keep-attributes = true`, so that it stays an attribute of the module"
 _KEEP_REMEDY = {"keep-attributes": True}
@@ -37,9 +39,9 @@ def unused(deferral: Deferral, variable: Variable) -> Iterator[Problem]:
             "for other modules",
             f"drop it with `remove-import` if nothing needs it, or {LEAVE_OUT}",
             code="unused-import",
-            remedy={"op": "remove-import"},
+            remedy={} if changes_state(deferral, variable) else {"op": "remove-import"},
         )
-    elif not declared and name[0] != "_" and deferral.own_hooks("__dir__"):
+    elif not declared and name[0] != "_" and own_hooks(deferral.scopes, "__dir__"):
         yield deferral.refusal(
             variable.statement,
             f"`import *` would no longer give `{name}`: the file has a `__dir__` and no `__all__`",

@@ -6,12 +6,14 @@ import ast
 from collections.abc import Sequence
 
 from hatch_patches.analysis.imports import STAR, absolute, all_imports
+from hatch_patches.analysis.library import is_within
 from hatch_patches.analysis.references import references
 from hatch_patches.analysis.scopes import Scopes
 from hatch_patches.analysis.submodules import has_submodule
 from hatch_patches.analysis.threads import thread_starts
 from hatch_patches.model.problems import Refusal
 from hatch_patches.ops.early_import.params import EarlyImport
+from hatch_patches.ops.early_import.settings import settings_after
 from hatch_patches.ops.shared.base import Found, Miss
 from hatch_patches.ops.shared.misses import miss_near, parsed, pattern_miss
 from hatch_patches.syntax.nearest import candidate, nearest_code
@@ -30,8 +32,10 @@ def find(edit: EarlyImport, path: str, package: Package) -> Found:
     loading: list[ast.stmt] = [
         imported.statement
         for imported in all_imports(source)
-        if f"{imported.full_name}.".startswith(f"{module}.")
+        if is_within(imported.full_name, module)
+        and not imported.may_be_lazy(source, package.python)
     ]
+    loading += [node for node in source.block_of if _is_eager_call(node, module)]
     # The first thread may stand under a condition, so each one needs an import on its way.
     anchors: list[ast.stmt] = []
     for statement, site in starts:
@@ -52,7 +56,16 @@ def find(edit: EarlyImport, path: str, package: Package) -> Found:
     splicer = Splicer(source)
     for anchor in anchors:
         splicer.insert_before(anchor, _import(scopes, anchor, module, package))
-    return Found([anchors[0].lineno], change=splicer.change())
+    warnings = settings_after(scopes, anchors[0], module, package)
+    return Found([anchors[0].lineno], change=splicer.change(), warnings=warnings)
+
+
+def _is_eager_call(statement: ast.stmt, module: str) -> bool:
+    """Whether a statement is `__import__("module")`, as `_import` may write it."""
+    match statement:
+        case ast.Expr(ast.Call(ast.Name("__import__"), [ast.Constant(value=str(name))])):
+            return is_within(name, module)
+    return False
 
 
 def _starts(edit: EarlyImport, source: Source) -> list[tuple[ast.stmt, ast.stmt]]:
@@ -87,6 +100,8 @@ def _anchor(scopes: Scopes, statement: ast.stmt) -> ast.stmt:
 def _import(scopes: Scopes, anchor: ast.stmt, module: str, package: Package) -> str:
     """The import statement, under a private alias if its own name could hide another."""
     source, scope = scopes.source, scopes.around(anchor)
+    if package.python >= (3, 15) and "__lazy_modules__" in scopes.text and not scope.outer:
+        return f'__import__("{module}")'  # A statement would be lazy too.
     root = module.partition(".")[0]
     bindings = [place.node for place in scopes.bindings(root, scopes.module)]
     same = [imported.alias for imported in all_imports(source) if imported.target == root]

@@ -1,0 +1,151 @@
+"""Where a distribution hands one file's functions to others, as to a thread or a framework."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+from hatch_patches.analysis.calls import Calls, Step
+from hatch_patches.analysis.frames import (
+    Arguments,
+    Class,
+    Frame,
+    Function,
+    Instance,
+    Value,
+    class_or_self,
+)
+from hatch_patches.analysis.guards import type_checking_guard
+from hatch_patches.analysis.objects import Code, Objects
+from hatch_patches.analysis.scopes import Def, Place, Scope, Scopes
+from hatch_patches.model.problems import Refusal
+from hatch_patches.syntax.package import Package
+from hatch_patches.syntax.source import Source
+
+
+class Handovers:
+    """Finds the functions and classes of the `home` file in expressions, in any file."""
+
+    def __init__(self, home: Calls, package: Package, objects: Objects) -> None:
+        self.home, self._package, self._objects = home, package, objects
+
+    def files(
+        self, names: Collection[str], sign: re.Pattern[bytes] | None = None
+    ) -> Iterator[Calls]:
+        """The home file, then the others that may import it and mention one of these names.
+
+        Only the files whose bytes have the `sign` count.
+        """
+        source = self.home.scopes.source
+        if not sign or sign.search(source.data):
+            yield self.home
+        words = [name.encode() for name in names]
+        mention = re.compile(rb"\b(?:%s)\b" % b"|".join(map(re.escape, words)))
+        for path in self._package.paths():
+            is_other = path.endswith(".py") and path != source.path
+            data = (is_other and self._package.read(path)) or b""
+            is_likely = any(word in data for word in words) and (not sign or sign.search(data))
+            if is_likely and mention.search(data) and self._may_import(data, names):
+                with suppress(Refusal):
+                    yield Calls(Scopes(Source(path, data)))
+
+    def _may_import(self, data: bytes, names: Collection[str]) -> bool:
+        """Whether a file names the home module, or a package above it has one of the names."""
+        module = self.home.scopes.source.module
+        parent, _, stem = module.rpartition(".")
+        if stem.encode() in data or self.home.scopes.source.is_package:
+            return True
+        while parent:
+            _, init = self._objects.library.file(parent) or ("", b"")
+            if any(word.encode() in init for word in (*names, f"{stem} import *")):
+                return True
+            parent = parent.rpartition(".")[0]
+        return False
+
+    def values(self, file: Calls, node: ast.expr, frame: Frame) -> list[Value]:
+        """What an expression of a file may be, as values of the home file."""
+        found = list(file.evaluator.values(node, frame))
+        if file is self.home:
+            return found
+        if isinstance(node, ast.Attribute):
+            owners = self.values(file, node.value, frame)
+            members = [self.home.evaluator.attribute(owner, node.attr) for owner in owners]
+            if own := [value for values in members for value in values if _is_own(value)]:
+                return own
+        return [value for imported in found for value in self._at_home(imported)]
+
+    def _at_home(self, value: Value) -> list[Value]:
+        """The home file's own value for something that another file has imported, or called."""
+        dotted, evaluator = class_or_self(value), self.home.evaluator
+        found = self._objects.named(dotted) if isinstance(dotted, str) else None
+        if not isinstance(found, Code) or found.outer.module != self.home.scopes.source.module:
+            return []
+        first, *rest = found.scope.name.split(".")
+        bindings = self.home.scopes.module.bindings.get(first, ())
+        definitions = [node for node in bindings if isinstance(node, Def | ast.ClassDef)]
+        values: list[Value] = [evaluator.definition(node, evaluator.top) for node in definitions]
+        for name in rest:
+            values = [member for owner in values for member in evaluator.attribute(owner, name)]
+        if isinstance(value, Instance):
+            return [Instance(cls, None, evaluator.top) for cls in values if isinstance(cls, Class)]
+        return values
+
+    def run_by(self, file: Calls, node: ast.expr | Def, scope: Scope) -> set[Scope]:
+        """The home file's functions that run if an expression, or a function, is called."""
+        frame = file.evaluator.frame(scope)
+        values = [] if isinstance(node, Def) else self.values(file, node, frame)
+        if isinstance(node, Def):
+            own = [file.evaluator.frame(scope.child(node))]
+        else:
+            own = _frames(file, file.evaluator.values(node, frame))
+        if file is not self.home:
+            for called in _reached(file, own):
+                calls = [call for call in called.scope.nodes if isinstance(call, ast.Call)]
+                values += [
+                    value for call in calls for value in self.values(file, call.func, called)
+                ]
+            own = []
+        return {found.scope for found in _reached(self.home, own + _frames(self.home, values))}
+
+
+class Handover(NamedTuple):
+    """One argument of a call."""
+
+    call: ast.Call
+    argument: ast.expr
+    scope: Scope
+
+
+def handovers(file: Calls, pattern: str) -> Iterator[Handover]:
+    """The arguments of the calls in the scopes whose text matches a regular expression."""
+    for scope in file.scopes.mentioning(pattern):
+        for call in scope.nodes:
+            if isinstance(call, ast.Call) and not type_checking_guard(file.scopes, call):
+                for argument in [*call.args, *(keyword.value for keyword in call.keywords)]:
+                    yield Handover(call, argument, scope)
+
+
+def callee_names(file: Calls, callee: ast.expr, scope: Scope) -> list[str]:
+    """The dotted names that a callee may have: `a.B.m` for `B().m`, if `B` comes from `a`."""
+    evaluator = file.evaluator
+    names = [class_or_self(value) for value in evaluator.at(Place(callee, scope))]
+    if isinstance(callee, ast.Attribute):
+        owners = map(class_or_self, evaluator.at(Place(callee.value, scope)))
+        names += [f"{owner}.{callee.attr}" for owner in owners if isinstance(owner, str)]
+    return [name for name in names if isinstance(name, str)]
+
+
+def _is_own(value: Value) -> bool:
+    return isinstance(value, Function | Class)
+
+
+def _frames(file: Calls, values: Collection[Value]) -> list[Frame]:
+    top = file.evaluator.top
+    return [frame for value in values for frame in file.call(value, Arguments(), None, top)]
+
+
+def _reached(file: Calls, frames: list[Frame]) -> Collection[Frame]:
+    return file.reached(Step(frame.scope.node, frame) for frame in frames)

@@ -1,0 +1,96 @@
+"""The modules that a question about several files has to read, and which ones are sure to load."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from functools import cached_property
+
+from hatch_patches.analysis.imports import imported_by
+from hatch_patches.analysis.scopes import Scopes
+from hatch_patches.model.problems import Refusal
+from hatch_patches.syntax.package import Package
+from hatch_patches.syntax.source import Source, module_name, parse
+
+_UNINDENTED_IMPORT = re.compile(
+    rb"(?m)^(?:from[ \t]+[\w.]+[ \t]+import[ \t]*\((?:[^)#]|#.*)*\)"
+    rb"|(?:from|import)[ \t](?:\\\r?\n|[^\r\n])*)"
+)
+
+
+class Library:
+    """A distribution's modules, by name. Their trees go when this object does."""
+
+    def __init__(self, package: Package) -> None:
+        self._package = package
+        self._files: dict[str, tuple[str, bytes] | None] = {}
+        self._scopes: dict[str, Scopes | None] = {}
+
+    def file(self, module: str) -> tuple[str, bytes] | None:
+        """The path and the bytes of a module's source."""
+        if module not in self._files:
+            stem = module.replace(".", "/")
+            paths = () if module.startswith(".") else (f"{stem}/__init__.py", f"{stem}.py")
+            contents = ((path, self._package.read(path)) for path in paths)
+            found = ((path, data) for path, data in contents if data is not None)
+            self._files[module] = next(found, None)
+        return self._files[module]
+
+    def scopes(self, module: str) -> Scopes | None:
+        """A module, parsed; None if it has no source that can be."""
+        if module not in self._scopes:
+            self._scopes[module] = None
+            if file := self.file(module):
+                with suppress(Refusal):
+                    self._scopes[module] = Scopes(Source(*file))
+        return self._scopes[module]
+
+    def below(self, package: str) -> list[str]:
+        """The modules that stand directly in one of the distribution's packages."""
+        folder = package.replace(".", "/") + "/"
+        paths = (path for path in self._package.paths() if path.startswith(folder))
+        modules = (module_name(path) for path in paths if path.endswith(".py"))
+        return [module for module in modules if module.rpartition(".")[0] == package]
+
+    def lists_subclasses(self, name: str) -> bool:
+        """Whether a file asks the class of this name for its `__subclasses__()`."""
+        word = name.rpartition(".")[2].encode()
+        asks = re.compile(rb"\b%s\.__subclasses__|class %s\b(?s:.*)cls\.__subcl" % (word, word))
+        return any(asks.search(data) for data in self._listing_subclasses)
+
+    @cached_property
+    def _listing_subclasses(self) -> list[bytes]:
+        paths = (path for path in self._package.paths() if path.endswith(".py"))
+        contents = (self._package.read(path) or b"" for path in paths)
+        return [data for data in contents if b"__subclasses__" in data]
+
+    def surely_loaded(self, modules: Iterable[str], done: Iterable[str] = ()) -> set[str]:
+        """The dotted names that importing these modules imports, on no condition.
+
+        The modules of `done` are not followed. This may visit most of a distribution, so it
+        parses only the import statements that start a line.
+        """
+        pending, found = list(modules), {"", *done}
+        while pending:
+            if (module := pending.pop()) not in found:
+                found.add(module)
+                pending.append(module.rpartition(".")[0])
+                if file := self.file(module):
+                    pending += _unindented_imports(*file)
+        return found
+
+
+def _unindented_imports(path: str, data: bytes) -> Iterator[str]:
+    if b"__lazy_modules__" in data:
+        return
+    source = Source(path, b"")
+    for match in _UNINDENTED_IMPORT.finditer(data):
+        with suppress(SyntaxError):  # A line of a docstring may start with the word.
+            for statement in parse(match.group().decode(errors="replace")).body:
+                yield from (imported.full_name for imported in imported_by(source, statement))
+
+
+def is_within(name: str, module: str) -> bool:
+    """Whether a dotted name is the module, or something in it."""
+    return f"{name}.".startswith(f"{module}.")

@@ -1,0 +1,57 @@
+"""Warns where the import that moves is what changes another module, as by filling a registry."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+from hatch_patches.analysis.library import Library, is_within
+from hatch_patches.analysis.objects import Objects
+from hatch_patches.analysis.side_effects import Effect, effects_of
+from hatch_patches.model.problems import Problem, warning
+from hatch_patches.ops.defer_import.deferral import LEAVE_OUT, Deferral, Variable
+
+CODE = "import-has-side-effect"
+
+
+class Moved(NamedTuple):
+    """An import that a file no longer makes when it is loaded."""
+
+    path: str
+    line: int
+    modules: Sequence[str]
+
+    def warnings(self, objects: Objects, loaded: Collection[str]) -> list[Problem]:
+        """One for its first effect that the file, with what is still `loaded`, goes without."""
+        if not (effect := _first_effect(objects, self.modules, loaded)):
+            return []
+        message = (
+            f"importing `{self.modules[0]}` changes `{effect.changed}` "
+            f"({effect.path}:{effect.line}), which would now wait for its first use"
+        )
+        hint = f"make sure with a `[[check]]` that nothing needs the change sooner, or {LEAVE_OUT}"
+        return [warning(CODE, self.path, self.line, message, hint)]
+
+
+def changes_state(deferral: Deferral, variable: Variable) -> bool:
+    """Whether the file would go without an effect if it did not import a variable."""
+    module, library = deferral.source.module, Library(deferral.package)
+    others = [found for found in deferral.targets if found not in variable.imports]
+    staying = [found.full_name for found in [*deferral.staying, *others]]
+    loaded = library.surely_loaded([module.rpartition(".")[0], *staying], done=[module])
+    return bool(_first_effect(Objects(library), deferral.modules_of(variable.imports), loaded))
+
+
+def _first_effect(
+    objects: Objects, modules: Sequence[str], loaded: Collection[str]
+) -> Effect | None:
+    library = objects.library
+    for effect in effects_of(objects, modules, loaded):
+        # Whoever looks at the changed object has had the change made, by importing its holder.
+        is_seen = effect.holder not in loaded and (
+            any(is_within(effect.holder, module) for module in modules)
+            or effect.module in library.surely_loaded([effect.holder])
+        )
+        if not is_seen:
+            return effect
+    return None

@@ -1,0 +1,152 @@
+"""Warnings about functions that are given to a thread, an exit hook or a reader of annotations.
+
+`# here` marks the line that the warning names.
+"""
+
+import pytest
+
+from support.planning import plan
+from support.programs import defer, deferral
+
+THREAD, EXIT, READ = "import-in-thread", "import-at-exit", "annotation-may-be-read"
+HOME = """\
+from __future__ import annotations
+import atexit, functools, threading, weakref
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from dep import T
+def work(a: T = 0): return T()
+def outer(): work()
+def idle(a: int = 0): pass
+class Job:
+    def __init__(self, a: T = 0): pass
+    def go(self, a: T = 0): return T()
+"""
+HELPERS = """\
+import inspect, typing, framework
+def call(function): return function()
+def timed(function):
+    def wrapper(): return function()
+    return wrapper
+def hints(function): return typing.get_type_hints(function)
+def expose(path, handler): framework.add(path, endpoint=handler)
+"""
+OTHER = """\
+import asyncio, atexit, functools, inspect, threading, typing, framework
+from . import helpers, m
+from .m import Job, idle, outer, work
+"""
+
+IN_THE_FILE = [
+    (THREAD, "def s(): threading.Thread(target=work).start()  # here"),
+    (THREAD, "def s(): return threading.Thread(None, outer)  # here"),
+    (THREAD, "def s(): threading.Timer(1, lambda: outer()).start()  # here"),
+    (THREAD, "def s(): threading.Thread(target=functools.partial(work, 1))  # here"),
+    (THREAD, "from threading import Thread as Go\ndef s(): Go(target=Job().go)  # here"),
+    (THREAD, "def s():\n    with ThreadPoolExecutor() as p: p.map(outer, [])  # here"),
+    (THREAD, "def s(self): self._executor.submit(outer)  # here"),
+    (THREAD, "async def s(loop): await loop.run_in_executor(None, outer)  # here"),
+    (THREAD, "class W(threading.Thread):\n    def run(self): outer()  # here"),
+    (THREAD, "class W(Job):\n    def s(self): threading.Thread(target=self.go)  # here"),
+    (THREAD, "def s():\n    def inner(): T()\n    threading.Thread(target=inner)  # here"),
+    (EXIT, "atexit.register(outer)  # here"),
+    (EXIT, "def s(): atexit.register(work)  # here"),
+    (EXIT, "@atexit.register  # here\ndef s(): T()"),
+    (EXIT, "from atexit import register\ndef s(): register(lambda: outer())  # here"),
+    (EXIT, "def s(job): weakref.finalize(job, work)  # here"),
+    (READ, "def s(app): app.add_api_route('/', work)  # here"),
+    (None, "def s(): threading.Thread(target=idle).start(); work()"),
+    (None, "def s(): threading.Thread(target=idle, args=[work()]).start()"),
+    (None, "def s():\n    import dep\n    threading.Thread(target=work).start()"),
+    (None, "import dep\ndef s(): threading.Thread(target=work).start()"),
+    (None, "def s():\n    with ProcessPoolExecutor() as pool: pool.submit(outer)"),
+    (None, "class W:\n    def run(self): outer()\nlock = threading.Lock()"),
+    (None, "atexit.register(idle)"),
+    (None, "def s(): return sorted([], key=work)"),
+]
+IN_ANOTHER_FILE = [
+    (THREAD, "threading.Thread(target=work).start()  # here"),
+    (THREAD, "def s(): threading.Thread(target=m.outer).start()  # here"),
+    (THREAD, "def t(): Job().go()\ndef s(): threading.Thread(target=t).start()  # here"),
+    (THREAD, "async def s(): await asyncio.to_thread(outer)  # here"),
+    (THREAD, "class W(threading.Thread):\n    def run(self): m.work()  # here"),
+    (EXIT, "atexit.register(work)  # here"),
+    (EXIT, "job = Job()\natexit.register(job.go)  # here"),
+    (READ, "framework.route(work)  # here"),
+    (READ, "app = framework.App()\napp.get('/')(m.work)  # here"),
+    (READ, "def s(app): app.add_api_route('/', endpoint=work)  # here"),
+    (READ, "from pkg import exported\nframework.route(exported)  # here"),
+    (READ, "from pkg.m import work as w\nfor f in [idle, w]: framework.route(f)  # here"),
+    (READ, "framework.App(routes=[work])  # here"),
+    (READ, "framework.route(functools.partial(work, 1))  # here"),
+    (READ, "framework.route(Job().go)  # here"),
+    (READ, "def s(job=framework.Depends(Job)): pass  # here"),
+    (READ, "typing.get_type_hints(work)  # here"),
+    (READ, "inspect.signature(work, eval_str=True)  # here"),
+    (READ, "helpers.hints(work)  # here"),
+    (READ, "helpers.expose('/', handler=work)  # here"),
+    (None, "threading.Thread(target=idle).start(); work()"),
+    (None, "framework.route(idle); framework.show(work(), Job())"),
+    (None, "list(map(work, [])); isinstance(1, Job); functools.partial(work)"),
+    (None, "helpers.call(work); helpers.timed(work)"),
+    (None, "TABLE = {'a': work}\nITEMS = []\nITEMS.append(work)"),
+    (None, "inspect.signature(work)"),
+    (None, "def s(work): framework.route(work)"),
+    (None, "from other import work\nframework.route(work); threading.Thread(target=work)"),
+]
+
+
+def assert_warns(code, files):
+    files = {"pkg/__init__.py": "from .m import work as exported", "pkg/m.py": HOME} | files
+    planned = plan(files | {"pkg/helpers.py": HELPERS}, deferral(files="pkg/m.py", names="T"))
+    assert planned.state == "pending", planned.message
+    marked = [
+        (code, path, number)
+        for path, text in files.items()
+        for number, line in enumerate(text.splitlines(), 1)
+        if line.endswith("# here")
+    ]
+    assert [(found.code, found.path, found.line) for found in planned.warnings] == marked
+
+
+@pytest.mark.parametrize(("code", "text"), IN_THE_FILE)
+def test_in_the_file(code, text):
+    assert_warns(code, {"pkg/m.py": HOME + text})
+
+
+@pytest.mark.parametrize(("code", "text"), IN_ANOTHER_FILE)
+def test_in_another_file(code, text):
+    assert_warns(code, {"pkg/o.py": OTHER + text})
+
+
+@pytest.mark.parametrize("start", ["threading.Thread(target=work)", "atexit.register(work)"])
+def test_the_hinted_early_import_settles_the_warning(start):
+    code = f"{HOME}def s():\n    {start}\n"
+    assert "`early-import`" in defer(code).warnings[0].hint
+    early = {"op": "early-import", "files": "mod.py", "module": "dep", "before": start}
+    planned = plan(code, deferral(), early)
+    assert (planned.state, planned.warnings) == ("pending", ())
+
+
+PLAIN = "from dep import T\ndef work(a: T): return T()\n"
+
+
+def test_from_3_14_an_annotation_is_no_use_at_import():
+    assert plan(PLAIN, deferral(), python=(3, 13)).problems[0].code == "needed-at-import"
+    planned = plan(PLAIN + "limit: T = 1\n", deferral(), python=(3, 14))
+    assert "if TYPE_CHECKING:\n    from dep import T" in planned.text()
+    assert not planned.warnings
+
+
+@pytest.mark.parametrize(
+    "tail", ["class A:\n    a: T", "work.__annotations__", "print(wrap(work))"]
+)
+def test_from_3_14_an_annotation_that_the_file_may_ask_for_is_refused(tail):
+    (problem,) = plan(PLAIN + tail, deferral(), python=(3, 14)).problems
+    assert problem.code == "evaluated-annotation"
+
+
+@pytest.mark.parametrize("use", ["inspect.signature(work)", "work.__annotations__"])
+def test_from_3_14_a_signature_evaluates_annotations(use):
+    files = {"mod.py": PLAIN, "o.py": f"import inspect\nfrom mod import work\n{use}"}
+    (warning,) = plan(files, deferral(), python=(3, 14)).warnings
+    assert (warning.code, warning.path, warning.line) == (READ, "o.py", 3)

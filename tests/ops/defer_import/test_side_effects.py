@@ -1,0 +1,224 @@
+"""A deferred import that changes another module gets a warning, and its look-alikes get none."""
+
+import pytest
+
+from support.planning import plan
+from support.programs import defer, deferral
+
+SHARED = """
+import functools, logging, flask
+TABLE, ITEMS, _CACHE, MODE, _ready = {}, [], {}, "slow", None
+app, log = flask.Flask("a"), logging.getLogger("a")
+
+def register(name):
+    def decorator(function):
+        if name in TABLE:
+            raise KeyError(name)
+        TABLE[name] = function
+        return function
+    return decorator
+def plugin(function):
+    ITEMS.append(function)
+    return function
+def remember(name, function):
+    if name not in TABLE:
+        TABLE[name] = function
+    return function
+def choose(mode):
+    global MODE
+    MODE = mode
+def fill(table): table["a"] = 1
+def cached(name):
+    if name not in _CACHE:
+        _CACHE[name] = name.upper()
+    return _CACHE[name]
+def logger(name):
+    global _ready
+    if _ready is None:
+        _ready = logging.StreamHandler()
+    return logging.getLogger(name)
+def wrapped(function):
+    @functools.wraps(function)
+    def wrapper(): ITEMS.append(1)
+    wrapper.calls = []
+    function.__doc__ = "Wrapped."
+    return wrapper
+@functools.singledispatch
+def show(value): pass
+
+class Registry:
+    def __init__(self): self.entries = {}
+    def note(self, key):
+        def decorator(value): self.entries[key] = value
+        return decorator
+READERS = Registry()
+class Format:
+    __known = Registry()
+    @staticmethod
+    def named(key): return Format.__known.note(key)
+class Hooked:
+    known = []
+    def __init_subclass__(cls): cls.known.append(cls)
+class Meta(type):
+    def __new__(mcs, name, bases, body):
+        made = super().__new__(mcs, name, bases, body)
+        TABLE[name] = made
+        return made
+class Made(metaclass=Meta): pass
+class Option:
+    every = {}
+    def __init__(self, name): type(self).every[name] = self
+class Listed: pass
+def kinds(): return Listed.__subclasses__()
+class Plain:
+    parts = None
+    def __init__(self):
+        self.parts = []
+        self.parts.append(1)
+    def __init_subclass__(cls): cls.label = cls.__name__
+"""
+HEAD = "import os, sys\nfrom pkg import shared\nfrom .shared import *\n"
+CHANGES = [
+    "@register('a')\ndef f(): pass",
+    "@shared.plugin\nclass A: pass",
+    "f = remember('a', lambda: 1)",
+    "TABLE['a'] = 1",
+    "shared.TABLE.update(a=1)",
+    "shared.ITEMS += [1]",
+    "del TABLE['a']",
+    "TABLE.setdefault('a', []).append(1)",
+    "table = TABLE\nfor name in 'ab': table[name] = 1",
+    "[ITEMS.append(name) for name in 'ab']",
+    "shared.MODE = 'fast'",
+    "choose('fast')",
+    "fill(TABLE)",
+    "def setup(): choose('fast')\nif sys.argv: setup()",
+    "Plain.extra = 1",
+    "setattr(Plain, 'extra', 1)",
+    "@READERS.note('a')\ndef f(): pass",
+    "@Format.named('a')\nclass A(Format): pass",
+    "class A(Hooked): pass",
+    "class A(Made): pass",
+    "class A(Listed): pass",
+    "class A:\n    @plugin\n    def m(self): pass",
+    "FAST = Option('fast')",
+    "@app.route('/')\ndef f(): pass",
+    "@show.register(int)\ndef f(value): pass",
+    "os.environ['A'] = '1'",
+    "os.environ.setdefault('A', '1')",
+    "sys.path.insert(0, 'vendor')",
+    "sys.modules['old'] = shared",
+    "import builtins\nbuiltins._ = str",
+    "import json\njson.JSONEncoder.default = repr",
+    "import codecs\ncodecs.register(print)",
+    "import mimetypes\nmimetypes.add_type('a/b', '.b')",
+    "import logging\nlogging.basicConfig()",
+    "import logging\nlogging.getLogger().setLevel(10)",
+    "from gevent import monkey\nmonkey.patch_all()",
+    "import pandas\n@pandas.api.extensions.register_series_accessor('a')\nclass A: pass",
+]
+HARMLESS = [
+    "",
+    "OWN = {}\nOWN['a'] = 1\nOWN.update(TABLE)",
+    "OWN = {}\nfill(OWN)",
+    "OWN = dict(TABLE)\nOWN['a'] = TABLE.get('a')",
+    "OWN = Registry()\n@OWN.note('a')\ndef f(): pass",
+    "OWN = []\ndef keep(f): OWN.append(f)\n@keep\ndef f(): pass",
+    "def later(): TABLE['a'] = 1",
+    "class A:\n    def __init__(self): choose('fast')",
+    "if __name__ == '__main__': choose('fast')",
+    "A = cached('a')",
+    "own = logger(__name__)\nown.setLevel(10)",
+    "log.info('Loaded.')",
+    "import logging\nlogging.getLogger(__name__).addHandler(logging.NullHandler())",
+    "@wrapped\ndef f(): pass",
+    "class A(Plain): pass\nA.extra = Plain()\nPlain().parts.append(1)",
+    "import collections.abc\nclass A: pass\ncollections.abc.Sequence.register(A)",
+    "import functools\n@functools.singledispatch\ndef f(a): pass\n@f.register(int)\ndef g(a): pass",
+    "import numpy, time\nA = numpy.append([], 1)\nB = os.environ.get('B')\ntime.sleep(0)",
+    "import warnings\nwith warnings.catch_warnings():\n    warnings.simplefilter('ignore')",
+    "sys.modules[__name__] = object()",
+    "import dataclasses\n@dataclasses.dataclass\nclass A:\n    a: int = 1",
+]
+USER = "from pkg import shared\nimport pkg.extra\ndef f(): return pkg.extra"
+
+
+def warnings(files, module="pkg.extra"):
+    files = {"pkg/__init__.py": "", "pkg/shared.py": SHARED, "pkg/m.py": USER} | files
+    planned = defer(files, files="pkg/m.py", module=module)
+    assert planned.state == "pending", planned.message
+    return planned.warnings
+
+
+@pytest.mark.parametrize("code", CHANGES)
+def test_a_change_outside_the_module_is_named(code):
+    (warning,) = warnings({"pkg/extra.py": HEAD + code})
+    assert (warning.code, warning.path, warning.line) == ("import-has-side-effect", "pkg/m.py", 2)
+    assert "(pkg/extra.py:" in warning.message
+
+
+@pytest.mark.parametrize("code", HARMLESS)
+def test_no_warning_for_what_stays_in_the_module(code):
+    assert not warnings({"pkg/extra.py": HEAD + code})
+
+
+PLUGIN = {"pkg/extra/csv.py": "from ..shared import TABLE\nTABLE['csv'] = 1"}
+
+
+@pytest.mark.parametrize(
+    "loader",
+    [
+        "from . import csv",
+        "try:\n    from .csv import *\nexcept ImportError: pass",
+        "def load():\n    import pkg.extra.csv\nload()",
+        "import importlib\nimportlib.import_module('.csv', __name__)",
+        "import importlib\nfor name in names(): importlib.import_module(f'.{name}', __name__)",
+        "for name in names(): __import__('pkg.extra.' + name)",
+    ],
+)
+def test_what_the_module_loads_counts_too(loader):
+    (warning,) = warnings(PLUGIN | {"pkg/extra/__init__.py": loader})
+    assert "`pkg.shared.TABLE` (pkg/extra/csv.py:2)" in warning.message
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        PLUGIN | {"pkg/extra/__init__.py": "def load():\n    from . import csv"},
+        PLUGIN | {"pkg/extra/__init__.py": "if TYPE_CHECKING:\n    from . import csv"},
+        {
+            "pkg/extra/__init__.py": "from . import csv",
+            "pkg/extra/table.py": "OWN = {}",
+            "pkg/extra/csv.py": "from .table import OWN\nOWN['csv'] = 1",
+        },
+        {"pkg/extra.py": HEAD + CHANGES[0], "pkg/__init__.py": "from . import (\n  extra,\n)"},
+        {"pkg/extra.py": "import pkg.shared", "pkg/shared.py": "import sys\nsys.path.append('a')"},
+    ],
+)
+def test_no_warning_if_the_change_is_not_made_or_is_made_anyway(files):
+    assert not warnings(files)
+
+
+def test_a_registry_inside_the_module_that_stays_loaded():
+    files = {
+        "pkg/m.py": "from pkg.extra import OWN\nfrom pkg.extra import csv\ndef f(): OWN, csv",
+        "pkg/extra/__init__.py": "OWN = {}",
+        "pkg/extra/csv.py": "from . import OWN\nOWN['csv'] = 1",
+    }
+    assert warnings(files, "pkg.extra.csv")
+
+
+def test_the_warning_goes_by_what_the_whole_patch_leaves():
+    files = {"pkg/shared.py": SHARED, "pkg/extra.py": HEAD + CHANGES[0], "pkg/m.py": USER}
+    files["pkg/__init__.py"] = "from . import extra\ndef f(): extra"
+    one = deferral(files="pkg/m.py", module="pkg.extra")
+    other = deferral(files="pkg/__init__.py", module="pkg.extra", keep_attributes=True)
+    assert len(plan(files, one, other).warnings) == 2
+
+
+def test_removing_is_no_remedy_for_an_import_that_is_there_for_its_effect():
+    files = {"pkg/shared.py": SHARED, "pkg/extra.py": HEAD + CHANGES[0]}
+    planned = defer(files | {"mod.py": "from pkg.extra import f"}, module="pkg.extra")
+    assert [(problem.code, problem.remedy) for problem in planned.problems] == [
+        ("unused-import", {})
+    ]
