@@ -142,6 +142,8 @@ def test_a_name_that_may_be_missing_is_warned_of(before, change):
         ("n = 1\ndef f(g):\n  g(1)\n  return n", code("g(1)", "n = g(2)")),
         ("def f(a):\n  return type(a)\n", text("f(a)", "f(a, type=0)")),
         ("def f(a):\n  id = a.id\n  return id", code("id = a.id", "")),
+        ("import np\nfrom z import int\ndef f(t): return np.int(t)", code("np.int", "int")),
+        ("def q(): pass\nimport a\n", text("import a", "from z import q\na = q")),
         ("from gzip import open\ndef f(p): return open(p)", remove("gzip")),
         ("def f(p): return open(p)", edit("add-import", code="from os import open")),
         ("def f(g, x): return g(x + 1)", code("g($A)", "[$A for x in (1, 2)]")),
@@ -176,6 +178,7 @@ def test_a_capture_with_an_effect_is_evaluated_once(capture, new, expected):
         ("class C:\n  x = B()", "warned fallback-used"),
         ("def f(x: B[int]): pass", "warned fallback-used"),
         ("def g(): return B()\ndef f(): g()\nf()", "warned fallback-used"),
+        ("try: 1 / 0\nexcept B: pass", "warned fallback-used"),
         ("def f(): return B()", "quiet"),
         ("def f(x: B = B): pass\nKINDS = [B]", "quiet"),
         ("if B is not None:\n  class C(B): pass", "quiet"),
@@ -212,6 +215,7 @@ def test_none_with_no_import_beside_it_is_refused():
         ("import json\ndef f():\n  a: json.A = 1", remove("json")),
         ("from a import b\nfrom a import *\nb()", remove("a", names="b")),
         ("from six.moves import range\nrange(1)", remove("six.moves")),
+        ("import np\nfrom np import sum\nnp.sum(1)", code("np.sum", "sum")),
         ("from io import open\nopen(1)", remove("io")),
         ("import os, os.path\nos.path.join()", remove("os.path")),
         ("import xml.dom, xml.dom.minidom\nxml.dom.Node", remove("xml.dom.minidom")),
@@ -288,6 +292,9 @@ def test_a_diff_that_renames_a_definition_minds_its_users(user, expected):
 def test_all_and_new_imports_name_what_is_there():
     assert outcome("a = 1\n__all__ = ['a']\n", text("a = 1\n", "")) == "warned exported-name"
     assert outcome("a = 1\n__all__ = ['a']\n", text("'a'", "'a', 'b'")) == "warned exported-name"
+    files = {"mod.py": "a = b = 1\n__all__ = ['a', 'b']\n", "user.py": "from mod import *\na()"}
+    assert outcome(files, text("'a', ", "")) == "warned unbound-name"
+    assert outcome(files, text(", 'b'", "")) == "quiet"
     files = {"mod.py": "", "other.py": "a = 1"}
     assert outcome(files, edit("add-import", code="from other import b")) == "warned unbound-name"
     assert outcome(files, edit("add-import", code="from other import a")) == "quiet"

@@ -90,5 +90,5 @@ class NameCheck:
             before = Source(path, self._before.read(path) or b"")
             found = verdict(Comparison(before, after, workspace, file.must_bind))
         yield from found.problems
-        if found.lost and not file.users_are_known:
-            yield from left_users(after, found.lost, file.must_bind, workspace)
+        if (found.lost or found.unlisted) and not file.users_are_known:
+            yield from left_users(after, found.lost, found.unlisted, file.must_bind, workspace)

@@ -15,7 +15,12 @@ from hatch_patches.plan.names.meanings import changed_meanings
 from hatch_patches.plan.names.placeholders import used_placeholders
 from hatch_patches.plan.names.submodules import unloaded_submodules
 from hatch_patches.plan.names.unbound import unbound_reads
-from hatch_patches.plan.names.users import imported_in_vain, listed_in_vain, lost_names
+from hatch_patches.plan.names.users import (
+    imported_in_vain,
+    listed_in_vain,
+    lost_names,
+    unlisted_names,
+)
 from hatch_patches.plan.outline import outline
 from hatch_patches.plan.workspace import Workspace
 from hatch_patches.syntax.source import Source
@@ -32,13 +37,15 @@ class Verdict(NamedTuple):
     problems: Sequence[Problem] = ()
     lost: Sequence[str] = ()
     """The attributes that the module would lack, which other files may need."""
+    unlisted: Sequence[str] = ()
+    """The names that have left its `__all__`."""
 
 
 def verdict(change: Comparison) -> Verdict:
     is_touched = any(pair.touched for pair in change.pairs)
     problems = [problem for rule in _RULES if is_touched for problem in rule(change)]
     lost = lost_names(change)
-    return Verdict([*problems, *listed_in_vain(change, lost)], lost)
+    return Verdict([*problems, *listed_in_vain(change, lost)], lost, unlisted_names(change))
 
 
 def _changes_only_literals(before: Source, splice: Splice) -> bool:

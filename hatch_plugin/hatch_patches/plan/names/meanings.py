@@ -15,8 +15,9 @@ from hatch_patches.syntax.pattern import last_name
 from hatch_patches.syntax.source import Definition
 
 _RENAME = "give the new variable another name; if this is meant, remove the old binding too"
+_BACKPORTS = {"builtins", "io", "six", "future", "past"}
 # Their `open`, `pow` or `sum` is no backport of the builtin, as that of `io` or `six` is.
-_OWN_MEANINGS = {*sys.stdlib_module_names, "numpy", "torch", "sympy"} - {"builtins", "io"}
+_OWN_MEANINGS = {*sys.stdlib_module_names, "numpy", "torch", "sympy"} - _BACKPORTS
 
 
 def changed_meanings(change: Comparison) -> Iterator[Problem]:
@@ -26,6 +27,7 @@ def changed_meanings(change: Comparison) -> Iterator[Problem]:
             continue
         for name in sorted(pair.touched):
             doubts = [*_hidden(change, pair, pair.old, name)]
+            doubts += _hidden_builtin(change, pair, pair.old, name)
             if name in pair.rebound:
                 doubts += _overwritten(change, pair.old, pair.new, name)
                 doubts += _other_variable(change, pair.old, pair.new, name)
@@ -100,7 +102,11 @@ def _overwritten(change: Comparison, old: Scope, new: Scope, name: str) -> Itera
         if binding not in now or _builds_on_itself(change.new, binding, name):
             continue
         line = position(binding)[0]
-        if change.is_kept(use):
+        # What the module defines may also be there for other files to take.
+        is_offered = not new.outer and any(isinstance(n, Definition) for n in before[binding])
+        if change.is_kept(use) or (
+            is_offered and isinstance(binding, ast.alias) and binding in added
+        ):
             is_suspect = binding in helpers or isinstance(binding, ast.alias)
             replaced = [node for node in before[binding] & kept if not _is_none(change, node)]
             if binding in added and is_suspect and replaced:
@@ -197,12 +203,32 @@ def _hidden(change: Comparison, pair: Pair, old: Scope, name: str) -> Iterator[_
         role = _role(new, use)
         is_outer_role = role == "called" or (role.startswith(".") and bool(outer))
         if (is_outer_role and role not in known) or (
-            is_added and _stands_for_global(change, pair, old, name, outer)
+            is_added and pair.new.outer and _stands_for_global(change, pair, old, name, outer)
         ):
             what = f"the one of line {position(outer[0])[0]}" if outer else "the builtin"
             hint = "reach that one by another name, or leave this place out with `within`"
             yield use, f"be a local variable, which hides {what}", hint
             return
+
+
+def _hidden_builtin(change: Comparison, pair: Pair, old: Scope, name: str) -> Iterator[_Doubt]:
+    """`numpy.float` becomes `float`, in a module that has given that name another meaning."""
+    new = change.new
+    if not new.is_builtin(name) or name in change.globals:
+        return
+    if not (own := _bindings(new, new.module, name)):
+        return
+    replaced = [node for node in _replaced(pair, old) if _attribute(change, node) == name]
+    owners = [
+        node for read in replaced for node in _bindings(change.old, change.old.module, read.id)
+    ]
+    packages = {target.partition(".")[0] for target in _targets(change.old, owners)} | _BACKPORTS
+    if not replaced or any(target.partition(".")[0] in packages for target in _targets(new, own)):
+        return
+    for use in change.uses_by_place.get((pair.new, name), ()):
+        if new.owner(use) is new.module and not change.is_kept(use):
+            message = f"be what line {position(own[0])[0]} binds, which hides the builtin"
+            yield use, message, f"if the builtin is meant, import `builtins` for `builtins.{name}`"
 
 
 def _is_old(change: Comparison, binding: ast.AST) -> bool:
@@ -218,13 +244,21 @@ def _stands_for_global(
     """Whether the name takes the place of a global, as `float` does of `numpy.float`."""
     if outer and name not in change.old.module.bindings:
         return True
-    replaced = [
+    return any(outer or _attribute(change, node) == name for node in _replaced(pair, old))
+
+
+def _replaced(pair: Pair, old: Scope) -> list[ast.Name]:
+    """A scope's old reads of the globals that it now reads less often."""
+    return [
         node
-        for other, reads in old.reads.items()
-        if len(reads) > len(pair.new.reads.get(other, ())) and not old.owner(other).outer
+        for name, reads in old.reads.items()
+        if len(reads) > len(pair.new.reads.get(name, ())) and not old.owner(name).outer
         for node in reads
     ]
-    return any(outer or last_name(change.old.scopes.parent[node]) == name for node in replaced)
+
+
+def _attribute(change: Comparison, old_read: ast.Name) -> str:
+    return last_name(change.old.scopes.parent[old_read])
 
 
 def _role(variables: Variables, use: Place) -> str:

@@ -105,7 +105,9 @@ def _needs_object(variables: Variables, node: ast.AST) -> bool:
             return True
     if isinstance(parent, Definition):
         return node in parent.decorator_list
-    return isinstance(parent, ast.Attribute | ast.BinOp | ast.Starred | ast.withitem)
+    return isinstance(
+        parent, ast.Attribute | ast.BinOp | ast.Starred | ast.withitem | ast.ExceptHandler
+    )
 
 
 def _is_tested(variables: Variables, use: Place, placeholder: ast.AST) -> bool:

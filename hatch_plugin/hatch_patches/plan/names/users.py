@@ -33,6 +33,7 @@ def _lacks(change: Comparison, name: str) -> bool:
         new.at_end(name) == UNBOUND
         and "__getattr__" not in new.module.bindings
         and not any_star_may_bind(new.scopes, name, change.package)
+        and (change.is_strict(name) or not change.writes_globals)
         and not has_submodule(change.source, name, change.package)
     )
 
@@ -57,6 +58,14 @@ def listed_in_vain(change: Comparison, lost: Collection[str]) -> Iterator[Proble
                 message = f"`__all__` would list `{name}`, which nothing binds"
             certain = name in lost and change.is_strict(name)
             yield change.problem("exported-name", line, message, HINT, certain=certain)
+
+
+def unlisted_names(change: Comparison) -> list[str]:
+    """The names that `import *` took from the module by its `__all__`, and no longer would."""
+    if "__all__" not in change.source.text:
+        return []
+    was, now = exports(change.old.scopes), exports(change.new.scopes)
+    return sorted(was.listed.keys() - now.listed) if was and now and not now.computed else []
 
 
 def imported_in_vain(change: Comparison) -> Iterator[Problem]:
@@ -90,7 +99,11 @@ def _is_optional(variables: Variables, statement: ast.stmt) -> bool:
 
 
 def left_users(
-    after: Source, lost: Collection[str], must_bind: Mapping[str, str], package: Package
+    after: Source,
+    lost: Collection[str],
+    unlisted: Collection[str],
+    must_bind: Mapping[str, str],
+    package: Package,
 ) -> Iterator[Problem]:
     """A problem for each place in the other files that takes a lost name from the module."""
     from hatch_patches.analysis.references import references  # Slow to import.
@@ -99,16 +112,17 @@ def left_users(
         state = State.REFUSED if name in must_bind else State.PENDING
         return Problem(state, message, HINT, path, line, code=code)
 
+    public = [name for name in lost if not name.startswith("_")]
+    starred = unlisted if "__all__" in after.text else public
     for name, path, line in references(after, [*lost, STAR], package):
         if name != STAR:
             if name in must_bind or not _copes(path, line, package):
                 message = f"`{name}` is still taken from `{after.module}`, which would lack it"
                 yield problem("exported-name", name, path, line, message)
-        elif "__all__" not in after.text:
+        elif starred:
             with suppress(Refusal):
                 sibling = Source(path, package.read(path) or b"")
-                public = [word for word in lost if not word.startswith("_")]
-                for word, use_line in failing_uses(sibling, public, package).items():
+                for word, use_line in failing_uses(sibling, starred, package).items():
                     message = f"`{word}` would be used here, and nothing would bind it"
                     yield problem("unbound-name", word, path, use_line, message)
 
