@@ -30,6 +30,7 @@ COMMANDS = {
     "scan": "Find imports that will fail or race, without running any code.",
     "why": "Show every route by which importing one module loads another.",
     "matrix": "Try patches against the published releases of their packages.",
+    "update": "Carry the patches to new releases, and retire those that upstream has.",
     "edit": "Make a scratch copy of an installed package.",
     "commit": "Save the changes in a scratch copy as a patch.",
 }

@@ -30,7 +30,7 @@ class Archived:
     read: Callable[[str], bytes | None]
     """Reads one of `paths`; None for one whose content the archive leaves out."""
     interpreter: Interpreter | None = None
-    """Compiles the results. Without one, the interpreter that runs this code does."""
+    """Compiles the results. Without one, or if its version is ours, this process does."""
 
     def original_paths(self) -> Iterable[str]:
         return self.paths
@@ -52,7 +52,7 @@ class Archived:
 
     def compile(self, contents: Contents) -> Compiled:
         jobs = [(path, data, 0) for path, data in contents.items() if data and path.endswith(".py")]
-        if self.interpreter:
+        if self.interpreter and self.interpreter.version != sys.version_info[:2]:
             python, answers = (
                 self.interpreter.version,
                 scripts.call(self.interpreter, "build", jobs),

@@ -15,7 +15,7 @@ from hatch_patches.authoring.releases.links import Release, Unavailable
 from hatch_patches.model.patch import Patch
 from hatch_patches.model.report import Error, Result, problems_as_json
 from hatch_patches.model.state import State
-from hatch_patches.plan.gates import in_range
+from hatch_patches.model.versions import in_range
 from hatch_patches.targets.interpreter import Interpreter
 
 UNAVAILABLE = "unavailable"

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from hatch_patches.engine.trial import try_patches
 from hatch_patches.model.patch import Patch
 from hatch_patches.model.report import Result
-from hatch_patches.plan.gates import in_range
+from hatch_patches.model.versions import in_range
 from hatch_patches.targets.files import Files
 
 

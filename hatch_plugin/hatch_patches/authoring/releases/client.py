@@ -20,7 +20,7 @@ from urllib import request
 from urllib.error import HTTPError, URLError
 from urllib.parse import unquote, urldefrag, urljoin, urlsplit
 
-from hatch_patches.authoring.releases.links import Link, Unavailable
+from hatch_patches.authoring.releases.links import Link, Unavailable, Unreachable
 from hatch_patches.version import __version__
 
 _ACCEPT = "application/vnd.pypi.simple.v1+json, text/html;q=0.1"
@@ -79,7 +79,7 @@ class Client:
             missing = isinstance(error, HTTPError) and error.code == 404
             cause = error.reason if type(error) is URLError else error
             message = f"cannot fetch {url.partition('?')[0]}: {cause}"
-            raise (NotFound if missing else Unavailable)(message, _HINT) from None
+            raise (NotFound if missing else Unreachable)(message, _HINT) from None
 
     def _is_trusted(self, url: str) -> bool:
         parts = urlsplit(url)

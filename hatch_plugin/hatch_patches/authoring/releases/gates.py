@@ -12,7 +12,8 @@ from packaging.requirements import Requirement
 
 from hatch_patches.authoring.releases.pins import Lock, Pin
 from hatch_patches.model.patch import Gate, normalized
-from hatch_patches.plan.gates import Verdict, in_range, judge
+from hatch_patches.model.versions import in_range
+from hatch_patches.plan.gates import Verdict, judge
 
 Markers = Mapping[str, str]
 

@@ -6,6 +6,7 @@ import re
 import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -19,11 +20,12 @@ from hatch_patches.authoring.releases.links import (
     Link,
     Release,
     Unavailable,
+    Unreachable,
     releases_among,
-    upstream_version,
 )
 from hatch_patches.authoring.releases.pins import Pin
 from hatch_patches.authoring.releases.pip_settings import Sources, read_settings, sources_in
+from hatch_patches.model.versions import published
 from hatch_patches.targets.archived import Archived, wheel_files
 from hatch_patches.targets.interpreter import Interpreter
 
@@ -51,8 +53,20 @@ class Index:
         listing = self._listing(package, None)
         if not listing.releases:
             cause = f": {listing.failures[0]}" if listing.failures else ""
-            raise Unavailable(f"there is no release of {package} on pip's index{cause}", _HINT)
+            kind = Unreachable if listing.failures else Unavailable
+            raise kind(f"there is no release of {package} on pip's index{cause}", _HINT)
         return listing
+
+    def versions_before(self, package: str, version: Version) -> list[Version]:
+        """The earlier releases that have a wheel, oldest first. They seldom change, so are kept."""
+        question = package, f"<{version}"
+        if not (links := cache.remembered_links(question)):
+            releases, failures = self.listing(package)
+            earlier = [release for release in releases if release.version < version]
+            links = [link for release in earlier for link in release.wheels[:1]]
+            if not failures and not any(link.local_path for link in links):
+                cache.remember_links(question, tuple(links))
+        return [release.version for release in releases_among(package, links)]
 
     def download(self, link: Link) -> Path:
         """The file, from the cache if it is there."""
@@ -103,7 +117,8 @@ class Index:
         if namesakes:
             return namesakes[0]
         cause = f": {failures[0]}" if failures else ": the index does not have it"
-        raise Unavailable(f"{pin.name} {version} cannot be fetched{cause}", _HINT)
+        kind = Unreachable if failures else Unavailable
+        raise kind(f"{pin.name} {version} cannot be fetched{cause}", _HINT)
 
     def _listing(self, package: str, sources: Sources | None) -> Listing:
         """`sources` is None for pip's own."""
@@ -118,12 +133,14 @@ class Index:
                         links += self._client.project_links(location, package)
                     else:
                         links += self._client.links(location)
-                except Unavailable as error:
+                except Unreachable as error:
                     failures.append(error.message)
+                except Unavailable:
+                    pass  # Like pip, pass over a find-links page that is not there.
             releases = [
                 release
                 for release in releases_among(package, links)
-                if upstream_version(str(release.version)) == str(release.version)
+                if published(str(release.version)) == str(release.version)
             ]
             self._listings[package, sources] = Listing(releases, failures)
         return self._listings[package, sources]
@@ -162,9 +179,20 @@ def opened(
     wheel: Path, package: str, version: str, interpreter: Interpreter | None = None
 ) -> Iterator[Archived]:
     """A wheel's files. Raises Unavailable if it proves damaged, also as they are read."""
+
+    def read(path: str) -> bytes | None:
+        with _noticing_damage(wheel):
+            return files.read(path)
+
+    with _noticing_damage(wheel), ZipFile(wheel) as archive:
+        files = wheel_files(archive, package, version, interpreter)
+        yield replace(files, read=read)
+
+
+@contextmanager
+def _noticing_damage(wheel: Path) -> Iterator[None]:
     try:
-        with ZipFile(wheel) as archive:
-            yield wheel_files(archive, package, version, interpreter)
+        yield
     except (BadZipFile, zlib.error, EOFError, NotImplementedError) as error:
         cache.forget(wheel)
         raise Unavailable(f"{wheel.name} is damaged: {error}") from None

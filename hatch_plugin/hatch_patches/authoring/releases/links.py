@@ -14,7 +14,6 @@ from packaging.tags import Tag, sys_tags
 from packaging.utils import parse_sdist_filename, parse_wheel_filename
 from packaging.version import Version
 
-_PATCHED = re.compile(r"[+.]patched\.[0-9a-f]+$")
 _PLATFORM_WORDS = {"linux": "linux", "darwin": "macosx", "win32": "win"}
 
 
@@ -26,6 +25,10 @@ class Unavailable(Exception):
         self.message = message
         self.hint = hint
         self.code = code
+
+
+class Unreachable(Unavailable):
+    """An index did not answer, so what it has is not known."""
 
 
 class Link(NamedTuple):
@@ -69,13 +72,10 @@ class Release(NamedTuple):
             hint += "its folder in PIP_FIND_LINKS"
             message = "it has no wheel, only an sdist, and building one would run its code"
             raise Unavailable(message, hint, code="sdist-only")
+        if len(self.wheels) == 1:  # Listing the tags of this machine is slow.
+            return self.wheels[0]
         # Of equals the first wins, which is the one from the source that was asked first.
         return max(self.wheels, key=lambda link: _preference(link, markers or {}))
-
-
-def upstream_version(version: str) -> str:
-    """`version` without the `patched.<digest>` that `patches wheel` adds."""
-    return _PATCHED.sub("", version)
 
 
 def releases_among(package: str, links: Iterable[Link]) -> list[Release]:

@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from hatch_patches.authoring.releases.links import Link, upstream_version
+from hatch_patches.authoring.releases.links import Link
 from hatch_patches.authoring.releases.pip_settings import Sources
+from hatch_patches.model.versions import published
 
 Origin = Literal["index", "wheel", "git", "path", "url", "unpinned"]
 
@@ -34,7 +35,7 @@ class Pin(NamedTuple):
 
     @property
     def upstream_version(self) -> str:
-        return upstream_version(self.version)
+        return published(self.version)
 
     @property
     def is_patched(self) -> bool:

@@ -21,6 +21,7 @@ from hatch_patches.model.problems import Refusal
 from hatch_patches.syntax.source import MAX_BYTES
 from hatch_patches.targets.archived import Archived
 from hatch_patches.targets.environment import Environment
+from hatch_patches.targets.files import Contents
 from hatch_patches.targets.installed import Installed
 from hatch_patches.targets.interpreter import Interpreter
 from hatch_patches.targets.opening import open_environment
@@ -28,8 +29,19 @@ from hatch_patches.write.journal import Journal
 
 # An archive, so that a search and replace over the folder cannot change the originals too.
 BASELINE = ".patches-edit.zip"
+_COMMITTED = "committed/"
 _COMPILED = re.compile(r"\.(so(\.\d+)*|dylib|pyd|dll|a)$")
 _LITTER = re.compile(r"(^|/)[.#]|~$|\.(orig|rej|bak|sw[op])$")
+
+
+class Amending(NamedTuple):
+    """The patch that a copy was made to amend."""
+
+    id: str
+    file: str
+    digests: list[str]
+    """Of the patch when the copy was made, and after each commit from the copy."""
+    conflicts: list[str]
 
 
 class Scratch(NamedTuple):
@@ -39,6 +51,7 @@ class Scratch(NamedTuple):
     changes: dict[str, bytes | None]
     """The files that differ from the originals; None for a deleted one."""
     ignored: list[str]
+    amending: Amending | None
 
 
 def find_installed(environment: Environment, name: str) -> Installed:
@@ -59,12 +72,17 @@ def find_installed(environment: Environment, name: str) -> Installed:
         raise PatchesError(str(refusal.problem), exit_code=1, code=refusal.problem.code) from None
 
 
-def make_copy(installed: Installed, folder: Path | None) -> Path:
-    """Copies the files as they were before any patch, except compiled and very large ones."""
-    distribution = installed.distribution
+def make_copy(
+    files: Installed | Archived,
+    folder: Path | None,
+    environment: Environment | None,
+    amending: Amending | None = None,
+    changes: Contents | None = None,
+) -> Path:
+    """Copies the original files, except compiled and very large ones, and makes the `changes`."""
     if folder is None:
-        folder = Path(tempfile.mkdtemp(prefix=f"patches-{distribution.name}-"))
-    elif folder.resolve().is_relative_to(distribution.root.resolve()):
+        folder = Path(tempfile.mkdtemp(prefix=f"patches-{files.name}-"))
+    elif environment and any(map(folder.resolve().is_relative_to, environment.folders)):
         raise PatchesError(f"{folder} is inside the environment", "choose a folder elsewhere")
     elif os.path.lexists(folder) and (not folder.is_dir() or any(folder.iterdir())):
         raise PatchesError(f"{folder} exists and is not an empty folder", "choose another --dir")
@@ -72,26 +90,46 @@ def make_copy(installed: Installed, folder: Path | None) -> Path:
 
     left_out = []
     with ZipFile(folder / BASELINE, "w", ZIP_DEFLATED, compresslevel=1) as archive:
-        for path in sorted(installed.original_paths()):
-            data = None if _COMPILED.search(path) else installed.original(path)
+        for path in sorted(files.original_paths()):
+            data = None if _COMPILED.search(path) else files.original(path)
             if data is None or len(data) > MAX_BYTES:
                 left_out.append(path)
             else:
-                (folder / path).parent.mkdir(parents=True, exist_ok=True)
-                (folder / path).write_bytes(data)
+                _put(folder / path, data)
                 archive.writestr(f"files/{path}", data)
+        if isinstance(files, Installed):
+            distribution = files.distribution
+            left_out = [path for path in left_out if distribution.locate(path).exists()]
+            if files.ledger.applied:
+                archive.writestr("ledger", distribution.read(distribution.ledger_path) or b"")
         about = {
-            "package": distribution.name,
-            "version": distribution.version,
-            "python": installed.interpreter.version,
-            "metadata": distribution.metadata_path,
-            "executable": installed.interpreter.executable,
-            "left-out": [path for path in left_out if distribution.locate(path).exists()],
+            "package": files.name,
+            "version": files.version,
+            "python": files.python,
+            "metadata": files.metadata_path,
+            "executable": files.interpreter.executable if files.interpreter else None,
+            "left-out": left_out,
+            "amending": amending,
         }
         archive.writestr("about.json", json.dumps(about))
-        if installed.ledger.applied:
-            archive.writestr("ledger", distribution.read(distribution.ledger_path) or b"")
+    for path, data in (changes or {}).items():
+        _put(folder / path, data)
     return folder
+
+
+def _put(file: Path, data: bytes | None) -> None:
+    if data is None:
+        file.unlink(missing_ok=True)
+    else:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(data)
+
+
+def note_commit(folder: Path, digest: str) -> None:
+    """Lets the copy amend its patch again."""
+    with suppress(OSError), ZipFile(folder / BASELINE, "a") as archive:
+        if f"{_COMMITTED}{digest}" not in archive.namelist():
+            archive.writestr(f"{_COMMITTED}{digest}", b"")
 
 
 def read_copy(folder: Path, interpreter: Interpreter | None) -> Scratch:
@@ -108,6 +146,10 @@ def read_copy(folder: Path, interpreter: Interpreter | None) -> Scratch:
             ledger = archive.read("ledger") if "ledger" in names else None
         package, version = about["package"], about["version"]
         applied = parse_ledger(ledger, BASELINE, package, hint).applied if ledger else {}
+        amending = Amending(*about["amending"]) if about.get("amending") else None
+        if amending:
+            later = (name for name in names if name.startswith(_COMMITTED))
+            amending.digests.extend(name.removeprefix(_COMMITTED) for name in later)
         files = Archived(
             package,
             version,
@@ -129,7 +171,7 @@ def read_copy(folder: Path, interpreter: Interpreter | None) -> Scratch:
         for path in sorted({*before, *after})
         if before.get(path) != after.get(path)
     }
-    return Scratch(files, [entry.patch for entry in applied.values()], changes, ignored)
+    return Scratch(files, [entry.patch for entry in applied.values()], changes, ignored, amending)
 
 
 def _interpreter_at(executable: str | None) -> Interpreter | None:

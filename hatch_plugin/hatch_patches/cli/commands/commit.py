@@ -5,10 +5,15 @@ from pathlib import Path
 
 from hatch_patches.authoring.drafts import save_drafts, try_drafts
 from hatch_patches.authoring.scratch.drafting import real_changes, with_changes
-from hatch_patches.authoring.scratch.folder import read_copy
+from hatch_patches.authoring.scratch.folder import Amending, Scratch, note_commit, read_copy
+from hatch_patches.authoring.update.resolving import amend, find_amended
 from hatch_patches.cli import new_patch, options
 from hatch_patches.cli.output import Outcome
 from hatch_patches.model.errors import PatchesError
+from hatch_patches.model.state import State
+from hatch_patches.patchfiles.resaving import resave
+
+_UNCHANGED = "hint: the environment is unchanged until you run `patches apply`"
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -19,9 +24,10 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> Outcome:
-    files, applied, changed, ignored = read_copy(
-        arguments.folder, options.named_interpreter(arguments)
-    )
+    scratch = read_copy(arguments.folder, options.named_interpreter(arguments))
+    if scratch.amending:
+        return _amend(arguments, scratch, scratch.amending)
+    files, applied, changed, ignored, _ = scratch
     if arguments.patches.resolve().is_relative_to(arguments.folder.resolve()):
         hint = "run this from your project, or pass --patches FOLDER"
         raise PatchesError(f"{arguments.patches} is inside the scratch copy", hint)
@@ -42,16 +48,44 @@ def run(arguments: Namespace) -> Outcome:
             f"it changes the same lines as an applied patch, so {', '.join(collisions)} would "
             f"drift beside the others; make one patch of it and {', '.join(p.id for p in applied)}"
         )
-    if ignored:
-        shown = [*ignored[:5], "..."] if len(ignored) > 5 else ignored
-        warnings.append(f"left out hidden and backup files: {', '.join(shown)}")
+    warnings += _about_litter(ignored)
     note = f"wrote {', '.join(map(str, written))}"
     return Outcome(
         [
             f"{draft.id} changes {', '.join(changes)}",
             note,
-            "hint: the environment is unchanged until you run `patches apply`",
+            _UNCHANGED,
         ],
         warnings=warnings,
         patches=[result._replace(note=note).as_json()],
     )
+
+
+def _amend(arguments: Namespace, scratch: Scratch, amending: Amending) -> Outcome:
+    if arguments.id not in (None, amending.id):
+        hint = "leave --id out; for a new patch, run `patches edit` without --patch"
+        raise PatchesError(f"this copy is for amending {amending.id}", hint)
+    is_named = arguments.patches is not new_patch.DEFAULT_FOLDER
+    patch, neighbours = find_amended(amending, arguments.patches, is_named=is_named)
+    given = {"reason": arguments.reason, "upstream": arguments.upstream}
+    file, result = amend(
+        scratch, amending, patch, {key: text for key, text in given.items() if text}
+    )
+    written = resave([file], neighbours)
+    note_commit(arguments.folder, file.patch.for_release(result.version or "").digest)
+
+    release = f"{result.package} {result.version}"
+    summary = f"{patch.id} changes {', '.join(result.files)} in {release}"
+    if result.state is State.FIXED:
+        summary = f"{patch.id} is retired from {release} on, as the copy is the release itself"
+    note = f"wrote {', '.join(map(str, written))}"
+    return Outcome(
+        [summary, note, _UNCHANGED],
+        warnings=[*result.warning_lines, *_about_litter(scratch.ignored)],
+        patches=[result._replace(note=note).as_json()],
+    )
+
+
+def _about_litter(ignored: list[str]) -> list[str]:
+    shown = [*ignored[:5], "..."] if len(ignored) > 5 else ignored
+    return [f"left out hidden and backup files: {', '.join(shown)}"] if ignored else []

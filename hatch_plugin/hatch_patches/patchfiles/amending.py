@@ -1,0 +1,195 @@
+"""Changes to a patch file that exists, as values. `resaving.py` writes them."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import chain, count
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from packaging.specifiers import SpecifierSet
+from packaging.version import InvalidVersion, Version
+
+from hatch_patches.model.errors import PatchesError
+from hatch_patches.model.keys import BadValue
+from hatch_patches.model.patch import Patch
+from hatch_patches.model.span import BEFORE_KEY, FROM_KEY, Span
+from hatch_patches.model.versions import in_range, is_above, published
+from hatch_patches.patchfiles.definition import BadPatch, read_patch
+from hatch_patches.patchfiles.document import read_document
+
+Table = Mapping[str, Any]
+
+
+class Slot(NamedTuple):
+    """An `[[edit]]` table, and its place in the file on disk."""
+
+    table: Table
+    origin: int
+    """The index of the stored table that it is or, if it is new, that it follows."""
+    is_new: bool = False
+
+
+@dataclass(frozen=True)
+class PatchFile:
+    """A patch file as it is to be. Every change sets `if-newer`, unless the file has the key."""
+
+    stored: Patch
+    path: Path
+    stored_document: Table
+    document: Table
+    """Its `edit` is the stored one; `slots` has the present."""
+    slots: tuple[Slot, ...]
+    new_sources: Mapping[str, bytes]
+
+    @classmethod
+    def of(cls, patch: Patch) -> PatchFile:
+        assert patch.file
+        try:
+            document = read_document(patch.file)
+        except BadValue as bad:
+            raise PatchesError(f"{patch.file}: {bad.message}", bad.hint) from None
+        slots = tuple(Slot(table, index) for index, table in enumerate(document["edit"]))
+        return cls(patch, patch.file, document, document, slots, {})
+
+    @property
+    def wanted_document(self) -> dict[str, Any]:
+        return {**self.document, "edit": [slot.table for slot in self.slots]}
+
+    @property
+    def is_changed(self) -> bool:
+        return bool(self.new_sources) or self.wanted_document != self.stored_document
+
+    @cached_property
+    def patch(self) -> Patch:
+        """The patch, as the loader will read it."""
+        if not self.is_changed:
+            return self.stored
+        sources = sources_of(self.stored) | dict(self.new_sources)
+        try:
+            return read_patch(self.stored.id, self.wanted_document, sources.__getitem__, self.path)
+        except BadPatch as bad:
+            raise PatchesError(
+                f"{self.path} would not be valid: {bad}", "amend it by hand"
+            ) from None
+
+    def widened(self, version: str) -> PatchFile:
+        """With this one release added to `versions`, if they do not admit it."""
+        if in_range(self.patch.gate.versions, version):
+            return self
+        written = _as_list(self.document["versions"])
+        added = str(Version(published(version)))
+        is_bare = all(text[:1].isdigit() for text in written)
+        return self.with_keys({"versions": [*written, added if is_bare else f"=={added}"]})
+
+    def retired(self, version: str, others: Iterable[str] = ()) -> PatchFile:
+        """With `fixed-in` from this release on, up to the next that the gate or `others` name."""
+        start, end = Version(version).public, self._next_named(version, others)
+        added = start if end is None else f">={start},<{end}"
+        if not in_range([f">={start}" if end is None else added], version):
+            added = f"=={start}"  # `<2` leaves out 2rc1.
+        written = _as_list(self.document.get("fixed-in", ()))
+        return self.with_keys({"fixed-in": [*written, added] if written else added})
+
+    def with_edit_keys(self, number: int, keys: Table) -> PatchFile:
+        slots = list(self.slots)
+        slots[number - 1] = slots[number - 1]._replace(table={**slots[number - 1].table, **keys})
+        return replace(self, slots=tuple(slots)).with_keys({})
+
+    def with_edits_replaced(
+        self,
+        numbers: Collection[int],
+        version: str,
+        tables: Sequence[Table],
+        sources: Mapping[str, bytes],
+    ) -> PatchFile:
+        """With `tables` in place of these edits, from this release on.
+
+        Earlier releases keep the old edits, and so do later ones that the gate names.
+        """
+        spans = [edit.span for edit in self.patch.edits]
+        start = Version(version).public if self.covers_earlier(version) else None
+        bounds = [bound for span in spans for bound in span if bound]
+        end = self._next_named(version, bounds)
+        slots = []
+        for number, (slot, span) in enumerate(zip(self.slots, spans, strict=True), 1):
+            if number not in numbers:
+                slots.append(slot)
+                continue
+            if start and (span.start is None or Version(span.start) < Version(start)):
+                slots.append(slot._replace(table=_spanning(slot.table, Span(span.start, start))))
+            if end and span.holds(end):
+                slots.append(Slot(_spanning(slot.table, Span(end, span.end)), slot.origin, True))
+            if number == max(numbers):
+                slots += [
+                    Slot(_spanning(new, Span(start, end)), slot.origin, True) for new in tables
+                ]
+        changed = replace(self, slots=tuple(slots), new_sources={**self.new_sources, **sources})
+        return changed.with_keys({})
+
+    def covers_earlier(self, version: str) -> bool:
+        with suppress(InvalidVersion):
+            return is_above(self.patch.gate.versions, Version(version).public)
+        return False
+
+    def source_stem(
+        self, numbers: Collection[int], version: str, taken: Collection[str] = ()
+    ) -> str:
+        """A name for the sources of the edits that replace these, which no kept file has."""
+        remaining = self.with_edits_replaced(numbers, version, [], {}).slots
+        kept = {str(slot.table.get("source")) for slot in remaining}
+        freed = sources_of(self.stored).keys() - kept
+
+        def is_free(stem: str) -> bool:
+            diff, folder = f"{stem}.diff", f"{stem}.files/"
+            if stem in taken or any(name.startswith((diff, folder)) for name in kept):
+                return False
+            is_ours = any(name.startswith((diff, folder)) for name in freed)
+            return is_ours or not any(os.path.lexists(self.path.parent / n) for n in (diff, folder))
+
+        is_first = not remaining or f"{self.path.stem}.diff" in freed
+        wanted = self.path.stem if is_first else f"{self.path.stem}-{version}"
+        return next(filter(is_free, chain([wanted], (f"{wanted}-{n}" for n in count(2)))))
+
+    def _next_named(self, version: str, others: Iterable[str]) -> str | None:
+        """The lowest version above this one among `others` and those that the gate names."""
+        with suppress(InvalidVersion):
+            named = [*named_versions(self.patch.gate.versions), *map(Version, others)]
+            public = [Version(other.public) for other in named]
+            later = [other for other in public if other > Version(version)]
+            return str(min(later)) if later else None
+        return None
+
+    def with_keys(self, keys: Table) -> PatchFile:
+        return replace(self, document={"if-newer": "fail", **self.document, **keys})
+
+
+def sources_of(patch: Patch) -> dict[str, bytes]:
+    """The content of each file that a `source` key names."""
+    return {
+        edit.values["source"]: edit.attachment
+        for edit in patch.edits
+        if edit.attachment is not None
+    }
+
+
+def named_versions(specifiers: Sequence[str]) -> list[Version]:
+    """The versions that the specifiers both spell out and admit, lowest first."""
+    named = set()
+    for clause in (clause for text in specifiers if text != "*" for clause in SpecifierSet(text)):
+        with suppress(InvalidVersion):
+            named.add(Version(clause.version.removesuffix(".*")))
+    return sorted(version for version in named if in_range(specifiers, str(version)))
+
+
+def _spanning(table: Table, span: Span) -> Table:
+    bounds = {FROM_KEY: span.start, BEFORE_KEY: span.end}
+    return {key: value for key, value in {**table, **bounds}.items() if value is not None}
+
+
+def _as_list(value: str | Sequence[str]) -> list[str]:
+    return [value] if isinstance(value, str) else list(value)

@@ -1,0 +1,271 @@
+import http.server
+import threading
+from functools import partial
+
+import pytest
+
+from support.environments import build_wheel
+
+
+def module(**values):
+    """Nine assignments, of which `size` is the middle one."""
+    names = ["a", "b", "c", "d", "size", "e", "f", "g", "h"]
+    return "".join(f"{name} = {values.get(name, 1)}\n" for name in names)
+
+
+OLD, PATCHED = module(), module(size=2)
+TEXT = {"op": "replace-text", "files": "pkg/a.py", "find": "size = 1", "with": "size = 2"}
+
+
+@pytest.fixture
+def fix(project):
+    project.publish("1", OLD)
+    return project.diff("fix", OLD, PATCHED)
+
+
+def test_widen_grows_the_gate_to_that_release_and_no_further(project, fix):
+    for version in ("2", "3", "4"):
+        project.publish(version, module(h=version))
+    project.install("3")
+    before = project.files()
+    assert project.update("--check", code=1) == {"fix": "widen"}
+    assert project.ran.json["code"] == "update-needed"
+    assert project.files() == before
+
+    assert project.update() == {"fix": "widen"}
+    assert project.ran.json["patches"][0]["file"] == "patches/fix.toml"
+    assert project.update("--check") == {"fix": "none"}
+    assert project.applied("3") == module(size=2, h=3)
+    assert project.applied("1") == PATCHED
+    for version in ("2", "4"):
+        project.install(version)
+        assert project.env.states() == {"fix": "outdated"}
+
+
+@pytest.mark.parametrize("new", [PATCHED, module(size=2, c=7)], ids=["same", "other context"])
+def test_retire(project, fix, new):
+    project.publish("2", new)
+    assert project.update(lock="pkg==2") == {"fix": "retire"}
+    assert "delete patches/fix.toml once" in project.ran.out
+    assert 'fixed-in = "2"' in fix.read_text()
+    assert project.update("--check", lock="pkg==5") == {"fix": "none"}
+    assert project.applied("2") == new
+    assert project.applied("1") == PATCHED
+
+
+def test_merge_keeps_the_old_release_covered_and_its_image_verified(project, fix):
+    project.publish("2", module(c=7))
+    project.publish("3", module(c=7, f=8))
+    project.applied("1")
+    for version in ("2", "3"):
+        assert project.update(lock=f"pkg=={version}") == {"fix": "merge"}
+        assert project.update("--check", lock=f"pkg=={version}") == {"fix": "none"}
+    project.env.patches("verify", "--strict").expect(0)
+    project.env.patches("lint").expect(0)
+    assert project.applied("2") == module(size=2, c=7)
+    assert project.applied("3") == module(size=2, c=7, f=8)
+
+
+def test_a_merge_between_two_covered_releases_and_inside_a_range(project):
+    for version, text in {"1": OLD, "2": module(c=7), "3": OLD}.items():
+        project.publish(version, text)
+    for versions in (["1", "3"], ">=1,<=3"):
+        project.diff("fix", OLD, PATCHED, versions=versions)
+        assert project.update(lock="pkg==2") == {"fix": "merge"}
+        assert [project.applied(v) for v in "123"] == [PATCHED, module(size=2, c=7), PATCHED]
+
+
+@pytest.mark.parametrize(
+    "new", [module(size=3), {"pkg/b.py": OLD}], ids=["same line", "file is gone"]
+)
+def test_a_conflict_leaves_that_patch_alone_and_updates_the_others(project, fix, new):
+    project.publish("2", new)
+    project.env.patch(
+        "other", {"op": "write-file", "path": "pkg/n.py", "content": ""}, versions="1"
+    )
+    before = fix.read_bytes()
+    assert project.update(lock="pkg==2", code=1) == {"fix": "rewrite", "other": "widen"}
+    assert "next: patches edit pkg --patch fix --lock requirements.txt" in project.ran.err
+    assert project.ran.json["code"] == "merge-conflict"
+    assert fix.read_bytes() == before
+    assert project.update("--check", "other", lock="pkg==2") == {"other": "none"}
+
+
+@pytest.mark.parametrize("twin", [OLD, PATCHED], ids=["fits elsewhere", "seems made elsewhere"])
+def test_a_diff_is_not_carried_to_a_lookalike(project, twin):
+    rest = "".join(f"gap{number} = 0\n" for number in range(8)) + twin
+    project.publish("1", OLD + rest)
+    project.diff("fix", OLD + rest, PATCHED + rest)
+    project.publish("2", module(size=3) + rest)
+    project.publish("3", module(c=7) + rest)
+    assert project.update(lock="pkg==2", code=1) == {"fix": "rewrite"}
+    assert project.update(lock="pkg==3") == {"fix": "merge"}
+    assert project.applied("3") == module(size=2, c=7) + rest
+
+
+def test_a_clean_merge_that_loses_a_name_is_a_rewrite(project):
+    head = "import os\n\n\n\n"
+    project.publish("1", head + OLD)
+    project.diff("fix", head + OLD, head + module(size="os.sep"))
+    project.publish("2", module(c=7))
+    assert project.update(lock="pkg==2", code=1) == {"fix": "rewrite"}
+    assert "`os`" in project.ran.err
+
+
+def test_a_diff_without_context_is_merged_not_placed_by_its_line_number(project):
+    project.publish("1", OLD)
+    project.diff("fix", OLD, OLD.replace("e = 1\nf", "e = 1\nx = 1\nf"), context=0)
+    project.publish("2", "top = 1\n" + OLD)
+    assert project.update(lock="pkg==2") == {"fix": "merge"}
+    assert all("e = 1\nx = 1\nf" in project.applied(version) for version in "12")
+
+
+FUNCTION = "def size():\n    return {}\n"
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        {"op": "write-file", "path": "pkg/a.py", "content": FUNCTION.format(2)},
+        {"op": "replace-definition", "files": "pkg/a.py", "name": "size"}
+        | {"code": FUNCTION.format(2)},
+    ],
+    ids=lambda edit: edit["op"],
+)
+def test_an_edit_that_relied_on_the_exact_gate_gets_the_old_releases_digest(project, edit):
+    for version, value in {"1": 1, "2": 9, "3": 1}.items():
+        project.publish(version, FUNCTION.format(value))
+    project.publish("2.1", {})
+    project.env.patch("fix", edit, versions="1")
+    assert project.update(lock="pkg==2", code=1) == {"fix": "rewrite"}
+    assert project.update(lock="pkg==2.1", code=1) == {"fix": "rewrite"}
+    assert project.update(lock="pkg==3") == {"fix": "widen"}
+    assert project.applied("1") == project.applied("3") == FUNCTION.format(2)
+
+
+def test_patches_that_build_on_each_other(project, fix):
+    project.diff("more", PATCHED, module(size=2, f=5))
+    project.publish("2", module(size=3))
+    project.publish("3", module(c=7))
+    project.publish("4", module(c=7, size=2))
+    assert project.update(lock="pkg==2", code=1) == {"fix": "rewrite", "more": "rewrite"}
+    assert "--patch fix" in project.ran.json["patches"][1]["next"]
+    assert project.update("more", lock="pkg==3", code=1) == {"more": "rewrite"}
+    assert project.update(lock="pkg==3") == {"fix": "merge", "more": "widen"}
+    assert project.update(lock="pkg==4") == {"fix": "retire", "more": "widen"}
+    assert project.applied("3") == project.applied("4") == module(c=7, size=2, f=5)
+
+
+def test_a_patch_is_not_retired_on_another_patchs_work_or_on_an_edit_in_place(project, fix):
+    project.env.patch("twin", TEXT, versions="1")
+    project.publish("2", OLD)
+    project.install("2")
+    assert project.update("--check", code=1) == {"fix": "widen", "twin": "widen"}
+    (project.env.site / "pkg/a.py").write_text(PATCHED)
+    assert project.update(code=1) == {"fix": None, "twin": None}
+    assert project.ran.json["code"] == "edited-in-place"
+
+
+def test_if_gone_does_not_turn_changed_context_into_a_fix(project):
+    project.publish("1", OLD)
+    project.diff("fix", OLD, PATCHED, if_gone="skip")
+    project.publish("2", module(c=7))
+    project.publish("3", "other = 1\n")
+    assert project.update(lock="pkg==2\npkg==3") == {"fix": ["merge", "retire"]}
+
+
+def test_checks_run_on_the_patched_code_and_only_with_an_environment(project):
+    check = {"run": "from pkg import a, b\nassert a.size + a.h + b.value == 4"}
+    data = {"op": "write-file", "path": "pkg/b.py", "content": "value = 1\n"}
+    for version, text in {"1": OLD, "2": module(h=9), "3": OLD}.items():
+        project.publish(version, text)
+    project.diff("fix", OLD, PATCHED, data, checks=[check])
+    project.install("2")
+    before = project.files()
+    assert project.update(code=1) == {"fix": "rewrite"}
+    assert project.ran.json["code"] == "check-failed"
+    assert project.files() == before
+
+    project.update("--check", lock="pkg==2", code=1)
+    assert project.ran.json["patches"][0]["checks"] == "not-run"
+    assert "checks were not run" in project.ran.out
+    project.install("3")
+    assert project.update() == {"fix": "widen"}
+    assert project.ran.json["patches"][0]["checks"] == "passed"
+
+
+def test_a_failing_check_stops_a_retirement(project):
+    project.publish("1", OLD)
+    project.publish("2", module(size=2, h=9))
+    project.env.patch(
+        "fix", TEXT, versions="1", checks=[{"run": "from pkg.a import h\nassert h < 9"}]
+    )
+    project.install("2")
+    assert project.update(code=1) == {"fix": "rewrite"}
+
+
+def test_a_result_for_each_version_and_a_cause_for_each_other_pin(project, fix):
+    project.publish("2", PATCHED)
+    project.publish("3", OLD)
+    lock = 'pkg==2; python_version < "3.11"\npkg==3; python_version >= "3.11"\n'
+    assert project.update(lock=lock) == {"fix": ["retire", "widen"]}
+    assert project.applied("3") == PATCHED
+    assert project.update("--check", lock=lock) == {"fix": ["none", "none"]}
+    patched = "./gone/pkg-3+patched.0123456789ab-py3-none-any.whl"
+    assert project.update("--check", lock=patched) == {"fix": "none"}
+    for pin, cause in {
+        "pkg @ git+https://git.example/pkg": "a git repository",
+        "-e ./pkg": "a path",
+        "pkg>=1": "not pinned",
+        "pkg==9": "does not have it",
+        "other==1": "pins none of the patches' packages",
+    }.items():
+        project.update(lock=pin, code=1)
+        assert cause in project.ran.err
+
+
+def test_gates_that_do_not_call_for_the_release(project):
+    project.publish("1", OLD)
+    project.publish("2", OLD)
+    project.env.patch("older", TEXT, versions="3")
+    project.env.patch("quiet", TEXT, versions="1", if_newer="skip")
+    project.env.patch("unmet", TEXT, versions="1", when="numpy>=2")
+    project.env.patch("x-absent", TEXT, package="absent", optional=True)
+    assert set(project.update("--check", lock="pkg==2\nnumpy==1").values()) == {"none"}
+    assert project.update("quiet", lock="pkg==2") == {"quiet": "widen"}
+
+
+def test_patches_for_different_pythons_may_change_the_same_line(project):
+    project.publish("1", OLD)
+    project.publish("2", OLD)
+    project.env.patch("new", TEXT, versions="1", environment="python_version >= '3.12'")
+    other = TEXT | {"with": "size = 3"}
+    project.env.patch("old", other, versions="1", environment="python_version < '3.12'")
+    assert project.update(lock="pkg==2") == {"new": "widen", "old": "widen"}
+
+
+def test_latest_passes_over_pre_releases(project, fix):
+    project.publish("2", OLD)
+    project.publish("3rc1", PATCHED)
+    assert project.update("--latest") == {"fix": "widen"}
+    assert project.ran.json["patches"][0]["version"] == "2"
+
+
+def test_cached_wheels_need_no_index_and_a_dead_index_changes_nothing(project, fix, monkeypatch):
+    for version, text in {"1": OLD, "2": module(c=7), "3": OLD}.items():
+        build_wheel(project.root / "served/pkg", "pkg", version, {"pkg/a.py": text})
+    monkeypatch.delenv("PIP_NO_INDEX")
+    monkeypatch.delenv("PIP_FIND_LINKS")
+    handler = partial(http.server.SimpleHTTPRequestHandler, directory=project.root / "served")
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        monkeypatch.setenv("PIP_INDEX_URL", f"http://me:secret@127.0.0.1:{server.server_port}/")
+        assert project.update("--check", lock="pkg==2", code=1) == {"fix": "merge"}
+        server.shutdown()
+    before = project.files()
+    assert project.update("--check", lock="pkg==2", code=1) == {"fix": "merge"}
+    assert project.update(lock="pkg==2\npkg==3", code=1) == {"fix": ["merge", None]}
+    assert "refused" in project.ran.err
+    assert "secret" not in project.ran.text
+    assert project.update("--latest", code=1) == {"fix": None}
+    assert project.files() == before
