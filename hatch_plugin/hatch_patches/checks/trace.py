@@ -12,8 +12,10 @@ from dataclasses import dataclass, field
 from textwrap import indent
 from typing import Any, NamedTuple
 
+from hatch_patches.checks.postmortem import Answer, Question, Raised, read_raised
 from hatch_patches.checks.process import Finished, run_tracer
 from hatch_patches.model.errors import PatchesError
+from hatch_patches.model.patch import Check
 from hatch_patches.targets.interpreter import Interpreter
 
 _SHOWN_LINES = 24
@@ -95,6 +97,9 @@ class Trace:
     absent: dict[str, Hop] = field(default_factory=dict)
     """For each error about a module that was not found, the last hop that raised it."""
     first_thread: ThreadStart | None = None
+    raised: Sequence[Raised] = ()
+    """From `examine`: the exception that ended it and those that led to it, the earliest first."""
+    answers: dict[Question, Answer] = field(default_factory=dict)
 
     def loads_of(self, module: str) -> list[Load]:
         return [load for load in self.loads if is_within(load.hop.module, module)]
@@ -132,7 +137,21 @@ def trace_code(interpreter: Interpreter, code: str, timeout: float) -> Trace:
     return _run(interpreter, {"code": code}, timeout)
 
 
+def examine(
+    interpreter: Interpreter,
+    check: Check,
+    sources: Mapping[str, bytes],
+    questions: Iterable[Question] = (),
+) -> Trace:
+    """Runs a check's import or code over `sources`. If it raises, the trace has the exceptions
+    as data, and the answers that the failed process gives to `questions`."""
+    asked = [tuple(question) for question in questions]
+    request = {"code": check.code, "module": check.module, "sources": dict(sources)}
+    return _run(interpreter, {**request, "questions": asked}, check.timeout)
+
+
 def _run(interpreter: Interpreter, request: dict[str, Any], timeout: float) -> Trace:
+    request = {"trace": False, "sources": {}, "questions": None, **request}
     try:
         finished = run_tracer(interpreter, marshal.dumps(request, 2), timeout)
     except OSError as error:
@@ -232,6 +251,12 @@ class _Reader:
         self.trace.first_thread = ThreadStart(
             self._loads.get(caller[0]), self._short(file), line, late
         )
+
+    def on_raised(self, chain: list[dict[str, Any]]) -> None:
+        self.trace.raised = [read_raised(fields) for fields in chain]
+
+    def on_answer(self, question: tuple[Any, ...], fields: dict[str, Any]) -> None:
+        self.trace.answers[Question(*question)] = Answer(**fields)
 
     def on_end(self, modules: list[str], error: str, traceback: str) -> None:
         self.ended = True

@@ -24,6 +24,7 @@ OUR_FILE = "<frozen importlib._bootstrap tracer>"
 SIGTERM = 15
 THREAD_STARTERS = ("start_new", "start_new_thread", "start_joinable_thread")
 GRACE_SECONDS = 1
+POSTMORTEM = os.path.join(os.path.dirname(sys.argv[0]), "postmortem.py")
 
 # Taken now, as gevent and the like replace them.
 clock, sleep, write, getpid, leave = time.perf_counter, time.sleep, os.write, os.getpid, os._exit
@@ -191,19 +192,32 @@ def install_hooks(request: "dict[str, Any]") -> None:
     machinery._load_unlocked = traced_load
     machinery._gcd_import = traced_import_module
     source_loader.exec_module = traced_exec
-    if request["sources"]:
-        substitute(request["sources"])
     if request["awaited"]:
         watch_threads(request["awaited"])
 
 
-def traceback_of(error: BaseException) -> str:
+def traceback_of(error: BaseException, request: "dict[str, Any]") -> str:
     try:
+        import linecache
         import traceback
 
+        texts = {path: data.decode(errors="replace") for path, data in request["sources"].items()}
+        for path, text in {**texts, "<check>": request["code"] or ""}.items():
+            linecache.cache[path] = (len(text), None, text.splitlines(True), path)
         return "".join(traceback.format_exception(type(error), error, error.__traceback__))
     except Exception:
         return summary(error)
+
+
+def examine(error: BaseException, request: "dict[str, Any]") -> None:
+    """Has postmortem.py describe a failure and answer questions, if the request has any."""
+    if request["questions"] is not None:
+        script: dict[str, Any] = {"__name__": "postmortem"}
+        with open(POSTMORTEM, "rb") as file:
+            exec(compile(file.read(), POSTMORTEM, "exec"), script)
+        report("raised", script["describe"](error))
+        for question in request["questions"]:
+            report("answer", question, script["answer"](*question))
 
 
 def flush() -> None:
@@ -223,7 +237,7 @@ def wait_for_threads(before: int) -> None:
 
 
 def run_import(request: "dict[str, Any]", faulthandler: "Any") -> None:
-    threads, error, trace = count_threads(), "", ""
+    threads, error, trace, failure = count_threads(), "", "", None
     report("start", [str(name) for name in list(sys.modules) if is_loaded(name)])
     if request["trace"]:
         install_hooks(request)
@@ -231,11 +245,13 @@ def run_import(request: "dict[str, Any]", faulthandler: "Any") -> None:
         builtins.__import__(request["module"])
     except BaseException as raised:
         builtins.__import__, machinery._load_unlocked = real_import, real_load
-        error, trace = summary(raised), traceback_of(raised)
+        error, trace, failure = summary(raised), traceback_of(raised, request), raised
         flush()
     if request["trace"] and not error:
         wait_for_threads(threads)
     report("end", [str(name) for name in list(sys.modules) if is_loaded(name)], error, trace)
+    if failure is not None:
+        examine(failure, request)
 
     # The target's exit handlers may tidy up, but neither they nor its threads may hold us.
     faulthandler.dump_traceback_later(GRACE_SECONDS, exit=True, file=os.open(os.devnull, 1))
@@ -244,16 +260,18 @@ def run_import(request: "dict[str, Any]", faulthandler: "Any") -> None:
     leave(0)
 
 
-def run_code(code: str, variables: "dict[str, Any]") -> None:
+def run_code(request: "dict[str, Any]", variables: "dict[str, Any]") -> None:
     try:
         # PYTHONOPTIMIZE must not take a check's assertions away.
-        exec(compile(code, "<check>", "exec", dont_inherit=True, optimize=0), variables)
+        exec(compile(request["code"], "<check>", "exec", dont_inherit=True, optimize=0), variables)
+    except SystemExit as raised:
+        if raised.code:  # A handler may have turned a failed import into a message.
+            examine(raised, request)
+        raise
     except Exception as raised:
-        import linecache
-
-        linecache.cache["<check>"] = (len(code), None, code.splitlines(True), "<check>")
-        report("end", [], summary(raised), traceback_of(raised))
+        report("end", [], summary(raised), traceback_of(raised, request))
         flush()
+        examine(raised, request)
         leave(1)
 
 
@@ -272,10 +290,12 @@ def main() -> None:
     sys.argv[:] = ["-c"]
     program = sys.modules["__main__"] = type(sys)("__main__")
     vars(program)["__builtins__"] = builtins
+    if request["sources"]:
+        substitute(request["sources"])
     if request["code"] is None:
         run_import(request, faulthandler)
     else:
-        run_code(request["code"], vars(program))
+        run_code(request, vars(program))
 
 
 for function in list(globals().values()):

@@ -1,0 +1,188 @@
+"""Describes an exception, and says what dotted names mean in the process that it has ended.
+
+The tracer runs this only after the failure, so it may import what it likes. The fields of its
+results are those of the classes in checks/postmortem.py.
+"""
+
+from __future__ import annotations
+
+import enum
+import importlib
+import importlib.util
+import inspect
+import re
+import sys
+import traceback
+import warnings
+from contextlib import suppress
+from typing import Any
+
+NAME_IN_MESSAGE = re.compile(r"(?:cannot import name|has no attribute|^name) '(\w+)'")
+CLASS_IN_MESSAGE = re.compile(r"^(?:type object )?'(?:[\w.]+\.)?(\w+)' (?:object )?has no attr")
+HALF_LOADED = re.compile(r"partially initialized module '([\w.]+)'")
+EARLY_SUBMODULE = re.compile(r"cannot access submodule '(\w+)' of module '([\w.]+)'")
+kept_alive: list[object] = []
+
+
+def describe(error: BaseException) -> list[dict[str, Any]]:
+    """The exception and all that led to it, the earliest first."""
+    chain = [error]
+    for link in chain:
+        grouped = link.args[1] if type(link).__name__.endswith("ExceptionGroup") else ()
+        for earlier in (link.__cause__, link.__context__, *grouped):
+            if earlier is not None and not any(earlier is seen for seen in chain):
+                chain.append(earlier)
+    return [describe_one(link) for link in reversed(chain)]
+
+
+def describe_one(error: BaseException) -> dict[str, Any]:
+    frames = list(traceback.walk_tb(error.__traceback__))
+    message = ""
+    with suppress(Exception):
+        message = str(error)
+    half_loaded = HALF_LOADED.search(message)
+    early = EARLY_SUBMODULE.search(message)
+    return {
+        "kinds": [kind.__name__ for kind in type(error).__mro__],
+        "message": message,
+        "frames": [(at.f_code.co_filename, line or 0, at.f_code.co_name) for at, line in frames],
+        "name": early[1] if early else missing_name(error, message, [at for at, _ in frames]),
+        "classes": [f"{c.__module__}.{c.__qualname__}" for c in classes_of(error, message)],
+        "half_loaded": half_loaded[1] if half_loaded else early[2] if early else "",
+    }
+
+
+def missing_name(error: BaseException, message: str, frames: list[Any]) -> str:
+    if isinstance(error, ModuleNotFoundError) and error.name:
+        return str(error.name)
+    if not isinstance(error, (ImportError, AttributeError, NameError)):
+        return ""
+    if match := NAME_IN_MESSAGE.search(message):
+        return match[1]
+    # A `__getattr__` words its error as it likes.
+    for frame in reversed(frames):
+        code = frame.f_code
+        if code.co_name == "__getattr__" and code.co_argcount:
+            return str(frame.f_locals.get(code.co_varnames[code.co_argcount - 1]))
+    if isinstance(error, ImportError):
+        return next(iter(re.findall(r"[`'\"](?:[\w.]+[.:])?(\w+)[`'\"]", message)), "")
+    return str(getattr(error, "name", None) or "")  # It is new in Python 3.10.
+
+
+def classes_of(error: BaseException, message: str) -> tuple[type, ...]:
+    """The class, with its bases, of the object that lacks an attribute."""
+    if not isinstance(error, AttributeError):
+        return ()
+    if (holder := getattr(error, "obj", None)) is not None:
+        return (holder if isinstance(holder, type) else type(holder)).__mro__
+    match = CLASS_IN_MESSAGE.search(message)
+    classes = {id(object): object}
+    pending: list[type] = [object] if match else []
+    while pending:
+        new = [kind for kind in type.__subclasses__(pending.pop()) if id(kind) not in classes]
+        classes.update({id(kind): kind for kind in new})
+        pending += new
+    named = [kind for kind in classes.values() if match and kind.__name__ == match[1]]
+    return tuple(base for kind in named for base in kind.__mro__)
+
+
+def answer(dotted: str, beside: str, only_if_doubtful: bool) -> dict[str, Any]:
+    try:
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always")
+            found = look_up(dotted.split("."), beside, only_if_doubtful)
+        return {"message": "\n".join(str(warning.message) for warning in caught), **found}
+    except BaseException:  # A module on the way fails for a reason of its own.
+        return {}
+
+
+def look_up(parts: list[str], beside: str, only_if_doubtful: bool) -> dict[str, Any]:
+    value: Any = None
+    module: Any = None
+    module_name = ""
+    for index, part in enumerate(parts):
+        name = ".".join(parts[: index + 1])
+        is_in_module = value is module
+        is_bound = index > 0 and is_in_module and part in vars(module)
+        if is_in_module and not is_bound and is_module(name):
+            if (
+                only_if_doubtful
+                and name not in sys.modules
+                and seems_to_have(name, parts[index + 1 :])
+            ):
+                return {}
+            value = importlib.import_module(name)
+        elif index == 0:
+            return {"missing": name}
+        else:
+            try:
+                value = getattr(value, part)
+            except (AttributeError, ImportError) as error:
+                if not is_in_module:
+                    return {}
+                lacking = {"missing": name, "module": module.__name__, "message": str(error)}
+                return {**lacking, "held_by": holders(module, part)}
+        if is_in_module and inspect.ismodule(value):
+            module, module_name = value, name
+    return {**facts(value), "module": module_name, "homonyms": homonyms(module, beside)}
+
+
+def is_module(name: str) -> bool:
+    try:
+        return sys.modules.get(name) is not None or importlib.util.find_spec(name) is not None
+    except (ImportError, AttributeError, ValueError):
+        return False
+
+
+def seems_to_have(module: str, rest: list[str]) -> bool:
+    """Whether a module that is not loaded has the next part of a name, to judge by its text."""
+    spec = importlib.util.find_spec(module)
+    if not rest or not spec or not spec.origin or not spec.origin.endswith(".py"):
+        return True
+    with open(spec.origin, "rb") as file:
+        is_mentioned = re.search(rb"\b%s\b" % rest[0].encode(), file.read()) is not None
+    return is_mentioned and not (spec.submodule_search_locations and rest[1:])
+
+
+def facts(value: Any) -> dict[str, Any]:
+    kept_alive.append(value)
+    if inspect.ismodule(value):
+        kind = "module"
+    else:
+        kind = "class" if inspect.isclass(value) else "function" if callable(value) else "value"
+    found: dict[str, Any] = {"kind": kind, "identity": id(value)}
+    with suppress(Exception):
+        found["attributes"] = [str(name) for name in dir(value)]
+        found["doc"] = str(value.__doc__ or "")
+        found["home"] = str(value.__name__ if kind == "module" else value.__module__)
+    with suppress(Exception):
+        found["parameters"] = [
+            (parameter.name, int(parameter.kind), parameter.default is not parameter.empty)
+            for parameter in inspect.signature(value).parameters.values()
+        ]
+    return found
+
+
+def holders(module: Any, name: str) -> list[str]:
+    """A module's public classes that have the name as an enum member or a static method."""
+    found = {}
+    for class_name, kind in sorted(vars(module).items()):
+        if isinstance(kind, type) and not class_name.startswith("_"):
+            is_member = issubclass(kind, enum.Enum) and name in kind.__members__
+            if is_member or isinstance(vars(kind).get(name), staticmethod):
+                found[id(kind)] = class_name
+    return list(found.values())
+
+
+def homonyms(module: Any, beside: str) -> int:
+    """How many public names mean one function or class here, and another in the module `beside`."""
+    theirs = vars(sys.modules[beside]) if beside in sys.modules else {}
+    return sum(
+        value is not theirs[name] and is_definition(value) and is_definition(theirs[name])
+        for name, value in list(vars(module).items())
+        if name in theirs and not name.startswith("_")
+    )
+
+
+def is_definition(value: object) -> bool:
+    return callable(value) and hasattr(value, "__name__")
