@@ -22,6 +22,7 @@ CLASS_IN_MESSAGE = re.compile(r"^(?:type object )?'(?:[\w.]+\.)?(\w+)' (?:object
 HALF_LOADED = re.compile(r"partially initialized module '([\w.]+)'")
 EARLY_SUBMODULE = re.compile(r"cannot access submodule '(\w+)' of module '([\w.]+)'")
 kept_alive: list[object] = []
+unfinished: set[str] = set()
 
 
 def describe(error: BaseException) -> list[dict[str, Any]]:
@@ -32,7 +33,19 @@ def describe(error: BaseException) -> list[dict[str, Any]]:
         for earlier in (link.__cause__, link.__context__, *grouped):
             if earlier is not None and not any(earlier is seen for seen in chain):
                 chain.append(earlier)
+    for link in chain:
+        restore_modules(link)
     return [describe_one(link) for link in reversed(chain)]
+
+
+def restore_modules(error: BaseException) -> None:
+    """Puts back the packages whose import the error ended, so that their submodules can load."""
+    for frame, _ in traceback.walk_tb(error.__traceback__):
+        name = frame.f_globals.get("__name__", "")
+        if "__path__" in frame.f_globals and name not in sys.modules:
+            sys.modules[name] = type(sys)(name)
+            vars(sys.modules[name]).update(frame.f_globals)
+            unfinished.add(name)
 
 
 def describe_one(error: BaseException) -> dict[str, Any]:
@@ -76,10 +89,11 @@ def classes_of(error: BaseException, message: str) -> tuple[type, ...]:
     if (holder := getattr(error, "obj", None)) is not None:
         return (holder if isinstance(holder, type) else type(holder)).__mro__
     match = CLASS_IN_MESSAGE.search(message)
-    classes = {id(object): object}
+    classes: dict[int, type] = {id(object): object}
     pending: list[type] = [object] if match else []
     while pending:
-        new = [kind for kind in type.__subclasses__(pending.pop()) if id(kind) not in classes]
+        subclasses: list[type] = type.__subclasses__(pending.pop())
+        new = [kind for kind in subclasses if id(kind) not in classes]
         classes.update({id(kind): kind for kind in new})
         pending += new
     named = [kind for kind in classes.values() if match and kind.__name__ == match[1]]
@@ -118,7 +132,7 @@ def look_up(parts: list[str], beside: str, only_if_doubtful: bool) -> dict[str, 
             try:
                 value = getattr(value, part)
             except (AttributeError, ImportError) as error:
-                if not is_in_module:
+                if not is_in_module or (only_if_doubtful and module_name in unfinished):
                     return {}
                 lacking = {"missing": name, "module": module.__name__, "message": str(error)}
                 return {**lacking, "held_by": holders(module, part)}
