@@ -41,7 +41,6 @@ def plain(files):
     [
         ("Not a diff.\n", "no unified diff"),
         (diff(b="b/../../x.py"), "leads out"),
-        (diff(a="/etc/mod.py"), "absolute"),
         (diff(b="/v/site-packages/../x.py"), "leads out"),
         (diff(b='"b/\\056\\056/x.py"'), "leads out"),
         (diff()[:-30], "damaged"),
@@ -123,6 +122,14 @@ def test_hunks_that_upstream_has_are_left_out():
         ("a\\pkg\\sub\\mod.py", "b\\pkg\\sub\\mod.py"),
         ("/v/lib/site-packages/pkg/sub/mod.py.orig", "/v/lib/site-packages/pkg/sub/mod.py"),
         ("../dist-packages/pkg/sub/mod.py", "fixed.py"),
+        ("/etc/mod.py", "b/pkg/sub/mod.py"),
+        ("pkg/sub/mod.py", "../mod_fixed.py"),
+        ("pkg/sub/mod.py", "C:\\Temp\\mod.py"),
+        ("/v/site-packages/pkg/sub/mod.py", "/home/me/pkg/__init__.py"),
+        ("/home/test/repo/pkg/sub/mod.py.orig", "/home/test/repo/pkg/sub/mod.py"),
+        ("pkg/sub/mod.py (original)", "pkg/sub/mod.py (working copy)"),
+        ("pkg/sub/mod.py Mon Jun  1 10:00:00 2026", "pkg/sub/mod.py Mon Jun  1 10:00:01 2026"),
+        ("a//pkg/sub/mod.py ", "b//pkg/sub/mod.py "),
         ("mod.py.orig", "mod.py"),
         ("a/sub/mod.py", "b/sub/mod.py"),
     ],
@@ -144,6 +151,14 @@ def test_files_that_the_wheel_does_not_ship(name, is_new):
     assert 'files = ["pkg"]' in planned.message
     for only in (["pkg"], ["**", f"!{name}"]):
         same_files(apply(text, only=only), FILES | {"pkg/sub/mod.py": EDITED})
+
+
+@pytest.mark.parametrize("name", ["/etc/passwd", "../../evil.py", "/tmp/other/evil.py"])
+def test_a_name_from_another_folder_never_leads_outside(name):
+    for text in (diff(a=name, b=name), diff("", a="/dev/null", b=name)):
+        planned = apply(text)
+        assert [problem.code for problem in planned.problems] == ["not-shipped"]
+        assert planned.files.keys() == FILES.keys()
 
 
 def test_files_never_hides_a_file_that_has_gone():

@@ -1,4 +1,4 @@
-"""apply-diff: a unified diff, with offsets but no fuzz."""
+"""apply-diff: a diff, with offsets but no fuzz."""
 
 from __future__ import annotations
 
@@ -7,11 +7,13 @@ from functools import lru_cache
 
 from hatch_patches.model.errors import closest
 from hatch_patches.model.keys import PATH, Params, optional, required
-from hatch_patches.model.problems import Problem, Refusal
+from hatch_patches.model.problems import Problem, Refusal, warning
 from hatch_patches.model.state import State
-from hatch_patches.ops.apply_diff.hunks import Misfit
+from hatch_patches.ops.apply_diff.headers import WITHOUT_CONTENT
+from hatch_patches.ops.apply_diff.hunks import MOST_MISFITS, Misfit, Place
 from hatch_patches.ops.apply_diff.naming import Names
-from hatch_patches.ops.apply_diff.parsing import Section, parse_diff
+from hatch_patches.ops.apply_diff.parsing import parse_diff
+from hatch_patches.ops.apply_diff.sections import Hunk, Section
 from hatch_patches.ops.apply_diff.series import REMAKE, Series
 from hatch_patches.ops.shared.base import COUNT, FILES, Found, Miss, Op
 from hatch_patches.ops.shared.selection import select
@@ -95,6 +97,10 @@ def _explain(edit: ApplyDiff, path: str, misfit: Misfit, package: Package) -> Mi
         places = ", ".join(map(str, misfit.lines[:10]))
         hint = "make the diff with more context (`-U10`), or from this release"
         return Miss(f"{expected} once, but it fits at lines {places}", hint=hint)
+    if other := misfit.lookalike:
+        where = f"line {other.start + 1}, in {other.verdict.inside or 'code outside any function'}"
+        hint = f"{REMAKE}; if that is the right place, delete the text after the hunk's second @@"
+        return Miss(f"{expected} in `{misfit.hunk.heading}`, but they are at {where}", hint=hint)
     if misfit.hunk.edges:
         expected += f", at the {' and the '.join(misfit.hunk.edges)} of the file"
     text = package.source(path).text if package.read(path) is not None else ""
@@ -116,23 +122,41 @@ def _as_problem(path: str, miss: Miss) -> Problem:
     )
 
 
+def _doubt(edit: ApplyDiff, path: str, hunk: Hunk, place: Place) -> Problem:
+    message = (
+        f"the hunk at {edit.source}:{hunk.number} was made for `{hunk.heading}`, "
+        f"but its lines are in {place.verdict.inside}"
+    )
+    hint = f"if that is the right place, delete the text after the hunk's second @@; else {REMAKE}"
+    return warning("hunk-moved", path, place.start + hunk.leading + 1, message, hint)
+
+
 def _check_supported(
     edit: ApplyDiff, path: str, sections: Sequence[Section], package: Package
 ) -> None:
     for section in sections:
         if section.unsupported:
             hint = "leave it out through `files`; `write-file` can add or replace a binary file"
+            if section.unsupported == WITHOUT_CONTENT:
+                hint = "make the diff again without `-D` (`--irreversible-delete`)"
             raise Refusal(
                 f"a diff cannot patch {section.unsupported}", hint, path, code="unsupported-diff"
             )
         lacks_context = section.old and any(not hunk.side("-") for hunk in section.hunks)
-        if lacks_context and not edit.stored.pinned and package.read(path):
+        if lacks_context and not edit.stored.pinned and not _is_all_of(section, path, package):
             raise Refusal(
                 "a hunk adds lines with no context, so only a line number says where",
                 "make the diff without `-U0`, or pin `versions` to one release",
                 path,
                 code="unsupported-diff",
             )
+
+
+def _is_all_of(section: Section, path: str, package: Package) -> bool:
+    """Whether the file has no lines but those that the section adds."""
+    data = package.read(path) or b""
+    is_as_long = section.starts_empty and len(data.splitlines()) == len(section.hunks[0].lines)
+    return not data or (is_as_long and Series([section], package).has_additions)
 
 
 def _find(edit: ApplyDiff, path: str, package: Package) -> Found:
@@ -162,12 +186,17 @@ def _find(edit: ApplyDiff, path: str, package: Package) -> Found:
             return Found()
         misfits.append(Misfit(hunk, ()))
     if problems or misfits:
-        if not (problems or series.touched or any(misfit.lines for misfit in misfits)):
+        has_places = any(misfit.lines or misfit.lookalike for misfit in misfits)
+        if not (problems or series.touched or has_places):
             return Found()  # No trace of a target, which is for `if-gone` to judge.
-        problems += [_as_problem(path, _explain(edit, path, misfit, package)) for misfit in misfits]
+        misses = [_explain(edit, path, misfit, package) for misfit in misfits[:MOST_MISFITS]]
+        problems += [_as_problem(path, miss) for miss in misses]
         return Found([1], problems=problems)
     change = series.change(path)
-    return Found([1], change=change) if change else Found(fixed=[1])
+    warnings = [_doubt(edit, *doubt) for doubt in series.doubts if doubt[0] == path]
+    if change:
+        return Found([1], change=change, warnings=warnings)
+    return Found(fixed=[1], warnings=warnings)
 
 
 def _miss(edit: ApplyDiff, paths: Sequence[str], package: Package) -> Miss:

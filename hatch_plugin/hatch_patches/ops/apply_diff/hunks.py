@@ -2,11 +2,17 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from hatch_patches.model.change import Splice
-from hatch_patches.ops.apply_diff.parsing import Hunk
+from hatch_patches.ops.apply_diff.headings import Fit, Headings, Verdict
+from hatch_patches.ops.apply_diff.sections import Hunk, with_lf
+
+MOST_MISFITS = 10
+"""How many of a file's misfits are worth a search of the whole file."""
 
 
 class Line(NamedTuple):
@@ -15,95 +21,173 @@ class Line(NamedTuple):
     """Where it starts in the file before the diff; None for a line that the diff adds."""
 
 
+class Place(NamedTuple):
+    """Where one side of a hunk stands in a file."""
+
+    start: int
+    is_applied: bool
+    """Whether that is the new side."""
+    verdict: Verdict
+
+
 class Misfit(NamedTuple):
     hunk: Hunk
     lines: tuple[int, ...]
     """Where it would fit: nowhere, or in several places."""
+    lookalike: Place | None = None
+    """Where its lines stand in another function or class than its own."""
 
 
 class Placed(NamedTuple):
     lines: list[Line]
-    applied: list[Hunk]
-    present: list[Hunk]
-    """The hunks whose result was there already."""
+    places: list[tuple[Hunk, Place]]
     misfits: list[Misfit]
 
 
-def _with_lf(text: str) -> str:
-    return text[:-2] + "\n" if text.endswith("\r\n") else text
+class _Search:
+    """Looks for hunks in a file as it is before any of them."""
 
+    def __init__(self, texts: list[str], is_python: bool) -> None:
+        self._texts = texts
+        self._headings = Headings(texts) if is_python else None
+        self._indexes: dict[str, list[int]] = defaultdict(list)
+        for index, text in enumerate(texts):
+            self._indexes[text].append(index)
+        self._taken: set[int] = set()
+        """What earlier hunks change: `2 * n + 1` for line n, and `2 * n` for the gap above it."""
 
-def _starts(hunk: Hunk, texts: list[str], floor: int) -> list[int]:
-    """Where the lines that a hunk expects stand in the file."""
-    wanted = [_with_lf(text) for text in hunk.side("-")]
-    last = len(texts) - len(wanted)
-    starts = [
-        start
-        for start in range(floor, last + 1)
-        if texts[start] == wanted[0] and texts[start : start + len(wanted)] == wanted
-    ]
-    edges = {"start": 0, "end": last}
-    return [start for start in starts if all(start == edges[edge] for edge in hunk.edges)]
+    def take(self, start: int, end: int) -> None:
+        self._taken.update(range(2 * start, 2 * end + 1))
 
+    def places(self, hunk: Hunk, expected: int, *, anywhere: bool) -> list[Place]:
+        """Where the hunk fits, or has been applied: at the expected line, or anywhere."""
+        old, new = len(hunk.side("-")), len(hunk.side("+"))
+        slack = abs(new - old)
+        window = (
+            range(len(self._texts)) if anywhere else range(expected - slack, expected + slack + 1)
+        )
+        if old:
+            before = self._starts(hunk, window)
+        else:
+            before = [expected] if 0 <= expected <= len(self._texts) else []
+        after = self._starts(hunk.reversed(), window) if new else []
+        if " " not in hunk.signs:  # With no context, the same text elsewhere proves nothing.
+            after = [start for start in after if start == expected]
+        if new > old:  # The longer side can hold the shorter one, and is then what stands there.
+            before = _not_inside(before, after, slack)
+        else:
+            after = _not_inside(after, before, slack)
+        return [
+            Place(start, is_applied, self._judge(hunk, start, expected))
+            for is_applied, starts in ((False, before), (True, after))
+            for start in starts
+            if anywhere or start == expected
+        ]
 
-def _candidates(hunk: Hunk, texts: list[str], floor: int, expected: int) -> dict[int, bool]:
-    """Each start at which a hunk fits, and whether it is still to be applied there."""
-    old, new = len(hunk.side("-")), len(hunk.side("+"))
-    if old:
-        before = _starts(hunk, texts, floor)
-    else:
-        before = [expected] if floor <= expected <= len(texts) else []
-    after = _starts(hunk.reversed(), texts, floor) if new else []
-    if " " not in hunk.signs:  # With no context, the same text elsewhere proves nothing.
-        after = [start for start in after if start == expected]
-    if new > old:  # The longer side can hold the shorter one, and is then what stands there.
-        before = _not_inside(before, after, new - old)
-    else:
-        after = _not_inside(after, before, old - new)
-    return dict.fromkeys(after, False) | dict.fromkeys(before, True)
+    def may_be_elsewhere(self, hunk: Hunk, place: Place) -> bool:
+        """Whether the hunk's heading could speak for some other place than this one."""
+        if self._headings is None or place.verdict.fit in (Fit.OWN, Fit.UNKNOWN):
+            return False
+        return bool(self._headings.homes(hunk.heading))
+
+    def _judge(self, hunk: Hunk, start: int, expected: int) -> Verdict:
+        if self._headings is None:
+            return Verdict(Fit.UNKNOWN)
+        is_at_stated_line = start in (hunk.old_start, expected)
+        return self._headings.judge(hunk, start, is_at_stated_line=is_at_stated_line)
+
+    def _starts(self, hunk: Hunk, window: range) -> list[int]:
+        """Where in the window the lines that a hunk expects start."""
+        wanted = [with_lf(text) for text in hunk.side("-")]
+        rarest = min(range(len(wanted)), key=lambda line: len(self._indexes[wanted[line]]))
+        indexes = self._indexes[wanted[rarest]]
+        low = bisect_left(indexes, max(window.start, 0) + rarest)
+        high = bisect_left(indexes, window.stop + rarest)
+        edges = {"start": 0, "end": len(self._texts) - len(wanted)}
+        required = [edges[edge] for edge in hunk.edges]
+        return [
+            start
+            for start in (index - rarest for index in indexes[low:high])
+            if all(start == edge for edge in required)
+            and self._texts[start] == wanted[0]
+            and self._texts[start : start + len(wanted)] == wanted
+            and self._taken.isdisjoint(range(2 * start + 1, 2 * (start + len(wanted))))
+        ]
 
 
 def _not_inside(shorter: list[int], longer: list[int], slack: int) -> list[int]:
     """The starts of a hunk's shorter side that lie outside its other side, `slack` lines longer."""
-    return [start for start in shorter if not any(0 <= start - outer <= slack for outer in longer)]
+    return [
+        start
+        for start in shorter
+        if bisect_left(longer, start - slack) == bisect_right(longer, start)
+    ]
 
 
-def _rewritten(hunk: Hunk, lines: Sequence[Line], start: int) -> list[Line]:
-    """The hunk's new side, with the line ends of its place. Context lines stay themselves."""
-    result, position = [], start
-    for sign, text in hunk.lines:
-        if sign == "+":
-            near = [*lines[max(position - 2, 0) : position][::-1], *lines[position : position + 1]]
-            model = next((line.text for line in near if line.text.endswith("\n")), text)
-            newline = "\r\n" if model.endswith("\r\n") else "\n"
-            result.append(Line(_with_lf(text).replace("\n", newline)))
-            continue
-        if sign == " ":
-            result.append(lines[position])
-        position += 1
-    return result
+def _choose(hunk: Hunk, search: _Search, expected: int, floor: int) -> Place | Misfit:
+    """The hunk's one place. `floor` is where the last hunk's changes ended."""
+    for place in search.places(hunk, expected, anywhere=False):
+        if not search.may_be_elsewhere(hunk, place):
+            return place
+    found = search.places(hunk, expected, anywhere=True)
+    places = [place for place in found if place.verdict.fit is Fit.OWN]
+    places = places or [place for place in found if place.verdict.fit is not Fit.ELSEWHERE]
+    # A hunk lands above the last one only if its code has moved there.
+    places = [place for place in places if place.start >= floor] or places
+    stated = [place for place in places if place.start == expected]
+    if stated or len(places) == 1:
+        return (stated or places)[0]
+    lookalike = found[0] if found and not places else None
+    return Misfit(hunk, tuple(sorted(place.start + 1 for place in places)), lookalike)
 
 
-def place(hunks: Sequence[Hunk], before: Sequence[Line]) -> Placed:
-    placed = Placed(list(before), [], [], [])
-    texts = [_with_lf(line.text) for line in before]
-    floor = shift = 0
+def place(hunks: Sequence[Hunk], before: Sequence[Line], *, is_python: bool) -> Placed:
+    search = _Search([with_lf(line.text) for line in before], is_python)
+    places: list[tuple[Hunk, Place]] = []
+    misfits: list[Misfit] = []
+    floor = shift = undecided = 0
     for hunk in hunks:
-        fits = _candidates(hunk, texts, floor, hunk.old_start + shift)
-        start = next(iter(fits)) if len(fits) == 1 else hunk.old_start + shift
-        if start not in fits:
-            placed.misfits.append(Misfit(hunk, tuple(sorted(index + 1 for index in fits))))
+        chosen = _choose(hunk, search, hunk.old_start + shift, floor)
+        if isinstance(chosen, Misfit):
+            misfits.append(chosen)
+            undecided += bool(chosen.lines or chosen.lookalike)
+            if undecided == MOST_MISFITS:
+                break
             continue
-        old, new = len(hunk.side("-")), len(hunk.side("+"))
-        (placed.applied if fits[start] else placed.present).append(hunk)
-        if fits[start]:
-            lines = _rewritten(hunk, placed.lines, start)
-            placed.lines[start : start + old] = lines
-            texts[start : start + old] = [_with_lf(line.text) for line in lines]
-        # The next hunk may share context with this one.
-        floor = start + new - (len(hunk.signs) - len(hunk.signs.rstrip(" ")))
-        shift = start + new - hunk.old_start - old
-    return placed
+        places.append((hunk, chosen))
+        end = chosen.start + len(hunk.side("+" if chosen.is_applied else "-"))
+        floor = end - hunk.trailing  # The next hunk may share context with this one.
+        search.take(chosen.start + hunk.leading, floor)
+        shift = end - hunk.old_start - len(hunk.side("-"))
+    return Placed(_rewritten(before, places), places, misfits)
+
+
+def _rewritten(before: Sequence[Line], places: Sequence[tuple[Hunk, Place]]) -> list[Line]:
+    """The file with the hunks applied. Context lines stay themselves."""
+    removed: set[int] = set()
+    added: dict[int, list[Line]] = defaultdict(list)
+    for hunk, (position, is_applied, _) in places:
+        is_literal = hunk.changes_line_ends
+        for sign, text in () if is_applied else hunk.lines:
+            if sign == "+":
+                added[position].append(Line(text if is_literal else _ended(text, before, position)))
+                continue
+            if sign == "-":
+                removed.add(position)
+            position += 1
+    lines: list[Line] = []
+    for index, line in enumerate(before):
+        lines += added.get(index, ())
+        if index not in removed:
+            lines.append(line)
+    return lines + added[len(before)]
+
+
+def _ended(text: str, lines: Sequence[Line], position: int) -> str:
+    """A new line, with the line end that is in use at its place."""
+    near = [*lines[max(position - 2, 0) : position][::-1], *lines[position : position + 1]]
+    model = next((line.text for line in near if line.text.endswith("\n")), text)
+    return with_lf(text).replace("\n", "\r\n" if model.endswith("\r\n") else "\n")
 
 
 def splices_of(lines: Sequence[Line], original: str) -> tuple[Splice, ...]:

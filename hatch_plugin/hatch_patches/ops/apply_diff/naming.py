@@ -5,17 +5,19 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 
-from hatch_patches.ops.apply_diff.parsing import Section
+from hatch_patches.ops.apply_diff.sections import Section
 
 # `tests/pkg/conftest.py` mirrors `pkg/conftest.py`, but is another file.
 _NEVER_SHIPPED = re.compile(r"(^|/)(tests?|testing|docs?|examples?|benchmarks?)/")
-_SIDE = re.compile(r"^[abciow12]/")
+_SIDE = re.compile(r"^[abciow12]?/")
 
 
 def _splits(name: str) -> Iterator[tuple[str, str]]:
     """Each way to cut leading folders off a name, fewest first: those folders, and the rest."""
     for cut in [0, *(slash.end() for slash in re.finditer("/", name))]:
-        if not _NEVER_SHIPPED.search(name[:cut]):
+        # The folders above a checkout, such as /home/test, say nothing about the file.
+        folders = name[name.rfind("/", 0, cut - 1) : cut] if name[0] == "/" else name[:cut]
+        if not cut or not _NEVER_SHIPPED.search(folders):
             yield _SIDE.sub("", name[:cut]), name[cut:]
 
 
@@ -38,7 +40,7 @@ class Names:
     def _common_folder(self, sections: Sequence[Section]) -> str:
         """The package's folder in which the diff was made, as from `mod.py.orig`; else empty."""
         fitting = self._folders
-        edited = [section for section in sections if section.old]
+        edited = [section for section in sections if section.old and not section.starts_empty]
         for section in edited:
             names = [_SIDE.sub("", name) for name in section.paths]
             fitting = {
@@ -76,7 +78,14 @@ class Names:
 
     def resolve(self, section: Section) -> Section:
         """The section, with paths of the package for its names."""
+        if section.old and section.new and not section.moves:
+            path = self.path(max(section.new, section.old, key=self._likelihood))
+            is_new = section.starts_empty and path not in self._owned
+            return section._replace(old=None if is_new else path, new=path)
         old, new = (name and self.path(name) for name in (section.old, section.new))
-        if old and new and not section.moves:
-            old = new = old if old in self._owned and new not in self._owned else new
         return section._replace(old=old, new=new)
+
+    def _likelihood(self, name: str) -> tuple[bool, bool]:
+        """Ranks a file's two names. One may be a scratch copy, even with another file's name."""
+        is_owned = self.path(name) in self._owned
+        return is_owned, is_owned and not name.startswith("/")

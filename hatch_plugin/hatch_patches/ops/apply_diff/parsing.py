@@ -1,81 +1,25 @@
-"""Reads a unified diff, and says what is wrong with one that would be misread."""
+"""Finds the diffs in a file as people keep it, and refuses one that would be misread."""
 
 from __future__ import annotations
 
-import codecs
 import re
+from collections.abc import Iterator
 from functools import lru_cache
-from typing import NamedTuple
 
-from unidiff.errors import UnidiffParseError
-from unidiff.patch import Hunk as ParsedHunk
-from unidiff.patch import PatchedFile, PatchSet
-
-from hatch_patches.model.keys import PATH, BadValue
+from hatch_patches.model.keys import BadValue
+from hatch_patches.ops.apply_diff.formats import REMAKE, Lines, read_hunk
+from hatch_patches.ops.apply_diff.headers import Header
+from hatch_patches.ops.apply_diff.sections import Hunk, Section, split_lines
 from hatch_patches.syntax.encoding import detect
 
-_REMAKE = "make it again with `git diff` or `diff -u`"
-_MAIL = re.compile(r"^From [0-9a-f]{40,64} .*?(?=^diff --git |\Z)", re.MULTILINE | re.DOTALL)
-_HEADER = re.compile(r"--- .*\n\+\+\+ |-- ?\n")
-_INSTALLED = re.compile(r".*[/\\](site|dist)-packages[/\\]")
-_EPOCH = re.compile(r"1970-01-01 |1969-12-31 |\w+ (Jan +1 .* 1970|Dec 31 .* 1969)")
+__all__ = ["Hunk", "Section", "parse_diff"]
 
-
-class Hunk(NamedTuple):
-    old_start: int
-    """The index, from 0, of its first line in the file before the diff."""
-    new_start: int
-    lines: tuple[tuple[str, str], ...]
-    """Each line's sign (space, `-` or `+`) and its text, line end included."""
-    number: int
-    """Its line in the diff."""
-
-    def side(self, sign: str) -> list[str]:
-        """The lines before the hunk, for `-`, or after it, for `+`."""
-        return [text for mark, text in self.lines if mark in (" ", sign)]
-
-    @property
-    def signs(self) -> str:
-        return "".join(mark for mark, _ in self.lines)
-
-    @property
-    def edges(self) -> list[str]:
-        """The ends of the file that it is tied to, as it adds lines there with no context."""
-        changes, result = self.signs.split(" "), self.side("+")
-        at_start = self.old_start == 0 and set(changes[0]) == {"+"}
-        at_end = set(changes[-1]) == {"+"} or bool(result and not result[-1].endswith("\n"))
-        return [edge for edge, is_tied in (("start", at_start), ("end", at_end)) if is_tied]
-
-    def reversed(self) -> Hunk:
-        lines = tuple(({"+": "-", "-": "+"}.get(mark, mark), text) for mark, text in self.lines)
-        return Hunk(self.new_start, self.old_start, lines, self.number)
-
-
-class Section(NamedTuple):
-    """What a diff does to one file. A series of commits can hold several for a file."""
-
-    old: str | None
-    """None for a new file."""
-    new: str | None
-    """None for a deleted file."""
-    hunks: tuple[Hunk, ...]
-    moves: str = ""
-    """`rename` or `copy`. Otherwise two names are two spellings of one file."""
-    unsupported: str = ""
-    """What the file is, if it is not text."""
-
-    @property
-    def paths(self) -> list[str]:
-        return [path for path in (self.old, self.new) if path]
-
-    def reversed(self) -> Section:
-        hunks = tuple(hunk.reversed() for hunk in self.hunks)
-        return Section(self.new, self.old, hunks, self.moves)
-
-
-def split_lines(text: str) -> list[str]:
-    """Lines with their ends. To a diff, only LF ends a line."""
-    return re.findall(r"[^\n]*\n|[^\n]+", text)
+_COMMIT = re.compile(r"^(?=(?:From|commit) [0-9a-f]{40}|Subject: |# HG changeset)", re.MULTILINE)
+_GIT_DIFF = re.compile(r"^diff --git ", re.MULTILINE)
+_SEPARATOR = re.compile(r"^---\r?$", re.MULTILINE)
+_PLAIN_DIFF = re.compile(r"^--- .*\n\+\+\+ .*\n@@ -", re.MULTILINE)
+_FIRST_HUNK = re.compile(r"^([ \t]*)(?:@@ -\d|\*{15}.*\n\1\*\*\* \d|diff --git )", re.MULTILINE)
+_SAVE = "save the attachment from a mail program, or decode the mail with `git mailinfo`"
 
 
 @lru_cache(maxsize=64)
@@ -85,91 +29,123 @@ def parse_diff(data: bytes) -> tuple[Section, ...]:
         text = detect(data).decode(data)
     except UnicodeError:
         raise BadValue("`source` is not valid UTF-16 text", "save it as UTF-8") from None
-    if re.search(r"^(@@ -|diff --git ).*\r$", text, re.MULTILINE):
-        text = text.replace("\r\n", "\n")  # The diff itself was saved with CRLF.
-    # A commit message may quote anything, and GNU diff translates its one remark.
-    text = _MAIL.sub(lambda mail: "\n" * mail.group().count("\n"), text.removesuffix("\n") + "\n")
-    text = re.sub(r"(?m)^\\ .*", r"\\ No newline at end of file", text)
-    if re.search(r"^(diff --(cc|combined) |@@@ -)", text, re.MULTILINE):
+    commits = [_without_message(commit) for commit in _COMMIT.split(_dedented(text))]
+    _check_readable(text, "".join(commits))
+    sections = tuple(_in_order(Lines(split_lines("".join(commits)))))
+    if not sections:
+        raise _no_diff(text)
+    return sections
+
+
+def _dedented(text: str) -> str:
+    """The text without the margin that all its diffs have, as when it is copied from a page."""
+    margin = min(_FIRST_HUNK.findall(text), key=len, default="")
+    return re.sub(f"(?m)^{margin}", "", text) if margin else text
+
+
+def _without_message(commit: str) -> str:
+    """A commit with blank lines for its message, which may quote anything."""
+    diff = _GIT_DIFF.search(commit)
+    if not diff or not _COMMIT.match(commit):
+        return commit
+    end = max((rule.end() for rule in _SEPARATOR.finditer(commit, 0, diff.start())), default=0)
+    if not _PLAIN_DIFF.search(commit, end, diff.start()):
+        end = diff.start()
+    first, newline, message = commit[:end].partition("\n")
+    return first + newline + "\n" * message.count("\n") + commit[end:]
+
+
+def _check_readable(text: str, diffs: str) -> None:
+    """Raises BadValue for a file of which a part would be lost or garbled."""
+    if re.search(r"^(diff --(cc|combined) |@@@ -)", diffs, re.MULTILINE):
         raise BadValue("`source` is the combined diff of a merge", "diff against one parent")
-    if alone := re.search(r"^Only in .*: (.*\.py)$", text, re.MULTILINE):
+    if alone := re.search(r"^Only in .*: (.*\.py)\r?$", diffs, re.MULTILINE):
         raise BadValue(
             f"`source` names {alone[1]}, but does not hold it",
             "make the diff with `diff -ruN`, or delete its `Only in` line",
         )
-    lines = split_lines(text)
-    try:
-        files = PatchSet(lines)
-    except UnidiffParseError as error:
-        hint = f"{_REMAKE}: each @@ line must count its hunk's lines"
-        raise BadValue(f"`source` is a damaged diff: {str(error).strip()}", hint) from None
-    sections = tuple(filter(None, (_section(file, lines) for file in files)))
-    if not sections:
-        hint = f"{_REMAKE}, without colour; file modes cannot be patched"
-        raise BadValue("`source` holds no unified diff that changes a file", hint)
-    return sections
+    # The header often outlives the encoding, so look for its traces too.
+    first = _FIRST_HUNK.search(diffs)
+    escapes = re.compile(r"=3D|=09|=20\r?$|=[C-F][0-9A-F]=[89AB]|^.{72,75}=\r?$", re.MULTILINE)
+    is_escaped = (
+        first and escapes.search(diffs, first.start()) and " = " not in diffs[first.end() :]
+    )
+    if is_escaped and _is_encoded(text, "quoted-printable"):
+        raise BadValue("`source` is a mail whose text or attachment is quoted-printable", _SAVE)
 
 
-def _section(file: PatchedFile, lines: list[str]) -> Section | None:
-    hunks = tuple(_hunk(hunk, lines) for hunk in file)
-    old, new = _name(file.source_file), _name(file.target_file)
-    # `diff -N` shows an absent file as an empty one from 1970.
-    if _EPOCH.match(file.source_timestamp or "") and file.is_added_file:
-        old = None
-    elif _EPOCH.match(file.target_timestamp or "") and file.is_removed_file:
-        new = None
-    moves = re.search(r"^(rename|copy) from ", str(file.patch_info), re.MULTILINE)
-    has_zero_byte = any("\0" in text for hunk in hunks for _, text in hunk.lines)
-    kinds = {
-        "a binary file": file.is_binary_file or has_zero_byte,
-        "a symbolic link": file.is_symlink,
-        "a submodule": file.is_submodule,
+def _is_encoded(text: str, encoding: str) -> bool:
+    return bool(re.search(f"(?im)^Content-Transfer-Encoding: *{encoding}", text))
+
+
+def _no_diff(text: str) -> BadValue:
+    """The error for a file with no change in it, which says what the file is instead."""
+    if _is_encoded(text, "base64"):
+        return BadValue("`source` is a mail whose text or attachment is in base64", _SAVE)
+    causes = {
+        r"^#ifn?def \w+\r?$": "it is a merged file with #ifdef lines, as `diff -D` writes",
+        r"\x1b\[[\d;]*m": "it has colour codes",
+        r"(?i)\A\s*<(!doctype|html)": "it is a web page",
+        r"\Aversion https://git-lfs": "it is a Git LFS pointer",
+        r"\A\d+(,\d+)?[acd]\r?$": "it is an ed script, as `diff -e` writes",
+        r"^old mode ": "file modes cannot be patched",
+        r"^@@ -\d": "its hunks change nothing",
+        r"^@@\s": "its @@ lines have no line numbers",
+        r"\A\s*\Z": "it is empty",
     }
-    unsupported = next((kind for kind, holds in kinds.items() if holds), "")
-    if not (old or new):
-        raise BadValue(f"`source` names no file at line {file.diff_line_no}", _REMAKE)
-    if old and new and not (hunks or moves or unsupported):
-        header = str(file.patch_info)
-        if "\nold mode " in header:
-            return None
-        raise BadValue(f"`source` has no hunk for {new}", f"it may be cut off: {_REMAKE}")
-    return Section(old, new, hunks, moves[1] if moves else "", unsupported)
+    found = [cause for sign, cause in causes.items() if re.search(sign, text, re.MULTILINE)]
+    message = ": ".join(["`source` holds no unified diff that changes a file", *found[:1]])
+    return BadValue(message, REMAKE)
 
 
-def _name(written: str) -> str | None:
-    name = re.sub(r" +\d{4}-\d\d-\d\d \d\d:.*", "", written)  # Pasting turns the tab into spaces.
-    if name in ("/dev/null", ""):
-        return None
-    try:
-        if name.startswith('"'):
-            escaped = name.strip('"').encode("utf-8", "surrogateescape")
-            name = codecs.decode(escaped, "unicode_escape").encode("latin-1").decode()
-        return PATH.clean(_INSTALLED.sub("", name))
-    except (BadValue, UnicodeError) as bad:
-        raise BadValue(
-            f"`source` names a file that cannot be patched: {bad}",
-            "write the paths in its --- and +++ lines from the site-packages folder, without `..`",
-        ) from None
+def _in_order(lines: Lines) -> Iterator[Section]:
+    """The sections, in an order in which each works on the result of those before it."""
+    while lines.peek():
+        # Git copies a file as it was before the commit, whatever else the commit does to it.
+        commit: list[Section] = []
+        written: set[str | None] = set()
+        for section in _commit(lines):
+            if section.new and section.new in written:  # Two diffs, joined with `cat`.
+                yield from _copies_first(commit)
+                commit, written = [], set()
+            commit.append(section)
+            written.add(section.new)
+        yield from _copies_first(commit)
 
 
-def _hunk(hunk: ParsedHunk, diff: list[str]) -> Hunk:
-    lines: list[tuple[str, str]] = []
-    for line in hunk:
-        if line.line_type == "\\" and lines:
-            lines[-1] = lines[-1][0], lines[-1][1].removesuffix("\n")
-        elif line.line_type in (" ", "-", "+"):
-            lines.append((line.line_type, line.value))
-    numbers = [line.diff_line_no for line in hunk if line.diff_line_no] or [1]
-    # The parser stops where the @@ line says, and would take any further lines for prose.
-    rest = "".join(diff[numbers[-1] : numbers[-1] + 8]).lstrip("\n")
-    if re.match(r"( .*\n)*[-+]", rest) and not _HEADER.match(rest):
-        raise BadValue(
-            f"`source` has more lines at line {numbers[-1] + 1} than the @@ line above counts",
-            _REMAKE,
-        )
-    if all(mark == " " for mark, _ in lines):
-        raise BadValue(f"`source` has a hunk that changes nothing at line {numbers[0]}", _REMAKE)
-    # A side with no lines is numbered by the line before it.
-    old_start = hunk.source_start - 1 if hunk.source_length else hunk.source_start
-    new_start = hunk.target_start - 1 if hunk.target_length else hunk.target_start
-    return Hunk(old_start, new_start, tuple(lines), numbers[0] - 1)
+def _copies_first(commit: list[Section]) -> list[Section]:
+    made = {section.new for section in commit if section.old is None or section.moves}
+    return sorted(commit, key=lambda section: section.moves != "copy" or section.old in made)
+
+
+def _commit(lines: Lines) -> Iterator[Section]:
+    """The sections from here to the start of the next commit."""
+    start = lines.number
+    while lines.peek() and (lines.number == start or not _COMMIT.match(lines.peek())):
+        header = Header()
+        hunks = _hunks(lines)
+        while not hunks:
+            header.read(last := lines.take())
+            line = lines.peek()
+            if not line or _COMMIT.match(line) or header.is_ended_by(line):
+                break
+            hunks = _hunks(lines)
+        if section := header.section([hunk for hunk in hunks if hunk.side("-") != hunk.side("+")]):
+            yield section
+        elif not hunks and not lines.peek() and header.promises_hunks and _is_field(last):
+            message = f"`source` has no hunk for the file whose header ends at line {lines.number}"
+            raise BadValue(message, f"it may be cut off: {REMAKE}")
+
+
+def _is_field(line: str) -> bool:
+    return line.startswith(("diff ", "index ", "--- ", "+++ "))
+
+
+def _hunks(lines: Lines) -> list[Hunk]:
+    """The hunks that start at the next line."""
+    hunks = []
+    while hunk := read_hunk(lines):
+        hunks.append(hunk)
+        while lines.peek().startswith((" ", "\n", "\r\n")):  # More context than was counted.
+            lines.take()
+    return hunks

@@ -9,8 +9,10 @@ from itertools import accumulate
 from hatch_patches.model.change import Change
 from hatch_patches.model.problems import Problem
 from hatch_patches.model.state import State
-from hatch_patches.ops.apply_diff.hunks import Line, Misfit, place, splices_of
-from hatch_patches.ops.apply_diff.parsing import Hunk, Section, split_lines
+from hatch_patches.ops.apply_diff.blocks import PYTHON_FILES
+from hatch_patches.ops.apply_diff.headings import Fit
+from hatch_patches.ops.apply_diff.hunks import Line, Misfit, Place, place, splices_of
+from hatch_patches.ops.apply_diff.sections import Hunk, Section, split_lines
 from hatch_patches.syntax.encoding import Encoding
 from hatch_patches.syntax.package import Package
 
@@ -33,6 +35,8 @@ class Series:
         self.absent_removals: dict[str, Hunk | None] = {}
         """The files in which something that the diff removes is absent."""
         self.misfits: list[tuple[str, Misfit]] = []
+        self.doubts: list[tuple[str, Hunk, Place]] = []
+        """The hunks that are placed in another function or class than their headings name."""
         self.problems: list[Problem] = []
         for section in sections:
             self._play(section)
@@ -55,7 +59,9 @@ class Series:
 
     def _play(self, section: Section) -> None:
         old, new = section.old, section.new
-        if old and new:
+        if new and old == new and section.starts_empty and self._is_whole(new, section.hunks):
+            self._create(new, section.hunks)
+        elif old and new:
             if old != new:
                 self._move(old, new, section.moves)
             self._edit(new, section.hunks)
@@ -63,6 +69,10 @@ class Series:
             self._delete(old, section.hunks)
         elif new:
             self._create(new, section.hunks)
+
+    def _is_whole(self, path: str, hunks: Sequence[Hunk]) -> bool:
+        """Whether what the hunks add is, or will be, all of the file."""
+        return self._read(path) is None or self._holds(path, hunks, "+")
 
     def _move(self, old: str, new: str, how: str) -> None:
         lines = self._read(old)
@@ -86,13 +96,16 @@ class Series:
             )
             self._drift(path, message, hint)
             return
-        placed = place([self._recoded(hunk, path) for hunk in hunks], lines)
+        recoded = [self._recoded(hunk, path) for hunk in hunks]
+        placed = place(recoded, lines, is_python=path.endswith(PYTHON_FILES))
         self._files[path] = placed.lines
         self.misfits += [(path, misfit) for misfit in placed.misfits]
-        if placed.applied:
-            self.touched.add(path)
-        for hunk in placed.present:
-            if "+" in hunk.signs:
+        for hunk, found in placed.places:
+            if found.verdict.fit is Fit.DOUBTFUL:
+                self.doubts.append((path, hunk, found))
+            if not found.is_applied:
+                self.touched.add(path)
+            elif "+" in hunk.signs:
                 self.has_additions = True
             else:
                 self.absent_removals[path] = hunk
@@ -113,7 +126,8 @@ class Series:
             self._drift(path, "the diff deletes this file, but its content has changed")
 
     def _create(self, path: str, hunks: Sequence[Hunk]) -> None:
-        if self._read(path) is None:
+        lines = self._read(path)
+        if lines is None or (hunks and not lines):
             self._files[path] = [Line(text) for hunk in hunks for text in hunk.side("+")]
             self._origin.pop(path, None)
             self.touched.add(path)
