@@ -30,8 +30,8 @@ def find_unrecorded(installed: Installed, patch: Patch, *, wanted: bool) -> Unre
     selected = []
     for edit in patch.edits:
         with suppress(Refusal):
-            selected += [(edit, path) for path in files_of(edit, workspace)]
-    paths = sorted({path for _, path in selected})
+            selected.append((edit, files_of(edit, workspace)))
+    paths = sorted({path for _, files in selected for path in files})
     digests = {path: digests_in(workspace.read(path) or b"", patch.id) for path in paths}
     marked = tuple(path for path in paths if digests[path])
     if not marked:
@@ -56,10 +56,13 @@ def find_unrecorded(installed: Installed, patch: Patch, *, wanted: bool) -> Unre
             problems.append(lost(State.MODIFIED, path, "the file differs from its hash in RECORD"))
         elif path in old_bytecode:
             problems.append(lost(State.STALE, path, "its bytecode would run other code"))
-    for edit, path in selected:
-        with suppress(Refusal):
-            if not digests[path] and ops.get(edit.op).find(edit, path, workspace).targets:
-                problems.append(lost(State.STALE, path, "the patch is in other files but not here"))
+    for edit, files in selected:
+        with ops.get(edit.op).finder(edit, workspace) as find:
+            for path in files:
+                with suppress(Refusal):
+                    if not digests[path] and find(path).targets:
+                        what = "the patch is in other files but not here"
+                        problems.append(lost(State.STALE, path, what))
     note = "known from its markers alone, as the ledger is lost"
     if not all(map(distribution.record.algorithm, marked)):
         note += "; with no hash in RECORD either, only a check can notice a later change"

@@ -12,7 +12,7 @@ from hatch_patches.model.change import Change
 from hatch_patches.model.patch import Edit, Patch
 from hatch_patches.model.problems import Problem, Refusal
 from hatch_patches.model.state import State
-from hatch_patches.ops.shared.base import Confirm, Found
+from hatch_patches.ops.shared.base import Confirm, Finder, Found
 from hatch_patches.plan.drift import miscount, no_files
 from hatch_patches.plan.markers import marker_of
 from hatch_patches.plan.names import NameCheck
@@ -106,7 +106,9 @@ def _plan_edit(
     if not paths:
         return _Step(problems=[no_files(edit, workspace)])
 
-    by_path = {path: _find(edit, path, workspace) for path in paths}
+    op = ops.get(edit.op)
+    with op.finder(edit, workspace) as find:
+        by_path = {path: _find(find, path, workspace) for path in paths}
     with_targets = [found for found in by_path.values() if found.targets]
     problems = [problem for found in by_path.values() for problem in found.problems]
     is_gone = not problems and not with_targets
@@ -114,16 +116,17 @@ def _plan_edit(
     if not any(found.problems and not found.targets for found in by_path.values()):
         problems = [*miscount(edit, by_path, workspace), *problems]
     if problems:
-        is_gone = is_gone and all(workspace.read(path) is not None for path in paths)
+        is_gone = is_gone and (op.deletes or all(workspace.read(p) is not None for p in paths))
         return _Step(problems=problems, is_gone=is_gone)
 
     changes = [found.change for found in with_targets if found.change]
     try:
-        op = ops.get(edit.op)
         for found in with_targets:
             if change := found.change:
                 old = workspace.source(change.path) if change.splices else None
                 workspace.make(change, marker, by_syntax=op.python_only)
+                if op.deletes:
+                    continue
                 names.note(
                     change, old, workspace, label, found.must_bind, users_are_known=op.knows_users
                 )
@@ -134,9 +137,9 @@ def _plan_edit(
     return _Step(changes, confirms=confirms, is_gone=is_gone, warnings=warnings)
 
 
-def _find(edit: Edit, path: str, workspace: Workspace) -> Found:
+def _find(find: Finder, path: str, workspace: Workspace) -> Found:
     try:
-        return ops.get(edit.op).find(edit, path, workspace)
+        return find(path)
     except Refusal as refusal:
         hint = _newer_syntax_hint(refusal, workspace) or refusal.problem.hint
         return Found(problems=[replace(refusal.problem, hint=hint)])

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
 
 from hatch_patches.model.change import Change
@@ -60,6 +61,17 @@ class Miss(NamedTuple):
     hint: str = ""
 
 
+Finder = Callable[[str], Found]
+"""Returns what one edit finds in the file at a path. May raise Refusal."""
+
+
+class Session(Generic[P]):
+    """Stands for an op's `find` if the files of one edit share something, such as a process."""
+
+    def __init__(self, start: Callable[[P, Package], AbstractContextManager[Finder]]) -> None:
+        self.start = start
+
+
 class Op(Generic[P]):
     """One kind of edit. Its methods take a stored `Edit`, and hand it on as the op's `params`.
 
@@ -68,13 +80,14 @@ class Op(Generic[P]):
 
     `remnant` is asked before places count as fixed. It finds the old code in another spelling.
     `knows_users` says that `find` itself looks for the other files that need a name it takes away.
+    `deletes` says that its targets are whole files: an absent one is gone, in `if-gone`'s sense.
     """
 
     def __init__(
         self,
         summary: str,
         params: type[P],
-        find: Callable[[P, str, Package], Found],
+        find: Callable[[P, str, Package], Found] | Session[P],
         miss: Callable[[P, Sequence[str], Package], Miss],
         validate: Callable[[P], None] | None = None,
         lint: Callable[[P], None] | None = None,
@@ -83,6 +96,7 @@ class Op(Generic[P]):
         paths: Callable[[P, Package], Sequence[str]] | None = None,
         remnant: Callable[[P, Sequence[str], Package], Candidate | None] | None = None,
         knows_users: bool = False,
+        deletes: bool = False,
     ) -> None:
         self.summary = summary
         self.keys = params.keys()
@@ -95,6 +109,7 @@ class Op(Generic[P]):
         self._paths = paths
         self._remnant = remnant
         self.knows_users = knows_users
+        self.deletes = deletes
 
     def validate(self, edit: Edit) -> None:
         """Raises BadValue for keys that do not go together."""
@@ -115,9 +130,12 @@ class Op(Generic[P]):
         # RECORD also lists what has been deleted to make an image smaller.
         return [path for path in suitable if package.read(path) is not None]
 
-    def find(self, edit: Edit, path: str, package: Package) -> Found:
-        """What the edit finds in one of its files. May raise Refusal."""
-        return self._find(self._params(edit), path, package)
+    def finder(self, edit: Edit, package: Package) -> AbstractContextManager[Finder]:
+        """The edit's `Finder`, for a `with` block around all of its files."""
+        find, params = self._find, self._params(edit)
+        if isinstance(find, Session):
+            return find.start(params, package)
+        return nullcontext(lambda path: find(params, path, package))
 
     def remnant(self, edit: Edit, paths: Sequence[str], package: Package) -> Candidate | None:
         """Code that still needs the edit, although `find` does not match it."""
