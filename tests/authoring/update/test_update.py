@@ -112,6 +112,21 @@ def test_a_clean_merge_that_loses_a_name_is_a_rewrite(project):
     assert "`os`" in project.ran.err
 
 
+@pytest.mark.parametrize(
+    ("added", "upstream", "action"),
+    [
+        ("timeout = 600\n", "timeout = 600\n", "rewrite"),
+        ("def wait():\n    return 1\n", "def wait(n):\n    return n\n", "rewrite"),
+        ("timeout = 600\n", "def wait():\n    timeout = 600\n", "widen"),
+    ],
+)
+def test_code_that_upstream_has_added_elsewhere_is_not_repeated(project, added, upstream, action):
+    project.publish("1", OLD)
+    project.diff("fix", OLD, OLD.replace("size", f"{added}size"))
+    project.publish("2", OLD + upstream)
+    assert project.update("--check", lock="pkg==2", code=1) == {"fix": action}
+
+
 def test_a_diff_without_context_is_merged_not_placed_by_its_line_number(project):
     project.publish("1", OLD)
     project.diff("fix", OLD, OLD.replace("e = 1\nf", "e = 1\nx = 1\nf"), context=0)

@@ -232,16 +232,20 @@ class Carrier:
         return self._vetted(Carried(Action.MERGE, merged, final, f"{note} is clean"))
 
     def _vetted(self, carried: Carried) -> Carried:
-        """A rewrite, if the patch's code loses a name that it had in the old release.
+        """A rewrite, if the patch would repeat upstream's code, or has lost a name that it had.
 
-        `apply` only warns, as someone wrote that code for that release. Here nobody has looked.
+        `apply` only warns of names, as someone wrote the code for that release. Here nobody has.
         """
-        lost = _lost_names(carried.tried)
+        tried, old = carried.tried, self._old_files
+        lost = _lost_names(tried)
         with suppress(Unavailable):
             if lost and self._base and len(lost) <= len(_lost_names(self._base.tried)):
-                return carried
+                lost = []
         problems = [replace(warning, state=State.REFUSED) for warning in lost]
-        return self._rewrite(carried.tried, problems) if lost else carried
+        if old:
+            patch, new = tried.result.definition, self._trials.files
+            problems += diff_risks.repeats(patch, old, new, tried.after, tried.result.files)
+        return self._rewrite(tried, problems) if problems else carried
 
     def _fits(self, edits: Sequence[Edit]) -> bool:
         return self._made(self._trials, self.beneath, edits) is not None
