@@ -15,7 +15,7 @@ from collections import Counter
 from pathlib import Path
 from zipfile import ZipFile
 
-sys.path[:0] = [str(Path(__file__).parents[1])]
+sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from history_cases import download
 from history_judge import faults_of_carrying, faults_of_retiring

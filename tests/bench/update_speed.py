@@ -53,7 +53,7 @@ def scene(root, packages, ops):
 
 
 def seconds(tool, env, *arguments):
-    """The CPU time of a command and its children, which other work on the machine disturbs least."""
+    """The CPU time of a command and its children, which other work disturbs least."""
     variables = {"PIP_NO_INDEX": 1, "PIP_FIND_LINKS": env.root / "wheels"}
     variables |= {"XDG_CACHE_HOME": env.root / "cache", "HATCH_PATCHES_PYTHON": env.python}
     before = resource.getrusage(resource.RUSAGE_CHILDREN)

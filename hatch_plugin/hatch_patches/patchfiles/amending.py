@@ -88,10 +88,12 @@ class PatchFile:
 
     def retired(self, version: str, others: Iterable[str] = ()) -> PatchFile:
         """With `fixed-in` from this release on, up to the next that the gate or `others` name."""
-        start, end = Version(version).public, self._next_named(version, others)
-        added = start if end is None else f">={start},<{end}"
-        if not in_range([f">={start}" if end is None else added], version):
-            added = f"=={start}"  # `<2` leaves out 2rc1.
+        added = f"==={version}"
+        with suppress(InvalidVersion):
+            added = start = Version(version).public
+            if end := self._next_named(version, others):
+                stretch = f">={start},<{end}"  # `<2` leaves out 2rc1.
+                added = stretch if in_range([stretch], version) else f"=={start}"
         written = _as_list(self.document.get("fixed-in", ()))
         return self.with_keys({"fixed-in": [*written, added] if written else added})
 

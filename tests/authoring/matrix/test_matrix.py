@@ -141,3 +141,13 @@ def test_without_pip_it_uses_the_one_that_python_carries(wheels, monkeypatch):
     assert pip_settings._pip() != [sys.executable, "-m", "pip"]
     [release], _ = Index().listing("pkg")
     assert Index().download(release.best_wheel()).is_file()
+
+
+def test_it_names_why_pip_would_not_fetch_a_release(env, wheels):
+    build_wheel(wheels, "pkg", "1", OLD, requires=["torch (>=1.9.*)"])
+    (wheels / "pkg-2.tar.gz").touch()
+    env.patch("fix", EDIT)
+    invalid, sdist = env.patches("matrix", "--json").expect(0).json["patches"]
+    assert invalid["state"] == "pending"
+    assert "invalid metadata: `torch (>=1.9.*)`" in invalid["message"]
+    assert "only an sdist" in sdist["message"]

@@ -4,7 +4,8 @@ from functools import partial
 
 import pytest
 
-from support.environments import build_wheel
+from support.environments import UV, build_wheel, run
+from support.pythons import CACHE
 
 
 def module(**values):
@@ -284,3 +285,18 @@ def test_cached_wheels_need_no_index_and_a_dead_index_changes_nothing(project, f
     assert "secret" not in project.ran.text
     assert project.update("--latest", code=1) == {"fix": None}
     assert project.files() == before
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("lock", ["uv.lock", "pylock.toml", "requirements.txt"])
+def test_a_real_release_in_the_lock_files_that_uv_writes(env, lock):
+    project = '[project]\nname = "app"\nversion = "1"\nrequires-python = ">=3.9"\n'
+    (env.root / "pyproject.toml").write_text(project + 'dependencies = ["six==1.17.0"]\n')
+    run(UV, *(["lock"] if lock == "uv.lock" else ["export", "-o", lock]), cwd=env.root).expect(0)
+    edit = {"op": "replace-text", "files": "six.py", "find": "Benjamin Peterson <", "with": "B. <"}
+    env.patch("author", edit, package="six", versions="1.16.0")
+    ran = env.patches("update", "--lock", lock, env={"XDG_CACHE_HOME": CACHE}).expect(0)
+    assert ran.out.startswith("widen    author (six 1.17.0)")
+    env.install("six==1.17.0")
+    env.patches("apply").expect(0)
+    assert env.run("import six; print(six.__author__)").out.startswith("B. <")

@@ -170,7 +170,7 @@ def _conclude(
     matrix: Matrix, patches: Sequence[Patch], versions: Sequence[str], listed: set[str]
 ) -> None:
     for patch in patches:
-        rows = [row for row in matrix.rows if row.patch is patch]
+        rows = [row for row in matrix.rows if row.patch.id == patch.id]
         missed = sum(row.state == UNAVAILABLE for row in rows)
         if wrong := [f"{r.release.package} {r.release.version}" for r in rows if not r.ok]:
             more = f" and {len(wrong) - 3} more" if len(wrong) > 3 else ""

@@ -41,7 +41,7 @@ class Link(NamedTuple):
 
     @property
     def filename(self) -> str:
-        return unquote(urlsplit(self.url).path.rpartition("/")[2])
+        return unquote(urlsplit(self.url).path).rpartition("/")[2]
 
     @property
     def local_path(self) -> Path | None:

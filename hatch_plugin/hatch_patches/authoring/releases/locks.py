@@ -103,6 +103,9 @@ def _pylock(file: Path, document: Table) -> Lock:
             pin = pin._replace(version=_version(package, pin.version))
         else:
             pin = _released(package, package.get("index"), file)
+            places = (wheel.get("url") or str(file.parent / wheel["path"]) for wheel in wheels)
+            if not pin.sources.indexes:
+                pin = pin._replace(sources=Sources(find_links=tuple(places)))
         hashes = frozenset(filter(None, (entry.get("hashes", {}).get("sha256") for entry in files)))
         pins.append(pin._replace(marker=package.get("marker", ""), hashes=hashes))
     pythons = tuple(filter(None, [document.get("requires-python")]))

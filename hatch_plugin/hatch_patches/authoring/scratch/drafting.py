@@ -59,6 +59,15 @@ def with_changes(blank: Draft, changes: Contents, others: list[Patch]) -> tuple[
     return usual, collisions
 
 
+def with_diff(blank: Draft, changes: Contents) -> Draft:
+    """The draft with one diff of these changes, which the caller is to prove."""
+    draft = _with_edits(blank, changes, {}, context=3)
+    # A new top-level module is taken for a changelog, unless `files` names it.
+    if any("/" not in path and blank.files.original(path) is None for path in changes):
+        return draft._replace(edits=[{**draft.edits[0], "files": list(changes)}])
+    return draft
+
+
 def _with_edits(blank: Draft, diffed: Contents, copied: Contents, context: int) -> Draft:
     original = blank.files.original
     sources: dict[str, bytes] = {}

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from hatch_patches.authoring.drafts import Draft
 from hatch_patches.authoring.releases.links import Unavailable, Unreachable
-from hatch_patches.authoring.scratch.drafting import with_changes
+from hatch_patches.authoring.scratch.drafting import with_diff
 from hatch_patches.authoring.update import diff_risks
 from hatch_patches.authoring.update.merging import Labels, merge
 from hatch_patches.authoring.update.shelf import Base, Shelf
@@ -209,17 +209,19 @@ class Carrier:
             stems.append(widened.source_stem([edit.number], version, stems))
             drafts[edit.number] = Draft(self._trials.as_files(new), stems[-1], "A merge.", [])
             if changes:
+                drafts[edit.number] = with_diff(drafts[edit.number], changes)
                 try:
-                    drafts[edit.number], _ = with_changes(drafts[edit.number], changes, [])
+                    done += drafts[edit.number].patch().edits
                 except PatchesError as error:
-                    why = f"the merge is clean, but {error.message.splitlines()[0]}"
-                    return self._rewrite(tried, [_conflict(None, why)])
-                done += drafts[edit.number].patch().edits
+                    return self._rewrite(tried, [_conflict(None, error.message)])
+                made = self._made(self._trials, self.beneath, done)
+                if made and any(made.read(path) != data for path, data in changes.items()):
+                    return self._rewrite(tried, [_conflict(None, "no diff gives the merged file")])
 
         note = f"a three-way merge from {base.version}"
         if not done or self._is_upstream(done):
             fixed = tried.result._replace(state=State.FIXED, problems=(), ok=True, files=())
-            evidence = Tried(fixed, self._trials.workspace(self.beneath), base.tried.paths)
+            evidence = tried._replace(result=fixed, paths=base.tried.paths)
             return self._retired(evidence, f"upstream already has the result, as {note} shows")
         merged = widened
         for number, draft in sorted(drafts.items(), reverse=True):

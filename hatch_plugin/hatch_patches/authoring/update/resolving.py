@@ -64,9 +64,11 @@ def merged_in(patch: Patch, patches: Sequence[Patch], subject: Subject, shelf: S
     if not (tried.result.ok and covers(patch, version)):
         try:
             base = shelf.base(patch._replace(skip_if_gone=False), subject, stack.earlier)
-        except Unavailable:
+        except Unavailable as error:
             if not tried.result.ok:
-                raise
+                message = f"there is nothing to merge {patch.id} from: {error.message}"
+                hint = error.hint or "put the wheel that it was made for in PIP_FIND_LINKS"
+                raise PatchesError(message, hint, exit_code=1, code=error.code) from None
             base = None
         if base and (other_id := stuck_beneath(base, stack.stuck)):
             hint = f"carry that first: patches edit {subject.pin.name} --patch {other_id}"

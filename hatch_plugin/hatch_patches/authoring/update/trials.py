@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from hatch_patches.engine.trial import try_patches
-from hatch_patches.model.patch import Patch
+from hatch_patches.engine.trial import Trial, try_patches
+from hatch_patches.model.ledger import Applied
+from hatch_patches.model.patch import Edit, Patch
 from hatch_patches.model.report import Result
 from hatch_patches.model.state import State
 from hatch_patches.plan.originals import Originals
@@ -21,6 +22,8 @@ class Tried(NamedTuple):
     """The files with the patch made, if it is pending; without markers."""
     paths: tuple[str, ...]
     """The files that it changes or, if it is fixed, those that show it."""
+    applied: Mapping[str, Applied]
+    """The changes so far, which spare a further patch the planning of those before it."""
 
 
 class Trials:
@@ -34,19 +37,18 @@ class Trials:
         tried = {}
         beneath: list[Patch] = []
         for patch in sorted(patches, key=lambda patch: patch.id):
-            result, attempt = trial.results[patch.id], trial.stack.attempts[patch.id]
-            tried[patch.id] = Tried(result, attempt.workspace, attempt.files or attempt.searched)
+            tried[patch.id], state = _tried(trial, patch), trial.stack.attempts[patch.id].state
             # A file that does not compile is blamed on every patch in it, also on earlier ones.
-            if result.state is attempt.state:
+            if tried[patch.id].result.state is state:
                 self._known[self._key([*beneath, patch])] = tried[patch.id]
-            if attempt.state is State.PENDING:
+            if state is State.PENDING:
                 beneath.append(patch)
         return tried
 
     def on_top(self, beneath: Sequence[Patch], patch: Patch) -> Tried:
-        stack = [*beneath, patch]
-        if (key := self._key(stack)) not in self._known:
-            self._known[key] = self.together(stack)[patch.id]
+        if (key := self._key([*beneath, patch])) not in self._known:
+            applied = self.on_top(beneath[:-1], beneath[-1]).applied if beneath else {}
+            self._known[key] = _tried(try_patches(self.files, [patch], applied), patch)
         return self._known[key]
 
     def workspace(self, stack: Sequence[Patch]) -> Workspace:
@@ -60,8 +62,23 @@ class Trials:
         return replace(self.files, paths=set(workspace.paths()), read=workspace.read)
 
     def _key(self, stack: Sequence[Patch]) -> object:
-        chosen = [patch.for_release(self.files.version) for patch in stack]
         return tuple(
-            (patch.id, patch.digest, patch.skip_if_gone, *(edit.pinned for edit in patch.edits))
-            for patch in chosen
+            (
+                patch.id,
+                patch.skip_if_gone,
+                *map(_identity, patch.for_release(self.files.version).edits),
+            )
+            for patch in stack
         )
+
+
+def _identity(edit: Edit) -> object:
+    """All that planning goes by. `Patch.digest` would hash every source again."""
+    return edit.op, repr(edit.values), edit.attachment, edit.pinned
+
+
+def _tried(trial: Trial, patch: Patch) -> Tried:
+    attempt = trial.stack.attempts[patch.id]
+    applied = {key: entry for key, entry in trial.stack.applied.items() if key <= patch.id}
+    paths = attempt.files or attempt.searched
+    return Tried(trial.results[patch.id], attempt.workspace, paths, applied)
