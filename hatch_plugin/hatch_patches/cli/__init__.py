@@ -31,6 +31,7 @@ COMMANDS = {
     "why": "Show every route by which importing one module loads another.",
     "matrix": "Try patches against the published releases of their packages.",
     "update": "Carry the patches to new releases, and retire those that upstream has.",
+    "add": "Make a patch from an upstream diff, or from what was edited in place.",
     "edit": "Make a scratch copy of an installed package.",
     "commit": "Save the changes in a scratch copy as a patch.",
 }

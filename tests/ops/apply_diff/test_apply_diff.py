@@ -161,6 +161,11 @@ def test_a_name_from_another_folder_never_leads_outside(name):
         assert planned.files.keys() == FILES.keys()
 
 
+def test_a_diff_made_inside_the_package_adds_its_files_there():
+    text = diff(a="mod.py.orig", b="mod.py") + diff("", a="/dev/null", b="tests/new.py")
+    assert apply(text).text("pkg/sub/tests/new.py") == EDITED
+
+
 def test_files_never_hides_a_file_that_has_gone():
     text = diff() + diff(a="a/pkg/gone.py", b="b/pkg/gone.py")
     assert "pkg/gone.py" in apply(text, only="pkg").message

@@ -4,12 +4,27 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from hatch_patches.ops.apply_diff.sections import Section
 
 # `tests/pkg/conftest.py` mirrors `pkg/conftest.py`, but is another file.
 _NEVER_SHIPPED = re.compile(r"(^|/)(tests?|testing|docs?|examples?|benchmarks?)/")
+_ABOUT_THE_PROJECT = re.compile(
+    r"^((tests?|docs?|examples?|benchmarks?|\.github)/|README|CHANGE|NEWS|HISTORY"
+    r"|(setup\.(py|cfg)|pyproject\.toml)$)"
+)
+_SOURCE_FOLDERS = ("", "src/", "lib/", "python/")
 _SIDE = re.compile(r"^[abciow12]?/")
+
+
+class _Inside(NamedTuple):
+    source: str
+    """A folder of the diff; empty for its top."""
+    folder: str
+    """The package's folder that it stands for."""
+    is_whole: bool
+    """Whether every file that the diff edits is in there, so that its new files will be too."""
 
 
 def _splits(name: str) -> Iterator[tuple[str, str]]:
@@ -32,27 +47,48 @@ class Names:
         known = [split for name in names if (split := self._existing(name))]
         self._prefixes = {prefix for prefix, _ in known}
         """What the repository has in front of the files that are certainly the package's."""
-        self._inside = "" if known else self._common_folder(sections)
+        self._inside = None if known else self._common_folder(sections)
 
     def _existing(self, name: str) -> tuple[str, str] | None:
         return next((split for split in _splits(name) if split[1] in self._owned), None)
 
-    def _common_folder(self, sections: Sequence[Section]) -> str:
-        """The package's folder in which the diff was made, as from `mod.py.orig`; else empty."""
-        fitting = self._folders
-        edited = [section for section in sections if section.old and not section.starts_empty]
-        for section in edited:
-            names = [_SIDE.sub("", name) for name in section.paths]
-            fitting = {
-                folder
-                for folder in fitting
-                if any(f"{folder}/{name}" in self._owned for name in names)
-            }
-        return f"{next(iter(fitting))}/" if edited and len(fitting) == 1 else ""
+    def _common_folder(self, sections: Sequence[Section]) -> _Inside | None:
+        """The one folder of the package that a folder of the diff can stand for.
+
+        The diff may have been made inside the package, as from `mod.py.orig`, or the repository
+        may keep the package's modules in `src/` itself.
+        """
+        edited = [
+            [_SIDE.sub("", name) for name in section.paths]
+            for section in sections
+            if section.old and not section.starts_empty
+        ]
+        for source in _SOURCE_FOLDERS:
+            inside = [names for names in edited if any(name.startswith(source) for name in names)]
+            fitting, is_whole = self._folders, not source
+            for names in inside:
+                rests = [name.removeprefix(source) for name in names]
+                holders = {
+                    folder
+                    for folder in fitting
+                    if any(f"{folder}/{rest}" in self._owned for rest in rests)
+                }
+                if holders or not _ABOUT_THE_PROJECT.search(rests[-1]):
+                    fitting = holders
+                else:
+                    is_whole = False
+            if len(fitting) == 1 and fitting is not self._folders:
+                return _Inside(source, f"{next(iter(fitting))}/", is_whole)
+        return None
 
     def _path(self, name: str) -> str | None:
         if self._inside:
-            return self._inside + _SIDE.sub("", name)
+            (source, folder, is_whole), bare = self._inside, _SIDE.sub("", name)
+            path = folder + bare.removeprefix(source)
+            if is_whole:
+                return path
+            is_about_the_project = _ABOUT_THE_PROJECT.search(bare) and path not in self._owned
+            return path if bare.startswith(source) and not is_about_the_project else None
         shipped = [
             rest
             for prefix, rest in _splits(name)

@@ -1,0 +1,112 @@
+import os
+import sys
+from pathlib import Path
+
+import pytest
+
+from support.environments import build_wheel, run, write_files
+from support.planning import without_markers
+
+BODY = "".join(f"v{number} = {number}\n" for number in range(20))
+FILES = {"pkg/__init__.py": "", "pkg/core.py": BODY, "pkg/gone.py": "g = 1\n", "pkg/a.png": b"\0"}
+FIVE = {"op": "replace-text", "files": "pkg/core.py", "find": "v5 = 5", "with": "v5 = 50"}
+
+
+@pytest.fixture
+def env(env, monkeypatch):
+    wheels = build_wheel(env.root / "wheels", "pkg", "1.0", FILES).parent
+    for name in ("PIP_FIND_LINKS", "UV_FIND_LINKS"):
+        monkeypatch.setenv(name, str(wheels))
+    monkeypatch.setenv("PIP_NO_INDEX", "1")
+    monkeypatch.setenv("UV_OFFLINE", "1")
+    monkeypatch.setenv("XDG_CACHE_HOME", str(env.root / "cache"))
+    monkeypatch.setenv("UV_CACHE_DIR", str(env.root / "cache/uv"))
+    return env
+
+
+def add(env):
+    return env.patches("add", "pkg", "--reason", "Off sed.", "--id", "sed", "--json")
+
+
+def sed(env, old, new, path="pkg/core.py"):
+    file = env.site / path
+    file.write_text(file.read_text().replace(old, new))
+
+
+def captured(env):
+    lines = (env.root / "patches/sed.diff").read_text().splitlines()
+    return [line for line in lines if line[0] in "-+" and line[:3] not in ("---", "+++")]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("installer", ["pip", "uv"])
+def test_the_printed_commands_lead_to_an_applied_patch(env, installer):
+    env.pip("install", "pkg") if installer == "pip" else env.install("pkg")
+    env.patch("five", FIVE)
+    env.patches("apply").expect(0)
+    sed(env, "v15 = 15", "v15 = 0")
+    sed(env, "Name: pkg\n", "Name: pkg\nSummary: Ours\n", "pkg-1.0.dist-info/METADATA")
+    (env.site / "pkg/gone.py").unlink()
+    write_files(env.site, {"pkg/sub/new.py": "n = 1\n", "pkg/a.png": b"\0\1"})
+
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    for command in add(env).expect(0).json["next"]:
+        command = command.replace("pip --python", "python -m pip --python")
+        variables = {"PATH": path, "HATCH_PATCHES_PYTHON": env.python}
+        run("sh", "-c", command, cwd=env.root, env=variables).expect(0)
+    assert env.patches("verify", "--json").expect(0).states == {"five": "applied", "sed": "applied"}
+    core = without_markers((env.site / "pkg/core.py").read_text())
+    assert core == BODY.replace("v5 = 5", "v5 = 50").replace("v15 = 15", "v15 = 0")
+    assert (env.site / "pkg/a.png").read_bytes() == b"\0\1"
+    assert not (env.site / "pkg/gone.py").exists()
+    env.run("import pkg.sub.new").expect(0)
+
+
+@pytest.mark.parametrize("is_before", [False, True])
+def test_our_own_patches_are_no_edits(env, is_before):
+    env.add("pkg", "1.0", FILES)
+    env.patch("five", FIVE, {"op": "write-file", "path": "pkg/ours.py", "content": "o = 1\n"})
+    if is_before:
+        sed(env, "v15 = 15", "v15 = 0")
+    env.patches("apply").expect(0)
+    if not is_before:
+        assert add(env).expect(1).json["code"] == "no-change"
+        sed(env, "v15 = 15", "v15 = 0")
+    before = env.snapshot()
+    add(env).expect(0)
+    assert captured(env) == ["-v15 = 15", "+v15 = 0"]
+    assert env.snapshot() == before
+
+
+def test_an_edit_of_a_patched_line_belongs_in_that_patch(env):
+    env.add("pkg", "1.0", FILES)
+    env.patch("five", FIVE)
+    env.patches("apply").expect(0)
+    sed(env, "v5 = 50", "v5 = 51")
+    assert "`patches edit pkg --patch five`" in add(env).expect(1).text
+
+
+def test_what_is_no_edit_is_left_out(env):
+    env.add("pkg", "1.0", FILES)
+    env.add("plugin", "1.0", {"pkg/plugin.py": "p = 1\n"})
+    write_files(env.site, {"pkg/core.py.bak": BODY, "pkg/__pycache__/core.pyc": b"\0"})
+    (env.site / "pkg/a.png").unlink()
+    sed(env, "v15 = 15", "v15 = 0")
+    ran = add(env).expect(0)
+    assert ran.json["patches"][0]["files"] == ["pkg/core.py"]
+    assert [entry["path"] for entry in ran.json["left_out"]] == ["pkg/a.png", "pkg/core.py.bak"]
+
+
+def test_another_build_is_not_an_edit(env):
+    env.add("pkg", "1.0", FILES | {"pkg/gone.py": "g = 'built here'\n"})
+    sed(env, "py3-none-any", "py3-none-linux_x86_64", "pkg-1.0.dist-info/WHEEL")
+    sed(env, "v15 = 15", "v15 = 0")
+    assert add(env).expect(0).json["left_out"] == [{"path": "pkg/gone.py", "why": "another build"}]
+    sed(env, "built", "edited", "pkg/gone.py")
+    assert "does not have its original" in add(env).expect(1).text
+
+
+def test_a_release_that_is_not_published(env):
+    env.add("pkg", "2.0", FILES)
+    assert add(env).expect(1).json["code"] == "unavailable"
+    assert not (env.root / "patches").exists()
