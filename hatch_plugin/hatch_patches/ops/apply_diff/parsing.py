@@ -57,6 +57,8 @@ def _without_message(commit: str) -> str:
 
 def _check_readable(text: str, diffs: str) -> None:
     """Raises BadValue for a file of which a part would be lost or garbled."""
+    if "\r@@ -" in text and "\n@@ -" not in text:
+        raise BadValue("`source` has CR alone for its line ends", "save it with LF or CRLF")
     if re.search(r"^(diff --(cc|combined) |@@@ -)", diffs, re.MULTILINE):
         raise BadValue("`source` is the combined diff of a merge", "diff against one parent")
     if alone := re.search(r"^Only in .*: (.*\.py)\r?$", diffs, re.MULTILINE):
