@@ -11,6 +11,7 @@ namespaces       Where are variables read by name, as through `globals()`?
 dynamic_names    Which names may a module have that no statement plainly binds?
 submodules       Which of a distribution's modules does an import load?
 references       Which other files use a module's names?
+optional_imports Which `try` only imports something, with a fallback?
 library          Where is a module's source, and which modules are sure to be loaded?
 objects          Which object is an expression, across files, and which module holds it?
 side_effects     What does importing a module change in others?

@@ -57,7 +57,20 @@ def _is_expected(variables: Variables, read: Place) -> bool:
         (is_probe and bool(caught))
         or any(kind and _EXPECTS_IT.search(ast.unparse(kind)) for kind in caught)
         or any(_ASKS_IF_BOUND.search(test) for test, _ in _tests(variables, read.node))
+        or _is_loaded_on_demand(variables.scopes, read)
     )
+
+
+def _is_loaded_on_demand(scopes: Scopes, read: Place) -> bool:
+    """Whether `if "x" not in globals(): load()` comes first, where `load` declares the name."""
+    declaring = {scope.name for _, scope in scopes.global_statements.get(name_of(read), ())}
+    for statement in (read.scope.function or scopes.module).nodes if declaring else ():
+        match statement:
+            case ast.If(
+                test=ast.Compare(ops=[ast.NotIn()]), body=[ast.Expr(ast.Call(ast.Name(loader)))]
+            ) if loader in declaring and scopes.precedes(statement, read.node):
+                return True
+    return False
 
 
 def _tests(variables: Variables, node: ast.AST) -> set[tuple[str, bool]]:

@@ -28,7 +28,7 @@ COMMANDS = {
     "lint": "Validate patch files.",
     "schema": "Print the JSON Schema of a patch file.",
     "scan": "Find imports that will fail or race, without running any code.",
-    "why": "Show every route by which importing one module loads another.",
+    "why": "Show what makes an import slow, or every route by which it loads a module.",
     "matrix": "Try patches against the published releases of their packages.",
     "update": "Carry the patches to new releases, and retire those that upstream has.",
     "add": "Make a patch from an upstream diff, or from what was edited in place.",

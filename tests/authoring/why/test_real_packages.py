@@ -1,4 +1,4 @@
-"""Deferrals on real packages that would pass their checks and break what the packages do."""
+"""Deferrals on real packages, which must still do what they did."""
 
 import pytest
 
@@ -36,3 +36,19 @@ def test_a_fastapi_route_that_would_answer_422_gets_a_warning(env):
     said = env.patches("apply").expect(0).text
     assert "pkg/app.py:4: `app.post` may evaluate the annotations of `add`" in said
     assert env.run(post).out == "422\n"
+
+
+def test_monty_stops_loading_its_optional_pandas(env):
+    env.uv("install", "--compile-bytecode", "monty==2023.11.3", "pandas==2.2.3")
+    found = env.patches("why", "monty.json", "--write", "patches", "--json").expect(0).json
+    assert "pandas" in [part["module"] for part in found["parts"] if part["edits"]]
+    assert not env.patches("apply", "--json").expect(0).json["warnings"]
+    use = """
+        import json, sys
+        from monty.json import MontyDecoder, MontyEncoder
+        assert "pandas" not in sys.modules
+        import pandas
+        frame = pandas.DataFrame({"a": [1, 2]})
+        assert list(json.loads(json.dumps(frame, cls=MontyEncoder), cls=MontyDecoder).a) == [1, 2]
+    """
+    env.run(use).expect(0)

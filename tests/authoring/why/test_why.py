@@ -216,3 +216,14 @@ def test_write_does_not_move_an_import_into_a_thread(env):
     start = "import threading\ndef start(): threading.Thread(target=f).start()"
     env.add("pkg", "1.0", {"pkg.py": USES_HEAVY + start})
     assert "in a thread" in env.patches("why", "pkg", "heavy", "--write", "patches").expect(1).err
+
+
+def test_only_the_swallowed_failures_that_bear_on_the_question_are_shown(env):
+    tries = "try: {}\nexcept ImportError: pass\n".format
+    lib = {"lib/__init__.py": "from . import a\nLATE = 1", "lib/a.py": tries("from . import LATE")}
+    env.add("lib", "1.0", lib)
+    own = {"pkg/__init__.py": "import lib, heavy, pkg.a", "pkg/a.py": tries("from . import absent")}
+    env.add("pkg", "1.0", own)
+    assert "warning" not in env.patches("why", "pkg", "heavy").expect(0).out
+    assert "warning" not in env.patches("why", "pkg", "lib").expect(0).out
+    assert "cycle: lib -> lib.a -> lib" in env.patches("why", "lib", "heavy").expect(0).out

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import NamedTuple
 
+from hatch_patches.authoring.why.costs import Cost
 from hatch_patches.authoring.why.failures import Failure, failures_of
 from hatch_patches.authoring.why.routes import Route, Routes
 from hatch_patches.checks.trace import Hop, Trace, is_within, trace_import
@@ -14,11 +14,6 @@ from hatch_patches.targets.environment import Environment
 from hatch_patches.targets.imports import locate
 
 ROUTE_LIMIT = 30
-
-
-class Cost(NamedTuple):
-    seconds: float
-    modules: int
 
 
 @dataclass(frozen=True)
@@ -53,26 +48,31 @@ class Explanation:
         return Cost(seconds, len(inside))
 
 
-def explain(environment: Environment, module: str, wanted: str, timeout: float) -> Explanation:
-    interpreter = environment.interpreter
-    trace = trace_import(interpreter, module, timeout)
+def traced(environment: Environment, module: str, timeout: float) -> Trace:
+    """The import of a module. Raises PatchesError if there is no such module."""
+    trace = trace_import(environment.interpreter, module, timeout)
     if (absent := trace.absent.get(trace.error)) and not absent.importer:
         raise PatchesError(
             f"there is no module {module} in {environment}",
             "give the name that you would import, and check that this is the right environment",
         )
+    return trace
+
+
+def explain(environment: Environment, module: str, wanted: str, timeout: float) -> Explanation:
+    interpreter, trace = environment.interpreter, traced(environment, module, timeout)
     routes = Routes(trace, wanted)
     shortest = routes.shortest()
     if not shortest and (meant := misspelt(wanted, trace, interpreter)):
         raise PatchesError(f"there is no module {wanted}", f"did you mean `{meant}`?")
-    every = routes.every(ROUTE_LIMIT)
+    every, hops = routes.every(ROUTE_LIMIT), routes.hops()
     return Explanation(
         module,
         wanted,
         trace,
         shortest if every is None else every,
         every is not None,
-        routes.hops(),
-        failures_of(trace, wanted),
+        hops,
+        failures_of(trace, interpreter, module, wanted, hops),
         exists=wanted in trace.loaded or locate(interpreter, wanted) is not None,
     )

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from hatch_patches.analysis.imports import Imported, all_imports
 from hatch_patches.authoring.packages import owner_of
 from hatch_patches.authoring.proposals import Proposal, Proposals, reason_of
 from hatch_patches.authoring.why.routes import START, Route, Routes
-from hatch_patches.checks.trace import Hop, Trace, is_within, trace_import
+from hatch_patches.checks.trace import Hop, Trace, is_within
 from hatch_patches.model.problems import Problem, Refusal
 from hatch_patches.syntax.source import Source, module_name
 from hatch_patches.targets.environment import Environment
@@ -25,17 +25,24 @@ class Uncut(NamedTuple):
 
 
 class Cutter:
+    """Adds to `proposals`, for patches called `name`, the edits that keep `wanted` from loading.
+
+    `run` makes the import with other content for some files. `veto` says why a hop is not to be
+    cut, if it is not.
+    """
+
     def __init__(
         self,
         environment: Environment,
         proposals: Proposals,
-        module: str,
         wanted: str,
-        timeout: float,
+        name: str,
+        run: Callable[[Mapping[str, bytes]], Trace],
+        veto: Callable[[Hop], str] = lambda _: "",
     ) -> None:
-        self._environment, self._timeout = environment, timeout
-        self._module, self._wanted = module, wanted
-        self._proposals = proposals
+        self._environment, self._proposals = environment, proposals
+        self._wanted, self._name = wanted, name
+        self._run, self._veto = run, veto
         self._contents: dict[str, bytes] = {}
         self._answers: dict[Hop, list[Proposal] | str] = {}
 
@@ -45,6 +52,7 @@ class Cutter:
         A cut can bring a route to light: an import that failed gets further, a lazy module is
         woken by someone else, or a function with a deferred import is called at once.
         """
+        self._contents = self._proposals.contents()
         for _ in range(_ROUNDS):
             routes = Routes(trace, self._wanted)
             if not routes.shortest():
@@ -53,7 +61,7 @@ class Cutter:
             if uncut := self._cut_all(routes):
                 return uncut
             self._contents = self._proposals.contents()
-            trace = self._trace()
+            trace = self._run(self._contents)
             # An edit may be in a module that a later one keeps from loading at all.
             loaded = {load.hop.module for load in trace.loads}
             needed = [kept for kept in self._proposals.kept if module_name(kept.path) in loaded]
@@ -62,10 +70,6 @@ class Cutter:
                 self._contents = self._proposals.contents()
         route = routes.shortest()[0]
         return Uncut(route, {route[-1]: f"new routes still appear after {_ROUNDS} rounds of cuts"})
-
-    def _trace(self) -> Trace:
-        interpreter = self._environment.interpreter
-        return trace_import(interpreter, self._module, self._timeout, sources=self._contents)
 
     def _cut_all(self, routes: Routes) -> Uncut | None:
         """Cuts as near to the wanted module as it can, which changes least."""
@@ -123,6 +127,8 @@ class Cutter:
         owner = owner_of(self._environment, hop.importer)
         if owner is None:
             return f"no installed distribution has the source of {hop.importer}"
+        if reason := self._veto(hop):
+            return reason
         distribution, path = owner
         data = self._contents.get(str(distribution.locate(path))) or distribution.read(path)
         on_line = [
@@ -137,9 +143,7 @@ class Cutter:
         if not any(modules):
             return "it is made by code that runs at import, not by a module-level import statement"
 
-        patch_id = self._proposals.new_id(
-            distribution, f"keep-{self._wanted}-out-of-{self._module}"
-        )
+        patch_id = self._proposals.new_id(distribution, self._name)
         proposals = []
         for module in dict.fromkeys(filter(None, modules)):
             edit = {"op": "defer-import", "files": path, "module": module}

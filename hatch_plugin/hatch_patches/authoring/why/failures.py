@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from hatch_patches.checks.trace import Hop, Load, Trace, is_within
+from hatch_patches.checks.trace import Cycle, Hop, Load, Trace, is_within
+from hatch_patches.targets.imports import locate
+from hatch_patches.targets.interpreter import Interpreter
 
 _MODULE_IN_ERROR = re.compile(r"^(?:Attribute|Import)Error: .*?\bmodule '([^']+)'")
 
@@ -20,16 +22,41 @@ class Failure(NamedTuple):
     """The module that went on regardless; None if the failure ended the import."""
 
 
-def failures_of(trace: Trace, wanted: str) -> list[Failure]:
-    """The failure that ended the import, and the swallowed cycles and loads of `wanted`.
+def failures_of(
+    trace: Trace, interpreter: Interpreter, module: str, wanted: str, hops: Iterable[Hop]
+) -> list[Failure]:
+    """The failure that ended the import of `module`, and the swallowed ones that bear on `wanted`.
 
-    Other swallowed failures are left out: optional imports fail all the time.
+    Those are the ones that ended a load of it, and the cycles in the module's own package or on
+    the `hops` to it. Where the import fails, any cycle may be the cause.
     """
-    return [
-        failure
-        for failure in dict.fromkeys(_failures(trace))
-        if failure.swallowed_in is None or failure.cycle or _ended_a_load_of(wanted, failure)
-    ]
+    on_the_way = {hop.importer for hop in hops}
+    package = module.partition(".")[0]
+
+    def bears(failure: Failure) -> bool:
+        if not (swallower := failure.swallowed_in) or _ended_a_load_of(wanted, failure):
+            return True
+        is_near = swallower in on_the_way or any(is_within(name, package) for name in failure.cycle)
+        return bool(failure.cycle and (is_near or is_within(swallower, package) or trace.failure))
+
+    return list(filter(bears, dict.fromkeys(_failures(trace, interpreter))))
+
+
+def fatal_failures(trace: Trace, interpreter: Interpreter) -> list[Failure]:
+    return [failure for failure in _failures(trace, interpreter) if not failure.swallowed_in]
+
+
+def _may_come(cycle: Cycle, interpreter: Interpreter) -> bool:
+    """Whether a half-loaded module may bind the name later. If not, the name is simply absent."""
+    location = locate(interpreter, cycle.hop.module)
+    if not (location and location.file and location.file.suffix == ".py"):
+        return True
+    try:
+        text = location.file.read_text("utf-8", "replace")
+    except OSError:
+        return True
+    by_star = not cycle.name.startswith("_") and "import *" in text
+    return by_star or bool(re.search(rf"\b{re.escape(cycle.name)}\b", text))
 
 
 def _ended_a_load_of(wanted: str, failure: Failure) -> bool:
@@ -42,12 +69,13 @@ def _ended_a_load_of(wanted: str, failure: Failure) -> bool:
     return False
 
 
-def _failures(trace: Trace) -> Iterator[Failure]:
+def _failures(trace: Trace, interpreter: Interpreter) -> Iterator[Failure]:
     for cycle in trace.cycles:
         if cycle.during:
             error = f"ImportError: cannot import name {cycle.name!r} from partially initialized "
             error += f"module {cycle.hop.module!r}"
-            yield _failure(cycle.during, error, cycle.hop, cycle.hop.module)
+            half_loaded = cycle.hop.module if _may_come(cycle, interpreter) else None
+            yield _failure(cycle.during, error, cycle.hop, half_loaded)
 
     explained = {
         cycle.during

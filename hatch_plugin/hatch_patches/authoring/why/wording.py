@@ -1,12 +1,14 @@
-"""An explanation as text, and as JSON."""
+"""An explanation or a ranking as text, and as JSON."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 
-from hatch_patches.authoring.why import ROUTE_LIMIT, Cost, Explanation
+from hatch_patches.authoring.why import ROUTE_LIMIT, Explanation
+from hatch_patches.authoring.why.costs import Cost
 from hatch_patches.authoring.why.failures import Failure
-from hatch_patches.checks.trace import Hop, show_chain
+from hatch_patches.authoring.why.savings import LEAST_SECONDS, LEAST_SHARE, Part, Ranking
+from hatch_patches.checks.trace import Hop, Trace, show_chain
 from hatch_patches.model.report import counted
 
 
@@ -27,11 +29,45 @@ def paragraphs(found: Explanation, *, all_hops: bool) -> Iterator[str]:
             yield _indented(title, [*_chain(failure), failure.error])
 
 
-def fatal(found: Explanation) -> str:
+def fatal(module: str, trace: Trace, failures: Iterable[Failure]) -> str:
     """The chain to what ended the import, and the end of the traceback."""
-    chains = [_chain(failure) for failure in found.failures if not failure.swallowed_in]
-    title = f"error: `import {found.module}` {found.trace.failure}"
-    return _indented(title, [*(chains[-1] if chains else ()), *found.trace.detail.splitlines()])
+    chains = [_chain(failure) for failure in failures if not failure.swallowed_in]
+    title = f"`import {module}` {trace.failure}"
+    return _indented(title, [*(chains[-1] if chains else ()), *trace.detail.splitlines()])
+
+
+def ranking_paragraphs(ranking: Ranking) -> Iterator[str]:
+    subject = f"`import {ranking.module}`"
+    if not ranking.trace.loads:
+        yield f"{subject} costs nothing: it is already loaded when the interpreter starts"
+        return
+    headline = f"{subject} takes {_cost(ranking.total)}"
+    if ranking.deferred:
+        yield f"{headline}; safe deferrals save {_cost(ranking.saved)}"
+    elif ranking.parts:
+        yield f"{headline}; no slow part of it can be deferred safely"
+    else:
+        yield f"{headline}; none of its imports takes long enough to be worth deferring"
+    rows = [(part.cost, part.saved, part.module, _remark(part)) for part in ranking.parts]
+    if ranking.own.seconds >= max(LEAST_SECONDS, LEAST_SHARE * ranking.total.seconds):
+        rows.append((ranking.own, Cost(0, 0), ranking.module, "its own code"))
+    width = max((len(name) for _, _, name, _ in rows), default=0)
+    lines = [
+        f"{_time(cost):>7} {_time(saved) if saved.modules else '-':>7}  {name:{width}}  {remark}"
+        for cost, saved, name, remark in sorted(rows, key=lambda row: row[0], reverse=True)
+    ]
+    if lines:
+        yield "\n".join([f"{'costs':>7} {'saves':>7}  module", *lines])
+
+
+def _remark(part: Part) -> str:
+    if part.obstacle:
+        return part.obstacle
+    paths = list(dict.fromkeys(edit.path for edit in part.edits))
+    if not paths:
+        return "it goes with the deferrals below"
+    more = f" and {counted(len(paths) - 2, 'more file')}" if len(paths) > 3 else ""
+    return f"deferred in {', '.join(paths[:2] if more else paths)}{more}"
 
 
 def _chain(failure: Failure) -> list[str]:
@@ -63,8 +99,11 @@ def _headline(found: Explanation) -> str:
 
 
 def _cost(cost: Cost) -> str:
-    time = f"{cost.seconds:.1f} s" if cost.seconds >= 1 else f"{cost.seconds * 1000:.0f} ms"
-    return f"{time} and {counted(cost.modules, 'module')}"
+    return f"{_time(cost)} and {counted(cost.modules, 'module')}"
+
+
+def _time(cost: Cost) -> str:
+    return f"{cost.seconds:.1f} s" if cost.seconds >= 1 else f"{cost.seconds * 1000:.0f} ms"
 
 
 def _indented(title: str, lines: Iterable[str]) -> str:
@@ -82,6 +121,20 @@ def as_json(found: Explanation) -> dict[str, object]:
             {**failure._asdict(), "chain": _hops(failure.chain)} for failure in found.failures
         ],
     }
+
+
+def ranking_as_json(ranking: Ranking) -> dict[str, object]:
+    parts = [
+        {
+            "module": part.module,
+            "cost": part.cost._asdict(),
+            "saved": part.saved._asdict(),
+            "edits": [edit.edit for edit in part.edits],
+            "obstacle": part.obstacle or None,
+        }
+        for part in ranking.parts
+    ]
+    return {"total": ranking.total._asdict(), "saved": ranking.saved._asdict(), "parts": parts}
 
 
 def _hops(hops: Iterable[Hop]) -> list[dict[str, object]]:

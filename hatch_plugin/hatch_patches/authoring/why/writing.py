@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from pathlib import Path
 from textwrap import indent
 from typing import NamedTuple
@@ -10,7 +11,8 @@ from hatch_patches.authoring.drafts import save_drafts
 from hatch_patches.authoring.proposals import LATE_RUNS, Proposals
 from hatch_patches.authoring.why import Explanation
 from hatch_patches.authoring.why.cuts import Cutter, Uncut
-from hatch_patches.checks.trace import is_within, show_chain
+from hatch_patches.authoring.why.savings import Ranking
+from hatch_patches.checks.trace import Trace, is_within, show_chain, trace_import
 from hatch_patches.model.problems import Refusal
 from hatch_patches.model.report import Error
 from hatch_patches.targets.environment import Environment
@@ -31,8 +33,13 @@ def write_cuts(
     if is_within(module, wanted):
         return _nothing(f"no patch can help: importing {module} is importing {wanted}")
     proposals = Proposals(environment, LATE_RUNS if before.failure else ())
+
+    def run(sources: Mapping[str, bytes]) -> Trace:
+        return trace_import(environment.interpreter, module, timeout, sources=sources)
+
+    cutter = Cutter(environment, proposals, wanted, f"keep-{wanted}-out-of-{module}", run)
     try:
-        after = Cutter(environment, proposals, module, wanted, timeout).cut(before)
+        after = cutter.cut(before)
     except Refusal as refusal:
         return _nothing(f"nothing is written: the edits do not fit: {refusal.problem}")
     if isinstance(after, Uncut):
@@ -49,6 +56,18 @@ def write_cuts(
     checks = [] if after.failure else [{"import": module, "must-not-load": wanted}]
     drafts = proposals.drafts(proposals.kept, f"Importing {module} need not load {wanted}.")
     return Written(save_drafts([draft._replace(checks=checks) for draft in drafts], folder), error)
+
+
+def write_savings(ranking: Ranking, folder: Path) -> Written:
+    module, names = ranking.module, [part.module for part in ranking.deferred]
+    if not ranking.parts:
+        return Written([], None)
+    if not names:
+        return _nothing(f"nothing is written: no slow part of `import {module}` can be deferred")
+    checks = [{"import": module, "must-not-load": names if names[1:] else names[0]}]
+    reason = f"Importing {module} need not load {', '.join(names)}."
+    drafts = ranking.proposals.drafts(ranking.proposals.kept, reason)
+    return Written(save_drafts([draft._replace(checks=checks) for draft in drafts], folder), None)
 
 
 def _nothing(message: str) -> Written:

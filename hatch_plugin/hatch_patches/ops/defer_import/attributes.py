@@ -9,6 +9,7 @@ from hatch_patches.analysis.imports import spell
 from hatch_patches.analysis.scopes import Scope, position
 from hatch_patches.ops.defer_import import hooks
 from hatch_patches.ops.defer_import.deferral import Deferral, Variable
+from hatch_patches.ops.defer_import.optional import load
 from hatch_patches.ops.defer_import.spelling import builtin, indented, listed, literal
 from hatch_patches.syntax.layout import reindent
 from hatch_patches.syntax.source import Source
@@ -101,11 +102,10 @@ def _code_of(source: Source, statement: ast.stmt) -> str:
 def _branches(deferral: Deferral, scope: Scope) -> dict[str, str]:
     """For each condition on `name`, the code that returns the attribute."""
     leaving = [variable for variable in deferral.variables if not variable.stays]
-    namespace = builtin(deferral, scope, "globals") + "()"
     # `from . import sub` would ask this very function for `sub`.
     submodules = deferral.submodules_of(deferral.targets)
     bodies = {
-        f'name == "{variable.name}"': _fetch(variable, namespace)
+        f'name == "{variable.name}"': _fetch(deferral, scope, variable)
         for variable in leaving
         if variable.name not in submodules
     }
@@ -123,9 +123,11 @@ def _branches(deferral: Deferral, scope: Scope) -> dict[str, str]:
     return bodies
 
 
-def _fetch(variable: Variable, namespace: str) -> str:
+def _fetch(deferral: Deferral, scope: Scope, variable: Variable) -> str:
     """Code that makes the name a plain variable of the module, so that it is asked for once."""
-    name = variable.name
+    name, namespace = variable.name, builtin(deferral, scope, "globals") + "()"
+    if variable.optional:
+        return f'{load(deferral, scope, variable)}\nreturn {namespace}["{name}"]'
     return f'{spell(variable.imports)}\nreturn {namespace}.setdefault("{name}", {name})'
 
 

@@ -43,7 +43,8 @@ def conditional(deferral: Deferral, variable: Variable) -> Iterator[Problem]:
                 imported.statement,
                 f"the import of {variable.label} is "
                 + ("in a class body" if in_class else "conditional: it stands inside a block"),
-                f"{LEAVE_OUT}, or rewrite that block with `replace-code`",
+                f"{LEAVE_OUT}, or rewrite that block with `replace-code`; a `try` moves whole if "
+                "it has a fallback and only binds names",
                 code="conditional-import",
             )
 
@@ -90,10 +91,9 @@ def overwritten_by_star(deferral: Deferral, variable: Variable) -> Iterator[Prob
     A later star wins over the import. With `keep-attributes`, what an earlier one binds would be
     taken for a value that someone has assigned to the module.
     """
+    is_kept = deferral.keep_attributes or variable.optional
     for star in deferral.scopes.stars:
-        matters = deferral.keep_attributes or position(star.statement) > position(
-            variable.statement
-        )
+        matters = is_kept or position(star.statement) > position(variable.statement)
         same = variable.imports[0].full_name if len(variable.imports) == 1 else ""
         if (
             matters

@@ -13,6 +13,7 @@ from hatch_patches.analysis.calls import Calls
 from hatch_patches.analysis.guards import main_guard, never_at_import
 from hatch_patches.analysis.imports import STAR, Imported, ImportStatement, all_imports
 from hatch_patches.analysis.namespaces import is_global_override
+from hatch_patches.analysis.optional_imports import OptionalImport, optional_import
 from hatch_patches.analysis.references import references
 from hatch_patches.analysis.scopes import (
     Def,
@@ -41,6 +42,8 @@ class Variable:
     """Imports that stay and bind it too: `import a` beside `import a.b`."""
     stays: bool
     """Whether a companion binds it for all the code that could read it."""
+    optional: OptionalImport | None = None
+    """The `try` that binds it. For a flag such as `HAS_YAML`, `imports` has its first import."""
     uses: list[Place] = field(default_factory=list)
     """The reads that need the import when they run."""
     typed: list[Place] = field(default_factory=list)
@@ -50,7 +53,8 @@ class Variable:
 
     @property
     def label(self) -> str:
-        return f"`{self.imports[0].module if self.imports[0].is_plain else self.name}`"
+        is_module = self.imports[0].is_plain and not self.optional
+        return f"`{self.imports[0].module if is_module else self.name}`"
 
     @property
     def is_unread(self) -> bool:
@@ -60,7 +64,9 @@ class Variable:
     @property
     def is_marked_export(self) -> bool:
         """Whether it is written `x as x`, which marks a re-export."""
-        return any(imported.alias.asname == imported.alias.name for imported in self.imports)
+        return any(
+            imported.alias.asname == imported.alias.name == self.name for imported in self.imports
+        )
 
     @property
     def statement(self) -> ImportStatement:
@@ -95,13 +101,23 @@ class Deferral:
         self.package = package
         self.scopes = scopes
         self.source = scopes.source
-        self.targets = targets
+        blocks = {imported: optional_import(scopes, imported) for imported in targets}
+        self.optionals = list(dict.fromkeys(filter(None, blocks.values())))
+        self.plain = [imported for imported in targets if not blocks[imported]]
+        """The targets that stand in no optional import."""
+        whole = [imported for optional in self.optionals for imported in optional.imports]
+        self.targets = [*self.plain, *whole]
         self.calls = Calls(scopes)
         self.evaluator = self.calls.evaluator
         self.imports = {imported.alias: imported for imported in all_imports(self.source)}
         self._loaded: dict[frozenset[str], set[str]] = {}
-        names = dict.fromkeys(imported.bound for imported in targets)
+        names = dict.fromkeys(imported.bound for imported in self.plain)
         self.variables = [self._variable(name) for name in names]
+        self.variables += [
+            self._optional_variable(name, optional)
+            for optional in self.optionals
+            for name in optional.names
+        ]
 
     def refusal(
         self,
@@ -208,7 +224,7 @@ class Deferral:
     def _variable(self, name: str) -> Variable:
         """One of the moving names, with its reads and the functions that will import it."""
         scopes = self.scopes
-        imports = [imported for imported in self.targets if imported.bound == name]
+        imports = [imported for imported in self.plain if imported.bound == name]
         companions = [
             other
             for other in self.imports_behind(name, scopes.module)
@@ -225,6 +241,21 @@ class Deferral:
             (variable.typed if self._is_typed(read) else variable.uses).append(read)
         variable.typed += quoted_reads(scopes, imports[0].module if stays else name)
         self._find_hosts(variable)
+        return variable
+
+    def _optional_variable(self, name: str, optional: OptionalImport) -> Variable:
+        """One of an optional import's names. It stays global, and its readers run the block."""
+        scopes = self.scopes
+        imports = [imported for imported in optional.imports if imported.bound == name]
+        variable = Variable(name, imports or [optional.imports[0]], [], False, optional)
+        reads = [*scopes.global_reads(name), *(self._reads_through(variable) if imports else ())]
+        for read in dict.fromkeys(reads):
+            if not optional.holds(scopes, read.node):
+                (variable.typed if self._is_typed(read) else variable.uses).append(read)
+        variable.typed += quoted_reads(scopes, name)
+        for use in variable.uses:
+            if host := use.scope.function:
+                variable.hosts.setdefault(host, []).append(use.node)
         return variable
 
     def _follows_at_once(self, companion: Imported, moving: Imported) -> bool:

@@ -1,4 +1,4 @@
-"""Recognises the `__getattr__` and `__dir__` that earlier edits wrote, in any release."""
+"""Recognises the functions, such as `__getattr__`, that earlier edits wrote, in any release."""
 
 from __future__ import annotations
 
@@ -8,6 +8,15 @@ from hatch_patches.analysis.scopes import Scopes
 
 ALIAS = "_kept_attribute"
 """Holds our `__getattr__` where the file goes on to define one of its own."""
+LOADER_PREFIX = "_optional_"
+
+
+def is_loader(node: ast.AST) -> bool:
+    """Whether a node is the function that an optional import has been moved into."""
+    match node:
+        case ast.FunctionDef(name=name, body=[ast.Global(), *_]):
+            return name.startswith(LOADER_PREFIX)
+    return False
 
 
 def is_hook(node: ast.AST) -> bool:

@@ -9,7 +9,7 @@ from hatch_patches.analysis.namespaces import evals_of, global_lookups, locals_l
 from hatch_patches.analysis.scopes import position
 from hatch_patches.model.problems import Problem
 from hatch_patches.ops.defer_import.deferral import LEAVE_OUT, Deferral, Variable
-from hatch_patches.ops.defer_import.hooks import is_hook
+from hatch_patches.ops.defer_import.hooks import is_hook, is_loader
 from hatch_patches.ops.defer_import.placement import anchors
 
 
@@ -21,7 +21,10 @@ def looked_up(deferral: Deferral, variable: Variable) -> Iterator[Problem]:
     lookups = [
         place
         for place in global_lookups(deferral.evaluator, name)
-        if place.scope.name.partition(".")[0] != "__dir__" and not is_hook(place.scope.node)
+        if place.scope.name.partition(".")[0] != "__dir__"
+        and not any(
+            is_hook(scope.node) or is_loader(scope.node) for scope in place.scope.outwards()
+        )
     ]
     for node, _ in [*lookups, *evals_of(deferral.scopes, name)]:
         yield deferral.refusal(

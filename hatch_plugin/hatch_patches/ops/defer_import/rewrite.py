@@ -8,10 +8,11 @@ from collections import defaultdict
 from itertools import count
 
 from hatch_patches.analysis.imports import by_statement, spell, take_out
-from hatch_patches.analysis.scopes import Scope
+from hatch_patches.analysis.scopes import Scope, position
 from hatch_patches.model.change import Change
 from hatch_patches.ops.defer_import.attributes import keep_attributes
 from hatch_patches.ops.defer_import.deferral import Deferral, Variable
+from hatch_patches.ops.defer_import.optional import load, loader
 from hatch_patches.ops.defer_import.placement import anchors
 from hatch_patches.ops.defer_import.spelling import builtin, indented, literal
 from hatch_patches.syntax.layout import reindent
@@ -32,14 +33,19 @@ def rewrite(deferral: Deferral) -> Change:
     for (statement, host), variables in sites.items():
         _insert(splicer, source, statement, _imports(deferral, host, variables))
 
-    groups = by_statement(deferral.targets)
-    first = next(iter(groups))
-    instead = [_for_type_checkers(deferral, first)]
+    groups = by_statement(deferral.plain)
+    first = min([*groups, *(optional.block for optional in deferral.optionals)], key=position)
+    added = [_for_type_checkers(deferral, first)]
     if deferral.keep_attributes:
-        instead.append(keep_attributes(deferral, splicer, first))
+        added.append(keep_attributes(deferral, splicer, first))
+    instead = {first: "\n".join(filter(None, added))}
     for statement, imports in groups.items():
-        code = "\n".join(filter(None, instead)) if statement is first else ""
-        take_out(splicer, source, imports, code)
+        take_out(splicer, source, imports, instead.get(statement, ""))
+    for optional in deferral.optionals:
+        code = loader(deferral, optional) + instead.get(optional.block, "")
+        splicer.replace([optional.block], code.strip("\n"))
+        for default in optional.defaults:
+            splicer.remove(default)
     return splicer.change()
 
 
@@ -57,7 +63,14 @@ def _insert(splicer: Splicer, source: Source, statement: ast.stmt, code: str) ->
 
 
 def _imports(deferral: Deferral, host: Scope, variables: list[Variable]) -> str:
-    """The code that imports these variables in one function."""
+    """The code that gets these variables in one function."""
+    plain = [variable for variable in variables if not variable.optional]
+    loads = [load(deferral, host, variable) for variable in variables if variable.optional]
+    imports = [_plain_imports(deferral, host, plain)] if plain else []
+    return "\n".join([*imports, *dict.fromkeys(loads)])
+
+
+def _plain_imports(deferral: Deferral, host: Scope, variables: list[Variable]) -> str:
     if deferral.keep_attributes and host.outer:
         namespace = builtin(deferral, host, "globals") + "()"
         code = "\n".join(_substitutable(variable, namespace) for variable in variables)

@@ -11,7 +11,14 @@ from hatch_patches.analysis.scopes import Scopes
 from hatch_patches.analysis.unbound import failing_uses
 from hatch_patches.model.problems import Problem
 from hatch_patches.model.state import State
-from hatch_patches.ops.defer_import import bindings, lookups, timing, type_hints, visibility
+from hatch_patches.ops.defer_import import (
+    bindings,
+    lookups,
+    optional,
+    timing,
+    type_hints,
+    visibility,
+)
 from hatch_patches.ops.defer_import.deferral import Deferral
 from hatch_patches.ops.defer_import.params import DeferImport
 from hatch_patches.ops.defer_import.rewrite import rewrite
@@ -40,6 +47,17 @@ _REFUSALS = (
     type_hints.evaluated,
     lookups.looked_up,
     lookups.listed_as_local,
+)
+# An optional import's names stay global, so nothing can clash with them in a function.
+_ONLY_FOR_LOCALS = (
+    bindings.conditional,
+    bindings.rebound,
+    bindings.clashes_in_function,
+    lookups.listed_as_local,
+)
+_OPTIONAL_REFUSALS = (
+    optional.rebound,
+    *(check for check in _REFUSALS if check not in _ONLY_FOR_LOCALS),
 )
 
 
@@ -79,7 +97,8 @@ def _problems(deferral: Deferral) -> Iterator[Problem]:
     """For each name, the first reason why it cannot move."""
     cleared = []
     for variable in deferral.variables:
-        reasons = (problem for check in _REFUSALS for problem in check(deferral, variable))
+        checks = _OPTIONAL_REFUSALS if variable.optional else _REFUSALS
+        reasons = (problem for check in checks for problem in check(deferral, variable))
         if first := list(islice(reasons, 1)):
             yield from first
         else:

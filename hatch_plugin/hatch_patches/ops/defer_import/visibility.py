@@ -29,17 +29,18 @@ def unused(deferral: Deferral, variable: Variable) -> Iterator[Problem]:
     if not variable.is_unread or taken_over:
         return
     declared = exports(deferral.scopes)
-    is_listed = declared and name in declared.listed
-    if variable.companions or not (
-        is_listed or variable.is_marked_export or name in deferral.reexported
-    ):
+    # One name that is needed shows what an optional import is there for.
+    block = [other for other in deferral.variables if other.optional is variable.optional]
+    group = block if variable.optional else [variable]
+    if variable.companions or not any(_is_needed(deferral, other) for other in group):
+        may_go = not variable.optional and not changes_state(deferral, variable)
         yield deferral.refusal(
             variable.statement,
             f"{variable.label} has no use in the file: it is imported for its side effects, or "
             "for other modules",
             f"drop it with `remove-import` if nothing needs it, or {LEAVE_OUT}",
             code="unused-import",
-            remedy={} if changes_state(deferral, variable) else {"op": "remove-import"},
+            remedy={"op": "remove-import"} if may_go else {},
         )
     elif not declared and name[0] != "_" and own_hooks(deferral.scopes, "__dir__"):
         yield deferral.refusal(
@@ -48,6 +49,14 @@ def unused(deferral: Deferral, variable: Variable) -> Iterator[Problem]:
             f"first add an `__all__` with `insert-code`, or {LEAVE_OUT}",
             code="star-import",
         )
+
+
+def _is_needed(deferral: Deferral, variable: Variable) -> bool:
+    """Whether the file reads a name, or plainly has it for others."""
+    declared = exports(deferral.scopes)
+    is_listed = bool(declared and variable.name in declared.listed)
+    is_exported = is_listed or variable.is_marked_export or variable.name in deferral.reexported
+    return is_exported or not variable.is_unread
 
 
 def seen_by_others(deferral: Deferral, variables: list[Variable]) -> Iterator[Problem]:
