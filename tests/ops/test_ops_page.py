@@ -52,10 +52,13 @@ def test_the_examples_make_their_diffs(name):
         path = edit.get("files") or edit.get("path") or next(iter(named), METADATA)
         before, after = side(diff, "-"), side(diff, "+")
         files = {"pkg/__init__.py": b""} | ({path: before.encode()} if before else {})
-        planned = plan(files, edit, sources={"fix.diff": diff.encode()})
+        code = "".join(re.findall(r"(?s)```python\n(.*?)```", SECTIONS[name]))
+        sources = {"fix.diff": diff.encode(), "keywords.py": code.encode()}
+        planned = plan(files, edit, sources=sources)
         assert planned.state == "pending", planned.message
-        assert planned.text(path) == after
+        assert (planned.text(path) if path in planned.files else None) == (after or None)
 
-        is_removal = name == "remove-import" or edit.get("with") == ""
-        upstream = plan(files | {path: after.encode()}, edit, sources={"fix.diff": diff.encode()})
-        assert upstream.state == ("drifted" if is_removal else "fixed"), upstream.message
+        is_never_fixed = "**Fixed** never" in SECTIONS[name] or edit.get("with") == ""
+        files.pop(path, None)
+        upstream = plan(files | ({path: after.encode()} if after else {}), edit, sources=sources)
+        assert upstream.state == ("drifted" if is_never_fixed else "fixed"), upstream.message

@@ -21,8 +21,10 @@ NAMES = (
     "replace-definition",
     "replace-text",
     "write-file",
+    "delete-file",
     "apply-diff",
     "change-requirement",
+    "codemod",
 )
 
 

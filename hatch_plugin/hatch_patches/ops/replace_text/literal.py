@@ -1,4 +1,4 @@
-"""replace-text: literal text, in any text file."""
+"""Finds and replaces literal text."""
 
 from __future__ import annotations
 
@@ -8,9 +8,10 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from hatch_patches.model.change import Change, Splice
-from hatch_patches.model.keys import FLAG, STRING, BadValue, Params, optional, required
+from hatch_patches.model.keys import BadValue
 from hatch_patches.model.problems import Refusal
-from hatch_patches.ops.shared.base import COUNT, FILES, Found, Miss, Op
+from hatch_patches.ops.replace_text.params import ESCAPES, ReplaceText, decoded
+from hatch_patches.ops.shared.base import Found, Miss
 from hatch_patches.syntax.encoding import STRAY_BYTE, is_binary, with_bytes_escaped
 from hatch_patches.syntax.nearest_text import nearest_text
 from hatch_patches.syntax.package import Package
@@ -20,17 +21,6 @@ if TYPE_CHECKING:
     from hatch_patches.syntax.nearest import Candidate
 
 Span = tuple[int, int]
-_ESCAPES = re.compile(r"(?:\\x[0-9a-fA-F]{2})+")
-
-
-class ReplaceText(Params):
-    files = FILES
-    find = required("find", STRING, "The exact text. A line end matches LF, CRLF or CR.")
-    with_ = required("with", STRING, 'The new text, or "". It gets the file\'s line ends.')
-    escapes = optional(
-        "escapes", FLAG, "Reads `\\xNN` in `find` and `with` as that byte.", default=False
-    )
-    count = COUNT
 
 
 class _Swap(NamedTuple):
@@ -44,27 +34,16 @@ def _swap(edit: ReplaceText, encoding: str) -> _Swap:
     if not edit.escapes:
         return _Swap(edit.find, edit.with_)
 
-    def decoded(escapes: re.Match[str]) -> str:
-        data = bytes.fromhex(escapes[0].replace("\\x", ""))
-        try:
-            return data.decode(encoding, "surrogateescape")
-        except UnicodeError:  # Half a character of UTF-16, which no text can hold.
-            return data.decode("ascii", "surrogateescape")
+    def text_of(escapes: re.Match[str]) -> str:
+        return decoded(escapes[0], encoding)
 
-    return _Swap(_ESCAPES.sub(decoded, edit.find), _ESCAPES.sub(decoded, edit.with_))
+    return _Swap(ESCAPES.sub(text_of, edit.find), ESCAPES.sub(text_of, edit.with_))
 
 
-def _validate(edit: ReplaceText) -> None:
-    if not edit.find:
-        raise BadValue("has an empty `find`", "give the text to replace")
+def validate(edit: ReplaceText) -> None:
     old, new = _swap(edit, "utf-8")
     if old == new:
         raise BadValue("has the same text in `find` and `with`", "put the new text in `with`")
-    if edit.escapes and not any(map(_ESCAPES.search, (edit.find, edit.with_))):
-        raise BadValue(
-            "has `escapes`, and no `\\xNN` in `find` or `with`",
-            "write the text in single quotes, where TOML leaves a backslash alone",
-        )
 
 
 def _pattern(text: str) -> str:
@@ -120,7 +99,7 @@ def _outside(spans: list[Span], others: list[Span]) -> list[Span]:
     return [span for span in spans if covered.isdisjoint(range(*span))]
 
 
-def _find(edit: ReplaceText, path: str, package: Package) -> Found:
+def find(edit: ReplaceText, path: str, package: Package) -> Found:
     if is_binary(data := package.read(path) or b""):
         if _swap(edit, "utf-8").old.encode("utf-8", "surrogateescape") in data:
             raise Refusal(
@@ -145,13 +124,13 @@ def _find(edit: ReplaceText, path: str, package: Package) -> Found:
     )
 
 
-def _remnant(edit: ReplaceText, paths: Sequence[str], package: Package) -> Candidate | None:
+def remnant(edit: ReplaceText, paths: Sequence[str], package: Package) -> Candidate | None:
     from hatch_patches.ops.shared.remnants import text_remnant  # Slow to import, for `verify`.
 
     return text_remnant(edit.find, edit.with_, paths, package)
 
 
-def _miss(edit: ReplaceText, paths: Sequence[str], package: Package) -> Miss:
+def miss(edit: ReplaceText, paths: Sequence[str], package: Package) -> Miss:
     text = edit.find
     expected = f"the text {text[:100]!r}..." if len(text) > 100 else f"the text {text!r}"
     texts = [package.source(path) for path in paths if not is_binary(package.read(path) or b"")]
@@ -172,14 +151,3 @@ def _miss(edit: ReplaceText, paths: Sequence[str], package: Package) -> Miss:
             f"and write it as '{byte}', in single quotes"
         )
     return miss
-
-
-OP = Op(
-    "Replaces literal text in any text file, also in Python that does not parse.",
-    ReplaceText,
-    _find,
-    _miss,
-    _validate,
-    python_only=False,
-    remnant=_remnant,
-)

@@ -1,0 +1,169 @@
+"""Finds the files of a distribution that still import a module which a patch deletes."""
+
+from __future__ import annotations
+
+import ast
+import re
+import sys
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+
+from hatch_patches.analysis.guards import may_catch_import_error, type_checking_guard
+from hatch_patches.analysis.imports import STAR, Imported, absolute, all_imports
+from hatch_patches.analysis.scopes import Scopes
+from hatch_patches.analysis.submodules import path_of
+from hatch_patches.model.problems import Problem, Refusal
+from hatch_patches.model.state import State
+from hatch_patches.syntax.package import Package
+from hatch_patches.syntax.source import Source, Try
+
+_MODULE_FILE = re.compile(r"(.+?)(?:/__init__)?(?:\.py|(?:\.[\w-]+)?\.(?:so|pyd))")
+_DOTTED = re.compile(r"\.*\w+(?:\.\w+)*")
+_MAKES_MODULES = re.compile(rb"sys\.modules|meta_path|__path__")
+_HINT = "take that out with another edit of this patch, or delete that file too"
+
+
+def _module_of(path: str) -> str | None:
+    match = _MODULE_FILE.fullmatch(path)
+    return match[1].replace("/", ".") if match else None
+
+
+def _with_parents(module: str) -> list[str]:
+    """`a`, `a.b` and `a.b.c`, for `a.b.c`."""
+    parts = module.split(".")
+    return [".".join(parts[:length]) for length in range(1, len(parts) + 1)]
+
+
+def _modules_in(paths: Iterable[str]) -> set[str]:
+    return set(filter(None, map(_module_of, paths)))
+
+
+class _Loss:
+    """The modules that the deleted files were, and what the remaining ones make of that."""
+
+    def __init__(self, deleted: Mapping[str, bytes], package: Package) -> None:
+        self._package = package
+        self.left = [path for path in package.paths() if package.read(path) is not None]
+        with_code = _modules_in(self.left)
+        folders = {path.rpartition("/")[0].replace("/", ".") for path in self.left}
+        self._importable = with_code.union(*map(_with_parents, folders))
+        self.modules = {
+            module: (path, data)
+            for path, data in deleted.items()
+            if (module := _module_of(path)) and module not in with_code
+            # A backport is deleted so that the standard library's module is found.
+            if module.partition(".")[0] not in sys.stdlib_module_names
+        }
+
+    def gone(self, dotted: str) -> str | None:
+        """The deleted module that a dotted name leads through. A folder that stays is not gone."""
+        lost = (name for name in _with_parents(dotted) if name in self.modules)
+        return next((name for name in lost if name not in self._importable), None)
+
+    def needed_by(self, imported: Imported, importer: Source) -> str | None:
+        """The deleted module without which an import fails."""
+        if module := self.gone(imported.module):
+            return module
+        if not imported.name:
+            return None
+        if imported.module in self.modules and imported.full_name not in self._importable:
+            # Only `__init__.py` is deleted, and with it the names that were not submodules.
+            return None if imported.name == STAR else imported.module
+        module, parent = self.gone(imported.full_name), path_of(imported.module, self._package)
+        if module and parent and parent != importer.path:
+            with suppress(Refusal):
+                if imported.name in Scopes(self._package.source(parent)).module.bindings:
+                    return None
+        return module
+
+    def is_certain(self, module: str, imported: Imported, importer: Source) -> bool:
+        """Whether the import has worked, and now fails whenever its file is imported."""
+        package, statement = self._package, imported.statement
+        if statement not in importer.tree.body or imported.may_be_lazy(importer, package.python):
+            return False
+        # Another distribution may have a module of this name.
+        parents = [path_of(name, package) for name in _with_parents(module)[:-1]]
+        if not any(parents):
+            return False
+        texts = [package.read(path) or b"" for path in filter(None, [*parents, importer.path])]
+        if any(map(_MAKES_MODULES.search, texts)):
+            return False
+        may_be_attribute = bool(imported.name) and module == imported.full_name
+        if may_be_attribute and re.search(rb"__getattr__|import\s*\*", texts[-2]):
+            return False
+        path, data = self.modules[module]
+        try:
+            return not path.endswith(".py") or bool(Source(path, data).tree)
+        except Refusal:
+            return False
+
+
+def left_importers(deleted: Mapping[str, bytes], package: Package) -> Iterator[Problem]:
+    """A refusal for each import that is sure to fail, and a warning for each use that may."""
+    loss = _Loss(deleted, package)
+    if not loss.modules:
+        return
+    outermost = [name for name in loss.modules if loss.gone(name) in (name, None)]
+    stems = {re.escape(name.rpartition(".")[2]) for name in outermost}
+    mention = re.compile(rf"\b(?:{'|'.join(sorted(stems))})\b".encode())
+    folders = tuple(name.replace(".", "/") + "/" for name in outermost)
+    for path in loss.left:
+        if not path.endswith((".py", ".pth", "/entry_points.txt")):
+            continue
+        data = package.read(path) or b""
+        if mention.search(data) or path.startswith(folders):
+            try:
+                uses = list(_in_code(loss, Source(path, data)))
+            except (Refusal, RecursionError):
+                uses = list(_in_text(loss, path, data))
+            yield from dict.fromkeys(uses)
+
+
+def _problem(path: str, line: int, module: str, how: str, *, certain: bool = False) -> Problem:
+    state = State.REFUSED if certain else State.PENDING
+    message = f"`{module}` would be deleted, and is still {how} here"
+    return Problem(state, message, _HINT, path, line, code="deleted-module")
+
+
+def _in_code(loss: _Loss, source: Source) -> Iterator[Problem]:
+    if not source.is_python:
+        yield from _in_text(loss, source.path, source.data)
+        return
+    scopes = Scopes(source)
+    for imported in all_imports(source):
+        statement, module = imported.statement, loss.needed_by(imported, source)
+        if module and not _is_optional(scopes, statement):
+            certain = loss.is_certain(module, imported, source)
+            yield _problem(source.path, statement.lineno, module, "imported", certain=certain)
+    for node in ast.walk(source.tree):
+        if isinstance(node, ast.Constant) and isinstance(node.value, str):
+            name = node.value.partition(":")[0]
+            if "." not in name and source.is_package:  # As in `__all__`, or a table of lazy names.
+                name = f".{name}"
+            is_module = "." in name and _DOTTED.fullmatch(name)
+            if is_module and (module := loss.gone(absolute(source, name))):
+                yield _problem(source.path, node.lineno, module, "named")
+
+
+def _is_optional(scopes: Scopes, statement: ast.stmt) -> bool:
+    """Whether an import never runs, or its failure is handled."""
+    inner: ast.AST = statement
+    for outer in scopes.ancestors(statement):
+        if isinstance(outer, ast.FunctionDef | ast.AsyncFunctionDef):
+            break
+        if isinstance(outer, Try) and inner in outer.body:
+            handlers = filter(may_catch_import_error, outer.handlers)
+            if any(not isinstance(handler.body[-1], ast.Raise) for handler in handlers):
+                return True
+        if isinstance(outer, ast.With) and "suppress(" in ast.unparse(outer.items[0]):
+            return True
+        inner = outer
+    return bool(type_checking_guard(scopes, statement))
+
+
+def _in_text(loss: _Loss, path: str, data: bytes) -> Iterator[Problem]:
+    """The uses in entry points, `.pth` files and Python that does not parse."""
+    for number, line in enumerate(data.decode(errors="replace").splitlines(), 1):
+        code = line.rpartition("=")[2] if path.endswith(".txt") else line
+        for module in filter(None, map(loss.gone, _DOTTED.findall(code))):
+            yield _problem(path, number, module, "named")

@@ -1,0 +1,154 @@
+"""delete-file: what it refuses, what counts as gone, and what it leaves on disk."""
+
+import pytest
+
+from hatch_patches.patchfiles.definition import BadPatch
+from support.environments import build_wheel
+from support.planning import METADATA, plan
+
+FILES = {"pkg/__init__.py": "", "pkg/old.py": "def f(): pass\n", "pkg/user.py": ""}
+
+
+def delete(files="pkg/old.py", **keys):
+    return {"op": "delete-file", "files": files} | keys
+
+
+def outcome(planned):
+    return planned.state, [problem.code for problem in (*planned.problems, *planned.warnings)]
+
+
+REFUSED, WARNED = ("refused", ["deleted-module"]), ("pending", ["deleted-module"])
+SILENT = ("pending", [])
+
+
+@pytest.mark.parametrize(
+    ("others", "expected"),
+    [
+        ({"pkg/user.py": "import pkg.old"}, REFUSED),
+        ({"pkg/user.py": "from .old import f"}, REFUSED),
+        ({"pkg/user.py": "from .old import *"}, REFUSED),
+        ({"pkg/user.py": "from pkg import old as o"}, REFUSED),
+        ({"pkg/__init__.py": "from . import old"}, REFUSED),
+        ({"pkg/user.py": "def g():\n    from . import old"}, WARNED),
+        ({"pkg/user.py": "if PY2:\n    import pkg.old"}, WARNED),
+        ({"pkg/user.py": "try:\n    import pkg.old\nexcept KeyError:\n    pass"}, WARNED),
+        ({"pkg/user.py": "import_module('pkg.old')"}, WARNED),
+        ({"pkg/user.py": "import pkg.old\nprint 1"}, WARNED),
+        ({"pkg/__init__.py": "__all__ = ['old']"}, WARNED),
+        ({"pkg-1.0.dist-info/entry_points.txt": "[x]\nrun = pkg.old:f"}, WARNED),
+        ({"pkg/user.py": "import pkg.old", "pkg/old.py": "print 1"}, WARNED),
+        ({"pkg/user.py": "import pkg.old", "pkg/__init__.py": "sys.modules[a] = b"}, WARNED),
+        ({"pkg/user.py": "from . import old", "pkg/__init__.py": "from x import *"}, WARNED),
+        ({"pkg/user.py": "from . import old", "pkg/__init__.py": "old = None"}, SILENT),
+        ({"pkg/user.py": "try:\n    import pkg.old\nexcept ImportError:\n    pass"}, SILENT),
+        ({"pkg/user.py": "if TYPE_CHECKING:\n    import pkg.old"}, SILENT),
+        ({"pkg/user.py": "import old, pkg.older  # pkg.old"}, SILENT),
+        ({"pkg/user.py": "import pkg.old", "pkg/old.abi3.so": b"\0"}, SILENT),
+        ({"pkg/user.py": "import pkg.old", "pkg/old/__init__.py": ""}, SILENT),
+    ],
+)
+def test_who_still_imports_the_module(others, expected):
+    assert outcome(plan(FILES | others, delete())) == expected
+
+
+@pytest.mark.parametrize(
+    ("pattern", "code", "expected"),
+    [
+        ("pkg/sub", "from .sub.a import x", REFUSED),
+        ("pkg/sub", "from .sub.a import *", REFUSED),
+        ("pkg/sub/__init__.py", "from .sub import name", REFUSED),
+        ("pkg/sub/__init__.py", "from .sub import a", SILENT),
+        ("pkg/fast.*.so", "from . import fast", REFUSED),
+        ("six.py", "import six", WARNED),
+        ("typing.py", "import typing", SILENT),
+        (["pkg/old.py", "pkg/user.py"], "import pkg.old", SILENT),
+    ],
+)
+def test_packages_extensions_and_top_level_modules(pattern, code, expected):
+    files = FILES | {"pkg/sub/__init__.py": "name = 1", "pkg/sub/a.py": "", "pkg/user.py": code}
+    files |= {"pkg/__init__.py": "" if "fast" in code else "from os import *"}
+    files |= {"pkg/fast.cpython-311-x86_64-linux-gnu.so": b"\0", "six.py": "", "typing.py": ""}
+    assert outcome(plan(files, delete(pattern, count="+"))) == expected
+
+
+def test_a_later_edit_may_take_the_import_out():
+    removal = {"op": "remove-import", "files": "pkg/user.py", "module": "pkg.old"}
+    assert outcome(plan(FILES | {"pkg/user.py": "import pkg.old\n"}, delete(), removal)) == SILENT
+
+
+@pytest.mark.parametrize(
+    ("table", "code"),
+    [
+        (delete(METADATA), "off-limits"),
+        (delete("pkg-1.0.dist-info/RECORD"), "off-limits"),
+        (delete("pkg/__pycache__"), "off-limits"),
+        ({"op": "delete-file", "path": "pkg"}, "unsupported-file"),
+    ],
+)
+def test_what_cannot_be_deleted(table, code):
+    assert outcome(plan(FILES | {METADATA: ""}, table, if_gone="skip")) == ("refused", [code])
+
+
+def test_keys_and_counts():
+    with pytest.raises(BadPatch, match="needs one of `files`, `path`"):
+        plan(FILES, {"op": "delete-file"})
+    assert plan(FILES, delete("pkg")).problems[0].remedy == {"count": 3}
+    planned = plan({"a[1].txt": "", "a1.txt": ""}, {"op": "delete-file", "path": "a[1].txt"})
+    assert list(planned.files) == ["a1.txt"]
+
+
+@pytest.mark.parametrize(
+    ("pattern", "other", "state"),
+    [
+        ("pkg/gone.py", "pkg/x.py", "fixed"),
+        ("tests/**", "pkg/x.py", "fixed"),
+        ("tests/*.py", "pkg/x.py", "fixed"),
+        ("pkg/gone/__init__.py", "pkg/x/__init__.py", "fixed"),
+        ("pkg/gone.py", "pkg/legacy/gone.py", "drifted"),
+        ("pkg/gone.py", "pkg/gone/__init__.py", "drifted"),
+        ("pkg/gone.py", "pkg/gone.abi3.so", "drifted"),
+        ("tests/**", "pkg/tests/a.py", "drifted"),
+    ],
+)
+def test_an_absent_file_is_fixed_only_on_request_and_if_it_has_not_moved(pattern, other, state):
+    files = FILES | {other: ""}
+    assert plan(files, delete(pattern)).state == "drifted"
+    assert plan(files, delete(pattern), if_gone="skip").state == state
+
+
+def test_a_large_file_gets_a_warning():
+    planned = plan({"big.bin": bytes(17 * 2**20)}, delete("big.bin"))
+    assert (outcome(planned), planned.files) == (("pending", ["large-ledger"]), {})
+
+
+def test_a_folder_goes_whole_and_comes_back(env):
+    files = FILES | {"pkg/extra/__init__.py": "", "pkg/extra/deep/tool": b"\0\xff"}
+    env.pip("install", "--no-index", build_wheel(env.root, "pkg", "1.0", files))
+    tool = env.site / "pkg/extra/deep/tool"
+    tool.chmod(0o750)
+    before = env.snapshot(bytecode=False)
+    env.patch("trim", delete("pkg/extra", count=2))
+    for command in ("apply", "apply", "verify"):
+        env.patches(command).expect(0)
+    assert not (env.site / "pkg/extra").exists()
+    assert "extra" not in (env.site / "pkg-1.0.dist-info/RECORD").read_text()
+    assert "No module named 'pkg.extra'" in env.run("import pkg.extra").err
+
+    env.patches("revert").expect(0)
+    assert env.snapshot(bytecode=False) == before
+    assert tool.stat().st_mode & 0o777 == 0o750
+
+
+def test_a_file_that_comes_back_and_a_lost_ledger(env):
+    env.add("pkg", "1.0", FILES)
+    env.patch("trim", delete())
+    env.patches("apply").expect(0)
+    (env.site / "pkg/old.py").write_text(FILES["pkg/old.py"])
+    env.patches("verify").expect(1)
+    env.patches("apply").expect(0)
+    assert not (env.site / "pkg/old.py").exists()
+
+    next(env.site.glob("*.dist-info/hatch-patches*")).unlink()
+    assert env.states() == {"trim": "drifted"}
+    env.patch("trim", delete(), if_gone="skip")
+    assert env.states() == {"trim": "fixed"}
