@@ -2,6 +2,7 @@
 
 import ast
 import random
+from collections import Counter
 from typing import NamedTuple
 
 from hatch_patches.analysis.imports import imported_by
@@ -17,6 +18,16 @@ class Trial(NamedTuple):
     """Whether the name is read, and only inside function bodies."""
     problem: str
     """Why the edit was not accepted; empty if it was."""
+    warnings: tuple = ()
+
+
+DEFERRAL_WARNINGS = {
+    "import-has-side-effect",
+    "annotation-may-be-read",
+    "import-in-thread",
+    "import-at-exit",
+    "import-before-setting",
+}
 
 
 def workspace_of(files, python):
@@ -37,7 +48,9 @@ def names_read(tree):
         if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load):
             names.add(node.id)
         body = node.body if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef) else ()
-        pending += [(one, inside if one in body else names) for one in ast.iter_child_nodes(node)]
+        pending += [
+            (child, inside if child in body else names) for child in ast.iter_child_nodes(node)
+        ]
     return inside, outside
 
 
@@ -48,20 +61,28 @@ def try_every_import(workspace, path, most=None, **keys):
     """
     source = workspace.source(path)
     inside, outside = names_read(source.tree)
-    imports = [one for statement in source.tree.body for one in imported_by(source, statement)]
+    tried = [node.body[0] if isinstance(node, ast.Try) else node for node in source.tree.body]
+    imports = [imported for statement in tried for imported in imported_by(source, statement)]
     if most:
-        eligible = [one for one in imports if one.bound in inside - outside]
+        eligible = [imported for imported in imports if imported.bound in inside - outside]
         imports = random.Random(path).sample(eligible, min(most, len(eligible)))
     trials = []
-    for one in imports:
-        if one.module == "__future__" or one.bound == "*":
+    for imported in imports:
+        if imported.module == "__future__" or imported.bound == "*":
             continue
-        edit = {"op": "defer-import", "files": path, "module": one.module, "names": one.bound}
+        edit = {
+            "op": "defer-import",
+            "files": path,
+            "module": imported.module,
+            "names": imported.bound,
+        }
         planned = attempt(workspace, edit | keys)
         if planned.state.value != "fixed":  # `import a` has taken `import a.b` along.
             workspace = planned.workspace
             problem = str(planned.problems[0]).partition("\n")[0] if planned.problems else ""
-            trials.append(Trial(edit | keys, one.bound in inside - outside, problem))
+            trials.append(
+                Trial(edit | keys, imported.bound in inside - outside, problem, planned.warnings)
+            )
     return trials, workspace
 
 
@@ -77,3 +98,21 @@ def acceptance(trials):
 
 def refusals(trials):
     return [trial.problem for trial in trials if trial.problem and trial.only_in_functions]
+
+
+def warnings_of(trials):
+    return [warning for trial in trials for warning in trial.warnings]
+
+
+def counted(warnings):
+    counts = sorted(Counter(warning.code for warning in warnings).items())
+    return "warnings: " + (", ".join(f"{count} {code}" for code, count in counts) or "none")
+
+
+def listed(warnings):
+    return [f"{warning.code}: {warning.headline}" for warning in warnings]
+
+
+def false_warnings(warnings):
+    """Those of the name check. An accepted deferral leaves every name bound, and as it was."""
+    return listed(warning for warning in warnings if warning.code not in DEFERRAL_WARNINGS)

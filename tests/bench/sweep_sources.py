@@ -1,6 +1,6 @@
 """Plans, compiles, applies and reverts the import ops over vllm-tpu and the standard library.
 
-Usage: python tests/bench/sweep_sources.py [-v] [--most N] [vllm-tpu] [stdlib]
+Usage: python tests/bench/sweep_sources.py [-v] [--most N] [--part I/N] [vllm-tpu] [stdlib]
 
 Run it with Python 3.12 or later: that parses vllm-tpu, and its compiler marks every read of a
 local variable that may be unbound.
@@ -20,7 +20,17 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
-from bench.sweep_imports import acceptance, attempt, refusals, try_every_import, workspace_of
+from bench.sweep_imports import (
+    acceptance,
+    attempt,
+    counted,
+    false_warnings,
+    listed,
+    refusals,
+    try_every_import,
+    warnings_of,
+    workspace_of,
+)
 from support.environments import Env
 from support.planning import plan
 
@@ -56,12 +66,19 @@ def doubtful_reads(code, names):
     return found
 
 
+def may_move(node):
+    """Whether a statement may be an optional import, or one of its defaults."""
+    is_default = isinstance(node, ast.Assign) and isinstance(node.value, ast.Constant)
+    return is_default or isinstance(node, ast.Try)
+
+
 def lost_lines(before, after):
     """The numbers of the lines that are not in the result, in order, but for import statements."""
-    rewritten = set()
+    rewritten, moves_a_try = set(), b"def _optional_" in after
     for node in ast.parse(before).body:
-        if isinstance(node, ast.Import | ast.ImportFrom):
+        if isinstance(node, ast.Import | ast.ImportFrom) or (moves_a_try and may_move(node)):
             rewritten.update(range(node.lineno, node.end_lineno + 1))
+    before, after = (re.sub(rb"(?m)^([ \t]*)elif\b", rb"\1if", data) for data in (before, after))
     lines, at, lost = after.splitlines(keepends=True), 0, []
     for number, line in enumerate(before.splitlines(keepends=True), 1):
         if number in rewritten:
@@ -93,6 +110,9 @@ def faults(path, old, before, after, names):
     new = compile(after, path, "exec")
     # A name that another import still binds is rightly read as a global.
     names -= set(re.findall(r"(?m)^import (\w+)(?![\w.]* as)", after.decode("latin-1")))
+    # So is one of an optional import.
+    for declared in re.findall(r"def _optional_\w+\(\):\s+global (.*)", after.decode("latin-1")):
+        names -= set(declared.strip().split(", "))
     known = doubtful_reads(old, names)
     for (kind, name), count in doubtful_reads(new, names).items():
         if kind == "LOAD_GLOBAL" or count > known[kind, name]:
@@ -104,11 +124,17 @@ def faults(path, old, before, after, names):
         yield f"{path}: a statement changed"
 
 
+def outcome(planned):
+    return planned.problems, planned.warnings
+
+
 def sweep(name, install, root, options):
     env = Env(root)
     files = {path: data for path, data in install(env).items() if path.endswith(".py")}
     trials, found, edits, swept, threads = [], [], [], 0, 0
-    for number, (path, data) in enumerate(files.items()):
+    warned = []
+    part, parts = map(int, options.part.split("/"))
+    for number, (path, data) in list(enumerate(files.items()))[part - 1 :: parts]:
         try:
             code = compile(data, path, "exec")
         except (SyntaxError, ValueError):
@@ -127,15 +153,25 @@ def sweep(name, install, root, options):
             early = plan({path: data}, {"op": "early-import", "files": path, "module": "early"})
             if early.state == "pending":
                 threads += 1
+                warned += early.warnings
                 found += faults(path, code, data, early.files[path], set())
 
-    for line in [*found, *(refusals(trials) if options.verbose else ())]:
+    warned += warnings_of(trials)
+    found += false_warnings(warned)
+    for line in [*found, *([*refusals(trials), *listed(warned)] if options.verbose else ())]:
         print("  ", line)
     print(f"{name}: {swept} files; {acceptance(trials)}; {threads} early imports")
+    print(f"{name}, each file alone: {counted(warned)}")
 
     # With their siblings, one edit in every tenth file goes through the command line and back.
     whole = workspace_of(files, sys.version_info[:2])
-    edits = [edit for edit in edits[::10] if not attempt(whole, edit).problems]
+    planned = [(edit, *outcome(attempt(whole, edit))) for edit in edits[::10]]
+    edits = [edit for edit, problems, _ in planned if not problems]
+    warned = [warning for _, _, doubts in planned for warning in doubts]
+    found += false_warnings(warned)
+    for line in listed(warned) if options.verbose else false_warnings(warned):
+        print("  ", line)
+    print(f"{name}, with siblings: {counted(warned)}")
     original = env.snapshot()
     env.patch("sweep", *edits, package=name)
     env.patches("apply").expect(0)
@@ -152,7 +188,8 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpora", nargs="*", default=list(installers))
     parser.add_argument("--most", type=int, help="try only so many imports in each file")
-    parser.add_argument("-v", "--verbose", action="store_true", help="list the refusals")
+    parser.add_argument("--part", default="1/1", help="take every Nth file, from the Ith")
+    parser.add_argument("-v", "--verbose", action="store_true", help="list refusals and warnings")
     options = parser.parse_args()
     warnings.simplefilter("ignore")
     found = []

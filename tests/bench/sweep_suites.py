@@ -12,7 +12,16 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
-from bench.sweep_imports import acceptance, refusals, try_every_import, workspace_of
+from bench.sweep_imports import (
+    acceptance,
+    counted,
+    false_warnings,
+    listed,
+    refusals,
+    try_every_import,
+    warnings_of,
+    workspace_of,
+)
 from support.environments import Env, run
 from support.pythons import CACHE
 
@@ -81,9 +90,12 @@ def sweep(name, root, verbose):
     print(
         f"{name} {version}: {acceptance(trials)}; {len(before)} tests, {len(broken)} newly failing"
     )
-    for line in [*broken[:20], *(refusals(trials) if verbose else ())]:
+    warnings = warnings_of(trials)
+    print("  ", counted(warnings))
+    faults = [*broken, *false_warnings(warnings)]
+    for line in [*faults[:20], *([*refusals(trials), *listed(warnings)] if verbose else ())]:
         print("  ", line)
-    return trials, broken
+    return trials, faults
 
 
 def main(arguments):
@@ -91,8 +103,9 @@ def main(arguments):
     for name in [word for word in arguments if word != "-v"] or PACKAGES:
         with tempfile.TemporaryDirectory() as root:
             results.append(sweep(name, Path(root), "-v" in arguments))
-    print("all:", acceptance([trial for trials, _ in results for trial in trials]))
-    return any(broken for _, broken in results)
+    trials = [trial for tried, _ in results for trial in tried]
+    print(f"all: {acceptance(trials)}; {counted(warnings_of(trials))}")
+    return any(faults for _, faults in results)
 
 
 if __name__ == "__main__":

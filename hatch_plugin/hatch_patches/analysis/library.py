@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property
 
@@ -20,22 +20,39 @@ _UNINDENTED_IMPORT = re.compile(
 
 
 class Library:
-    """A distribution's modules, by name. Their trees go when this object does."""
+    """A distribution's modules, by name. Their trees go when this object does.
 
-    def __init__(self, package: Package) -> None:
-        self._package = package
+    It also has those of other distributions' packages that `is_wanted` accepts by top-level name.
+    """
+
+    def __init__(
+        self, package: Package, is_wanted: Callable[[str], bool] = lambda _: False
+    ) -> None:
+        self._package, self._is_wanted = package, is_wanted
         self._files: dict[str, tuple[str, bytes] | None] = {}
         self._scopes: dict[str, Scopes | None] = {}
 
     def file(self, module: str) -> tuple[str, bytes] | None:
         """The path and the bytes of a module's source."""
         if module not in self._files:
-            stem = module.replace(".", "/")
-            paths = () if module.startswith(".") else (f"{stem}/__init__.py", f"{stem}.py")
-            contents = ((path, self._package.read(path)) for path in paths)
-            found = ((path, data) for path, data in contents if data is not None)
-            self._files[module] = next(found, None)
+            found = _file_of(module, self._package.read)
+            if not found and self._is_wanted(module.partition(".")[0]):
+                found = _file_of(module, self._package.neighbour)
+            self._files[module] = found
         return self._files[module]
+
+    def is_own(self, module: str) -> bool:
+        """Whether a module is the distribution's."""
+        file = self.file(module)
+        return file is not None and self._package.read(file[0]) is not None
+
+    def mentions(self, text: str) -> bool:
+        """Whether one of the distribution's Python files has this text."""
+        return any(text.encode() in data for data in self._contents())
+
+    def _contents(self) -> Iterator[bytes]:
+        paths = (path for path in self._package.paths() if path.endswith(".py"))
+        return (self._package.read(path) or b"" for path in paths)
 
     def scopes(self, module: str) -> Scopes | None:
         """A module, parsed; None if it has no source that can be."""
@@ -61,9 +78,7 @@ class Library:
 
     @cached_property
     def _listing_subclasses(self) -> list[bytes]:
-        paths = (path for path in self._package.paths() if path.endswith(".py"))
-        contents = (self._package.read(path) or b"" for path in paths)
-        return [data for data in contents if b"__subclasses__" in data]
+        return [data for data in self._contents() if b"__subclasses__" in data]
 
     def surely_loaded(self, modules: Iterable[str], done: Iterable[str] = ()) -> set[str]:
         """The dotted names that importing these modules imports, on no condition.
@@ -79,6 +94,16 @@ class Library:
                 if file := self.file(module):
                     pending += _unindented_imports(*file)
         return found
+
+
+def _file_of(module: str, read: Callable[[str], bytes | None]) -> tuple[str, bytes] | None:
+    if not re.fullmatch(r"\w+(\.\w+)*", module):
+        return None
+    stem = module.replace(".", "/")
+    for path in (f"{stem}/__init__.py", f"{stem}.py"):
+        if (data := read(path)) is not None:
+            return path, data
+    return None
 
 
 def _unindented_imports(path: str, data: bytes) -> Iterator[str]:

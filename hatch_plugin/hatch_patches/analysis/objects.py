@@ -7,6 +7,7 @@ gives one likely answer, so it is fit only for warnings.
 from __future__ import annotations
 
 import ast
+import builtins
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -177,7 +178,10 @@ class Objects:
             return context.arguments[name]
         if name in owner.bindings:
             return self._bound(name, context)
-        return self._starred(name, context) or f"builtins.{name}"
+        if found := self._starred(name, context):
+            return found
+        stars = () if hasattr(builtins, name) else context.file.stars
+        return f"{stars[-1].module if stars else 'builtins'}.{name}"
 
     def _starred(self, name: str, context: Context) -> Object | None:
         tops = filter(None, (self.top(star.module) for star in context.file.stars))

@@ -35,16 +35,16 @@ def references(source: Source, names: Collection[str], package: Package) -> Iter
     if not names:
         return
     paths = [path for path in package.paths() if path.endswith((".py", "/entry_points.txt"))]
-    files = {path: package.read(path) or b"" for path in paths}
     stem = source.module.rpartition(".")[2].encode()
     origin = rb"(?:%s|\.)" % re.escape(stem) if source.is_package else re.escape(stem)
     from_import = re.compile(origin + _NAMES_IMPORTED)
     plain = [name.encode() for name in names if name != STAR]
     taken = re.compile(rb"""[.:"'][\s\\]*(?:%s)\b""" % b"|".join(map(re.escape, plain)))
     inside = source.path.removesuffix("__init__.py")
-    aliases = cache(lambda: _aliases(stem, files.values()))
+    aliases = cache(lambda: _aliases(stem, (package.read(path) or b"" for path in paths)))
 
-    for path, data in files.items():
+    for path in paths:
+        data = package.read(path) or b""
         mentions = any(name in data for name in plain)
         is_near = path.startswith(inside)
         may_import = (mentions or STAR in names) and (is_near or stem in data)

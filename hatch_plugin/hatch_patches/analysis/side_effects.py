@@ -26,6 +26,7 @@ from hatch_patches.syntax.source import Try
 
 # These bounds keep the cost of one question to a few seconds, whatever is imported.
 _MAX_BYTES = 3_000_000
+_MAX_BYTES_OF_OTHERS = 300_000
 _MAX_CALL_DEPTH = 8
 
 _MUTATORS = re.compile(
@@ -53,6 +54,10 @@ class Effect(NamedTuple):
     """The dotted name of the object, or of a function without source that changes one."""
     holder: str
     """The module that keeps the object."""
+    is_direct: bool
+    """Whether the line stands in no block, and makes the change without a call that has source."""
+    key: str
+    """The first literal in the change, such as the name of an environment variable."""
 
 
 def effects_of(
@@ -63,8 +68,9 @@ def effects_of(
     The modules that are `loaded` already do not run again.
     """
     pending, seen, size = list(modules), {"", *loaded}, 0
+    is_own = objects.library.is_own
     for module in pending:
-        if module in seen or size > _MAX_BYTES:
+        if module in seen or size > (_MAX_BYTES if is_own(module) else _MAX_BYTES_OF_OTHERS):
             continue
         seen.add(module)
         pending.append(module.rpartition(".")[0])
@@ -78,6 +84,8 @@ def effects_of(
 def changed_by(node: ast.AST, context: Context, objects: Objects) -> Object | None:
     """The object that one node itself changes, without the functions that it calls."""
     match node:
+        case ast.Attribute(attr="__module__" | "__doc__" | "__name__" | "__qualname__"):
+            return None
         case ast.Attribute(ctx=ast.Store() | ast.Del()):
             owner = objects.at(node.value, context)
             if isinstance(owner, Module):
@@ -139,8 +147,17 @@ class _Run:
                 continue
             for changed in self._changes(node, top, 0):
                 if (holder := holder_of(changed)) and holder != top.module:
-                    line = top.file.source.line_of(top.file.source.span(node)[0])
-                    yield Effect(top.module, top.file.source.path, line, name_of(changed), holder)
+                    yield self._effect(node, changed, holder)
+
+    def _effect(self, node: ast.AST, changed: Object, holder: str) -> Effect:
+        top, source = self._top, self._top.file.source
+        statement = top.file.statement(node)
+        is_outermost = source.block_of[statement].owner is source.tree
+        is_direct = is_outermost and changed == changed_by(node, top, self._objects)
+        literals = [part for part in ast.walk(node) if isinstance(part, ast.Constant)]
+        key = str(min(literals, key=position).value) if literals else ""
+        line = source.line_of(source.span(node)[0])
+        return Effect(top.module, source.path, line, name_of(changed), holder, is_direct, key)
 
     def _run(self, context: Context, depth: int) -> Iterator[Object]:
         if depth < _MAX_CALL_DEPTH and context not in self._entered:

@@ -17,8 +17,10 @@ class Originals:
         read: Callable[[str], bytes | None],
         python: tuple[int, int],
         metadata_path: str,
+        neighbour: Callable[[str], bytes | None] = lambda _: None,
     ) -> None:
         self._list_paths, self.python, self.metadata_path = list_paths, python, metadata_path
+        self.neighbour = neighbour
         self.read = read
         """None for a file that the distribution does not own."""
         self.read_once = cache(read)
@@ -26,7 +28,9 @@ class Originals:
 
     @classmethod
     def of(cls, files: Files) -> Originals:
-        return cls(files.original_paths, files.original, files.python, files.metadata_path)
+        return cls(
+            files.original_paths, files.original, files.python, files.metadata_path, files.neighbour
+        )
 
     @cached_property
     def paths(self) -> list[str]:

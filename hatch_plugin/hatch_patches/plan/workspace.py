@@ -43,6 +43,9 @@ class Workspace:
     def read(self, path: str) -> bytes | None:
         return self._changed[path] if path in self._changed else self.originals.read_once(path)
 
+    def neighbour(self, path: str) -> bytes | None:
+        return self.originals.neighbour(path)
+
     def source(self, path: str) -> Source:
         if path not in self._sources:
             data = self.read(path)

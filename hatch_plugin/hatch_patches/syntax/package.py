@@ -26,5 +26,8 @@ class Package(Protocol):
     def read(self, path: str) -> bytes | None:
         """A file's bytes; None if the distribution has no such file."""
 
+    def neighbour(self, path: str) -> bytes | None:
+        """A file of another distribution in the same folder. Only a warning may rest on it."""
+
     def source(self, path: str) -> Source:
         """An existing file, decoded. The same object, and so the same tree, until it changes."""

@@ -38,6 +38,9 @@ class Archived:
     def original(self, path: str) -> bytes | None:
         return self.read(path) if path in self.paths else None
 
+    def neighbour(self, path: str) -> bytes | None:
+        return None
+
     @cached_property
     def _extensions(self) -> dict[str, str]:
         """Each compiled extension, by the path that its source would have."""

@@ -43,6 +43,9 @@ class Files(Protocol):
     def original(self, path: str) -> bytes | None:
         """A file before any patch; None if the distribution has no such file."""
 
+    def neighbour(self, path: str) -> bytes | None:
+        """A file that another distribution has installed in the same folder, if any has."""
+
     def loaded_instead(self, path: str, deleted: Collection[str]) -> str | None:
         """The file that Python would import in place of `path`, once `deleted` are gone."""
 

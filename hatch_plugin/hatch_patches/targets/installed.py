@@ -51,6 +51,13 @@ class Installed:
             record.restore(path, position, row)
         return record
 
+    def neighbour(self, path: str) -> bytes | None:
+        try:
+            is_own = path in self.distribution.files or path in self.ledger.files
+            return None if is_own else (self.distribution.root / path).read_bytes()
+        except (OSError, ValueError):
+            return None
+
     def loaded_instead(self, path: str, deleted: Collection[str]) -> str | None:
         other = self.distribution.shadow(self.interpreter, path)
         return None if not other or other in map(self.distribution.locate, deleted) else str(other)

@@ -150,3 +150,14 @@ def test_from_3_14_a_signature_evaluates_annotations(use):
     files = {"mod.py": PLAIN, "o.py": f"import inspect\nfrom mod import work\n{use}"}
     (warning,) = plan(files, deferral(), python=(3, 14)).warnings
     assert (warning.code, warning.path, warning.line) == (READ, "o.py", 3)
+
+
+@pytest.mark.parametrize(
+    ("body", "warns"), [("return function()", False), ("KEPT.append(function)", True)]
+)
+def test_another_distribution_that_only_calls_the_function_reads_no_annotation(env, body, warns):
+    env.add("framework", "1.0", {"framework.py": f"KEPT = []\ndef route(function): {body}"})
+    other = "import framework\nfrom pkg.m import work\nframework.route(work)"
+    env.add("pkg", "1.0", {"pkg/__init__.py": "", "pkg/m.py": HOME, "pkg/o.py": other})
+    env.patch("defer", deferral(files="pkg/m.py"))
+    assert ("may evaluate the annotations" in env.patches("apply").expect(0).text) == warns

@@ -138,6 +138,7 @@ HARMLESS = [
     "import numpy, time\nA = numpy.append([], 1)\nB = os.environ.get('B')\ntime.sleep(0)",
     "import warnings\nwith warnings.catch_warnings():\n    warnings.simplefilter('ignore')",
     "sys.modules[__name__] = object()",
+    "from ._native import *\nscalar.__module__ = Plain.__module__ = 'pkg'",
     "import dataclasses\n@dataclasses.dataclass\nclass A:\n    a: int = 1",
 ]
 USER = "from pkg import shared\nimport pkg.extra\ndef f(): return pkg.extra"
@@ -222,3 +223,24 @@ def test_removing_is_no_remedy_for_an_import_that_is_there_for_its_effect():
     assert [(problem.code, problem.remedy) for problem in planned.problems] == [
         ("unused-import", {})
     ]
+
+
+OF_ANOTHER_DISTRIBUTION = [
+    ("from dep.table import TABLE\nTABLE['a'] = 1", True),
+    ("from pkg.shared import register\n@register('a')\ndef f(): pass", True),
+    ("import codecs\ncodecs.register(print)", True),
+    ("import os\nos.environ['PKG_MODE'] = '1'", True),
+    ("import os\nos.environ['ITS_OWN'] = '1'", False),
+    ("import atexit, warnings\natexit.register(print)\nwarnings.simplefilter('ignore')", False),
+    ("from dep.unused import TABLE\nTABLE['a'] = 1", False),
+]
+
+
+@pytest.mark.parametrize(("code", "warns"), OF_ANOTHER_DISTRIBUTION)
+def test_another_distributions_module_is_read_too(env, code, warns):
+    tables = dict.fromkeys(["dep/table.py", "dep/unused.py"], "TABLE = {}")
+    env.add("dep", "1.0", tables | {"dep/__init__.py": "", "dep/extra.py": code})
+    user = "from dep import extra, table\ndef f(): return extra, table, 'PKG_MODE'"
+    env.add("pkg", "1.0", {"pkg/__init__.py": "", "pkg/shared.py": SHARED, "pkg/m.py": user})
+    env.patch("defer", deferral(files="pkg/m.py", module="dep.extra"))
+    assert ("importing `dep.extra` changes" in env.patches("apply").expect(0).text) == warns

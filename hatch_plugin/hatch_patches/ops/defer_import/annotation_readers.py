@@ -127,6 +127,8 @@ class _Reader:
             holder = file.parent[holder] if isinstance(holder, ast.keyword) else holder
             if isinstance(holder, ast.Call) and holder.func is read:
                 continue
+            if not self._objects.library.is_own(context.module):
+                return True  # A framework keeps the function here, and looks into it elsewhere.
             if isinstance(holder, ast.Call) and self._call_reads(holder, read, context, depth):
                 return True
             # What is kept, or looked into, may be read by any code of that file.

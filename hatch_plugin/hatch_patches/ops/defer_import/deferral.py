@@ -12,6 +12,7 @@ from hatch_patches.analysis.annotations import is_evaluated_on_demand, is_uneval
 from hatch_patches.analysis.calls import Calls
 from hatch_patches.analysis.guards import main_guard, never_at_import
 from hatch_patches.analysis.imports import STAR, Imported, ImportStatement, all_imports
+from hatch_patches.analysis.library import Library
 from hatch_patches.analysis.namespaces import is_global_override
 from hatch_patches.analysis.optional_imports import OptionalImport, optional_import
 from hatch_patches.analysis.references import references
@@ -207,8 +208,9 @@ class Deferral:
 
     def modules_of(self, imports: Iterable[Imported]) -> list[str]:
         """The modules that these imports name: `a.b` for `from a import b`, if it is one."""
+        library = Library(self.package, lambda _: True)
         modules = (
-            imported.full_name if path_of(imported.full_name, self.package) else imported.module
+            imported.full_name if library.file(imported.full_name) else imported.module
             for imported in imports
         )
         return list(dict.fromkeys(modules))

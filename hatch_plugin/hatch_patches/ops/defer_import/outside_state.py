@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
 from hatch_patches.analysis.library import Library, is_within
@@ -10,8 +10,16 @@ from hatch_patches.analysis.objects import Objects
 from hatch_patches.analysis.side_effects import Effect, effects_of
 from hatch_patches.model.problems import Problem, warning
 from hatch_patches.ops.defer_import.deferral import LEAVE_OUT, Deferral, Variable
+from hatch_patches.syntax.package import Package
 
 CODE = "import-has-side-effect"
+_FOR_ITSELF = ("_", "atexit.", "logging.", "sys.", "warnings.")
+"""What a package changes there, it changes for its own sake."""
+
+
+def library_for(package: Package, modules: Iterable[str]) -> Library:
+    """The distribution's modules, and those of the packages that these modules are in."""
+    return Library(package, {module.partition(".")[0] for module in modules}.__contains__)
 
 
 class Moved(NamedTuple):
@@ -35,11 +43,12 @@ class Moved(NamedTuple):
 
 def changes_state(deferral: Deferral, variable: Variable) -> bool:
     """Whether the file would go without an effect if it did not import a variable."""
-    module, library = deferral.source.module, Library(deferral.package)
+    module, modules = deferral.source.module, deferral.modules_of(variable.imports)
+    library = library_for(deferral.package, modules)
     others = [found for found in deferral.targets if found not in variable.imports]
     staying = [found.full_name for found in [*deferral.staying, *others]]
     loaded = library.surely_loaded([module.rpartition(".")[0], *staying], done=[module])
-    return bool(_first_effect(Objects(library), deferral.modules_of(variable.imports), loaded))
+    return bool(_first_effect(Objects(library), modules, loaded))
 
 
 def _first_effect(
@@ -52,6 +61,17 @@ def _first_effect(
             any(is_within(effect.holder, module) for module in modules)
             or effect.module in library.surely_loaded([effect.holder])
         )
-        if not is_seen:
+        if not is_seen and (library.is_own(effect.module) or _concerns_us(effect, library, loaded)):
             return effect
     return None
+
+
+def _concerns_us(effect: Effect, library: Library, loaded: Collection[str]) -> bool:
+    """Whether another distribution's effect may matter here. Every large package has some."""
+    if library.is_own(effect.holder):
+        return True
+    if is_within(effect.holder, effect.module.partition(".")[0]):
+        return effect.holder in loaded and "._" not in effect.holder
+    if effect.changed == "os.environ":
+        return effect.is_direct and library.mentions(effect.key)
+    return effect.is_direct and not effect.changed.startswith(_FOR_ITSELF)

@@ -13,7 +13,7 @@ from hatch_patches.model.problems import Problem
 from hatch_patches.ops.defer_import.annotation_readers import annotation_readers
 from hatch_patches.ops.defer_import.deferral import Deferral
 from hatch_patches.ops.defer_import.late_runs import LateRun, late_runs
-from hatch_patches.ops.defer_import.outside_state import Moved
+from hatch_patches.ops.defer_import.outside_state import Moved, library_for
 from hatch_patches.syntax.package import Package
 
 
@@ -27,7 +27,7 @@ class Warnings(NamedTuple):
 
     def remaining(self, package: Package) -> list[Problem]:
         """The warnings that hold for the files as the whole patch has left them."""
-        library = Library(package)
+        library = library_for(package, [name for moved in self.moved for name in moved.modules])
         found = [run.warning for run in self.late if not run.is_settled(library)]
         if readable := [moved for moved in self.moved if any(map(library.file, moved.modules))]:
             objects, loaded = Objects(library), library.surely_loaded([self.module])
@@ -37,8 +37,8 @@ class Warnings(NamedTuple):
 
 def warnings_about(deferral: Deferral) -> Warnings:
     source, package = deferral.source, deferral.package
-    objects = Objects(Library(package))
-    search = Handovers(deferral.calls, package, objects)
+    search = Handovers(deferral.calls, package, Objects(Library(package)))
+    objects = Objects(Library(package, lambda _: True))
     eager = [found for found in deferral.targets if not found.is_lazy(source, package.python)]
     moved = [
         Moved(source.path, statement.lineno, deferral.modules_of(imports))
