@@ -43,7 +43,11 @@ def test_widen_grows_the_gate_to_that_release_and_no_further(project, fix):
         assert project.env.states() == {"fix": "outdated"}
 
 
-@pytest.mark.parametrize("new", [PATCHED, module(size=2, c=7)], ids=["same", "other context"])
+@pytest.mark.parametrize(
+    "new",
+    [PATCHED, module(size=2, c=7), module(size="(2)  # Twice.")],
+    ids=["same", "other context", "restyled"],
+)
 def test_retire(project, fix, new):
     project.publish("2", new)
     assert project.update(lock="pkg==2") == {"fix": "retire"}
@@ -170,6 +174,21 @@ def test_patches_that_build_on_each_other(project, fix):
     assert project.update(lock="pkg==3") == {"fix": "merge", "more": "widen"}
     assert project.update(lock="pkg==4") == {"fix": "retire", "more": "widen"}
     assert project.applied("3") == project.applied("4") == module(c=7, size=2, f=5)
+
+
+def test_a_conflict_does_not_hold_up_a_patch_for_other_lines_of_the_file(project):
+    project.publish("1", OLD)
+    project.diff("first", OLD, module(a=2))
+    project.diff("second", OLD, module(h=2))
+    project.publish("2", module(a=3, f=3))
+    assert project.update(lock="pkg==2", code=1) == {"first": "rewrite", "second": "merge"}
+
+
+def test_a_patch_of_comments_is_not_taken_for_restyled(project):
+    project.publish("1", OLD)
+    project.diff("fix", OLD, module(size="1  # type: int"))
+    project.publish("2", module(size="(1)"))
+    assert project.update(lock="pkg==2", code=1) == {"fix": "rewrite"}
 
 
 def test_a_patch_is_not_retired_on_another_patchs_work_or_on_an_edit_in_place(project, fix):

@@ -267,12 +267,12 @@ class Carrier:
 
 
 def stuck_beneath(base: Base, stuck: Sequence[str]) -> str:
-    """The first of the `stuck` ids whose patch changes one of the same files; else empty."""
-    for position, other in enumerate(base.beneath):
-        if other.id in stuck:
-            paths = base.trials.on_top(base.beneath[:position], other).paths
-            if set(paths).intersection(base.tried.paths):
-                return other.id
+    """The first of the `stuck` ids whose patch this one cannot do without; else empty."""
+    patch, beneath = base.tried.result.definition, list(base.beneath)
+    for patch_id in stuck:
+        beneath = [other for other in beneath if other.id != patch_id]
+        if base.trials.on_top(beneath, patch).result.state is not State.PENDING:
+            return patch_id
     return ""
 
 

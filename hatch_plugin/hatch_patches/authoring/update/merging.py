@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import shutil
 import subprocess
 import tempfile
@@ -10,6 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from hatch_patches.model.errors import PatchesError
+from hatch_patches.model.problems import Refusal
 from hatch_patches.syntax.package import Package
 
 
@@ -36,6 +38,8 @@ def merge(
         new_path = new.metadata_path if path == old.metadata_path else path
         present = new.read(new_path)
         data, is_clean = _merged_file(old.read(path), patched.read(path), present, labels)
+        if not is_clean and _has_it_restyled(path, old, patched, new):
+            continue
         if data != present:
             merged.changes[new_path] = data
         if not is_clean:
@@ -61,6 +65,19 @@ def _merged_file(
     if data == sides[0]:
         return new, is_clean
     return (data.replace(b"\n", b"\r\n") if b"\r\n" in new else data), is_clean
+
+
+def _has_it_restyled(path: str, old: Package, patched: Package, new: Package) -> bool:
+    """Whether the new release has the patch's code, with other quotes, layout or comments."""
+    if not path.endswith(".py"):
+        return False
+    try:
+        sides = [
+            f"{ast.unparse(side.source(path).tree)}\n".encode() for side in (new, old, patched)
+        ]
+    except (Refusal, RecursionError, ValueError):
+        return False
+    return sides[1] != sides[2] and _git_merge(sides, Labels("", "", "")) == (sides[0], True)
 
 
 def _git_merge(sides: list[bytes], labels: Labels) -> tuple[bytes, bool]:
