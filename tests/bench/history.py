@@ -43,10 +43,7 @@ source = "fix.diff"
 
 
 def call(folder, *command, stdin=b""):
-    identity = {
-        f"GIT_{who}_{key}": "x" for who in ("AUTHOR", "COMMITTER") for key in ("NAME", "EMAIL")
-    }
-    variables = os.environ | identity | {"LC_ALL": "C", "GIT_CONFIG_GLOBAL": os.devnull}
+    variables = os.environ | {"LC_ALL": "C", "GIT_CONFIG_GLOBAL": os.devnull}
     return subprocess.run(command, cwd=folder, input=stdin, capture_output=True, env=variables)
 
 
@@ -59,11 +56,12 @@ def sources_in(wheel):
         return {name: archive.read(name) for name in archive.namelist() if name.endswith(".py")}
 
 
-def commit(folder, files):
-    call(folder, "git", "init", "-q")
+def stage(folder, files):
+    """Has git keep the files, which is all that `git diff` and `--3way` need of a commit."""
+    if not (folder / ".git").exists():
+        call(folder, "git", "init", "-q", "--template=")
     write_files(folder, files)
     call(folder, "git", "add", "--all")
-    call(folder, "git", "commit", "-qm", "release", "--allow-empty")
 
 
 def as_git_diff(debian, sources, folder):
@@ -77,7 +75,7 @@ def as_git_diff(debian, sources, folder):
         name = re.sub(r"^[^/]+/(src/|lib/)?", "", part.split(b"\n")[1].split()[1].decode())
         if name in sources:
             chosen[name] = chosen.get(name, b"") + part
-    commit(folder, {path: sources[path] for path in chosen})
+    stage(folder, {path: sources[path] for path in chosen})
     for path, part in chosen.items():
         if call(folder, "patch", "-fs", "--no-backup-if-mismatch", path, stdin=part).returncode:
             return None
@@ -85,10 +83,10 @@ def as_git_diff(debian, sources, folder):
 
 
 def with_git(folder, diff, old, new):
-    commit(folder, old)
+    stage(folder, old)
     for path in old:
         (folder / path).unlink()
-    commit(folder, new)
+    stage(folder, new)
     if call(folder, "git", "apply", "--3way", stdin=diff).returncode:
         return STOPPED, None
     result = read(folder, old)

@@ -201,6 +201,12 @@ def test_a_patch_is_not_retired_on_another_patchs_work_or_on_an_edit_in_place(pr
     assert project.ran.json["code"] == "edited-in-place"
 
 
+def test_a_merge_does_not_retire_a_patch_on_another_patchs_work(project, fix):
+    project.env.patch("early", TEXT, versions="2")
+    project.publish("2", module(c=7))
+    assert project.update(lock="pkg==2", code=1) == {"early": "none", "fix": "rewrite"}
+
+
 def test_if_gone_does_not_turn_changed_context_into_a_fix(project):
     project.publish("1", OLD)
     project.diff("fix", OLD, PATCHED, if_gone="skip")

@@ -5,11 +5,12 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from packaging.markers import Marker
 from packaging.requirements import Requirement
-from packaging.version import Version
+from packaging.version import InvalidVersion, Version
 
 from hatch_patches.authoring.releases.lock_text import bad_lock, direct_pin, read_text
 from hatch_patches.authoring.releases.pins import Lock, Pin
@@ -108,7 +109,9 @@ def _pin(line: str, folder: Path) -> Pin:
             name, requirement.url, Path() if os.path.exists(requirement.url) else folder
         )
     elif exact:
-        pin = Pin(name, str(Version(exact[0])))
+        pin = Pin(name, exact[0])
+        with suppress(InvalidVersion):  # `===` takes any text.
+            pin = Pin(name, str(Version(exact[0])))
     else:
         pin = Pin(name, "", "unpinned", str(requirement.specifier))
     return pin._replace(marker=str(requirement.marker or ""), hashes=hashes)

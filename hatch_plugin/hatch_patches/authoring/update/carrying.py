@@ -9,20 +9,16 @@ from enum import Enum
 from functools import cached_property
 from typing import NamedTuple
 
-from hatch_patches.authoring.drafts import Draft
 from hatch_patches.authoring.releases.links import Unavailable, Unreachable
-from hatch_patches.authoring.scratch.drafting import with_diff
 from hatch_patches.authoring.update import diff_risks
-from hatch_patches.authoring.update.merging import Labels, merge
+from hatch_patches.authoring.update.rebasing import Conflict, conflict, rebased
 from hatch_patches.authoring.update.shelf import Base, Shelf
 from hatch_patches.authoring.update.subjects import Subject
 from hatch_patches.authoring.update.trials import Trials, Tried
-from hatch_patches.model.errors import PatchesError
 from hatch_patches.model.patch import Edit, Patch
 from hatch_patches.model.problems import Problem
 from hatch_patches.model.state import State
 from hatch_patches.patchfiles.amending import PatchFile
-from hatch_patches.plan.workspace import Workspace
 from hatch_patches.targets.archived import Archived
 
 _NAME_CODES = ("unbound-name", "exported-name", "changed-meaning")
@@ -182,50 +178,21 @@ class Carrier:
                 return self._fitting(widened, tried)
             return self._rewrite(tried, note="nothing to merge from: it fits no other release")
         if other := stuck_beneath(base, self.stuck):
-            problems = [_conflict(None, f"it builds on {other}")] if tried.result.ok else []
-            return self._rewrite(tried, problems)._replace(waits_for=other)
+            why = f"it builds on {other}, which this release does not get"
+            hint = "carry that patch first, then update again"
+            problem = Problem(State.DRIFTED, why, hint, code="merge-conflict")
+            return self._rewrite(tried, [problem])._replace(waits_for=other)
 
-        version, stems = self.subject.version, list[str]()
-        wanted = widened.patch.for_release(version).edits
-        done: list[Edit] = []
-        drafts: dict[int, Draft] = {}
-        for position, edit in enumerate(wanted):
-            if edit.op != "apply-diff" or (
-                edit.number not in doubted and self._fits([*done, edit])
-            ):
-                done.append(edit)
-                continue
-            own = self._active.edits
-            old = self._made(base.trials, base.beneath, own[:position])
-            patched = self._made(base.trials, base.beneath, own[: position + 1])
-            new = self._made(self._trials, self.beneath, done)
-            if not (old and patched and new):
-                return self._rewrite(tried, [] if tried.result.problems else [_conflict(None)])
-            labels = Labels(version, base.version, self.file.stored.id)
-            changes, conflicts = merge(old, patched, new, base.tried.paths, labels)
-            if conflicts:
-                since = f"upstream has changed the same lines since {base.version}"
-                return self._rewrite(tried, [_conflict(path, since) for path in conflicts])
-            stems.append(widened.source_stem([edit.number], version, stems))
-            drafts[edit.number] = Draft(self._trials.as_files(new), stems[-1], "A merge.", [])
-            if changes:
-                drafts[edit.number] = with_diff(drafts[edit.number], changes)
-                try:
-                    done += drafts[edit.number].patch().edits
-                except PatchesError as error:
-                    return self._rewrite(tried, [_conflict(None, error.message)])
-                made = self._made(self._trials, self.beneath, done)
-                if made and any(made.read(path) != data for path, data in changes.items()):
-                    return self._rewrite(tried, [_conflict(None, "no diff gives the merged file")])
-
+        try:
+            merged = rebased(widened, base, self._trials, self.beneath, doubted)
+        except Conflict as error:
+            unexplained = [conflict("its edits cannot be merged one by one")]
+            return self._rewrite(tried, error.problems or tried.result.problems or unexplained)
         note = f"a three-way merge from {base.version}"
-        if not done or self._is_upstream(done):
+        if merged is None:
             fixed = tried.result._replace(state=State.FIXED, problems=(), ok=True, files=())
             evidence = tried._replace(result=fixed, paths=base.tried.paths)
             return self._retired(evidence, f"upstream already has the result, as {note} shows")
-        merged = widened
-        for number, draft in sorted(drafts.items(), reverse=True):
-            merged = merged.with_edits_replaced([number], version, draft.edits, draft.sources)
         final = self._try(merged)
         if not final.result.ok:
             return self._rewrite(final)
@@ -249,22 +216,6 @@ class Carrier:
             problems += diff_risks.repeats(patch, old, new, tried.after, tried.result.files)
         return self._rewrite(tried, problems) if problems else carried
 
-    def _fits(self, edits: Sequence[Edit]) -> bool:
-        return self._made(self._trials, self.beneath, edits) is not None
-
-    def _is_upstream(self, edits: Sequence[Edit]) -> bool:
-        patch = self._active._replace(edits=tuple(edits))
-        return self._trials.on_top(self.beneath, patch).result.state is State.FIXED
-
-    def _made(
-        self, trials: Trials, beneath: Sequence[Patch], edits: Sequence[Edit]
-    ) -> Workspace | None:
-        """The files after these first edits of the patch; None if they do not fit."""
-        if not edits:
-            return trials.workspace(beneath)
-        tried = trials.on_top(beneath, self._active._replace(edits=tuple(edits)))
-        return tried.after if tried.result.ok else None
-
 
 def stuck_beneath(base: Base, stuck: Sequence[str]) -> str:
     """The first of the `stuck` ids whose patch this one cannot do without; else empty."""
@@ -278,11 +229,6 @@ def stuck_beneath(base: Base, stuck: Sequence[str]) -> str:
 
 def _lost_names(tried: Tried) -> list[Problem]:
     return [warning for warning in tried.result.warnings if warning.code in _NAME_CODES]
-
-
-def _conflict(path: str | None, why: str = "an earlier edit does not fit") -> Problem:
-    hint = "merge it by hand"
-    return Problem(State.DRIFTED, why, hint, path, code="merge-conflict")
 
 
 def _same_files(first: Tried, second: Tried) -> bool:

@@ -43,8 +43,6 @@ class Line(NamedTuple):
             return result.note
         if entry.action not in CHANGING:
             lines = [result.note, *map(str, result.problems)]
-            if entry.waits_for:
-                lines.append(f"it builds on {entry.waits_for}: carry that first, then update again")
             lines += [f"reason: {' '.join(patch.reason.split())}", f"patch file: {patch.file}"]
             lines += [f"next: {self.command}" if self.command else ""]
             return "\n".join(filter(None, lines))

@@ -126,14 +126,17 @@ def _carry_group(
         if ids and patch_id not in ids:
             stack.add(file.patch, stands)
             continue
+        is_open = False
         try:
+            shelf.trials(subject)
+            is_open = True
             beneath = stack.beneath(candidate(file, subject.version))
             others = [version for version in other_versions if version]
             carrier = Carrier(file, subject, shelf, beneath, stack.earlier, stack.stuck, others)
             carried = carrier.carry()
         except Unavailable as error:
             stack.leave_out(file.patch)
-            done.entries.append(_unknown(file.patch, subject, error))
+            done.entries.append(_unknown(file.patch, subject, error, is_open=is_open))
             continue
         entry = _entry(carried, subject, vetoes.get((patch_id, subject.version), ()))
         done.entries.append(entry)
@@ -164,12 +167,14 @@ def _failed(result: Result, problems: Sequence[Problem]) -> Result:
     return result._replace(state=problems[0].state, problems=tuple(problems), ok=False)
 
 
-def _unknown(patch: Patch, subject: Subject | None, error: Unavailable) -> Entry:
-    """The entry of a patch for which a release cannot be had."""
+def _unknown(
+    patch: Patch, subject: Subject | None, error: Unavailable, *, is_open: bool = False
+) -> Entry:
+    """The entry of a patch whose new release or, if that `is_open`, whose old one is lacking."""
     package = subject.pin.name if subject else patch.packages[0]
     version = subject.version if subject else ""
     result = Result(patch, package, version or None, State.SKIPPED)
-    if version and in_range(patch.gate.versions, version):
+    if version and not is_open and in_range(patch.gate.versions, version):
         is_named = f"=={version}" in patch.gate.versions
         if is_named or error.code == "sdist-only":
             result = result._replace(state=State.PENDING, note="it is for this release")
