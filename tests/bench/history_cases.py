@@ -35,6 +35,17 @@ PACKAGES = {
     "sentry-python": "sentry-sdk",
     "sqlparse": "sqlparse",
     "waitress": "waitress",
+    # These were added after the tool had been tuned on those above.
+    "dacite": "dacite",
+    "djoser": "djoser",
+    "pypdf2": "pypdf2",
+    "python-channels-redis": "channels-redis",
+    "python-django-storages": "django-storages",
+    "python-pyramid": "pyramid",
+    "python3-onelogin-saml2": "python3-saml",
+    "setuptools": "setuptools",
+    "simpleeval": "simpleeval",
+    "twisted": "twisted",
 }
 """The name on the index of each Debian source package."""
 
