@@ -35,7 +35,6 @@ PACKAGES = {
     "sentry-python": "sentry-sdk",
     "sqlparse": "sqlparse",
     "waitress": "waitress",
-    # These were added after the tool had been tuned on those above.
     "dacite": "dacite",
     "djoser": "djoser",
     "pypdf2": "pypdf2",

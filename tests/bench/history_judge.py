@@ -6,6 +6,7 @@ and of the result. A change is a count of lines, each known by its text and its 
 
 import ast
 import json
+import re
 import subprocess
 import sys
 from collections import Counter
@@ -41,9 +42,22 @@ def _change(before, after):
     return after - before, before - after
 
 
+def _with_old_class_name(old, new, source):
+    """`source`, with the old name of a class that is the only one to go, and the only new one."""
+    before, after = (set(re.findall(rb"(?m)^class (\w+)", text)) for text in (old, new))
+    if len(before - after) != 1 or len(after - before) != 1:
+        return source
+    (gone,), (come,) = before - after, after - before
+    return re.sub(rb"\b%s\b" % come, gone, source)
+
+
 def faults_of_carrying(old, patched, new, result):
     """The result must parse, lose no name, and differ from the release as the patch did."""
     faults = []
+    new, result = (
+        {path: _with_old_class_name(old[path], new[path], files[path]) for path in old}
+        for files in (new, result)
+    )
     for path in old:
         try:
             added, removed = _change(new[path], result[path])

@@ -121,6 +121,7 @@ def test_a_clean_merge_that_loses_a_name_is_a_rewrite(project):
     ("added", "upstream", "action"),
     [
         ("timeout = 600\n", "timeout = 600\n", "rewrite"),
+        ("import os\n", "import os\n", "rewrite"),
         ("def wait():\n    return 1\n", "def wait(n):\n    return n\n", "rewrite"),
         ("timeout = 600\n", "def wait():\n    timeout = 600\n", "widen"),
     ],
@@ -130,6 +131,15 @@ def test_code_that_upstream_has_added_elsewhere_is_not_repeated(project, added, 
     project.diff("fix", OLD, OLD.replace("size", f"{added}size"))
     project.publish("2", OLD + upstream)
     assert project.update("--check", lock="pkg==2", code=1) == {"fix": action}
+
+
+def test_a_definition_that_the_patch_moves_and_upstream_removes_is_not_brought_back(project):
+    function = "def wait():\n    pass\n"
+    project.publish("1", function + OLD)
+    project.diff("fix", function + OLD, OLD + function)
+    project.publish("2", OLD)
+    assert project.update(lock="pkg==2", code=1) == {"fix": "rewrite"}
+    assert "removed `def wait`" in project.ran.err
 
 
 def test_a_diff_without_context_is_merged_not_placed_by_its_line_number(project):
@@ -283,6 +293,22 @@ def test_patches_for_different_pythons_may_change_the_same_line(project):
     other = TEXT | {"with": "size = 3"}
     project.env.patch("old", other, versions="1", environment="python_version < '3.12'")
     assert project.update(lock="pkg==2") == {"new": "widen", "old": "widen"}
+
+
+def test_without_the_old_wheel_a_diff_that_fits_is_widened_but_not_into_another_function(project):
+    body = "".join(f"    {line}\n" for line in OLD.splitlines())
+    old = f"def first():\n{body}"
+    project.diff("fix", old, old.replace("size = 1", "size = 2"))
+    for version, name, action in (("2", "first", "widen"), ("3", "other", "rewrite")):
+        project.publish(version, old.replace("first", name)).unlink()
+        project.install(version)
+        assert project.update("--check", code=1) == {"fix": action}
+
+
+def test_annotations_under_github_actions(project, fix):
+    project.publish("2", OLD)
+    project.update("--check", lock="pkg==2", code=1, env={"GITHUB_ACTIONS": "true"})
+    assert "::error file=patches/fix.toml,line=2::widen" in project.ran.text
 
 
 def test_latest_passes_over_pre_releases(project, fix):

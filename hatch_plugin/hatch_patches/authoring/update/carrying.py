@@ -201,7 +201,7 @@ class Carrier:
         return self._vetted(Carried(Action.MERGE, merged, final, f"{note} is clean"))
 
     def _vetted(self, carried: Carried) -> Carried:
-        """A rewrite, if the patch would repeat upstream's code, or has lost a name that it had.
+        """A rewrite, if the patch would repeat or revive upstream's code, or has lost a name.
 
         `apply` only warns of names, as someone wrote the code for that release. Here nobody has.
         """
@@ -210,10 +210,13 @@ class Carrier:
         with suppress(Unavailable):
             if lost and self._base and len(lost) <= len(_lost_names(self._base.tried)):
                 lost = []
+        if old is None:  # Nothing tells a renamed function from another with the same lines.
+            lost += [warning for warning in tried.result.warnings if warning.code == "hunk-moved"]
         problems = [replace(warning, state=State.REFUSED) for warning in lost]
         if old:
             patch, new = tried.result.definition, self._trials.files
-            problems += diff_risks.repeats(patch, old, new, tried.after, tried.result.files)
+            for find in (diff_risks.repeats, diff_risks.revivals):
+                problems += find(patch, old, new, tried.after, tried.result.files)
         return self._rewrite(tried, problems) if problems else carried
 
 

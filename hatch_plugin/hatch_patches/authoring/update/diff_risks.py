@@ -15,6 +15,7 @@ from hatch_patches.syntax.package import Package
 from hatch_patches.targets.files import Files
 
 _DEFINITION = re.compile(r"(?:async +def|def|class) +\w+")
+_BINDING = re.compile(rf"{_DEFINITION.pattern}|import \w|from \S+ import [\w*]")
 _TELLING_LENGTH = 12
 """Shorter code, such as `return None`, recurs by chance."""
 
@@ -57,6 +58,24 @@ def repeats(
             yield Problem(State.DRIFTED, message, hint, path, code="merge-conflict")
 
 
+def revivals(
+    patch: Patch, old: Files, new: Files, result: Package, paths: Iterable[str]
+) -> Iterator[Problem]:
+    """A problem for a definition that upstream has removed, and that a diff brings back."""
+    hunks = _hunks(diffs_of(patch))
+    added = {_code(text) for hunk in hunks for sign, text in hunk.lines if sign == "+"}
+    definitions = sorted(filter(_DEFINITION.fullmatch, added))
+    for path in paths:
+        before, now = _text(old.original(path)), _text(new.original(path))
+        if suspects := [name for name in definitions if now.count(name) < before.count(name)]:
+            gone = _by_scope(before).keys() - _by_scope(now).keys()
+            back = {line for _, line in gone & _by_scope(_text(result.read(path))).keys()}
+            for name in filter(back.__contains__, suspects):
+                message = f"upstream has removed `{name}`, and the patch would bring it back"
+                hint = "take it out of the patch, unless it is needed"
+                yield Problem(State.DRIFTED, message, hint, path, code="merge-conflict")
+
+
 def _hunks(edits: Iterable[Edit]) -> list[Hunk]:
     sections = (section for edit in edits for section in parse_diff(edit.attachment or b""))
     return [hunk for section in sections for hunk in section.hunks]
@@ -74,13 +93,13 @@ def _code(line: str) -> str:
 
 
 def _insertions(hunks: Iterable[Hunk]) -> Iterator[list[str]]:
-    """The code of each run of added lines that replaces nothing, and each added definition."""
+    """The code of each run of lines that is only added, and each definition or import in it."""
     for hunk in hunks:
         for is_context, run in groupby(hunk.lines, lambda line: line[0] == " "):
             signs, texts = zip(*run, strict=True)
             code = list(filter(None, map(_code, texts)))
             if not is_context and "-" not in signs:
-                yield from ([line] for line in code if _DEFINITION.match(line))
+                yield from ([line] for line in code if _BINDING.match(line))
                 if len("".join(code)) >= _TELLING_LENGTH:
                     yield code
 
