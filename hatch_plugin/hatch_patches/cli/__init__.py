@@ -32,6 +32,7 @@ COMMANDS = {
     "matrix": "Try patches against the published releases of their packages.",
     "update": "Carry the patches to new releases, and retire those that upstream has.",
     "add": "Make a patch from an upstream diff, or from what was edited in place.",
+    "wheel": "Write patched wheels, which pip and uv install as they do any other.",
     "edit": "Make a scratch copy of an installed package.",
     "commit": "Save the changes in a scratch copy as a patch.",
 }
