@@ -19,7 +19,7 @@ from base64 import urlsafe_b64encode
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
-sys.path[0] = str(Path(__file__).parents[1])
+sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from support.environments import PATCHES, distribution_files
 
@@ -86,9 +86,7 @@ def measure(folder, *command):
 
 
 def main(rounds="5", word=""):
-    print(
-        "| Wheel of 400 MB | `patches wheel` | `python -m zipfile -e` | Ratio | CPU ratio | Memory |"
-    )
+    print("| Wheel | `patches wheel` | `zipfile -e` | Ratio | CPU ratio | Memory |")
     for name in (name for name in SHAPES if word in name):
         with tempfile.TemporaryDirectory() as scratch:
             folder = Path(scratch)

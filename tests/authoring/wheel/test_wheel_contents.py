@@ -197,6 +197,13 @@ def test_one_patch_that_does_not_fit_stops_every_wheel(project, edit, code):
     project.refuses(code, project.publish("other"), project.publish())
 
 
+def test_a_diff_cannot_put_a_file_where_a_folder_is(project):
+    project.patch("fix", {"op": "apply-diff", "source": "new.diff"})
+    diff = "--- /dev/null\n+++ b/pkg/sub\n@@ -0,0 +1 @@\n+text\n"
+    (project.root / "patches/new.diff").write_text(diff)
+    project.refuses("path-taken", project.publish(files=FILES | {"pkg/sub/a.py": ""}))
+
+
 def test_a_patched_wheel_is_patched_from_its_originals(project):
     source = project.publish(requires=["dep<2"])
     only_fix = project.built(source)

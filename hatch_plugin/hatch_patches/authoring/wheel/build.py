@@ -50,6 +50,11 @@ def build(order: Order, progress: Callable[[str], None]) -> tuple[Report, list[B
     """The report, and the wheels that are now in `order.out`."""
     tally, index = _Tally(), Index()
     releases = _named(order, index, tally) if order.named else _pinned(order, tally)
+
+    def fetched(pin: Pin) -> Path:
+        progress(f"patching {pin.name} {pin.upstream_version}")
+        return fetch(pin, order.named, order.setting, index)
+
     with ExitStack() as cleanup:
 
         @cache
@@ -59,17 +64,7 @@ def build(order: Order, progress: Callable[[str], None]) -> tuple[Report, list[B
             return Path(cleanup.enter_context(TemporaryDirectory(prefix=".patches-", dir=near)))
 
         for pin, patches in releases.items():
-            try:
-                if needed := _through_gates(pin, patches, order.setting, tally):
-                    progress(f"patching {pin.name} {pin.upstream_version}")
-                    path = fetch(pin, order.named, order.setting, index)
-                    made = make(path, pin, needed, order.setting, scratch)
-                    tally.results += made.results
-                    tally.warnings += made.warnings
-                    if made.wheel and made.wheel not in tally.wheels:
-                        tally.wheels.append(made.wheel)
-            except Unavailable as error:
-                tally.errors.append(Error(error.code, str(error)))
+            _add_release(pin, patches, order, fetched, scratch, tally)
 
         results = [_judged(result, order.strict) for result in tally.results]
         if tally.errors or not all(result.ok for result in results):
@@ -127,21 +122,35 @@ def _absent(patch: Patch, setting: Setting) -> Result:
     return Result(patch, patch.packages[0], None, State.MISSING, problems=(problem,), ok=False)
 
 
-def _through_gates(
-    pin: Pin, patches: Sequence[Patch], setting: Setting, tally: _Tally
-) -> list[Patch]:
-    """The patches whose gates match. The others go into the tally."""
-    if not pin.version:
-        require_a_release(pin)
-    matching = []
-    for patch in patches:
-        result, warnings = gated(pin, patch, setting)
-        tally.warnings += warnings
-        if result.state is State.PENDING:
-            matching.append(patch)
-        else:
-            tally.results.append(result)
-    return matching
+def _add_release(
+    pin: Pin,
+    patches: Sequence[Patch],
+    order: Order,
+    fetched: Callable[[Pin], Path],
+    scratch: Callable[[], Path],
+    tally: _Tally,
+) -> None:
+    """Adds what comes of one release to the tally. It is fetched only if a gate matches."""
+    pending: list[Result] = []
+    try:
+        if not pin.version:
+            require_a_release(pin)
+        for patch in patches:
+            result, warnings = gated(pin, patch, order.setting)
+            tally.warnings += warnings
+            (pending if result.state is State.PENDING else tally.results).append(result)
+        if not pending:
+            return
+        matching = [result.definition for result in pending]
+        made = make(fetched(pin), pin, matching, order.setting, scratch)
+    except Unavailable as error:
+        tally.results += pending
+        tally.errors.append(Error(error.code, str(error)))
+        return
+    tally.results += made.results
+    tally.warnings += made.warnings
+    if made.wheel and made.wheel not in tally.wheels:
+        tally.wheels.append(made.wheel)
 
 
 def _judged(result: Result, strict: bool) -> Result:
