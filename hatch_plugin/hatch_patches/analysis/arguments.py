@@ -3,31 +3,71 @@
 from __future__ import annotations
 
 import ast
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cached_property
 
-from hatch_patches.syntax.fitting import expression
-from hatch_patches.syntax.pattern import same
 from hatch_patches.syntax.search import all_definitions
 from hatch_patches.syntax.source import Definition, Source
 
+_Function = ast.FunctionDef | ast.AsyncFunctionDef
 
-def passes_otherwise(name: str, source: Source, statement: ast.stmt, call: ast.Call) -> bool:
-    """Whether the call visibly passes this parameter by position, or through `**`."""
-    scope: ast.AST = statement
-    while isinstance(scope, ast.stmt) and not isinstance(scope, Definition):
-        scope = source.block_of[scope].owner
-    for unpacked in (keyword.value for keyword in call.keywords if keyword.arg is None):
-        given = [unpacked]
-        if isinstance(unpacked, ast.Name):
-            if any(_gives(node, unpacked.id, name) for node in ast.walk(scope)):
+
+class Arguments:
+    """The calls of one file. It goes through each scope once, however many calls there are."""
+
+    def __init__(self, source: Source) -> None:
+        self.source = source
+        self._given: dict[ast.AST, set[tuple[str, object]]] = {}
+
+    def passes_otherwise(self, name: str, statement: ast.stmt, call: ast.Call) -> bool:
+        """Whether the call visibly passes this parameter by position, or through `**`."""
+        for unpacked in (keyword.value for keyword in call.keywords if keyword.arg is None):
+            if name in _keys(unpacked):
                 return True
-            given = [
-                node.value
-                for node in ast.walk(scope)
-                if isinstance(node, ast.Assign) and ast.unparse(node.targets[0]) == unpacked.id
-            ]
-        if any(name in _keys(node) for node in given):
-            return True
-    return name in _positional_names(source, call)
+            if isinstance(unpacked, ast.Name) and (unpacked.id, name) in self._around(statement):
+                return True
+        return name in self._positional_names(call)
+
+    def _around(self, statement: ast.stmt) -> set[tuple[str, object]]:
+        """Each variable and key that the code around a statement puts in a mapping."""
+        scope: ast.AST = statement
+        while isinstance(scope, ast.stmt) and not isinstance(scope, Definition):
+            scope = self.source.block_of[scope].owner
+        if scope not in self._given:
+            self._given[scope] = {pair for node in ast.walk(scope) for pair in _gives(node)}
+        return self._given[scope]
+
+    @cached_property
+    def _functions(self) -> dict[str, list[tuple[str, _Function]]]:
+        """The file's functions with their dotted names, by each way to write a call of them."""
+        functions = defaultdict(list)
+        for dotted, node in all_definitions(self.source):
+            if not isinstance(node, ast.ClassDef):
+                names = dotted.split(".")
+                own = {dotted, dotted.removesuffix(".__init__")}
+                callees = {callee for callee in own if not callee.startswith("self.")}
+                callees.update(".".join(["self", *names[n:]]) for n in range(1, len(names)))
+                for callee in callees:
+                    functions[callee].append((dotted, node))
+        return functions
+
+    def _positional_names(self, call: ast.Call) -> list[str]:
+        """The parameters that the call fills by position, if the file defines what it calls."""
+        callee = ast.unparse(call.func)
+        found = self._functions.get(callee, [])
+        if len(found) != 1 or found[0][1].decorator_list:
+            return []
+        dotted, function = found[0]
+        parameters = [*function.args.posonlyargs, *function.args.args]
+        if dotted != callee:  # A method or a constructor, which gets `self` first.
+            parameters = parameters[1:]
+        count = sum(not isinstance(argument, ast.Starred) for argument in call.args)
+        return [
+            parameter.arg
+            for parameter in parameters[:count]
+            if parameter not in function.args.posonlyargs
+        ]
 
 
 def _keys(node: ast.expr) -> list[object]:
@@ -40,39 +80,17 @@ def _keys(node: ast.expr) -> list[object]:
     return []
 
 
-def _gives(node: ast.AST, mapping: str, name: str) -> bool:
-    """Whether a node puts the name in the mapping: by assignment, `setdefault` or `update`."""
-    if isinstance(node, ast.Subscript) and isinstance(node.ctx, ast.Store):
-        return same([node.value, node.slice], [expression(mapping), expression(repr(name))])
-    if not isinstance(node, ast.Call):
-        return False
-    if same(node.func, expression(f"{mapping}.update")):
-        given = [key for argument in node.args for key in _keys(argument)]
-        return name in [*given, *(keyword.arg for keyword in node.keywords)]
-    return same(
-        [node.func, *node.args[:1]], [expression(f"{mapping}.setdefault"), expression(repr(name))]
-    )
-
-
-def _positional_names(source: Source, call: ast.Call) -> list[str]:
-    """The parameters that the call fills by position, if the file defines what it calls."""
-    callee = ast.unparse(call.func)
-    method = callee.removeprefix("self") if callee.startswith("self.") else None
-    found = [
-        (dotted, node)
-        for dotted, node in all_definitions(source)
-        if not isinstance(node, ast.ClassDef)
-        and (dotted.endswith(method) if method else dotted in (callee, f"{callee}.__init__"))
-    ]
-    if len(found) != 1 or found[0][1].decorator_list:
-        return []
-    dotted, function = found[0]
-    parameters = [*function.args.posonlyargs, *function.args.args]
-    if dotted != callee:  # A method or a constructor, which gets `self` first.
-        parameters = parameters[1:]
-    count = sum(not isinstance(argument, ast.Starred) for argument in call.args)
-    return [
-        parameter.arg
-        for parameter in parameters[:count]
-        if parameter not in function.args.posonlyargs
-    ]
+def _gives(node: ast.AST) -> Iterator[tuple[str, object]]:
+    """The variables and keys that a node fills: by assignment, `setdefault` or `update`."""
+    match node:
+        case ast.Assign(targets=[ast.Name(id=mapping), *_], value=value):
+            yield from ((mapping, key) for key in _keys(value))
+        case ast.Subscript(ast.Name(id=mapping), ast.Constant(value=key), ast.Store()):
+            yield mapping, key
+        case ast.Call(ast.Attribute(ast.Name(id=mapping), "update"), args, keywords):
+            yield from ((mapping, key) for argument in args for key in _keys(argument))
+            yield from ((mapping, keyword.arg) for keyword in keywords)
+        case ast.Call(
+            ast.Attribute(ast.Name(id=mapping), "setdefault"), [ast.Constant(value=key), *_]
+        ):
+            yield mapping, key

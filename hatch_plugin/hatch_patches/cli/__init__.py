@@ -14,7 +14,14 @@ from typing import NoReturn
 
 from hatch_patches.cli import options, output
 from hatch_patches.cli.output import Outcome
-from hatch_patches.model.errors import PatchesError, closest, did_you_mean, unencodable
+from hatch_patches.model.errors import (
+    PatchesError,
+    closest,
+    did_you_mean,
+    means_out_of_memory,
+    out_of_memory,
+    unencodable,
+)
 from hatch_patches.targets.probe import Probe
 from hatch_patches.version import __version__
 
@@ -103,8 +110,15 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 1 if outcome.code else 0
     except BrokenPipeError:
         raise
-    except OSError as cause:
-        error = PatchesError(str(cause), "check the path, its permissions and the free space")
+    except (OSError, MemoryError, ImportError, SystemError) as cause:
+        if means_out_of_memory(cause):
+            cause.__traceback__ = cause.__context__ = None  # Their frames hold the memory.
+            gc.collect()
+            error = out_of_memory()
+        elif isinstance(cause, OSError):
+            error = PatchesError(str(cause), "check the path, its permissions and the free space")
+        else:
+            raise
     except UnicodeEncodeError as cause:
         error = unencodable(cause)
     except KeyboardInterrupt as cause:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from hatch_patches.ledger.format import parse_ledger
 from hatch_patches.model.ledger import Ledger
+from hatch_patches.model.oversized import whole
 from hatch_patches.targets.distribution import Distribution
 from hatch_patches.targets.installed import Installed
 from hatch_patches.targets.interpreter import Interpreter
@@ -28,7 +29,8 @@ def open_installed(distribution: Distribution, interpreter: Interpreter) -> Inst
 
     files = dict(ledger.files)
     for path in replaced:
-        files[path] = files[path]._replace(original=installed.current[path])
+        data = installed.current[path]
+        files[path] = files[path]._replace(original=data and whole(data))
     applied = {
         patch_id: entry._replace(outdated=not replaced.isdisjoint(entry.files))
         for patch_id, entry in ledger.applied.items()

@@ -66,7 +66,7 @@ def unwritable(
 def _blocked(installed: Installed, path: str) -> Iterator[Problem]:
     distribution, name = installed.distribution, installed.name
     file = distribution.locate(path)
-    is_new = path not in installed.ledger.files and installed.original(path) is None
+    is_new = path not in installed.ledger.files and installed.peek(path) is None
     if link := distribution.linked_folder(path) or _linked_cache(file):
         message = f"{link} is a link to {link.resolve()}, so the write would leave {name}"
         yield refused("linked-folder", path, message, "replace the link by a copy of the folder")

@@ -14,9 +14,12 @@ from hatch_patches.engine.unlisted import passed_over
 from hatch_patches.model.ledger import fingerprint
 from hatch_patches.model.problems import Problem
 from hatch_patches.model.state import State
+from hatch_patches.targets.bytecode import BytecodeFinder
 from hatch_patches.targets.files import Contents
 from hatch_patches.write.journal import Write
 from hatch_patches.write.writes import writes_for
+
+_FILES_AT_ONCE = 200
 
 Blamed = tuple[str, Problem]
 """A problem, with the id of the patch that it is reported for."""
@@ -94,7 +97,14 @@ def _old_bytecode_of_fixed(plan: Plan) -> dict[str, str]:
     installed = plan.installed
     searched = {path for patch_id in plan.listed for path in plan.searched(patch_id)}
     unpatched = searched - {*installed.ledger.files, *plan.stack.files}
-    return installed.old_bytecode({path: installed.original(path) for path in unpatched})
+    # Only these can run other code, and a patch may have searched thousands of files.
+    finder, locate = BytecodeFinder(installed.interpreter), installed.distribution.locate
+    compiled = sorted(path for path in unpatched if finder.of(locate(path)))
+    found: dict[str, str] = {}
+    for start in range(0, len(compiled), _FILES_AT_ONCE):
+        paths = compiled[start : start + _FILES_AT_ONCE]
+        found |= installed.old_bytecode({path: installed.peek(path) for path in paths})
+    return found
 
 
 def _is_described_anew(plan: Plan) -> bool:

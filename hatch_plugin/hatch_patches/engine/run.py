@@ -78,10 +78,11 @@ def revert(request: Request) -> Report:
         return report
     try:
         with _transaction(found) as transaction:
+            results = _reverted(request, found)  # First, so that a failure leaves nothing written.
             transaction.keep()
     except OSError as error:
         return _write_failed(request, found, error)
-    return _report(request, found, _reverted(request, found), _written(found))
+    return _report(request, found, results, _written(found))
 
 
 def _recovered(request: Request) -> Request:
@@ -97,7 +98,7 @@ def _reverted(request: Request, found: Survey) -> list[Result]:
     """The results of a revert. Only a new survey can name the states that the patches have now."""
     given = {patch.id for patch in request.patches}
     ids = [patch_id for patch_id in request.ids if patch_id in given]
-    again = survey(request.afresh()._replace(ids=ids, force=False))
+    again = survey(request.afresh()._replace(ids=ids, force=False, is_writing=True))
     states = {(result.id, result.package): result for result in again.before}
     results = []
     for before, after in found.transitions:

@@ -7,12 +7,21 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from hatch_patches.model.change import Change
+from hatch_patches.model.oversized import pieces
 from hatch_patches.model.patch import Patch
 
 
 def fingerprint(data: bytes | None) -> str | None:
     """None stands for a file that is not there."""
-    return None if data is None else hashlib.sha256(data).hexdigest()
+    return None if data is None else hashed("sha256", data).hex()
+
+
+def hashed(algorithm: str, data: bytes) -> bytes:
+    """The hash of a file's bytes, also if they are an `Oversized`."""
+    digest = hashlib.new(algorithm)
+    for piece in pieces(data):
+        digest.update(piece)
+    return digest.digest()
 
 
 class Applied(NamedTuple):

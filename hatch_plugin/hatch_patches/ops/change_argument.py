@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from keyword import iskeyword
 
-from hatch_patches.analysis.arguments import passes_otherwise
+from hatch_patches.analysis.arguments import Arguments
 from hatch_patches.model.change import Change, Splice, spliced
 from hatch_patches.model.keys import (
     FLAG,
@@ -28,7 +29,7 @@ from hatch_patches.syntax.commas import with_keyword, without_item
 from hatch_patches.syntax.fitting import expression, fitted, locate, nodes_in_strings
 from hatch_patches.syntax.nearest import Candidate, candidate
 from hatch_patches.syntax.package import Package
-from hatch_patches.syntax.pattern import Pattern, same
+from hatch_patches.syntax.pattern import Pattern, pattern_of, same
 from hatch_patches.syntax.search import search
 from hatch_patches.syntax.source import Source
 
@@ -63,6 +64,15 @@ def _keyword(call: ast.Call, name: str | None) -> ast.keyword | None:
     return next((keyword for keyword in call.keywords if name and keyword.arg == name), None)
 
 
+@lru_cache(maxsize=4)
+def _new_keyword(name: str, value: str) -> str:
+    """`name=value`. A dummy call shows whether the value needs parentheses as an argument."""
+    dummy = Source("value", f"f({name}=_)".encode())
+    holder = dummy.tree.body[0]
+    blank = next(node.value for node in ast.walk(holder) if isinstance(node, ast.keyword))
+    return f"{name}={fitted(dummy, holder, blank, value).text}"
+
+
 def _splices(
     edit: ChangeArgument, source: Source, statement: ast.stmt, call: ast.Call
 ) -> list[Splice]:
@@ -75,12 +85,7 @@ def _splices(
         return [fitted(source, statement, call, code)]
     keyword, new_value = _keyword(call, edit.name), edit.value or ""
     if keyword is None:
-        # A dummy call shows whether the value needs parentheses as an argument.
-        dummy = Source("value", f"f({edit.name}=_)".encode())
-        holder = dummy.tree.body[0]
-        blank = next(node.value for node in ast.walk(holder) if isinstance(node, ast.keyword))
-        value = fitted(dummy, holder, blank, new_value).text
-        return with_keyword(source, call, f"{edit.name}={value}")
+        return with_keyword(source, call, _new_keyword(edit.name, new_value))
     if edit.remove:
         return without_item(source, call, keyword)
     if edit.rename:
@@ -90,13 +95,14 @@ def _splices(
 
 
 def _refusals(
-    edit: ChangeArgument, source: Source, statement: ast.stmt, call: ast.Call
+    edit: ChangeArgument, arguments: Arguments, statement: ast.stmt, call: ast.Call
 ) -> Iterator[Problem]:
     new = edit.rename or (None if _keyword(call, edit.name) else edit.name)
-    if new and (_keyword(call, new) or passes_otherwise(new, source, statement, call)):
+    if new and (_keyword(call, new) or arguments.passes_otherwise(new, statement, call)):
         message = f"the call passes `{new}` already, and would then pass it twice"
         hint = "rewrite this call with `replace-code`"
-        yield Problem(State.REFUSED, message, hint, source.path, call.lineno, code="name-clash")
+        path = arguments.source.path
+        yield Problem(State.REFUSED, message, hint, path, call.lineno, code="name-clash")
 
 
 def _find(edit: ChangeArgument, path: str, package: Package) -> Found:
@@ -104,10 +110,11 @@ def _find(edit: ChangeArgument, path: str, package: Package) -> Found:
     calls = {
         match.nodes[0]: match.statements[0]
         for callee in edit.call
-        for match in search(Pattern(f"{callee}($$$)"), source, edit.within)
+        for match in search(pattern_of(f"{callee}($$$)"), source, edit.within)
     }
     targets, fixed, lookalikes, splices = [], [], [], []
     problems: list[Problem] = []
+    arguments = Arguments(source)
     for call, statement in calls.items():
         assert isinstance(call, ast.Call)
         keyword = _keyword(call, edit.name)
@@ -116,7 +123,7 @@ def _find(edit: ChangeArgument, path: str, package: Package) -> Found:
         elif keyword or edit.value:
             targets.append(call.lineno)
             splices += _splices(edit, source, statement, call)
-            problems += _refusals(edit, source, statement, call)
+            problems += _refusals(edit, arguments, statement, call)
         elif _keyword(call, edit.rename):
             lookalikes.append(call.lineno)
     change = (

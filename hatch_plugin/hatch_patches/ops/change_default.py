@@ -10,7 +10,7 @@ from hatch_patches.model.errors import did_you_mean
 from hatch_patches.model.keys import DOTTED, IDENTIFIER, Params, required
 from hatch_patches.ops.shared.base import COUNT, FILES, Found, Miss, Op
 from hatch_patches.ops.shared.code_keys import EXPRESSION
-from hatch_patches.ops.shared.misses import definition_miss, miss_near, parsed
+from hatch_patches.ops.shared.misses import defining, definition_miss, miss_near
 from hatch_patches.ops.shared.unbound import bare_word
 from hatch_patches.syntax.fitting import expression, fitted
 from hatch_patches.syntax.nearest import Candidate
@@ -55,9 +55,9 @@ def _find(edit: ChangeDefault, path: str, package: Package) -> Found:
 
 
 def _miss(edit: ChangeDefault, paths: Sequence[str], package: Package) -> Miss:
-    within, sources = edit.within, parsed(paths, package)
+    within = edit.within
     expected = f"a default for `{edit.name}` in `{within}`"
-    for source in sources:
+    for source in defining(within, paths, package):
         for node in reversed(definitions(source, within)):
             if isinstance(node, ast.ClassDef):
                 hint = f"`{within}` is a class: name a method, such as `{within}.__init__`"
@@ -67,7 +67,7 @@ def _miss(edit: ChangeDefault, paths: Sequence[str], package: Package) -> Miss:
                 hint = "no parameter has a default; `replace-definition` can give it one"
             last = max(node.body[0].lineno - 1, node.lineno)
             return miss_near(expected, Candidate("", source, node.lineno, last), hint)
-    return definition_miss(expected, within, sources) or Miss(expected)
+    return definition_miss(expected, within, paths, package) or Miss(expected)
 
 
 OP = Op("Changes a parameter's default.", ChangeDefault, _find, _miss)

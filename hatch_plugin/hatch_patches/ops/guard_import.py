@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 
 from hatch_patches.analysis.imports import Imported, all_imports, by_statement, spell, take_out
 from hatch_patches.model.keys import optional
@@ -11,8 +12,13 @@ from hatch_patches.model.problems import Problem, warning
 from hatch_patches.model.state import State
 from hatch_patches.ops.shared.base import COUNT, Found, Miss, Op
 from hatch_patches.ops.shared.code_keys import EXPRESSION
-from hatch_patches.ops.shared.import_choice import ImportChoice, absent_names, chosen, import_miss
-from hatch_patches.ops.shared.misses import parsed
+from hatch_patches.ops.shared.import_choice import (
+    ImportChoice,
+    absent_names,
+    chosen,
+    import_miss,
+    importing,
+)
 from hatch_patches.ops.shared.unbound import bare_word, bound_by
 from hatch_patches.syntax.fitting import expression
 from hatch_patches.syntax.layout import reindent
@@ -67,23 +73,22 @@ def _binds_fallback(handler: Sequence[ast.stmt], name: str, fallback: str) -> bo
     )
 
 
-def _guarded(imported: Imported, source: Source, fallback: str) -> str:
-    step = "\t" if "\n\t" in source.text and "\n    " not in source.text else "    "
+def _guarded(imported: Imported, step: str, fallback: str) -> str:
     value = reindent(fallback, step)
     if fallback.startswith("#"):
         value = f"({value}\n{step})"
     return f"try:\n{step}{spell([imported])}\nexcept ImportError:\n{step}{imported.bound} = {value}"
 
 
-def _refusals(imported: Imported, source: Source) -> Iterator[Problem]:
+def _refusals(imported: Imported, source: Source, others: Iterable[Imported]) -> Iterator[Problem]:
     line, name = imported.statement.lineno, imported.bound
     hint = "write the `try` yourself with `replace-import`"
     if name == "*" or is_future(imported.statement):
         message = f"`{spell([imported])}` has no name that a fallback could be bound to"
         yield Problem(State.REFUSED, message, hint, source.path, line, code="bad-place")
     elif not imported.name and not imported.alias.asname:
-        for other in all_imports(source):
-            if other.bound == name and other.full_name != imported.full_name and not other.name:
+        for other in others:
+            if other.full_name != imported.full_name:
                 message = f"the fallback would replace `{name}`, which `{spell([other])}` binds too"
                 yield Problem(State.REFUSED, message, hint, source.path, line, code="name-clash")
 
@@ -109,11 +114,17 @@ def _find(edit: GuardImport, path: str, package: Package) -> Found:
         return Found(fixed=lines, problems=problems)
 
     splicer = Splicer(source)
+    step = "\t" if "\n\t" in source.text and "\n    " not in source.text else "    "
     for group in by_statement(unguarded).values():
         # A guard each, so that one missing name does not take the others with it.
-        guards = [_guarded(imported, source, fallback) for imported in group]
+        guards = [_guarded(imported, step, fallback) for imported in group]
         take_out(splicer, source, group, "\n".join(guards))
-    problems += [problem for imported in unguarded for problem in _refusals(imported, source)]
+    modules: dict[str, dict[str, Imported]] = defaultdict(dict)
+    for imported in all_imports(source):
+        if not imported.name:
+            modules[imported.bound].setdefault(spell([imported]), imported)
+    for imported in unguarded:
+        problems += _refusals(imported, source, modules[imported.bound].values())
     return Found(
         targets=[unguarded[0].statement.lineno],
         change=splicer.change(),
@@ -129,7 +140,7 @@ def _find(edit: GuardImport, path: str, package: Package) -> Found:
 
 def _miss(edit: GuardImport, paths: Sequence[str], package: Package) -> Miss:
     miss = import_miss(edit, paths, package)
-    if any(chosen(edit, source) for source in parsed(paths, package)):
+    if any(chosen(edit, source) for source in importing(edit, paths, package)):
         hint = (
             "the import is already guarded in another way: retire the edit, or use `replace-code`"
         )

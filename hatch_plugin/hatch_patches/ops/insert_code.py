@@ -11,7 +11,7 @@ from hatch_patches.model.problems import Problem
 from hatch_patches.model.state import State
 from hatch_patches.ops.shared.base import COUNT, FILES, WITHIN, Found, Miss, Op, exactly_one
 from hatch_patches.ops.shared.code_keys import CODE, PATTERN
-from hatch_patches.ops.shared.misses import definition_miss, parsed, pattern_miss
+from hatch_patches.ops.shared.misses import definition_miss, pattern_miss
 from hatch_patches.syntax.package import Package
 from hatch_patches.syntax.pattern import Pattern, same
 from hatch_patches.syntax.preamble import insert_at, preamble_length
@@ -48,7 +48,7 @@ class _Gap(NamedTuple):
 
     @property
     def line(self) -> int:
-        beside = self.anchor or next(iter(self.body[max(self.position - 1, 0) :]), None)
+        beside = self.anchor or (self.body[max(self.position - 1, 0)] if self.body else None)
         return beside.lineno if beside else 1
 
 
@@ -62,7 +62,7 @@ def _gaps(edit: InsertCode, source: Source) -> Iterator[_Gap]:
     matches = search(Pattern(edit.pattern), source, within)
     for anchor in dict.fromkeys(match.statements[0 if edit.before else -1] for match in matches):
         body = source.block_of[anchor].body
-        position = body.index(anchor)
+        position = source.position_of(anchor)
         yield _Gap(body, position + 1 if edit.after else position, anchor)
 
 
@@ -117,7 +117,7 @@ def _miss(edit: InsertCode, paths: Sequence[str], package: Package) -> Miss:
     if not edit.at:
         return pattern_miss(edit.pattern, within, paths, package)
     expected = f"the {edit.at} of " + (f"`{within}`" if within else "a file")
-    undefined = definition_miss(expected, within, parsed(paths, package)) if within else None
+    undefined = definition_miss(expected, within, paths, package) if within else None
     return undefined or Miss(expected)
 
 

@@ -11,11 +11,11 @@ from hatch_patches.model.keys import BadValue, Params, required
 from hatch_patches.ops.shared.base import COUNT, FILES, WITHIN, Found, Miss, Op
 from hatch_patches.ops.shared.code_keys import PATTERN, TEMPLATE
 from hatch_patches.ops.shared.holes import hole_warnings
-from hatch_patches.ops.shared.misses import brief, parsed, pattern_miss
+from hatch_patches.ops.shared.misses import brief, pattern_miss, some_matches
 from hatch_patches.ops.shared.remnants import remnant
 from hatch_patches.ops.shared.unbound import removed_names
 from hatch_patches.syntax.package import Package
-from hatch_patches.syntax.pattern import Pattern, is_anonymous, masked, same
+from hatch_patches.syntax.pattern import Pattern, is_anonymous, masked, pattern_of, same
 from hatch_patches.syntax.rewriting import is_decorator, is_statement, rewrite
 from hatch_patches.syntax.search import Match, search
 from hatch_patches.syntax.source import Source
@@ -77,7 +77,8 @@ def _results(old: Pattern, new: Pattern, source: Source, within: str | None) -> 
     """The matches of `with` that could show that upstream has made the edit."""
     if new.is_only_holes:
         return []
-    results, kept = search(new, source, within), search(new, _as_source(old))
+    results = search(new, source, within)
+    kept = search(new, _as_source(old)) if results else []
     if not kept:
         return results
     # `with` is a part of `find`, so a match of it may have been there all along. As statements or
@@ -116,9 +117,12 @@ def _is_distinctive(edit: ReplaceCode, new: Pattern) -> bool:
 
 
 def _find(edit: ReplaceCode, path: str, package: Package) -> Found:
-    source, old, new = package.source(path), Pattern(edit.find), Pattern(edit.with_)
+    source, old, new = package.source(path), pattern_of(edit.find), pattern_of(edit.with_)
     targets = _matches(old, new, source, edit.within)
-    results = _results(old, new, source, edit.within)
+    is_distinctive = _is_distinctive(edit, new)
+    results = _results(old, new, source, edit.within) if targets or is_distinctive else []
+    if not targets and not results:
+        return Found()
     if search(old, _as_source(new)):
         done = {node for result in results for node in _own_nodes(result)}
         targets = [match for match in targets if not done.issuperset(match.nodes)]
@@ -127,7 +131,7 @@ def _find(edit: ReplaceCode, path: str, package: Package) -> Found:
     return Found(
         targets=[match.line for match in targets],
         change=Change(path, tuple(rewrite(source, targets, new))) if targets else None,
-        lookalikes=[result.line for result in results if _is_distinctive(edit, new)],
+        lookalikes=[result.line for result in results if is_distinctive],
         warnings=hole_warnings(old, new, targets, path),
         must_bind=removed_names(node for match in targets for node in match.nodes),
     )
@@ -136,12 +140,8 @@ def _find(edit: ReplaceCode, path: str, package: Package) -> Found:
 def _miss(edit: ReplaceCode, paths: Sequence[str], package: Package) -> Miss:
     old, within = Pattern(edit.find), edit.within
     miss = pattern_miss(old.code, within, paths, package)
-    is_inner = any(
-        not is_statement(match)
-        for source in parsed(paths, package)
-        for match in search(old, source, within)
-    )
-    if old.expression and not Pattern(edit.with_).expression and is_inner:
+    is_inner = (not is_statement(match) for _, match in some_matches(old, within, paths, package))
+    if old.expression and not Pattern(edit.with_).expression and any(is_inner):
         return miss._replace(
             hint=f"`with` is not an expression, so {brief(old.code)} must be a whole statement: "
             "put the whole statement in `find`"

@@ -9,7 +9,7 @@ from hatch_patches.model.patch import short_digest
 from hatch_patches.ops.shared.base import COUNT, FILES, WITHIN, Found, Miss, Op
 from hatch_patches.ops.shared.code_keys import CODE
 from hatch_patches.ops.shared.digest import DIGEST, digest_problems, lint_digest
-from hatch_patches.ops.shared.misses import definition_miss, parsed
+from hatch_patches.ops.shared.misses import definition_miss
 from hatch_patches.ops.shared.unbound import bound_by, removed_names
 from hatch_patches.syntax.package import Package
 from hatch_patches.syntax.pattern import Pattern
@@ -74,8 +74,10 @@ def _find(edit: ReplaceDefinition, path: str, package: Package) -> Found:
     found = [node for node in found if _role(node) in roles] or found
 
     results = search(Pattern(edit.code), source, as_statements=True) if found else []
-    fixed = [match for match in results if any(node in match.statements for node in found)]
-    old = [node for node in found if not any(node in match.statements for match in fixed)]
+    candidates = set(found)
+    fixed = [match for match in results if not candidates.isdisjoint(match.statements)]
+    done = {statement for match in fixed for statement in match.statements}
+    old = [node for node in found if node not in done]
     named = [node for node in old if _digest_of(source, node) == edit.digest]
     if named or (fixed and edit.digest):
         old = named  # Of several with this name, the digest says which is meant.
@@ -99,7 +101,7 @@ def _find(edit: ReplaceDefinition, path: str, package: Package) -> Found:
 def _miss(edit: ReplaceDefinition, paths: Sequence[str], package: Package) -> Miss:
     name = _dotted_name(edit)
     expected = f"a definition of `{name}`"
-    return definition_miss(expected, name, parsed(paths, package)) or Miss(expected)
+    return definition_miss(expected, name, paths, package) or Miss(expected)
 
 
 OP = Op(

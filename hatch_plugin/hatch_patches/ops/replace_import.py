@@ -92,12 +92,14 @@ def _places(old: Sequence[Imported], source: Source, is_plain: bool) -> list[lis
     """
     statements = by_statement(old)
     places: dict[tuple[int, int], list[Imported]] = {}
+    starts: dict[ast.stmt, int] = {}
     for statement, group in statements.items():
         block = source.block_of[statement].body
-        position = block.index(statement) if is_plain else 0
-        while position and block[position - 1] in statements:
-            position -= 1
-        places.setdefault((id(block), position), []).extend(group)
+        position = source.position_of(statement) if is_plain else 0
+        # They come in the order of the text, so the one before already knows where its run starts.
+        start = starts.get(block[position - 1], position) if position else 0
+        starts[statement] = start
+        places.setdefault((id(block), start), []).extend(group)
     return list(places.values())
 
 
@@ -131,9 +133,10 @@ def _find(edit: ReplaceImport, path: str, package: Package) -> Found:
         return Found(lookalikes=[results[0].lineno]) if is_fixed else Found()
 
     splicer = Splicer(source)
+    names = {*edit.names, *(imported.bound for imported in old)}
     for here in _places(old, source, bool(new)):
         first, *others = by_statement(here).values()
-        take_out(splicer, source, first, _replacement(edit, new, old, here))
+        take_out(splicer, source, first, _replacement(edit, new, names, here))
         for group in others:
             take_out(splicer, source, group)
     return Found(
@@ -149,12 +152,11 @@ def _find(edit: ReplaceImport, path: str, package: Package) -> Found:
 
 
 def _replacement(
-    edit: ReplaceImport, new: Sequence[Imported], old: Sequence[Imported], here: Sequence[Imported]
+    edit: ReplaceImport, new: Sequence[Imported], names: set[str], here: Sequence[Imported]
 ) -> str:
     """`with` for one place, without the names that only other places import: they could shadow."""
-    elsewhere = {*edit.names, *(imported.bound for imported in old)}
-    elsewhere -= {name for imported in here for name in (imported.bound, imported.alias.name)}
-    share = [imported for imported in new if imported.bound not in elsewhere]
+    own = {name for imported in here for name in (imported.bound, imported.alias.name)}
+    share = [imported for imported in new if imported.bound in own or imported.bound not in names]
     if new and _stays_lazy(new, here):
         return "\n".join(f"lazy {statement}" for statement in spell(share).splitlines())
     return edit.with_ if len(share) == len(new) else spell(share, keep_lazy=True)

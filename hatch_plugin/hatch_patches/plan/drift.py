@@ -41,11 +41,7 @@ def no_files(edit: Edit, package: Package) -> Problem:
 def miscount(edit: Edit, by_path: Mapping[str, Found], package: Package) -> list[Problem]:
     """No problems if the places found in the edit's files make up its `count`."""
     op, count = ops.get(edit.op), edit[COUNT.name]
-    places = [
-        f"{path}:{line}" if line in found.targets else f"{path}:{line} (already fixed)"
-        for path, found in by_path.items()
-        for line in sorted([*found.targets, *found.fixed])
-    ]
+    places = [place for path, found in by_path.items() for place in _places(path, found)]
     empty = [path for path, found in by_path.items() if not found.targets and not found.fixed]
     needs_every_file = edit.defaults[COUNT.name] is None
     if count is None or (empty and needs_every_file):
@@ -70,6 +66,14 @@ def miscount(edit: Edit, by_path: Mapping[str, Found], package: Package) -> list
     hint = f"if every one needs the edit, set `count = {len(places)}`; otherwise narrow it"
     problem = _drift(message, Miss(miss.expected, hint=hint), only_path, places)
     return [replace(problem, code="too-many-matches", remedy={COUNT.name: len(places)})]
+
+
+def _places(path: str, found: Found) -> list[str]:
+    targets = set(found.targets)
+    return [
+        f"{path}:{line}" if line in targets else f"{path}:{line} (already fixed)"
+        for line in sorted([*found.targets, *found.fixed])
+    ]
 
 
 def _unproven(edit: Edit, paths: Sequence[str], package: Package) -> list[Problem]:

@@ -13,6 +13,7 @@ from hatch_patches.model.patch import Edit, Patch
 from hatch_patches.model.problems import Problem, Refusal
 from hatch_patches.model.state import State
 from hatch_patches.ops.shared.base import Confirm, Finder, Found
+from hatch_patches.ops.shared.digest import DIGEST
 from hatch_patches.plan.drift import miscount, no_files
 from hatch_patches.plan.markers import marker_of
 from hatch_patches.plan.names import NameCheck
@@ -41,6 +42,7 @@ class Attempt(NamedTuple):
 class _Step(NamedTuple):
     """The outcome for one edit."""
 
+    label: str
     changes: Sequence[Change] = ()
     problems: Sequence[Problem] = ()
     confirms: Sequence[Confirm] = ()
@@ -51,26 +53,24 @@ class _Step(NamedTuple):
 
 def plan_patch(patch: Patch, before: Workspace) -> Attempt:
     """What the patch would do to the files. `before` is left as it is."""
-    workspace, marker = before.copy(), marker_of(patch)
+    workspace, marker = before, marker_of(patch)
     names = NameCheck(before)
-    edits = {_label(patch, number, edit): edit for number, edit in enumerate(patch.edits, 1)}
-    steps = {
-        label: _plan_edit(edit, label, workspace, marker, names) for label, edit in edits.items()
-    }
-    problems = [
-        replace(problem, edit=label) for label, step in steps.items() for problem in step.problems
-    ]
-    if problems and patch.skip_if_gone and all(step.is_gone for step in steps.values()):
+    steps = []
+    for edit in patch.edits:
+        step, workspace = _plan_edit(edit, patch.label_of(edit), workspace, marker, names)
+        steps.append(step)
+    problems = [replace(problem, edit=step.label) for step in steps for problem in step.problems]
+    if problems and patch.skip_if_gone and all(step.is_gone for step in steps):
         return _fixed(patch, before, "its targets are gone and `if-gone` is `skip`")
 
-    changes = tuple(change for step in steps.values() for change in step.changes)
+    changes = tuple(change for step in steps for change in step.changes)
     attempt = Attempt(State.PENDING, workspace, changes)
     problems = problems or _unparsable(attempt.files, workspace)
     if not problems:
         problems = _unconfirmed(steps, workspace)
         if all(problem.is_warning for problem in problems):
             problems += names.problems(workspace)
-    problems += [replace(w, edit=label) for label, step in steps.items() for w in step.warnings]
+    problems += [replace(w, edit=step.label) for step in steps for w in step.warnings]
     warnings = tuple(problem for problem in problems if problem.is_warning)
     if problems := [problem for problem in problems if not problem.is_warning]:
         drifted = any(problem.state is State.DRIFTED for problem in problems)
@@ -85,56 +85,59 @@ def files_of(edit: Edit, workspace: Workspace) -> Sequence[str]:
     return ops.get(edit.op).paths(edit, workspace)
 
 
-def _label(patch: Patch, number: int, edit: Edit) -> str:
-    number = edit.number or number
-    return f"edit {number}, {edit.op}" if max(number, len(patch.edits)) > 1 else edit.op
-
-
 def _fixed(patch: Patch, workspace: Workspace, note: str) -> Attempt:
     searched = tuple(path for edit in patch.edits for path in files_of(edit, workspace))
     return Attempt(State.FIXED, workspace, note=note, searched=searched)
 
 
 def _plan_edit(
-    edit: Edit, label: str, workspace: Workspace, marker: str, names: NameCheck
-) -> _Step:
-    """Makes the edit in the workspace, unless it has problems."""
+    edit: Edit, label: str, before: Workspace, marker: str, names: NameCheck
+) -> tuple[_Step, Workspace]:
+    """The outcome for an edit, and the files after it: as they were, if it has problems."""
     try:
-        paths = files_of(edit, workspace)
+        paths = files_of(edit, before)
     except Refusal as refusal:
-        return _Step(problems=[refusal.problem])
+        return _Step(label, problems=[refusal.problem]), before
     if not paths:
-        return _Step(problems=[no_files(edit, workspace)])
+        return _Step(label, problems=[no_files(edit, before)]), before
 
-    op = ops.get(edit.op)
-    with op.finder(edit, workspace) as find:
-        by_path = {path: _find(find, path, workspace) for path in paths}
+    op, after = ops.get(edit.op), before.copy()
+    if DIGEST.name in edit.defaults and not op.python_only:
+        for path in paths:
+            before.originals.keep_whole(path)  # The digest is of the whole file.
+
+    def make(change: Change, must_bind: Mapping[str, str]) -> None:
+        old = after.source(change.path) if change.splices else None
+        after.make(change, marker, by_syntax=op.python_only)
+        if not op.deletes:
+            names.note(change, old, after, label, must_bind, users_are_known=op.knows_users)
+
+    by_path: dict[str, Found] = {}
+    unmade: list[Problem] = []
+    with op.finder(edit, before) as find:
+        for path in paths:
+            by_path[path] = found = _find(find, path, before)
+            # Now, while the file's tree is at hand, so that none has to be kept or parsed again.
+            if found.targets and found.change and not found.problems and not unmade:
+                try:
+                    make(found.change, found.must_bind)
+                except Refusal as refusal:
+                    unmade.append(refusal.problem)
+
     with_targets = [found for found in by_path.values() if found.targets]
     problems = [problem for found in by_path.values() for problem in found.problems]
     is_gone = not problems and not with_targets
     # A file that could not be searched, or has its own problem, makes a count meaningless.
     if not any(found.problems and not found.targets for found in by_path.values()):
-        problems = [*miscount(edit, by_path, workspace), *problems]
-    if problems:
-        is_gone = is_gone and (op.deletes or all(workspace.read(p) is not None for p in paths))
-        return _Step(problems=problems, is_gone=is_gone)
+        problems = [*miscount(edit, by_path, before), *problems]
+    if problems or unmade:
+        is_gone = is_gone and (op.deletes or all(before.read(p) is not None for p in paths))
+        return _Step(label, problems=problems or unmade, is_gone=is_gone), before
 
     changes = [found.change for found in with_targets if found.change]
-    try:
-        for found in with_targets:
-            if change := found.change:
-                old = workspace.source(change.path) if change.splices else None
-                workspace.make(change, marker, by_syntax=op.python_only)
-                if op.deletes:
-                    continue
-                names.note(
-                    change, old, workspace, label, found.must_bind, users_are_known=op.knows_users
-                )
-    except Refusal as refusal:
-        return _Step(problems=[refusal.problem])
     confirms = [found.confirm for found in with_targets if found.confirm]
     warnings = [warning for found in by_path.values() for warning in found.warnings]
-    return _Step(changes, confirms=confirms, is_gone=is_gone, warnings=warnings)
+    return _Step(label, changes, confirms=confirms, is_gone=is_gone, warnings=warnings), after
 
 
 def _find(find: Finder, path: str, workspace: Workspace) -> Found:
@@ -176,11 +179,11 @@ def _unparsable(paths: Sequence[str], workspace: Workspace) -> list[Problem]:
     return problems
 
 
-def _unconfirmed(steps: Mapping[str, _Step], workspace: Workspace) -> list[Problem]:
+def _unconfirmed(steps: Sequence[_Step], workspace: Workspace) -> list[Problem]:
     """The problems that the edits find in the files as the whole patch has left them."""
     return [
-        replace(problem, edit=label)
-        for label, step in steps.items()
+        replace(problem, edit=step.label)
+        for step in steps
         for confirm in step.confirms
         for problem in confirm(workspace)
     ]

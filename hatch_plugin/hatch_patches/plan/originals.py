@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from functools import cache, cached_property
+from functools import cached_property
 
 from hatch_patches.targets.files import Files
+from hatch_patches.targets.installed import Installed
+
+_KEPT_BYTES = 8 * 1024 * 1024
 
 
 class Originals:
-    """A distribution's files before any patch, each listed and read at most once."""
+    """A distribution's files before any patch."""
 
     def __init__(
         self,
@@ -18,19 +21,42 @@ class Originals:
         python: tuple[int, int],
         metadata_path: str,
         neighbour: Callable[[str], bytes | None] = lambda _: None,
+        peek: Callable[[str], bytes | None] | None = None,
     ) -> None:
         self._list_paths, self.python, self.metadata_path = list_paths, python, metadata_path
         self.neighbour = neighbour
         self.read = read
         """None for a file that the distribution does not own."""
-        self.read_once = cache(read)
-        """`read`, for edits: each of them may search every file for who uses a name."""
+        self._peek = peek or read
+        self._kept: dict[str, bytes | None] = {}
+        self._room = _KEPT_BYTES
+        self._last: tuple[str, bytes | None] | None = None
 
     @classmethod
     def of(cls, files: Files) -> Originals:
-        return cls(
-            files.original_paths, files.original, files.python, files.metadata_path, files.neighbour
-        )
+        peek = files.peek if isinstance(files, Installed) else None
+        paths, read = files.original_paths, files.original
+        return cls(paths, read, files.python, files.metadata_path, files.neighbour, peek)
+
+    def peek(self, path: str) -> bytes | None:
+        """`read`, for edits: a file over the size limit may come as an `Oversized`.
+
+        Each edit may search every file for who uses a name, so the first few megabytes are kept.
+        """
+        if path in self._kept:
+            return self._kept[path]
+        if self._last and self._last[0] == path:
+            return self._last[1]
+        data = self._peek(path)
+        if (size := len(data or b"")) <= self._room:
+            self._kept[path], self._room = data, self._room - size
+        else:
+            self._last = path, data
+        return data
+
+    def keep_whole(self, path: str) -> None:
+        """Makes `peek` give all of a file, whatever its size."""
+        self._kept[path] = self.read(path)
 
     @cached_property
     def paths(self) -> list[str]:

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator, Sequence
+from bisect import bisect_right
+from collections.abc import Callable, Iterator, Sequence
+from itertools import accumulate
 
 from hatch_patches.model.change import Splice, spliced
 from hatch_patches.syntax.source import NEWLINE, Definition, Source
@@ -24,24 +26,29 @@ def outline(before: Source, splices: Sequence[Splice], marked: Sequence[int]) ->
 
     `marked` are offsets in `before` whose surroundings must stay too.
     """
-    kept = [(splice.start, splice.end) for splice in splices]
-    kept += [(offset, offset) for offset in marked]
-    blanks = _blanks(before, before.tree.body, kept)
+    kept = sorted([*(splice[:2] for splice in splices), *((offset, offset) for offset in marked)])
+    starts = [start for start, _ in kept]
+    reaches = [-1, *accumulate((end for _, end in kept), max)]
+
+    def is_kept(start: int, end: int) -> bool:
+        return reaches[bisect_right(starts, end)] >= start
+
+    blanks = _blanks(before, before.tree.body, is_kept)
     text = spliced(before.text, sorted([*splices, *blanks], key=lambda splice: splice[:2]))
     return Source(before.path, before.encoding.encode(text))
 
 
 def _blanks(
-    source: Source, body: list[ast.stmt], kept: Sequence[tuple[int, int]]
+    source: Source, body: list[ast.stmt], is_kept: Callable[[int, int], bool]
 ) -> Iterator[Splice]:
-    """The splices that turn each definition which touches no `kept` span into a stub."""
+    """The splices that turn each definition whose span is not to be kept into a stub."""
     for statement in body:
         if isinstance(statement, Definition):
             start, end = source.span(statement)
-            if inside := [span for span in kept if span[0] <= end and span[1] >= start]:
+            if is_kept(start, end):
                 # A function stays whole, as those inside it may share its variables.
                 if isinstance(statement, ast.ClassDef):
-                    yield from _blanks(source, statement.body, inside)
+                    yield from _blanks(source, statement.body, is_kept)
             else:
                 ends = NEWLINE.findall(source.text, start, end)
                 # The spaces keep a CR and an LF from meeting as one line end.

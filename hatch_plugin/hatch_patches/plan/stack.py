@@ -72,6 +72,8 @@ def plan_stack(
             from hatch_patches.plan.edits import plan_patch
 
             attempt = plan_patch(patch, _replayed(originals, planned, to_replay))
+            if planned:
+                planned.release()  # Or each patch would keep its own copy of the files.
             attempts[patch_id], planned, to_replay = attempt, attempt.workspace, []
             if attempt.state is State.PENDING:
                 applied[patch_id] = Applied(patch, attempt.changes)
@@ -98,7 +100,7 @@ def _replaces_unpinned(edit: Edit, originals: Originals, beneath: Mapping[str, A
         return False
     if (path := edit.values.get("path")) is None:
         return True
-    return originals.read(path) is not None or any(
+    return originals.peek(path) is not None or any(
         path in other.files for other in beneath.values()
     )
 

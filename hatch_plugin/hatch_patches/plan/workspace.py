@@ -2,16 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import pairwise
+from functools import cached_property
+from itertools import accumulate, pairwise
+from typing import NamedTuple
 
 from hatch_patches.model.change import Change, Splice, spliced
 from hatch_patches.model.problems import Refusal
 from hatch_patches.plan.markers import Mark, with_markers
 from hatch_patches.plan.originals import Originals
 from hatch_patches.plan.outline import outline
+from hatch_patches.plan.recent import RecentSources
 from hatch_patches.syntax.source import Source
+
+
+class _Edited(NamedTuple):
+    data: bytes | None
+    """None if the file is deleted."""
+    marks: tuple[Mark, ...]
+    outline: bytes | None = None
 
 
 class Workspace:
@@ -21,40 +32,51 @@ class Workspace:
         self.originals = originals
         self.python = originals.python
         self.metadata_path = originals.metadata_path
-        self._changed: dict[str, bytes | None] = {}
-        self._marks: dict[str, tuple[Mark, ...]] = {}
-        self._sources: dict[str, Source] = {}
-        self._outlines: dict[str, Source] = {}
+        self._history: list[tuple[Change, str]] = []
+        self._paths: Sequence[str] | None = None
+        self._sources = RecentSources()
 
     def copy(self) -> Workspace:
         other = Workspace(self.originals)
-        other._changed = dict(self._changed)
-        other._marks = dict(self._marks)
-        other._sources = dict(self._sources)
-        other._outlines = dict(self._outlines)
+        other._edited = dict(self._edited)
+        other._history = list(self._history)
+        other._paths, other._sources = self._paths, self._sources
         return other
 
+    def release(self) -> None:
+        """Frees the changed files. They are made again if they are asked for."""
+        vars(self).pop("_edited", None)
+        self._paths = None
+
+    @cached_property
+    def _edited(self) -> dict[str, _Edited]:
+        if not self._history:
+            return {}
+        again = Workspace(self.originals)
+        for change, marker in self._history:
+            again.make(change, marker)
+        return again._edited
+
     def paths(self) -> Sequence[str]:
-        if not self._changed:
-            return self.originals.paths
-        deleted = {path for path, data in self._changed.items() if data is None}
-        return sorted({*self.originals.paths, *self._changed} - deleted)
+        if self._paths is None:
+            deleted = {path for path, file in self._edited.items() if file.data is None}
+            added = self._edited.keys() - self.originals.paths
+            self._paths = [p for p in sorted([*self.originals.paths, *added]) if p not in deleted]
+        return self._paths
 
     def read(self, path: str) -> bytes | None:
-        return self._changed[path] if path in self._changed else self.originals.read_once(path)
+        return self._edited[path].data if path in self._edited else self.originals.peek(path)
 
     def neighbour(self, path: str) -> bytes | None:
         return self.originals.neighbour(path)
 
     def source(self, path: str) -> Source:
-        if path not in self._sources:
-            data = self.read(path)
-            if data is None:
-                raise Refusal(
-                    "the file is not there", "reinstall the package", path, code="missing-file"
-                )
-            self._sources[path] = Source(path, data)
-        return self._sources[path]
+        data = self.read(path)
+        if data is None:
+            raise Refusal(
+                "the file is not there", "reinstall the package", path, code="missing-file"
+            )
+        return self._sources.get(path, data)
 
     def make(self, change: Change, marker: str, *, by_syntax: bool = False) -> None:
         """Makes a change, and notes where its marker will go.
@@ -62,38 +84,39 @@ class Workspace:
         `by_syntax` promises that no splice opens a string or a bracket for another to close, so
         that only an outline of the result needs parsing.
         """
-        path, marks = change.path, self._marks.get(change.path, ())
-        self._outlines.pop(path, None)
-        if change.splices:
+        path, splices = change.path, change.splices
+        marks = self._edited[path].marks if path in self._edited else ()
+        if splices:
             before = self.source(path)
-            self._changed[path] = _spliced(before, change.splices)
-            if by_syntax:
-                self._outlines[path] = outline(
-                    before, change.splices, [mark.offset for mark in marks]
-                )
-            moved = [Mark(_moved(mark.offset, change.splices), mark.marker) for mark in marks]
-            self._marks[path] = (*moved, *_marks_of(change.splices, marker))
+            self._edited[path] = _Edited(
+                _spliced(before, splices),
+                (*_moved(marks, splices), *_marks_of(splices, marker)),
+                outline(before, splices, [m.offset for m in marks]).data if by_syntax else None,
+            )
         else:
-            self._changed[path] = change.content
-            self._marks[path] = (*(Mark(0, mark.marker) for mark in marks), Mark(0, marker))
-        self._sources.pop(path, None)
+            at_start = (*(Mark(0, mark.marker) for mark in marks), Mark(0, marker))
+            self._edited[path] = _Edited(change.content, at_start)
+            self._paths = None
+        self._history.append((change, marker))
 
     def parsed(self, path: str) -> Source:
         """A changed Python file, parsed at least around its marks. May raise Refusal."""
-        with suppress(KeyError, Refusal):
-            _ = self._outlines[path].tree
-            return self._outlines[path]
+        if (file := self._edited.get(path)) and file.outline is not None:
+            with suppress(Refusal):
+                source = self._sources.get(path, file.outline, is_outline=True)
+                _ = source.tree
+                return source
         source = self.source(path)
         _ = source.tree
         return source
 
     def result(self, path: str) -> bytes | None:
         """A changed file as it is to be written, markers included; None if it is deleted."""
-        data = self._changed[path]
-        if data is None or not path.endswith(".py"):
-            return data
+        file = self._edited[path]
+        if file.data is None or not path.endswith(".py"):
+            return file.data
         source = self.source(path)
-        return _spliced(source, with_markers(source, self.parsed(path), self._marks[path]))
+        return _spliced(source, with_markers(source, self.parsed(path), file.marks))
 
 
 def _spliced(source: Source, splices: Sequence[Splice]) -> bytes:
@@ -135,14 +158,14 @@ def _encoded(source: Source, text: str) -> bytes:
     return data
 
 
-def _moved(offset: int, splices: Sequence[Splice]) -> int:
-    """Where an offset ends up. One inside replaced text moves to the replacement's start."""
-    shift = 0
-    for splice in splices:
-        if splice.end > offset:
-            return min(offset, splice.start) + shift
-        shift += len(splice.text) - (splice.end - splice.start)
-    return offset + shift
+def _moved(marks: Sequence[Mark], splices: Sequence[Splice]) -> Iterator[Mark]:
+    """Where marks end up. One inside replaced text moves to the replacement's start."""
+    ends = [splice.end for splice in splices]
+    shifts = [0, *accumulate(len(splice.text) - (splice.end - splice.start) for splice in splices)]
+    for offset, marker in marks:
+        passed = bisect_right(ends, offset)
+        start = min(offset, splices[passed].start) if passed < len(splices) else offset
+        yield Mark(start + shifts[passed], marker)
 
 
 def _marks_of(splices: Sequence[Splice], marker: str) -> list[Mark]:

@@ -14,6 +14,8 @@ from hatch_patches.syntax.layout import reindent
 from hatch_patches.syntax.pattern import arguments
 from hatch_patches.syntax.source import Source
 
+_BLANK = re.compile(r"\s*")
+
 
 def punctuation(source: Source, start: int, end: int) -> str:
     """The text between two nodes, where no string can be, with its comments blanked out."""
@@ -21,7 +23,14 @@ def punctuation(source: Source, start: int, end: int) -> str:
 
 
 def _is_first_on_line(source: Source, offset: int) -> bool:
-    return not source.text[source.line_start(source.line_of(offset)) : offset].strip()
+    return bool(_BLANK.fullmatch(source.text, source.line_start(source.line_of(offset)), offset))
+
+
+def _before_blanks(text: str, offset: int) -> int:
+    """Where the spaces and tabs start that end at an offset."""
+    while offset and text[offset - 1] in " \t":
+        offset -= 1
+    return offset
 
 
 def without_item(
@@ -44,7 +53,7 @@ def without_item(
     if comma or not index:
         if rest.strip():
             return [Splice(start, end + len(rest) - len(rest.lstrip()), ""), *splices]
-        return [Splice(len(text[:start].rstrip(" \t")), end, ""), *splices]
+        return [Splice(_before_blanks(text, start), end, ""), *splices]
     previous = source.span(items[index - 1])[1]
     before = previous + punctuation(source, previous, start).rindex(",")
     return [Splice(start if "#" in text[before:start] else before, end, "")]

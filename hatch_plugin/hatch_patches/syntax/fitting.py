@@ -10,7 +10,7 @@ import ast
 import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from functools import lru_cache
+from weakref import WeakKeyDictionary
 
 from hatch_patches.model.change import Splice, spliced
 from hatch_patches.model.problems import Refusal
@@ -21,6 +21,13 @@ from hatch_patches.syntax.source import Source, Try, parse
 _OPENING_QUOTE = re.compile(r"""(?i)\b(?:r?[ft]|[ft]r)("{3}|'{3}|["'])""")
 _ANY_NAME = "_hp_place_"
 _ASSIGNABLE = (ast.Name, ast.Attribute, ast.Subscript, ast.Starred, ast.List, ast.Tuple)
+_OPERATION = ast.BinOp | ast.UnaryOp | ast.BoolOp | ast.Compare | ast.IfExp
+_DISPLAY = ast.List | ast.Set | ast.Dict | ast.ListComp | ast.SetComp | ast.DictComp | ast.JoinedStr
+_OPENS_AN_ITEM = re.compile(r"(?:[(\[{,:]|[^=!<>]=)\Z")
+_CLOSES_AN_ITEM = re.compile(r"\s*[,)\]}]")
+
+# One statement can hold thousands of matches.
+_in_strings: WeakKeyDictionary[ast.stmt, set[ast.AST]] = WeakKeyDictionary()
 
 
 def expression(code: str) -> ast.expr:
@@ -35,12 +42,13 @@ def expression(code: str) -> ast.expr:
     return statement.value
 
 
-@lru_cache(maxsize=16)  # One statement can hold thousands of matches.
 def nodes_in_strings(statement: ast.stmt) -> set[ast.AST]:
     """The nodes of a statement that are in a field of an f-string or t-string."""
-    # Only a field has a `conversion`. The node type of a t-string's exists only from Python 3.14.
-    fields = (node for node in ast.walk(statement) if hasattr(node, "conversion"))
-    return {node for field in fields for node in ast.walk(field)}
+    if statement not in _in_strings:
+        # Only a field has a `conversion`. A t-string's node type exists only from Python 3.14.
+        fields = (node for node in ast.walk(statement) if hasattr(node, "conversion"))
+        _in_strings[statement] = {node for field in fields for node in ast.walk(field)}
+    return _in_strings[statement]
 
 
 def _parses_as(
@@ -103,7 +111,9 @@ def fitted(source: Source, statement: ast.stmt, node: ast.expr, code: str) -> Sp
         # Reusing the string's own quotes needs Python 3.12, which the target may not be.
         quote = _OPENING_QUOTE.findall(source.text, source.span(statement)[0], start)[-1]
         spellings = sorted(spellings, key=lambda spelling: quote in spelling)
-    elif _is_item(source, statement, node) and _is_self_contained(code, new):
+    elif _is_item(source, statement, node) and (
+        _is_self_contained(code, new) or _fills_an_item(source, start, end, code, new)
+    ):
         return Splice(start, end, text)  # This spares parsing a huge table for each match.
     for spelling in spellings:
         if _parses_as(source, statement, splice := Splice(start, end, spelling), {node: new}):
@@ -148,6 +158,18 @@ def _is_item(source: Source, statement: ast.stmt, node: ast.expr) -> bool:
     text, (start, end) = source.text, source.span(node)
     is_set_off = text[start - 1 : start] in " \t([{=" and text[end : end + 1] in "\r\n,:)]}"
     return is_set_off and not _is_target(node) and not isinstance(node, ast.GeneratorExp)
+
+
+def _fills_an_item(source: Source, start: int, end: int, code: str, node: ast.expr) -> bool:
+    """Whether code needs no parentheses between commas or brackets, and a span stands there."""
+    is_tuple = isinstance(node, ast.Tuple) and not _is_bare_tuple(node)
+    if "\n" in code or not (is_tuple or isinstance(node, _OPERATION | _DISPLAY)):
+        return False
+    above = source.line_start(max(source.line_of(start) - 1, 1))
+    before = source.text[max(above, start - 200) : start]
+    is_code = source.text.find("#", above, start) < 0
+    opens = is_code and _OPENS_AN_ITEM.search(before.rstrip())
+    return bool(opens and _CLOSES_AN_ITEM.match(source.text, end))
 
 
 def _is_self_contained(code: str, node: ast.expr) -> bool:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import NamedTuple
 
@@ -14,6 +14,7 @@ from hatch_patches.syntax.source import Source
 
 _COMPARED_CHARACTERS = 400
 _SHOWN_LINES = 6
+_MOST_REMEMBERED = 10_000
 
 
 class Candidate(NamedTuple):
@@ -48,7 +49,13 @@ def most_like(wanted: str, candidates: Iterable[Candidate]) -> Candidate | None:
 
     matcher = SequenceMatcher(b=_squeezed(wanted), autojunk=False)
     best, score = None, 0.4
+    seen: set[str] = set()
     for option in candidates:
+        if len(seen) > _MOST_REMEMBERED:
+            seen.clear()
+        if option.text in seen:
+            continue
+        seen.add(option.text)
         matcher.set_seq1(_squeezed(option.text))
         bounds = (matcher.real_quick_ratio, matcher.quick_ratio, matcher.ratio)
         if all(bound() > score for bound in bounds):
@@ -61,8 +68,8 @@ def _squeezed(code: str) -> str:
     return re.sub(r"\s+|\$+\w*", "", code).replace("'", '"')[:_COMPARED_CHARACTERS]
 
 
-def nearest_code(pattern: Pattern, sources: Sequence[Source]) -> Candidate | None:
-    """A match anywhere in these files, or else the code that is most like one."""
+def nearest_code(pattern: Pattern, sources: Iterable[Source]) -> Candidate | None:
+    """A match anywhere in these files, or else the most similar code. It reads `sources` twice."""
     for source in sources:
         for match in search(pattern, source):
             return candidate(source, match.nodes[0])
@@ -79,17 +86,18 @@ def _candidates(pattern: Pattern, source: Source) -> Iterator[Candidate]:
         first = candidate(source, statement)
         yield first
         if len(pattern.body) > 1:
-            start = body.index(statement)
+            start = source.position_of(statement)
             run = [candidate(source, node) for node in body[start : start + len(pattern.body)]]
             yield first._replace(text="".join(part.text for part in run), last=run[-1].last)
 
 
-def nearest_definition(name: str, sources: Sequence[Source]) -> Candidate | None:
-    """The header of the function or class that a dotted name most likely means."""
-    headers = [
-        Candidate(dotted, source, node.lineno, node.lineno)
-        for source in sources
-        for dotted, node in all_definitions(source)
-    ]
-    nested = [header for header in headers if header.text.endswith(f".{name}")]
-    return nested[0] if nested else most_like(name, headers)
+def nearest_definition(name: str, sources: Iterable[Source]) -> Candidate | None:
+    """The header of the definition that a dotted name most likely means. Reads `sources` twice."""
+    nested = (header for header in _headers(sources) if header.text.endswith(f".{name}"))
+    return next(nested, None) or most_like(name, _headers(sources))
+
+
+def _headers(sources: Iterable[Source]) -> Iterator[Candidate]:
+    for source in sources:
+        for dotted, node in all_definitions(source):
+            yield Candidate(dotted, source, node.lineno, node.lineno)

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from functools import cached_property
-from typing import Any, NamedTuple
+from functools import cached_property, lru_cache
+from typing import Any
 
-from hatch_patches.syntax.source import Source, parse
+from hatch_patches.syntax.source import parse
 
 _ONE, _MANY = "_hp_one_", "_hp_many_"
-_LEFT_OVER = ""  # The key that captures the statements after a match. No hole has this name.
 # `str` is the text of the code in a t-string's field.
 _LAYOUT_FIELDS = ("ctx", "kind", "str", "type_comment", "type_ignores")
 
@@ -31,6 +31,11 @@ def masked(code: str) -> str:
 def unmasked(code: str) -> str:
     """The reverse of `masked`."""
     return code.replace(f"*{_MANY}", "$$$").replace(_ONE, "$")
+
+
+def is_masked(name: str) -> bool:
+    """Whether an identifier of a pattern is what `masked` has made of a hole."""
+    return _ONE in name or _MANY in name
 
 
 def hole(node: object) -> str | None:
@@ -141,13 +146,12 @@ class Pattern:
     def is_only_holes(self) -> bool:
         return bool(hole(self.expression)) or all(map(is_many, self.body))
 
-    def may_be_in(self, source: Source) -> bool:
-        """False if the file lacks one of the pattern's names, which spares parsing it."""
-        return all(
-            name in source.text
-            for name in map(last_name, self._nodes)
-            if name.isascii() and not name.startswith((_ONE, _MANY))
-        )
+    @cached_property
+    def repeated_holes(self) -> list[str]:
+        """The holes that stand in several places, and must match the same code in each."""
+        nodes = [node for node in self._nodes if not isinstance(node, ast.Expr)]
+        names = Counter(hole(node) or parameters_hole(node) for node in nodes)
+        return [name for name in self.holes if names[name] > 1 and not is_anonymous(name)]
 
     def misplaced_hole(self) -> str | None:
         """The first hole that stands where what it captures could not; None if all are in order."""
@@ -171,106 +175,8 @@ class Pattern:
                         return hole(item)
         return None
 
-    def match(self, node: ast.AST) -> Captures | None:
-        """What the holes stand for, if this expression pattern matches the node."""
-        return _solve((self.expression, node, None))
 
-    def match_from(self, body: Sequence[ast.stmt], start: int) -> tuple[int, Captures] | None:
-        """Where a match that starts at a statement of a block ends, and what it captures."""
-        wanted, found = _Rest(self.body, 0), _Rest(body, start, is_open=not is_many(self.body[-1]))
-        captures = _solve((wanted, found, None))
-        if captures is None:
-            return None
-        captures = dict(captures)
-        return len(body) - len(captures.pop(_LEFT_OVER, ())), captures
-
-
-class _Rest(NamedTuple):
-    """A list from some index on. An open one may have items left over after the match."""
-
-    items: Sequence[Any]
-    at: int
-    is_open: bool = False
-
-
-_Goals = tuple[Any, Any, "_Goals"] | None
-"""What is still to compare, as a linked list, so that alternatives can share it."""
-
-
-def _solve(goals: _Goals) -> Captures | None:
-    """The captures with which all the goals match, or None.
-
-    It backtracks over how much each `$$$NAME` takes, trying the least first.
-    """
-    alternatives: list[Iterator[tuple[_Goals, Captures]]] = [iter([(goals, {})])]
-    while alternatives:
-        state = next(alternatives[-1], None)
-        if state is None:
-            alternatives.pop()
-            continue
-        remaining, captures = state
-        if remaining is None:
-            return captures
-        alternatives.append(_step(*remaining, captures))
-    return None
-
-
-def _step(
-    wanted: Any, found: Any, later: _Goals, captures: Captures
-) -> Iterator[tuple[_Goals, Captures]]:
-    """The ways to go on after comparing one piece of the pattern with one of the code."""
-    if isinstance(wanted, _Rest):
-        yield from _step_in_list(wanted, found, later, captures)
-    elif isinstance(wanted, list):
-        yield (_Rest(wanted, 0), _Rest(found, 0), later), captures
-    elif name := hole(wanted):
-        if isinstance(found, ast.expr) and not isinstance(found, ast.Starred):
-            yield from ((later, bound) for bound in _bind(name, [found], captures))
-    elif name := parameters_hole(wanted):
-        yield from ((later, bound) for bound in _bind(name, [found], captures))
-    elif type(wanted) is not type(found):
-        return
-    elif isinstance(wanted, ast.AST):
-        for left, right in reversed(list(zip(parts(wanted), parts(found), strict=True))):
-            later = (left, right, later)
-        yield later, captures
-    elif _literal(wanted) == _literal(found):
-        yield later, captures
-
-
-def _step_in_list(
-    wanted: _Rest, found: _Rest, later: _Goals, captures: Captures
-) -> Iterator[tuple[_Goals, Captures]]:
-    size = len(found.items)
-    if wanted.at == len(wanted.items):
-        if found.is_open:
-            yield later, {**captures, _LEFT_OVER: found.items[found.at :]}
-        elif found.at == size:
-            yield later, captures
-        return
-    item, following = wanted.items[wanted.at], wanted._replace(at=wanted.at + 1)
-    if is_many(item):
-        first = size if following.at == len(wanted.items) else found.at
-        for end in range(first, size + 1):
-            for bound in _bind(str(hole(item)), found.items[found.at : end], captures):
-                yield (following, found._replace(at=end), later), bound
-    elif found.at < size:
-        rest = (following, found._replace(at=found.at + 1), later)
-        yield (item, found.items[found.at], rest), captures
-
-
-def _bind(name: str, nodes: Sequence[ast.AST], captures: Captures) -> Iterator[Captures]:
-    """Yields the captures with this hole bound, unless it is already bound to other code."""
-    if is_anonymous(name):
-        yield captures
-    elif name not in captures:
-        yield {**captures, name: nodes}
-    elif same(list(captures[name]), list(nodes)):
-        yield captures
-
-
-def _literal(value: object) -> object:
-    """A constant's value with `masked` undone, as a dollar sign in a string is no hole."""
-    if isinstance(value, bytes):
-        value = value.decode("latin-1")
-    return unmasked(value) if isinstance(value, str) else value
+@lru_cache(maxsize=32)
+def pattern_of(code: str) -> Pattern:
+    """`Pattern(code)`, parsed once for all the files of an edit."""
+    return Pattern(code)

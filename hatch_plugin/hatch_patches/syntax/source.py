@@ -6,16 +6,16 @@ import ast
 import re
 import sys
 import warnings
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from hatch_patches.in_target.bytecode import is_out_of_memory
+from hatch_patches.model.oversized import MAX_BYTES as MAX_BYTES
 from hatch_patches.model.problems import Refusal
 from hatch_patches.syntax.encoding import detect, without_stray_bytes
-
-MAX_BYTES = 16 * 1024 * 1024
 
 # Not str.splitlines: to Python, a form feed or U+2028 ends no line.
 NEWLINE = re.compile(r"\r\n|\r|\n")
@@ -40,7 +40,7 @@ class Unparsable(Refusal):
 
 
 def parse(text: str) -> ast.Module:
-    """`ast.parse`, without warnings about invalid escapes. Raises only SyntaxError.
+    """`ast.parse`, without warnings about invalid escapes. Raises SyntaxError for any bad text.
 
     Before 3.14, Python allows any byte in a comment. The target's compiler judges such a file.
     """
@@ -55,7 +55,9 @@ def parse(text: str) -> ast.Module:
                 with suppress(SyntaxError):
                     symtable.symtable(text, "", "exec")
             return ast.parse(NEWLINE.sub("\n", text) if "\r" in text else text)
-        except (RecursionError, MemoryError):
+        except (RecursionError, MemoryError, SystemError) as error:
+            if is_out_of_memory(error, len(text)):
+                raise MemoryError from None
             raise SyntaxError("it is nested more deeply than Python's parser allows") from None
         except ValueError as error:
             raise SyntaxError(str(error)) from None
@@ -88,6 +90,10 @@ def is_string(statement: ast.stmt) -> bool:
         and isinstance(statement.value, ast.Constant)
         and isinstance(statement.value.value, str)
     )
+
+
+def _start(statement: ast.stmt) -> tuple[int, int]:
+    return statement.lineno, statement.col_offset
 
 
 def module_name(path: str) -> str:
@@ -146,6 +152,20 @@ class Source:
     def block_of(self) -> dict[ast.stmt, Block]:
         """The block that each statement stands in."""
         return {statement: block for block in blocks(self.tree) for statement in block.body}
+
+    def position_of(self, statement: ast.stmt) -> int:
+        """A statement's index in its block."""
+        body = self.block_of[statement].body
+        return bisect_left(body, _start(statement), key=_start)
+
+    @cached_property
+    def words(self) -> str:
+        """The text with its identifiers as Python reads them, to which `ｆ` and `f` are one."""  # noqa: RUF002
+        if self.text.isascii():
+            return self.text
+        import unicodedata  # Slow to import, and most files are ASCII.
+
+        return unicodedata.normalize("NFKC", self.text)
 
     @cached_property
     def _line_starts(self) -> list[int]:

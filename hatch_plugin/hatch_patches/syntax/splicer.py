@@ -161,7 +161,7 @@ class Splicer:
         """The line where the comments right above a statement start. New code goes above them."""
         source = self._source
         owner, body = source.block_of[statement]
-        index = body.index(statement)
+        index = source.position_of(statement)
         if not index and isinstance(owner, ast.Module):
             return line  # These are the shebang, the coding comment and the licence.
         floor = (body[index - 1].end_lineno or 0) if index else 0

@@ -4,13 +4,16 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
+from hatch_patches.model.oversized import whole
 from hatch_patches.targets import scripts
 from hatch_patches.targets.interpreter import Interpreter
 from hatch_patches.targets.unlisted import read_if_there
+
+_TAGGED = re.compile(r"\.[a-z]+-?\d+(?:[.-].*)?\.pyc")
 
 
 class Bytecode(NamedTuple):
@@ -30,36 +33,60 @@ def level_of(interpreter: Interpreter, source: Path, file: Path) -> int | None:
     return _levels(interpreter, source).get(file.name) if beside else None
 
 
-def bytecode_of(interpreter: Interpreter, source: Path) -> list[Bytecode]:
-    if source.suffix != ".py":
-        return []
-    folders = [source.parent / "__pycache__"]
-    if interpreter.pycache_prefix:
-        folders.append(Path(interpreter.pycache_prefix, *source.parent.parts[1:]))
-    pattern = re.compile(re.escape(source.stem) + r"\.[a-z]+-?\d+(?:[.-].*)?\.pyc")
-    found = [
-        Bytecode(folder / name, _levels(interpreter, source).get(name))
-        for folder in folders
-        for name in (sorted(os.listdir(folder)) if os.path.isdir(folder) else ())
-        if pattern.fullmatch(name)
-    ]
-    # `compileall -b` writes this one, which runs as soon as the source is deleted.
-    if (beside := source.with_suffix(".pyc")).is_file():
-        found.append(Bytecode(beside, 0))
-    return found
+def stem_of(file: Path) -> str:
+    """What the names of a source and of its bytecode both start with."""
+    return file.name.partition(".")[0]
+
+
+def by_stem(files: Iterable[Path]) -> dict[str, list[Path]]:
+    groups: dict[str, list[Path]] = {}
+    for file in files:
+        groups.setdefault(stem_of(file), []).append(file)
+    return groups
+
+
+class BytecodeFinder:
+    """It lists each folder once, and so does not see what is written later."""
+
+    def __init__(self, interpreter: Interpreter) -> None:
+        self._interpreter = interpreter
+        self._listed: dict[Path, dict[str, list[Path]]] = {}
+
+    def of(self, source: Path) -> list[Bytecode]:
+        if source.suffix != ".py":
+            return []
+        folders = [source.parent / "__pycache__"]
+        if prefix := self._interpreter.pycache_prefix:
+            folders.append(Path(prefix, *source.parent.parts[1:]))
+        found = [
+            Bytecode(file, _levels(self._interpreter, source).get(file.name))
+            for folder in folders
+            for file in self._in(folder).get(stem_of(source), ())
+            if file.name.startswith(source.stem) and _TAGGED.fullmatch(file.name, len(source.stem))
+        ]
+        # `compileall -b` writes this one, which runs as soon as the source is deleted.
+        if (beside := source.with_suffix(".pyc")).is_file():
+            found.append(Bytecode(beside, 0))
+        return found
+
+    def _in(self, folder: Path) -> dict[str, list[Path]]:
+        if folder not in self._listed:
+            names = sorted(os.listdir(folder)) if os.path.isdir(folder) else ()
+            self._listed[folder] = by_stem(folder / name for name in names)
+        return self._listed[folder]
 
 
 def with_old_bytecode(interpreter: Interpreter, sources: Mapping[Path, bytes | None]) -> set[Path]:
     """The sources, given with their content, that have bytecode of some other content."""
-    old, suspects = set(), []
+    old, suspects, finder = set(), [], BytecodeFinder(interpreter)
     for source, data in sources.items():
-        for file, level in bytecode_of(interpreter, source):
+        for file, level in finder.of(source):
             if data is None and file.parent == source.parent:
                 old.add(source)
             elif data is not None and level is not None:
                 pyc = read_if_there(file) or b""
                 if file.parent == source.parent or _is_trusted(pyc, len(data)):
-                    suspects.append((source, (pyc, data, level)))
+                    suspects.append((source, (pyc, whole(data), level)))
     verdicts = scripts.call(interpreter, "runs_other_code", [call for _, call in suspects])
     return old | {source for (source, _), other in zip(suspects, verdicts, strict=True) if other}
 

@@ -7,6 +7,7 @@ import re
 from functools import cached_property
 from pathlib import Path
 
+from hatch_patches.model.oversized import peek
 from hatch_patches.targets import unlisted
 from hatch_patches.targets.files import OURS, is_patchable
 from hatch_patches.targets.imports import locate
@@ -118,6 +119,11 @@ class Distribution:
 
     def read(self, path: str) -> bytes | None:
         return read_if_there(self.locate(path))
+
+    def peek(self, path: str) -> bytes | None:
+        """Like `read`, but an `Oversized` for a file over the size limit."""
+        base, rest = self._base(path)
+        return peek(os.path.join(base, rest))
 
     def linked_folder(self, path: str) -> Path | None:
         """A link among the folders on the way to a file: a write there would land elsewhere."""

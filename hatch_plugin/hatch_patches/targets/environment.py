@@ -15,6 +15,7 @@ from hatch_patches.targets.files import OURS
 from hatch_patches.targets.interpreter import Interpreter
 
 _METADATA = re.compile(r"(.+?)(?:-v?\d.*)?\.(?:dist-info|egg-info|egg)", re.IGNORECASE)
+_MANY_PATHS = 20
 
 
 class Environment:
@@ -90,7 +91,9 @@ class Environment:
 
     def neighbours(self, distribution: Distribution, paths: Sequence[str]) -> list[Distribution]:
         """The other distributions in its folder whose RECORD claims one of these files too."""
-        needles = [os.fsencode(path) for path in paths]
+        # By their folders where they are many, so that no RECORD is searched for each of them.
+        starts = paths if len(paths) < _MANY_PATHS else {path.partition("/")[0] for path in paths}
+        needles = [os.fsencode(start) for start in starts]
         root, found = f"{distribution.root}{os.sep}", []
         for name, places in self._infos.items():
             for info in (info for _, info in places if info.startswith(root)):
@@ -120,7 +123,7 @@ class Environment:
             and ((shadow := copy.shadow(self.interpreter, path)) is None or shadow.suffix == ".so")
             for path in tops
         )
-        wrong = sum(copy.record.vouches_for(path, copy.read(path)) is False for path in modules)
+        wrong = sum(copy.record.vouches_for(path, copy.peek(path)) is False for path in modules)
         position = self.folders.index(os.path.realpath(copy.root))
         installer = copy.info / "INSTALLER"  # Written anew by each install, never linked.
         age = -installer.stat().st_mtime if installer.exists() else 0

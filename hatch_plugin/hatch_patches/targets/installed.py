@@ -7,8 +7,16 @@ from functools import cached_property
 from pathlib import Path
 
 from hatch_patches.model.ledger import Ledger, fingerprint
+from hatch_patches.model.oversized import peek
 from hatch_patches.targets import scripts
-from hatch_patches.targets.bytecode import Bytecode, bytecode_of, level_of, with_old_bytecode
+from hatch_patches.targets.bytecode import (
+    Bytecode,
+    BytecodeFinder,
+    by_stem,
+    level_of,
+    stem_of,
+    with_old_bytecode,
+)
 from hatch_patches.targets.distribution import Distribution
 from hatch_patches.targets.files import Compiled, Contents
 from hatch_patches.targets.interpreter import Interpreter
@@ -38,23 +46,29 @@ class Installed:
             return self.ledger.files[path].original
         return self.distribution.read(path) if path in self.distribution.files else None
 
+    def peek(self, path: str) -> bytes | None:
+        """Like `original`, but an `Oversized` for a file on disk that is over the size limit."""
+        if path in self.ledger.files:
+            return self.ledger.files[path].original
+        return self.distribution.peek(path) if path in self.distribution.files else None
+
     def is_edited_in_place(self, path: str) -> bool:
         """Whether the file's original differs from the hash that its installer gave it."""
         record = self._original_rows if path in self.ledger.files else self.distribution.record
-        data = self.original(path)
+        data = self.peek(path)
         return data is not None and record.vouches_for(path, data) is False
 
     @cached_property
     def _original_rows(self) -> Record:
         record = Record(b"")
-        for path, (position, row) in self.ledger.rows.items():
+        for position, (path, (_, row)) in enumerate(self.ledger.rows.items()):
             record.restore(path, position, row)
         return record
 
     def neighbour(self, path: str) -> bytes | None:
         try:
             is_own = path in self.distribution.files or path in self.ledger.files
-            return None if is_own else (self.distribution.root / path).read_bytes()
+            return None if is_own else peek(self.distribution.root / path)
         except (OSError, ValueError):
             return None
 
@@ -64,7 +78,8 @@ class Installed:
 
     def compile(self, contents: Contents) -> Compiled:
         """Has the target interpreter compile each source, and rebuild the bytecode that it had."""
-        caches = {path: self._bytecode_of(path) for path in contents}
+        finder = BytecodeFinder(self.interpreter)
+        caches = {path: self._bytecode_of(path, finder) for path in contents}
         jobs = [
             (path, data, level)
             for path, data in contents.items()
@@ -86,23 +101,24 @@ class Installed:
         }
         return Compiled(self.python, errors, bytecode)
 
-    def _bytecode_of(self, path: str) -> list[Bytecode]:
+    def _bytecode_of(self, path: str, finder: BytecodeFinder) -> list[Bytecode]:
         """The bytecode that is there, and that which went when a patch deleted the source."""
         source = self.distribution.locate(path)
-        found = bytecode_of(self.interpreter, source)
-        for file in self._removed_bytecode:
+        found = finder.of(source)
+        for file in self._removed_bytecode.get(stem_of(source), ()):
             if (level := level_of(self.interpreter, source, file)) is not None:
                 found.append(Bytecode(file, level))
         return list(dict.fromkeys(found))
 
     @cached_property
-    def _removed_bytecode(self) -> list[Path]:
-        return [self.distribution.root / row for row in self.ledger.rows if row.endswith(".pyc")]
+    def _removed_bytecode(self) -> dict[str, list[Path]]:
+        rows = (row for row in self.ledger.rows if row.endswith(".pyc"))
+        return by_stem(self.distribution.root / row for row in rows)
 
     @cached_property
     def current(self) -> dict[str, bytes | None]:
-        """What the ledger's files hold now."""
-        return {path: self.distribution.read(path) for path in self.ledger.files}
+        """What the ledger's files hold now. One over the size limit is an `Oversized`."""
+        return {path: self.distribution.peek(path) for path in self.ledger.files}
 
     @cached_property
     def _differing(self) -> set[str]:
@@ -112,7 +128,11 @@ class Installed:
     @cached_property
     def restored(self) -> set[str]:
         """Files that are the original again, as after `apt reinstall` or `git checkout`."""
-        return {path for path in self._differing if self.current[path] == self.original(path)}
+        return {
+            path
+            for path in self._differing
+            if fingerprint(self.current[path]) == fingerprint(self.original(path))
+        }
 
     @cached_property
     def modified(self) -> set[str]:

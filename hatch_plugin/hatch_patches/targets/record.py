@@ -12,6 +12,8 @@ import re
 from collections.abc import Iterator
 from functools import cache
 
+from hatch_patches.model.ledger import hashed
+
 
 class Record:
     """Rows go by their paths from `root`, the site-packages folder, however they spell them."""
@@ -20,14 +22,20 @@ class Record:
         text = data.decode("utf-8", "surrogateescape")
         self._newline = "\r\n" if "\r\n" in text else "\n"
         self._ended = text.endswith("\n")
-        self._rows = [(_path_of(row), row) for row in re.findall(r"[^\n]+\n?|\n", text)]
+        self._rows: list[str] = re.findall(r"[^\n]+\n?|\n", text)
+        self._paths = list(map(_path_of, self._rows))
         if root and re.search(r'(?m)^"?(/|\.\./)', text):
-            paths = _from_root([path for path, _ in self._rows], root)
-            self._rows = [(path, row) for path, (_, row) in zip(paths, self._rows, strict=True)]
+            self._paths = _from_root(self._paths, root)
         self.ends_in_mid_row = not self._ended and _is_partial(text.rpartition("\n")[2])
         if self._rows and not self._ended:
-            self._rows[-1] = self._rows[-1][0], self._rows[-1][1] + self._newline
-        self._by_path = dict(self._rows)
+            self._rows[-1] += self._newline
+        self._by_path = dict(zip(self._paths, self._rows, strict=True))
+        # So that a change to one of thousands of rows does not go through them all:
+        self._rewritten: set[str] = set()
+        """The paths whose rows are those of `_by_path`, and no longer those of `_rows`."""
+        self._removed: set[str] = set()
+        """The paths whose rows are still to be taken out of `_rows`."""
+        self._positions: dict[tuple[str, str], int] | None = None
 
     def __iter__(self) -> Iterator[str]:
         return filter(None, self._by_path)
@@ -36,7 +44,8 @@ class Record:
         return path in self._by_path
 
     def __bytes__(self) -> bytes:
-        text = "".join(row for _, row in self._rows)
+        self._settle()
+        text = "".join(self._rows)
         ended = text if self._ended else text.removesuffix(self._newline)
         return ended.encode("utf-8", "surrogateescape")
 
@@ -55,27 +64,47 @@ class Record:
 
     def row(self, path: str) -> tuple[int, str]:
         """A row and its position, for `restore`."""
+        if self._positions is None:
+            self._settle()
+            pairs = list(enumerate(zip(self._paths, self._rows, strict=True)))
+            self._positions = {pair: position for position, pair in reversed(pairs)}
         row = self._by_path[path]
-        return self._rows.index((path, row)), row
+        return self._positions[path, row], row
 
     def restore(self, path: str, position: int, row: str) -> None:
         if path in self:
-            self._rows = [(name, row if name == path else old) for name, old in self._rows]
+            self._rewritten.add(path)
         else:
-            self._rows.insert(position, (path, row))
-        self._by_path[path] = row
+            if self._removed:
+                self._settle()
+            self._paths.insert(position, path)
+            self._rows.insert(position, row)
+        self._by_path[path], self._positions = row, None
 
     def update(self, path: str, data: bytes) -> None:
         """Makes the row describe `data`. A new row goes where it keeps a sorted file sorted."""
         row = io.StringIO()
         fields = path, _hash(self.algorithm(path) or "sha256", data), len(data)
         csv.writer(row, lineterminator=self._newline).writerow(fields)
-        later = (number for number, (name, _) in enumerate(self._rows) if name > path)
-        self.restore(path, next(later, len(self._rows)), row.getvalue())
+        if path not in self and self._removed:
+            self._settle()
+        later = (number for number, name in enumerate(self._paths) if name > path)
+        self.restore(path, 0 if path in self else next(later, len(self._paths)), row.getvalue())
 
     def remove(self, path: str) -> None:
         if self._by_path.pop(path, None):
-            self._rows = [pair for pair in self._rows if pair[0] != path]
+            self._removed.add(path)
+            self._positions = None
+
+    def _settle(self) -> None:
+        """Brings the list of rows up to date."""
+        kept = [
+            (path, self._by_path[path] if path in self._rewritten else row)
+            for path, row in zip(self._paths, self._rows, strict=True)
+            if path not in self._removed
+        ]
+        self._paths, self._rows = [path for path, _ in kept], [row for _, row in kept]
+        self._rewritten, self._removed = set(), set()
 
 
 def _fields(row: str) -> list[str]:
@@ -117,5 +146,5 @@ def _is_partial(row: str) -> bool:
 
 
 def _hash(algorithm: str, data: bytes) -> str:
-    digest = base64.urlsafe_b64encode(hashlib.new(algorithm, data).digest())
+    digest = base64.urlsafe_b64encode(hashed(algorithm, data))
     return f"{algorithm}={digest.decode().rstrip('=')}"

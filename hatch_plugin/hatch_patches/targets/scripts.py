@@ -7,7 +7,7 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from hatch_patches.model.errors import PatchesError
+from hatch_patches.model.errors import PatchesError, out_of_memory
 from hatch_patches.targets.interpreter import Interpreter
 
 if TYPE_CHECKING:
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 _SCRIPTS = os.path.join(os.path.dirname(os.path.dirname(__file__)), "in_target")
 PYTHON_HINT = "pass --python an interpreter or an environment's folder"
 _TIMEOUT = 120
+_SIGKILL = 9
 
 # Running the script as a file would put its folder on sys.path; `-c` puts the working one there.
 _RUN_SCRIPT = """\
@@ -80,6 +81,10 @@ def answer_of(process: subprocess.Popen[bytes], question: bytes) -> Any:
     if not answered:
         said = errors.decode(errors="replace").strip().splitlines() or ["it gave no answer"]
         assert isinstance(process.args, list)
+        # The kernel kills the process that takes a container over its limit.
+        was_killed = process.returncode == -_SIGKILL and not errors
+        if was_killed or said[-1].startswith("MemoryError"):
+            raise out_of_memory(f"the target Python, {process.args[0]},")
         raise PatchesError(
             f"cannot use {process.args[0]} as the target Python: {said[-1]}", PYTHON_HINT
         )

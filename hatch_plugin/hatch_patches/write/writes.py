@@ -9,12 +9,12 @@ from pathlib import Path
 
 from hatch_patches.ledger.format import dump_ledger
 from hatch_patches.model.ledger import Applied, Ledger, PatchedFile, fingerprint
-from hatch_patches.targets.bytecode import level_of
+from hatch_patches.model.oversized import peek
+from hatch_patches.targets.bytecode import by_stem, level_of, stem_of
 from hatch_patches.targets.distribution import Distribution
 from hatch_patches.targets.files import Contents
 from hatch_patches.targets.installed import Installed
 from hatch_patches.targets.record import Record
-from hatch_patches.targets.unlisted import read_if_there
 from hatch_patches.write.journal import Write
 
 NewBytecode = Mapping[Path, bytes | None]
@@ -52,7 +52,11 @@ def writes_for(
     if distribution.record_bytes is not None:
         writes.append(Write(distribution.root / distribution.record_path, bytes(record)))
     writes.append(Write(distribution.root / distribution.ledger_path, ledger))
-    return [write for write in writes if write.data != read_if_there(write.file)]
+    return [write for write in writes if not _is_done(write)]
+
+
+def _is_done(write: Write) -> bool:
+    return fingerprint(write.data) == fingerprint(peek(write.file))
 
 
 def _entry(installed: Installed, path: str, data: bytes | None) -> PatchedFile:
@@ -79,14 +83,14 @@ def _update_record(
 ) -> dict[str, tuple[int, str]]:
     """Makes RECORD true, and returns the rows that reverting must bring back."""
     distribution = installed.distribution
-    gone = [distribution.locate(path) for path, data in patched.items() if data is None]
+    gone = by_stem(distribution.locate(path) for path, data in patched.items() if data is None)
     caches = {os.path.relpath(file, distribution.root): file for file in bytecode}
-    goes_with_source = [
+    goes_with_source = {
         row
         for row in {*caches, *installed.ledger.rows}
-        for source in gone
+        for source in gone.get(stem_of(Path(row)), ())
         if level_of(installed.interpreter, source, distribution.root / row) is not None
-    ]
+    }
     for row, file in caches.items():
         pyc = bytecode[file]
         if pyc is None and row not in goes_with_source:
@@ -112,6 +116,6 @@ def _neighbours_records(
     for neighbour in neighbours:
         record = neighbour.read_record()
         for path, data in contents.items():
-            if data is not None and record.vouches_for(path, installed.distribution.read(path)):
+            if data is not None and record.vouches_for(path, installed.distribution.peek(path)):
                 record.update(path, data)
         yield Write(neighbour.root / neighbour.record_path, bytes(record))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import TypeVar
 
 from hatch_patches.analysis.imports import Imported, all_imports, imported_by, spell
@@ -10,8 +11,9 @@ from hatch_patches.model.keys import DOTTED, MODULE, WORD, Params, one_or_more, 
 from hatch_patches.model.problems import Problem
 from hatch_patches.model.state import State
 from hatch_patches.ops.shared.base import FILES, Miss
-from hatch_patches.ops.shared.misses import miss_near, parsed
+from hatch_patches.ops.shared.misses import Parsed, miss_near, parsed
 from hatch_patches.ops.shared.selection import select
+from hatch_patches.ops.shared.shortlist import shortlist
 from hatch_patches.syntax.nearest import candidate, most_like
 from hatch_patches.syntax.package import Package
 from hatch_patches.syntax.source import Source, parse
@@ -48,11 +50,20 @@ def imports_in(code: str, source: Source) -> list[Imported]:
     return [imported for node in parse(code).body for imported in imported_by(source, node)]
 
 
+def _may_import(edit: ImportChoice, source: Source) -> bool:
+    last = edit.module.rpartition(".")[2]
+    return not last.isascii() or last in source.words or last in source.path
+
+
+def importing(edit: ImportChoice, paths: Sequence[str], package: Package) -> Parsed:
+    """The sources of the files that may import the edit's module."""
+    return Parsed(paths, package, partial(_may_import, edit))
+
+
 def chosen(edit: ImportChoice, source: Source) -> list[Imported]:
     """The imports that `module` and `names` select, at any depth."""
-    last = edit.module.rpartition(".")[2]
-    if last.isascii() and last not in source.text and last not in source.path:
-        return []  # It cannot be imported here, and so the file need not parse.
+    if not _may_import(edit, source):
+        return []  # And so the file need not parse.
     return [
         imported
         for imported in all_imports(source)
@@ -72,11 +83,11 @@ def absent_names(
     for name in edit.names if imports else ():
         if any(imported.is_called(name) for imported in imports):
             continue
-        others = [
+        others = (
             imported
             for source in parsed(select(edit.files, package.paths()), package, holding=name)
             for imported in choose(edit, source)
-        ]
+        )
         if not any(imported.is_called(name) for imported in others):
             yield Problem(
                 State.DRIFTED,
@@ -99,11 +110,12 @@ def missing_import(
     """The miss for an import that the files lack, with the most similar one that they have."""
     what = f"`{', '.join(names)}` from `{module}`" if names else f"`{module}`"
     expected = f"an import of {what}"
-    candidates = [
+    statement = f"from {module} import {names[0]}" if names else f"import {module}\nfrom {module}"
+    candidates = (
         candidate(source, imported.statement, text)
-        for source in parsed(paths, package)
+        for source in parsed(shortlist(statement, paths, package), package)
         for imported in all_imports(source)
         for text in (imported.module, imported.full_name)
-    ]
+    )
     wanted = ".".join([module, *names[:1]])
     return miss_near(expected, most_like(wanted, candidates))

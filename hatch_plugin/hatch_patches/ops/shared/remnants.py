@@ -14,8 +14,8 @@ from hatch_patches.model.problems import Refusal
 from hatch_patches.syntax.layout import dedent
 from hatch_patches.syntax.nearest import Candidate, candidate
 from hatch_patches.syntax.package import Package
-from hatch_patches.syntax.pattern import Pattern, hole, last_name, same
-from hatch_patches.syntax.search import Match, roots, search
+from hatch_patches.syntax.pattern import Pattern, hole, last_name, pattern_of, same
+from hatch_patches.syntax.search import Match, may_match, roots, search
 from hatch_patches.syntax.source import Source
 
 
@@ -33,9 +33,10 @@ def remnant(
     words = [last_name(node) for node in _nodes(old) if last_name(node) and not hole(node)]
     for source in _holding(words, paths, package):
         with suppress(Refusal):
-            done = set() if is_common else {match.nodes[0] for match in search(new, source, within)}
-            matches = respelled(find, kept, source, within)
-            nodes = [match.nodes[0] for match in matches if match.nodes[0] not in done]
+            nodes = [match.nodes[0] for match in respelled(find, kept, source, within)]
+            if nodes and not is_common:
+                done = {match.nodes[0] for match in search(new, source, within)}
+                nodes = [node for node in nodes if node not in done]
             nodes += _mentions(dropped, old, source, within) if dropped else []
             if nodes:
                 return candidate(source, nodes[0])
@@ -63,6 +64,8 @@ def text_remnant(
     words = [last_name(node) for node in _nodes(old) if last_name(node)]
     for source in _holding(words, paths, package):
         with suppress(Refusal):
+            if not may_match(old, source):
+                continue
             done = {
                 node
                 for match in search(new, source)
@@ -80,9 +83,10 @@ def _holding(words: Sequence[str], paths: Sequence[str], package: Package) -> It
     """The Python files that hold one of the words, one at a time and kept by nothing."""
     for path in paths:
         data = package.read(path) if path.endswith(".py") else None
-        if data and any(word.encode() in data for word in words):
-            with suppress(Refusal):
-                yield Source(path, data)
+        with suppress(Refusal):
+            source = Source(path, data or b"")
+            if any(word in source.words for word in words):
+                yield source
 
 
 def respelled(find: str, kept: set[str], source: Source, within: str | None) -> Iterator[Match]:
@@ -90,7 +94,7 @@ def respelled(find: str, kept: set[str], source: Source, within: str | None) -> 
 
     `kept` are the names that the edit's result has too, and that alone therefore show nothing.
     """
-    nodes = _nodes(Pattern(find))
+    nodes = _nodes(pattern_of(find))
     inner = {node.value for node in nodes if isinstance(node, ast.Attribute)}
     for dotted in sorted({name for node in nodes if node not in inner and (name := _dotted(node))}):
         written = re.compile(rf"(?<![\w.$]){re.escape(dotted)}\b")
@@ -121,7 +125,7 @@ def _spellings(dotted: str, kept: set[str], source: Source) -> Iterator[str]:
     """What the file's imports and aliases may let it write for a dotted name."""
     root, dot, rest = dotted.partition(".")
     last = dotted.rpartition(".")[2]
-    if last not in source.text:
+    if not _has_word(last, source):
         return
     imports = all_imports(source)
     aliases = [(imported.bound, imported.target) for imported in imports if imported.bound != STAR]
@@ -151,6 +155,13 @@ def _spellings(dotted: str, kept: set[str], source: Source) -> Iterator[str]:
             yield f"{imported.full_name if imported.is_plain else imported.bound}.{last}"
 
 
+def _has_word(word: str, source: Source) -> bool:
+    """False if the file cannot name this, which spares parsing it."""
+    if not word.isascii():
+        return word in source.words
+    return re.search(rf"{word}(?<!\w{word})\b", source.words) is not None
+
+
 def _abbreviates(short: str, module: str) -> bool:
     """Whether a name is like `np` for `numpy`."""
     return re.match(".*".join(map(re.escape, short)), module) is not None
@@ -158,6 +169,8 @@ def _abbreviates(short: str, module: str) -> bool:
 
 def _mentions(word: str, old: Pattern, source: Source, within: str | None) -> list[ast.expr]:
     """Where code names a word, or hands it to `getattr`, outside the matches of `old`."""
+    if not _has_word(word, source):
+        return []
     matched = {node for match in search(old, source, within) for node in ast.walk(match.nodes[0])}
     found: list[ast.expr] = []
     for node in (node for root in roots(source, within) for node in ast.walk(root)):
