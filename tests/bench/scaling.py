@@ -164,7 +164,7 @@ def transformers():
             edit = {"op": "replace-code", "find": find, "with": "safely(1)"}
             env.patch("p", edit | everywhere, package="transformers")
             yield f"`replace-code` that misses `{find}`", patches(env, "apply", expect=1)
-        edit = {"op": "change-argument", "call": "torch.load", "name": "mmap", "value": "True"}
+        edit = {"op": "change-argument", "call": "torch.load", "name": "errors", "value": "None"}
         env.patch("p", edit | everywhere, package="transformers")
         yield "`change-argument` on `torch.load`", patches(env, "apply")
 

@@ -76,6 +76,11 @@ class BytecodeFinder:
         return self._listed[folder]
 
 
+def bytecode_of(interpreter: Interpreter, source: Path) -> list[Bytecode]:
+    """The bytecode of one source. For many, a `BytecodeFinder` is quicker."""
+    return BytecodeFinder(interpreter).of(source)
+
+
 def with_old_bytecode(interpreter: Interpreter, sources: Mapping[Path, bytes | None]) -> set[Path]:
     """The sources, given with their content, that have bytecode of some other content."""
     old, suspects, finder = set(), [], BytecodeFinder(interpreter)
