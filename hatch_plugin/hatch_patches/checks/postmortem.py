@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -28,7 +29,7 @@ class Raised(NamedTuple):
     """The module that lacks the name, if its import was still under way."""
 
     def __str__(self) -> str:
-        first_line = self.message.partition("\n")[0]
+        first_line = re.sub(r" \(/.*\)$", "", self.message.partition("\n")[0])  # Without the file.
         return f"{self.kinds[0]}: {first_line}" if first_line else self.kinds[0]
 
 
@@ -67,5 +68,7 @@ class Answer(NamedTuple):
     """The shortest start of the name that does not exist."""
     message: str = ""
     """The error for a missing name, or the warnings for one that exists."""
+    also_in: Sequence[str] = ()
+    """The loaded packages and compiled modules of its provider that have the missing name."""
     held_by: Sequence[str] = ()
     """The classes of `module` that have the missing name as an enum member or a static method."""

@@ -34,6 +34,7 @@ COMMANDS = {
     "revert": "Restore the original files.",
     "lint": "Validate patch files.",
     "schema": "Print the JSON Schema of a patch file.",
+    "fix": "Write the patch that makes a failing import, or failing code, pass.",
     "scan": "Find imports that will fail or race, without running any code.",
     "why": "Show what makes an import slow, or every route by which it loads a module.",
     "matrix": "Try patches against the published releases of their packages.",

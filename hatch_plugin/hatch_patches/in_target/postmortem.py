@@ -135,7 +135,11 @@ def look_up(parts: list[str], beside: str, only_if_doubtful: bool) -> dict[str, 
                 if not is_in_module or (only_if_doubtful and module_name in unfinished):
                     return {}
                 lacking = {"missing": name, "module": module.__name__, "message": str(error)}
-                return {**lacking, "held_by": holders(module, part)}
+                return {
+                    **lacking,
+                    "held_by": holders(module, part),
+                    "also_in": having(parts[0], part),
+                }
         if is_in_module and inspect.ismodule(value):
             module, module_name = value, name
     return {**facts(value), "module": module_name, "homonyms": homonyms(module, beside)}
@@ -174,6 +178,19 @@ def facts(value: Any) -> dict[str, Any]:
             (parameter.name, int(parameter.kind), parameter.default is not parameter.empty)
             for parameter in inspect.signature(value).parameters.values()
         ]
+    return found
+
+
+def having(top: str, name: str) -> list[str]:
+    """The loaded modules below `top` that have a name, and whose source need not show it."""
+    found = []
+    for module_name, module in list(sys.modules.items()):
+        if module_name.partition(".")[0] == top and type(module) is type(sys):
+            variables = vars(module)
+            is_plain = "__path__" not in variables and str(variables.get("__file__")).endswith(
+                ".py"
+            )
+            found += [module_name] if name in variables and not is_plain else []
     return found
 
 

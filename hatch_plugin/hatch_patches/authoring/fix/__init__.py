@@ -1,0 +1,169 @@
+"""`patches fix`: runs code that fails, and tries remedies in memory until it passes."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from hatch_patches.authoring.fix import advice
+from hatch_patches.authoring.fix.faults import GIVEN_CODE, frames_of, own_fault, owner_of_file
+from hatch_patches.authoring.fix.keywords import renamed_keywords
+from hatch_patches.authoring.fix.methods import lost_methods
+from hatch_patches.authoring.fix.moved import moved_names
+from hatch_patches.authoring.fix.ordering import cycles, thread_races
+from hatch_patches.authoring.fix.remedy import Declined, Remedy, Unfit
+from hatch_patches.authoring.fix.sandbox import Sandbox
+from hatch_patches.authoring.fix.type_hints import type_hints
+from hatch_patches.authoring.fix.unbound import unbound_names
+from hatch_patches.authoring.proposals import reason_of
+from hatch_patches.checks.postmortem import Raised
+from hatch_patches.checks.trace import Trace
+from hatch_patches.model.problems import Problem, Refusal
+
+REMEDIES = (
+    thread_races,
+    cycles,
+    lost_methods,
+    moved_names,
+    unbound_names,
+    type_hints,
+    renamed_keywords,
+)
+"""Each yields the remedies for an exception of its kind, best first. It may raise Declined."""
+_MAX_STEPS = 50
+_BY_HAND = "write the change by hand, with `patches edit`"
+
+
+class Step(NamedTuple):
+    """A failure, and the remedy that got the run past it."""
+
+    error: str
+    place: str
+    remedy: Remedy
+
+
+class Repair(NamedTuple):
+    sandbox: Sandbox
+    steps: Sequence[Step]
+    trace: Trace
+    """The last run."""
+    declined: Declined | None
+    """Why that run still fails; None if it passes."""
+
+
+def repair(sandbox: Sandbox) -> Repair:
+    steps: list[Step] = []
+    trace = sandbox.run()
+    seen = {_identity(trace)}
+    try:
+        while trace.failure:
+            if len(steps) == _MAX_STEPS:
+                raise Declined("no-remedy", f"it still fails after {_MAX_STEPS} remedies", _BY_HAND)
+            step, sandbox, trace = _step(sandbox, trace, seen)
+            steps.append(step)
+            seen.add(_identity(trace))
+    except Declined as declined:
+        return Repair(sandbox, steps, trace, declined)
+    return Repair(sandbox, steps, trace, None)
+
+
+def _identity(trace: Trace) -> object:
+    """What is equal for two runs that fail alike. Lines are left out, as edits move them."""
+    places = [
+        (frame.file, frame.function) for raised in trace.raised for frame in raised.frames[-1:]
+    ]
+    return trace.failure, *map(str, trace.raised), *places
+
+
+def _step(sandbox: Sandbox, trace: Trace, seen: set[object]) -> tuple[Step, Sandbox, Trace]:
+    """The first remedy with which the run gets further. Raises Declined."""
+    reasons: list[Declined] = []
+    notes: list[str] = []
+    partial = None
+    for raised, remedy in _remedies(sandbox, trace, reasons, notes):
+        edited = _with_what_fits(sandbox, remedy)
+        if isinstance(edited, Problem):
+            notes.append(f"a remedy does not fit: {reason_of(edited)}")
+            continue
+        after = edited[0].run()
+        outcome = Step(str(raised), sandbox.place(remedy.site), edited[1]), edited[0], after
+        if _identity(after) in seen:
+            notes.append(f"a remedy gets it no further: {remedy.changes[0]}")
+        elif raised.half_loaded and raised.half_loaded in (r.half_loaded for r in after.raised):
+            partial = partial or outcome  # Another edit may cut all of this module's cycles.
+        else:
+            return outcome
+    if partial:
+        return partial
+    declined = reasons[0] if reasons else _unknown(sandbox, trace)
+    declined.message = "\n  ".join([declined.message, *dict.fromkeys(notes)])
+    raise declined
+
+
+def _remedies(
+    sandbox: Sandbox, trace: Trace, reasons: list[Declined], notes: list[str]
+) -> Iterator[tuple[Raised, Remedy]]:
+    """The remedies for the last exception and for those that led to it; the last resorts last."""
+    last_resorts = []
+    for raised in reversed(trace.raised):
+        try:
+            for remedies_for in REMEDIES:
+                for remedy in remedies_for(sandbox, raised):
+                    if remedy.still_failing:
+                        last_resorts.append((raised, remedy))
+                    else:
+                        yield raised, remedy
+        except Declined as declined:
+            reasons.append(declined)
+        except Unfit as unfit:
+            notes.append(str(unfit))
+        except Refusal as refusal:
+            notes.append(reason_of(refusal.problem))
+    if not any(reason.candidates for reason in reasons):
+        yield from last_resorts
+
+
+def _with_what_fits(sandbox: Sandbox, remedy: Remedy) -> tuple[Sandbox, Remedy] | Problem:
+    """Adds a remedy. Another file than the one that failed is left out if its edits do not fit."""
+    edited = sandbox.plus(remedy)
+    if not isinstance(edited, Problem):
+        return edited, remedy
+    paths = dict.fromkeys([remedy.site.path, *(edit["files"] for edit in remedy.edits)])
+    kept, warnings = [], dict(remedy.warnings)
+    for path in paths:
+        edits = [edit for edit in remedy.edits if edit["files"] == path]
+        alone = sandbox.plus(remedy._replace(edits=edits))
+        if not isinstance(alone, Problem):
+            kept += edits
+        elif path == remedy.site.path:
+            return alone
+        else:
+            warnings[f"{remedy.name} in {path}"] = f"{path} is not mended: {reason_of(alone)}"
+    remedy = remedy._replace(edits=kept, warnings=warnings)
+    edited = sandbox.plus(remedy)
+    return edited if isinstance(edited, Problem) else (edited, remedy)
+
+
+def _unknown(sandbox: Sandbox, trace: Trace) -> Declined:
+    """Why there is no remedy, where no kind of remedy has said."""
+    if trace.timed_out:
+        return Declined(
+            "no-remedy", "no remedy is known for a hang", "if it is only slow, raise --timeout"
+        )
+    raised = trace.raised[-1] if trace.raised else None
+    frame = next(frames_of(sandbox, raised), None) if raised else None
+    if raised and "ModuleNotFoundError" in raised.kinds and raised.name:
+        top = raised.name.partition(".")[0]
+        if os.path.exists(top) or os.path.exists(f"{top}.py"):
+            hint = "if it is your own code, run it with PYTHONPATH=."
+            return Declined(
+                "install-needed", f"the working folder, with {top}, is not searched", hint
+            )
+        if not sandbox.modules.locate(top):
+            return advice.install(sandbox, top, f"there is no module {top}")
+        if not frame:
+            return Declined("no-remedy", f"there is no module {raised.name}", "check its name")
+    if frame and (frame.file == GIVEN_CODE or not owner_of_file(sandbox, frame.file)):
+        return own_fault(frame)
+    return Declined("no-remedy", "no remedy is known for this kind of failure", _BY_HAND)

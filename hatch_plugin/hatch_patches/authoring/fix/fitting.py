@@ -1,0 +1,64 @@
+"""Whether a thing that exists can stand where a missing name is used."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterable
+from inspect import Parameter, Signature
+from typing import Any
+
+from hatch_patches.authoring.fix.uses import Use
+from hatch_patches.checks.postmortem import Answer
+
+
+def misfit(old: str, thing: Answer, uses: Iterable[Use]) -> str:
+    """The first use of `old` that the thing does not suit, as a clause; empty if it suits all."""
+    for read in uses:
+        use = None if read.is_guarded else read.reaching(old)
+        if use and (why := _why_not(old, thing, use)):
+            return f"{use.path}:{use.line} {why}"
+    return ""
+
+
+def _why_not(old: str, thing: Answer, use: Use) -> str:
+    if use.dotted != old:
+        return "" if thing.kind == "module" else "imports from it, and it is no module"
+    if use.is_import:
+        is_module = use.imported and not use.imported.name
+        return "imports it as a module" if is_module and thing.kind != "module" else ""
+    match use.parent:
+        case ast.Call() if use.call:
+            if thing.kind not in ("class", "function"):
+                return f"calls it, and it is a {thing.kind}"
+            return (
+                "" if accepts(thing, use.call) else "calls it with arguments that it does not take"
+            )
+        case ast.Attribute(attr=name, ctx=ast.Load()) if thing.kind != "module":
+            has_it = name in thing.attributes or "__getattr__" in thing.attributes
+            return "" if has_it else f"reads its `{name}`, which it lacks"
+        case ast.ClassDef(bases=bases) if use.node in bases and thing.kind != "class":
+            return "inherits from it, and it is no class"
+        case ast.ExceptHandler() if "with_traceback" not in thing.attributes:
+            return "catches it, and it is no exception"
+        case ast.BinOp() if thing.kind in ("function", "module"):
+            return f"computes with it, and it is a {thing.kind}"
+    return ""
+
+
+def accepts(thing: Answer, call: ast.Call) -> bool:
+    """False if the call's arguments cannot be bound to the thing's parameters."""
+    if thing.parameters is None:
+        return True
+    parameters = []
+    for name, number, has_default in thing.parameters:
+        kind: Any = number
+        parameters.append(Parameter(name, kind, default=None if has_default else Parameter.empty))
+    positional = [argument for argument in call.args if not isinstance(argument, ast.Starred)]
+    keywords = dict.fromkeys(keyword.arg for keyword in call.keywords if keyword.arg)
+    is_whole = len(positional) + len(keywords) == len(call.args) + len(call.keywords)
+    signature = Signature(parameters)
+    try:
+        (signature.bind if is_whole else signature.bind_partial)(*positional, **keywords)
+    except TypeError:
+        return False
+    return True

@@ -1,0 +1,52 @@
+"""Reads what a provider says of a name that it has dropped. Only plain statements count."""
+
+from __future__ import annotations
+
+import re
+
+_QUOTE = r"""[`'"]+"""
+_QUOTED = rf"(?::\w+:)?{_QUOTE}~?([A-Za-z_][\w.:]*?)(?:\(\)|=)?{_QUOTE}"
+_BARE = r"([A-Za-z_]\w*(?:\.\w+)+|[A-Za-z]*(?:_|[a-z][A-Z])\w*)(?:\(\))?"
+_NAME = rf"(?:the )?(?:builtin )?(?:{_QUOTED}|{_BARE})(?: builtin| module)?"
+_NAMES = rf"{_NAME}(?:,? or {_NAME})?"
+_END = r"(?= *(?:[.,;)](?!\w)|$|\n| (?:in|since|and)\b))"
+_MOVED = r"(?:renamed (?:to|as)|moved to|replaced (?:by|with)|in favou?r of)"
+_STATEMENTS = (
+    rf"deprecated alias for {_NAME}",
+    rf"\b[Uu]se {_NAMES} instead{_END}",
+    rf"[Pp]lease use {_NAMES}{_END}",
+    rf"{_MOVED} {_NAMES}{_END}",
+    rf"(?:available (?:as|under|at|in|from)|[Ii]mport(?:ed| it)? from) {_NAME}(?: instead)?{_END}",
+)
+
+
+def replacements_in(message: str) -> list[str]:
+    """The names that a message about one name offers in its place."""
+    if match := re.search(r"\bfrom ([\w.]+) import (\w+)\W*$", message):
+        return [f"{match[1]}.{match[2]}"]
+    for statement in _STATEMENTS:
+        if match := re.search(statement, message):
+            return [name.replace(":", ".") for name in match.groups() if name]
+    return []
+
+
+def renamed_in(text: str, old: str) -> list[str]:
+    """The new names that a longer text, such as a docstring, gives for `old`."""
+    text = " ".join(text.split())
+    name = rf"(?:{_QUOTE}|\b){re.escape(old)}(?:{_QUOTE}|\b)(?: (?:parameter|argument|keyword))?"
+    statements = (
+        rf"{name} (?:has been|was|is)(?: now)? {_MOVED} {_NAME}{_END}",
+        rf"{name} (?:has been|was|is) (?:deprecated|removed)[^.;]*?[.;,] (?:[Pp]lease )?[Uu]se "
+        rf"{_NAME} instead",
+        rf"{_QUOTED} replaces (?:the )?{name}",
+    )
+    matches = (match for statement in statements for match in re.finditer(statement, text))
+    return list(dict.fromkeys(new for match in matches for new in match.groups() if new))
+
+
+def claims_to_replace(docstring: str, old: str) -> bool:
+    """Whether a definition's docstring says that it is what `old` was."""
+    claim = r"(?:Replaces|[Rr]enamed from|(?:[Ff]ormerly|[Pp]reviously) (?:named|called|known as))"
+    listed = rf"(?: the)?(?: {_QUOTE}[\w.]+{_QUOTE}(?:,| and|, and))*"
+    pattern = rf"{claim}{listed} {_QUOTE}{re.escape(old)}{_QUOTE}(?! (?:param|arg|keyword|attr))"
+    return re.search(pattern, " ".join(docstring.split())) is not None

@@ -1,0 +1,103 @@
+"""The remedy for a method that an object has lost, where the table says what replaces it."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from hatch_patches.analysis.fallbacks import is_guarded
+from hatch_patches.analysis.scopes import Place, Scopes
+from hatch_patches.authoring.fix import table
+from hatch_patches.authoring.fix.edits import add_import, replacing
+from hatch_patches.authoring.fix.faults import find_fault
+from hatch_patches.authoring.fix.moves import Move, spelled
+from hatch_patches.authoring.fix.providers import Provider
+from hatch_patches.authoring.fix.remedy import Remedy
+from hatch_patches.authoring.fix.sandbox import Sandbox
+from hatch_patches.authoring.fix.uses import files_with, meanings, runs_at, sources_with
+from hatch_patches.checks.postmortem import Raised
+from hatch_patches.patchfiles.writing import Table
+from hatch_patches.syntax.package import Package
+from hatch_patches.syntax.pattern import Pattern
+from hatch_patches.syntax.search import search
+
+_MODULE = re.compile(r"(^|\.)([a-z_0-9]+|c?ElementTree)$")
+
+
+def lost_methods(sandbox: Sandbox, raised: Raised) -> Iterator[Remedy]:
+    """No source says what class an object has. So where the distribution defines an attribute of
+    this name itself, only the uses that are spelled like the one that failed are changed."""
+    name = raised.name
+    if not (move := table.method_move(raised.classes, name)):
+        return
+
+    def look(scopes: Scopes, line: int, package: Package) -> list[Place]:
+        return [
+            place for place in _reads(scopes, name, package) if runs_at(scopes, place.node, line)
+        ]
+
+    if not (found := find_fault(sandbox, raised, look)):
+        return
+    fault, failed = found
+    package = fault.package
+    is_own_too = any(sources_with(package, rf"def {name}\b|\b{name} *=[^=]"))
+    receivers = {ast.unparse(place.node.value) for place in failed} - {"self"}
+    edits: list[Table] = []
+    for scopes in files_with(package, rf"\.{name}\b"):
+        wanted = [
+            place
+            for place in _reads(scopes, name, package)
+            if place in failed
+            or (
+                not is_guarded(scopes, place.node, package.python)
+                and (not is_own_too or ast.unparse(place.node.value) in receivers)
+            )
+        ]
+        edits += _edits(scopes, move, wanted)
+    if any(edit["files"] == fault.site.path for edit in edits):
+        provider = Provider(sandbox, move.old.lstrip("_"))
+        change = f"With {provider}, {move}."
+        yield Remedy(fault.site, name, [change], edits, provider.triggers(), [move.evidence])
+
+
+def _edits(scopes: Scopes, move: Move, places: Sequence[Place]) -> list[Table]:
+    """For those of the places that have the entry's form: another call is of another method."""
+    end = f".{move.old.rpartition('.')[2]}" + (
+        "" if move.arguments is None else f"({move.arguments})"
+    )
+    matches = {match.nodes[0] for match in search(Pattern(f"$X{end}"), scopes.source)}
+    nodes = {p.node if move.arguments is None else scopes.parent[p.node]: p for p in places}
+    nodes = {node: place for node, place in nodes.items() if node in matches}
+    modules = {name: name.rpartition(".")[0] for name in move.names}
+    groups: dict[tuple[str, str], list[ast.AST]] = defaultdict(list)
+    imports: list[str] = []
+    for node, place in nodes.items():
+        new = spelled(move._replace(modules=modules), scopes, place.scope)
+        # `$X` would also take in `os.path.getsize` and `six.iteritems`.
+        receiver = "$X" if len(nodes) == len(matches) else _in_brackets(place.node.value)
+        groups[receiver + end, new.code.replace("$X", receiver)].append(node)
+        imports += new.imports
+    edits = [
+        edit
+        for (find, code), group in groups.items()
+        for edit in replacing(scopes, group, find, code)
+    ]
+    return edits + [add_import(scopes.source.path, code) for code in dict.fromkeys(imports)]
+
+
+def _in_brackets(node: ast.expr) -> str:
+    """An expression's code, in brackets if an attribute needs that."""
+    return ast.unparse(ast.Attribute(node, "_")).removesuffix("._")
+
+
+def _reads(scopes: Scopes, name: str, package: Package) -> list[Place]:
+    """The reads of an attribute, except on what is imported and named like a module."""
+    return [
+        Place(node, scope)
+        for scope in scopes.mentioning(rf"{name}\b")
+        for node in scope.nodes
+        if isinstance(node, ast.Attribute) and node.attr == name and type(node.ctx) is ast.Load
+        if not any(_MODULE.search(m.dotted) for m in meanings(scopes, scope, node.value, package))
+    ]

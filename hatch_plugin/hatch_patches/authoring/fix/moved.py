@@ -1,0 +1,153 @@
+"""The remedies for a name that its module lacks, best first."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
+
+from hatch_patches.authoring.fix import advice, table
+from hatch_patches.authoring.fix.deferral import last_resort
+from hatch_patches.authoring.fix.edits import add_import
+from hatch_patches.authoring.fix.evidence import Answers
+from hatch_patches.authoring.fix.finders import old_finder
+from hatch_patches.authoring.fix.missing import (
+    Lookup,
+    Missing,
+    failed_lookup,
+    neighbours,
+    uses_to_mend,
+)
+from hatch_patches.authoring.fix.moves import Move
+from hatch_patches.authoring.fix.providers import Provider, distribution_of
+from hatch_patches.authoring.fix.remedy import Declined, Remedy, Site, Trigger, Unfit
+from hatch_patches.authoring.fix.rewriting import edits_for
+from hatch_patches.authoring.fix.sandbox import Sandbox
+from hatch_patches.authoring.fix.uses import uses_of
+from hatch_patches.authoring.scan.graph import is_test
+from hatch_patches.checks.postmortem import Answer, Question, Raised
+from hatch_patches.checks.trace import is_within
+from hatch_patches.patchfiles.writing import Table
+from hatch_patches.syntax.source import module_name
+
+
+def moved_names(sandbox: Sandbox, raised: Raised) -> Iterator[Remedy]:
+    """Mends the name that failed, and the others that the same provider has dropped."""
+    if raised.half_loaded or not (lookup := failed_lookup(sandbox, raised)):
+        return
+    site, package = lookup.fault.site, lookup.fault.package
+    provider = Provider(sandbox, lookup.dotted)
+    if upgrade := advice.too_old(sandbox, site.distribution, provider.distribution):
+        raise upgrade
+    if not ("." in lookup.dotted or provider.is_stdlib or table.name_move(lookup.dotted)):
+        raise advice.install(sandbox, lookup.dotted, f"there is no module {lookup.dotted}")
+    yield from old_finder(sandbox, lookup)
+    is_own = provider.distribution is site.distribution
+    others = [] if is_own else neighbours(sandbox, package, provider)
+    lack, *answers = sandbox.ask([Question(lookup.dotted), *others]).values()
+    if "ModuleNotFoundError" in raised.kinds:
+        lack = lack._replace(missing=lookup.dotted)
+    elif lack.kind == "module" and not lookup.use.is_import:
+        yield _import_of_submodule(lookup, provider)
+    if lack.missing != lookup.dotted:
+        return
+
+    failed = Missing(sandbox, provider, lack, uses_to_mend(lookup))
+    also = list(_also_missing(sandbox, lookup, provider, answers))
+    found = sandbox.ask(question for name in (failed, *also) for question in name.questions())
+    notes = []
+    try:
+        alone = _remedy(sandbox, site, failed, failed.moves(found))
+        if also:
+            yield _with_others(sandbox, alone, also, found)
+        yield alone._replace(warnings={**_warnings(sandbox, site, also), **alone.warnings})
+    except Unfit as unfit:
+        notes = [str(unfit)] if str(unfit) else []
+    for remedy in last_resort(sandbox, lookup, failed, [*failed.rejected, *notes]):
+        yield remedy._replace(warnings={**_warnings(sandbox, site, also), **remedy.warnings})
+
+
+def _import_of_submodule(lookup: Lookup, provider: Provider) -> Remedy:
+    """For `a.b` after a mere `import a`, which used to load `a.b` too."""
+    uses = [use for use in uses_to_mend(lookup) if not use.is_guarded]
+    importers = {use.path for use in uses if use.is_import} - {lookup.use.path}
+    paths = dict.fromkeys(use.path for use in uses if use.path not in importers)
+    edits = [add_import(path, f"import {lookup.dotted}") for path in paths]
+    change = f"With {provider}, `{lookup.dotted}` is not loaded unless it is imported."
+    return Remedy(lookup.fault.site, lookup.dotted, [change], edits, provider.triggers())
+
+
+def _also_missing(
+    sandbox: Sandbox, lookup: Lookup, provider: Provider, answers: Sequence[Answer]
+) -> Iterator[Missing]:
+    for dotted, lack in {answer.missing: answer for answer in answers if answer.missing}.items():
+        uses = [] if dotted == lookup.dotted else uses_of(dotted, lookup.fault.package)
+        # A package that assigns the name, as in `np.float = float`, has its own remedy.
+        is_supplied = any(not use.is_import and type(use.node.ctx) is ast.Store for use in uses)
+        if not is_supplied and any(not use.is_guarded for use in uses):
+            theirs = provider if is_within(dotted, provider.top) else Provider(sandbox, dotted)
+            yield Missing(sandbox, theirs, lack, uses)
+
+
+def _remedy(sandbox: Sandbox, site: Site, missing: Missing, moves: Sequence[Move]) -> Remedy:
+    """Raises Unfit unless the moves mend the file of `site`, and suit every other file."""
+    edits: list[Table] = []
+    for path, uses in missing.by_file().items() if moves else ():
+        try:
+            edits += edits_for(missing.dotted, uses, moves)
+        except Unfit:
+            is_needed = path == site.path or any(move.old == missing.dotted for move in moves)
+            if is_needed and not is_test(module_name(path)):
+                raise
+    if not any(edit["files"] == site.path for edit in edits):
+        raise Unfit
+    provider = missing.provider
+    triggers = provider.triggers("<=" if moves[0].is_backport else ">=")
+    for name in (name for move in moves for name in move.names if move.modules[name]):
+        needed = None if sandbox.is_stdlib(name) else distribution_of(sandbox, name)
+        if needed and needed is not provider.distribution:
+            triggers.append(Trigger(needed.name, ""))
+    changes = [f"With {provider}, {move}." for move in moves]
+    edited = {edit["files"] for edit in edits}
+    left = [missing] if not edited.issuperset(missing.by_file()) else []
+    warnings = {missing.dotted: "", **_warnings(sandbox, site, left, edited)}
+    evidence = [move.evidence for move in moves]
+    return Remedy(site, missing.dotted, changes, edits, triggers, evidence, warnings=warnings)
+
+
+def _with_others(
+    sandbox: Sandbox, remedy: Remedy, others: Sequence[Missing], answers: Answers
+) -> Remedy:
+    for missing in others:
+        warnings = _warnings(sandbox, remedy.site, [missing])
+        with suppress(Declined, Unfit):
+            site = remedy.site._replace(path=next(iter(missing.by_file())))
+            more = _remedy(sandbox, site, missing, missing.moves(answers))
+            warnings = more.warnings
+            remedy = remedy._replace(
+                changes=[*remedy.changes, *more.changes],
+                edits=[*remedy.edits, *(edit for edit in more.edits if edit not in remedy.edits)],
+                evidence=[*remedy.evidence, *more.evidence],
+                triggers=[*remedy.triggers, *more.triggers],
+            )
+        remedy = remedy._replace(warnings={**remedy.warnings, **warnings})
+    return remedy
+
+
+def _warnings(
+    sandbox: Sandbox,
+    site: Site,
+    names: Sequence[Missing],
+    edited: Collection[str] = (),
+) -> Mapping[str, str]:
+    """For each of these names, a warning with a place outside `edited` where it is still used."""
+    warnings = {}
+    for missing in names:
+        for use in reversed(missing.uses):
+            if not (use.is_guarded or use.path in edited or is_test(module_name(use.path))):
+                place = sandbox.place(site._replace(path=use.path, line=use.line))
+                message = (
+                    f"{missing.provider} has no `{missing.dotted}`, and this use is not mended"
+                )
+                warnings[missing.dotted] = f"{place}: {message}"
+    return warnings

@@ -1,0 +1,231 @@
+"""Where a distribution's files use a dotted name, under whatever alias."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from hatch_patches.analysis.fallbacks import is_guarded
+from hatch_patches.analysis.imports import STAR, Imported, all_imports, imported_by
+from hatch_patches.analysis.scopes import Scope, Scopes
+from hatch_patches.analysis.submodules import path_of
+from hatch_patches.checks.trace import is_within
+from hatch_patches.model.problems import Refusal
+from hatch_patches.syntax.package import Package
+from hatch_patches.syntax.source import Source, Try
+
+_MAX_HOPS = 4
+_IMPORT = re.compile(
+    r"(?m)(?:^|[:;])[ \t]*(?:from[ \t]+([\w.]+)[ \t]+)?import[ \t]*"
+    r"(\((?:[^)#]|#.*)*|(?:\\\r?\n|[^\n#;])*)"
+)
+
+
+class Meaning(NamedTuple):
+    dotted: str
+    imported: Imported | None
+    """The file's own import that binds the expression's first name."""
+    is_certain: bool = True
+    """False if another import may bind that name instead."""
+
+
+class Use(NamedTuple):
+    """An import of a name, or an expression that means it."""
+
+    scopes: Scopes
+    scope: Scope
+    node: Any
+    dotted: str
+    imported: Imported | None
+    is_guarded: bool
+
+    @property
+    def is_import(self) -> bool:
+        return isinstance(self.node, ast.alias)
+
+    @property
+    def path(self) -> str:
+        return self.scopes.source.path
+
+    @property
+    def line(self) -> int:
+        return int(self.node.lineno)
+
+    @property
+    def parent(self) -> ast.AST:
+        return self.scopes.parent[self.node]
+
+    @property
+    def call(self) -> ast.Call | None:
+        parent = self.parent
+        return parent if isinstance(parent, ast.Call) and parent.func is self.node else None
+
+    def outer(self) -> Use | None:
+        """The use `a.b.c`, if this is its `a.b`."""
+        parent = self.parent
+        if isinstance(parent, ast.Attribute):
+            return self._replace(node=parent, dotted=f"{self.dotted}.{parent.attr}")
+        return None
+
+    def longest(self) -> Use:
+        """This use, with all its attributes."""
+        outer = self.outer()
+        return outer.longest() if outer else self
+
+    def reaching(self, dotted: str) -> Use | None:
+        """This use, with as many of its attributes as make it `dotted` or a part of that."""
+        use: Use | None = self
+        while use and not is_within(use.dotted, dotted):
+            use = use.outer()
+        return use
+
+
+@lru_cache(maxsize=256)
+def scopes_of(source: Source) -> Scopes:
+    return Scopes(source)
+
+
+def runs_at(scopes: Scopes, node: ast.AST, line: int) -> bool:
+    """Whether a frame at this line may be evaluating the node. Old Pythons name no exact line."""
+    statement, source = scopes.statement(node), scopes.source
+    first = source.line_of(source.span(statement)[0])
+    body = [part for part in ast.iter_child_nodes(statement) if isinstance(part, ast.stmt)]
+    last = max(body[0].lineno - 1, statement.lineno) if body else statement.end_lineno
+    return first <= line <= (last or first)
+
+
+def files_with(package: Package, pattern: str) -> Iterator[Scopes]:
+    """The Python files that match a regular expression, and that can be parsed."""
+    return parsed(sources_with(package, pattern))
+
+
+def sources_with(package: Package, pattern: str) -> Iterator[Source]:
+    search = re.compile(pattern.encode()).search
+    for path in package.paths():
+        if path.endswith(".py") and search(package.read(path) or b""):
+            with suppress(Refusal):
+                yield package.source(path)
+
+
+def parsed(sources: Iterable[Source]) -> Iterator[Scopes]:
+    for source in sources:
+        with suppress(Refusal, RecursionError):
+            yield scopes_of(source)
+
+
+def meanings(scopes: Scopes, scope: Scope, node: ast.AST, package: Package) -> list[Meaning]:
+    """The imported things that a name, or a chain of attributes, may be."""
+    attributes = ""
+    while isinstance(node, ast.Attribute):
+        attributes = f".{node.attr}{attributes}"
+        node = node.value
+    found = _variable(scopes, scope, node.id, package, 0) if isinstance(node, ast.Name) else []
+    return [meaning._replace(dotted=meaning.dotted + attributes) for meaning in found]
+
+
+def _variable(
+    scopes: Scopes, scope: Scope, name: str, package: Package, hops: int
+) -> list[Meaning]:
+    found: list[Meaning] = []
+    bindings = scopes.bindings(name, scope.owner(name)) if hops < _MAX_HOPS else []
+    for node, where in bindings:
+        statement = scopes.parent.get(node)
+        if isinstance(node, ast.alias) and statement:
+            (imported,) = (i for i in imported_by(scopes.source, statement) if i.alias is node)
+            found.append(Meaning(_origin(imported, package, hops), imported))
+        elif isinstance(statement, ast.Assign) and isinstance(statement.value, ast.Name):
+            aliased = _variable(scopes, where, statement.value.id, package, hops + 1)
+            found += [Meaning(meaning.dotted, None) for meaning in aliased]
+    if not bindings and hops < _MAX_HOPS:
+        exported = (_exported(star.module, name, package, hops) for star in scopes.stars)
+        found += [Meaning(dotted, None) for dotted in exported if dotted]
+    return [meaning._replace(is_certain=_is_certain(scopes, meaning, found)) for meaning in found]
+
+
+def _is_certain(scopes: Scopes, meaning: Meaning, found: list[Meaning]) -> bool:
+    """Whether it is a variable's only meaning, or the first choice of a `try`."""
+    if all(other.dotted == meaning.dotted for other in found):
+        return True
+    owner, body = scopes.source.block_of[i.statement] if (i := meaning.imported) else (None, [])
+    return meaning is found[0] and isinstance(owner, Try) and body is owner.body
+
+
+def _origin(imported: Imported, package: Package, hops: int) -> str:
+    """What an import binds, past the distribution's own modules that only hand it on."""
+    handed_on = imported.name and _exported(imported.module, imported.name, package, hops)
+    return handed_on or imported.target
+
+
+def _exported(module: str, name: str, package: Package, hops: int) -> str | None:
+    """What one of the distribution's modules has imported under a name."""
+    with suppress(Refusal):
+        if path := path_of(module, package):
+            scopes = scopes_of(package.source(path))
+            found = _variable(scopes, scopes.module, name, package, hops + 1)
+            return found[0].dotted if found and found[0].is_certain else None
+    return None
+
+
+def uses_named(scopes: Scopes, name: str, package: Package) -> Iterator[Use]:
+    """A file's imports that have `name` as a part, the reads of what they bind, and its
+    expressions that end in `.name`."""
+
+    def use(scope: Scope, node: ast.AST, meaning: Meaning) -> Use:
+        origin = meaning.imported
+        nodes = [node, origin.alias] if origin and name in origin.full_name.split(".") else [node]
+        guarded = not meaning.is_certain or any(
+            is_guarded(scopes, part, package.python) for part in nodes
+        )
+        return Use(scopes, scope, node, meaning.dotted, meaning.imported, guarded)
+
+    for imported in all_imports(scopes.source):
+        if name in imported.full_name.split("."):
+            scope = scopes.around(imported.statement)
+            yield use(scope, imported.alias, Meaning(imported.full_name, imported))
+            is_bound = imported.name != STAR and name in imported.target.split(".")
+            for node, scope in scopes.reads(imported.bound) if is_bound else ():
+                for meaning in meanings(scopes, scope, node, package):
+                    if meaning.imported == imported:
+                        yield use(scope, node, meaning)
+    for scope in scopes.mentioning(rf"{re.escape(name)}\b"):
+        for node in scope.nodes:
+            if isinstance(node, ast.Attribute) and node.attr == name:
+                found = {m.dotted: m for m in meanings(scopes, scope, node, package)}
+                yield from (use(scope, node, meaning) for meaning in found.values())
+
+
+def uses_of(dotted: str, package: Package) -> list[Use]:
+    """Every use of a name, or of what lies below it, in all the files."""
+    name = dotted.rpartition(".")[2]
+    sources = sources_with(package, rf"{re.escape(name)}\b")
+    return [
+        use
+        for scopes in parsed(source for source in sources if _may_use(source.text, name))
+        for use in uses_named(scopes, name, package)
+        if is_within(use.dotted, dotted)
+    ]
+
+
+def _may_use(text: str, name: str) -> bool:
+    """Whether a file is worth parsing. A word such as `int` is in them all."""
+    word = re.compile(rf"\b{re.escape(name)}\b")
+    imports = (" ".join(parts) for parts in _IMPORT.findall(text))
+    return bool(re.search(rf"\.{word.pattern}", text)) or any(map(word.search, imports))
+
+
+def mentioned_names(text: str) -> set[str]:
+    """Roughly, the dotted names that a file takes from other modules. It is not parsed."""
+    names, variables = set(), {}
+    for origin, listed in _IMPORT.findall(text):
+        for name, alias in re.findall(r"([\w.]+)(?:\s+as\s+(\w+))?", re.sub("#.*", "", listed)):
+            dotted, top = f"{origin}.{name}" if origin else name, name.partition(".")[0]
+            names.add(dotted)
+            variables[alias or top] = dotted if origin or alias else top
+    for variable, attributes in set(re.findall(r"(?<![\w.])(\w+)((?:\.\w+)+)", text)):
+        if variable in variables:
+            names.add(variables[variable] + attributes)
+    return {name for name in names if all(map(str.isidentifier, name.split(".")))}

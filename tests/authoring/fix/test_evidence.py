@@ -1,0 +1,117 @@
+"""What counts as evidence that a name has moved, and what does not."""
+
+import pytest
+
+from support.fixing import declined, mended
+
+USER = {"app.py": "from lib.old import scale_by\nSIX = scale_by(2, 3)\n"}
+SCALE = "def scale_by(value, factor):\n    return value * factor\n"
+PROBE = "import app; assert app.SIX == 6"
+
+
+def install(env, library, user=USER):
+    env.add("lib", "2.0", {"lib/__init__.py": "", "lib/old.py": "", **library})
+    env.add("app", "1.0", user)
+
+
+@pytest.mark.parametrize(
+    "library",
+    [
+        {"lib/old.py": SCALE.replace("scale_by", "scale_bye")},
+        {"lib/new.py": "class Shape:\n    def scale_by(self, factor): ...\n"},
+        {"lib/new.py": "def scale_by(shape): ...\n"},
+        {"lib/new.py": "scale_by = 2\n"},
+        {"lib/tests/helpers.py": SCALE},
+        {"lib/_vendor/other.py": SCALE},
+        {
+            "lib/old.py": "def add(): ...\ndef sub(): ...\n",
+            "lib/masked.py": f"def add(): ...\ndef sub(): ...\n{SCALE}",
+        },
+    ],
+    ids=["spelling", "method", "signature", "value", "test", "vendored", "parallel-module"],
+)
+def test_a_lookalike_is_no_evidence(env, library):
+    install(env, library)
+    env.add("other", "1.0", {"other.py": SCALE})
+    declined(env, "no-remedy")
+
+
+def test_a_common_word_is_no_evidence(env):
+    user = {"app.py": "from lib.old import parse\nparse('1')\n"}
+    install(env, {"lib/dates.py": "def parse(text): ...\n"}, user)
+    assert "too common a name" in declined(env, "no-remedy")["errors"][0]
+
+
+def test_two_candidates_are_shown_and_nothing_is_deferred(env):
+    user = {"app.py": "from lib.old import scale_by\ndef f():\n    return scale_by(2, 3)\n"}
+    install(env, {"lib/a.py": SCALE, "lib/b.py": SCALE}, user)
+    assert declined(env, "ambiguous")["candidates"] == ["lib.a.scale_by", "lib.b.scale_by"]
+
+
+def test_two_names_of_one_thing_give_the_public_one(env):
+    install(env, {"lib/_impl.py": SCALE, "lib/__init__.py": "from ._impl import *\n"})
+    (patch,) = mended(env, probe=PROBE)
+    assert patch["edit"][0]["with"] == "from lib import scale_by"
+
+
+def test_a_name_is_found_behind_a_lazy_module(env):
+    lazy = """
+    _NAMES = {"scale_by": "times"}
+    def __getattr__(name):
+        if name in _NAMES:
+            from lib import _impl
+            return getattr(_impl, _NAMES[name])
+        raise AttributeError(name)
+    """
+    install(env, {"lib/new/__init__.py": lazy, "lib/_impl.py": SCALE.replace("scale_by", "times")})
+    (patch,) = mended(env, probe=PROBE)
+    assert patch["edit"][0]["with"] == "from lib.new import scale_by"
+
+
+@pytest.mark.parametrize("kind", ["AttributeError", "ImportError"])
+@pytest.mark.parametrize(
+    "message",
+    ["`scale_by` was removed. Use `lib.times` instead.", "'scale_by' has been renamed to 'times'"],
+)
+def test_the_providers_error_names_the_replacement(env, kind, message):
+    old = f"""
+    def __getattr__(name):
+        raise {kind}({message!r}) if name == "scale_by" else AttributeError(name)
+    """
+    install(env, {"lib/old.py": old, "lib/__init__.py": SCALE.replace("scale_by", "times")})
+    mended(env, probe=PROBE)
+
+
+def test_a_docstring_names_what_it_replaces(env):
+    new = 'def times(a, b):\n    "Replaces ``scale_by``."\n    return a * b\n'
+    install(env, {"lib/new.py": new})
+    mended(env, probe=PROBE)
+
+
+def test_a_module_made_private_wins_over_a_namesake(env):
+    user = {"app.py": "from lib.tools import scale_by\nSIX = scale_by(2, 3)\n"}
+    install(env, {"lib/_tools.py": SCALE, "lib/new.py": SCALE.replace("*", "+")}, user)
+    mended(env, probe=PROBE)
+
+
+def test_a_vendored_module_gives_way_to_the_real_one(env):
+    install(
+        env, {"lib/vendor/__init__.py": ""}, {"app.py": "from lib.vendor import tiny\ntiny.A\n"}
+    )
+    assert "tiny" in declined(env, "install-needed")["errors"][0]
+    env.add("tiny", "1.0", {"tiny.py": "A = 1\n"})
+    (patch,) = mended(env)
+    assert patch["when"] == ["lib>=2.0", "tiny"]
+
+
+def test_a_provider_older_than_required_is_to_be_upgraded(env):
+    env.add("lib", "2.0", {"lib/__init__.py": SCALE, "lib/old.py": ""})
+    env.add("app", "1.0", USER, requires=["lib>=3"])
+    assert "install `lib>=3`" in declined(env, "install-needed")["errors"][0]
+
+
+def test_a_name_that_has_moved_within_the_package_itself(env):
+    files = {"app/__init__.py": "from app.old import scale_by\nSIX = scale_by(2, 3)\n"}
+    env.add("app", "1.0", {**files, "app/old.py": "", "app/new.py": SCALE})
+    (patch,) = mended(env, probe=PROBE)
+    assert "when" not in patch

@@ -1,0 +1,167 @@
+"""The remedies for what is not a moved name."""
+
+import pytest
+
+from support.environments import Env
+from support.fixing import declined, fix, mended
+
+
+def test_a_name_that_is_never_imported(env):
+    files = {
+        "app/__init__.py": "def f():\n    return os.sep, Path('a').name, unicode(1)\n",
+        "app/other.py": "from pathlib import Path\ndef g():\n    return os.sep\n",
+    }
+    env.add("app", "1.0", files)
+    mended(env, "import app; assert app.f() == ('/', 'a', '1')", "import app.other as o; o.g()")
+
+
+def test_a_variable_that_only_shares_a_modules_name_is_not_imported(env):
+    env.add("app", "1.0", {"app.py": "code.strip()\n"})
+    declined(env, "no-remedy")
+
+
+def test_a_submodule_that_is_never_imported(env):
+    env.add("app", "1.0", {"app.py": "import xml\nxml.dom.Node\n"})
+    (patch,) = mended(env)
+    assert patch["edit"] == [{"op": "add-import", "files": "app.py", "code": "import xml.dom"}]
+
+
+def test_annotations_are_postponed_and_other_types_respelled(tmp_path):
+    env = Env(tmp_path, "3.8")
+    files = {
+        "app/__init__.py": "def f(a: list[int]) -> int | None: ...\nFLAGS = 1 | 2\n",
+        "app/more.py": "Row = dict[str, int | None]\nf = lambda x: isinstance(x, int | None)\n",
+    }
+    env.add("app", "1.0", files)
+    probe = """
+    from typing import Dict, Optional
+    from app import FLAGS, more
+    assert FLAGS == 3 and more.Row == Dict[str, Optional[int]] and more.f(None)
+    """
+    (patch,) = mended(env, probe=probe)
+    assert patch["environment"] == "python_version <= '3.8'"
+
+
+def test_annotations_that_are_read_are_not_postponed(tmp_path):
+    env = Env(tmp_path, "3.8")
+    source = "from typing import get_type_hints\ndef f(a: list[int] | None): ...\n"
+    env.add("app", "1.0", {"app.py": source})
+    mended(env, probe="import app; assert app.get_type_hints(app.f)")
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {
+            "app/__init__.py": "from app.b import g\ndef f():\n    return 1\n",
+            "app/b.py": "from app import f\ndef g():\n    return f()\n",
+        },
+        {
+            "app/__init__.py": "from app.b import g\nfrom app.c import f\n",
+            "app/b.py": "from app import f\nONE = f()\ndef g():\n    return ONE\n",
+            "app/c.py": "def f():\n    return 1\n",
+        },
+    ],
+    ids=["deferred", "taken-from-its-home"],
+)
+def test_a_cycle(env, files):
+    env.add("app", "1.0", files)
+    mended(env, probe="import app; assert app.g() == 1")
+
+
+def test_a_name_that_a_half_loaded_module_never_gets_is_no_cycle(env):
+    files = {"app/__init__.py": "import app.b\n", "app/b.py": "from app import f\nX = f()\n"}
+    env.add("app", "1.0", files)
+    declined(env, "no-remedy")
+
+
+def test_a_thread_race(env):
+    env.add("slow", "1.0", {"slow.py": "import time\ntime.sleep(0.3)\nREADY = 1\n"})
+    source = """
+    import sys, threading, time
+    def preload():
+        import slow
+    threading.Thread(target=preload).start()
+    while "slow" not in sys.modules:
+        time.sleep(0.001)
+    sys.modules["slow"].READY
+    """
+    env.add("app", "1.0", {"app.py": source})
+    (patch,) = mended(env)
+    assert patch["edit"][0]["op"] == "early-import"
+    assert patch["check"][1] == {"import": "app", "loaded-before-threads": "slow"}
+
+
+def test_a_lost_method_but_not_its_namesake_in_a_module(env):
+    env.add("other", "1.0", {"other.py": "def isAlive():\n    return 'mine'\n"})
+    source = """
+    import other, threading
+    def f(thread):
+        return thread.isAlive(), other.isAlive()
+    def g():
+        return threading.current_thread().isAlive()
+    """
+    env.add("app", "1.0", {"app.py": source})
+    probe = "import app, threading; assert app.f(threading.Thread()) == (False, 'mine')"
+    mended(env, "import app; app.g()", probe)
+
+
+def test_a_keyword_that_the_provider_says_is_renamed(env):
+    library = """
+    def fetch(timeout=0, **rest):
+        if "wait" in rest:
+            raise TypeError("'wait' has been renamed to 'timeout'")
+        return timeout
+    """
+    env.add("lib", "2.0", {"lib.py": library})
+    source = "import lib\nlib.fetch(wait=1)\ndef f():\n    return lib.fetch(wait=2), dict(wait=3)\n"
+    env.add("app", "1.0", {"app.py": source})
+    (patch,) = mended(env, probe="import app; assert app.f() == (2, {'wait': 3})")
+    assert patch["when"] == "lib>=2.0"
+
+
+def test_a_keyword_that_is_only_spelled_alike_is_declined(tmp_path):
+    env = Env(tmp_path, "3.13")
+    env.add("lib", "2.0", {"lib.py": "def fetch(timeouts=0): ...\n"})
+    env.add("app", "1.0", {"app.py": "import lib\nlib.fetch(timeout=1)\n"})
+    declined(env, "no-remedy")
+
+
+def test_a_keyword_from_the_table_is_dropped_from_its_kin_too(env):
+    source = "import asyncio\nasyncio.Lock(loop=None)\nf = lambda: asyncio.Event(loop=None)\n"
+    env.add("app", "1.0", {"app.py": source})
+    mended(env, probe="import app; app.f()")
+
+
+def test_an_import_hook_that_python_no_longer_calls(tmp_path):
+    env = Env(tmp_path, "3.13")
+    hook = """
+    import json, sys
+    __path__ = []
+    class Importer:
+        def find_module(self, name, path=None):
+            return self if name == "hook.moves" else None
+        def load_module(self, name):
+            return sys.modules.setdefault(name, json)
+    sys.meta_path.append(Importer())
+    """
+    env.add("hook", "1.0", {"hook.py": hook})
+    env.add("app", "1.0", {"app.py": "from hook.moves import loads\n"})
+    (patch,) = mended(env)
+    assert patch["package"] == "hook"
+
+
+def test_the_last_resort_says_which_functions_still_fail(env):
+    env.add("lib", "2.0", {"lib.py": "kept = 1\n"})
+    source = """
+    from lib import gone, kept
+    class Pool:
+        def start(self):
+            return gone()
+    def fine():
+        return kept
+    """
+    env.add("app", "1.0", {"app.py": source})
+    assert fix(env, "import app", exit_code=0)["still_failing"] == ["app.Pool.start"]
+    env.patches("apply").expect(0)
+    env.run("import app; assert app.fine() == 1").expect(0)

@@ -1,0 +1,101 @@
+"""Every use of a missing name is mended, and nothing else changes."""
+
+from support.environments import Env
+from support.fixing import declined, fix, mended
+
+
+def test_every_file_and_every_spelling(env):
+    files = {
+        "app/__init__.py": "from collections import OrderedDict, Mapping\n",
+        "app/alias.py": "import collections as c\ndef kind():\n    return c.Mapping\n",
+        "app/renamed.py": "def kind():\n    from collections import Mapping as M\n    return M\n",
+        "app/common.py": "import collections\n",
+        "app/handed_on.py": "from .common import collections\nkind = lambda: collections.Mapping\n",
+        "app/star.py": "from .common import *\nkind = lambda: collections.Mapping\n",
+        "app/sibling.py": "import collections\nkind = lambda: collections.Iterable\n",
+        "app/python2.py": "from collections import Mapping\nprint 'no'\n",
+    }
+    env.add("app", "1.0", files)
+    probe = """
+    from collections import abc
+    from app import OrderedDict, alias, handed_on, renamed, sibling, star
+    assert {module.kind() for module in (alias, handed_on, renamed, star)} == {abc.Mapping}
+    assert sibling.kind() is abc.Iterable
+    """
+    (patch,) = mended(env, probe=probe)
+    assert patch["environment"].startswith("python_version >= ")
+
+
+def test_guarded_uses_and_other_variables_stay(env):
+    source = """
+    import collections, sys
+    try:
+        collections.Mapping
+        IS_OLD = True
+    except AttributeError:
+        IS_OLD = False
+    try:
+        from collections import Mapping
+        HAS_IT = True
+    except ImportError:
+        HAS_IT = False
+    if sys.version_info < (3, 3):
+        Base = collections.Mapping  # old
+    def live():
+        if sys.version_info >= (3,):
+            return collections.Mapping
+    def other(collections):
+        return collections.Mapping
+    class Table(collections.Mapping): ...
+    """
+    env.add("app", "1.0", {"app.py": source})
+    probe = """
+    import app, types
+    assert not app.IS_OLD and not app.HAS_IT and issubclass(app.Table, app.live())
+    assert app.other(types.SimpleNamespace(Mapping=1)) == 1
+    """
+    mended(env, probe=probe)
+    assert "Base = collections.Mapping  # old" in (env.site / "app.py").read_text()
+
+
+def test_a_shadowed_builtin_or_module_is_reached_another_way(env):
+    message = "`lib.int` was a deprecated alias for the builtin `int`."
+    library = f"def __getattr__(name):\n    raise AttributeError({message!r} * (name == 'int'))\n"
+    env.add("lib", "2.0", {"lib.py": library})
+    source = "import lib, time\ndef f(int):\n    return lib.int(int), time.clock()\n"
+    env.add("app", "1.0", {"app.py": source})
+    mended(env, "import app; assert app.f('3')[0] == 3")
+
+
+def test_a_module_that_is_gone_gives_way_to_its_members(tmp_path):
+    env = Env(tmp_path, "3.13")
+    env.add(
+        "app", "1.0", {"app.py": "import os, pipes\ndef f(shlex):\n    return pipes.quote(shlex)\n"}
+    )
+    mended(env, probe="import app; assert app.f('a b') == \"'a b'\" and app.os")
+
+
+def test_a_result_of_another_shape_is_fitted_to_each_use(tmp_path):
+    env = Env(tmp_path, "3.13")
+    source = """
+    from inspect import getargspec
+    def facts(function):
+        args, _, keywords, _ = getargspec(function)
+        spec = getargspec(function)
+        return args, keywords, spec.keywords, spec[0]
+    """
+    env.add("app", "1.0", {"app.py": source})
+    mended(env, probe="import app; assert app.facts(lambda a, **k: 0) == (['a'], 'k', 'k', ['a'])")
+
+
+def test_a_result_that_may_not_fit_is_declined(tmp_path):
+    env = Env(tmp_path, "3.13")
+    env.add("app", "1.0", {"app.py": "import inspect\nSIZE = len(inspect.getargspec(lambda: 0))\n"})
+    assert "another shape" in declined(env, "no-remedy")["errors"][0]
+
+
+def test_another_missing_name_with_no_remedy_gets_a_warning(env):
+    env.add("lib", "2.0", {"lib/__init__.py": "", "lib/new.py": "def do_it(): ...\n"})
+    env.add("app", "1.0", {"app.py": "import lib\nlib.do_it()\ndef f():\n    lib.gone()\n"})
+    (warning,) = fix(env, "import app", exit_code=0)["warnings"]
+    assert warning.startswith("app.py:4: lib 2.0 has no `lib.gone`")
