@@ -88,10 +88,11 @@ def make_copy(
         raise PatchesError(f"{folder} exists and is not an empty folder", "choose another --dir")
     folder.mkdir(parents=True, exist_ok=True)
 
+    read = files.peek if isinstance(files, Installed) else files.original
     left_out = []
     with ZipFile(folder / BASELINE, "w", ZIP_DEFLATED, compresslevel=1) as archive:
         for path in sorted(files.original_paths()):
-            data = None if _COMPILED.search(path) else files.original(path)
+            data = None if _COMPILED.search(path) else read(path)
             if data is None or len(data) > MAX_BYTES:
                 left_out.append(path)
             else:
