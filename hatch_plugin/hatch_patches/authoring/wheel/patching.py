@@ -67,13 +67,13 @@ def unpatched(source: Source) -> tuple[Wheel, list[str]]:
         message = f"{wheel.filename} is patched, and its ledger with the originals is lost"
         raise Unavailable(message, hint, code="ledger-lost")
     try:
-        ledger = parse_ledger(source.archive.read(wheel.ledger_path), wheel.ledger_path, "", "")
+        ledger = parse_ledger(source.read(wheel.ledger_path), wheel.ledger_path, "", "")
     except Refusal as refusal:
         message = f"{wheel.filename}: {refusal.problem.message}"
         raise Unavailable(message, hint, code=refusal.problem.code) from None
     names = wheel.names_by_path()
     for path, file in ledger.files.items():
-        now = source.archive.read(names[path]) if path in names else None
+        now = source.read(path) if path in names else None
         if fingerprint(now) != file.patched:
             raise BadZipFile(f"{path} has been changed since it was patched")
 

@@ -10,8 +10,10 @@ import os
 import re
 import stat
 import struct
+import sys
 import zlib
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 from threading import Event, Lock
@@ -35,6 +37,8 @@ _STRONG_HASH = re.compile(r"sha(256=[\w-]{43}|384=[\w-]{64}|512=[\w-]{86})", re.
 _RECORD_FILES = ("RECORD", "RECORD.jws", "RECORD.p7s")
 _LOCAL_HEADER = struct.Struct("<26xHH")
 _ENCRYPTED = 1
+_MAX_THREADS = 4
+_SWITCH_SECONDS = 0.0002
 _DAMAGE = (BadZipFile, EOFError, NotImplementedError, struct.error, lzma.LZMAError, zlib.error)
 
 
@@ -48,6 +52,7 @@ class Source:
         """Set it to make the threads that are reading give up."""
         self._opening = Lock()  # ZipFile counts its open members without one.
         entries = _safe_entries(archive, path)
+        self._entries = {installed_path(name): entry for name, entry in entries.items()}
         info = _dist_info(entries)
         listed = _listed_hashes(archive.read(entries[f"{info}/RECORD"]))
         self.absent = sorted(listed.keys() - entries.keys())
@@ -59,6 +64,11 @@ class Source:
         }
         metadata = archive.read(entries[f"{info}/METADATA"])
         self.wheel = Wheel(path.name, _version(metadata, path.name), info, metadata, members)
+
+    def read(self, path: str) -> bytes:
+        """A file's content, by its installed path."""
+        with self._opening:
+            return self.archive.read(self._entries[path])
 
     def check(self, member: Member) -> None:
         """Holds a member to its checksum and to its hash in RECORD."""
@@ -97,10 +107,12 @@ class Source:
 
 @contextmanager
 def opened_source(path: Path) -> Iterator[Source]:
-    """Raises Unavailable for a wheel that is unsafe, or proves corrupt as it is read."""
+    """Raises Unavailable for an unsafe or corrupt wheel, at the latest as the block ends."""
     try:
         with ZipFile(path) as archive:
-            yield Source(archive, path)
+            source = Source(archive, path)
+            with _checking(source):
+                yield source
     except (*_DAMAGE, UnicodeDecodeError, OSError) as error:
         if isinstance(error, OSError) and error.errno:  # bz2 raises one with no number.
             raise
@@ -111,6 +123,30 @@ def opened_source(path: Path) -> Iterator[Source]:
         )
         message = f"{path.name} is corrupt: {str(error) or 'it is cut short'}"
         raise Unavailable(message, hint, code="corrupt-wheel") from None
+
+
+@contextmanager
+def _checking(source: Source) -> Iterator[None]:
+    """Checks every member while the block runs. zlib and hashlib let other threads work."""
+    largest_first = iter(sorted(source.wheel.members.values(), key=lambda member: -member.size))
+
+    def check_the_rest() -> None:
+        for member in largest_first:
+            source.check(member)
+
+    # Planning holds the interpreter's lock, which a thread needs back after each block.
+    interval = sys.getswitchinterval()
+    sys.setswitchinterval(_SWITCH_SECONDS)
+    threads = min(os.cpu_count() or 1, _MAX_THREADS)
+    with ThreadPoolExecutor(threads) as pool:
+        try:
+            workers = [pool.submit(check_the_rest) for _ in range(threads)]
+            yield
+            for worker in workers:
+                worker.result()
+        finally:
+            source.stop.set()
+            sys.setswitchinterval(interval)
 
 
 def _safe_entries(archive: ZipFile, path: Path) -> dict[str, ZipInfo]:

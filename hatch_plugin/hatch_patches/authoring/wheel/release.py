@@ -75,7 +75,7 @@ def _from_original(
     scratch: Callable[[], Path],
 ) -> Made:
     files = wheel_files(source.archive, pin.name, source.wheel.version, setting.interpreter)
-    files = replace(files, metadata_path=source.wheel.metadata_path)
+    files = replace(files, metadata_path=source.wheel.metadata_path, read=source.read)
     trial = try_patches(files, patches)
     problems = list(clashes(source.wheel, trial))
     results = [_concluded(result, problems) for result in trial.results.values()]

@@ -1,13 +1,9 @@
-"""Writes a wheel. Members that stay are copied compressed, while other threads check them."""
+"""Writes a wheel. Members that stay are copied as they are compressed."""
 
 from __future__ import annotations
 
 import hashlib
-import os
 import zlib
-from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, cast
 from zipfile import ZipFile, ZipInfo
@@ -17,7 +13,6 @@ from hatch_patches.authoring.wheel.reading import Source
 
 _UNIX = 3
 _COMPRESSION_FLAGS = 0b110
-_MAX_THREADS = 4
 
 
 class _HashedFile:
@@ -33,8 +28,8 @@ class _HashedFile:
 
 
 def write_wheel(wheel: Wheel, source: Source, path: Path) -> str:
-    """Returns the file's SHA-256. Raises BadZipFile if any member of the source is corrupt."""
-    with _checking(source), path.open("wb") as file:
+    """Returns the file's SHA-256."""
+    with path.open("wb") as file:
         hashed = _HashedFile(file)
         with ZipFile(cast("IO[bytes]", hashed), "w") as archive:
             # ZipFile cannot copy a member without inflating it, so it writes only the directory.
@@ -64,24 +59,3 @@ def _entry(name: str, member: Member) -> ZipInfo:
         entry.compress_type = content.compress_type
         entry.flag_bits = content.flag_bits & _COMPRESSION_FLAGS
     return entry
-
-
-@contextmanager
-def _checking(source: Source) -> Iterator[None]:
-    """Checks every member while the block runs. zlib and hashlib let other threads work."""
-    largest_first = iter(sorted(source.wheel.members.values(), key=lambda member: -member.size))
-
-    def check_the_next() -> None:
-        for member in largest_first:
-            source.check(member)
-
-    threads = min(os.cpu_count() or 1, _MAX_THREADS)
-    with ThreadPoolExecutor(threads) as pool:
-        try:
-            workers = [pool.submit(check_the_next) for _ in range(threads)]
-            yield
-            for worker in workers:
-                worker.result()
-        except BaseException:
-            source.stop.set()
-            raise
