@@ -41,6 +41,7 @@ def plain(files):
     [
         ("Not a diff.\n", "no unified diff"),
         (diff(b="b/../../x.py"), "leads out"),
+        (diff(a="/etc/mod.py"), "absolute"),
         (diff(b="/v/site-packages/../x.py"), "leads out"),
         (diff(b='"b/\\056\\056/x.py"'), "leads out"),
         (diff()[:-30], "damaged"),
@@ -122,7 +123,7 @@ def test_hunks_that_upstream_has_are_left_out():
         ("a\\pkg\\sub\\mod.py", "b\\pkg\\sub\\mod.py"),
         ("/v/lib/site-packages/pkg/sub/mod.py.orig", "/v/lib/site-packages/pkg/sub/mod.py"),
         ("../dist-packages/pkg/sub/mod.py", "fixed.py"),
-        ("/etc/mod.py", "b/pkg/sub/mod.py"),
+        ("/tmp/mod_orig.py", "pkg/sub/mod.py"),
         ("pkg/sub/mod.py", "../mod_fixed.py"),
         ("pkg/sub/mod.py", "C:\\Temp\\mod.py"),
         ("/v/site-packages/pkg/sub/mod.py", "/home/me/pkg/__init__.py"),

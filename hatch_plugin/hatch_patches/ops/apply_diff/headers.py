@@ -81,6 +81,9 @@ class Header:
             where = f" for the hunk at line {hunks[0].number}" if hunks else ""
             hint = f"put `--- a/PATH` and `+++ b/PATH` lines above it, or {REMAKE}"
             raise BadValue(f"`source` names no file{where}", hint)
+        if old and old.startswith("/") and new and new.startswith("b/"):
+            message = f"`source` has the absolute name {old} opposite {new}, which no tool writes"
+            raise BadValue(message, "give both of the file's names from one folder")
         if self.is_binary and (new or old or "").endswith(".pyc"):
             return None  # `diff -r` has come across bytecode, which follows its source.
         return Section(old, new, tuple(hunks), moves, self._unsupported(hunks, is_deleted))
