@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
+from functools import cached_property
 from typing import NamedTuple
 
 from hatch_patches.analysis.calls import Calls, Step
@@ -42,6 +43,7 @@ class Handovers:
         source = self.home.scopes.source
         if not sign or sign.search(source.data):
             yield self.home
+        names = self._exported_as(names)
         words = [name.encode() for name in names]
         mention = re.compile(rb"\b(?:%s)\b" % b"|".join(map(re.escape, words)))
         for path in self._package.paths():
@@ -52,18 +54,36 @@ class Handovers:
                 with suppress(Refusal):
                     yield Calls(Scopes(Source(path, data)))
 
+    def spellings(self, file: Calls, names: Collection[str]) -> set[str]:
+        """The words by which a file may mean these names: aliases, and variables that hold them."""
+        source = file.scopes.source
+        found = _with_aliases(self._exported_as(names), [source.text])
+        for statement in source.tree.body:
+            if isinstance(statement, ast.Assign | ast.AnnAssign | ast.Expr):
+                words = re.findall(r"\w+", source.segment(statement))
+                if found.intersection(words):
+                    found.add(words[0])
+        return found
+
+    def _exported_as(self, names: Collection[str]) -> set[str]:
+        return _with_aliases(names, self._packages_above)
+
+    @cached_property
+    def _packages_above(self) -> list[str]:
+        """The text of each `__init__.py` above the home file."""
+        parts = self.home.scopes.source.module.split(".")
+        files = (self._objects.library.file(".".join(parts[:end])) for end in range(1, len(parts)))
+        return [data.decode(errors="replace") for _, data in filter(None, files)]
+
     def _may_import(self, data: bytes, names: Collection[str]) -> bool:
         """Whether a file names the home module, or a package above it has one of the names."""
-        module = self.home.scopes.source.module
-        parent, _, stem = module.rpartition(".")
-        if stem.encode() in data or self.home.scopes.source.is_package:
+        source = self.home.scopes.source
+        stem = source.module.rpartition(".")[2]
+        if stem.encode() in data or source.is_package:
             return True
-        while parent:
-            _, init = self._objects.library.file(parent) or ("", b"")
-            if any(word.encode() in init for word in (*names, f"{stem} import *")):
-                return True
-            parent = parent.rpartition(".")[0]
-        return False
+        return any(
+            word in text for text in self._packages_above for word in (*names, f"{stem} import *")
+        )
 
     def values(self, file: Calls, node: ast.expr, frame: Frame) -> list[Value]:
         """What an expression of a file may be, as values of the home file."""
@@ -136,6 +156,11 @@ def callee_names(file: Calls, callee: ast.expr, scope: Scope) -> list[str]:
         owners = map(class_or_self, evaluator.at(Place(callee.value, scope)))
         names += [f"{owner}.{callee.attr}" for owner in owners if isinstance(owner, str)]
     return [name for name in names if isinstance(name, str)]
+
+
+def _with_aliases(names: Collection[str], texts: Iterable[str]) -> set[str]:
+    renaming = re.compile(rf"\b(?:{'|'.join(names)})\s+as\s+(\w+)")
+    return {*names, *(alias for text in texts for alias in renaming.findall(text))}
 
 
 def _is_own(value: Value) -> bool:

@@ -161,3 +161,20 @@ def test_another_distribution_that_only_calls_the_function_reads_no_annotation(e
     env.add("pkg", "1.0", {"pkg/__init__.py": "", "pkg/m.py": HOME, "pkg/o.py": other})
     env.patch("defer", deferral(files="pkg/m.py"))
     assert ("may evaluate the annotations" in env.patches("apply").expect(0).text) == warns
+
+
+@pytest.mark.parametrize(
+    "other",
+    [
+        "from pkg import exported as e\nimport framework\ndef s(): framework.route(e)  # here",
+        "import pkg, framework\nALL = [pkg.exported]\ndef s():\n"
+        "    for f in ALL: framework.route(f)  # here",
+    ],
+)
+def test_a_function_is_known_under_other_names(other):
+    assert_warns(READ, {"pkg/o.py": other})
+
+
+def test_a_module_that_python_always_has_cannot_race():
+    code = "import sys, threading\ndef f(): sys.exit\ndef s(): threading.Thread(target=f)"
+    assert not defer(code, module="sys").warnings

@@ -45,8 +45,7 @@ def annotation_readers(
     annotated = _annotated(deferral)
     names = {scope.name.partition(".")[0] for scope in annotated}
     for file in search.files(names) if names else ():
-        # In another file the function may have any name, and may be passed on in a variable.
-        pattern = "|".join(names) if file is search.home else r"\("
+        pattern = "|".join(map(re.escape, search.spellings(file, names)))
         for handover in handovers(file, pattern):
             for function in _signatures(search, file, handover.argument, handover.scope):
                 found = annotated.get(function)

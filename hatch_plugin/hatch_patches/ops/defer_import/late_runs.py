@@ -18,6 +18,7 @@ from hatch_patches.model.problems import Problem, warning
 from hatch_patches.ops.defer_import.deferral import LEAVE_OUT, Deferral, Variable
 
 _IN_THREAD, _AT_EXIT = "import-in-thread", "import-at-exit"
+_ALWAYS_LOADED = ("builtins", "os", "os.path", "sys", "time")
 _SIGNS = r"[tT]hread|Timer|submit|[eE]xecutor|[pP]ool|atexit|[fF]inalize"
 _RUNNERS = {
     _IN_THREAD: re.compile(
@@ -61,7 +62,14 @@ def _is_unconditional_in(scopes: Scopes, statement: ast.stmt, function: str) -> 
 
 def late_runs(deferral: Deferral, search: Handovers) -> Iterator[LateRun]:
     """For each kind and each module that moves, the first place that has it imported that late."""
-    hosts = {host: variable for variable in deferral.variables for host in variable.hosts}
+    hosts = {
+        host: variable
+        for variable in deferral.variables
+        if variable.imports[0].module not in _ALWAYS_LOADED
+        for host in variable.hosts
+    }
+    if not hosts:
+        return
     reported = set()
     for file in search.files(_leading_to(deferral, hosts), re.compile(_SIGNS.encode())):
         for code, site, function, scope in _runners(file):
