@@ -152,3 +152,13 @@ def test_a_file_that_comes_back_and_a_lost_ledger(env):
     assert env.states() == {"trim": "drifted"}
     env.patch("trim", delete(), if_gone="skip")
     assert env.states() == {"trim": "fixed"}
+
+
+def test_a_file_over_the_size_limit_comes_back_whole(env):
+    env.add("pkg", "1.0", FILES | {"pkg/model.bin": bytes(17 * 2**20) + b"end"})
+    before = env.snapshot()
+    env.patch("trim", delete("pkg/model.bin"))
+    assert "17 MiB" in env.patches("apply").expect(0).text
+    assert not (env.site / "pkg/model.bin").exists()
+    env.patches("revert").expect(0)
+    assert env.snapshot() == before

@@ -118,7 +118,7 @@ def _consequences(deleted: Mapping[str, bytes], package: Package) -> list[Proble
 
 
 def _miss(edit: DeleteFile, paths: Sequence[str], package: Package) -> Miss:
-    expected = f"a file to delete ({', '.join(_patterns(edit))})"
+    expected = ", ".join(_patterns(edit))
     if any(package.read(path) is not None for path in paths):
         return Miss(expected)
     if select(_patterns(edit), package.paths()):

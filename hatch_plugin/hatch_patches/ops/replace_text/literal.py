@@ -133,7 +133,7 @@ def remnant(edit: ReplaceText, paths: Sequence[str], package: Package) -> Candid
 def miss(edit: ReplaceText, paths: Sequence[str], package: Package) -> Miss:
     text = edit.find
     expected = f"the text {text[:100]!r}..." if len(text) > 100 else f"the text {text!r}"
-    texts = [package.source(path) for path in paths if not is_binary(package.read(path) or b"")]
+    texts = (package.source(path) for path in paths if not is_binary(package.read(path) or b""))
     near = [
         (nearest, source.path)
         for source in texts
