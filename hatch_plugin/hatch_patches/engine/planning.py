@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
+from typing import NamedTuple
 
 from hatch_patches.engine.lost_ledger import Unrecorded, find_unrecorded
 from hatch_patches.engine.request import Request
@@ -14,8 +13,7 @@ from hatch_patches.plan.stack import Stack, plan_stack
 from hatch_patches.targets.installed import Installed
 
 
-@dataclass(frozen=True)
-class Plan:
+class Plan(NamedTuple):
     """Patches go by their ids here. Those in the ledger that the run is not about just stay."""
 
     installed: Installed
@@ -29,15 +27,8 @@ class Plan:
     unrecorded: Mapping[str, Unrecorded]
     """The patches whose markers are in the files, and that the ledger does not know."""
     stack: Stack
-
-    @cached_property
-    def files(self) -> Mapping[str, tuple[str, ...]]:
-        """For each patch, the files that it has changed or is to change."""
-        paths: dict[str, set[str]] = {patch_id: set() for patch_id in {*self.listed, *self.wanted}}
-        for known in (self.installed.ledger.applied, self.stack.applied, self.unrecorded):
-            for patch_id in known:
-                paths[patch_id].update(known[patch_id].files)
-        return {patch_id: tuple(sorted(files)) for patch_id, files in paths.items()}
+    files: Mapping[str, tuple[str, ...]]
+    """For each patch, the files that it has changed or is to change."""
 
     def searched(self, patch_id: str) -> tuple[str, ...]:
         """The files that show a patch to be fixed; none if it is not."""
@@ -49,7 +40,7 @@ class Plan:
         searched, applied = set(self.searched(patch_id)), self.stack.applied
         if not searched:
             return []
-        return [other for other in applied if searched.intersection(applied[other].files)]
+        return [other for other in applied if not searched.isdisjoint(applied[other].files)]
 
 
 def plan_distribution(
@@ -72,8 +63,13 @@ def plan_distribution(
         elif not is_to_go:
             wanted[patch.id] = patch
     stack = plan_stack(Originals.of(installed), recorded, wanted)
-    plan = Plan(installed, listed, wanted, skipped, orphans, unrecorded, stack)
-    return replace(plan, listed=listed | {key: wanted[key] for key in _also_affected(plan)})
+    paths: dict[str, set[str]] = {patch_id: set() for patch_id in {*listed, *wanted}}
+    for known in (recorded, stack.applied, unrecorded):
+        for patch_id in known:
+            paths[patch_id].update(known[patch_id].files)
+    files = {patch_id: tuple(sorted(its)) for patch_id, its in paths.items()}
+    plan = Plan(installed, listed, wanted, skipped, orphans, unrecorded, stack, files)
+    return plan._replace(listed=listed | {key: wanted[key] for key in _also_affected(plan)})
 
 
 def _also_affected(plan: Plan) -> list[str]:

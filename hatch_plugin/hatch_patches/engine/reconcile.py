@@ -9,7 +9,6 @@ from hatch_patches.engine import obstacles
 from hatch_patches.engine.planning import Plan
 from hatch_patches.engine.preflight import not_loaded, preflight
 from hatch_patches.engine.request import Request
-from hatch_patches.engine.trial import contents_of
 from hatch_patches.engine.unlisted import passed_over
 from hatch_patches.model.ledger import fingerprint
 from hatch_patches.model.problems import Problem
@@ -17,7 +16,6 @@ from hatch_patches.model.state import State
 from hatch_patches.targets.bytecode import BytecodeFinder
 from hatch_patches.targets.files import Contents
 from hatch_patches.write.journal import Write
-from hatch_patches.write.writes import writes_for
 
 _FILES_AT_ONCE = 200
 
@@ -55,6 +53,8 @@ def reconcile(request: Request, plan: Plan) -> Reconciled:
     if not (contents or plan.stack.differences or _is_described_anew(plan)):
         return outcome
 
+    from hatch_patches.write.writes import writes_for  # A run with nothing to do needs none of it.
+
     neighbours = request.environment.neighbours(installed.distribution, list(contents))
     refusals, compiled = preflight(installed, contents)
     in_the_way = [
@@ -71,9 +71,13 @@ def reconcile(request: Request, plan: Plan) -> Reconciled:
 
 def blame(plan: Plan, problems: Iterable[Problem]) -> Iterator[Blamed]:
     """Gives each problem to the listed patches of its file; in any case to some patch."""
+    by_file: dict[str | None, list[str]] = {}
+    for patch_id in plan.listed:
+        for path in plan.files[patch_id]:
+            by_file.setdefault(path, []).append(patch_id)
+    differing = [patch_id for patch_id in plan.stack.differences if patch_id in plan.listed]
     for problem in problems:
-        owners = [patch_id for patch_id in plan.listed if problem.path in plan.files[patch_id]]
-        differing = [patch_id for patch_id in plan.stack.differences if patch_id in plan.listed]
+        owners = by_file.get(problem.path)
         for patch_id in owners or differing or plan.listed:
             yield patch_id, problem
 
@@ -84,7 +88,7 @@ def _changed_contents(plan: Plan) -> tuple[dict[str, bytes | None], list[Problem
     listed = {path for patch_id in plan.listed for path in plan.files[patch_id]}
     repairs = listed.intersection(plan.installed.out_of_date)
     paths = {*recorded, *plan.stack.files} if plan.stack.differences else repairs
-    contents, problems = contents_of(plan.stack, sorted(paths))
+    contents, problems = plan.stack.contents(sorted(paths))
     changed = {
         path: data
         for path, data in contents.items()

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import shlex
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -158,6 +157,8 @@ def _absent(environment: Environment, patch: Patch) -> Result:
 
 
 def _outdated(patch: Patch, why: str) -> Problem:
+    import shlex  # Slow to import, for `verify`.
+
     message = f"{why}, and is newer, so it does not get the patch"
     hint = (
         f"`patches update {shlex.quote(patch.id)}` carries the patch to this release, or retires "

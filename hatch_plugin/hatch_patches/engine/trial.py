@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from hatch_patches.engine.preflight import not_loaded, preflight
 from hatch_patches.model.ledger import Applied
 from hatch_patches.model.patch import Patch
-from hatch_patches.model.problems import Problem, Refusal
+from hatch_patches.model.problems import Problem
 from hatch_patches.model.report import Result
 from hatch_patches.model.state import State
 from hatch_patches.plan.originals import Originals
@@ -42,7 +42,7 @@ def try_patches(
     stack = plan_stack(Originals.of(files), recorded, wanted)
 
     paths = sorted({path for patch_id in given for path in stack.attempts[patch_id].files})
-    contents, problems = contents_of(stack, paths)
+    contents, problems = stack.contents(paths)
     deleted = {path for path, data in contents.items() if data is None}
     problems += [*not_loaded(files, paths, deleted), *preflight(files, contents).problems]
 
@@ -62,16 +62,3 @@ def try_patches(
                 warnings=attempt.warnings,
             )
     return Trial(results, contents, stack)
-
-
-def contents_of(
-    stack: Stack, paths: Iterable[str]
-) -> tuple[dict[str, bytes | None], list[Problem]]:
-    """What these files are to hold, and a problem for each that cannot be given its markers."""
-    contents, problems = {}, []
-    for path in paths:
-        try:
-            contents[path] = stack.content(path)
-        except Refusal as refusal:
-            problems.append(refusal.problem)
-    return contents, problems

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from base64 import b64decode, b64encode
+from binascii import a2b_base64, b2a_base64
 from typing import Any
 
 from hatch_patches import ops
@@ -67,11 +67,11 @@ def _checksum(document: dict[str, Any]) -> str | None:
 
 
 def _encode(data: bytes | None) -> str | None:
-    return None if data is None else b64encode(data).decode()
+    return None if data is None else b2a_base64(data, newline=False).decode()
 
 
 def _decode(text: str | None) -> bytes | None:
-    return None if text is None else b64decode(text)
+    return None if text is None else a2b_base64(text)
 
 
 def _dump_applied(applied: Applied) -> dict[str, Any]:

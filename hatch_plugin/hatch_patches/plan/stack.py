@@ -7,12 +7,12 @@ file and does not pay for that import.
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from hatch_patches.model.ledger import Applied
 from hatch_patches.model.patch import Edit, Patch
+from hatch_patches.model.problems import Problem, Refusal
 from hatch_patches.model.state import State
 from hatch_patches.plan.originals import Originals
 
@@ -21,21 +21,29 @@ if TYPE_CHECKING:
     from hatch_patches.plan.workspace import Workspace
 
 
-@dataclass(frozen=True)
 class Stack:
     """The wanted patches in id order, each planned on the result of those before."""
 
-    originals: Originals
-    applied: Mapping[str, Applied]
-    """What the ledger is to hold."""
-    attempts: Mapping[str, Attempt]
-    """The outcome for each patch that had to be planned."""
-    differences: tuple[str, ...]
-    """The patches that are added, changed or taken away."""
-    planned: Workspace | None
-    """The files after the last attempt."""
-    to_replay: tuple[Applied, ...]
-    """The unchanged patches that come after that attempt."""
+    def __init__(
+        self,
+        originals: Originals,
+        applied: Mapping[str, Applied],
+        attempts: Mapping[str, Attempt],
+        differences: tuple[str, ...],
+        planned: Workspace | None,
+        to_replay: tuple[Applied, ...],
+    ) -> None:
+        self.originals = originals
+        self.applied = applied
+        """What the ledger is to hold."""
+        self.attempts = attempts
+        """The outcome for each patch that had to be planned."""
+        self.differences = differences
+        """The patches that are added, changed or taken away."""
+        self.planned = planned
+        """The files after the last attempt."""
+        self.to_replay = to_replay
+        """The unchanged patches that come after that attempt."""
 
     @cached_property
     def files(self) -> set[str]:
@@ -48,6 +56,16 @@ class Stack:
     def content(self, path: str) -> bytes | None:
         """What a file is to hold. May raise Refusal."""
         return self.workspace.result(path) if path in self.files else self.originals.read(path)
+
+    def contents(self, paths: Iterable[str]) -> tuple[dict[str, bytes | None], list[Problem]]:
+        """What these files are to hold, and a problem for each that cannot be given its markers."""
+        contents, problems = {}, []
+        for path in paths:
+            try:
+                contents[path] = self.content(path)
+            except Refusal as refusal:
+                problems.append(refusal.problem)
+        return contents, problems
 
 
 def plan_stack(

@@ -5,7 +5,6 @@ from __future__ import annotations
 import codecs
 import io
 import re
-import tokenize
 from typing import NamedTuple
 
 _BYTE_ORDER_MARKS = (
@@ -39,6 +38,8 @@ def detect(data: bytes, *, python: bool = False) -> Encoding:
         if data.startswith(bom):
             return Encoding(name, bom)
     if python and b"coding" in data[:4096]:
+        import tokenize  # Slow to import, and few files have a coding comment.
+
         # The compiler allows other bytes on the comment's lines, and CR alone as a line end.
         head = b"\n".join(data[:4096].splitlines()[:2]).decode("ascii", "ignore").encode()
         try:

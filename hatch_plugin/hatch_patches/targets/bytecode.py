@@ -13,7 +13,7 @@ from hatch_patches.targets import scripts
 from hatch_patches.targets.interpreter import Interpreter
 from hatch_patches.targets.unlisted import read_if_there
 
-_TAGGED = re.compile(r"\.[a-z]+-?\d+(?:[.-].*)?\.pyc")
+_TAGGED = r"\.[a-z]+-?\d+(?:[.-].*)?\.pyc"
 
 
 class Bytecode(NamedTuple):
@@ -62,7 +62,8 @@ class BytecodeFinder:
             Bytecode(file, _levels(self._interpreter, source).get(file.name))
             for folder in folders
             for file in self._in(folder).get(stem_of(source), ())
-            if file.name.startswith(source.stem) and _TAGGED.fullmatch(file.name, len(source.stem))
+            if file.name.startswith(source.stem)
+            and re.fullmatch(_TAGGED, file.name[len(source.stem) :])
         ]
         # `compileall -b` writes this one, which runs as soon as the source is deleted.
         if (beside := source.with_suffix(".pyc")).is_file():

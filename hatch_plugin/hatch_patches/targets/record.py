@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import base64
 import csv
 import hashlib
 import io
 import os
 import posixpath
 import re
+from binascii import b2a_base64
 from collections.abc import Iterator
 from functools import cache
 
@@ -146,5 +146,5 @@ def _is_partial(row: str) -> bool:
 
 
 def _hash(algorithm: str, data: bytes) -> str:
-    digest = base64.urlsafe_b64encode(hashed(algorithm, data))
-    return f"{algorithm}={digest.decode().rstrip('=')}"
+    digest = b2a_base64(hashed(algorithm, data)).decode().rstrip("=\n")
+    return f"{algorithm}={digest.replace('+', '-').replace('/', '_')}"

@@ -16,7 +16,7 @@ from hatch_patches.syntax.pattern import Pattern
 from hatch_patches.syntax.search import Match, definitions, may_define, may_match, search
 from hatch_patches.syntax.source import Source
 
-_MOST_SEARCHED_BYTES = 2_000_000
+_MOST_SEARCHED_BYTES = 600_000
 
 
 class Parsed:
