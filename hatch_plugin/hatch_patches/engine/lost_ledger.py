@@ -1,7 +1,5 @@
 """Recognises, by its markers, a patch that is in the files but not in the ledger."""
 
-from __future__ import annotations
-
 from contextlib import suppress
 from typing import NamedTuple
 

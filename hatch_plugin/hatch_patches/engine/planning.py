@@ -1,7 +1,5 @@
 """Decides which patches one distribution is to hold, and plans them."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """What must hold of planned files, wherever they are to go. Every command asks here."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 

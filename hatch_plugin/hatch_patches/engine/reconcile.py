@@ -1,7 +1,5 @@
 """Compares a plan with the disk: what to write, and what stands in the way. Writes nothing."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """What a run has been asked to do."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -27,6 +25,6 @@ class Request(NamedTuple):
     def is_about(self, patch_id: str) -> bool:
         return not self.ids or patch_id in self.ids
 
-    def afresh(self) -> Request:
+    def afresh(self) -> "Request":
         """The same request, with nothing remembered of what the environment's files hold."""
         return self._replace(environment=self.environment.afresh())

@@ -1,7 +1,5 @@
 """Which patches a run is about."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Sequence
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Names the state of each patch: as it is, and as it will be after the writes."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
@@ -24,7 +22,7 @@ class Transition(NamedTuple):
     after: Result
 
     @classmethod
-    def staying(cls, result: Result) -> Transition:
+    def staying(cls, result: Result) -> "Transition":
         return cls(result, result)
 
 

@@ -1,7 +1,5 @@
 """Compares a whole environment with the patches, one distribution after another."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 

@@ -1,4 +1,6 @@
-"""The values that pass between stages. Nothing here reads or writes anything.
+"""The values that pass between stages. Nothing here writes, and only `oversized` reads.
 
 Most are named tuples: every command pays a millisecond for each dataclass that it imports.
+The modules that define them for `verify` do without `from __future__ import annotations`, under
+which each field's type would have to be compiled.
 """

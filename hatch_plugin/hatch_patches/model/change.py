@@ -1,7 +1,5 @@
 """What an edit does to one file."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """What has been applied to one distribution, and what its files were before."""
 
-from __future__ import annotations
-
 import hashlib
 from collections.abc import Mapping
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """A patch, as a patch file defines it."""
 
-from __future__ import annotations
-
 import hashlib
 import json
 import re
@@ -96,7 +94,7 @@ class Patch(NamedTuple):
     fixes: tuple[str, ...] = ()
     """The ids of the vulnerabilities that it fixes."""
 
-    def for_release(self, version: str) -> Patch:
+    def for_release(self, version: str) -> "Patch":
         """The patch with just the edits that are for this version. It has one at least."""
         return self._replace(edits=tuple(edit for edit in self.edits if edit.span.holds(version)))
 

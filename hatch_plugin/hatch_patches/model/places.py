@@ -1,7 +1,5 @@
 """Places in a patch file, and messages that belong at one."""
 
-from __future__ import annotations
-
 import os
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """What a run found and did: for a program, as JSON, and for the reader of a build log."""
 
-from __future__ import annotations
-
 from collections import Counter
 from typing import Any, NamedTuple
 

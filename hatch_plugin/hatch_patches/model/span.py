@@ -1,7 +1,5 @@
 """The stretch of releases that one edit is for."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from packaging.version import InvalidVersion, Version

@@ -1,7 +1,5 @@
 """Turns bytes into text and back."""
 
-from __future__ import annotations
-
 import codecs
 import io
 import re

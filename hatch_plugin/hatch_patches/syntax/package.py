@@ -30,4 +30,4 @@ class Package(Protocol):
         """A file of another distribution in the same folder. Only a warning may rest on it."""
 
     def source(self, path: str) -> Source:
-        """An existing file, decoded. The same object, and so the same tree, until it changes."""
+        """An existing file, decoded. The same object and tree while it is held and unchanged."""

@@ -1,7 +1,5 @@
 """Finds the bytecode of a source file, and tells whether it could run other code."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Iterable, Mapping

@@ -5,8 +5,6 @@ and the old one is kept under a second name. Only then do the renames start. Und
 back, which needs no free space. Renaming the journal is the point of no return.
 """
 
-from __future__ import annotations
-
 import json
 import os
 import stat
