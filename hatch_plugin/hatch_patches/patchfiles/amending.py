@@ -109,7 +109,7 @@ class PatchFile:
         tables: Sequence[Table],
         sources: Mapping[str, bytes],
     ) -> PatchFile:
-        """With `tables` in place of these edits, from this release on.
+        """With `tables` in place of these edits, or after all if none, from this release on.
 
         Earlier releases keep the old edits, and so do later ones that the gate names.
         """
@@ -121,12 +121,11 @@ class PatchFile:
         for number, (slot, span) in enumerate(zip(self.slots, spans, strict=True), 1):
             if number not in numbers:
                 slots.append(slot)
-                continue
-            if start and (span.start is None or Version(span.start) < Version(start)):
+            elif start and (span.start is None or Version(span.start) < Version(start)):
                 slots.append(slot._replace(table=_spanning(slot.table, Span(span.start, start))))
-            if end and span.holds(end):
+            if number in numbers and end and span.holds(end):
                 slots.append(Slot(_spanning(slot.table, Span(end, span.end)), slot.origin, True))
-            if number == max(numbers):
+            if number == max(numbers, default=len(spans)):
                 slots += [
                     Slot(_spanning(new, Span(start, end)), slot.origin, True) for new in tables
                 ]

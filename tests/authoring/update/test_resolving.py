@@ -74,6 +74,17 @@ def test_any_op_can_be_resolved(project, conflict, edit):
     assert [project.applied(version) for version in "12"] == [PATCHED, RESOLVED]
 
 
+def test_a_change_to_another_file_keeps_the_edits_as_they_are_written(project, conflict):
+    edit = {"op": "replace-text", "files": "pkg/a.py", "find": "size = 1", "with": "size = 2"}
+    project.env.patch("fix", edit, versions="1")
+    project.install("1")
+    project.env.patches("edit", "pkg", "--patch", "fix", "--dir", "copy").expect(0)
+    (project.root / "copy/pkg/b.py").write_text("x = 5\n")
+    commit(project)
+    assert "replace-text" in conflict.read_text()
+    assert (project.applied("1"), project.applied("1", "pkg/b.py")) == (PATCHED, "x = 5\n")
+
+
 def test_taking_upstreams_side_retires_the_patch(project, conflict):
     project.diff("fix", OLD, PATCHED)
     project.env.patches("edit", "pkg", "--patch", "fix", "--release", "2", "--dir", "copy").expect(

@@ -175,12 +175,13 @@ def amend(
         paths = set(changes).union(*fitting.values())
         rest = {path: wanted(path) for path in sorted(paths) if made.read(path) != wanted(path)}
         kept = [number for number, its in fitting.items() if its.isdisjoint(rest)]
-        if rest and len(kept) == len(active.edits):
-            kept.pop()  # The new edit needs the place of an old one.
+        if rest and len(kept) == len(active.edits) and active.edits[-1] in diffs_of(active):
+            kept.pop()  # One diff reads better than two.
         if kept == list(fitting):
             break
 
-    if numbers := [edit.number for edit in active.edits if edit.number not in kept]:
+    numbers = [edit.number for edit in active.edits if edit.number not in kept]
+    if numbers or rest:
         draft = Draft(
             trials.as_files(made), widened.source_stem(numbers, version), patch.reason, []
         )
