@@ -9,7 +9,7 @@ import json
 import re
 import subprocess
 import sys
-from collections import Counter
+from collections import Counter, defaultdict
 from functools import cache
 from pathlib import Path
 
@@ -42,20 +42,20 @@ def _change(before, after):
     return after - before, before - after
 
 
-def _with_old_class_name(old, new, source):
-    """`source`, with the old name of a class that is the only one to go, and the only new one."""
-    before, after = (set(re.findall(rb"(?m)^class (\w+)", text)) for text in (old, new))
-    if len(before - after) != 1 or len(after - before) != 1:
-        return source
-    (gone,), (come,) = before - after, after - before
-    return re.sub(rb"\b%s\b" % come, gone, source)
+def _with_old_class_names(old, new, source):
+    """`source`, with the old name of each class that has kept its place under a new one."""
+    before, after = (re.findall(rb"(?m)^class (\w+)", text) for text in (old, new))
+    for was, now in zip(before, after, strict=True) if len(before) == len(after) else ():
+        if was not in after and now not in before:
+            source = re.sub(rb"\b%s\b" % now, was, source)
+    return source
 
 
 def faults_of_carrying(old, patched, new, result):
     """The result must parse, lose no name, and differ from the release as the patch did."""
     faults = []
     new, result = (
-        {path: _with_old_class_name(old[path], new[path], files[path]) for path in old}
+        {path: _with_old_class_names(old[path], new[path], files[path]) for path in old}
         for files in (new, result)
     )
     for path in old:
@@ -90,6 +90,10 @@ def faults_of_retiring(old, patched, new, result):
 def _missing(path, old, patched, result):
     added, removed = _change(old, patched)
     present = _placed_lines(result)
-    faults = [f"{path}: lacks {line}" for line in added if not present[line]]
+    unwrapped = defaultdict(str)  # A formatter may have broken a line in several.
+    for owner, text in present:
+        unwrapped[owner] += "".join(text.split())
+    lacking = [line for line in added if "".join(line[1].split()) not in unwrapped[line[0]]]
+    faults = [f"{path}: lacks {line}" for line in lacking]
     kept = [line for line in removed if present[line] >= _placed_lines(old)[line]]
     return faults + [f"{path}: still has {line}" for line in kept]

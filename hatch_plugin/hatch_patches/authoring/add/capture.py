@@ -10,7 +10,7 @@ from hatch_patches.authoring.add.backport import Added
 from hatch_patches.authoring.add.neighbours import check_beside, patched
 from hatch_patches.authoring.drafts import Draft
 from hatch_patches.authoring.scratch.drafting import with_changes
-from hatch_patches.authoring.scratch.folder import _COMPILED, _LITTER
+from hatch_patches.authoring.scratch.folder import COMPILED, LITTER
 from hatch_patches.authoring.update.merging import Labels, merge
 from hatch_patches.model.errors import PatchesError
 from hatch_patches.model.patch import Patch
@@ -38,11 +38,9 @@ def capture(
         owners = (other for other in others if path in other.files)
         if any(not is_listed or other.record.vouches_for(path, after) for other in owners):
             return "another package's"
-        if before is None and (
-            _LITTER.search(path) or path.endswith(".py-e")
-        ):  # BSD's `sed -i -e`.
+        if before is None and (LITTER.search(path) or path.endswith(".py-e")):  # BSD's `sed -i -e`.
             return "backup"
-        if _COMPILED.search(path):
+        if COMPILED.search(path):
             return "compiled code"
         if after is None and before and is_binary(before):
             return "deleted binary file"

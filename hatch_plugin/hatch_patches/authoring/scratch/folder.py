@@ -30,8 +30,8 @@ from hatch_patches.write.journal import Journal
 # An archive, so that a search and replace over the folder cannot change the originals too.
 BASELINE = ".patches-edit.zip"
 _COMMITTED = "committed/"
-_COMPILED = re.compile(r"\.(so(\.\d+)*|dylib|pyd|dll|a)$")
-_LITTER = re.compile(r"(^|/)[.#]|~$|\.(orig|rej|bak|sw[op])$")
+COMPILED = re.compile(r"\.(so(\.\d+)*|dylib|pyd|dll|a)$")
+LITTER = re.compile(r"(^|/)[.#]|~$|\.(orig|rej|bak|sw[op])$")
 
 
 class Amending(NamedTuple):
@@ -92,7 +92,7 @@ def make_copy(
     left_out = []
     with ZipFile(folder / BASELINE, "w", ZIP_DEFLATED, compresslevel=1) as archive:
         for path in sorted(files.original_paths()):
-            data = None if _COMPILED.search(path) else read(path)
+            data = None if COMPILED.search(path) else read(path)
             if data is None or len(data) > MAX_BYTES:
                 left_out.append(path)
             else:
@@ -165,7 +165,7 @@ def read_copy(folder: Path, interpreter: Interpreter | None) -> Scratch:
         raise PatchesError(f"{folder / BASELINE} is damaged", hint) from None
 
     present = _paths_in(folder)
-    ignored = sorted(path for path in present - before.keys() if _LITTER.search(path))
+    ignored = sorted(path for path in present - before.keys() if LITTER.search(path))
     after = {path: _read(folder / path) for path in present.difference(ignored)}
     changes = {
         path: after.get(path)

@@ -10,7 +10,8 @@ from itertools import groupby
 from hatch_patches.model.patch import Edit, Patch
 from hatch_patches.model.problems import Problem
 from hatch_patches.model.state import State
-from hatch_patches.ops.apply_diff.parsing import Hunk, parse_diff
+from hatch_patches.ops.apply_diff.parsing import parse_diff
+from hatch_patches.ops.apply_diff.sections import Hunk
 from hatch_patches.syntax.package import Package
 from hatch_patches.targets.files import Files
 

@@ -12,8 +12,6 @@ from hatch_patches.ops.apply_diff.headers import Header
 from hatch_patches.ops.apply_diff.sections import Hunk, Section, split_lines
 from hatch_patches.syntax.encoding import detect
 
-__all__ = ["Hunk", "Section", "parse_diff"]
-
 _COMMIT = re.compile(r"^(?=(?:From|commit) [0-9a-f]{40}|Subject: |# HG changeset)", re.MULTILINE)
 _GIT_DIFF = re.compile(r"^diff --git ", re.MULTILINE)
 _SEPARATOR = re.compile(r"^---\r?$", re.MULTILINE)
