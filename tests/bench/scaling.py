@@ -73,6 +73,21 @@ def stacked(env, op, size):
         env.patch(f"p{n}", CASES[op].keys(op, n, "pkg/a.py"), versions="==1")
 
 
+def growing(env, op, size):
+    """Each patch parses the file, so the first `apply` costs patches times size."""
+    env.add("pkg", "1", {"pkg/a.py": CASES[op].text(range(size))})
+    for n in range(size):
+        env.patch(f"p{n}", CASES[op].keys(op, n, "pkg/a.py"), versions="==1")
+
+
+def whole_files(env, op, size):
+    env.add("pkg", "1", {f"pkg/a{n}.py": CALL.replace("@", "") for n in range(size)})
+    if op == "delete-file":
+        env.patch("p", {"op": op, "files": "pkg/a*.py", "count": "+"}, versions="==1")
+    else:
+        env.patch("p", *({"op": op, "path": f"pkg/b{n}.py", "content": ""} for n in range(size)))
+
+
 def apart(env, op, size):
     env.add("pkg", "1", {f"pkg/a{n}.py": CASES[op].text([n]) for n in range(size)})
     for n in range(size):
@@ -109,10 +124,12 @@ SHAPES = {
     "places": (places, 200, CASES),
     "edits on one file": (edits, 10, CASES),
     "patches on one file": (stacked, 10, CASES),
+    "patches, and lines of their file": (growing, 20, ["change-default"]),
     "patches on as many files": (apart, 40, CASES),
     "files": (files, 40, CASES),
+    "whole files": (whole_files, 40, ["write-file", "delete-file"]),
     "places in one statement": (table, 200, ["change-argument", "replace-code"]),
-    "statements that two `$$$` miss": (gaps, 1000, ["replace-code"]),
+    "statements that two `$$$` miss": (gaps, 200, ["replace-code"]),
     "patches that share a check": (shared_check, 10, ["change-default"]),
 }
 

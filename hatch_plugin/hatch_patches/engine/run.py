@@ -95,11 +95,17 @@ def _transaction(found: Survey) -> Transaction:
 
 
 def _reverted(request: Request, found: Survey) -> list[Result]:
-    """The results of a revert. Only a new survey can name the states that the patches have now."""
-    given = {patch.id for patch in request.patches}
-    ids = [patch_id for patch_id in request.ids if patch_id in given]
-    again = survey(request.afresh()._replace(ids=ids, force=False, is_writing=True))
-    states = {(result.id, result.package): result for result in again.before}
+    """The results of a revert, with the states that the patches have now."""
+    pending = _pending_again(found)
+    given = [patch.id for patch in request.patches if request.is_about(patch.id)]
+    states = {
+        (result.id, result.package): result._replace(state=State.PENDING)
+        for result in found.before
+        if result.id in pending
+    }
+    if ids := [patch_id for patch_id in given if patch_id not in pending]:
+        again = survey(request.afresh()._replace(ids=ids, force=False, is_writing=True))
+        states |= {(result.id, result.package): result for result in again.before}
     results = []
     for before, after in found.transitions:
         note = "reverted" if before.files else "it was not applied"
@@ -108,6 +114,18 @@ def _reverted(request: Request, found: Survey) -> list[Result]:
         now = states.get((before.id, before.package), after)
         results.append(now._replace(files=before.files, note=note, problems=(), ok=True))
     return results
+
+
+def _pending_again(found: Survey) -> set[str]:
+    """The reverted patches that need no planning: the ledger has shown that together they fit."""
+    applied = {result.id for result in found.before if result.state is State.APPLIED}
+    pending: set[str] = set()
+    for plan in (reconciled.plan for reconciled in found.distributions):
+        wanted = plan.listed.keys() - plan.skipped
+        is_all = wanted == plan.installed.ledger.applied.keys() and not plan.stack.applied
+        if is_all and wanted <= applied:
+            pending |= wanted
+    return pending
 
 
 def _unwritten(found: Survey, after: Sequence[Result]) -> list[Result]:
