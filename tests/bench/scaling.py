@@ -117,7 +117,7 @@ def shared_check(env, op, size):
     apart(env, op, size)
     for n in range(size):
         edit = CASES[op].keys(op, n, f"pkg/a{n}.py")
-        env.patch(f"p{n}", edit, checks=[{"code": "sum(range(10**7))"}])
+        env.patch(f"p{n}", edit, checks=[{"run": "sum(range(10**7))"}])
 
 
 SHAPES = {

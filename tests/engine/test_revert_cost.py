@@ -12,7 +12,7 @@ def test_reverting_all_patches_parses_no_file(env, monkeypatch):
     env.patches("apply").expect(0)
 
     parsed, parse = [], ast.parse
-    monkeypatch.setattr(ast, "parse", lambda text: parsed.append(text) or parse(text))
+    monkeypatch.setattr(ast, "parse", lambda text, *more: parsed.append(text) or parse(text, *more))
     report = hatch_patches.revert(patches=env.root / "patches", python=env.python)
     assert not parsed
-    assert {result.id: result.state for result in report.results} == env.states()
+    assert {result.id: result.state for result in report.patches} == env.states()
