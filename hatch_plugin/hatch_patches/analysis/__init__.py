@@ -9,6 +9,8 @@ values, calls    What may an expression be, and which functions run at import?
 threads          Which threads start at import? `thread_imports` says what they import.
 namespaces       Where are variables read by name, as through `globals()`?
 dynamic_names    Which names may a module have that no statement plainly binds?
+lazy_exports     Which names does a lazy module offer?
+fallbacks        Does code expect that a name may be missing?
 submodules       Which of a distribution's modules does an import load?
 references       Which other files use a module's names?
 optional_imports Which `try` only imports something, with a fallback?

@@ -81,7 +81,7 @@ def _is_written_out(scopes: Scopes, table: ast.expr, seen: tuple[str, ...] = ())
         match node:
             case ast.Call(function) if last_name(function) not in (*_PLAIN_CALLS, "globals"):
                 return False
-            case ast.JoinedStr() | ast.BinOp(op=ast.Mod()):
+            case ast.JoinedStr() | ast.BinOp(left=ast.Constant()) | ast.BinOp(right=ast.Constant()):
                 return False
             case ast.Name(name) if name not in (*bound, *seen, *_PLAIN_CALLS, "globals"):
                 values = list(_values_of(scopes, name))

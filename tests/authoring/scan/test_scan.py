@@ -8,6 +8,13 @@ from hatch_patches.patchfiles.document import read_document
 from support.environments import PATCHES, Env, write_files
 
 ASK = "from {lib} import thing\n"
+LAZY = """
+NAMES = {names}
+def __getattr__(name):
+    if name in NAMES:
+        return 1
+    raise AttributeError(name)
+"""
 
 # Each case is the files of a provider package, and perhaps of its user: by default `mod.py`,
 # which holds ASK. A name that starts with / is the user's.
@@ -20,6 +27,16 @@ THERE = {
     "star": {"__init__.py": "from .a import *", "a.py": "from .b import *", "b.py": "thing = 1"},
     "computed all": {"__init__.py": "from .a import *", "a.py": "thing=1\n__all__=[*dir()]"},
     "getattr": {"__init__.py": "def __getattr__(name): return 1"},
+    "lazy": {"__init__.py": LAZY.replace("{names}", "['thing']")},
+    "lazy, computed": {"__init__.py": LAZY.replace("{names}", "[''.join(['th', 'ing'])]")},
+    "lazy, added up": {"__init__.py": LAZY.replace("{names}", "['th' + 'ing']")},
+    "lazy, extended": {
+        "__init__.py": LAZY.replace("{names}", "[]") + "from .a import MORE\nNAMES.extend(MORE)",
+        "a.py": "MORE = ['thing']",
+    },
+    "lazy, with a fallback": {
+        "__init__.py": LAZY.replace("{names}", "[]").replace("raise AttributeError", "return len")
+    },
     "globals": {"__init__.py": "globals().update({'th' + 'ing': 1})"},
     "locals": {"__init__.py": "locals()['th' + 'ing'] = 1"},
     "exec": {"__init__.py": "exec('thing = 1')"},
@@ -100,6 +117,12 @@ UNKNOWABLE = {
 }
 MISSING = {
     "empty": {"__init__.py": ""},
+    "lazy": {"__init__.py": LAZY.replace("{names}", "{'other': 'a'}")},
+    "lazy loader": {
+        "__init__.py": "from .a import attach_stub\n__getattr__ = attach_stub(__name__)",
+        "__init__.pyi": "from .a import other",
+        "a.py": "def attach_stub(module): return lambda name: getattr(object, name)",
+    },
     "local only": {"__init__.py": "def f():\n thing = 1\nclass C:\n thing = 1"},
     "docstring": {"__init__.py": '"""Once:\nthing = 1\n"""'},
     "deleted": {"__init__.py": "pass\nthing = 1\ndel thing"},

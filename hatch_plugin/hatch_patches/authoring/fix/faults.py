@@ -108,7 +108,7 @@ class _OwnFile:
     def read(self, path: str) -> bytes | None:
         return None
 
-    def neighbour(self, module: str) -> None:
+    def neighbour(self, path: str) -> bytes | None:
         return None
 
     def source(self, path: str) -> Source:

@@ -9,9 +9,11 @@ from typing import NamedTuple
 
 from hatch_patches.analysis.dynamic_names import DynamicNames
 from hatch_patches.analysis.imports import STAR
+from hatch_patches.analysis.lazy_exports import lazy_exports
 from hatch_patches.analysis.overview import ImportSite
 from hatch_patches.authoring.scan import stdlib
 from hatch_patches.authoring.scan.modules import Modules
+from hatch_patches.model.problems import Refusal
 
 _OF_EVERY_MODULE = frozenset(
     [*dir(ModuleType), *dir(ModuleType("")), "__file__", "__path__", "__cached__", "__builtins__"]
@@ -35,6 +37,7 @@ class Lookup:
     def __init__(self, modules: Modules) -> None:
         self._modules = modules
         self._dynamic_names = cache(self._read_dynamic_names)
+        self._lazy_exports = cache(self._read_lazy_exports)
         self._missing_module = cache(self._find_missing_module)
         self._lacks = cache(self._is_lacking)
 
@@ -83,6 +86,19 @@ class Lookup:
         if file and self._modules.summary(file).readable:
             return DynamicNames(file.source())
         return None
+
+    def _read_lazy_exports(self, module: str) -> frozenset[str] | None:
+        """None unless it is a lazy module whose source, or stub, lists all that it offers."""
+        file = self._modules.file(module)
+        if not (file and self._modules.summary(file).readable):
+            return None
+        stub = file._replace(location=f"{file.location}i")
+        try:
+            return lazy_exports(
+                file.source(), stub.source() if os.path.exists(stub.location) else None
+            )
+        except (OSError, Refusal, RecursionError):
+            return None
 
     def _find_missing_module(self, module: str) -> Missing | None:
         """The first part of a dotted name that is sure not to exist."""
@@ -135,7 +151,10 @@ class Lookup:
         if file is None or self._is_evident(module, name):
             return True
         summary = self._modules.summary(file)
-        if name in summary.names or "__getattr__" in summary.names:
+        if name in summary.names:
+            return True
+        offered = self._lazy_exports(module)
+        if offered is None and "__getattr__" in summary.names:
             return True
         for origin in summary.stars:
             if origin not in seen and self._may_have(origin, name, seen):
@@ -143,6 +162,8 @@ class Lookup:
                 if dynamic is None or dynamic.may_export(name):
                     return True
         dynamic = self._dynamic_names(module)
+        if dynamic and offered is not None:
+            return name in offered or dynamic.binds(name) or name in self._submodules(module)
         if dynamic is None or dynamic.makes_names or dynamic.quotes(name) or dynamic.binds(name):
             return True
         if file.is_package and (name in self._submodules(module) or dynamic.makes_modules):
