@@ -1,5 +1,6 @@
 import json
 import os
+import pkgutil
 import pty
 import subprocess
 import sys
@@ -8,7 +9,7 @@ import jsonschema
 import pytest
 
 import hatch_patches
-from hatch_patches.cli import COMMANDS
+from hatch_patches.cli import COMMANDS, commands
 from hatch_patches.patchfiles import catalog_folder
 from hatch_patches.patchfiles.document import read_document
 from support.environments import PATCHES, Env, distribution_files, run, write_files
@@ -21,6 +22,16 @@ def test_version_and_help():
     for name, about in COMMANDS.items():
         assert about in listing
         assert f"usage: patches {name}" in run(PATCHES, name, "--help").expect(0).out
+
+
+def test_the_help_groups_every_command_by_job_and_fits_a_terminal():
+    listing = run(PATCHES, "--help").expect(0).out
+    sections = [section.splitlines() for section in listing.split("\n\n")]
+    jobs = {line.split()[0]: job for job, *lines in sections for line in lines}
+    assert jobs["fix"] == jobs["add"] != jobs["apply"] == jobs["verify"] != jobs["update"]
+    modules = {module.name for module in pkgutil.iter_modules(commands.__path__)}
+    assert modules == set(COMMANDS) <= set(jobs)
+    assert max(map(len, listing.splitlines())) <= 80
 
 
 @pytest.mark.parametrize(

@@ -25,25 +25,36 @@ from hatch_patches.model.errors import (
 from hatch_patches.targets.probe import Probe
 from hatch_patches.version import __version__
 
-COMMANDS = {
-    "apply": "Apply the patches, all or nothing, and run their checks.",
-    "verify": "Fail unless the environment is as the patches say. Writes nothing.",
-    "status": "Show each patch's state.",
-    "list": "Show the patches that an environment carries. Needs no patch file.",
-    "diff": "Show the change from the original files to the patched ones.",
-    "revert": "Restore the original files.",
-    "lint": "Validate patch files.",
-    "schema": "Print the JSON Schema of a patch file.",
-    "fix": "Write the patch that makes a failing import, or failing code, pass.",
-    "scan": "Find imports that will fail or race, without running any code.",
-    "why": "Show what makes an import slow, or every route by which it loads a module.",
-    "matrix": "Try patches against the published releases of their packages.",
-    "update": "Carry the patches to new releases, and retire those that upstream has.",
-    "add": "Make a patch from an upstream diff, or from what was edited in place.",
-    "wheel": "Write patched wheels, which pip and uv install as they do any other.",
-    "edit": "Make a scratch copy of an installed package.",
-    "commit": "Save the changes in a scratch copy as a patch.",
+_JOBS = {
+    "write a patch": {
+        "fix": "Write the patch that makes a failing import, or failing code, pass.",
+        "add": "Make a patch from an upstream diff, or from what was edited in place.",
+        "edit": "Make a scratch copy of an installed package, to change by hand.",
+        "commit": "Save the changes in a scratch copy as a patch.",
+        "lint": "Validate patch files.",
+        "schema": "Print the JSON Schema of a patch file.",
+    },
+    "put patches into effect": {
+        "apply": "Apply the patches, all or nothing, and run their checks.",
+        "verify": "Fail unless the environment is as the patches say. Writes nothing.",
+        "wheel": "Write patched wheels, which pip and uv install as they do any other.",
+        "revert": "Restore the original files.",
+    },
+    "see what is patched": {
+        "status": "Show each patch's state.",
+        "diff": "Show the change from the original files to the patched ones.",
+        "list": "Show the patches that an environment carries. Needs no patch file.",
+    },
+    "upgrade a patched package": {
+        "update": "Carry the patches to new releases, and retire those that upstream has.",
+        "matrix": "Try patches against the published releases of their packages.",
+    },
+    "study imports": {
+        "why": "Show what makes an import slow, or every route to a module.",
+        "scan": "Find imports that will fail or race, without running any code.",
+    },
 }
+COMMANDS = {name: about for commands in _JOBS.values() for name, about in commands.items()}
 """Each is a module of `commands`, with `configure(parser)` and `run(arguments) -> Outcome`."""
 
 _ABOUT = """\
@@ -51,8 +62,7 @@ usage: patches COMMAND [OPTIONS]
 
 Patch installed Python packages from declarative, version-gated patch files.
 
-commands:
-{commands}
+{jobs}
 
 options:
   -h, --help  Show this help; `patches COMMAND --help` shows a command's.
@@ -133,8 +143,11 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _about() -> str:
-    commands = "\n".join(f"  {command:<8}{about}" for command, about in COMMANDS.items())
-    return _ABOUT.format(commands=commands)
+    sections = [
+        "\n".join([f"{job}:", *(f"  {name:<8}{about}" for name, about in commands.items())])
+        for job, commands in _JOBS.items()
+    ]
+    return _ABOUT.format(jobs="\n\n".join(sections))
 
 
 def _run(words: list[str]) -> Outcome:
