@@ -11,8 +11,7 @@ from packaging.version import InvalidVersion
 from hatch_patches.model.patch import Gate
 from hatch_patches.model.problems import Problem
 from hatch_patches.model.state import State
-from hatch_patches.model.versions import in_range as in_range
-from hatch_patches.model.versions import is_above, near_miss
+from hatch_patches.model.versions import in_range, is_above, near_miss
 
 
 class Verdict(NamedTuple):
