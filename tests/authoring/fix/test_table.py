@@ -1,0 +1,108 @@
+"""Runs each entry of the table: the old form on old releases, and the new form on new ones."""
+
+import json
+import re
+
+import pytest
+
+from hatch_patches.authoring.fix import table
+from support.environments import Env
+from support.replacements import KEYWORDS, METHODS, NAMES
+
+OLD = """
+click==8.0.4 django==2.2.28 flask==2.0.3 importlib-resources==6.4.5 itsdangerous==2.0.1
+jinja2==3.0.3 markdown==3.1.1 markupsafe==2.0.1 matplotlib==3.5.3 networkx==2.6.3 numpy==1.22.4
+pandas==1.3.5 pillow==9.5.0 pydantic==1.10.13 requests==2.31.0 scikit-learn==1.1.3 scipy==1.8.1
+setuptools==69.5.1 six==1.16.0 tomli==2.0.1 typing-extensions==4.12.2 urllib3==1.26.18
+werkzeug==2.0.3 wtforms==2.3.3
+"""
+NEW = """
+click==8.1.8 django==5.1.4 flask==3.1.0 flask-wtf==1.2.2 jinja2==3.1.4 markupsafe==3.0.2
+matplotlib==3.10.0 networkx==3.4.2 numpy==2.2.1 pandas==2.2.3 pillow==11.0.0
+pydantic-settings==2.7.0 requests==2.32.3 scikit-learn==1.6.0 scipy==1.14.1 urllib3==2.3.0
+werkzeug==3.1.3 wtforms==3.2.1
+"""
+# Prints the value of each expression in a file. A dotted name imports what it needs.
+EVALUATE = r"""
+import importlib, json, os, re, sys, warnings, django.conf
+warnings.simplefilter("ignore")
+os.environ["PWD"] = os.getcwd()
+loader = ("django.template.loaders.locmem.Loader", {"page": "{{ a }}"})
+engine = "django.template.backends.django.DjangoTemplates"
+templates = [{"BACKEND": engine, "OPTIONS": {"loaders": [loader]}}]
+django.conf.settings.configure(TEMPLATES=templates, STATIC_URL="/static/")
+django.setup()
+
+def value(code):
+    names = {"__name__": "example"}
+    for parts in (name.split(".") for name in re.findall(r"(?<![\w.'])[A-Za-z_][\w.]*", code)):
+        try:
+            for end in range(1, len(parts) + 1):
+                importlib.import_module(".".join(parts[:end]))
+                names[parts[0]] = sys.modules[parts[0]]
+        except (ImportError, ValueError):
+            pass
+    try:
+        result = eval(code, names)
+    except Exception as error:
+        return f"fails: {error!r}"
+    return getattr(result, "__name__", None) or re.sub(r"np\.\w+\((.*?)\)", r"\1", repr(result))
+
+with open("codes.json") as file:
+    print(json.dumps({code: value(code) for code in json.load(file)}))
+"""
+
+
+def filled(use, form):
+    form = re.sub(r"\$+(\w+)", lambda hole: use.holes[hole[1]], form)
+    return use.code.replace("@", form)
+
+
+def forms():
+    """Each entry, with an old and a new expression that must have one value."""
+    for kind, examples in (("names", NAMES), ("methods", METHODS)):
+        for move in table.entries(kind):
+            old = move.old if kind == "names" else f"$X.{move.old.rpartition('.')[2]}"
+            old += "" if move.arguments is None else f"({move.arguments})"
+            if use := examples.get(move.old):
+                old, new = (
+                    form.replace("*", use.holes.get("NAME", "*")) for form in (old, move.new)
+                )
+                yield move, use.before or filled(use, old), filled(use, f"({new})")
+            else:  # The old release has both names, for one thing.
+                yield move, f"({old}) == ({move.new})", f"[{move.new}] != []"
+    for move in table.entries("keywords"):
+        use = KEYWORDS[f"{move.old}({move.arguments})"]
+        yield move, filled(use, f"{move.arguments}=$V"), filled(use, move.new and f"{move.new}=$V")
+
+
+FORMS = list(forms())
+
+
+@pytest.fixture(scope="module")
+def values(tmp_path_factory):
+    """The value of each expression on the old releases, and on the new ones."""
+    found = []
+    for version, requirements, side in (("3.8", OLD, 1), ("3.13", NEW, 2)):
+        env = Env(tmp_path_factory.mktemp("table"), version)
+        env.uv("install", *requirements.split())
+        codes = [form[3 - side if form[0].is_backport else side] for form in FORMS]
+        (env.prefix / "codes.json").write_text(json.dumps(codes))
+        found.append(env.run(EVALUATE, {"MPLCONFIGDIR": env.root}).expect(0).json)
+    return found
+
+
+@pytest.mark.slow
+def test_each_replacement_gives_what_the_old_form_gave(values):
+    wrong = {}
+    for move, old, new in FORMS:
+        had_it, lacks_it = reversed(values) if move.is_backport else values
+        if had_it[old] != lacks_it[new] or had_it[old].startswith("fails"):
+            wrong[move.old] = had_it[old], lacks_it[new]
+    assert not wrong, "\n".join(map(str, wrong.items()))
+
+
+def test_each_entry_has_a_source_and_no_example_is_stale():
+    assert all(move.evidence for move, _, _ in FORMS)
+    keys = {key for move, _, _ in FORMS for key in (move.old, f"{move.old}({move.arguments})")}
+    assert keys >= {*NAMES, *METHODS, *KEYWORDS}

@@ -1,0 +1,274 @@
+"""A use of each entry of `fix`'s table that is more than a second name for one object."""
+
+from typing import NamedTuple
+
+
+class Use(NamedTuple):
+    code: str
+    """An expression, in which `@` stands for the old form and then for the new one."""
+    holes: dict = {}  # noqa: RUF012
+    before: str = ""
+    """What it used to give, where no supported Python has the old form."""
+
+
+def on(receiver, code="@", **holes):
+    return Use(code, {"X": receiver, **holes})
+
+
+def call(code="@", **holes):
+    return Use(code, holes)
+
+
+FONT = "PIL.ImageFont.truetype(matplotlib.get_data_path() + '/fonts/ttf/DejaVuSans.ttf', 20)"
+TREE = "xml.etree.ElementTree.fromstring('<a><b/></a>')"
+TAGS = "[element.tag for element in @]"
+CASE = "unittest.TestCase()"
+SERIES, FRAME = "pandas.Series([1, 2])", "pandas.DataFrame({'a': [1, 2]})"
+ARRAY = "numpy.array([[3, 1], [0, 2]])"
+TEXT = "'a b/<é>&amp;%20\"'"
+TABLE = "{'a': 1}"
+FILTER = "(lambda e: e.filters.update(f=@(lambda first, v: v + 1)) or e.from_string('{{ 1|f }}')"
+FILTER += ".render())(jinja2.Environment())"
+GLOBAL = "jinja2.Template('{{ f(1) }}').render(f=@(lambda first, v: v + 1))"
+FIELD = "str(type('F', (wtforms.Form,), {'a': @})().a)"
+
+NAMES = {
+    "base64.decodestring": call("@(b'YQ==')"),
+    "base64.encodestring": call("@(b'a')"),
+    "cgi.escape": Use("@", {"TEXT": "'<\"'"}, before="'&lt;\"'"),
+    "cgi.parse_qs": Use("@('a=1')", before="{'a': ['1']}"),
+    "cgi.parse_qsl": Use("@('a=1')", before="[('a', '1')]"),
+    "configparser.SafeConfigParser": call("@({'a': '%(b)s', 'b': 'c'}).get('DEFAULT', 'a')"),
+    "dummy_threading": call("@.Lock().acquire()"),
+    "fractions.gcd": call("@(12, 18)"),
+    "imp.get_magic": call("@[2:]"),
+    "imp.new_module": call("@('name')"),
+    "imp.reload": call("@(colorsys).__name__"),
+    "inspect.getargspec": call("tuple(@(lambda a, b=1, *c, **d: 0)[:4])"),
+    "locale.format": call("@('%d', 1000)"),
+    "time.clock": Use("type(@())", before="float"),
+    "typing.io": call("@.TextIO"),
+    "typing.re": call("@.Pattern is typing.Pattern"),
+    "unittest.makeSuite": call("@.countTestCases()", CASE="unittest.FunctionTestCase.__base__"),
+    "xml.etree.cElementTree": call("@.fromstring('<a/>').tag"),
+    "distutils.spawn.find_executable": call("os.path.basename(@)", NAME="'sh'"),
+    "distutils.sysconfig.get_config_var": call("@('SHLIB_SUFFIX')"),
+    "ConfigParser": Use("@", before="six.moves.configparser"),
+    "Queue": Use("@", before="six.moves.queue"),
+    "__builtin__": Use("@", before="six.moves.builtins"),
+    "cPickle": Use("@", before="six.moves.cPickle"),
+    "builtins.basestring": Use("isinstance('a', @)", before="isinstance('a', six.string_types)"),
+    "builtins.long": Use("@('7')", before="7"),
+    "builtins.reduce": Use("@", before="six.moves.reduce"),
+    "builtins.unichr": Use("@", before="six.unichr"),
+    "builtins.unicode": Use("@", before="six.text_type"),
+    "builtins.xrange": Use("@", before="six.moves.xrange"),
+    "itertools.ifilter": Use("@", before="six.moves.filter"),
+    "itertools.imap": Use("@", before="six.moves.map"),
+    "itertools.izip": Use("@", before="six.moves.zip"),
+    "itertools.izip_longest": Use("@", before="six.moves.zip_longest"),
+    "string.letters": Use("@[::26]", before="'aA'"),
+    "datetime.UTC": call(),
+    "functools.cache": call("@(abs).cache_info()"),
+    "importlib.resources.as_file": call("@(pathlib.Path('a')).__enter__()"),
+    "importlib.resources.files": call("@('json').name"),
+    "tomllib": call("@.loads('a = 1')"),
+    "typing.*": call("str(@).partition('.')[2]", NAME="Self"),
+    "typing_extensions.*": call("str(@).partition('.')[2]", NAME="Iterator"),
+    "six.iteritems": call("next(@)", D=TABLE),
+    "six.iterkeys": call("next(@)", D=TABLE),
+    "six.itervalues": call("next(@)", D=TABLE),
+    "six.moves.urllib.parse": call("@.quote('a b')"),
+    "six.python_2_unicode_compatible": call("@(int)"),
+    "numpy.NAN": call("float(@)"),
+    "numpy.AxisError": call(),
+    "numpy.ComplexWarning": call(),
+    "numpy.RankWarning": call(),
+    "numpy.alen": call("@([1, 2])"),
+    "numpy.alltrue": call(f"@({ARRAY}, 0)"),
+    "numpy.asfarray": call(A=ARRAY),
+    "numpy.asscalar": call(A="numpy.array([3])"),
+    "numpy.cumproduct": call(f"@({ARRAY})"),
+    "numpy.in1d": call(A=ARRAY, REST="[1, 2]"),
+    "numpy.msort": call(A=ARRAY),
+    "numpy.product": call(f"@({ARRAY}, 0)"),
+    "numpy.sometrue": call(f"@({ARRAY}, 0)"),
+    "numpy.trapz": call(f"@({ARRAY})"),
+    "scipy.*": call("@(3)", NAME="arange"),
+    "scipy.rand": call("@(2, 3).shape"),
+    "scipy.randn": call("@(2, 3).shape"),
+    "scipy.power": call("@([-4], 0.5).round(6)"),
+    **{
+        f"scipy.{name}": call("@([-2]).round(6)")
+        for name in ("arccos", "arcsin", "arctanh", "log", "log10", "log2", "sqrt")
+    },
+    **{
+        f"scipy.{name}": call("@(numpy.arange(9.0).reshape(3, 3) ** 2).round(6)")
+        for name in ("integrate.cumtrapz", "integrate.simps", "integrate.trapz", "linalg.pinv2")
+    },
+    "scipy.linalg.tril": call(f"@({ARRAY})"),
+    "scipy.linalg.triu": call(f"@({ARRAY})"),
+    "scipy.signal.hanning": Use("@(3)", before="numpy.hanning(3)"),
+    "PIL.PILLOW_VERSION": Use("type(@)", before="str"),
+    "pandas.datetime": call("@(2020, 1, 2)"),
+    "pandas.np": call("@.arange(2)"),
+    "pandas.util.testing": call(f"@.assert_frame_equal({FRAME}, {FRAME})"),
+    "matplotlib.cbook.iterable": Use("@([]), @(1)", before="True, False"),
+    "matplotlib.cm.get_cmap": call("@('viridis', 4)(1)"),
+    "matplotlib.cm.register_cmap": call(
+        "[@, matplotlib.colormaps['mine'].N][1]",
+        MAP="matplotlib.colors.ListedColormap(['r'], 'mine')",
+    ),
+    "django.conf.urls.url": call("@('^a/(?P<b>.)$', id).resolve('a/c').kwargs"),
+    "django.contrib.staticfiles.templatetags.staticfiles.static": call("@('a.css')"),
+    "django.shortcuts.render_to_response": call("@.content", REST=f"'page', {TABLE}"),
+    "django.utils.decorators.available_attrs": call("@[:4]", FUNCTION="json.loads"),
+    "django.utils.encoding.python_2_unicode_compatible": call("@(int)"),
+    "django.utils.http.is_safe_url": call("@('//a.test/', {'a.test'}), @('//b.test/', None)"),
+    **{
+        f"django.utils.http.url{name}": call(f"@({TEXT})")
+        for name in ("quote", "quote_plus", "unquote", "unquote_plus")
+    },
+    "django.utils.text.unescape_entities": call(f"@({TEXT})"),
+    "django.utils.timezone.utc": call("datetime.datetime(2020, 1, 2, tzinfo=@).isoformat()"),
+    "click.get_os_args": call("len(@)"),
+    "click.get_terminal_size": call("len(@())"),
+    "click.termui.get_terminal_size": call("len(@())"),
+    "itsdangerous.json": call("@.loads('[1]')"),
+    **{f"jinja2.{kind}filter": call(FILTER) for kind in ("context", "environment", "evalcontext")},
+    **{
+        f"jinja2.{kind}function": call(GLOBAL) for kind in ("context", "environment", "evalcontext")
+    },
+    **{
+        name: call("str(@('<a>'))")
+        for name in ("jinja2.Markup", "jinja2.escape", "jinja2.utils.Markup", "jinja2.utils.escape")
+    },
+    "markupsafe.soft_unicode": call("@(1)"),
+    "werkzeug.security.safe_str_cmp": call("@('a', 'a'), @(b'a', b'b')"),
+    "werkzeug.urls.url_encode": call(QUERY="{'a b': 'c&d'}"),
+    "werkzeug.urls.url_join": call("@('/a/b', 'c')"),
+    "werkzeug.urls.url_quote": call(TEXT="'a b/c:d'"),
+    "werkzeug.urls.url_quote_plus": call(f"@({TEXT})"),
+    "werkzeug.urls.url_unquote": call(f"@({TEXT})"),
+    "werkzeug.utils.escape": call("str(@('<a>'))"),
+    "werkzeug.wrappers.BaseRequest": call("@.from_values('/a').path"),
+    "werkzeug.wrappers.BaseResponse": call("@('a').data"),
+    "flask_wtf.Form": Use("hasattr(@, 'validate_on_submit')", before="True"),
+    "wtforms.TextField": call(FIELD.replace("@", "@()")),
+    "wtforms.fields.TextField": call(FIELD.replace("@", "@()")),
+    "wtforms.fields.html5": call(FIELD.replace("@", "@.EmailField()")),
+    "wtforms.validators.Required": call(FIELD.replace("@", "wtforms.StringField('a', [@()])")),
+    "wtforms.widgets.HTMLString": call("str(@('<a>') + '<'), str(@('<a>').__html__())"),
+    "wtforms.widgets.html5": call("@.EmailInput.input_type"),
+    "markdown.util.etree": call("@.fromstring('<a/>').tag"),
+    "pydantic.BaseSettings": call("type('S', (@,), {'__annotations__': {'pwd': str}})().pwd > ''"),
+    "networkx.from_numpy_matrix": call(f"list(@({ARRAY}).edges)"),
+    "networkx.from_scipy_sparse_matrix": call(f"list(@(scipy.sparse.csr_matrix({ARRAY})).edges)"),
+}
+
+IN_A_LOOP = (
+    "(lambda loop, seen: [loop.call_soon(lambda: seen.append(@())), loop.call_soon(loop.stop),"
+)
+IN_A_LOOP += " loop.run_forever(), seen][3])(asyncio.new_event_loop(), [])"
+METHODS = {
+    "_asyncio.Task.all_tasks": on("asyncio.Task", IN_A_LOOP),
+    "_asyncio.Task.current_task": on("asyncio.Task", IN_A_LOOP),
+    "array.array.tostring": on("array.array('b', [1])"),
+    "configparser.RawConfigParser.readfp": on(
+        "configparser.ConfigParser()", "@(io.StringIO('[a]'))"
+    ),
+    "html.HTMLParser.unescape": on("html.parser.HTMLParser()", TEXT=TEXT),
+    "threading.Thread.isAlive": on("threading.current_thread()", "@()"),
+    "unittest.TestCase.assertEquals": on(CASE, "@(1, 1)"),
+    "unittest.TestCase.assertNotEquals": on(CASE, "@(1, 2)"),
+    "unittest.TestCase.assertRaisesRegexp": on(CASE, "@(ValueError, 'literal', int, 'a')"),
+    "unittest.TestCase.assertRegexpMatches": on(CASE, "@('abc', 'b')"),
+    "xml.Element.getchildren": on(TREE, TAGS),
+    "xml.Element.getiterator": on(TREE, TAGS, TAG="'b'"),
+    "xml.ElementTree.getiterator": on(f"xml.etree.ElementTree.ElementTree({TREE})", TAGS, TAG=""),
+    "numpy.ndarray.ptp": on(ARRAY, REST="axis=0"),
+    "numpy.ndarray.tostring": on(ARRAY),
+    "PIL.FreeTypeFont.getoffset": on(FONT, TEXT="'ag'"),
+    "PIL.FreeTypeFont.getsize": on(FONT, TEXT="'ag'"),
+    "PIL.ImageDraw.textsize": on(
+        "PIL.ImageDraw.Draw(PIL.Image.new('L', (9, 9)))", TEXT=f"'ag', {FONT}"
+    ),
+    "PIL.ImageFont.getsize": on(
+        "getattr(PIL.ImageFont, 'load_default_imagefont', PIL.ImageFont.load_default)()",
+        TEXT="'ag'",
+    ),
+    "pandas.DataFrame.applymap": on(FRAME, "@(str).to_dict()"),
+    "pandas.DataFrame.iteritems": on(FRAME, "[name for name, _ in @()]"),
+    "pandas.Index.is_monotonic": on("pandas.Index([1, 2])"),
+    "pandas.Series.is_monotonic": on(SERIES),
+    "pandas.Series.iteritems": on(SERIES, "list(@())"),
+    "sklearn.CountVectorizer.get_feature_names": on(
+        "sklearn.feature_extraction.text.CountVectorizer().fit(['aa bb'])"
+    ),
+    "django.HttpRequest.is_ajax": on(
+        "django.test.RequestFactory().get('/', HTTP_X_REQUESTED_WITH='XMLHttpRequest')"
+    ),
+    "click.Group.resultcallback": on("click.Group()", "@()(abs)"),
+    "urllib3.Retry.DEFAULT_METHOD_WHITELIST": on("urllib3.Retry", "sorted(@)"),
+}
+
+# Here `@` stands for the keyword with its value, which is `V`.
+STUMP = "sklearn.tree.DecisionTree{}(max_depth=1)"
+SENT = "flask.Flask('a').test_request_context().push() or "
+SENT += "flask.send_file(json.__file__, @).headers"
+KEYWORDS = {
+    **{
+        f"asyncio.{name}(loop)": call(f"type(asyncio.{name}(@))", V="None")
+        for name in ("BoundedSemaphore", "Condition", "Event", "Lock", "Queue", "Semaphore")
+    },
+    **{
+        f"asyncio.{name}(loop)": call(
+            f"asyncio.get_event_loop().run_until_complete({code})", V="None"
+        )
+        for name, code in {
+            "as_completed": "next(iter(asyncio.as_completed([asyncio.sleep(0, 1)], @)))",
+            "gather": "asyncio.gather(asyncio.sleep(0, 1), @)",
+            "shield": "asyncio.shield(asyncio.sleep(0, 1), @)",
+            "sleep": "asyncio.sleep(0, 1, @)",
+            "wait_for": "asyncio.wait_for(asyncio.sleep(0, 1), 9, @)",
+        }.items()
+    },
+    "asyncio.wait(loop)": call("type(asyncio.wait([], @))", V="None"),
+    "json.loads(encoding)": call("json.loads('[1]', @)", V="'utf-8'"),
+    "pandas.to_csv(line_terminator)": call(f"{FRAME}.to_csv(@)", V="';'"),
+    **{
+        f"sklearn.{family}{kind}(base_estimator)": call(
+            f"sklearn.ensemble.{family}{kind}(@).fit({ARRAY}, [0, 1]).estimators_[0].max_depth",
+            V=STUMP.format(kind),
+        )
+        for family in ("AdaBoost", "Bagging")
+        for kind in ("Classifier", "Regressor")
+    },
+    "sklearn.AgglomerativeClustering(affinity)": call(
+        f"sklearn.cluster.AgglomerativeClustering(1, linkage='single', compute_distances=True, @)"
+        f".fit({ARRAY}).distances_",
+        V="'l1'",
+    ),
+    "sklearn.CalibratedClassifierCV(base_estimator)": call(
+        "sklearn.calibration.CalibratedClassifierCV(cv=2, @).fit([[0], [1]] * 2, [0, 1] * 2)"
+        ".predict_proba([[0], [9]]).round(2)",
+        V=STUMP.format("Classifier"),
+    ),
+    "sklearn.OneHotEncoder(sparse)": call(
+        f"sklearn.preprocessing.OneHotEncoder(@).fit_transform({ARRAY})", V="False"
+    ),
+    "sklearn.check_X_y(force_all_finite)": call(
+        "sklearn.utils.check_X_y([[math.nan]], [1], @)", V="False"
+    ),
+    "sklearn.check_array(force_all_finite)": call(
+        "sklearn.utils.check_array([[math.nan]], @)", V="False"
+    ),
+    "django.Signal(providing_args)": call("django.dispatch.Signal(@).send(None, a=1)", V="['a']"),
+    "flask.send_file(add_etags)": call(f"'ETag' in ({SENT})", V="False"),
+    "flask.send_file(attachment_filename)": call(f"({SENT})['Content-Disposition']", V="'a.txt'"),
+    "flask.send_file(cache_timeout)": call(f"({SENT})['Cache-Control']", V="5"),
+    "urllib3.Retry(method_whitelist)": call("urllib3.Retry(@).allowed_methods", V="['PUT']"),
+    "requests.Retry(method_whitelist)": call(
+        "requests.adapters.Retry(@).allowed_methods", V="['PUT']"
+    ),
+}
