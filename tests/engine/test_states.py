@@ -182,3 +182,11 @@ def test_the_version_cannot_be_patched(pkg):
     edit = swap(files="*.dist-info/METADATA") | {"find": "Version: 1.0", "with": "Version: 2"}
     pkg.patch("a", edit)
     assert "cannot change the version" in pkg.patches("apply").expect(1).err
+
+
+def test_verify_names_only_the_first_of_many_pending_files(env):
+    env.add("pkg", "1.0", {f"pkg/m{number:02}.py": "A = 'one'\n" for number in range(30)})
+    env.patch("a", swap(files="pkg/**", count="+"))
+    text = env.patches("verify").expect(1).err
+    assert "pkg/m09.py" in text and "pkg/m10.py" not in text and "and 20 more" in text
+    assert len(env.patches("verify", "--json").json["patches"][0]["files"]) == 30

@@ -9,6 +9,9 @@ ITEM = edit("replace-code", find="np.asscalar($X)", with_="$X.item()")
 FLOAT = edit("replace-code", find="np.float($X)", with_="float($X)")
 SAFE = edit("replace-code", find="yaml.load($X)", with_="yaml.safe_load($X)")
 TEXT = edit("replace-text", find="get(url, 'a')", with_="get(url, 'b')")
+VERIFY = edit("replace-text", find="verify=False)", with_="verify=True)")
+LOAD = edit("replace-text", find="yaml.load(", with_="yaml.safe_load(")
+POOL = edit("replace-code", find="old.Pool($X)", with_="new.Pool($X)")
 WEIGHTS = edit("change-argument", call="torch.load", name="weights_only", value="False")
 RENAME = edit("change-argument", call="Retry", name="whitelist", rename="allowed")
 
@@ -28,6 +31,14 @@ RENAME = edit("change-argument", call="Retry", name="whitelist", rename="allowed
         (FLOAT | {"count": 2}, "import np\nnp.float(a)\nimport np as n\nn.float(b)\nfloat(c)"),
         (TEXT, "get(url, \"a\")\nget(url, 'b')"),
         (SAFE, "import yaml\nfrom yaml import load\nload(a)\nyaml.safe_load(b)"),
+        (SAFE, "yaml.load(stream=a)\nyaml.safe_load(b)"),
+        (SAFE, "map(yaml.load, a)\nyaml.safe_load(b)"),
+        (FLOAT, "getattr(np, 'float')(a)\nfloat('nan')"),
+        (FLOAT, "np.float(x=a)\nfloat('nan')"),
+        (SAFE, {"mod.py": "from a import f\nyaml.safe_load(b)", "a.py": "def f(): yaml.load(a)"}),
+        (ITEM, {"mod.py": "from a import f\nb.item()", "a.py": "from numpy import asscalar as f"}),
+        (VERIFY, "get(a, verify = False\n)\nput(b, verify=True)"),
+        (LOAD, "import yaml, yaml as y\ny.load(a)\nyaml.safe_load(b)"),
         (WEIGHTS, "import torch, torch as t\nt.load(a)\ntorch.load(b, weights_only=False)"),
         (RENAME, "from u import Retry, Retry as R\nR(whitelist=1)\nRetry(allowed=1)"),
     ],
@@ -46,9 +57,28 @@ def test_the_old_code_in_another_form_is_drift(change, upstream):
         (TEXT, "get(url, 'b')\nget(url, 'c')"),
         (FLOAT, "import numpy as np, torch\nfloat(a)\nnp.float64(b)\ntorch.float(c)\nd.float()"),
         (SAFE, "import yaml, json\nyaml.safe_load(a)\njson.load(b)\nyaml.load(c, Loader=L)"),
+        (SAFE, {"mod.py": "import a\nyaml.safe_load(b)", "a.py": "def f(): yaml.load(a)"}),
+        (POOL, "new.Pool(4)\nclass Mine(old.Pool): pass"),
+        (VERIFY, "put(b, verify=True)  # Was verify = False)"),
+        (LOAD, "a = '#' + yaml.safe_load(b)"),
         (WEIGHTS, "import torch, json\njson.load(a)\ntorch.load(b, weights_only=False)"),
         (RENAME, "from u import Retry, Retry as R\nR(total=1)\nRetry(allowed=1)"),
     ],
 )
 def test_a_true_fix_stays_fixed(change, upstream):
     assert plan(upstream, change).state == "fixed"
+
+
+@pytest.mark.parametrize(
+    "upstream", ['def f():\n    """See yaml.safe_load()."""', "other(a)  # Not yaml.safe_load(a)"]
+)
+def test_a_mention_in_prose_is_no_evidence(upstream):
+    assert plan(upstream, LOAD).state == "drifted"
+
+
+def test_old_code_that_a_later_edit_mends_does_not_count():
+    files = {"mod.py": "a.item()\nnumpy.asscalar(b)\n", "other.py": "np.asscalar(c)\n"}
+    respelled = ITEM | {"find": "numpy.asscalar($X)"}
+    planned = plan(files, ITEM, respelled, ITEM | {"files": "other.py"})
+    assert planned.state == "pending", planned.message
+    assert (planned.text(), planned.text("other.py")) == ("a.item()\nb.item()\n", "c.item()\n")

@@ -72,6 +72,27 @@ def test_a_leftover_sed_line_is_no_upstream_fix(pkg):
     assert pkg.patches("verify", "--json").expect(1).states["a"] == "failed"
 
 
+def test_only_the_files_that_bear_on_a_patch_are_doubted(pkg):
+    run("sed", "-i", "s/three/tres/", pkg.site / "pkg/other.py").expect(0)
+    pkg.patch("a", assignment("zero", "one") | {"files": "pkg/**"})
+    ran = pkg.patches("apply", "--json").expect(0)
+    assert (ran.states, ran.json["warnings"]) == ({"a": "fixed"}, [])
+    assert "make sure that the old code stood at pkg/core.py:1" in ran.text
+
+    for keys, state in ({}, "drifted"), ({"if-gone": "skip"}, "skipped"):
+        pkg.patch("a", swap("three", "3", files="pkg/**"), **keys)
+        ran = pkg.patches("apply", "--json")
+        assert ran.states == {"a": state}
+        assert "pkg/other.py: the file was edited in place" in ran.json["warnings"][0]
+
+
+def test_edit_warns_of_a_file_that_was_edited_in_place(pkg):
+    run("sed", "-i", "s/one/uno/", pkg.site / "pkg/core.py").expect(0)
+    ran = pkg.patches("edit", "pkg", "--dir", pkg.root / "copy").expect(0)
+    assert "pkg/core.py: the file was edited in place" in ran.err
+    assert "other.py" not in ran.err
+
+
 def test_record_does_not_come_to_vouch_for_a_later_edit(pkg):
     pkg.patch("a", new_file("pkg/data.txt"))
     pkg.patches("apply").expect(0)

@@ -152,7 +152,8 @@ def _doubts_about_files(request: Request, plan: Plan) -> Iterator[Blamed]:
         doubts: list[Problem] = []
         if attempt := plan.stack.attempts.get(patch_id):
             at_fault = [problem.path for problem in attempt.problems if problem.path]
-            paths = [*attempt.files, *attempt.searched, *at_fault]
+            believed = [place.path for place in attempt.evidence]
+            paths = [*attempt.files, *believed, *attempt.missed_in, *at_fault]
             doubts += [*attempt.warnings, *obstacles.edited_in_place(plan.installed, paths)]
         if patch.file and patch_id not in plan.skipped:
             doubts += passed_over(request.environment, plan.installed, patch)

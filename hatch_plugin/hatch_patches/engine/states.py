@@ -62,7 +62,12 @@ def _state_after(plan: Plan, result: Result) -> tuple[State, str]:
         return State.SKIPPED, "there is nothing left to change, but the files were edited in place"
     if others := ", ".join(other for other in plan.beneath(patch_id) if other < patch_id):
         return State.FIXED, f"its result is there already, from upstream or {others}"
-    return State.FIXED, f"{plan.stack.attempts[patch_id].note}, so the patch can be retired"
+    attempt = plan.stack.attempts[patch_id]
+    note = f"{attempt.note}, so the patch can be retired"
+    if unsure := [f"{at.path}:{at.line}" for at in attempt.evidence if at.may_be_chance]:
+        shown = ", ".join(unsure[:3]) + (" and more" if unsure[3:] else "")
+        note += f"; first make sure that the old code stood at {shown}"
+    return State.FIXED, note
 
 
 def _state_before(reconciled: Reconciled, patch: Patch) -> tuple[State, str] | None:

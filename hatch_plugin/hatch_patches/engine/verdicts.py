@@ -6,6 +6,7 @@ from hatch_patches.model.problems import Problem
 from hatch_patches.model.report import Result
 from hatch_patches.model.state import State
 
+_SHOWN_FILES = 10
 _NOT_IN_EFFECT = {
     State.PENDING: "the patch is not applied",
     State.STALE: "the patch is out of date",
@@ -25,7 +26,9 @@ def judged(result: Result, *, strict: bool) -> Result:
     if state in _NOT_IN_EFFECT:
         hint = "run `patches apply`, after the last step that installs packages"
         message = ": ".join(filter(None, [_NOT_IN_EFFECT[state], result.note]))
-        detail = "\n".join(result.files)
+        detail = "\n".join(result.files[:_SHOWN_FILES])
+        if more := len(result.files[_SHOWN_FILES:]):
+            detail += f"\nand {more} more; --json lists them all"
         return _failed(result, Problem(state, message, hint, detail=detail, code="not-applied"))
     if result.definition.required or strict:
         rule = "`required = true`" if result.definition.required else "--strict"

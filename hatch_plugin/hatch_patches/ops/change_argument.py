@@ -134,8 +134,8 @@ def _find(edit: ChangeArgument, path: str, package: Package) -> Found:
     )
 
 
-def _remnant(edit: ChangeArgument, paths: Sequence[str], package: Package) -> Candidate | None:
-    """A call that needs the edit, and names what it calls in another way."""
+def _remnants(edit: ChangeArgument, paths: Sequence[str], package: Package) -> Iterator[Candidate]:
+    """The calls that need the edit, and name what they call in another way."""
     kept = {callee.rpartition(".")[2] for callee in edit.call}
     for source in map(package.source, paths):
         for callee in edit.call:
@@ -145,8 +145,7 @@ def _remnant(edit: ChangeArgument, paths: Sequence[str], package: Package) -> Ca
                 keyword = _keyword(call, edit.name)
                 is_done = same(keyword and keyword.value, edit.value and expression(edit.value))
                 if not is_done and ast.unparse(call.func) not in edit.call:
-                    return candidate(source, call)
-    return None
+                    yield candidate(source, call)
 
 
 def _miss(edit: ChangeArgument, paths: Sequence[str], package: Package) -> Miss:
@@ -161,5 +160,5 @@ OP = Op(
     _find,
     _miss,
     _validate,
-    remnant=_remnant,
+    remnants=_remnants,
 )

@@ -12,10 +12,10 @@ from hatch_patches.ops.shared.base import COUNT, FILES, WITHIN, Found, Miss, Op
 from hatch_patches.ops.shared.code_keys import PATTERN, TEMPLATE
 from hatch_patches.ops.shared.holes import hole_warnings
 from hatch_patches.ops.shared.misses import brief, pattern_miss, some_matches
-from hatch_patches.ops.shared.remnants import remnant
+from hatch_patches.ops.shared.remnants import as_source, remnants
 from hatch_patches.ops.shared.unbound import removed_names
 from hatch_patches.syntax.package import Package
-from hatch_patches.syntax.pattern import Pattern, is_anonymous, masked, pattern_of, same
+from hatch_patches.syntax.pattern import Pattern, is_anonymous, pattern_of, same
 from hatch_patches.syntax.rewriting import is_decorator, is_statement, rewrite
 from hatch_patches.syntax.search import Match, search
 from hatch_patches.syntax.source import Source
@@ -58,10 +58,6 @@ def _own_nodes(match: Match) -> set[ast.AST]:
     return own
 
 
-def _as_source(pattern: Pattern) -> Source:
-    return Source("", masked(pattern.code).encode())
-
-
 def _parent_types(matches: Sequence[Match]) -> set[type[ast.AST]]:
     """The kinds of node that the matches are directly in."""
     nodes = {match.nodes[0] for match in matches}
@@ -78,7 +74,7 @@ def _results(old: Pattern, new: Pattern, source: Source, within: str | None) -> 
     if new.is_only_holes:
         return []
     results = search(new, source, within)
-    kept = search(new, _as_source(old)) if results else []
+    kept = search(new, as_source(old)) if results else []
     if not kept:
         return results
     # `with` is a part of `find`, so a match of it may have been there all along. As statements or
@@ -123,7 +119,7 @@ def _find(edit: ReplaceCode, path: str, package: Package) -> Found:
     results = _results(old, new, source, edit.within) if targets or is_distinctive else []
     if not targets and not results:
         return Found()
-    if search(old, _as_source(new)):
+    if search(old, as_source(new)):
         done = {node for result in results for node in _own_nodes(result)}
         targets = [match for match in targets if not done.issuperset(match.nodes)]
     touched = {node for match in targets for node in _own_nodes(match)}
@@ -157,7 +153,7 @@ OP = Op(
     _find,
     _miss,
     _validate,
-    remnant=lambda edit, paths, package: remnant(
+    remnants=lambda edit, paths, package: remnants(
         edit.find, edit.with_, edit.within, paths, package
     ),
 )

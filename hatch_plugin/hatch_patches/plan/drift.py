@@ -46,13 +46,11 @@ def miscount(edit: Edit, by_path: Mapping[str, Found], package: Package) -> list
     needs_every_file = edit.defaults[COUNT.name] is None
     if count is None or (empty and needs_every_file):
         misses = {path: op.miss(edit, [path], package) for path in empty}
-        return [_drift(f"expected {miss.expected}", miss, path) for path, miss in misses.items()]
+        return [drift(f"expected {miss.expected}", miss, path) for path, miss in misses.items()]
 
     at_most = len(places) + sum(len(found.lookalikes) for found in by_path.values())
     if count in (len(places), at_most) or (count == "+" and at_most):
-        targets = sum(len(found.targets) for found in by_path.values())
-        is_enough = count == targets or (count == "+" and targets)
-        return [] if is_enough else _unproven(edit, list(by_path), package)
+        return []
     try:
         miss = op.miss(edit, empty or list(by_path), package)
     except (Refusal, RecursionError):  # A file that `find` had no need to parse.
@@ -62,9 +60,9 @@ def miscount(edit: Edit, by_path: Mapping[str, Found], package: Package) -> list
     message = f"expected {wanted} of {miss.expected}{searched}, found {len(places)}"
     only_path = next(iter(by_path)) if len(by_path) == 1 else None
     if count == "+" or len(places) < count:
-        return [_drift(message, miss, only_path, places)]
+        return [drift(message, miss, only_path, places)]
     hint = f"if every one needs the edit, set `count = {len(places)}`; otherwise narrow it"
-    problem = _drift(message, Miss(miss.expected, hint=hint), only_path, places)
+    problem = drift(message, Miss(miss.expected, hint=hint), only_path, places)
     return [replace(problem, code="too-many-matches", remedy={COUNT.name: len(places)})]
 
 
@@ -76,25 +74,8 @@ def _places(path: str, found: Found) -> list[str]:
     ]
 
 
-def _unproven(edit: Edit, paths: Sequence[str], package: Package) -> list[Problem]:
-    """No problems if the places that look fixed may be taken for upstream's work."""
-    op = ops.get(edit.op)
-    try:
-        left = op.remnant(edit, paths, package)
-    except (Refusal, RecursionError):  # A file that `find` had no need to parse.
-        left = None
-    if left is None:
-        return []
-    expected = op.miss(edit, [], package).expected
-    message = (
-        f"expected {expected}; some code looks fixed, but the old code is there in another form"
-    )
-    hint = "update the edit to this form; if this code is right as it is, retire the patch"
-    miss = Miss(expected, left.source.path, left.first, left.excerpt, hint)
-    return [_drift(message, miss, left.source.path)]
-
-
-def _drift(message: str, miss: Miss, path: str | None, places: Sequence[str] = ()) -> Problem:
+def drift(message: str, miss: Miss, path: str | None, places: Sequence[str] = ()) -> Problem:
+    """The problem of too few places, with those that were found and the nearest code."""
     lines = [f"found: {place}" for place in places[:_SHOWN_PLACES]]
     if len(places) > _SHOWN_PLACES:
         lines.append(f"and {len(places) - _SHOWN_PLACES} more")

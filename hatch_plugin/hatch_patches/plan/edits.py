@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -15,6 +15,7 @@ from hatch_patches.model.state import State
 from hatch_patches.ops.shared.base import Confirm, Finder, Found
 from hatch_patches.ops.shared.digest import DIGEST
 from hatch_patches.plan.drift import miscount, no_files
+from hatch_patches.plan.evidence import Evidence, disproof, evidence_of
 from hatch_patches.plan.markers import marker_of
 from hatch_patches.plan.names import NameCheck
 from hatch_patches.plan.workspace import Workspace
@@ -33,6 +34,10 @@ class Attempt(NamedTuple):
     searched: tuple[str, ...] = ()
     """For a fixed patch, the files in which that was seen."""
     warnings: tuple[Problem, ...] = ()
+    evidence: tuple[Evidence, ...] = ()
+    """The places that were left alone, as they have an edit's result."""
+    missed_in: tuple[str, ...] = ()
+    """The files in which an edit has looked for its targets in vain."""
 
     @property
     def files(self) -> tuple[str, ...]:
@@ -49,10 +54,15 @@ class _Step(NamedTuple):
     is_gone: bool = False
     """Whether its files are there, with no target in them."""
     warnings: Sequence[Problem] = ()
+    paths: Sequence[str] = ()
+    evidence: Sequence[Evidence] = ()
 
 
-def plan_patch(patch: Patch, before: Workspace) -> Attempt:
-    """What the patch would do to the files. `before` is left as it is."""
+def plan_patch(patch: Patch, before: Workspace, others: Collection[Patch] = ()) -> Attempt:
+    """What the patch would do to the files. `before` is left as it is.
+
+    `others` are the distribution's patches, which may mend what this one leaves.
+    """
     workspace, marker = before, marker_of(patch)
     names = NameCheck(before)
     steps = []
@@ -60,8 +70,17 @@ def plan_patch(patch: Patch, before: Workspace) -> Attempt:
         step, workspace = _plan_edit(edit, patch.label_of(edit), workspace, marker, names)
         steps.append(step)
     problems = [replace(problem, edit=step.label) for step in steps for problem in step.problems]
+    if not problems:
+        problems = [
+            replace(problem, edit=step.label)
+            for edit, step in zip(patch.edits, steps, strict=True)
+            if step.evidence
+            for problem in disproof(edit, step.paths, before, workspace, others)
+        ]
+    missed_in = tuple(path for step in steps if step.problems for path in step.paths)
     if problems and patch.skip_if_gone and all(step.is_gone for step in steps):
-        return _fixed(patch, before, "its targets are gone and `if-gone` is `skip`")
+        attempt = _fixed(patch, before, "its targets are gone and `if-gone` is `skip`")
+        return attempt._replace(missed_in=attempt.searched)
 
     changes = tuple(change for step in steps for change in step.changes)
     attempt = Attempt(State.PENDING, workspace, changes)
@@ -74,10 +93,12 @@ def plan_patch(patch: Patch, before: Workspace) -> Attempt:
     warnings = tuple(problem for problem in problems if problem.is_warning)
     if problems := [problem for problem in problems if not problem.is_warning]:
         drifted = any(problem.state is State.DRIFTED for problem in problems)
-        return Attempt(State.DRIFTED if drifted else State.REFUSED, before, (), tuple(problems))
+        state = State.DRIFTED if drifted else State.REFUSED
+        return Attempt(state, before, (), tuple(problems), missed_in=missed_in if drifted else ())
     if not changes:
         attempt = _fixed(patch, before, "upstream already has the result of every edit")
-    return attempt._replace(warnings=warnings)
+    evidence = tuple(place for step in steps for place in step.evidence)
+    return attempt._replace(warnings=warnings, evidence=evidence)
 
 
 def files_of(edit: Edit, workspace: Workspace) -> Sequence[str]:
@@ -132,12 +153,13 @@ def _plan_edit(
         problems = [*miscount(edit, by_path, before), *problems]
     if problems or unmade:
         is_gone = is_gone and (op.deletes or all(before.read(p) is not None for p in paths))
-        return _Step(label, problems=problems or unmade, is_gone=is_gone), before
+        return _Step(label, problems=problems or unmade, is_gone=is_gone, paths=paths), before
 
     changes = [found.change for found in with_targets if found.change]
     confirms = [found.confirm for found in with_targets if found.confirm]
     warnings = [warning for found in by_path.values() for warning in found.warnings]
-    return _Step(label, changes, confirms=confirms, is_gone=is_gone, warnings=warnings), after
+    evidence = evidence_of(edit, by_path)
+    return _Step(label, changes, (), confirms, is_gone, warnings, paths, evidence), after
 
 
 def _find(find: Finder, path: str, workspace: Workspace) -> Found:

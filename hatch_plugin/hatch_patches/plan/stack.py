@@ -89,7 +89,7 @@ def plan_stack(
         elif patch:
             from hatch_patches.plan.edits import plan_patch
 
-            attempt = plan_patch(patch, _replayed(originals, planned, to_replay))
+            attempt = plan_patch(patch, _replayed(originals, planned, to_replay), wanted.values())
             if planned:
                 planned.release()  # Or each patch would keep its own copy of the files.
             attempts[patch_id], planned, to_replay = attempt, attempt.workspace, []

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import TYPE_CHECKING
 
@@ -44,8 +44,8 @@ def _miss(edit: ReplaceText, paths: Sequence[str], package: Package) -> Miss:
     return (expression.miss if edit.regex else literal.miss)(edit, paths, package)
 
 
-def _remnant(edit: ReplaceText, paths: Sequence[str], package: Package) -> Candidate | None:
-    return None if edit.regex else literal.remnant(edit, paths, package)
+def _remnants(edit: ReplaceText, paths: Sequence[str], package: Package) -> Iterable[Candidate]:
+    return () if edit.regex else literal.remnants(edit, paths, package)
 
 
 OP = Op(
@@ -55,5 +55,5 @@ OP = Op(
     _miss,
     _validate,
     python_only=False,
-    remnant=_remnant,
+    remnants=_remnants,
 )

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import keyword
 import re
-from collections.abc import Sequence
+from bisect import bisect_right
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from hatch_patches.model.change import Change, Splice
@@ -21,6 +22,13 @@ if TYPE_CHECKING:
     from hatch_patches.syntax.nearest import Candidate
 
 Span = tuple[int, int]
+
+_READS_AS_CODE = re.compile(r"\w(\.\w|\(| ?=)")
+_STRING_OR_PROSE = re.compile(
+    r"""(?P<prose>#[^\r\n]*|^[ \t]*[rR]?(?P<doc>"{3}|'{3})(?:\\.|[^\\])*?(?P=doc))"""
+    r"""|(?P<long>"{3}|'{3})(?:\\.|[^\\])*?(?P=long)|(?P<q>["'])(?:\\.|[^\\\n])*?(?P=q)""",
+    re.MULTILINE | re.DOTALL,
+)
 
 
 class _Swap(NamedTuple):
@@ -91,7 +99,15 @@ def _search(edit: ReplaceText, source: Source) -> tuple[list[Span], list[Span]]:
     results = [span for span in results if _is_evidence(edit, swap, source, *span)]
     if old in new:
         return _outside(targets, results), results
+    if results and source.is_python and _READS_AS_CODE.search(old) and not {*"#\\"} & {*old}:
+        results = _outside_prose(results, source.text)
     return targets, _outside(results, targets)
+
+
+def _outside_prose(spans: list[Span], text: str) -> list[Span]:
+    """The spans that are not inside a comment or a docstring, which may just mention the code."""
+    prose = [(0, 0), *(m.span() for m in _STRING_OR_PROSE.finditer(text) if m["prose"])]
+    return [span for span in spans if prose[bisect_right(prose, (span[0], 0)) - 1][1] < span[1]]
 
 
 def _outside(spans: list[Span], others: list[Span]) -> list[Span]:
@@ -124,10 +140,10 @@ def find(edit: ReplaceText, path: str, package: Package) -> Found:
     )
 
 
-def remnant(edit: ReplaceText, paths: Sequence[str], package: Package) -> Candidate | None:
-    from hatch_patches.ops.shared.remnants import text_remnant  # Slow to import, for `verify`.
+def remnants(edit: ReplaceText, paths: Sequence[str], package: Package) -> Iterable[Candidate]:
+    from hatch_patches.ops.shared.remnants import text_remnants  # Slow to import, for `verify`.
 
-    return text_remnant(edit.find, edit.with_, paths, package)
+    return text_remnants(edit.find, edit.with_, paths, package)
 
 
 def miss(edit: ReplaceText, paths: Sequence[str], package: Package) -> Miss:

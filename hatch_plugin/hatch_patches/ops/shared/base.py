@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
 
@@ -78,7 +78,7 @@ class Op(Generic[P]):
     `paths` is for an op that names its own files. If its `count` has no default, each of them
     must hold a place. With `python_only`, `files` selects only `.py` files.
 
-    `remnant` is asked before places count as fixed. It finds the old code in another spelling.
+    `remnants` is asked before places count as fixed. It finds the old code in another spelling.
     `knows_users` says that `find` itself looks for the other files that need a name it takes away.
     `deletes` says that its targets are whole files: an absent one is gone, in `if-gone`'s sense.
     """
@@ -94,7 +94,7 @@ class Op(Generic[P]):
         *,
         python_only: bool = True,
         paths: Callable[[P, Package], Sequence[str]] | None = None,
-        remnant: Callable[[P, Sequence[str], Package], Candidate | None] | None = None,
+        remnants: Callable[[P, Sequence[str], Package], Iterable[Candidate]] | None = None,
         knows_users: bool = False,
         deletes: bool = False,
     ) -> None:
@@ -107,7 +107,7 @@ class Op(Generic[P]):
         self._validate = validate
         self._lint = lint
         self._paths = paths
-        self._remnant = remnant
+        self._remnants = remnants
         self.knows_users = knows_users
         self.deletes = deletes
 
@@ -137,9 +137,9 @@ class Op(Generic[P]):
             return find.start(params, package)
         return nullcontext(lambda path: find(params, path, package))
 
-    def remnant(self, edit: Edit, paths: Sequence[str], package: Package) -> Candidate | None:
+    def remnants(self, edit: Edit, paths: Sequence[str], package: Package) -> Iterable[Candidate]:
         """Code that still needs the edit, although `find` does not match it."""
-        return self._remnant(self._params(edit), paths, package) if self._remnant else None
+        return self._remnants(self._params(edit), paths, package) if self._remnants else ()
 
     def miss(self, edit: Edit, paths: Sequence[str], package: Package) -> Miss:
         """The explanation of a wrong count, given the files that were searched in vain."""

@@ -10,19 +10,22 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from hatch_patches.analysis.imports import STAR, all_imports
+from hatch_patches.analysis.submodules import path_of
 from hatch_patches.model.problems import Refusal
 from hatch_patches.syntax.layout import dedent
 from hatch_patches.syntax.nearest import Candidate, candidate
 from hatch_patches.syntax.package import Package
-from hatch_patches.syntax.pattern import Pattern, hole, last_name, pattern_of, same
+from hatch_patches.syntax.pattern import Pattern, hole, is_many, last_name, masked, pattern_of, same
 from hatch_patches.syntax.search import Match, may_match, roots, search
 from hatch_patches.syntax.source import Source
 
+_DOTTED = re.compile(r"(?<![\w.])[^\W\d]\w*(?:\.[^\W\d]\w*)+")
 
-def remnant(
+
+def remnants(
     find: str, result: str, within: str | None, paths: Sequence[str], package: Package
-) -> Candidate | None:
-    """The first place that still does what the pattern `find` does, and is not yet `result`."""
+) -> Iterator[Candidate]:
+    """Places that still do what the pattern `find` does, and are not yet `result`."""
     old, new = Pattern(find), Pattern(result)
     kept = {last_name(node) for node in _nodes(new)}
     head = old.expression.func if isinstance(old.expression, ast.Call) else old.expression
@@ -34,33 +37,95 @@ def remnant(
     for source in _holding(words, paths, package):
         with suppress(Refusal):
             nodes = [match.nodes[0] for match in respelled(find, kept, source, within)]
+            nodes += _other_uses(old, new, source, within)
             if nodes and not is_common:
                 done = {match.nodes[0] for match in search(new, source, within)}
                 nodes = [node for node in nodes if node not in done]
             nodes += _mentions(dropped, old, source, within) if dropped else []
-            if nodes:
-                return candidate(source, nodes[0])
+            yield from (candidate(source, node) for node in nodes)
+    if head and "." in (name := _dotted(head)) and not within and not search(old, as_source(new)):
+        yield from _moved(old, name.rpartition(".")[2], paths, package)
     others = sorted({*package.paths()} - {*paths}) if dropped and not within else []
     for source in _holding([dropped], others, package):
         with suppress(Refusal):
-            for match in search(old, source):
-                return candidate(source, match.nodes[0])
-    return None
+            yield from (candidate(source, match.nodes[0]) for match in search(old, source))
 
 
-def text_remnant(
+def as_source(pattern: Pattern) -> Source:
+    """A pattern as a file, in which another pattern can be looked for."""
+    return Source("", masked(pattern.code).encode())
+
+
+def _other_uses(old: Pattern, new: Pattern, source: Source, within: str | None) -> list[ast.expr]:
+    """Where the `a.f` of a pattern `a.f($X)` is called by keyword, passed on or looked up."""
+    call = old.expression if isinstance(old.expression, ast.Call) else None
+    head = call.func if call else old.expression
+    if not head or "." not in (name := _dotted(head)):
+        return []
+    if call and (call.keywords or not all(map(hole, call.args))):
+        return []
+    if not _has_word(last_name(head), source):
+        return []
+    kept = {last_name(node) for node in _nodes(new)}
+    names = {name, *_spellings(name, kept, source)} - set(map(_dotted, _nodes(new)))
+    nodes = [node for root in roots(source, within) for node in ast.walk(root)]
+    calls = {node.func: node for node in nodes if isinstance(node, ast.Call)}
+    matched = {match.nodes[0] for match in search(old, source, within)}
+    is_class = last_name(head)[0].isupper()
+    found: list[ast.expr] = []
+    for node in nodes:
+        match node:
+            case ast.Call(func=ast.Name("getattr"), args=[owner, ast.Constant(value=str(key))]):
+                found += [node] if f"{_dotted(owner)}.{key}" in names else []
+            case ast.Name(ctx=ast.Load()) | ast.Attribute(ctx=ast.Load()) if call:
+                use = calls.get(node)
+                # A class is also named as a base, in `isinstance` and in annotations.
+                if _dotted(node) in names and (_is_alike(use, call) if use else not is_class):
+                    found.append(use or node)
+    return [node for node in found if node not in matched]
+
+
+def _is_alike(call: ast.Call, pattern: ast.Call) -> bool:
+    """Whether a call may pass what the pattern's does. More arguments may be upstream's fix."""
+    is_open = any(isinstance(node, ast.Starred) for node in call.args)
+    is_open = is_open or any(map(is_many, pattern.args))
+    return is_open or len(call.args) + len(call.keywords) == len(pattern.args)
+
+
+def _moved(old: Pattern, word: str, paths: Sequence[str], package: Package) -> Iterator[Candidate]:
+    """The old code in what the searched files import by name from the package's other files."""
+    others = sorted({*package.paths()} - {*paths})
+    for other in _holding([word], others, package):
+        with suppress(Refusal):
+            stem = other.module.rpartition(".")[2]
+            taken = {
+                imported.name
+                for source in _holding([stem], paths, package)
+                for imported in all_imports(source)
+                if imported.name and path_of(imported.module, package) == other.path
+            }
+            for name in sorted(taken):
+                matches = [*search(old, other, name), *respelled(old.code, set(), other, name)]
+                yield from (candidate(other, match.nodes[0]) for match in matches)
+            for imported in all_imports(other) if taken else ():
+                if imported.bound in taken and imported.name == word:
+                    yield candidate(other, imported.statement)
+
+
+def text_remnants(
     find: str, result: str, paths: Sequence[str], package: Package
-) -> Candidate | None:
-    """Like `remnant`, for literal text that is a piece of Python, in any layout and quotes."""
+) -> Iterator[Candidate]:
+    """Like `remnants`, for literal text in Python files, in any layout and quotes."""
+    yield from _loose_text(find, result, paths, package)
     try:
         old, new = Pattern(dedent(find)), Pattern(dedent(result))
     except SyntaxError:
-        return None
+        return
     if not old.body or not new.body or old.holes or new.holes or same(old.body, new.body):
-        return None
+        return
     # A mere word or string may as well be meant as a part of longer text.
     if isinstance(old.expression, ast.Name | ast.Constant):
-        return None
+        return
     words = [last_name(node) for node in _nodes(old) if last_name(node)]
     for source in _holding(words, paths, package):
         with suppress(Refusal):
@@ -75,8 +140,41 @@ def text_remnant(
             for match in search(old, source):
                 text = source.text[source.span(match.nodes[0])[0] : source.span(match.nodes[-1])[1]]
                 if match.nodes[0] not in done and dedent(find).split() != text.split():
-                    return candidate(source, match.nodes[0])
-    return remnant(old.code, new.code, None, paths, package)
+                    yield candidate(source, match.nodes[0])
+    yield from remnants(old.code, new.code, None, paths, package)
+
+
+def _loose_text(
+    find: str, result: str, paths: Sequence[str], package: Package
+) -> Iterator[Candidate]:
+    """Text that need not parse, such as `verify=False)`, with other spaces, quotes or aliases."""
+    if not result.strip() or re.search(_loosely(find), result) or not re.search(r"\w", find):
+        return
+    names = sorted(set(_DOTTED.findall(find)) - set(_DOTTED.findall(result)))
+    kept = set(re.findall(r"\w+", result))
+    for source in _holding(re.findall(r"\w+", find), paths, package):
+        texts = {find}
+        with suppress(Refusal):
+            texts |= {
+                find.replace(name, other)
+                for name in names
+                for other in _spellings(name, kept, source)
+                if "." in other
+            }
+        for text in sorted(texts):
+            for match in re.finditer(_loosely(text), source.text):
+                first, last = source.line_of(match.start()), source.line_of(match.end() - 1)
+                before = source.text[source.line_start(first) : match.start()]
+                is_exact = match[0].splitlines() == find.strip().splitlines()
+                if not is_exact and "#" not in before and not re.search(_loosely(result), match[0]):
+                    yield Candidate(match[0], source, first, last)
+
+
+def _loosely(text: str) -> str:
+    """A regex for the words and signs of a text, with any spaces between them and either quote."""
+    tokens = re.findall(r"\w+|\S", text)
+    parts = ["['\"]" if token in "'\"" else re.escape(token) for token in tokens]
+    return r"\s*".join(rf"\b{part}\b" if part.isidentifier() else part for part in parts)
 
 
 def _holding(words: Sequence[str], paths: Sequence[str], package: Package) -> Iterator[Source]:
