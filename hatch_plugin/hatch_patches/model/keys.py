@@ -104,6 +104,12 @@ def _flag(value: object) -> bool:
     return value
 
 
+def _seconds(value: object) -> float:
+    if isinstance(value, bool) or not isinstance(value, int | float) or not 0 < value <= 86400:
+        raise BadValue(f"cannot be {value!r}", "give seconds, above 0 and up to a day, unquoted")
+    return value
+
+
 def _identifier(value: str) -> str:
     if not value.isidentifier():
         raise BadValue(f"{value!r} is not a Python name", 'list several as ["a", "b"]')
@@ -169,6 +175,7 @@ TEXT = Kind({"type": "string", "minLength": 1}, _string).then(_not_blank)
 """A string that is not blank, kept as it is."""
 WORD = TEXT.then(str.strip)
 FLAG = Kind({"type": "boolean"}, _flag)
+SECONDS = Kind({"type": "number", "exclusiveMinimum": 0, "maximum": 86400}, _seconds)
 IDENTIFIER = WORD.then(_identifier)
 DOTTED = WORD.then(_dotted)
 MODULE = WORD.then(_module)

@@ -15,6 +15,7 @@ from hatch_patches.model.gate_keys import FROM_VERSION, MARKER, PACKAGE, REQUIRE
 from hatch_patches.model.keys import (
     DOTTED,
     FLAG,
+    SECONDS,
     TEXT,
     WORD,
     BadValue,
@@ -35,12 +36,6 @@ def _tables(value: object) -> list[dict[str, Any]]:
     if isinstance(value, list) and value and all(isinstance(item, dict) for item in value):
         return value
     raise BadValue("must be a list of tables", "start each with double brackets: [[...]]")
-
-
-def _seconds(value: object) -> float:
-    if isinstance(value, bool) or not isinstance(value, int | float) or not 0 < value <= 86400:
-        raise BadValue(f"cannot be {value!r}", "give seconds, above 0 and up to a day, unquoted")
-    return value
 
 
 def _vulnerability(value: str) -> str:
@@ -120,12 +115,7 @@ CHECK_KEYS = (
         default=(),
     ),
     optional("run", TEXT.then(_program), "Python code that must exit 0."),
-    optional(
-        "timeout",
-        Kind({"type": "number", "exclusiveMinimum": 0, "maximum": 86400}, _seconds),
-        "Seconds until the check fails.",
-        default=Check().timeout,
-    ),
+    optional("timeout", SECONDS, "Seconds until the check fails.", default=Check().timeout),
 )
 OP_KEY = required("op", choice(*ops.NAMES), "What the edit does.")
 SPAN_KEYS = (

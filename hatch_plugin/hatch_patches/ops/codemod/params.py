@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from hatch_patches.model.keys import IDENTIFIER, PATH, BadValue, Params, optional, required
+from hatch_patches.model.keys import IDENTIFIER, PATH, SECONDS, BadValue, Params, optional, required
 from hatch_patches.ops.shared.base import COUNT, FILES
-from hatch_patches.ops.shared.time_limit import SECONDS
 from hatch_patches.syntax.encoding import detect
 
 

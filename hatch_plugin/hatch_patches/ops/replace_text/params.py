@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import re
 
-from hatch_patches.model.keys import FLAG, STRING, Params, optional, required
+from hatch_patches.model.keys import FLAG, SECONDS, STRING, Params, optional, required
 from hatch_patches.ops.shared.base import COUNT, FILES
-from hatch_patches.ops.shared.time_limit import SECONDS
 
 ESCAPES = re.compile(r"(?:\\x[0-9a-fA-F]{2})+")
 
