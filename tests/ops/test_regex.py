@@ -101,6 +101,14 @@ def test_a_binary_file_is_refused_only_if_it_matches():
     assert plan(files, edit(r"\w\d", "x", "*")).problems[0].code == "unsupported-file"
 
 
+@pytest.mark.parametrize(("find", "state"), [(r"a\d", "pending"), (r"[ab]\d", "refused")])
+def test_a_very_large_binary_file_is_searched_to_its_end(env, find, state):
+    across_two_pieces = b"\0" + b" " * (17 * 2**20 - 2) + b"b2"
+    env.add("pkg", "1.0", {"pkg/a.txt": "a1", "pkg/b.bin": across_two_pieces})
+    env.patch("all", edit(find, "x", "pkg"))
+    assert env.states() == {"all": state}
+
+
 def test_a_dollar_reference_gets_a_warning():
     (warning,) = plan({"a.txt": "ab"}, edit("(a)b", "$1")).warnings
     assert warning.code == "literal-reference"

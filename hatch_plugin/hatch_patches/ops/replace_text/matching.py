@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from hatch_patches.model.change import Change
+from hatch_patches.model.oversized import pieces
 from hatch_patches.model.problems import Problem, Refusal, warning
 from hatch_patches.ops.replace_text.expression import has_escape, spelled
 from hatch_patches.ops.replace_text.params import ReplaceText
@@ -20,6 +21,7 @@ from hatch_patches.syntax.package import Package
 from hatch_patches.syntax.source import Source
 
 _SEARCHER = Path(__file__).with_name("searcher.py")
+_OVERLAP = 4096
 _TWO_OF_A_WORD = re.compile(r"\w\w")
 
 
@@ -50,8 +52,8 @@ def finder(edit: ReplaceText, package: Package) -> Iterator[Finder]:
 def _find(edit: ReplaceText, path: str, package: Package, worker: Worker) -> Found:
     data = package.read(path) or b""
     if is_binary(data):
-        text = data.decode("utf-8", "surrogateescape")
-        if worker.call("occurs", spelled(edit, "utf-8")[0], text):
+        pattern = spelled(edit, "utf-8")[0]
+        if any(worker.call("occurs", pattern, text) for text in _windows(data)):
             hint = "leave the file out of `files`"
             raise Refusal("the text is in a binary file", hint, path, code="unsupported-file")
         return Found()
@@ -70,6 +72,14 @@ def _find(edit: ReplaceText, path: str, package: Package, worker: Worker) -> Fou
         lookalikes=[file.line_of(match.start) for match in results],
         warnings=list(_foreign_references(edit, file, targets)),
     )
+
+
+def _windows(data: bytes) -> Iterator[str]:
+    """A binary file as text, in overlapping pieces if it is too large to hold."""
+    tail = b""
+    for piece in pieces(data):
+        yield (tail + piece).decode("utf-8", "surrogateescape")
+        tail = piece[-_OVERLAP:]
 
 
 def _places(edit: ReplaceText, text: str, matches: list[_Match]) -> Iterator[_Match]:
