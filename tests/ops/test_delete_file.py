@@ -162,3 +162,35 @@ def test_a_file_over_the_size_limit_comes_back_whole(env):
     assert not (env.site / "pkg/model.bin").exists()
     env.patches("revert").expect(0)
     assert env.snapshot() == before
+
+
+def test_a_file_that_another_distribution_owns_too_stays(env):
+    env.add("pkg", "1.0", FILES | {"tests/__init__.py": "", "tests/mine.py": ""})
+    env.add("other", "1.0", {"tests/__init__.py": "", "tests/theirs.py": ""})
+    before = env.snapshot()
+    env.patch("trim", delete("tests", count="+"))
+    assert "other owns this file too" in env.patches("apply").expect(1).err
+    assert env.states() == {"trim": "refused"} and env.snapshot() == before
+
+    env.patch("trim", delete(["tests", "!tests/__init__.py"]))
+    env.patches("apply").expect(0)
+    env.run("import tests.theirs").expect(0)
+
+
+def test_a_diff_that_deletes_a_shared_file_gets_a_warning(env):
+    env.add("pkg", "1.0", FILES)
+    env.add("other", "1.0", {"pkg/old.py": FILES["pkg/old.py"]})
+    patch = env.patch("trim", {"op": "apply-diff", "source": "trim.diff"})
+    diff = "--- a/pkg/old.py\n+++ /dev/null\n@@ -1 +0,0 @@\n-def f(): pass\n"
+    patch.with_suffix(".diff").write_text(diff)
+    assert "other owns this file too" in env.patches("apply").expect(0).err
+
+
+def test_a_written_file_is_taken_back_although_another_distribution_lists_it(env):
+    env.add("pkg", "1.0", FILES)
+    env.add("other", "1.0", {"other.py": ""})
+    env.patch("new", {"op": "write-file", "path": "pkg/new.py", "content": "a = 1"}, delete())
+    env.patches("apply").expect(0)
+    with (env.site / "other-1.0.dist-info/RECORD").open("a") as record:
+        record.write("pkg/new.py,,\n")
+    env.patches("revert").expect(0)

@@ -119,6 +119,20 @@ def patched_by_neighbours(
                 yield shared_with(neighbour, path)
 
 
+def deleted_from_neighbours(
+    installed: Installed, neighbours: Iterable[Distribution], contents: Contents
+) -> Iterator[Problem]:
+    """A problem for each file that a patch deletes, and that another RECORD lists too."""
+    deleted = [path for path, data in contents.items() if data is None]
+    for neighbour in neighbours:
+        for path in deleted:
+            # Without an original, it is a patch's own file that is being taken back.
+            if path in neighbour.record and installed.peek(path) is not None:
+                message = f"{neighbour.name} owns this file too, and would lose it"
+                hint = f"leave it out of the patch, or uninstall {neighbour.name} first"
+                yield refused("shared-file", path, message, hint)
+
+
 def shared_with(neighbour: Distribution, path: str) -> Problem:
     message = f"{neighbour.name} owns this file too, and has a patch for it"
     hint = f'give every patch of this file the same `package`: "{neighbour.name}"'

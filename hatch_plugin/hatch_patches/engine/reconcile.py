@@ -1,8 +1,10 @@
 """Compares a plan with the disk: what to write, and what stands in the way. Writes nothing."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from typing import NamedTuple
 
+from hatch_patches import ops
 from hatch_patches.engine import obstacles
 from hatch_patches.engine.planning import Plan
 from hatch_patches.engine.preflight import not_loaded, preflight
@@ -61,8 +63,16 @@ def reconcile(request: Request, plan: Plan) -> Reconciled:
         *obstacles.patched_by_neighbours(installed, neighbours, contents),
     ]
     problems += blame(plan, [*in_the_way, *refusals])
+    for patch_id, loss in blame(
+        plan, obstacles.deleted_from_neighbours(installed, neighbours, contents)
+    ):
+        if any(ops.get(edit.op).deletes for edit in plan.listed[patch_id].edits):
+            problems.append((patch_id, loss))
+        else:  # A diff has always been allowed to.
+            warnings += ((patch_id, replace(loss, state=State.PENDING)),)
+    outcome = outcome._replace(problems=tuple(problems), warnings=warnings)
     if problems:
-        return outcome._replace(problems=tuple(problems))
+        return outcome
     writes = writes_for(installed, plan.stack.applied, contents, compiled.bytecode, neighbours)
     return outcome._replace(writes=tuple(writes))
 
