@@ -1,18 +1,21 @@
-"""A module-level `try` that imports something, and falls back on other values if that fails."""
+"""A module-level `try` that imports something, and goes on without it if that fails."""
 
 from __future__ import annotations
 
 import ast
 import re
+from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from hatch_patches.analysis.guards import may_catch_import_error
 from hatch_patches.analysis.imports import STAR, Imported, ImportStatement, imported_by
 from hatch_patches.analysis.scopes import Scopes, position
+from hatch_patches.analysis.side_effects import sounds_like_a_change
 from hatch_patches.analysis.values import written_name
 from hatch_patches.syntax.source import Definition
 
+_IMPURE = re.compile(r"register|^(globals|locals|vars|eval|exec)$")
 _REPORTS = re.compile(r"print|(.*\.)?(warn|warning|warning_once|debug|info|error|exception)")
 
 
@@ -23,7 +26,8 @@ class OptionalImport(NamedTuple):
     imports: tuple[Imported, ...]
     names: tuple[str, ...]
     """All that it binds, in the order of the text."""
-    always_bound: frozenset[str]
+    signs: frozenset[str]
+    """The names that it always binds, and that are ready for use once they are bound."""
 
     def holds(self, scopes: Scopes, node: ast.AST) -> bool:
         """Whether a node stands in the block or in one of its defaults."""
@@ -32,7 +36,7 @@ class OptionalImport(NamedTuple):
 
 
 def optional_import(scopes: Scopes, imported: Imported) -> OptionalImport | None:
-    """The block around an import, if it has a fallback and does nothing but bind names."""
+    """The block around an import, if it survives its failure and does nothing but bind names."""
     *_, block = scopes.ancestors(imported.statement)
     if not isinstance(block, ast.Try) or not any(map(may_catch_import_error, block.handlers)):
         return None
@@ -49,13 +53,13 @@ def optional_import(scopes: Scopes, imported: Imported) -> OptionalImport | None
         and all(isinstance(target, ast.Name) and target.id in names for target in statement.targets)
     )
     preset = [name for default in defaults for name in _bound_by(default)]
-    fallbacks = [node for handler in block.handlers for node in _statements(handler.body)]
-    if STAR in names or not (preset or any(map(_bound_by, fallbacks))):
-        return None
-    if len(preset) > len(set(preset)) or _reads_a_default(block, set(preset)):
+    if STAR in names or len(preset) > len(set(preset)) or _reads_a_default(block, set(preset)):
         return None
     imports = tuple(found for node in statements for found in imported_by(scopes.source, node))
-    return OptionalImport(block, defaults, imports, names, frozenset({*preset, *_sure([block])}))
+    # Between `import a` and `import a.b`, another thread would find `a` without `a.b`.
+    roots = Counter(imported.bound for imported in imports if imported.is_plain)
+    signs = frozenset(name for name in {*preset, *_sure([block])} if roots[name] < 2)
+    return OptionalImport(block, defaults, imports, names, signs)
 
 
 def _statements(body: list[ast.stmt]) -> Iterator[ast.stmt]:
@@ -147,6 +151,6 @@ def _is_pure(scopes: Scopes, expression: ast.expr) -> bool:
             name = written_name(node)
             bindings = scopes.module.bindings.get(name.partition(".")[0], ())
             is_imported = not bindings or any(isinstance(found, ast.alias) for found in bindings)
-            if not is_imported or re.search(r"register|^(globals|locals|vars|eval|exec)$", name):
+            if not is_imported or _IMPURE.search(name) or sounds_like_a_change(name):
                 return False
     return True

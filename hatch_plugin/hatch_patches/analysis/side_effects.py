@@ -44,6 +44,13 @@ _IMPORTERS = ("importlib.import_module", "builtins.__import__")
 _ONLY_FOR_OWN_CLASSES = re.compile(r"(abc|collections|copyreg|io|numbers|os\.PathLike|typing)\..*")
 
 
+def sounds_like_a_change(function: str) -> bool:
+    """Whether a function's name suggests that calling it changes something."""
+    name = function.rpartition(".")[2]
+    is_setter = _SETTERS.fullmatch(name) or f"builtins.{name}" in _ATTRIBUTE_SETTERS
+    return bool(is_setter or _MUTATORS.fullmatch(name))
+
+
 class Effect(NamedTuple):
     """A line that runs when its module is imported, and changes an object."""
 

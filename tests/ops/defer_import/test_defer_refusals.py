@@ -56,7 +56,7 @@ REFUSED = [
     ("from dep import __x  # here\nclass A:\n    def f(self): return __x", "no use"),
     ("from dep import *  # here", "cannot stand in a function"),
     ("if 1:\n    from dep import x  # here\ndef f(): return x", "conditional"),
-    ("try:\n    import dep  # here\nexcept ImportError: pass\ndef f(): dep", "conditional"),
+    ("try:\n    import dep  # here\nexcept ImportError: raise\ndef f(): dep", "conditional"),
     ("class A:\n    import dep  # here", "class body"),
     ("from dep import __x as y\nclass A:\n    def f(self): return y  # here", "mangle"),
     (HEAD + "def g():\n    class A:\n        x = x  # here", "both reads and assigns"),

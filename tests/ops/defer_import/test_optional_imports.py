@@ -34,6 +34,13 @@ ACCEPTED = {
     "a version": "try:\n    import dep\n    if dep.x < 2: raise ImportError\n"
     "except ImportError: dep = None\n" + USE,
     "unbound": FLAG + "def f():\n    try: return dep.x\n    except NameError: return 'unbound'",
+    "no fallback": "try: import dep\nexcept ImportError: pass\n"
+    "def f():\n    try: return dep.x\n    except NameError: return 'unbound'",
+    "a built-in for a fallback": "try: from dep import x as abs\nexcept ImportError: pass\n"
+    "def f(): return abs",
+    "only for types": "from typing import TYPE_CHECKING\ntry:\n    import dep\n"
+    "    if TYPE_CHECKING: from dep import T\nexcept ImportError: pass\n"
+    "def f(a: 'T' = 0): return a and dep.x",
     "beside a plain import": "try: from dep import x\nexcept ImportError: x = 0\n"
     "def g(): return x\ndef f(**names): return g(), sorted(locals())",
     "annotations": NONE + "def f(a: 'dep.T' = 0): return dep and dep.x",
@@ -82,6 +89,23 @@ def test_a_second_thread_does_not_take_the_default_for_the_answer():
     assert output({"dep.py": slow} | defer(ACCEPTED["a default flag"]).files, code) == "1"
 
 
+def test_a_second_thread_waits_for_the_submodule_too():
+    slow = "import sys, time\nsys.modules['__main__'].second.start()\ntime.sleep(0.05)\nx = 1"
+    code = """
+        import mod, threading
+        second = threading.Thread(target=lambda: print(mod.f()))
+        mod.f()
+    """
+    content = block("import dep.sub").replace("dep.x", "dep.sub.x")
+    files = {"dep/__init__.py": "", "dep/sub.py": slow} | defer(content).files
+    assert output(files, code) == "1"
+
+
+def test_a_value_that_is_assigned_before_the_first_use_stays():
+    files = DEP | defer(ACCEPTED["no fallback"], keep_attributes=True).files
+    assert output(files, "import mod; mod.dep = mod; mod.x = 9; print(mod.f())") == "9"
+
+
 @pytest.mark.parametrize("order", [1, -1])
 def test_edits_stack(order):
     code = f"import json\n{FLAG}{NONE.replace('dep', 'other')}"
@@ -112,6 +136,10 @@ def block(extra="pass", fallback="dep = None"):
         ("conditional-import", block("class A(dep.B): pass")),
         ("conditional-import", "tries = 0\n" + block(fallback="tries = tries + 1")),
         ("conditional-import", NONE.replace("ImportError", "KeyError") + USE),
+        ("conditional-import", "import os\n" + block("old = os.environ.setdefault('A', '1')")),
+        ("conditional-import", block("backend = dep.use('Agg')")),
+        ("dynamic-lookup", NONE + USE + "import sys\nHAS = 'dep' in sys.modules"),
+        ("dynamic-lookup", NONE + USE + "import sys\ndef g(): return sys.modules.get('dep')"),
         ("unused-import", NONE),
         ("exported-name", FLAG + USE_FLAG + "__all__ = ['HAS']"),
         ("dynamic-lookup", FLAG + USE_FLAG + "def g(): return globals()['HAS']"),

@@ -44,7 +44,7 @@ def conditional(deferral: Deferral, variable: Variable) -> Iterator[Problem]:
                 f"the import of {variable.label} is "
                 + ("in a class body" if in_class else "conditional: it stands inside a block"),
                 f"{LEAVE_OUT}, or rewrite that block with `replace-code`; a `try` moves whole if "
-                "it has a fallback and only binds names",
+                "it handles `ImportError` and only binds names",
                 code="conditional-import",
             )
 

@@ -37,11 +37,31 @@ def rebound(deferral: Deferral, variable: Variable) -> Iterator[Problem]:
                     yield deferral.refusal(node, message, hint, code="rebound-name")
 
 
+def tested_in_sys_modules(deferral: Deferral, variable: Variable) -> Iterator[Problem]:
+    """Refuses where the file asks `sys.modules` whether the import has worked."""
+    assert variable.optional
+    modules = [f"{imported.full_name}." for imported in variable.optional.imports]
+    for node in ast.walk(deferral.source.tree) if "modules" in deferral.source.text else ():
+        match node:
+            case (
+                ast.Compare(left=ast.Constant(value=key), comparators=[table])
+                | ast.Subscript(value=table, slice=ast.Constant(value=key))
+                | ast.Call(func=ast.Attribute(value=table), args=[ast.Constant(value=key), *_])
+            ) if (
+                ast.unparse(table).removesuffix(".keys()") in ("sys.modules", "modules")
+                and any(module.startswith(f"{key}.") for module in modules)
+                and not variable.optional.holds(deferral.scopes, node)
+            ):
+                message = f"`{ast.unparse(node)}` would no longer tell whether the import works"
+                hint = f"first make that a test of the name with another edit, or {LEAVE_OUT}"
+                yield deferral.refusal(node, message, hint, code="dynamic-lookup")
+
+
 def loader(deferral: Deferral, optional: OptionalImport) -> str:
     """The function that takes the block's place."""
     namespace = builtin(deferral, deferral.scopes.module, "globals") + "()"
     function = _loader_name(deferral, optional)
-    flags = [] if optional.always_bound.issuperset(optional.names) else [f"{function}_done"]
+    flags = [] if optional.signs.issuperset(optional.names) else [f"{function}_done"]
     # The defaults come last, so that no other thread takes one for the answer.
     body = [deferral.source.segment(optional.block)]
     for default in optional.defaults:
@@ -49,8 +69,8 @@ def loader(deferral: Deferral, optional: OptionalImport) -> str:
             body.append(
                 f'if "{name}" not in {namespace}:\n    {name} = {ast.unparse(default.value)}'
             )
-    if deferral.keep_attributes and len(optional.names) > 1:
-        present = f"for _name in ({listed(optional.names)}) if _name in {namespace}"
+    if deferral.keep_attributes and (flags or len(optional.names) > 1):
+        present = f"for _name in [{listed(optional.names)}] if _name in {namespace}"
         body.insert(0, f"_assigned = {{_name: {namespace}[_name] {present}}}")
         body.append(f"{namespace}.update(_assigned)")
     body = [f"global {', '.join([*optional.names, *flags])}", *body]
@@ -63,7 +83,7 @@ def load(deferral: Deferral, scope: Scope, variable: Variable) -> str:
     optional = variable.optional
     assert optional
     function = _loader_name(deferral, optional)
-    sign = variable.name if variable.name in optional.always_bound else f"{function}_done"
+    sign = variable.name if variable.name in optional.signs else f"{function}_done"
     return f'if "{sign}" not in {builtin(deferral, scope, "globals")}():\n    {function}()'
 
 

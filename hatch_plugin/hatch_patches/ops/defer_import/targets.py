@@ -57,6 +57,7 @@ _ONLY_FOR_LOCALS = (
 )
 _OPTIONAL_REFUSALS = (
     optional.rebound,
+    optional.tested_in_sys_modules,
     *(check for check in _REFUSALS if check not in _ONLY_FOR_LOCALS),
 )
 
