@@ -49,6 +49,7 @@ class Proposals:
         self._tolerated = tolerated
         self._environment = environment
         self._installed: dict[Distribution, Installed] = {}
+        self._planned: dict[Distribution, tuple[list[Proposal], dict[str, bytes]]] = {}
 
     def fit(self, proposal: Proposal, may_set: Sequence[str] = ()) -> Proposal | Problem:
         """The proposal as it fits with those kept; or why it cannot be made.
@@ -93,15 +94,20 @@ class Proposals:
 
     def contents(self) -> dict[str, bytes]:
         """The files that the kept edits change, by absolute path. Raises Refusal."""
-        contents = {}
+        contents: dict[str, bytes] = {}
         for distribution in dict.fromkeys(proposal.distribution for proposal in self.kept):
-            trial = self._try([kept for kept in self.kept if kept.distribution is distribution])
-            for problem in trial.problems:
-                where = problem.path or "", problem.line
-                raise Refusal(problem.message, problem.hint, *where, code=problem.code)
-            for path, data in trial.contents.items():
-                contents[str(distribution.locate(path))] = data or b""
+            kept = [proposal for proposal in self.kept if proposal.distribution is distribution]
+            if distribution not in self._planned or self._planned[distribution][0] != kept:
+                self._planned[distribution] = kept, self._contents_of(kept)
+            contents |= self._planned[distribution][1]
         return contents
+
+    def _contents_of(self, proposals: Sequence[Proposal]) -> dict[str, bytes]:
+        trial, locate = self._try(proposals), proposals[0].distribution.locate
+        for problem in trial.problems:
+            where = problem.path or "", problem.line
+            raise Refusal(problem.message, problem.hint, *where, code=problem.code)
+        return {str(locate(path)): data or b"" for path, data in trial.contents.items()}
 
     def _open(self, distribution: Distribution) -> Installed:
         if distribution not in self._installed:

@@ -2,7 +2,10 @@
 
 import pytest
 
+from hatch_patches.authoring.proposals import Proposals
+from hatch_patches.authoring.why.savings import rank
 from hatch_patches.patchfiles.document import read_document
+from hatch_patches.targets.opening import open_environment
 
 
 def slow(seconds, code=""):
@@ -47,6 +50,24 @@ def test_a_slow_module_of_its_own_and_a_subpackage_of_a_needed_one(env):
     code = "from kit import A\nfrom kit.extra import VALUE\nfrom . import table\nB = A\n"
     found = parts(env, code + "def f(): return VALUE, table", {"pkg/table.py": slow(0.1)})
     assert {name for name in found if found[name]["edits"]} == {"kit.extra", "pkg.table"}
+
+
+def test_a_route_that_cannot_be_cut_is_found_without_trying_the_others(env, monkeypatch):
+    users = {f"pkg/u{n}.py": "import small\ndef f(): small.VALUE" for n in range(9)}
+    code = "import pkg.all, small\nA = small.VALUE, pkg.all"
+    imports = "".join(f"import pkg.u{n}\n" for n in range(9))
+    env.add("pkg", "1.0", {"pkg/__init__.py": "", "pkg/m.py": code, "pkg/all.py": imports} | users)
+    tried, fit = [], Proposals.fit
+
+    def noting(self, proposal, *rest):
+        tried.append(proposal)
+        return fit(self, proposal, *rest)
+
+    monkeypatch.setattr(Proposals, "fit", noting)
+    rank(open_environment(env.python), "pkg.m", 60)
+    assert [proposal.path for proposal in tried if proposal.edit["module"] == "small"] == [
+        "pkg/m.py"
+    ]
 
 
 def test_write_takes_every_saving_in_one_patch(env):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
@@ -75,22 +76,29 @@ class Cutter:
         """Cuts as near to the wanted module as it can, which changes least."""
         before = list(self._proposals.kept)
         while True:
-            # A module that cannot stop importing the wanted one must not be loaded either.
-            onward: dict[str, Route] = {self._wanted: ()}
-            pending = [self._wanted]
-            for module in pending:
-                for hop in routes.into(module):
-                    if hop.importer not in onward and isinstance(self._answer(hop), str):
-                        onward[hop.importer] = (hop, *onward[module])
-                        pending.append(hop.importer)
-                if START in onward:
-                    route = onward[START]
-                    return Uncut(route, {hop: str(self._answers[hop]) for hop in route})
+            onward = self._uncut_ends(routes)
+            if route := onward.get(START):
+                return Uncut(route, {hop: str(self._answers[hop]) for hop in route})
             reached = routes.reached(lambda hop: routes.end_of(hop) in onward)  # noqa: B023
             cuts = [hop for name in onward for hop in routes.into(name) if hop.importer in reached]
             if all(map(self._keep, cuts)):
                 return None
             self._proposals.kept = list(before)
+
+    def _uncut_ends(self, routes: Routes) -> dict[str, Route]:
+        """The modules that cannot stop loading the wanted one, each with its route there.
+
+        Trying a hop is slow, so those nearest to START go first, and it stops once START is in.
+        """
+        onward: dict[str, Route] = {self._wanted: ()}
+        pending = routes.into(self._wanted)
+        while pending and START not in onward:
+            hop = min(pending, key=lambda hop: routes.distance_to(hop.importer))
+            pending.remove(hop)
+            if hop.importer not in onward and isinstance(self._answer(hop), str):
+                onward[hop.importer] = (hop, *onward[routes.end_of(hop)])
+                pending += routes.into(hop.importer)
+        return onward
 
     def _keep(self, hop: Hop) -> bool:
         """Each edit fits alone. This tells whether it fits with the others in its file."""
@@ -126,6 +134,8 @@ class Cutter:
             return "the importer's own top level does not make this import"
         owner = owner_of(self._environment, hop.importer)
         if owner is None:
+            if hop.importer.partition(".")[0] in sys.stdlib_module_names:
+                return f"the standard library's {hop.importer} imports it"
             return f"no installed distribution has the source of {hop.importer}"
         if reason := self._veto(hop):
             return reason
@@ -141,7 +151,8 @@ class Cutter:
             imported.module if hop.note else _module_to_defer(imported, hop) for imported in on_line
         ]
         if not any(modules):
-            return "it is made by code that runs at import, not by a module-level import statement"
+            how = "by code that runs at import, not by a module-level import statement"
+            return f"{path}:{hop.top_line}: it is made {how}"
 
         patch_id = self._proposals.new_id(distribution, self._name)
         proposals = []

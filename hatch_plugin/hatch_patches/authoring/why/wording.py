@@ -51,7 +51,7 @@ def ranking_paragraphs(ranking: Ranking) -> Iterator[str]:
     rows = [(part.cost, part.saved, part.module, _remark(part)) for part in ranking.parts]
     if ranking.own.seconds >= max(LEAST_SECONDS, LEAST_SHARE * ranking.total.seconds):
         rows.append((ranking.own, Cost(0, 0), ranking.module, "its own code"))
-    width = max((len(name) for _, _, name, _ in rows), default=0)
+    width = max([len("module"), *(len(name) for _, _, name, _ in rows)])
     lines = [
         f"{_time(cost):>7} {_time(saved) if saved.modules else '-':>7}  {name:{width}}  {remark}"
         for cost, saved, name, remark in sorted(rows, key=lambda row: row[0], reverse=True)

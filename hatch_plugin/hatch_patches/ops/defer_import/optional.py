@@ -48,7 +48,8 @@ def tested_in_sys_modules(deferral: Deferral, variable: Variable) -> Iterator[Pr
                 | ast.Subscript(value=table, slice=ast.Constant(value=key))
                 | ast.Call(func=ast.Attribute(value=table), args=[ast.Constant(value=key), *_])
             ) if (
-                ast.unparse(table).removesuffix(".keys()") in ("sys.modules", "modules")
+                isinstance(key, str)
+                and ast.unparse(table).removesuffix(".keys()") in ("sys.modules", "modules")
                 and any(module.startswith(f"{key}.") for module in modules)
                 and not variable.optional.holds(deferral.scopes, node)
             ):
