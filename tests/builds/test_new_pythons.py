@@ -36,7 +36,7 @@ def version(request):
 def tool(tmp_path_factory, version):
     root = tmp_path_factory.mktemp("tool")
     tool = Env(root, version)
-    tool.uv("install", f"{copy_checkout(root / 'project')}[test]")
+    tool.uv("install", "pip", f"{copy_checkout(root / 'project')}[test]")
     return tool
 
 

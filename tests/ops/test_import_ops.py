@@ -4,7 +4,7 @@ import os
 import pytest
 
 from hatch_patches.patchfiles.definition import BadPatch
-from support.planning import plan
+from support.planning import EAGER_ANNOTATIONS, plan
 from support.rewrites import edit, executed, fails, rewritten
 
 FUTURE = "from __future__ import annotations"
@@ -55,7 +55,13 @@ def guard(module, **keys):
     ],
 )
 def test_refusals(before, change, words):
-    assert words in fails(before, change, state="refused")
+    assert words in fails(before, change, state="refused", python=EAGER_ANNOTATIONS)
+
+
+def test_a_star_import_can_be_the_replacement():
+    change = replace("old", "from new import *")
+    assert rewritten("from old import x\ny = x", change) == "from new import *\ny = x"
+    assert plan("from new import *\ny = x", change).state == "fixed"
 
 
 @pytest.mark.parametrize(

@@ -11,6 +11,8 @@ from hatch_patches.plan.originals import Originals
 from hatch_patches.plan.workspace import Workspace
 
 METADATA = "pkg-1.0.dist-info/METADATA"
+EAGER_ANNOTATIONS = min(sys.version_info[:2], (3, 13))
+"""A target that evaluates an annotation where it stands."""
 
 
 def as_bytes(content):

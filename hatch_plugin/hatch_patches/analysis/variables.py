@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Iterator
 from functools import cached_property, partial
 from itertools import pairwise, takewhile
@@ -78,7 +79,7 @@ class Variables:
         self._searches += 1
         if self._searches > _MOST_SEARCHES:
             return self._all_uses.get(name, [])
-        scopes = self.scopes.mentioning(name[max(name.rfind("__", 0, -2), 0) :])
+        scopes = self.scopes.mentioning(re.escape(name[max(name.rfind("__", 0, -2), 0) :]))
         return [use for scope in scopes for use in uses_in(scope, name)]
 
     @cached_property

@@ -8,7 +8,7 @@ from hatch_patches.patchfiles.definition import read_patch
 from hatch_patches.plan.edits import plan_patch
 from hatch_patches.plan.originals import Originals
 from hatch_patches.plan.workspace import Workspace
-from support.planning import as_bytes
+from support.planning import EAGER_ANNOTATIONS, as_bytes, plan
 from support.programs import defer, deferral
 
 HEAD = "from dep import x\ndef f(): return x\n"
@@ -151,7 +151,8 @@ def assert_refused(planned, files, words):
 @pytest.mark.parametrize("keep", [False, True])
 @pytest.mark.parametrize(("code", "words"), REFUSED)
 def test_refused(code, words, keep):
-    assert_refused(defer(code, keep_attributes=keep), {"mod.py": code}, words)
+    planned = plan(code, deferral(keep_attributes=keep), python=EAGER_ANNOTATIONS)
+    assert_refused(planned, {"mod.py": code}, words)
 
 
 @pytest.mark.parametrize(
