@@ -58,6 +58,19 @@ def test_refusals(before, change, words):
     assert words in fails(before, change, state="refused", python=EAGER_ANNOTATIONS)
 
 
+@pytest.mark.parametrize(
+    ("rest", "codes"),
+    [
+        ("__all__ = ['b']", ["exported-name"]),
+        ("__all__ = ['b']\nb = 1", []),
+        ("__all__ = ['b']\nfrom c import *", []),
+    ],
+)
+def test_a_listed_name_that_only_the_removed_star_could_bind(rest, codes):
+    planned = plan(f"from a import *\n{rest}", remove("a"))
+    assert (planned.state, [warning.code for warning in planned.warnings]) == ("pending", codes)
+
+
 def test_a_star_import_can_be_the_replacement():
     change = replace("old", "from new import *")
     assert rewritten("from old import x\ny = x", change) == "from new import *\ny = x"

@@ -52,12 +52,18 @@ def listed_in_vain(change: Comparison, lost: Collection[str]) -> Iterator[Proble
     for name, line in declared.listed.items():
         is_new = not earlier or name not in earlier.listed
         is_plain = declared.computed is None and "globals()" not in change.source.text
-        if name in lost or (is_new and is_plain and name.isidentifier() and _lacks(change, name)):
+        is_in_doubt = (is_new and is_plain and name.isidentifier()) or _was_starred(change, name)
+        if name in lost or (is_in_doubt and _lacks(change, name)):
             message = f"`{name}` is still taken from `{change.source.module}`, which would lack it"
             if is_new:
                 message = f"`__all__` would list `{name}`, which nothing binds"
             certain = name in lost and change.is_strict(name)
             yield change.problem("exported-name", line, message, HINT, certain=certain)
+
+
+def _was_starred(change: Comparison, name: str) -> bool:
+    """Whether an `import *` may have bound the name, in a file whose stars have changed."""
+    return STAR in change.globals and any_star_may_bind(change.old.scopes, name, change.package)
 
 
 def unlisted_names(change: Comparison) -> list[str]:
