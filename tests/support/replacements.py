@@ -31,8 +31,81 @@ FILTER = "(lambda e: e.filters.update(f=@(lambda first, v: v + 1)) or e.from_str
 FILTER += ".render())(jinja2.Environment())"
 GLOBAL = "jinja2.Template('{{ f(1) }}').render(f=@(lambda first, v: v + 1))"
 FIELD = "str(type('F', (wtforms.Form,), {'a': @})().a)"
+SPEC = "(['a', 'b'], 'c', 'd', (1,), ['e'], {'e': 2}, {'a': int, 'return': str})"
+STEPS = "lambda: (yield from asyncio.sleep(0, 1)), lambda: 2, lambda: asyncio.sleep(0, 3)"
+COROUTINES = f"[(asyncio.run(f()), asyncio.iscoroutinefunction(f)) for f in map(@, [{STEPS}])]"
+HEADERS = ["", "a", 'A/b; C="d;\\"e" ; f = g;h', 'a; b="c\\\\"']
+ORDER = "[(str(a), a.version, a < b, a == b, a >= str(b)) for a in V for b in V]"
+QUERY = "werkzeug.datastructures.MultiDict([('b', 'é &'), ('a', 1), ('b', None), ('b', b'c')])"
+MODULES = "[('json', None), ('sys', None), ('tool', json.__path__)]"
 
+# By the old name; or by the new one, where an old name has two.
 NAMES = {
+    "_getargspec": call("repr(@(lambda a, b=1, *c, **d: 0))"),
+    "_escape": Use("@('<\"'), @('\"', True)", before="'&lt;\"', '&quot;'"),
+    "_register_cmap": call(
+        "[@('ours', matplotlib.colors.ListedColormap(['r'])), matplotlib.colormaps['ours'].N][1]"
+    ),
+    "asyncio.coroutine": call(COROUTINES),
+    "asyncio.coroutines.coroutine": call(COROUTINES),
+    "cgi.parse_header": call(f"list(map(@, {HEADERS}))"),
+    "distutils.sysconfig.get_python_lib": call("os.path.basename(@)"),
+    "distutils.util.get_platform": call("@()"),
+    "distutils.util.strtobool": call("@('Yes'), @('off')"),
+    "distutils.version.LooseVersion": call(
+        f"(lambda V: {ORDER})(list(map(@, ['1.10', '1.9.0rc1', '1.9', '2.0+cu1'])))"
+    ),
+    "distutils.version.StrictVersion": call(
+        f"(lambda V: {ORDER})(list(map(@, ['1.10', '1.9.0b1', '1.9', '1.9.0', '1.9a2'])))"
+    ),
+    "enum.StrEnum": call("[f'{a} {a!s}' for a in @('E', ['A'])]"),
+    "imp.cache_from_source": call("@('a.py').partition('.')[0]"),
+    "imp.find_module": call(f"[(bool(f), e) for f, _, e in itertools.starmap(@, {MODULES})]"),
+    "imp.load_module": call(
+        "@('one', open(colorsys.__file__), colorsys.__file__, ('.py', 'r', 1)).ONE_THIRD,"
+        "@('two', None, json.__path__[0], ('', '', 5)).loads('1')"
+    ),
+    "imp.load_source": call("@('three', colorsys.__file__).ONE_THIRD, 'three' in sys.modules"),
+    "inspect.ArgSpec": call("@(1, 2, 3, 4)._asdict()"),
+    "inspect.formatargspec": call(f"@(*{SPEC}), @(['a'], kwonlyargs=['b'], formatarg=repr)"),
+    "itertools.pairwise": call("list(@(iter('abc')))"),
+    "os.errno": Use("@.ENOENT", before="2"),
+    "pkgutil.find_loader": call("@('this').name, @('absent')"),
+    "pkgutil.get_loader": call("@(json).name, @('this').name, @('absent')"),
+    "plistlib.readPlistFromBytes": call("@(plistlib.dumps([1]))"),
+    "plistlib.writePlistToBytes": call("@([1])"),
+    "re._pattern_type": Use("@", before="type(re.compile(''))"),
+    "ssl.wrap_socket": call("int(@(socket.socket(), cert_reqs=2).context.verify_mode)"),
+    "types.NoneType": call(),
+    "PIL._util.isPath": Use("@('a'), @(1)", before="True, False"),
+    "flask.helpers.safe_join": call("@('a', 'b')"),
+    "flask._app_ctx_stack": call("flask.Flask('b').app_context().push() or @.top.app.name"),
+    "flask._request_ctx_stack": call(
+        "flask.Flask('b').test_request_context('/c').push() or @.top.request.path"
+    ),
+    "werkzeug.urls.url_parse": call("tuple(@('http://a.test:1/b;c?d#e'))"),
+    "flask.safe_join": call("@('a', 'b')"),
+    "flask.json.JSONDecoder": call("@().decode('[1]')"),
+    "flask.json.JSONEncoder": call("@().encode([datetime.date(2020, 1, 2), uuid.UUID(int=1)])"),
+    "matplotlib.pyplot.register_cmap": call(
+        "[@(cmap=matplotlib.colors.ListedColormap(['r'], 'a')), matplotlib.colormaps['a'].N][1]"
+    ),
+    "marshmallow.__version_info__": call("@ >= (3, 0, 0)"),
+    "urllib3.util.ssl_.DEFAULT_CIPHERS": call(),
+    "numpy.sctypes": call("[[numpy.dtype(kind).char for kind in kinds] for kinds in @.values()]"),
+    "pydantic.v1": call("@.create_model('M', a=(typing.Optional[str], ...))(a=1).dict()"),
+    "pyparsing.operatorPrecedence": call("@(pyparsing.Word('a'), []).parseString('a')[0]"),
+    "scipy._lib._util._lazywhere": call(
+        f"@({ARRAY} > 1, [{ARRAY}], numpy.sqrt, 0.5),"
+        "@([False, True], [[2.0, 3.0]], abs, f2=numpy.negative)"
+    ),
+    "sklearn.utils.metaestimators.if_delegate_has_method": call(
+        "[hasattr(type('A', (), {'a': a, 'upper': @(('b', 'a'))(str.upper)})(), 'upper')"
+        " for a in ('', 1)]"
+    ),
+    "sklearn.utils.safe_indexing": Use("@(['a', 'b'], [1])", before="['b']"),
+    "sqlalchemy.orm.relation": call("@('A').argument"),
+    "werkzeug.urls.url_decode": call("@('a=1&a=%C3%A9+&b=&c'), @(b'b=&c', include_empty=False)"),
     "base64.decodestring": call("@(b'YQ==')"),
     "base64.encodestring": call("@(b'a')"),
     "cgi.escape": Use("@", {"TEXT": "'<\"'"}, before="'&lt;\"'"),
@@ -144,10 +217,10 @@ NAMES = {
         for name in ("jinja2.Markup", "jinja2.escape", "jinja2.utils.Markup", "jinja2.utils.escape")
     },
     "markupsafe.soft_unicode": call("@(1)"),
-    "werkzeug.security.safe_str_cmp": call("@('a', 'a'), @(b'a', b'b')"),
-    "werkzeug.urls.url_encode": call(QUERY="{'a b': 'c&d'}"),
+    "werkzeug.security.safe_str_cmp": call("@('é', 'é'), @('a', b'a'), @(b'a', b'b')"),
+    "werkzeug.urls.url_encode": call(f"@({QUERY}), @({{'b': [1, 2], 'a': 3}}, sort=True)"),
     "werkzeug.urls.url_join": call("@('/a/b', 'c')"),
-    "werkzeug.urls.url_quote": call(TEXT="'a b/c:d'"),
+    "werkzeug.urls.url_quote": call(f"@({TEXT}), @(1), @('a/?', safe='?', unsafe='/')"),
     "werkzeug.urls.url_quote_plus": call(f"@({TEXT})"),
     "werkzeug.urls.url_unquote": call(f"@({TEXT})"),
     "werkzeug.utils.escape": call("str(@('<a>'))"),
@@ -170,7 +243,20 @@ IN_A_LOOP = (
     "(lambda loop, seen: [loop.call_soon(lambda: seen.append(@())), loop.call_soon(loop.stop),"
 )
 IN_A_LOOP += " loop.run_forever(), seen][3])(asyncio.new_event_loop(), [])"
+ROWS = "@.to_dict()"
 METHODS = {
+    "_frozen_importlib_external.FileFinder.find_module": on(
+        "pkgutil.get_importer(json.__path__[0])", "@.name", NAME="'tool'"
+    ),
+    "array.array.fromstring": on("array.array('b')", BYTES="b'a'"),
+    "builtins.str.removeprefix": on("'aab'", PREFIX="'a'"),
+    "builtins.str.removesuffix": on("'abb'", SUFFIX="'b'"),
+    "matplotlib.FigureCanvasBase.set_window_title": on(
+        "matplotlib.pyplot.figure().canvas", TITLE="'a'"
+    ),
+    "pandas.DataFrame.append": on(FRAME, ROWS, REST="{'a': 3}, ignore_index=True"),
+    "pandas.Series.append": on(SERIES, ROWS, REST=f"[{SERIES}], True"),
+    "sklearn.BaseEstimator._validate_data": on("sklearn.base.BaseEstimator()", REST="[[1]]"),
     "_asyncio.Task.all_tasks": on("asyncio.Task", IN_A_LOOP),
     "_asyncio.Task.current_task": on("asyncio.Task", IN_A_LOOP),
     "array.array.tostring": on("array.array('b', [1])"),
@@ -212,6 +298,28 @@ METHODS = {
     "urllib3.Retry.DEFAULT_METHOD_WHITELIST": on("urllib3.Retry", "sorted(@)"),
 }
 
+SCRIPTS = "[point.name for point in @.get('console_scripts') if point.name == 'flask']"
+CALLS = {
+    "asyncio.get_event_loop": call(
+        "[asyncio.set_event_loop(asyncio.new_event_loop()), @.time() > 0]"
+    ),
+    "builtins.open": call("@.read(3)", PATH="json.__file__", REST=""),
+    "hmac.new": Use("@.name", {"KEY": "b'a'", "TEXT": "b'b'"}, before="'hmac-md5'"),
+    "importlib.metadata.entry_points": call(SCRIPTS),
+    "importlib_metadata.entry_points": call(SCRIPTS),
+    "numpy.array": call(FIRST="[1]", REST="ndmin=2"),
+    "pandas.$X.drop": on(FRAME, "@.shape", LABELS="'a'", REST=""),
+    "pandas.concat": call("@.shape", PARTS=f"[{FRAME}] * 2", REST=""),
+    "scipy.linalg.solve": call("@.round(6)", FIRST="[[2, 1], [1, 2]], [1, 2]", REST=""),
+    "sklearn.metrics.mean_squared_error": call(FIRST="[0, 0], [2, 2]"),
+    "sqlalchemy.select": call("str(@)", COLUMNS="sqlalchemy.column('a'), sqlalchemy.column('b')"),
+    "typing.$X._evaluate": Use(
+        "@", {"X": "typing.ForwardRef('int')", "GLOBALS": "{}", "LOCALS": "{}"}, before="int"
+    ),
+    "yaml.load": call(TEXT="'!!python/tuple [1]'"),
+    "yaml.load_all": call("list(@)", TEXT="'a: 1'"),
+}
+
 # Here `@` stands for the keyword with its value, which is `V`.
 STUMP = "sklearn.tree.DecisionTree{}(max_depth=1)"
 SENT = "flask.Flask('a').test_request_context().push() or "
@@ -223,7 +331,9 @@ KEYWORDS = {
     },
     **{
         f"asyncio.{name}(loop)": call(
-            f"asyncio.get_event_loop().run_until_complete({code})", V="None"
+            f"asyncio.set_event_loop(asyncio.new_event_loop()) or "
+            f"asyncio.get_event_loop().run_until_complete({code})",
+            V="None",
         )
         for name, code in {
             "as_completed": "next(iter(asyncio.as_completed([asyncio.sleep(0, 1)], @)))",
@@ -234,6 +344,17 @@ KEYWORDS = {
         }.items()
     },
     "asyncio.wait(loop)": call("type(asyncio.wait([], @))", V="None"),
+    **{
+        f"asyncio.{name}(loop)": call(f"asyncio.iscoroutine(asyncio.{name}(None, @))", V="None")
+        for name in ("create_subprocess_exec", "open_connection", "start_server")
+    },
+    "attr.ib(convert)": call("attr.make_class('A', {'a': attr.ib(@)})('1').a", V="int"),
+    "gettext.translation(codeset)": call(
+        "gettext.translation('a', fallback=True, @).gettext('b')", V="'utf-8'"
+    ),
+    "json.load(encoding)": call("json.load(io.StringIO('[1]'), @)", V="'utf-8'"),
+    "marshmallow.*(default)": call("marshmallow.fields.Int(@).dump_default", V="1"),
+    "marshmallow.*(missing)": call("marshmallow.fields.Int(@).load_default", V="1"),
     "json.loads(encoding)": call("json.loads('[1]', @)", V="'utf-8'"),
     "pandas.to_csv(line_terminator)": call(f"{FRAME}.to_csv(@)", V="';'"),
     **{

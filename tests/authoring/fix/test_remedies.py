@@ -165,3 +165,104 @@ def test_the_last_resort_says_which_functions_still_fail(env):
     assert fix(env, "import app", exit_code=0)["still_failing"] == ["app.Pool.start"]
     env.patches("apply").expect(0)
     env.run("import app; assert app.fine() == 1").expect(0)
+
+
+def test_a_stand_in_is_defined_in_each_file_apart_from_its_own_names(tmp_path):
+    env = Env(tmp_path, "3.13")
+    files = {
+        "app/__init__.py": "from cgi import parse_header as parse\n",
+        "app/b.py": '"Text."\nimport cgi\n_parse_header = lambda x: cgi.parse_header(x)[1]\n',
+    }
+    env.add("app", "1.0", files)
+    probe = """
+    import app, app.b
+    assert app.parse("a; b=c") == ("a", {"b": "c"}) and app.b._parse_header("a;b=c") == {"b": "c"}
+    assert app.b.__doc__ == "Text."
+    """
+    mended(env, probe=probe)
+
+
+def test_a_call_gets_its_new_form_but_not_its_namesake(tmp_path):
+    env = Env(tmp_path, "3.13")
+    source = """
+    open(__file__, "rU").close()
+    def read():
+        return open(__file__, "U", encoding="ascii").read(4)
+    def other(open):
+        return open(1, "rU")
+    """
+    env.add("app", "1.0", {"app.py": source})
+    probe = "import app; assert app.read() and app.other(lambda *a: a) == (1, 'rU')"
+    mended(env, probe=probe)
+
+
+def test_a_result_that_fails_far_from_its_call(tmp_path):
+    env = Env(tmp_path, "3.13")
+    files = {
+        "app/__init__.py": "from app.found import POINTS\nassert POINTS.get('absent') is None\n",
+        "app/found.py": "from importlib import metadata\nPOINTS = metadata.entry_points()\n",
+    }
+    env.add("app", "1.0", files)
+    mended(env)
+
+
+def test_a_version_comes_from_the_metadata(env):
+    env.add("lib", "2.0", {"lib.py": ""})
+    env.add("app", "1.0", {"app.py": "import lib\nVERSION = lib.__version__\n"})
+    mended(env, probe="import app; assert app.VERSION == '2.0'")
+
+
+def test_a_name_that_only_annotations_use(env):
+    env.add("lib", "2.0", {"lib.py": ""})
+    env.add("app", "1.0", {"app.py": "import lib\ndef f(a: lib.Gone):\n    return a\n"})
+    mended(env, probe="import app; assert app.f(1) == 1")
+
+
+def test_what_python_no_longer_takes(tmp_path):
+    env = Env(tmp_path, "3.13")
+    source = """
+    import asyncio, re
+    from dataclasses import dataclass, field
+    class Late(asyncio.TimeoutError, TimeoutError, ValueError): ...
+    WORD = re.compile("a+(?i)")
+    TEXT = "a(?i)".upper()
+    @dataclass
+    class Outer:
+        @dataclass
+        class Inner:
+            size: int = 1
+        a: Inner = Inner()
+        b: Inner = field(default=Inner(2), repr=False)
+        c: int = int("3")
+    """
+    env.add("app", "1.0", {"app.py": source})
+    probe = """
+    from app import *
+    assert Late.__bases__ == (TimeoutError, ValueError) and WORD.match("A") and TEXT == "A(?I)"
+    assert (Outer().a.size, Outer().b.size, Outer.c) == (1, 2, 3)
+    """
+    mended(env, probe=probe)
+
+
+TWO_INTERFACES = {
+    "pydantic/__init__.py": "class BaseModel: ...\n",
+    "pydantic/v1/__init__.py": "class BaseModel: ...\nclass Extra: ...\n",
+    "pydantic/v1/fields.py": "",
+}
+
+
+def test_a_former_interface_is_taken_as_a_whole(env):
+    env.add("pydantic", "2.0", TWO_INTERFACES)
+    files = {
+        "app/__init__.py": "from pydantic import Extra\n",
+        "app/b.py": "import os, pydantic.fields\nclass B(pydantic.BaseModel): ...\n",
+    }
+    env.add("app", "1.0", files)
+    mended(env, probe="import app.b, pydantic.v1 as old; assert issubclass(app.b.B, old.BaseModel)")
+
+
+def test_a_former_interface_is_not_taken_beside_a_user_of_the_new_one(env):
+    env.add("pydantic", "2.0", TWO_INTERFACES)
+    env.add("web", "1.0", {"web.py": ""}, requires=["pydantic"])
+    env.add("app", "1.0", {"app.py": "from pydantic import Extra\nExtra()\n"}, requires=["web"])
+    assert "web uses `pydantic` too" in declined(env, "no-remedy")["errors"][0]

@@ -2,25 +2,29 @@
 
 import json
 import re
+from pathlib import Path
 
 import pytest
 
 from hatch_patches.authoring.fix import table
+from hatch_patches.patchfiles.document import read_document
 from support.environments import Env
-from support.replacements import KEYWORDS, METHODS, NAMES
+from support.replacements import CALLS, KEYWORDS, METHODS, NAMES
 
 OLD = """
 click==8.0.4 django==2.2.28 flask==2.0.3 importlib-resources==6.4.5 itsdangerous==2.0.1
 jinja2==3.0.3 markdown==3.1.1 markupsafe==2.0.1 matplotlib==3.5.3 networkx==2.6.3 numpy==1.22.4
 pandas==1.3.5 pillow==9.5.0 pydantic==1.10.13 requests==2.31.0 scikit-learn==1.1.3 scipy==1.8.1
 setuptools==69.5.1 six==1.16.0 tomli==2.0.1 typing-extensions==4.12.2 urllib3==1.26.18
-werkzeug==2.0.3 wtforms==2.3.3
+werkzeug==2.0.3 wtforms==2.3.3 attrs==19.1.0 importlib-metadata==4.13.0 marshmallow==3.20.2
+pyparsing==2.4.7 pyyaml==5.4.1 sqlalchemy==1.4.54
 """
 NEW = """
 click==8.1.8 django==5.1.4 flask==3.1.0 flask-wtf==1.2.2 jinja2==3.1.4 markupsafe==3.0.2
 matplotlib==3.10.0 networkx==3.4.2 numpy==2.2.1 pandas==2.2.3 pillow==11.0.0
 pydantic-settings==2.7.0 requests==2.32.3 scikit-learn==1.6.0 scipy==1.14.1 urllib3==2.3.0
-werkzeug==3.1.3 wtforms==3.2.1
+werkzeug==3.1.3 wtforms==3.2.1 attrs==24.3.0 importlib-metadata==8.5.0 marshmallow==4.0.0
+pyparsing==3.2.0 pyyaml==6.0.2 sqlalchemy==2.0.36
 """
 # Prints the value of each expression in a file. A dotted name imports what it needs.
 EVALUATE = r"""
@@ -43,13 +47,16 @@ def value(code):
         except (ImportError, ValueError):
             pass
     try:
+        for name in set(re.findall(r"\b_\w+", code)) & set(stand_ins):
+            exec(stand_ins[name], names)
         result = eval(code, names)
     except Exception as error:
         return f"fails: {error!r}"
     return getattr(result, "__name__", None) or re.sub(r"np\.\w+\((.*?)\)", r"\1", repr(result))
 
 with open("codes.json") as file:
-    print(json.dumps({code: value(code) for code in json.load(file)}))
+    stand_ins, codes = json.load(file)
+print(json.dumps({code: value(code) for code in codes}))
 """
 
 
@@ -60,23 +67,29 @@ def filled(use, form):
 
 def forms():
     """Each entry, with an old and a new expression that must have one value."""
-    for kind, examples in (("names", NAMES), ("methods", METHODS)):
-        for move in table.entries(kind):
-            old = move.old if kind == "names" else f"$X.{move.old.rpartition('.')[2]}"
+    for kind, examples in (("names", NAMES), ("methods", METHODS), ("calls", CALLS)):
+        moves = list(table.entries(kind))
+        for move in [*moves, *filter(None, (move.otherwise for move in moves))]:
+            method = f"$X.{move.old.rpartition('.')[2]}"
+            old = callee = method if kind == "methods" or "$X" in move.old else move.old
             old += "" if move.arguments is None else f"({move.arguments})"
-            if use := examples.get(move.old):
+            if use := examples.get(move.new if move.stand_in[0] in examples else move.old):
                 old, new = (
-                    form.replace("*", use.holes.get("NAME", "*")) for form in (old, move.new)
+                    form.replace("*", use.holes.get("NAME", "*")).replace("$CALLEE", callee)
+                    for form in (old, move.new)
                 )
                 yield move, use.before or filled(use, old), filled(use, f"({new})")
             else:  # The old release has both names, for one thing.
                 yield move, f"({old}) == ({move.new})", f"[{move.new}] != []"
+    for move in table.entries("interfaces"):
+        yield move, *(filled(NAMES[move.new], module) for module in (move.old, move.new))
     for move in table.entries("keywords"):
         use = KEYWORDS[f"{move.old}({move.arguments})"]
         yield move, filled(use, f"{move.arguments}=$V"), filled(use, move.new and f"{move.new}=$V")
 
 
 FORMS = list(forms())
+STAND_INS = dict(move.stand_in for move, _, _ in FORMS if move.stand_in[0])
 
 
 @pytest.fixture(scope="module")
@@ -87,7 +100,7 @@ def values(tmp_path_factory):
         env = Env(tmp_path_factory.mktemp("table"), version)
         env.uv("install", *requirements.split())
         codes = [form[3 - side if form[0].is_backport else side] for form in FORMS]
-        (env.prefix / "codes.json").write_text(json.dumps(codes))
+        (env.prefix / "codes.json").write_text(json.dumps([STAND_INS, codes]))
         found.append(env.run(EVALUATE, {"MPLCONFIGDIR": env.root}).expect(0).json)
     return found
 
@@ -104,5 +117,6 @@ def test_each_replacement_gives_what_the_old_form_gave(values):
 
 def test_each_entry_has_a_source_and_no_example_is_stale():
     assert all(move.evidence for move, _, _ in FORMS)
-    keys = {key for move, _, _ in FORMS for key in (move.old, f"{move.old}({move.arguments})")}
-    assert keys >= {*NAMES, *METHODS, *KEYWORDS}
+    keys = {key for m, _, _ in FORMS for key in (m.old, m.new, f"{m.old}({m.arguments})")}
+    assert keys >= {*NAMES, *METHODS, *KEYWORDS, *CALLS}
+    assert set(STAND_INS) == set(read_document(Path(table.__file__).with_name("stand_ins.toml")))

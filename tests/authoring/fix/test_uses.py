@@ -1,7 +1,7 @@
 """Every use of a missing name is mended, and nothing else changes."""
 
 from support.environments import Env
-from support.fixing import declined, fix, mended
+from support.fixing import fix, mended
 
 
 def test_every_file_and_every_spelling(env):
@@ -88,14 +88,16 @@ def test_a_result_of_another_shape_is_fitted_to_each_use(tmp_path):
     mended(env, probe="import app; assert app.facts(lambda a, **k: 0) == (['a'], 'k', 'k', ['a'])")
 
 
-def test_a_result_that_may_not_fit_is_declined(tmp_path):
+def test_a_result_that_may_not_fit_keeps_its_old_shape(tmp_path):
     env = Env(tmp_path, "3.13")
     env.add("app", "1.0", {"app.py": "import inspect\nSIZE = len(inspect.getargspec(lambda: 0))\n"})
-    assert "another shape" in declined(env, "no-remedy")["errors"][0]
+    mended(env, probe="import app; assert app.SIZE == 4")
 
 
 def test_another_missing_name_with_no_remedy_gets_a_warning(env):
     env.add("lib", "2.0", {"lib/__init__.py": "", "lib/new.py": "def do_it(): ...\n"})
     env.add("app", "1.0", {"app.py": "import lib\nlib.do_it()\ndef f():\n    lib.gone()\n"})
-    (warning,) = fix(env, "import app", exit_code=0)["warnings"]
+    report = fix(env, "import app", exit_code=0)
+    assert report["still_failing"] == ["app.f"]
+    (warning,) = report["warnings"]
     assert warning.startswith("app.py:4: lib 2.0 has no `lib.gone`")

@@ -7,28 +7,37 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from hatch_patches.authoring.fix import advice
+from hatch_patches.authoring.fix.calls import changed_calls
 from hatch_patches.authoring.fix.faults import GIVEN_CODE, frames_of, own_fault, owner_of_file
+from hatch_patches.authoring.fix.interfaces import former_interfaces
 from hatch_patches.authoring.fix.keywords import renamed_keywords
 from hatch_patches.authoring.fix.methods import lost_methods
 from hatch_patches.authoring.fix.moved import moved_names
 from hatch_patches.authoring.fix.ordering import cycles, thread_races
-from hatch_patches.authoring.fix.remedy import Declined, Remedy, Unfit
+from hatch_patches.authoring.fix.remedy import Declined, Left, Remedy, Unfit
 from hatch_patches.authoring.fix.sandbox import Sandbox
+from hatch_patches.authoring.fix.strictness import late_flags, mutable_defaults, repeated_bases
 from hatch_patches.authoring.fix.type_hints import type_hints
 from hatch_patches.authoring.fix.unbound import unbound_names
 from hatch_patches.authoring.proposals import reason_of
 from hatch_patches.checks.postmortem import Raised
 from hatch_patches.checks.trace import Trace
 from hatch_patches.model.problems import Problem, Refusal
+from hatch_patches.syntax.source import module_name
 
 REMEDIES = (
     thread_races,
     cycles,
+    former_interfaces,
     lost_methods,
     moved_names,
     unbound_names,
     type_hints,
     renamed_keywords,
+    changed_calls,
+    mutable_defaults,
+    repeated_bases,
+    late_flags,
 )
 """Each yields the remedies for an exception of its kind, best first. It may raise Declined."""
 _MAX_STEPS = 50
@@ -107,19 +116,20 @@ def _remedies(
     """The remedies for the last exception and for those that led to it; the last resorts last."""
     last_resorts = []
     for raised in reversed(trace.raised):
-        try:
-            for remedies_for in REMEDIES:
+        for remedies_for in REMEDIES:
+            try:
                 for remedy in remedies_for(sandbox, raised):
-                    if remedy.still_failing:
+                    if remedy.is_last_resort:
                         last_resorts.append((raised, remedy))
                     else:
                         yield raised, remedy
-        except Declined as declined:
-            reasons.append(declined)
-        except Unfit as unfit:
-            notes.append(str(unfit))
-        except Refusal as refusal:
-            notes.append(reason_of(refusal.problem))
+            except Declined as declined:
+                reasons.append(declined)
+                break
+            except Unfit as unfit:
+                notes.append(str(unfit))
+            except Refusal as refusal:
+                notes.append(reason_of(refusal.problem))
     if not any(reason.candidates for reason in reasons):
         yield from last_resorts
 
@@ -130,7 +140,7 @@ def _with_what_fits(sandbox: Sandbox, remedy: Remedy) -> tuple[Sandbox, Remedy] 
     if not isinstance(edited, Problem):
         return edited, remedy
     paths = dict.fromkeys([remedy.site.path, *(edit["files"] for edit in remedy.edits)])
-    kept, warnings = [], dict(remedy.warnings)
+    kept, left = [], dict(remedy.left)
     for path in paths:
         edits = [edit for edit in remedy.edits if edit["files"] == path]
         alone = sandbox.plus(remedy._replace(edits=edits))
@@ -139,8 +149,9 @@ def _with_what_fits(sandbox: Sandbox, remedy: Remedy) -> tuple[Sandbox, Remedy] 
         elif path == remedy.site.path:
             return alone
         else:
-            warnings[f"{remedy.name} in {path}"] = f"{path} is not mended: {reason_of(alone)}"
-    remedy = remedy._replace(edits=kept, warnings=warnings)
+            warning = f"{path} is not mended: {reason_of(alone)}"
+            left[f"{remedy.name} in {path}"] = Left(warning, [module_name(path)])
+    remedy = remedy._replace(edits=kept, left=left)
     edited = sandbox.plus(remedy)
     return edited if isinstance(edited, Problem) else (edited, remedy)
 

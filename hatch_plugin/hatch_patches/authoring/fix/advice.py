@@ -29,7 +29,7 @@ def install(sandbox: Sandbox, module: str, message: str) -> Declined:
 
 def too_old(sandbox: Sandbox, user: Distribution, provider: Distribution | None) -> Declined | None:
     """The advice to upgrade a provider that is older than its user says that it needs."""
-    for requirement in _requirements(sandbox, user):
+    for requirement in requirements(sandbox, user):
         if not provider or normalized(requirement.name) != provider.name:
             continue
         with suppress(InvalidVersion):
@@ -45,7 +45,7 @@ def too_old(sandbox: Sandbox, user: Distribution, provider: Distribution | None)
     return None
 
 
-def _requirements(sandbox: Sandbox, distribution: Distribution) -> Iterator[Requirement]:
+def requirements(sandbox: Sandbox, distribution: Distribution) -> Iterator[Requirement]:
     markers = {**sandbox.environment.interpreter.markers, "extra": ""}
     for text in re.findall(r"(?m)^Requires-Dist: *(.*)", distribution.metadata.decode("latin-1")):
         with suppress(InvalidRequirement, ValueError):

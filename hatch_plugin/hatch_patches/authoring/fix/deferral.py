@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from hatch_patches.analysis.annotations import is_unevaluated
 from hatch_patches.analysis.imports import STAR
 from hatch_patches.analysis.scopes import Place
 from hatch_patches.authoring.fix import advice, table
 from hatch_patches.authoring.fix.missing import Lookup, Missing
-from hatch_patches.authoring.fix.remedy import Declined, Remedy, Site
+from hatch_patches.authoring.fix.remedy import Declined, Left, Remedy, Site
 from hatch_patches.authoring.fix.sandbox import Sandbox
 from hatch_patches.authoring.fix.uses import Use
 from hatch_patches.authoring.proposals import reason_of
@@ -45,7 +45,9 @@ def last_resort(
             elif path == site.path:
                 notes.append(f"the import cannot be deferred: {reason_of(fitted)}")
     if site.path in edits:
+        failing = still_failing(missing.uses, edits)
         change = f"{message}, and nothing replaces it: it is now imported only where it is used."
+        change = change if failing else f"{message}, which is imported and never needed."
         warning = f"installing `{supplier}` would bring {top} back" if supplier else ""
         yield Remedy(
             site,
@@ -53,8 +55,8 @@ def last_resort(
             [change],
             [edit for group in edits.values() for edit in group],
             provider.triggers(),
-            still_failing=_still_failing(missing, edits),
-            warnings={dotted: warning},
+            left={dotted: Left(warning if failing else "", failing)},
+            is_last_resort=bool(failing),
         )
     if supplier:
         raise advice.install(sandbox, top, message)
@@ -95,10 +97,10 @@ def fit(sandbox: Sandbox, site: Site, edit: Table, may_set: Sequence[str]) -> Ta
     return outcome
 
 
-def _still_failing(missing: Missing, edits: dict[str, list[Table]]) -> list[str]:
+def still_failing(uses: Sequence[Use], edits: Mapping[str, Sequence[Table]]) -> list[str]:
     """The functions that use the name; the modules that still import it; and their attributes."""
     names = []
-    for use in missing.uses:
+    for use in uses:
         module = module_name(use.path)
         is_inert = not use.is_import and is_unevaluated(use.scopes, Place(use.node, use.scope))
         if use.is_guarded or is_inert or is_test(module):

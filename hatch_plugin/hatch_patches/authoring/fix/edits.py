@@ -19,6 +19,13 @@ def add_import(path: str, code: str) -> Table:
     return {"op": "add-import", "files": path, "code": code}
 
 
+def prelude(path: str, code: str) -> Table:
+    """The edit that gives a file an import, or a definition."""
+    if code.startswith(("import ", "from ")):
+        return add_import(path, code)
+    return {"op": "insert-code", "files": path, "at": "start", "code": code}
+
+
 def replace_code(path: str, find: str, new: str, count: int | str, within: str = "") -> Table:
     place = {"files": path, "within": within} if within else {"files": path}
     return {"op": "replace-code", **place, "find": find, "with": new, "count": count}

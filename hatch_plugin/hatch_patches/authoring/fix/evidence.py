@@ -50,7 +50,18 @@ class Evidence:
     def documented(self) -> Move | None:
         real_name = f"{self._beside}.{self._name}"
         move = table.name_move(self.old) or table.name_move(real_name)
-        return move and move._replace(old=self.old)
+        owner = self._provider.distribution
+        if not move and owner and self.old == f"{self._provider.top}.__version__":
+            new = f"importlib.metadata.version({owner.name.replace('-', '_')!r})"
+            return Move(self.old, new, f"the metadata of {self._provider}")
+        otherwise = move and move.otherwise and move.otherwise._replace(old=self.old)
+        return move and move._replace(old=self.old, otherwise=otherwise)
+
+    @cached_property
+    def _documented_elsewhere(self) -> Move | None:
+        """The table's entry for the same name in another of the provider's modules."""
+        is_telling = _is_distinctive(self._name) and not self._provider.is_stdlib
+        return table.namesake_move(self.old) if is_telling else None
 
     @cached_property
     def members(self) -> list[str]:
@@ -117,6 +128,9 @@ class Evidence:
             return []
         found = [name for name in self._provider.namesakes(self._name) if name != self.old]
         found += [f"{module}.{self._name}" for module in self._lack.also_in if is_library(module)]
+        # One name from a former interface would not work with the others from the new one.
+        former = [move.new for move in table.entries("interfaces")]
+        found = [name for name in found if not any(is_within(name, old) for old in former)]
         if self._provider.is_stdlib:
             found = [name for name in found if is_within(name, self._holder)]
         found += [f"{self._holder}.{name}.{self._name}" for name in self._lack.held_by]
@@ -126,6 +140,8 @@ class Evidence:
         if self.documented:
             yield from map(self._question, self.documented.names)
             return
+        if self._documented_elsewhere:
+            yield from map(self._question, self._documented_elsewhere.names)
         names = [name for spellings in self._stated for name in spellings]
         names += [*self._successors, *self._twins, *self._namesakes]
         for name in filter(None, [self.real_module, *names]):
@@ -139,7 +155,7 @@ class Evidence:
     def move(self, answers: Answers) -> Move | None:
         """The one replacement that the best evidence shows. Raises Declined if there are two."""
         if self.documented:
-            return self._confirmed(self.documented, answers)
+            return self._confirmed(self.documented, answers) or self.documented.otherwise
 
         def existing(names: Sequence[str]) -> list[str]:
             return [name for name in names if answers[self._question(name)].kind]
@@ -164,7 +180,8 @@ class Evidence:
                 raise self._ambiguous([move.new for move in fitting])
             if fitting:
                 return fitting[0]
-        return None
+        move = self._documented_elsewhere
+        return move and (self._confirmed(move, answers) or move.otherwise)
 
     def _by_thing(self, names: Sequence[str], answers: Answers) -> list[list[str]]:
         """The names of each distinct object, with first the one that a person would import."""
@@ -192,7 +209,6 @@ class Evidence:
 
     def _doubt(self, spellings: Sequence[str], found: Sequence[Answer]) -> str:
         is_below = any(is_within(name, self._holder) for name in spellings)
-        is_distinctive = bool(re.search(r"[^\W_]_[^\W_]|[a-z][A-Z]|\w{9}", self._name))
         in_class = spellings[0].count(".") > found[0].module.count(".") + 1
         is_borrowed = not is_within(spellings[0], self._provider.top)
         if max(answer.homonyms for answer in found) > 1:
@@ -203,7 +219,9 @@ class Evidence:
             return "is a value elsewhere, and nothing shows it to be the same one"
         is_common = _COMMON_WORDS.fullmatch(self._name) and found[0].kind != "module"
         needs_more = in_class or (is_borrowed and not _COMPATIBILITY.search(self._holder))
-        if (needs_more and not is_distinctive) or (is_common and not self._provider.is_stdlib):
+        if (needs_more and not _is_distinctive(self._name)) or (
+            is_common and not self._provider.is_stdlib
+        ):
             return "has too common a name for that alone to be evidence"
         return ""
 
@@ -228,7 +246,8 @@ class Evidence:
     def _misfit(self, move: Move, thing: Answer, answers: Answers) -> str:
         if why := misfit(self.old, thing, self._uses):
             return why
-        for member in self.members if thing.kind == "module" and not self.documented else ():
+        is_documented = self.documented or move is self._documented_elsewhere
+        for member in self.members if thing.kind == "module" and not is_documented else ():
             part = answers[self._question(f"{move.new}.{member}")]
             if not part.kind:
                 return f"it has no `{member}`"
@@ -240,3 +259,7 @@ class Evidence:
         message = f"`{self.old}` may now be {' or '.join(f'`{name}`' for name in names)}"
         hint = "they are different things: choose one, and write a `replace-import` edit for it"
         return Declined("ambiguous", message, hint, names)
+
+
+def _is_distinctive(name: str) -> bool:
+    return bool(re.search(r"[^\W_]_[^\W_]|[a-z][A-Z]|\w{9}", name))

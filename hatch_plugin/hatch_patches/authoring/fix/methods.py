@@ -10,13 +10,19 @@ from collections.abc import Iterator, Sequence
 from hatch_patches.analysis.fallbacks import is_guarded
 from hatch_patches.analysis.scopes import Place, Scopes
 from hatch_patches.authoring.fix import table
-from hatch_patches.authoring.fix.edits import add_import, replacing
+from hatch_patches.authoring.fix.edits import prelude, replacing
 from hatch_patches.authoring.fix.faults import find_fault
 from hatch_patches.authoring.fix.moves import Move, spelled
 from hatch_patches.authoring.fix.providers import Provider
 from hatch_patches.authoring.fix.remedy import Remedy
 from hatch_patches.authoring.fix.sandbox import Sandbox
-from hatch_patches.authoring.fix.uses import files_with, meanings, runs_at, sources_with
+from hatch_patches.authoring.fix.uses import (
+    files_with,
+    meanings,
+    places_with,
+    runs_at,
+    sources_with,
+)
 from hatch_patches.checks.postmortem import Raised
 from hatch_patches.patchfiles.writing import Table
 from hatch_patches.syntax.package import Package
@@ -44,22 +50,28 @@ def lost_methods(sandbox: Sandbox, raised: Raised) -> Iterator[Remedy]:
     package = fault.package
     is_own_too = any(sources_with(package, rf"def {name}\b|\b{name} *=[^=]"))
     receivers = {ast.unparse(place.node.value) for place in failed} - {"self"}
+
+    def is_alike(scopes: Scopes, read: ast.Attribute) -> bool:
+        if hasattr(list, name):  # A list's method gives None, so only another's result is kept.
+            return isinstance(scopes.parent[read], ast.Call) and not isinstance(
+                scopes.parent[scopes.parent[read]], ast.Expr | ast.Lambda
+            )
+        return not is_own_too or ast.unparse(read.value) in receivers
+
     edits: list[Table] = []
     for scopes in files_with(package, rf"\.{name}\b"):
         wanted = [
             place
             for place in _reads(scopes, name, package)
             if place in failed
-            or (
-                not is_guarded(scopes, place.node, package.python)
-                and (not is_own_too or ast.unparse(place.node.value) in receivers)
-            )
+            or (not is_guarded(scopes, place.node, package.python) and is_alike(scopes, place.node))
         ]
         edits += _edits(scopes, move, wanted)
     if any(edit["files"] == fault.site.path for edit in edits):
         provider = Provider(sandbox, move.old.lstrip("_"))
         change = f"With {provider}, {move}."
-        yield Remedy(fault.site, name, [change], edits, provider.triggers(), [move.evidence])
+        triggers = provider.triggers("<=" if move.is_backport else ">=")
+        yield Remedy(fault.site, name, [change], edits, triggers, [move.evidence])
 
 
 def _edits(scopes: Scopes, move: Move, places: Sequence[Place]) -> list[Table]:
@@ -70,11 +82,10 @@ def _edits(scopes: Scopes, move: Move, places: Sequence[Place]) -> list[Table]:
     matches = {match.nodes[0] for match in search(Pattern(f"$X{end}"), scopes.source)}
     nodes = {p.node if move.arguments is None else scopes.parent[p.node]: p for p in places}
     nodes = {node: place for node, place in nodes.items() if node in matches}
-    modules = {name: name.rpartition(".")[0] for name in move.names}
     groups: dict[tuple[str, str], list[ast.AST]] = defaultdict(list)
     imports: list[str] = []
     for node, place in nodes.items():
-        new = spelled(move._replace(modules=modules), scopes, place.scope)
+        new = spelled(move.in_modules(), scopes, place.scope)
         # `$X` would also take in `os.path.getsize` and `six.iteritems`.
         receiver = "$X" if len(nodes) == len(matches) else _in_brackets(place.node.value)
         groups[receiver + end, new.code.replace("$X", receiver)].append(node)
@@ -84,7 +95,7 @@ def _edits(scopes: Scopes, move: Move, places: Sequence[Place]) -> list[Table]:
         for (find, code), group in groups.items()
         for edit in replacing(scopes, group, find, code)
     ]
-    return edits + [add_import(scopes.source.path, code) for code in dict.fromkeys(imports)]
+    return edits + [prelude(scopes.source.path, code) for code in dict.fromkeys(imports)]
 
 
 def _in_brackets(node: ast.expr) -> str:
@@ -96,8 +107,7 @@ def _reads(scopes: Scopes, name: str, package: Package) -> list[Place]:
     """The reads of an attribute, except on what is imported and named like a module."""
     return [
         Place(node, scope)
-        for scope in scopes.mentioning(rf"{name}\b")
-        for node in scope.nodes
+        for node, scope in places_with(scopes, rf"{name}\b")
         if isinstance(node, ast.Attribute) and node.attr == name and type(node.ctx) is ast.Load
         if not any(_MODULE.search(m.dotted) for m in meanings(scopes, scope, node.value, package))
     ]

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Collection, Iterator, Sequence
 
+from hatch_patches.analysis.annotations import annotated_statement
+from hatch_patches.analysis.scopes import Def
 from hatch_patches.authoring.fix import advice, table
-from hatch_patches.authoring.fix.deferral import last_resort
+from hatch_patches.authoring.fix.deferral import last_resort, still_failing
 from hatch_patches.authoring.fix.edits import add_import
 from hatch_patches.authoring.fix.evidence import Answers
 from hatch_patches.authoring.fix.finders import old_finder
@@ -20,14 +21,16 @@ from hatch_patches.authoring.fix.missing import (
 )
 from hatch_patches.authoring.fix.moves import Move
 from hatch_patches.authoring.fix.providers import Provider, distribution_of
-from hatch_patches.authoring.fix.remedy import Declined, Remedy, Site, Trigger, Unfit
+from hatch_patches.authoring.fix.remedy import Declined, Left, Remedy, Site, Trigger, Unfit
 from hatch_patches.authoring.fix.rewriting import edits_for
 from hatch_patches.authoring.fix.sandbox import Sandbox
+from hatch_patches.authoring.fix.type_hints import reads_annotations
 from hatch_patches.authoring.fix.uses import uses_of
 from hatch_patches.authoring.scan.graph import is_test
 from hatch_patches.checks.postmortem import Answer, Question, Raised
 from hatch_patches.checks.trace import is_within
 from hatch_patches.patchfiles.writing import Table
+from hatch_patches.syntax.package import Package
 from hatch_patches.syntax.source import module_name
 
 
@@ -55,16 +58,23 @@ def moved_names(sandbox: Sandbox, raised: Raised) -> Iterator[Remedy]:
     failed = Missing(sandbox, provider, lack, uses_to_mend(lookup))
     also = list(_also_missing(sandbox, lookup, provider, answers))
     found = sandbox.ask(question for name in (failed, *also) for question in name.questions())
+    for remedy in _for_one_name(sandbox, lookup, failed, found):
+        if also:
+            yield _with_others(sandbox, remedy, also, found)
+        left = {missing.dotted: _left(sandbox, site, missing) for missing in also}
+        yield remedy._replace(left={**left, **remedy.left})
+
+
+def _for_one_name(
+    sandbox: Sandbox, lookup: Lookup, missing: Missing, answers: Answers
+) -> Iterator[Remedy]:
     notes = []
     try:
-        alone = _remedy(sandbox, site, failed, failed.moves(found))
-        if also:
-            yield _with_others(sandbox, alone, also, found)
-        yield alone._replace(warnings={**_warnings(sandbox, site, also), **alone.warnings})
+        yield _remedy(sandbox, lookup.fault.site, missing, missing.moves(answers))
     except Unfit as unfit:
         notes = [str(unfit)] if str(unfit) else []
-    for remedy in last_resort(sandbox, lookup, failed, [*failed.rejected, *notes]):
-        yield remedy._replace(warnings={**_warnings(sandbox, site, also), **remedy.warnings})
+    yield from _only_in_annotations(lookup.fault.site, missing, lookup.fault.package)
+    yield from last_resort(sandbox, lookup, missing, [*missing.rejected, *notes])
 
 
 def _import_of_submodule(lookup: Lookup, provider: Provider) -> Remedy:
@@ -75,6 +85,18 @@ def _import_of_submodule(lookup: Lookup, provider: Provider) -> Remedy:
     edits = [add_import(path, f"import {lookup.dotted}") for path in paths]
     change = f"With {provider}, `{lookup.dotted}` is not loaded unless it is imported."
     return Remedy(lookup.fault.site, lookup.dotted, [change], edits, provider.triggers())
+
+
+def _only_in_annotations(site: Site, missing: Missing, package: Package) -> Iterator[Remedy]:
+    """For `a.Gone` in the annotations of functions, which then need not be evaluated."""
+    uses = [use for use in missing.uses if not use.is_guarded]
+    holders = [annotated_statement(use.scopes, use.node) for use in uses]
+    if all(isinstance(holder, Def) for holder in holders) and not reads_annotations(package):
+        code = "from __future__ import annotations"
+        change = f"{missing.provider} has no `{missing.dotted}`, which only annotations name."
+        edits = [add_import(path, code) for path in missing.by_file()]
+        triggers, left = missing.provider.triggers(), {missing.dotted: Left()}
+        yield Remedy(site, missing.dotted, [change], edits, triggers, left=left)
 
 
 def _also_missing(
@@ -96,6 +118,8 @@ def _remedy(sandbox: Sandbox, site: Site, missing: Missing, moves: Sequence[Move
         try:
             edits += edits_for(missing.dotted, uses, moves)
         except Unfit:
+            if any(move.otherwise for move in moves) and not is_test(module_name(path)):
+                return _remedy(sandbox, site, missing, [move.otherwise or move for move in moves])
             is_needed = path == site.path or any(move.old == missing.dotted for move in moves)
             if is_needed and not is_test(module_name(path)):
                 raise
@@ -108,46 +132,41 @@ def _remedy(sandbox: Sandbox, site: Site, missing: Missing, moves: Sequence[Move
         if needed and needed is not provider.distribution:
             triggers.append(Trigger(needed.name, ""))
     changes = [f"With {provider}, {move}." for move in moves]
-    edited = {edit["files"] for edit in edits}
-    left = [missing] if not edited.issuperset(missing.by_file()) else []
-    warnings = {missing.dotted: "", **_warnings(sandbox, site, left, edited)}
+    left = {missing.dotted: _left(sandbox, site, missing, {edit["files"] for edit in edits})}
     evidence = [move.evidence for move in moves]
-    return Remedy(site, missing.dotted, changes, edits, triggers, evidence, warnings=warnings)
+    return Remedy(site, missing.dotted, changes, edits, triggers, evidence, left=left)
 
 
 def _with_others(
     sandbox: Sandbox, remedy: Remedy, others: Sequence[Missing], answers: Answers
 ) -> Remedy:
     for missing in others:
-        warnings = _warnings(sandbox, remedy.site, [missing])
-        with suppress(Declined, Unfit):
+        try:
             site = remedy.site._replace(path=next(iter(missing.by_file())))
             more = _remedy(sandbox, site, missing, missing.moves(answers))
-            warnings = more.warnings
-            remedy = remedy._replace(
-                changes=[*remedy.changes, *more.changes],
-                edits=[*remedy.edits, *(edit for edit in more.edits if edit not in remedy.edits)],
-                evidence=[*remedy.evidence, *more.evidence],
-                triggers=[*remedy.triggers, *more.triggers],
+        except (Declined, Unfit):
+            more = Remedy(
+                remedy.site, "", [], [], left={missing.dotted: _left(sandbox, remedy.site, missing)}
             )
-        remedy = remedy._replace(warnings={**remedy.warnings, **warnings})
+        remedy = remedy._replace(
+            changes=[*remedy.changes, *more.changes],
+            edits=[*remedy.edits, *(edit for edit in more.edits if edit not in remedy.edits)],
+            evidence=[*remedy.evidence, *more.evidence],
+            triggers=[*remedy.triggers, *more.triggers],
+            left={**remedy.left, **more.left},
+        )
     return remedy
 
 
-def _warnings(
-    sandbox: Sandbox,
-    site: Site,
-    names: Sequence[Missing],
-    edited: Collection[str] = (),
-) -> Mapping[str, str]:
-    """For each of these names, a warning with a place outside `edited` where it is still used."""
-    warnings = {}
-    for missing in names:
-        for use in reversed(missing.uses):
-            if not (use.is_guarded or use.path in edited or is_test(module_name(use.path))):
-                place = sandbox.place(site._replace(path=use.path, line=use.line))
-                message = (
-                    f"{missing.provider} has no `{missing.dotted}`, and this use is not mended"
-                )
-                warnings[missing.dotted] = f"{place}: {message}"
-    return warnings
+def _left(sandbox: Sandbox, site: Site, missing: Missing, edited: Collection[str] = ()) -> Left:
+    """What becomes of a name's uses outside the `edited` files."""
+    uses = [
+        use
+        for use in missing.uses
+        if not (use.is_guarded or use.path in edited or is_test(module_name(use.path)))
+    ]
+    if not uses:
+        return Left()
+    place = sandbox.place(site._replace(path=uses[0].path, line=uses[0].line))
+    message = f"{missing.provider} has no `{missing.dotted}`, and this use is not mended"
+    return Left(f"{place}: {message}", still_failing(uses, {}))

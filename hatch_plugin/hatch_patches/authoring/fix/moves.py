@@ -13,7 +13,7 @@ from hatch_patches.analysis.scopes import Scope, Scopes
 from hatch_patches.checks.trace import is_within
 from hatch_patches.syntax.source import is_string
 
-_NAME = re.compile(r"""(?<![\w.$"'\])])[A-Za-z_]\w*(?:\.\w+)*(?![\w=]|["'])""")
+_NAME_OR_STRING = re.compile(r"'[^']*'|(?<![\w.$])([A-Za-z_]\w*(?:\.\w+)*)(?![\w=])")
 _CONSTANTS = ("None", "True", "False", "lambda", "cls")
 
 
@@ -30,10 +30,21 @@ class Move(NamedTuple):
     """Whether the name is missing because its provider is too old, and not too new."""
     modules: Mapping[str, str] = {}
     """The module to import for each of `names`; empty for a builtin."""
+    stand_in: tuple[str, str] = ("", "")
+    """The name and the source of a definition that `new` needs, if any."""
+    otherwise: Move | None = None
+    """A move to a stand-in, for the uses that this one does not suit."""
+    sign: str = ""
+    """A regular expression: for a call's exception, or for code that knows the new interface."""
 
     @property
     def names(self) -> list[str]:
-        return [name for name in _NAME.findall(self.new) if name not in _CONSTANTS]
+        known = ("", *_CONSTANTS, self.stand_in[0])
+        return [name for name in _NAME_OR_STRING.findall(self.new) if name not in known]
+
+    def in_modules(self) -> Move:
+        """The move with `modules`, where each name is that of a builtin or directly in a module."""
+        return self._replace(modules={name: name.rpartition(".")[0] for name in self.names})
 
     @property
     def is_name(self) -> bool:
@@ -41,13 +52,19 @@ class Move(NamedTuple):
 
     def __str__(self) -> str:
         old = self.old if self.arguments is None else f"{self.old}({self.arguments})"
-        return re.sub(r"\$+(\w*)", lambda hole: hole[1].lower(), f"`{old}` is now `{self.new}`")
+        new = self.new.replace("$CALLEE", self.old.rpartition("$X.")[2])
+        text = f"`{old.rpartition('$X')[2]}` is now `{new}`"
+        if self.new == self.stand_in[0]:
+            text = f"`{old}` is missing, and the patch defines one that does the same"
+        elif self.stand_in[0]:
+            text += f", and the patch defines `{self.stand_in[0]}`"
+        return re.sub(r"\$+(\w*)", lambda hole: hole[1].lower(), text)
 
 
 class Spelled(NamedTuple):
     code: str
     imports: Sequence[str]
-    """The import statements that it needs and the file lacks."""
+    """The imports and the definitions that it needs and the file lacks."""
 
 
 def spelled(
@@ -58,8 +75,14 @@ def spelled(
 
     def spell(match: re.Match[str]) -> str:
         name = match[0]
-        if name in _CONSTANTS:
+        if not match[1] or name in _CONSTANTS:
             return name
+        if name == move.stand_in[0]:
+            # A leading underscore is not enough to keep it apart from the file's own names.
+            is_taken = _is_bound(scopes, scope, name) and move.stand_in[1] not in scopes.source.text
+            unused = f"{name}_" if is_taken else name
+            imports.append(definition(move, unused))
+            return unused
         module = move.modules[name]
         if not module and not _is_bound(scopes, scope, name.partition(".")[0]):
             return name
@@ -70,7 +93,12 @@ def spelled(
         imports.extend(filter(None, [statement]))
         return prefix + rest
 
-    return Spelled(_NAME.sub(spell, move.new), imports)
+    return Spelled(_NAME_OR_STRING.sub(spell, move.new), imports)
+
+
+def definition(move: Move, name: str) -> str:
+    """The source of a move's stand-in, under this name."""
+    return move.stand_in[1].replace(move.stand_in[0], name, 1)
 
 
 def reach(scopes: Scopes, scope: Scope, module: str) -> tuple[str, str]:

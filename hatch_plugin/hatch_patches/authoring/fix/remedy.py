@@ -26,6 +26,14 @@ class Trigger(NamedTuple):
     """How to compare with the installed version; empty if any version will do."""
 
 
+class Left(NamedTuple):
+    """What is not mended."""
+
+    warning: str = ""
+    functions: Sequence[str] = ()
+    """Those that fail when they are called, and the modules that fail when they are imported."""
+
+
 class Remedy(NamedTuple):
     site: Site
     """The line that failed."""
@@ -39,10 +47,9 @@ class Remedy(NamedTuple):
     evidence: Sequence[str] = ()
     """How the changes are known."""
     checks: Sequence[Table] = ()
-    still_failing: Sequence[str] = ()
-    """The functions that a deferred import will fail in."""
-    warnings: Mapping[str, str] = {}
-    """By subject: a later remedy's warning takes the place of an earlier one's."""
+    left: Mapping[str, Left] = {}
+    """By missing name: a later remedy's entry takes the place of an earlier one's."""
+    is_last_resort: bool = False
 
 
 class Declined(Exception):

@@ -7,8 +7,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from hatch_patches.analysis.imports import STAR, Imported, all_imports, imported_by, spell
-from hatch_patches.authoring.fix.edits import add_import, replacing
-from hatch_patches.authoring.fix.moves import Move, Spelled, move_for, spelled
+from hatch_patches.authoring.fix.edits import prelude, replacing
+from hatch_patches.authoring.fix.moves import Move, Spelled, definition, move_for, spelled
 from hatch_patches.authoring.fix.remedy import Unfit
 from hatch_patches.authoring.fix.results import adaptations
 from hatch_patches.authoring.fix.uses import Use
@@ -57,7 +57,7 @@ def edits_for(missing: str, uses: Sequence[Use], moves: Sequence[Move]) -> list[
     for use in sorted(new_imports, key=lambda use: not use.node.asname):
         code = new_imports[use] or "\n".join(_imports_instead(use, needed[use.imported], reads))
         edits += _import_edits(use, code, uses)
-    edits += [add_import(uses[0].path, code) for code in dict.fromkeys(needed[None])]
+    edits += [prelude(uses[0].path, code) for code in dict.fromkeys(needed[None])]
     return [edit for index, edit in enumerate(edits) if edit not in edits[:index]]
 
 
@@ -78,6 +78,8 @@ def _rebinding(use: Use, move: Move) -> str:
     if not module or not (module in (move.new, parent) or rest):
         if variable == STAR or rest:
             raise Unfit(f"{use.path}:{use.line}: `{move.new}` is no module")
+        if move.new == move.stand_in[0]:
+            return definition(move, variable)
         code, imports = spelled(move, use.scopes, use.scope)
         if code == f"builtins.{variable}":
             return f"from builtins import {variable}"

@@ -55,7 +55,7 @@ def type_hints(sandbox: Sandbox, raised: Raised) -> Iterator[Remedy]:
         return
     fault, failed = found
     package = fault.package
-    is_read = any(sources_with(package, _READS_ANNOTATIONS))
+    is_read = reads_annotations(package)
     pattern = r"\|" if package.python >= (3, 9) else r"\||\w\["
     files = {fault.site.path: fault.scopes}
     if package.python < (3, 10):
@@ -75,6 +75,11 @@ def type_hints(sandbox: Sandbox, raised: Raised) -> Iterator[Remedy]:
             edits.append(add_import(scopes.source.path, "from __future__ import annotations"))
     change = "Python {}.{} cannot evaluate some of its type hints.".format(*package.python)
     yield Remedy(fault.site, "type-hints", [change], edits, [Trigger("", "<=")])
+
+
+def reads_annotations(package: Package) -> bool:
+    """Whether it may evaluate annotations that have been postponed."""
+    return any(sources_with(package, _READS_ANNOTATIONS))
 
 
 def _compounds(scopes: Scopes) -> Iterator[Place]:

@@ -9,7 +9,7 @@ from hatch_patches.analysis.fallbacks import is_guarded
 from hatch_patches.analysis.imports import all_imports
 from hatch_patches.analysis.scopes import Scopes, word
 from hatch_patches.authoring.fix import table
-from hatch_patches.authoring.fix.edits import add_import, replacing
+from hatch_patches.authoring.fix.edits import add_import, prelude, replacing
 from hatch_patches.authoring.fix.evidence import Evidence
 from hatch_patches.authoring.fix.faults import Fault, find_fault
 from hatch_patches.authoring.fix.fitting import misfit
@@ -76,7 +76,7 @@ def _lost(sandbox: Sandbox, fault: Fault, name: str, uses: Sequence[Use]) -> Ite
                 (code, imports), *others = (spelled(move, scopes, use.scope) for use in here)
                 code, imports = max([(code, imports), *others], key=lambda new: len(new[0]))
                 edits += replacing(scopes, [use.node for use in here], name, code)
-                edits += [add_import(scopes.source.path, statement) for statement in imports]
+                edits += [prelude(scopes.source.path, statement) for statement in imports]
             yield Remedy(
                 fault.site, name, [f"With {provider}, {move}."], edits, provider.triggers()
             )

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from hatch_patches.analysis.fallbacks import is_guarded
 from hatch_patches.analysis.imports import STAR, Imported, all_imports, imported_by
-from hatch_patches.analysis.scopes import Scope, Scopes
+from hatch_patches.analysis.scopes import Place, Scope, Scopes
 from hatch_patches.analysis.submodules import path_of
 from hatch_patches.checks.trace import is_within
 from hatch_patches.model.problems import Refusal
@@ -87,6 +87,11 @@ class Use(NamedTuple):
 @lru_cache(maxsize=256)
 def scopes_of(source: Source) -> Scopes:
     return Scopes(source)
+
+
+def places_with(scopes: Scopes, pattern: str) -> list[Place]:
+    """The nodes of each scope whose text matches a regular expression."""
+    return [Place(node, scope) for scope in scopes.mentioning(pattern) for node in scope.nodes]
 
 
 def runs_at(scopes: Scopes, node: ast.AST, line: int) -> bool:

@@ -51,8 +51,8 @@ def run(arguments: Namespace) -> Outcome:
     drafts = [] if result.declined else [layer.draft for layer in layers if layer.draft]
     files = save_drafts(drafts, folder)
     remedies = [] if result.declined else [step.remedy for step in result.steps]
-    failing = list(dict.fromkeys(name for remedy in remedies for name in remedy.still_failing))
-    warnings = {name: text for remedy in remedies for name, text in remedy.warnings.items()}
+    left = {name: rest for remedy in remedies for name, rest in remedy.left.items()}.values()
+    failing = list(dict.fromkeys(name for rest in left for name in rest.functions))
     pending = [patch.id for layer in layers for patch in layer.pending]
     text = [f"environment: {environment}", *_steps(result.steps)]
     text += [f"wrote {file}" for file in files]
@@ -61,7 +61,7 @@ def run(arguments: Namespace) -> Outcome:
     declined = result.declined
     return Outcome(
         text,
-        warnings=list(filter(None, warnings.values())),
+        warnings=[rest.warning for rest in left if rest.warning],
         errors=[_error(result, with_traceback=not arguments.json)] if declined else [],
         closing=_closing(result, files, pending),
         code=declined.code if declined else None,
