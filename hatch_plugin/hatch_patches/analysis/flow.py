@@ -7,8 +7,8 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 
-from hatch_patches.analysis.guards import is_type_checking
 from hatch_patches.analysis.scopes import Scope, Scopes, is_deletion, position
+from hatch_patches.analysis.truth import truth
 from hatch_patches.syntax.pattern import last_name
 from hatch_patches.syntax.source import Try
 
@@ -24,24 +24,11 @@ _NEVER_RETURNS = re.compile(
 )
 
 
-def truth(test: ast.expr) -> bool | None:
-    """What a test always is when the code runs; None if that depends."""
-    match test:
-        case ast.Constant():
-            return bool(test.value)
-        case ast.UnaryOp(op=ast.Not()):
-            return None if (inner := truth(test.operand)) is None else not inner
-        case ast.BoolOp():
-            decisive = isinstance(test.op, ast.Or)
-            return decisive if decisive in map(truth, test.values) else None
-    return False if is_type_checking(test) else None
-
-
 class Paths:
     """The ways through one scope, whichever variable is followed along them."""
 
-    def __init__(self, scopes: Scopes, scope: Scope) -> None:
-        self.scopes, self.scope = scopes, scope
+    def __init__(self, scopes: Scopes, scope: Scope, python: tuple[int, int]) -> None:
+        self.scopes, self.scope, self.python = scopes, scope, python
         self._exits: dict[int, ast.stmt | None] = {}
         self.jumps: dict[int, set[ast.stmt]] = defaultdict(set)
         """By the `id` of each block in a loop, its statements that hold `break` or `continue`."""
@@ -75,7 +62,7 @@ class Paths:
             case ast.Return() | ast.Raise() | ast.Break() | ast.Continue():
                 return True
             case ast.Assert():
-                return truth(statement.test) is False
+                return truth(statement.test, self.python) is False
             case ast.Expr(value=ast.Call(func=callee)):
                 # A guess by the name, which may only hide a doubt at the end of a branch.
                 owner, body = self.scopes.source.block_of[statement]
@@ -154,7 +141,7 @@ class Flow:
         state = self._own(statement, entry)
         match statement:
             case ast.If():
-                always = truth(statement.test)
+                always = truth(statement.test, self._paths.python)
                 taken = self._block(statement.body, _DEAD if always is False else state)
                 return taken | self._block(statement.orelse, _DEAD if always else state)
             case ast.With() | ast.AsyncWith():
@@ -180,7 +167,7 @@ class Flow:
         self._block(loop.body, head if is_target else again)
         broken = self._breaks.pop()
         if isinstance(loop, ast.While):
-            done = _DEAD if truth(loop.test) else head
+            done = _DEAD if truth(loop.test, self._paths.python) else head
         else:
             # Code that reads a loop's variable afterwards knows that there is a round.
             done = again - UNBOUND if is_target else again

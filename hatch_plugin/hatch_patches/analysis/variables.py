@@ -11,8 +11,9 @@ from operator import is_not
 
 from hatch_patches.analysis.annotations import annotated_statement, is_unevaluated
 from hatch_patches.analysis.builtin_names import builtin_names
-from hatch_patches.analysis.flow import UNBOUND, Flow, Paths, Reach, truth
+from hatch_patches.analysis.flow import UNBOUND, Flow, Paths, Reach
 from hatch_patches.analysis.scopes import Def, Place, Scope, Scopes, is_deletion, position
+from hatch_patches.analysis.truth import truth
 from hatch_patches.syntax.source import Definition, Try
 
 _IMPLICIT = {"__file__", "__path__", "__class__", "__builtins__", "__cached__", "__annotations__"}
@@ -100,7 +101,7 @@ class Variables:
 
     def _paths_of(self, scope: Scope) -> Paths:
         if scope not in self._paths:
-            self._paths[scope] = Paths(self.scopes, scope)
+            self._paths[scope] = Paths(self.scopes, scope, self.python)
         return self._paths[scope]
 
     def _inner_sites(self, scope: Scope) -> dict[str, list[ast.AST]]:
@@ -207,7 +208,8 @@ class Variables:
                 return False
         if self.python >= (3, 14) and annotated_statement(self.scopes, read.node):
             return False
-        is_dead = any(truth(test) is (not holds) for test, holds in self.conditions(read.node))
+        tests = self.conditions(read.node)
+        is_dead = any(truth(test, self.python) is (not holds) for test, holds in tests)
         return not is_dead and not is_unevaluated(self.scopes, read)
 
     def conditions(self, node: ast.AST) -> Iterator[tuple[ast.expr, bool]]:
@@ -242,6 +244,7 @@ class Variables:
             and not any(self.conditions(read.node))
             and not any(
                 isinstance(node, Try | ast.With | ast.For | ast.Match | ast.Assert)
+                or (isinstance(node, ast.Compare) and len(node.ops) > 1)
                 for node in holders
             )
         )

@@ -322,3 +322,66 @@ def test_a_change_of_literals_is_not_compared(monkeypatch):
         outcome("get('http://a', wait=5)\n", text("p://a', wait=5", "ps://a', wait=60")) == "quiet"
     )
     assert not any("wait=5" in code for code in parsed)
+
+
+OPTIONAL = "try:\n  import fast\nexcept ImportError:\n  raise Missing\ndef f(): return fast.x\n"
+BY_VERSION = "import sys\nif sys.version_info{}:\n  import a as x\nelse:\n  import b as x\nx.f()\n"
+DATETIME = "from datetime import datetime\ndef f(): return datetime.utcnow()\n"
+
+
+@pytest.mark.parametrize(
+    ("before", "change", "expected"),
+    [
+        (OPTIONAL, code("raise Missing", "pass"), "warned unbound-name"),
+        (OPTIONAL, code("raise Missing", "exit(1)"), "quiet"),
+        (
+            "def f(a):\n  if a: x = 1\n  elif b: x = 2\n  else: return\n  g(x)",
+            code("return", "pass"),
+            "warned unbound-name",
+        ),
+        (BY_VERSION.format("< (3, 8)"), remove("a"), "quiet"),
+        (BY_VERSION.format("< (3, 8)"), remove("b"), "refused unbound-name"),
+        (BY_VERSION.format("[0] == 2"), remove("a"), "quiet"),
+        (BY_VERSION.format("[:2] > (3, 11)"), remove("a"), "quiet"),
+        (BY_VERSION.format("> (3, 11)"), remove("b"), "quiet"),
+        (BY_VERSION.format(">= (3, 11, 4)"), remove("a"), "warned unbound-name"),
+        ("import imp, six\nif six.PY2: imp.reload(six)", remove("imp"), "quiet"),
+        ("from numpy import float\nx = float(1)", remove("numpy"), "quiet"),
+        ("N = 0\ndef f():\n  global N\n  N = 1", code("global N", ""), "warned changed-meaning"),
+        (
+            "def f(i):\n  g()\n  return i",
+            code("g()", "for i in (1, 2): print(i)"),
+            "warned changed-meaning",
+        ),
+        (DATETIME, text("from datetime import", "import"), "warned changed-meaning"),
+        (DATETIME, text("utcnow()", "now(datetime.timezone.utc)"), "warned changed-meaning"),
+        (DATETIME, text("utcnow()", "now()"), "quiet"),
+        ("from glob import glob\nglob(a)", text("from glob ", ""), "warned changed-meaning"),
+        (FALLBACK + "x = 1", code("1", "json.dumps(1)"), "warned fallback-used"),
+        ("from a import B\nisinstance(1, (str, B))", guard("a"), "warned fallback-used"),
+        ("from a import B\nBase = B\nclass C(Base): pass", guard("a"), "warned fallback-used"),
+        ("from a import B\nBase = B\nx = B.__doc__", guard("a"), "quiet"),
+        ("from a import B\nx, y = B", guard("a"), "warned fallback-used"),
+        ("import B, C\nB.x", text("import B, C", "B, C = None, 1"), "refused fallback-used"),
+        ("import B, C\nC.real", text("import B, C", "B, C = None, 1"), "quiet"),
+        ("def f(): t(g())", code("t($X)", "if f:\n  return $X\nreturn str($X)"), "quiet"),
+        ("def f(): t(g())", code("t($X)", "if f:\n  $X\nstr($X)"), "warned evaluated-twice"),
+        ("t(g())", code("t($X)", "map(lambda n: n + $X, [1, 2])"), "warned evaluated-twice"),
+        ("t(lambda: g())", code("t($X)", "($X, $X)"), "quiet"),
+    ],
+)
+def test_branches_versions_namesakes_and_fallbacks(before, change, expected):
+    assert outcome(before, change, python=(3, 11)) == expected
+
+
+@pytest.mark.parametrize(
+    ("use", "expected"),
+    [
+        ("class C(Base): pass", "warned fallback-used"),
+        ("if Base:\n  class C(Base): pass", "quiet"),
+        ("def f(): return Base()", "quiet"),
+    ],
+)
+def test_a_fallback_that_another_file_uses_at_import(use, expected):
+    files = {"mod.py": "from a import B\n", "user.py": f"from mod import B as Base\n{use}\n"}
+    assert outcome(files, guard("a")) == expected

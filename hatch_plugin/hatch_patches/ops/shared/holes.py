@@ -26,7 +26,7 @@ def hole_warnings(old: Pattern, new: Pattern, matches: Sequence[Match], path: st
         for match in matches if is_repeated or hiding else ():
             captured = [node for node in match.captures[name] if not isinstance(node, ast.stmt)]
             nodes = [node for top in captured for node in ast.walk(top)]
-            if is_repeated and any(map(_has_effect, nodes)):
+            if is_repeated and any(map(_has_effect, captured)):
                 code = ", ".join(map(ast.unparse, captured))[:80]
                 message = f"`with` would evaluate `{name}` more than once, and here it is `{code}`"
                 hint = f"keep its value, as in `(value := {name})`, or edit this place apart"
@@ -42,22 +42,35 @@ def _has_effect(node: ast.AST) -> bool:
     """Whether evaluating a node again may do something again, or give another result."""
     if isinstance(node, ast.Call):
         pure = _PURE_FUNCTIONS if isinstance(node.func, ast.Name) else _PURE_METHODS
-        return last_name(node.func) not in pure
-    return isinstance(node, ast.Await | ast.Yield | ast.YieldFrom | ast.NamedExpr)
+        if last_name(node.func) not in pure and not ast.unparse(node.func).startswith("os.path."):
+            return True
+    if isinstance(node, ast.Await | ast.Yield | ast.YieldFrom | ast.NamedExpr):
+        return True
+    parts = [node.args] if isinstance(node, ast.Lambda) else ast.iter_child_nodes(node)
+    return any(map(_has_effect, parts))
 
 
 def _evaluations(nodes: Iterable[ast.AST], name: str) -> int:
     """How often a hole is evaluated on the worst path through these nodes."""
-    total = 0
+    total = on_leaving = 0
     for node in nodes:
         if hole(node) == name:
             total += 1
         elif isinstance(node, ast.IfExp):
             branches = (_evaluations([branch], name) for branch in (node.body, node.orelse))
             total += _evaluations([node.test], name) + max(branches)
-        elif isinstance(node, ast.If):
-            branches = (_evaluations(branch, name) for branch in (node.body, node.orelse))
-            total += _evaluations([node.test], name) + max(branches)
+        elif isinstance(node, ast.If | ast.Match):
+            total += _evaluations([node.test if isinstance(node, ast.If) else node.subject], name)
+            blocks = (
+                [node.body, node.orelse]
+                if isinstance(node, ast.If)
+                else [case.body for case in node.cases]
+            )
+            counts = [(_evaluations(block, name), _leaves(block)) for block in blocks]
+            on_leaving = max(on_leaving, *(total + count for count, _ in counts))
+            total += max((count for count, leaves in counts if not leaves), default=0)
+        elif isinstance(node, ast.Lambda) and node.args.args:  # As for `map`, or a `key`.
+            total += _evaluations([node.args], name) + _evaluations([node.body], name) * _MANY_TIMES
         else:
             inside = _evaluations(ast.iter_child_nodes(node), name)
             if isinstance(node, _COMPREHENSION | ast.For | ast.AsyncFor):
@@ -65,7 +78,11 @@ def _evaluations(nodes: Iterable[ast.AST], name: str) -> int:
                 once = _evaluations([first.iter], name)
                 inside = once + (inside - once) * _MANY_TIMES
             total += inside * _MANY_TIMES if isinstance(node, ast.While) else inside
-    return total
+    return max(total, on_leaving)
+
+
+def _leaves(block: Sequence[ast.stmt]) -> bool:
+    return bool(block) and isinstance(block[-1], ast.Return | ast.Raise)
 
 
 def _variables_around(body: Sequence[ast.stmt], name: str) -> Iterator[str]:

@@ -2,7 +2,7 @@
 
 comparison     Which names does the change touch?
 unbound        Does a read find nothing? `submodules` asks the same of `a.b`.
-meanings       Does it find something else?
+meanings       Does it find something else? `namesakes` knows `datetime` from `datetime.datetime`.
 placeholders   Does it find a `None` that it cannot use?
 users          Do other files need a name that is gone?
 
@@ -82,6 +82,7 @@ class NameCheck:
     def _problems(self, path: str, file: _File, workspace: Workspace) -> Iterator[Problem]:
         from hatch_patches.plan.names.check import verdict
         from hatch_patches.plan.names.comparison import Comparison
+        from hatch_patches.plan.names.placeholders import placeholders_elsewhere
         from hatch_patches.plan.names.users import left_users
 
         # Sources of its own, whose trees go when this file is done.
@@ -90,5 +91,6 @@ class NameCheck:
             before = Source(path, self._before.read(path) or b"")
             found = verdict(Comparison(before, after, workspace, file.must_bind))
         yield from found.problems
+        yield from placeholders_elsewhere(after, found.placeholders, workspace)
         if (found.lost or found.unlisted) and not file.users_are_known:
             yield from left_users(after, found.lost, found.unlisted, file.must_bind, workspace)

@@ -12,7 +12,8 @@ from hatch_patches.model.change import Splice, spliced
 from hatch_patches.model.problems import Problem
 from hatch_patches.plan.names.comparison import Comparison
 from hatch_patches.plan.names.meanings import changed_meanings
-from hatch_patches.plan.names.placeholders import used_placeholders
+from hatch_patches.plan.names.namesakes import mistaken_namesakes
+from hatch_patches.plan.names.placeholders import new_placeholders, used_placeholders
 from hatch_patches.plan.names.submodules import unloaded_submodules
 from hatch_patches.plan.names.unbound import unbound_reads
 from hatch_patches.plan.names.users import (
@@ -25,7 +26,14 @@ from hatch_patches.plan.outline import outline
 from hatch_patches.plan.workspace import Workspace
 from hatch_patches.syntax.source import Source
 
-_RULES = (unbound_reads, unloaded_submodules, used_placeholders, changed_meanings, imported_in_vain)
+_RULES = (
+    unbound_reads,
+    unloaded_submodules,
+    used_placeholders,
+    changed_meanings,
+    mistaken_namesakes,
+    imported_in_vain,
+)
 _MOST_NAMES_IN_AN_OUTLINE = 20
 _LITERAL = re.compile(r"""\b\d+\b|"[^"'{\r\n]*"|'[^"'{\r\n]*'|\s*#[^"'\r\n]*""")
 _TEST = re.compile(r"\b(if|elif|while|and|or)\b")
@@ -39,13 +47,16 @@ class Verdict(NamedTuple):
     """The attributes that the module would lack, which other files may need."""
     unlisted: Sequence[str] = ()
     """The names that have left its `__all__`."""
+    placeholders: Sequence[str] = ()
+    """The attributes that were imported, and may now be `None`."""
 
 
 def verdict(change: Comparison) -> Verdict:
     is_touched = any(pair.touched for pair in change.pairs)
     problems = [problem for rule in _RULES if is_touched for problem in rule(change)]
     lost = lost_names(change)
-    return Verdict([*problems, *listed_in_vain(change, lost)], lost, unlisted_names(change))
+    problems += listed_in_vain(change, lost)
+    return Verdict(problems, lost, unlisted_names(change), new_placeholders(change))
 
 
 def _changes_only_literals(before: Source, splice: Splice) -> bool:

@@ -16,7 +16,8 @@ from hatch_patches.model.problems import Problem
 from hatch_patches.model.state import State
 from hatch_patches.plan.outline import is_stub
 from hatch_patches.syntax.package import Package
-from hatch_patches.syntax.source import NEWLINE, Definition, Source
+from hatch_patches.syntax.pattern import last_name
+from hatch_patches.syntax.source import NEWLINE, Definition, Source, clauses
 
 _FEW_NAMES = 20
 _WRITES_GLOBALS = re.compile(
@@ -229,7 +230,7 @@ def _first_call(scopes: Scopes, scope: Scope) -> tuple[float, int]:
 
 
 def _header(scopes: Scopes, binding: ast.AST, scope: Scope) -> str:
-    """The first lines of the compound statements in which a binding stands."""
+    """The compound statements around a binding: their tests, and how their branches end."""
     headers = []
     for holder in scopes.ancestors(binding):
         if holder is scope.node:
@@ -240,7 +241,22 @@ def _header(scopes: Scopes, binding: ast.AST, scope: Scope) -> str:
                 headers.append(f"{scopes.source.line(owner.lineno)} {body is owner.body}")
             else:
                 headers.append(type(owner).__name__)
+            if owner is not scope.node:
+                headers += _endings(owner)
     return " ".join(headers)
+
+
+def _endings(statement: ast.AST) -> Iterator[str]:
+    """The last statement of each branch that may leave, and so spares later code a binding."""
+    for part in (statement, *clauses(statement)):
+        for branch in filter(None, (getattr(part, name, None) for name in ("body", "orelse"))):
+            match last := branch[-1]:
+                case ast.Raise() | ast.Return() | ast.Break() | ast.Continue() | ast.Assert():
+                    yield "leaves"
+                case ast.Expr(value=ast.Call(func=callee)):
+                    yield last_name(callee)
+                case ast.If():
+                    yield from _endings(last)
 
 
 def _binding(mentions: _Mentions, name: str) -> list[tuple[bool, str, str]]:

@@ -18,6 +18,7 @@ _RENAME = "give the new variable another name; if this is meant, remove the old 
 _BACKPORTS = {"builtins", "io", "six", "future", "past"}
 # Their `open`, `pow` or `sum` is no backport of the builtin, as that of `io` or `six` is.
 _OWN_MEANINGS = {*sys.stdlib_module_names, "numpy", "torch", "sympy"} - _BACKPORTS
+_ALIASES = {f"numpy.{name}" for name in ("bool", "int", "float", "complex", "object", "str")}
 
 
 def changed_meanings(change: Comparison) -> Iterator[Problem]:
@@ -31,6 +32,7 @@ def changed_meanings(change: Comparison) -> Iterator[Problem]:
             if name in pair.rebound:
                 doubts += _overwritten(change, pair.old, pair.new, name)
                 doubts += _other_variable(change, pair.old, pair.new, name)
+                doubts += _no_longer_shared(change, pair.old, pair.new, name)
             for use, message, hint in doubts[:1]:
                 message = f"`{name}` here would {message}"
                 yield change.problem(
@@ -96,7 +98,9 @@ def _overwritten(change: Comparison, old: Scope, new: Scope, name: str) -> Itera
     uses = {use: change.new.reach(use) for use in change.evaluated(new, name)}
     # A binding that new code reads is there for that code. Any other is meant for the old readers.
     helpers = {node for use, reach in uses.items() if not change.is_kept(use) for node in reach}
-    for use, reach in uses.items():
+    loops = {node for node in added if isinstance(change.new.scopes.parent[node], ast.For)}
+    for use, possible in uses.items():
+        reach = possible & loops or possible  # A loop is there to run.
         if len(reach) != 1 or (binding := next(iter(reach))) is None:
             continue
         if binding not in now or _builds_on_itself(change.new, binding, name):
@@ -145,6 +149,8 @@ def _other_variable(change: Comparison, old: Scope, new: Scope, name: str) -> It
     else:
         outer, other = new, "the builtin"
         origins = _targets(change.old, was) | _targets(change.new, now)
+        if origins and origins <= _ALIASES:
+            return
         is_doubtful = change.new.is_builtin(name) and (
             any(origin.partition(".")[0] in _OWN_MEANINGS for origin in origins)
             or any(node in change.old.scopes.source.tree.body for node in was)
@@ -164,6 +170,16 @@ def _other_variable(change: Comparison, old: Scope, new: Scope, name: str) -> It
                 hint = "keep the binding, or add an edit that changes this line too"
                 yield use, f"be {other}, as the patch removes what bound it", hint
             return
+
+
+def _no_longer_shared(change: Comparison, old: Scope, new: Scope, name: str) -> Iterator[_Doubt]:
+    """A function loses its `global` or `nonlocal`, and still assigns the name."""
+    if new.outer and name in old.declared and _bindings(change.new, _outer_owner(new, name), name):
+        for node in _bindings(change.new, new, name):
+            is_read = isinstance(change.new.scopes.parent.get(node), ast.AugAssign)  # So unbound.
+            if change.is_kept(place := Place(node, new)) and not is_read:
+                hint = "keep the `global` or `nonlocal`, or change this line too"
+                yield place, "be a local variable, and no longer set the outer one", hint
 
 
 def _outer_owner(function: Scope, name: str) -> Scope:

@@ -3,28 +3,34 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from contextlib import suppress
 
 from hatch_patches.analysis.flow import Reach
 from hatch_patches.analysis.guards import never_at_import
-from hatch_patches.analysis.scopes import Place, position
+from hatch_patches.analysis.scopes import Place, Scopes, position
 from hatch_patches.analysis.variables import Variables, site_in
-from hatch_patches.model.problems import Problem
-from hatch_patches.plan.names.comparison import Comparison
+from hatch_patches.model.problems import Problem, Refusal, warning
+from hatch_patches.plan.names.comparison import Comparison, import_of
+from hatch_patches.syntax.package import Package
 from hatch_patches.syntax.pattern import last_name
-from hatch_patches.syntax.source import Definition, Try
+from hatch_patches.syntax.source import Definition, Source, Try
 
 _HINT = (
     'bind something that works there, as with `fallback = "object"` for a base class, '
     "or add an edit that tests the name first"
 )
+_NEED_AN_ARGUMENT = {"len", "iter", "list", "tuple", "set", "sorted", "int", "float", "partial"}
 
 
 def used_placeholders(change: Comparison) -> Iterator[Problem]:
     """A problem for each global that may newly be `None` where that raises an error."""
     old, new = change.old, change.new
-    for name in sorted(change.globals):
-        if not any(_is_placeholder(new, node) for node in new.module.bindings.get(name, ())):
+    for name in sorted(change.uses):
+        bindings = new.module.bindings.get(name, ())
+        if not any(_is_placeholder(new, node) for node in bindings):
+            continue
+        if name not in change.globals and not any(isinstance(n, ast.alias) for n in bindings):
             continue
         for use in change.evaluated(new.module, name):
             if not (reach := _failing(new, use)):
@@ -44,6 +50,42 @@ def used_placeholders(change: Comparison) -> Iterator[Problem]:
             break
 
 
+def new_placeholders(change: Comparison) -> list[str]:
+    """The module's attributes that were imports, and may now be `None`."""
+    old, new = change.old, change.new
+    return [
+        name
+        for name in sorted(change.globals)
+        if any(_is_placeholder(new, node) for node in new.module.bindings.get(name, ()))
+        and any(_is_placeholder(new, node) for node in new.at_end(name))
+        and all(isinstance(node, ast.alias) for node in old.at_end(name))
+    ]
+
+
+def placeholders_elsewhere(
+    source: Source, names: Collection[str], package: Package
+) -> Iterator[Problem]:
+    """A warning for each other file that imports one of the names, and needs it at once."""
+    if not names:
+        return
+    from hatch_patches.analysis.references import references  # Slow to import.
+
+    wanted = {f"{source.module}.{name}" for name in names}
+    for path in sorted({reference.path for reference in references(source, names, package)}):
+        with suppress(Refusal):
+            sibling = Variables(Scopes(Source(path, package.read(path) or b"")), package.python)
+            for name, (first, *others) in sibling.module.bindings.items():
+                imported = import_of(sibling.scopes, first)
+                if others or not imported or imported.full_name not in wanted:
+                    continue
+                for use in filter(sibling.always_runs, sibling.uses(name)):
+                    is_needed = sibling.is_evaluated(use) and _needs_object(sibling, use.node)
+                    if is_needed and not _is_tested(sibling, use, first):
+                        message = f"`{name}` may be a mere fallback here, while this is imported"
+                        yield warning("fallback-used", path, use.node.lineno, message, _HINT)
+                        break
+
+
 def _failed_before(old: Variables, name: str, *, only: bool) -> bool:
     """Whether the old file already ran that risk at import."""
     return any(
@@ -61,6 +103,13 @@ def _is_placeholder(variables: Variables, binding: ast.AST | None) -> bool:
             return value is None
         case ast.AnnAssign(value=ast.Constant(value=value)):
             return value is None
+        case ast.Tuple(elts=targets) as whole:
+            match variables.scopes.parent[whole]:
+                case ast.Assign(value=ast.Tuple(elts=values)):
+                    return any(
+                        target is binding and ast.unparse(value) == "None"
+                        for target, value in zip(targets, values, strict=False)
+                    )
     return False
 
 
@@ -80,12 +129,35 @@ def _failing(variables: Variables, use: Place) -> Reach | None:
     return None if _is_tested(variables, use, placeholders[0]) else reach
 
 
-def _needs_object(variables: Variables, node: ast.AST) -> bool:
-    """Whether the expression or statement around a name fails if that is `None`."""
+def _needs_object(variables: Variables, node: ast.AST, *, follow: bool = True) -> bool:
+    """Whether the code around a name fails if that is `None`; `follow` adds its aliases."""
     match parent := variables.scopes.parent[node]:
         case ast.Call():
             is_type = last_name(parent.func) in ("isinstance", "issubclass")
-            return parent.func is node or (is_type and node in parent.args[1:])
+            is_needed = last_name(parent.func) in _NEED_AN_ARGUMENT and node in parent.args[:1]
+            return parent.func is node or is_needed or (is_type and node in parent.args[1:])
+        case ast.Tuple() if isinstance(variables.scopes.parent[parent], ast.Call):
+            call = variables.scopes.parent[parent]
+            assert isinstance(call, ast.Call)
+            return last_name(call.func) in ("isinstance", "issubclass") and parent in call.args[1:]
+        case ast.Attribute(ctx=ast.Load()):
+            return not hasattr(None, parent.attr)
+        case ast.UnaryOp():
+            return not isinstance(parent.op, ast.Not)
+        case ast.Dict():
+            return node in parent.values and parent.keys[parent.values.index(node)] is None
+        case ast.Raise():
+            return parent.exc is node
+        case ast.Assign(targets=[ast.Tuple() | ast.List()]):
+            return True
+        case ast.Assign(targets=[ast.Name(id=alias)]) if follow and parent.value is node:
+            module = variables.module
+            reads = module.reads.get(alias, ()) if len(module.bindings.get(alias, ())) == 1 else ()
+            return parent in variables.scopes.source.tree.body and any(
+                variables.always_runs(Place(read, module))
+                and _needs_object(variables, read, follow=False)
+                for read in reads
+            )
         case ast.Subscript():
             return parent.value is node
         case ast.BinOp(op=ast.BitOr()):
