@@ -56,6 +56,12 @@ KEPT = {
     "a hunk that is all context": PLAIN + "@@ -19 +20 @@\n z = 1\n",
     "a tight @@ line": PLAIN.replace(" @@\n", "@@\n"),
     "bytecode": "Binary files a/pkg/m.pyc and b/pkg/m.pyc differ\n" + PLAIN,
+    "a comment between hunks": f"{NAMES}{FIRST}# The second part.\n{SECOND}",
+    "a message like a diff": f"{MAIL}\n@@ -1 +1 @@ x\nOnly in a: b.py\n---\n{PLAIN}",
+    "lone files that no wheel has": f"Only in b: setup.py\nOnly in b/tests: test_m.py\n{PLAIN}",
+    "words after the names": PLAIN.replace("m.py\n", "m.py as released\n"),
+    "an original from further up": PLAIN.replace("--- a/", "--- ../old/"),
+    "a dated scratch original": PLAIN.replace("a/pkg/m.py", "/tmp/m.py\t2026-06-01 10:00:00"),
     "a stale encoding header": f"Content-Transfer-Encoding: quoted-printable\n\n{PLAIN}",
 }
 

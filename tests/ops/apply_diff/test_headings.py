@@ -122,3 +122,19 @@ def test_our_own_diffs_name_the_method_and_its_class():
     assert "@@ class B: def put(send):\n" in diff
     assert apply(diff, "import os\n" + module(BODY, BODY)).text().endswith(module(BODY, SAFE))
     assert apply(diff, module(BODY, OTHER)).state == "drifted"
+
+
+@pytest.mark.parametrize("in_a_class", [False, True])
+def test_a_hunk_that_names_no_function_is_doubted_if_a_look_alike_is_at_its_line(in_a_class):
+    def planned(first_body, heading=""):
+        functions = function("public", first_body) + function("internal")
+        if not in_a_class:
+            return apply(hunk(heading, line=3), functions)
+        return apply(hunk(heading or "class A:", line=4, margin="    "), in_class("A", functions))
+
+    rewritten = "    return send(a, b, verify=False)\n"
+    (doubt,) = planned(rewritten).warnings
+    assert doubt.code == "hunk-moved"
+    assert "made for public" in doubt.message and "`def internal`" in doubt.hint
+    for quiet in planned(rewritten, "def internal"), planned(OTHER):
+        assert (quiet.state, quiet.warnings) == ("pending", ())

@@ -123,11 +123,15 @@ def _as_problem(path: str, miss: Miss) -> Problem:
 
 
 def _doubt(edit: ApplyDiff, path: str, hunk: Hunk, place: Place) -> Problem:
-    message = (
-        f"the hunk at {edit.source}:{hunk.number} was made for `{hunk.heading}`, "
-        f"but its lines are in {place.verdict.inside}"
-    )
-    hint = f"if that is the right place, delete the text after the hunk's second @@; else {REMAKE}"
+    _, inside, rival = place.verdict
+    origin, mend = f"was made for `{hunk.heading}`", "delete the text"
+    if rival:
+        origin, mend = (
+            f"may have been made for {rival}, at its stated line",
+            f"write `def {inside}`",
+        )
+    message = f"the hunk at {edit.source}:{hunk.number} {origin}, but its lines are in {inside}"
+    hint = f"if that is the right place, {mend} after the hunk's second @@; else {REMAKE}"
     return warning("hunk-moved", path, place.start + hunk.leading + 1, message, hint)
 
 

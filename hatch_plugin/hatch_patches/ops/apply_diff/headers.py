@@ -19,7 +19,7 @@ _ELSEWHERE = re.compile(r"([/\\]|~[/\\]|[A-Za-z]:[/\\]|\.\.[/\\])+")
 # Pasting turns the tab before a date or a revision into spaces.
 _LABEL = re.compile(
     r" +(?=\d{4}[-/]\d\d[-/]\d\d\b|(Mon|Tue|Wed|Thu|Fri|Sat|Sun),? +\w+ +\w+ |\d+ \w{3} \d{4}\b"
-    r"|\([^()]*\)$)"
+    r"|\([^()]*\)$)|(?<=\.py) +(?!.*\.\w+$)"
 )
 # `diff -N` shows an absent file as an empty one from 1970.
 _ABSENT = re.compile(
@@ -81,7 +81,7 @@ class Header:
             where = f" for the hunk at line {hunks[0].number}" if hunks else ""
             hint = f"put `--- a/PATH` and `+++ b/PATH` lines above it, or {REMAKE}"
             raise BadValue(f"`source` names no file{where}", hint)
-        if old and old.startswith("/") and new and new.startswith("b/"):
+        if old and old[0] == old_name[0] == "/" and new and new.startswith("b/") and not old_label:
             message = f"`source` has the absolute name {old} opposite {new}, which no tool writes"
             raise BadValue(message, "give both of the file's names from one folder")
         if self.is_binary and (new or old or "").endswith(".pyc"):

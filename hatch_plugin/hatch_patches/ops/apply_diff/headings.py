@@ -36,6 +36,8 @@ class Verdict(NamedTuple):
     fit: Fit
     inside: str = ""
     """The function or class that the place is in, where that is not the heading's."""
+    rival: str = ""
+    """Where no heading names a function: the one at the hunk's stated line, if it looks alike."""
 
 
 class Headings:
@@ -44,6 +46,7 @@ class Headings:
     def __init__(self, lines: Sequence[str]) -> None:
         self._lines = lines
         self._homes: dict[str, list[Block]] = {}
+        self._words: dict[Block, list[set[str]]] = {}
 
     @cached_property
     def _blocks(self) -> Blocks:
@@ -128,6 +131,21 @@ class Headings:
             return Verdict(Fit.ELSEWHERE, inside)
         return Verdict(Fit.DOUBTFUL if names_the_place else Fit.UNKNOWN, inside)
 
+    def rivalry(self, hunk: Hunk, start: int, stated: int) -> Verdict | None:
+        """A doubt about a hunk that has moved to another function, and does not say its own."""
+        if _kind_and_name(hunk.heading)[0] == "def" or not 0 <= stated < len(self._lines):
+            return None
+        changed = [text for sign, text in hunk.lines if sign != " "]
+        here = self._blocks.around(start, start + hunk.leading, changed)
+        if not here or here[0].kind != "def" or any(map(DEFINITION.match, hunk.side("-"))):
+            return None
+        for line in (stated, min(stated + hunk.leading, len(self._lines) - 1)):
+            for other in self._blocks.around(line + 1, line + 1, changed)[:1]:
+                is_apart = other.end <= here[0].start or here[0].end <= other.start
+                if other.kind == "def" and is_apart and self._has_version(hunk.marked("-"), other):
+                    return Verdict(Fit.DOUBTFUL, here[0].name, other.name)
+        return None
+
     def _is_quoted(self, heading: str, low: int, high: int) -> bool:
         """Whether the heading is a line of a string in this range, as in a docstring."""
         lines = (self._lines[index] for index in self._blocks.quoted if low <= index < high)
@@ -154,12 +172,16 @@ class Headings:
         telling = [
             text for sign, text in hunk.lines if sign != " " or DEFINITION.match(text) is not None
         ]
-        found = [_words(line) for line in lines]
-        return any(
-            len(words & other) >= _ALIKE * len(words)
-            for words in map(_words, telling[:20])
-            if len(words) > 1
-            for other in found
+        return any(self._has_version([text], block) for text in telling[:20])
+
+    def _has_version(self, texts: Sequence[str], block: Block) -> bool:
+        """Whether a block has a line much like each of these, but for those of one word."""
+        if block not in self._words:
+            self._words[block] = list(map(_words, self._lines[block.start + 1 : block.end]))
+        wanted = [words for words in map(_words, texts[:20]) if len(words) > 1]
+        return bool(wanted) and all(
+            any(len(words & other) >= _ALIKE * len(words) for other in self._words[block])
+            for words in wanted
         )
 
 

@@ -90,6 +90,14 @@ class _Search:
             return False
         return bool(self._headings.homes(hunk.heading))
 
+    def doubted(self, hunk: Hunk, place: Place, expected: int) -> Place:
+        """The chosen place, with a doubt if the hunk may be for the function at its stated line."""
+        has_moved = place.start not in (hunk.old_start, expected)
+        if self._headings and has_moved and place.verdict.fit is not Fit.DOUBTFUL:
+            rivalry = self._headings.rivalry(hunk, place.start, expected)
+            return place._replace(verdict=rivalry or place.verdict)
+        return place
+
     def _judge(self, hunk: Hunk, start: int, expected: int) -> Verdict:
         if self._headings is None:
             return Verdict(Fit.UNKNOWN)
@@ -136,7 +144,7 @@ def _choose(hunk: Hunk, search: _Search, expected: int, floor: int) -> Place | M
     places = [place for place in places if place.start >= floor] or places
     stated = [place for place in places if place.start == expected]
     if stated or len(places) == 1:
-        return (stated or places)[0]
+        return search.doubted(hunk, (stated or places)[0], expected)
     lookalike = found[0] if found and not places else None
     return Misfit(hunk, tuple(sorted(place.start + 1 for place in places)), lookalike)
 

@@ -18,6 +18,11 @@ _SOURCE_FOLDERS = ("", "src/", "lib/", "python/")
 _SIDE = re.compile(r"^[abciow12]?/")
 
 
+def is_beside_the_package(name: str) -> bool:
+    """Whether a name, with one leading folder, is that of a test, a page or a build script."""
+    return bool(_NEVER_SHIPPED.search(name) or _ABOUT_THE_PROJECT.match(name.partition("/")[2]))
+
+
 class _Inside(NamedTuple):
     source: str
     """A folder of the diff; empty for its top."""

@@ -5,10 +5,12 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import count
 
 from hatch_patches.model.keys import BadValue
 from hatch_patches.ops.apply_diff.formats import REMAKE, Lines, read_hunk
 from hatch_patches.ops.apply_diff.headers import Header
+from hatch_patches.ops.apply_diff.naming import is_beside_the_package
 from hatch_patches.ops.apply_diff.sections import Hunk, Section, split_lines
 from hatch_patches.syntax.encoding import detect
 
@@ -16,6 +18,7 @@ _COMMIT = re.compile(r"^(?=(?:From|commit) [0-9a-f]{40}|Subject: |# HG changeset
 _GIT_DIFF = re.compile(r"^diff --git ", re.MULTILINE)
 _SEPARATOR = re.compile(r"^---\r?$", re.MULTILINE)
 _PLAIN_DIFF = re.compile(r"^--- .*\n\+\+\+ .*\n@@ -", re.MULTILINE)
+_OTHER_FORM = re.compile(r"^(\*{15}|[<>] .*\n---\r?\n[<>] |@@ -.*\n[-+ ].*\n[-+ ])", re.MULTILINE)
 _FIRST_HUNK = re.compile(r"^([ \t]*)(?:@@ -\d|\*{15}.*\n\1\*\*\* \d|diff --git )", re.MULTILINE)
 _SAVE = "save the attachment from a mail program, or decode the mail with `git mailinfo`"
 
@@ -43,11 +46,13 @@ def _dedented(text: str) -> str:
 
 def _without_message(commit: str) -> str:
     """A commit with blank lines for its message, which may quote anything."""
-    diff = _GIT_DIFF.search(commit)
+    diff = _GIT_DIFF.search(commit) or _PLAIN_DIFF.search(commit)
     if not diff or not _COMMIT.match(commit):
         return commit
     end = max((rule.end() for rule in _SEPARATOR.finditer(commit, 0, diff.start())), default=0)
-    if not _PLAIN_DIFF.search(commit, end, diff.start()):
+    if diff.re is _PLAIN_DIFF:  # Its header may start further up, and other forms may come first.
+        end = 0 if _OTHER_FORM.search(commit, 0, end) else end
+    elif not _PLAIN_DIFF.search(commit, end, diff.start()):
         end = diff.start()
     first, newline, message = commit[:end].partition("\n")
     return first + newline + "\n" * message.count("\n") + commit[end:]
@@ -59,11 +64,12 @@ def _check_readable(text: str, diffs: str) -> None:
         raise BadValue("`source` has CR alone for its line ends", "save it with LF or CRLF")
     if re.search(r"^(diff --(cc|combined) |@@@ -)", diffs, re.MULTILINE):
         raise BadValue("`source` is the combined diff of a merge", "diff against one parent")
-    if alone := re.search(r"^Only in .*: (.*\.py)\r?$", diffs, re.MULTILINE):
-        raise BadValue(
-            f"`source` names {alone[1]}, but does not hold it",
-            "make the diff with `diff -ruN`, or delete its `Only in` line",
-        )
+    for folder, name in re.findall(r"^Only in (.*): (.*\.py)\r?$", diffs, re.MULTILINE):
+        if not is_beside_the_package(f"{folder.rstrip('/')}/{name}"):
+            raise BadValue(
+                f"`source` names {name}, but does not hold it",
+                "make the diff with `diff -ruN`, or delete its `Only in` line",
+            )
     # The header often outlives the encoding, so look for its traces too.
     first = _FIRST_HUNK.search(diffs)
     escapes = re.compile(r"=3D|=09|=20\r?$|=[C-F][0-9A-F]=[89AB]|^.{72,75}=\r?$", re.MULTILINE)
@@ -147,5 +153,8 @@ def _hunks(lines: Lines) -> list[Hunk]:
     while hunk := read_hunk(lines):
         hunks.append(hunk)
         while lines.peek().startswith((" ", "\n", "\r\n")):  # More context than was counted.
+            lines.take()
+        comments = next(ahead for ahead in count() if not lines.peek(ahead).startswith("#"))
+        for _ in range(comments if lines.peek(comments).startswith("@@ -") else 0):
             lines.take()
     return hunks
