@@ -111,7 +111,8 @@ def changed_by(node: ast.AST, context: Context, objects: Objects) -> Object | No
             return objects.at(target, context) if is_container else None
         case ast.Call():
             if objects.at(node.func, context) in _ATTRIBUTE_SETTERS and node.args:
-                return objects.at(node.args[0], context)
+                is_itself = ast.unparse(node.args[0]) == "sys.modules[__name__]"
+                return None if is_itself else objects.at(node.args[0], context)
             is_dropped = isinstance(context.file.parent[node], ast.Expr)
             return _changed_by_calling(node.func, context, objects, is_dropped=is_dropped)
     return None

@@ -54,7 +54,7 @@ def annotation_readers(
                     yield _warning(file, handover.argument, callee, annotated.pop(function))
         for node, scope in _attribute_reads(file):
             for function in _signatures(search, file, node.value, scope):
-                if function in annotated and annotated[function].on_demand:
+                if function in annotated:
                     yield _warning(file, node, "this", annotated.pop(function))
 
 
@@ -106,7 +106,8 @@ class _Reader:
         if isinstance(callee, Code) and callee.is_class:
             callee = objects.attribute(Data(None, "", callee), "__init__")
         if not isinstance(callee, Code):
-            return self._is_suspect(callee, call)
+            looks_inside = callee == "inspect.signature" and ".annotation" in context.file.text
+            return looks_inside or self._is_suspect(callee, call)
         if depth >= _MAX_DEPTH:
             return True
         positional: list[Object | None] = [
@@ -141,7 +142,9 @@ class _Reader:
         )
 
     def _mentions_reader(self, text: str) -> bool:
-        words = "get_type_hints|get_annotations|eval_str|__annotations__|ForwardRef"
+        words = (
+            "get_type_hints|get_annotations|eval_str|__annotations__|ForwardRef|\\.annotation\\b"
+        )
         return bool(re.search(words + (r"|signature\(" if self._on_demand else ""), text))
 
     def _is_suspect(self, callee: Object | None, call: ast.Call) -> bool:

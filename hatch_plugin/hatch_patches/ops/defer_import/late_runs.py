@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from hatch_patches.analysis.calls import Calls
 from hatch_patches.analysis.frames import Class, Instance
-from hatch_patches.analysis.handovers import Handovers, callee_names, handovers
+from hatch_patches.analysis.handovers import Handover, Handovers, callee_names, handovers
 from hatch_patches.analysis.imports import all_imports
 from hatch_patches.analysis.library import Library, is_within
 from hatch_patches.analysis.scopes import Def, Place, Scope, Scopes
@@ -111,6 +111,7 @@ def _runners(file: Calls) -> Iterator[tuple[str, ast.AST, ast.expr | Def, Scope]
             is_data = values and all(isinstance(value, Instance) for value in values)
             if not is_data or isinstance(argument, ast.Call):
                 yield code, call, argument, scope
+                yield from ((code, *given) for given in _given_for(file, argument, scope))
     for node in scopes.source.block_of:
         if isinstance(node, Def):
             if node.name == "run" and scopes.source.block_of[node].owner in threads:
@@ -118,6 +119,16 @@ def _runners(file: Calls) -> Iterator[tuple[str, ast.AST, ast.expr | Def, Scope]
             for decorator in node.decorator_list:
                 if _kind(file, decorator, scopes.around(node)) == _AT_EXIT:
                     yield _AT_EXIT, decorator, node, scopes.around(node)
+
+
+def _given_for(file: Calls, argument: ast.expr, scope: Scope) -> Iterator[Handover]:
+    """If an argument is a parameter, as in a helper that starts threads: what callers pass."""
+    bindings = scope.bindings.get(argument.id, ()) if isinstance(argument, ast.Name) else ()
+    if isinstance(scope.node, Def) and any(isinstance(node, ast.arg) for node in bindings):
+        name = scope.node.name
+        for given in handovers(file, name):
+            if written_name(given.call).rpartition(".")[2] == name:
+                yield given
 
 
 def _is_thread_class(file: Calls, node: ast.stmt) -> bool:
@@ -139,7 +150,8 @@ def _kind(file: Calls, callee: ast.expr, scope: Scope) -> str | None:
     if any(isinstance(value, Class) and _is_thread(file, value) for value in values):
         return _IN_THREAD
     if not names and not values:
-        if _POOL_OF_UNKNOWN_KIND.fullmatch(written):
+        has_pool = "ThreadPoolExecutor(" in file.scopes.text and written.endswith(".submit")
+        if has_pool or _POOL_OF_UNKNOWN_KIND.fullmatch(written):
             return _IN_THREAD
         names = [written]
     return next((code for code in _RUNNERS if any(map(_RUNNERS[code].fullmatch, names))), None)
