@@ -15,7 +15,7 @@ from hatch_patches.model.patch import Patch
 from hatch_patches.model.problems import Problem, Refusal
 from hatch_patches.model.report import Error, Result
 from hatch_patches.model.state import State
-from hatch_patches.plan.gates import judge
+from hatch_patches.plan.gates import judge, outdated
 from hatch_patches.targets.distribution import Distribution
 from hatch_patches.targets.environment import Environment
 from hatch_patches.targets.installed import Installed
@@ -116,11 +116,11 @@ def _survey_installed(
         )
         warnings += _other_copies(environment, distribution, patch)
         warnings += [f"{patch.id}: {warning}" for warning in verdict.warnings]
-        problem = verdict.problem
-        if verdict.is_newer and patch.if_newer == "fail":
-            problem = _outdated(patch, verdict.closed_because)
-        elif verdict.is_newer and patch.if_newer is None and not request.revert:
-            doubts.append((patch.id, _outdated(patch, verdict.closed_because)))
+        problem, newer = verdict.problem, outdated(patch, verdict)
+        if newer and patch.if_newer == "fail":
+            problem = newer
+        elif newer and not request.revert:
+            doubts.append((patch.id, newer))
         if problem and not request.revert:
             settled.append(_stopped(distribution, patch, problem))
             continue
@@ -152,17 +152,6 @@ def _absent(environment: Environment, patch: Patch) -> Result:
     message = f"{note} in {environment}"
     problem = Problem(State.MISSING, message, hint, detail=detail, code="not-installed")
     return Result(patch, name, None, State.MISSING, problems=(problem,), ok=False)
-
-
-def _outdated(patch: Patch, why: str) -> Problem:
-    import shlex  # Slow to import, for `verify`.
-
-    message = f"{why}, and is newer, so it does not get the patch"
-    hint = (
-        f"`patches update {shlex.quote(patch.id)}` carries the patch to this release, or retires "
-        'it; `if-newer = "skip"` says that newer releases are to go without'
-    )
-    return Problem(State.OUTDATED, message, hint, code="outdated")
 
 
 def _orphan(installed: Installed, patch_id: str) -> Result:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from packaging.version import InvalidVersion
 
-from hatch_patches.model.patch import Gate
+from hatch_patches.model.patch import Gate, Patch
 from hatch_patches.model.problems import Problem
 from hatch_patches.model.state import State
 from hatch_patches.model.versions import in_range, is_above, near_miss
@@ -22,6 +22,24 @@ class Verdict(NamedTuple):
     """Set if there is no telling."""
     is_newer: bool = False
     """Whether the gate is closed only because the release has moved past `versions`."""
+
+
+def outdated(patch: Patch, verdict: Verdict, options: Sequence[str] = ()) -> Problem | None:
+    """For a newer release: a problem if `if-newer` is "fail", and a warning if it is not set.
+
+    `options` lead `patches update` to that release.
+    """
+    if not verdict.is_newer or patch.if_newer == "skip":
+        return None
+    import shlex  # Slow to import, for `verify`.
+
+    message = f"{verdict.closed_because}, and is newer, so it does not get the patch"
+    command = shlex.join(["patches", "update", patch.id, *options])
+    hint = (
+        f"`{command}` carries the patch to this release, or retires it; "
+        '`if-newer = "skip"` says that newer releases are to go without'
+    )
+    return Problem(State.OUTDATED, message, hint, code="outdated")
 
 
 def judge(

@@ -90,6 +90,8 @@ def test_a_newer_release_warns_or_fails_as_for_apply(project):
     assert "is newer" in project.wheel(source).expect(0).err
     project.patch("fix", EDIT, versions="1.0", if_newer="fail")
     project.refuses("outdated", source)
+    (project.root / "pins.txt").write_text("pkg==2.0")
+    assert "`patches update fix --lock pins.txt`" in project.refuses("outdated", "--lock=pins.txt")
 
 
 def test_an_sdist_gets_the_command_that_builds_its_wheel(project):

@@ -14,12 +14,12 @@ from hatch_patches.authoring.wheel.patching import clashes, is_patched, patched,
 from hatch_patches.authoring.wheel.reading import Source, opened_source
 from hatch_patches.authoring.wheel.setting import Setting
 from hatch_patches.authoring.wheel.writing import write_wheel
-from hatch_patches.engine.survey import _outdated
 from hatch_patches.engine.trial import try_patches
 from hatch_patches.model.patch import Patch
 from hatch_patches.model.problems import Problem
 from hatch_patches.model.report import Result, counted
 from hatch_patches.model.state import State
+from hatch_patches.plan.gates import outdated
 from hatch_patches.targets.archived import wheel_files
 
 
@@ -36,11 +36,11 @@ def gated(pin: Pin, patch: Patch, setting: Setting) -> tuple[Result, Sequence[st
     verdict = setting.verdict(patch, pin)
     result = Result(patch, pin.name, pin.upstream_version, State.PENDING)
     warnings = [f"{patch.id}: {warning}" for warning in verdict.warnings]
-    problem = verdict.problem
-    if verdict.is_newer and patch.if_newer == "fail":
-        problem = _outdated(patch, verdict.closed_because)
-    elif verdict.is_newer and patch.if_newer is None:
-        result = result._replace(warnings=(_outdated(patch, verdict.closed_because),))
+    problem, newer = verdict.problem, outdated(patch, verdict, setting.update_options)
+    if newer and patch.if_newer == "fail":
+        problem = newer
+    elif newer:
+        result = result._replace(warnings=(newer,))
     if problem:
         return result._replace(state=problem.state, problems=(problem,), ok=False), warnings
     if verdict.closed_because:

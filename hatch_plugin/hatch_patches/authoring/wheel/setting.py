@@ -40,6 +40,13 @@ class Setting(NamedTuple):
     def interpreter(self) -> Interpreter | None:
         return self.environment.interpreter if self.environment else None
 
+    @property
+    def update_options(self) -> list[str]:
+        """Those that lead `patches update` to the same releases."""
+        words = ["--lock", str(self.lock.file)] if self.lock else []
+        words += ["--python", self.interpreter.executable] if self.interpreter else []
+        return words or ["--lock", "FILE"]
+
     def pins_of(self, names: Sequence[str]) -> list[Pin]:
         """What is pinned or installed under one of these names."""
         if self.lock:
