@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import cache
 from importlib import import_module
 from typing import TYPE_CHECKING, TypedDict
 
@@ -110,21 +109,22 @@ def _open(
         # Importing the engine takes as long as the target interpreter needs to answer.
         import_module("hatch_patches.engine.run")
         from hatch_patches.engine.request import Request
-        from hatch_patches.engine.sources import Sources, load
+        from hatch_patches.engine.sources import Sources, load, packages_of
         from hatch_patches.write.lock import locked
 
         try:
-            environment = cache(opening.environment)
             sources = Sources(
                 _listed(where.get("patches", ())),
                 _listed(where.get("shipped_by", ())),
                 where.get("catalog", False),
             )
             # The ledger knows enough to revert a patch whose file is gone.
-            patches = [] if from_ledger and sources.is_absent else load(sources, names, environment)
-            with locked(environment().folders, exclusive=writes):
+            is_enough = from_ledger and sources.is_absent
+            patches = [] if is_enough else load(sources, names, opening.environment)
+            environment = opening.environment(packages_of(patches))
+            with locked(environment.folders, exclusive=writes):
                 yield Request(
-                    environment().afresh(),
+                    environment.afresh(),
                     patches,
                     names,
                     allow_empty=where.get("allow_empty", False),

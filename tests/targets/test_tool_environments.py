@@ -108,6 +108,25 @@ def test_a_package_installed_beside_the_tool_keeps_the_run_there(runners, tmp_pa
     assert value(env) == 1
 
 
+def test_another_package_beside_the_tool_does_not(runners, tmp_path):
+    env = image(tmp_path)
+    command = runners.command("uvx", "--with", build_wheel(tmp_path, "plugin", "1.0", {}))
+    for name in ("apply", "update"):
+        ran = runners.run(command, name, cwd=env.root, first=[env]).expect(0)
+        assert ran.json["environment"].startswith(str(env.python))
+    assert value(env) == 2
+
+
+def test_the_api_looks_past_this_tools_environment_and_no_others(runners, tmp_path):
+    env = image(tmp_path)
+    code = "python", "-c", "import hatch_patches; print(hatch_patches.apply().code)"
+    program = runners.command("uvx", "--with", build_wheel(tmp_path, "program", "1.0", {}))
+    assert runners.run(program[:-1], *code, cwd=env.root, first=[env]).out == "no-packages\n"
+    assert value(env) == 1
+    runners.run(runners.command("uvx")[:-1], *code, cwd=env.root, first=[env]).expect(0)
+    assert value(env) == 2
+
+
 def test_a_dependency_of_the_tool_is_patched_in_the_image(runners, tmp_path):
     env = Env(tmp_path)
     env.add("pathspec", "1.0", FILES)

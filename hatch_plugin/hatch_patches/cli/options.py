@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from hatch_patches.api import Where
@@ -64,7 +65,8 @@ def add_environment_options(parser: ArgumentParser) -> None:
         dest="pythons",
         metavar="PYTHON",
         help="an interpreter or an environment's folder (default: $HATCH_PATCHES_PYTHON, "
-        "$VIRTUAL_ENV, $CONDA_PREFIX, or the interpreter that runs this command)",
+        "$VIRTUAL_ENV, $CONDA_PREFIX, or the interpreter that runs this command; under uvx or "
+        "pipx, in place of that one, ./.venv or else the first other Python on PATH)",
     )
     group.add_argument(
         "--path",
@@ -110,8 +112,9 @@ def named_interpreter(arguments: Namespace) -> Interpreter | None:
     return chosen_environment(arguments).interpreter if arguments.pythons else None
 
 
-def chosen_environment(arguments: Namespace) -> Environment:
-    return open_environment(chosen_python(arguments), arguments.path)
+def chosen_environment(arguments: Namespace, packages: Sequence[str] = ()) -> Environment:
+    """`packages` are those that the command is about, if it knows them."""
+    return open_environment(chosen_python(arguments), arguments.path, packages)
 
 
 def chosen_patches(arguments: Namespace, *, lint: bool = False) -> list[Patch]:

@@ -61,6 +61,10 @@ def named(patches: Sequence[Patch], ids: Sequence[str], also: Sequence[str] = ()
     return [patch for patch in patches if not ids or patch.id in ids]
 
 
+def packages_of(patches: Sequence[Patch]) -> list[str]:
+    return [name for patch in patches for name in patch.packages]
+
+
 def _shipped(environment: Environment, name: str) -> Path:
     distribution = environment.find([name])
     if distribution is None:

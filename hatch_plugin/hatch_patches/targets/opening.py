@@ -49,18 +49,22 @@ class Opening:
         chosen = Environment(self._probe.result(), self._paths)
         if not (python := self._probe.python_past_the_tool()):
             return chosen
-        found = {copy.name for name in packages or chosen.names if (copy := chosen.target([name]))}
+        # A program that calls the API may be another tool, which means its own environment.
+        names = packages if packages and Probe.is_command else chosen.names
+        found = {copy.name for name in names if (copy := chosen.target([name]))}
         # Every interpreter finds what is in --path, so that is no reason to pass over a named one.
         if found - installed_for_the_tool(chosen) and not (self._paths and self._probe.named):
             return chosen
         self._probe = Probe(python, self._paths, isolated=self._isolated, past_tools=True)
-        outer = Environment(self._probe.result(), self._paths)
-        only_the_tool_has_them = packages and found and not outer.target(packages)
-        return chosen if only_the_tool_has_them else outer
+        return Environment(self._probe.result(), self._paths)
 
 
 def open_environment(
-    python: StrPath | None = None, paths: Sequence[StrPath] = (), *, isolated: bool = False
+    python: StrPath | None = None,
+    paths: Sequence[StrPath] = (),
+    packages: Sequence[str] = (),
+    *,
+    isolated: bool = False,
 ) -> Environment:
     with Opening(python, paths, isolated) as opening:
-        return opening.environment()
+        return opening.environment(packages)

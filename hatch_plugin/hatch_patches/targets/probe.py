@@ -25,12 +25,12 @@ class Probe:
     """A question to the target interpreter, which it answers while the caller works on."""
 
     _own_path: ClassVar[list[str] | None] = None
-    _is_command: ClassVar[bool] = False
+    is_command: ClassVar[bool] = False
 
     @classmethod
     def trust_this_process(cls) -> None:
         """For a process that has just started: if it is the target, it can answer for itself."""
-        cls._is_command = True
+        cls.is_command = True
         flags = sys.flags
         if not (flags.ignore_environment or flags.no_site or flags.no_user_site or sys._xoptions):
             cls._own_path = sys.path[0 if getattr(flags, "safe_path", False) else 1 :]
@@ -56,11 +56,11 @@ class Probe:
     def python_past_the_tool(self) -> str | None:
         """The Python that the user may mean, if the choice fell on a tool environment by chance.
 
-        A program that calls the API, and a user who gives a path, mean the environment chosen.
+        A user who gives a path means the environment chosen.
         """
         is_by_chance = self.named is None or not (os.sep in self.named or os.path.isdir(self.named))
         prefix = os.path.dirname(os.path.dirname(self._executable))
-        if self._is_command and is_by_chance and is_tool_environment(prefix):
+        if is_by_chance and is_tool_environment(prefix):
             return python_past_tools(self.named)
         return None
 

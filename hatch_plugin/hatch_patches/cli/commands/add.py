@@ -37,7 +37,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> Outcome:
-    environment = options.chosen_environment(arguments)
+    environment = options.chosen_environment(arguments, [arguments.package])
     diff = None if arguments.diff is None else read_diff(arguments.diff)
     with locked(environment.folders, exclusive=False), ExitStack() as stack:
         installed = find_installed(environment, arguments.package)

@@ -53,7 +53,7 @@ def run(arguments: Namespace) -> Outcome:
         return _amend(arguments)
     if arguments.lock or arguments.release or arguments.patches:
         raise PatchesError("--lock, --release and --patches go with --patch", "pass --patch ID")
-    environment = options.chosen_environment(arguments)
+    environment = options.chosen_environment(arguments, [arguments.package])
     with locked(environment.folders, exclusive=False):
         installed = find_installed(environment, arguments.package)
         folder = make_copy(installed, arguments.dir, environment).absolute()
@@ -84,7 +84,7 @@ def _amend(arguments: Namespace) -> Outcome:
         message = f"{patch.id} is not for {arguments.package}"
         raise PatchesError(message, f"it is for {' or '.join(patch.packages)}")
     is_needed = not (arguments.lock or arguments.release) or arguments.pythons or arguments.path
-    environment = options.chosen_environment(arguments) if is_needed else None
+    environment = options.chosen_environment(arguments, patch.packages) if is_needed else None
     with (
         locked(environment.folders, exclusive=False) if environment else nullcontext(),
         Shelf(Index(), environment.interpreter if environment else None) as shelf,

@@ -15,7 +15,7 @@ from hatch_patches.authoring.update.run import CHANGING, Entry, plan_update
 from hatch_patches.authoring.update.shelf import Shelf
 from hatch_patches.cli import options
 from hatch_patches.cli.output import Outcome
-from hatch_patches.engine.sources import Sources, load, named
+from hatch_patches.engine.sources import Sources, load, named, packages_of
 from hatch_patches.model.errors import PatchesError
 from hatch_patches.model.report import counted
 from hatch_patches.model.state import State
@@ -51,7 +51,7 @@ def run(arguments: Namespace) -> Outcome:
     named(patches, arguments.ids)
 
     is_needed = not (arguments.lock or arguments.latest) or arguments.pythons or arguments.path
-    environment = options.chosen_environment(arguments) if is_needed else None
+    environment = options.chosen_environment(arguments, packages_of(patches)) if is_needed else None
     index = Index()
     if arguments.lock:
         find = subjects.in_lock(read_lock(arguments.lock), environment)

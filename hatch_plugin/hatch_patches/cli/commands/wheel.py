@@ -12,6 +12,7 @@ from hatch_patches.authoring.wheel.setting import Setting
 from hatch_patches.authoring.wheel.wanted import parse_wanted
 from hatch_patches.cli import options
 from hatch_patches.cli.output import Outcome, outcome_of, progress
+from hatch_patches.engine.sources import packages_of
 from hatch_patches.model.errors import PatchesError
 
 _HEADINGS = {
@@ -70,7 +71,9 @@ def run(arguments: Namespace) -> Outcome:
     named = [parse_wanted(text) for text in arguments.wanted]
     patches = options.chosen_patches(arguments)
     lock = None if arguments.lock is None else read_lock(Path(arguments.lock).expanduser())
-    setting = Setting(lock, options.chosen_environment(arguments) if arguments.pythons else None)
+    packages = packages_of(patches)
+    environment = options.chosen_environment(arguments, packages) if arguments.pythons else None
+    setting = Setting(lock, environment)
     report, wheels = build(Order(named, patches, setting, out, arguments.strict), progress)
 
     # pip and uv take a path from the file that it stands in, which is beside the lock.
