@@ -139,6 +139,31 @@ def test_a_folder_goes_whole_and_comes_back(env):
     assert tool.stat().st_mode & 0o777 == 0o750
 
 
+def test_checks_see_that_a_folder_is_gone_and_a_failed_one_brings_it_back(env):
+    files = FILES | {"pkg/extra/__init__.py": "", "pkg/extra/deep/tool.py": ""}
+    env.pip("install", "--no-index", build_wheel(env.root, "pkg", "1.0", files))
+    before = env.snapshot()
+    env.patch("trim", delete("pkg/extra", count=2), checks=[{"import": "pkg.extra"}])
+    assert "No module named 'pkg.extra'" in env.patches("apply").expect(1).err
+    assert env.snapshot() == before
+
+    gone = "import importlib.util; assert not importlib.util.find_spec('pkg.extra')"
+    env.patch("trim", delete("pkg/extra", count=2), checks=[{"run": gone}])
+    env.patches("apply").expect(0)
+
+
+def test_another_file_in_the_place_of_a_deleted_one_is_not_taken_for_the_original(env):
+    env.add("pkg", "1.0", FILES)
+    before = env.snapshot()
+    env.patch("trim", delete())
+    env.patches("apply").expect(0)
+    (env.site / "pkg/old.py").write_text("mine = 1")
+    assert env.patches("apply", "--json").expect(1).states == {"trim": "modified"}
+    assert (env.site / "pkg/old.py").read_text() == "mine = 1"
+    env.patches("revert", "--force").expect(0)
+    assert env.snapshot() == before
+
+
 def test_a_file_that_comes_back_and_a_lost_ledger(env):
     env.add("pkg", "1.0", FILES)
     env.patch("trim", delete())

@@ -55,14 +55,15 @@ def with_fault(env, command, step, fault):
 
 
 class Scene:
-    """Two distributions, a changed file with bytecode and a new one; unpatched and patched."""
+    """Two distributions, with a changed, a new and a deleted file; unpatched and patched."""
 
     def __init__(self, env):
         self.env = env
         self.where = {"python": env.python, "patches": env.root / "patches"}
-        env.add("second", "1", {"second.py": "ONE = 'one'\n"})
+        env.add("second", "1", {"second.py": "ONE = 'one'\n", "gone/data": ""})
         env.patch("a", swap(), new_file())
-        env.patch("b", swap(files="second.py"), package="second")
+        trim = {"op": "delete-file", "files": "gone"}
+        env.patch("b", swap(files="second.py"), trim, package="second")
         run(env.python, "-m", "compileall", "-q", env.site / "pkg/core.py").expect(0)
         self.after = {}
         for command in ("apply", "revert"):

@@ -46,5 +46,8 @@ def _is_new_original(installed: Installed, path: str) -> bool:
     data = installed.current[path]
     if data is None or any(digests_in(data, name) for name in installed.ledger.applied):
         return False
-    vouched = installed.distribution.record.vouches_for(path, data)
+    distribution = installed.distribution
+    if distribution.record_bytes is not None and not installed.ledger.files[path].patched:
+        return bool(distribution.record.vouches_for(path, data))  # An installer would list it.
+    vouched = distribution.record.vouches_for(path, data)
     return path.endswith(".py") if vouched is None else vouched

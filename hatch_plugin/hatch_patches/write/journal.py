@@ -3,8 +3,11 @@
 The journal comes first and names every file. Each new file is then written beside its target,
 and the old one is kept under a second name. Only then do the renames start. Undoing is renaming
 back, which needs no free space. Renaming the journal is the point of no return.
+
+A deleted file is kept beside the journal, so that an emptied folder is gone when the checks run.
 """
 
+import errno
 import json
 import os
 import stat
@@ -33,6 +36,8 @@ class _Entry(NamedTuple):
     file: Path
     existed: bool
     written: str | None
+    kept_in: Path | None = None
+    """Where the old file is kept, if not beside it."""
 
     @property
     def new(self) -> Path:
@@ -40,7 +45,7 @@ class _Entry(NamedTuple):
 
     @property
     def old(self) -> Path:
-        return self.file.with_name(f".{self.file.name}.patches-old")
+        return self.kept_in or self.file.with_name(f".{self.file.name}.patches-old")
 
 
 class Journal:
@@ -59,8 +64,8 @@ class Journal:
 
     def write(self, writes: Sequence[Write]) -> None:
         """Puts the files in place. `keep` makes that final, and `roll_back` undoes it."""
-        entries = [_Entry(w.file, os.path.lexists(w.file), fingerprint(w.data)) for w in writes]
-        rows = [(self._name(entry.file), entry.existed, entry.written) for entry in entries]
+        entries = [self._entry_for(write, number) for number, write in enumerate(writes)]
+        rows = list(map(self._row, entries))
         _create(self._draft, json.dumps(rows).encode(), self._open, 0o644)
         os.replace(self._draft, self._open)
         for entry, write in zip(entries, writes, strict=True):
@@ -76,6 +81,7 @@ class Journal:
                 # Never in place, and never through a link: the old file may be a cache's too.
                 os.replace(entry.new, entry.file)
         self._in_place = entries
+        self._remove_emptied_folders(entries)
 
     def keep(self) -> None:
         os.replace(self._open, self._closed)
@@ -103,9 +109,7 @@ class Journal:
             for entry in entries:
                 _remove(entry.new)
                 _remove(entry.old)
-            for entry in entries:
-                if not os.path.lexists(entry.file):
-                    self._remove_empty_folders(entry.file.parent)
+            self._remove_emptied_folders(entries)
             os.unlink(journal)
         self._remove_empty_folders(self._open.parent)
 
@@ -141,12 +145,28 @@ class Journal:
         """Relative where possible, as the environment may be moved before it is recovered."""
         return str(file.relative_to(self._root) if file.is_relative_to(self._root) else file)
 
+    def _entry_for(self, write: Write, number: int) -> _Entry:
+        apart = self._open.with_suffix(f".{number}.patches-old") if write.data is None else None
+        return _Entry(write.file, os.path.lexists(write.file), fingerprint(write.data), apart)
+
+    def _row(self, entry: _Entry) -> list[object]:
+        apart = [self._name(entry.kept_in)] if entry.kept_in else []
+        return [self._name(entry.file), entry.existed, entry.written, *apart]
+
     def _entries(self, data: bytes, journal: Path) -> list[_Entry]:
         try:
-            return [_Entry(self._root / name, *rest) for name, *rest in json.loads(data)]
+            return [
+                _Entry(self._root / name, existed, written, *(self._root / path for path in apart))
+                for name, existed, written, *apart in json.loads(data)
+            ]
         except (ValueError, TypeError):
             hint = f"delete it, {self._distribution.how_to_reset}, and apply again"
             raise PatchesError(f"the journal {journal} is damaged", hint, exit_code=1) from None
+
+    def _remove_emptied_folders(self, entries: Sequence[_Entry]) -> None:
+        gone = (entry.file for entry in entries if not os.path.lexists(entry.file))
+        for folder in dict.fromkeys(file.parent for file in gone):
+            self._remove_empty_folders(folder)
 
     def _remove_empty_folders(self, folder: Path) -> None:
         """Python would take an empty folder for a namespace package."""
@@ -165,10 +185,17 @@ class Journal:
 
 
 def _restore(entry: _Entry) -> None:
-    if entry.existed:
-        os.replace(entry.old, entry.file)
-    else:
+    if not entry.existed:
         _remove(entry.file)
+        return
+    _make_folder(entry.file.parent)
+    try:
+        os.replace(entry.old, entry.file)
+    except OSError as error:
+        if error.errno != errno.EXDEV:
+            raise
+        _create(entry.new, entry.old.read_bytes(), entry.old, 0o644)
+        os.replace(entry.new, entry.file)
 
 
 def _remove(file: Path) -> None:
