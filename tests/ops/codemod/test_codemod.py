@@ -44,6 +44,7 @@ def run(files, code, **keys):
         ("", "codemod-failed", "defines no codemod"),
         (RENAME + on_name(NEW, name="Other"), "codemod-failed", "several codemods: Mod, Other"),
         ("import pytest", "codemod-failed", "only the standard library and libcst"),
+        ("open(__file__ + '.json')", "codemod-failed", "put the data in it"),
         (on_name("1 / 0"), "codemod-failed", "mod_code.py:8: 1 / 0"),
         (on_name("sys.exit(0)"), "codemod-failed", "SystemExit"),
         (on_name("os._exit(0)"), "codemod-failed", "exit code 0"),

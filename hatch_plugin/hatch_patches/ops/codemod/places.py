@@ -14,6 +14,7 @@ from hatch_patches.ops.shared.line_ends import lines_of, shared_ends
 from hatch_patches.syntax.encoding import without_stray_bytes
 
 _IMPORT = re.compile(r"\s*(lazy\s+)?(import|from)\b[^;]*$")
+_CLAUSE = re.compile(r"(elif|else|except|finally)\b")
 _LAYOUT = (tokenize.NL, tokenize.COMMENT, tokenize.INDENT, tokenize.DEDENT, tokenize.ENDMARKER)
 
 
@@ -68,15 +69,29 @@ def _is_incidental(line: str) -> bool:
 def _pairs(old: list[str], new: list[str]) -> Iterator[tuple[list[str], list[str]]]:
     """Splits a run of changed lines: its leading imports, then each statement with its new form.
 
-    What one side has over goes with the last pair.
+    What the new side has over goes with the last pair.
     """
     old_count, new_count = _leading_incidentals(old), _leading_incidentals(new)
     for removed, added in ((old[:old_count], new[:new_count]), (old[old_count:], new[new_count:])):
         ends = list(zip(_statement_ends(removed), _statement_ends(added), strict=False))[:-1]
+        last_start = ends[-1][0] if ends else 0
+        ends += [(last_start + start, len(added)) for start in _later_starts(removed[last_start:])]
         old_start = new_start = 0
         for old_end, new_end in [*ends, (len(removed), len(added))]:
             yield removed[old_start:old_end], added[new_start:new_end]
             old_start, new_start = old_end, new_end
+
+
+def _later_starts(lines: list[str]) -> Iterator[int]:
+    """Where each statement after the first starts, with its decorators, blocks and clauses."""
+    depth, is_decorated = None, False
+    for end in _statement_ends(lines):
+        code = lines[end - 1].lstrip()
+        indent = len(lines[end - 1]) - len(code)
+        if depth is None or indent <= depth:
+            if depth is not None and not is_decorated and not _CLAUSE.match(code):
+                yield end - 1
+            depth, is_decorated = indent, code.startswith("@")
 
 
 def _leading_incidentals(lines: list[str]) -> int:

@@ -63,6 +63,7 @@ def transform(name: str, code: str, wanted: str | None, path: str, text: str) ->
 def _class_in(name: str, code: str, wanted: str | None) -> type[Any]:
     """The class to run, from a new run of its file, so that no state passes between files."""
     module = sys.modules["codemod_of_patch"] = ModuleType("codemod_of_patch")
+    module.__file__ = name
     linecache.cache[name] = (len(code), None, code.splitlines(keepends=True), name)
     exec(compile(code, name, "exec", dont_inherit=True), vars(module))
     classes = {
@@ -137,6 +138,8 @@ def _failure(error: BaseException, name: str) -> dict[str, Any]:
     hint = "correct the codemod, or leave this file out of `files`"
     if isinstance(error, ModuleNotFoundError):
         hint = "a codemod is one file, and imports only the standard library and libcst"
+    elif isinstance(error, FileNotFoundError):
+        hint = "a codemod is one file, and is stored without those beside it: put the data in it"
     elif isinstance(error, TypeError) and "__init__()" in str(error):
         hint = "give its arguments defaults, or define a subclass that passes them"
     return {"failure": [f"has raised {type(error).__name__}: {str(error)[:500]}", hint, detail]}
