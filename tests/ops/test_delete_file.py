@@ -116,6 +116,12 @@ def test_an_absent_file_is_fixed_only_on_request_and_if_it_has_not_moved(pattern
     assert plan(files, delete(pattern), if_gone="skip").state == state
 
 
+def test_drift_names_the_pattern_that_matches_nothing():
+    (problem,) = plan(FILES, delete(["pkg/old.py", "pkg/absent.py"], count=2)).problems
+    assert (problem.path, problem.detail) == (None, "found: pkg/old.py")
+    assert "nothing matches pkg/absent.py" in problem.hint
+
+
 def test_a_large_file_gets_a_warning():
     planned = plan({"big.bin": bytes(17 * 2**20)}, delete("big.bin"))
     assert (outcome(planned), planned.files) == (("pending", ["large-ledger"]), {})

@@ -41,7 +41,11 @@ def no_files(edit: Edit, package: Package) -> Problem:
 def miscount(edit: Edit, by_path: Mapping[str, Found], package: Package) -> list[Problem]:
     """No problems if the places found in the edit's files make up its `count`."""
     op, count = ops.get(edit.op), edit[COUNT.name]
-    places = [place for path, found in by_path.items() for place in _places(path, found)]
+    places = [
+        path if op.deletes else place
+        for path, found in by_path.items()
+        for place in _places(path, found)
+    ]
     empty = [path for path, found in by_path.items() if not found.targets and not found.fixed]
     needs_every_file = edit.defaults[COUNT.name] is None
     if count is None or (empty and needs_every_file):
@@ -56,9 +60,10 @@ def miscount(edit: Edit, by_path: Mapping[str, Found], package: Package) -> list
     except (Refusal, RecursionError):  # A file that `find` had no need to parse.
         miss = op.miss(edit, [], package)
     wanted = {"+": "1 or more matches", 1: "1 match"}.get(count, f"{count} matches")
-    searched = f" in {len(by_path)} files" if len(by_path) > 1 else ""
+    files = [] if op.deletes else list(by_path)  # Its files are its places.
+    searched = f" in {len(files)} files" if len(files) > 1 else ""
     message = f"expected {wanted} of {miss.expected}{searched}, found {len(places)}"
-    only_path = next(iter(by_path)) if len(by_path) == 1 else None
+    only_path = files[0] if len(files) == 1 else None
     if count == "+" or len(places) < count:
         return [drift(message, miss, only_path, places)]
     hint = f"if every one needs the edit, set `count = {len(places)}`; otherwise narrow it"

@@ -120,7 +120,9 @@ def _consequences(deleted: Mapping[str, bytes], package: Package) -> list[Proble
 def _miss(edit: DeleteFile, paths: Sequence[str], package: Package) -> Miss:
     expected = ", ".join(_patterns(edit))
     if any(package.read(path) is not None for path in paths):
-        return Miss(expected)
+        absent = ", ".join(p for p in _patterns(edit) if not select([p], paths))
+        hint = f"nothing matches {absent}: if upstream has dropped it, update `files` and `count`"
+        return Miss(expected, hint=hint if absent else "")
     if select(_patterns(edit), package.paths()):
         hint = "it is in RECORD, but left out or deleted already: drop any `rm` step, and reinstall"
         return Miss(expected, hint=hint)
