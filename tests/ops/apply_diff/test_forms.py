@@ -111,6 +111,7 @@ def encoded(name, encode):
         (encoded("quoted-printable", quopri.encodestring), "attachment is quoted-printable"),
         ("#ifndef NEW\nb = 1\n#else /* NEW */\nb = 2\n#endif /* NEW */\n", "`diff -D`"),
         (re.sub(r"(?m)^(?=.)", "\x1b[1m", PLAIN), "colour"),
+        (PLAIN + re.sub(r"(?m)^(?=.)", "\x1b[1m", PLAIN), "colour"),
         (PLAIN.replace("\n", "\r"), "CR alone"),
         ("<!DOCTYPE html>\n", "web page"),
         (FIRST, "names no file for the hunk at line 1"),

@@ -62,6 +62,8 @@ def _check_readable(text: str, diffs: str) -> None:
     """Raises BadValue for a file of which a part would be lost or garbled."""
     if "\r@@ -" in text and "\n@@ -" not in text:
         raise BadValue("`source` has CR alone for its line ends", "save it with LF or CRLF")
+    if re.search(r"^\x1b\[[\d;]*m@@ -\d", diffs, re.MULTILINE):
+        raise BadValue("`source` has colour codes", "make it again with --color=never")
     if re.search(r"^(diff --(cc|combined) |@@@ -)", diffs, re.MULTILINE):
         raise BadValue("`source` is the combined diff of a merge", "diff against one parent")
     for folder, name in re.findall(r"^Only in (.*): (.*\.py)\r?$", diffs, re.MULTILINE):
