@@ -44,6 +44,24 @@ def test_from_the_printed_command_to_a_patch_for_both_releases(project, conflict
     assert project.applied("2", "pkg/b.py") == "x = 2\n"
 
 
+def test_with_no_wheel_to_merge_from_the_edits_that_do_not_fit_are_listed(project, conflict):
+    (project.wheels / "pkg-1-py3-none-any.whl").unlink()
+    project.install("2")
+    project.update(code=1)
+    command = shlex.split(project.ran.json["patches"][0]["next"])[1:]
+    assert "nothing to merge" in project.env.patches(*command, "--dir", "copy").expect(0).err
+    rejects = project.root / "copy/edits.rej"
+    assert "+size = 2" in rejects.read_text()
+    assert "replace-text" not in rejects.read_text()
+
+    (project.root / "copy/pkg/a.py").write_text(RESOLVED)
+    assert "edits.rej lists" in commit(project, 1).err
+    rejects.unlink()
+    commit(project)
+    assert [project.applied(version) for version in "12"] == [PATCHED, RESOLVED]
+    assert project.applied("2", "pkg/b.py") == "x = 2\n"
+
+
 def test_amending_the_only_release_replaces_the_diff(project, conflict):
     project.applied("1")
     project.env.patches("edit", "pkg", "--patch", "fix", "--dir", "copy").expect(0)

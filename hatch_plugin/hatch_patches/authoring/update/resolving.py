@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from hatch_patches.authoring.drafts import Draft
-from hatch_patches.authoring.releases.links import Unavailable
+from hatch_patches.authoring.releases.links import Unavailable, Unreachable
 from hatch_patches.authoring.scratch.drafting import real_changes, with_changes
 from hatch_patches.authoring.scratch.folder import Amending, Scratch
 from hatch_patches.authoring.update.carrying import candidate, relies_on_pin, stuck_beneath
@@ -26,9 +26,11 @@ from hatch_patches.model.state import State
 from hatch_patches.model.versions import in_range
 from hatch_patches.patchfiles import find_patches
 from hatch_patches.patchfiles.amending import PatchFile
+from hatch_patches.patchfiles.writing import render
 from hatch_patches.targets.archived import Archived
 from hatch_patches.targets.files import Contents, Files
 
+_REJECTS = "edits.rej"
 _MARKER = re.compile(rb"(?m)^(?:<{7}|>{7}|\|{7})(?: .*)?\r?$")
 _DIVIDER = re.compile(rb"(?m)^={7}\r?$")
 
@@ -62,23 +64,21 @@ def merged_in(patch: Patch, patches: Sequence[Patch], subject: Subject, shelf: S
     changes = {path: tried.after.read(path) for path in tried.result.files}
     conflicts: list[str] = []
     if not (tried.result.ok and covers(patch, version)):
+        base, cause = None, "it fits no release that it covers"
         try:
             base = shelf.base(patch._replace(skip_if_gone=False), subject, stack.earlier)
         except Unavailable as error:
-            if not tried.result.ok:
-                message = f"there is nothing to merge {patch.id} from: {error.message}"
-                hint = error.hint or "put the wheel that it was made for in PIP_FIND_LINKS"
-                raise PatchesError(message, hint, exit_code=1, code=error.code) from None
-            base = None
+            if isinstance(error, Unreachable) and not tried.result.ok:
+                raise
+            cause = error.message
         if base and (other_id := stuck_beneath(base, stack.stuck)):
             hint = f"carry that first: patches edit {subject.pin.name} --patch {other_id}"
             raise PatchesError(f"{patch.id} builds on {other_id}", hint, exit_code=1)
         if base:
             changes, conflicts = _merged_from(base, file, trials, beneath)
         elif not tried.result.ok:
-            message = f"{patch.id} fits no release that it covers, so there is nothing to merge"
-            hint = f"make a new patch, with `patches edit {subject.pin.name}`"
-            raise PatchesError(message, hint, exit_code=1, code="no-base")
+            shelf.warnings.append(f"there is nothing to merge {patch.id} from: {cause}")
+            changes, conflicts = _with_rejects(file, trials, beneath), [_REJECTS]
     digest = patch.for_release(version).digest
     amending = Amending(patch.id, os.path.abspath(file.path), [digest], conflicts)
     return Opened(trials.as_files(trials.workspace(beneath)), changes, amending)
@@ -106,6 +106,21 @@ def _merged_from(
     changes, conflicts = merge(old, base.tried.after, new, base.tried.paths, labels)
     made = {path: new.read(path) for paths in fitting.values() for path in paths}
     return made | changes, conflicts
+
+
+def _with_rejects(
+    file: PatchFile, trials: Trials, beneath: Sequence[Patch]
+) -> dict[str, bytes | None]:
+    """The files after the edits that fit, and a file that lists the others."""
+    version = trials.files.version
+    patch = candidate(file, version).for_release(version)
+    fitting = _fitting(trials, beneath, patch)
+    made = trials.workspace([*beneath, _only(patch, list(fitting))] if fitting else beneath)
+    rejects = [b"# These edits do not fit. Make them in this copy, then delete this file.\n"]
+    for edit in (edit for edit in patch.edits if edit.number not in fitting):
+        rejects += [render({"edit": [file.slots[edit.number - 1].table]}), edit.attachment or b""]
+    changes = {path: made.read(path) for paths in fitting.values() for path in paths}
+    return changes | {_REJECTS: b"\n".join(rejects)}
 
 
 def _only(patch: Patch, numbers: Sequence[int]) -> Patch:
@@ -148,6 +163,10 @@ def amend(
     if patch.for_release(version).digest not in amending.digests:
         hint = "run `patches edit` again, and copy your changes over"
         raise PatchesError(f"{patch.file} has other edits than when this copy was made", hint)
+    if _REJECTS in amending.conflicts and _REJECTS in scratch.ignored:
+        message = f"{_REJECTS} lists edits that did not fit"
+        hint = "make them by hand in the copy, then delete that file"
+        raise PatchesError(message, hint, exit_code=1, code="conflict-markers")
     changes = real_changes(files, scratch.changes)
     _refuse_markers(files, changes, amending.conflicts)
     file = PatchFile.of(patch)
