@@ -4,6 +4,7 @@
   entry: patches lint
   language: python
   files: (^|/)patches/.*\.(toml|diff|patch)$
+  exclude: (^|/)(debian/patches/|patches/(.*/)?\.)
   require_serial: true
 
 - id: patches-update-check
