@@ -169,6 +169,13 @@ def test_drift_fails_the_install_with_the_whole_message(app):
     assert (app.env.site / "pkg/data.txt").read_text() == "old\n"
 
 
+def test_a_newer_release_warns_or_fails_as_for_apply(app):
+    app.patch(2, versions="0.9")
+    assert "is newer" in app.hatchling("-t", "wheel").expect(0).text
+    app.patch(2, versions="0.9", if_newer="fail")
+    assert "outdated pkg/value" in app.hatchling("-t", "wheel").expect(1).text
+
+
 def test_a_dependency_that_is_not_there_yet_fails_the_install(app):
     app.env.uv("uninstall", "pkg")
     ran = app.run(UV, "pip", "install", ".")

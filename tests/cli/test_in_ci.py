@@ -36,7 +36,7 @@ DIFF = "--- a/pkg/a.txt\n+++ b/pkg/a.txt\n@@ -1 +1 @@\n-a\n+b\n"
 
 def annotations(env, *arguments, **variables):
     ran = env.patches(*arguments, env={"GITHUB_ACTIONS": "true", **variables})
-    return re.findall(r"(?m)^::(\w+) file=(.*),line=(\d+)::(.*)", ran.err)
+    return re.findall(r"(?m)^::(\w+) file=(.*),line=(\d+)::(.*)", ran.out)
 
 
 @pytest.mark.parametrize(
@@ -48,6 +48,7 @@ def annotations(env, *arguments, **variables):
         ("apply", "'three'", "'four'", "error", "15"),
         ("apply", 'import = "pkg"', 'import = "absent"', "error", "21"),
         ("apply", '"1.0"', '"0.9"\nif-newer = "fail"', "error", "3"),
+        ("apply", 'import = "pkg"', 'import = "pkg"\n[[check]]\nimport = "absent"', "error", "23"),
         ("apply", '"1.0"', '"0.9"', "warning", "3"),
         ("verify", "", "", "error", "2"),
     ],
@@ -56,6 +57,13 @@ def test_a_problem_is_shown_on_its_line(pkg, command, old, new, level, line):
     write_files(pkg.root, {"patches/a.toml": PATCH.replace(old, new)})
     assert annotations(pkg, command)[0][:3] == (level, "patches/a.toml", line)
     assert "::" not in pkg.patches(command).text
+
+
+def test_annotations_leave_json_whole(pkg):
+    pkg.patch("a", swap("absent", "x"))
+    ran = pkg.patches("apply", "--json", env={"GITHUB_ACTIONS": "true"})
+    assert ran.states == {"a": "drifted"}
+    assert "::error file=patches/a.toml" in ran.err
 
 
 def test_names_and_messages_stay_text(pkg):
@@ -76,6 +84,7 @@ def test_lint_takes_files_and_finds_the_patch_of_a_source(env):
     ours = ["patches/pkg/a.toml", "patches/pkg/a.diff", "patches/pkg/a.files/data.toml"]
     for files in (ours, ours[1:2], ours[2:]):
         assert "1 patch is valid" in env.patches("lint", *files).expect(0).out
+    assert "1 patch is valid" in env.patches("lint", "other/patches").expect(0).out
     assert "2 patches" in env.patches("lint", ours[0], "other/patches/pkg/a.toml").expect(0).out
 
     write_files(env.root, {ours[1]: "not a diff"})

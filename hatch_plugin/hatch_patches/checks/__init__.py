@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from hatch_patches.model.patch import Check
 from hatch_patches.model.problems import Problem
@@ -15,4 +16,8 @@ def run_checks(checks: Sequence[Check], interpreter: Interpreter) -> list[Proble
         return []
     from hatch_patches.checks.verdicts import run_check  # Most runs have no check to run.
 
-    return [problem for check in checks for problem in run_check(check, interpreter)]
+    return [
+        replace(problem, check=number)
+        for number, check in enumerate(checks, 1)
+        for problem in run_check(check, interpreter)
+    ]

@@ -6,11 +6,8 @@ import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from hatch_patches.model.patch import Patch
-from hatch_patches.model.places import Annotation, Place
-from hatch_patches.model.problems import Problem
+from hatch_patches.model.places import Annotation
 from hatch_patches.model.report import Result
-from hatch_patches.model.state import State
 from hatch_patches.patchfiles.lines import line_of
 
 _IN_MESSAGE = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})
@@ -32,13 +29,4 @@ def _annotations_of(results: Sequence[Result]) -> Iterator[Annotation]:
         for problem in (*result.problems, *result.warnings):
             if patch.file:
                 is_error = not result.ok and problem in result.problems
-                yield Annotation(patch.file, _place(patch, problem), str(problem), is_error)
-
-
-def _place(patch: Patch, problem: Problem) -> Place:
-    for edit in patch.edits:
-        if problem.edit == patch.label_of(edit):
-            return Place("edit", edit.number)
-    if problem.state is State.FAILED and len(patch.checks) == 1:
-        return Place("check", 1)
-    return Place(key="versions" if problem.code == "outdated" else "package")
+                yield Annotation(patch.file, problem.place, str(problem), is_error)

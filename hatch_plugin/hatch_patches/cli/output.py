@@ -74,8 +74,9 @@ def show(outcome: Outcome, *, as_json: bool) -> None:
     if os.environ.get("GITHUB_ACTIONS") == "true":
         from hatch_patches.cli.annotations import commands
 
-        # The runner reads both streams, and stdout may be for another program.
-        _say(list(commands(outcome.annotations, outcome.results)), sys.stderr)
+        # GitHub documents them for stdout. Its runner also reads stderr, which keeps data whole.
+        stream = sys.stderr if as_json or outcome.diff else sys.stdout
+        _say(list(commands(outcome.annotations, outcome.results)), stream)
     if outcome.closing and (outcome.code or not as_json):
         _say([outcome.closing], sys.stderr if outcome.code else sys.stdout)
     if as_json:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from hatch_patches.checks import run_checks
 from hatch_patches.engine.request import Request
@@ -20,7 +21,11 @@ def checked(request: Request, results: Sequence[Result]) -> list[Result]:
         return list(results)
     problems = {check: run_checks([check], request.environment.interpreter) for check in checks}
     by_id = {
-        result.id: [problem for check in result.definition.checks for problem in problems[check]]
+        result.id: [
+            replace(problem, check=number)
+            for number, check in enumerate(result.definition.checks, 1)
+            for problem in problems[check]
+        ]
         for result in to_check
     }
     for patch_id, problem in _upset_by_checks(request, results).items():

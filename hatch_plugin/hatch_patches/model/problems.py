@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass, field
 
+from hatch_patches.model.places import Place
 from hatch_patches.model.state import State
 
 
@@ -26,6 +28,18 @@ class Problem:
     """The keys to set on the edit that would settle the problem, if any would."""
     edit: str = ""
     """Which of the patch's edits has the problem, such as `edit 2, add-import`."""
+    check: int = 0
+    """Which of its checks has, from 1."""
+
+    @property
+    def place(self) -> Place:
+        """Where in the patch file to show it."""
+        if self.check:
+            return Place("check", self.check)
+        if self.edit:
+            number = re.match(r"edit (\d+)", self.edit)
+            return Place("edit", int(number[1]) if number else 1)
+        return Place(key="versions" if self.code == "outdated" else "package")
 
     @property
     def is_warning(self) -> bool:

@@ -311,6 +311,33 @@ def test_annotations_under_github_actions(project, fix):
     assert "::error file=patches/fix.toml,line=2::widen" in project.ran.text
 
 
+def test_a_rewrite_is_annotated_on_its_edit_with_the_next_command(project, fix):
+    other = '[[edit]]\nop = "write-file"\npath = "pkg/b.py"\ncontent = "b = 1"\n'
+    diff = '[[edit]]\nop = "apply-diff"\nsource = "fix.diff"\n'
+    fix.write_text(f'package = "pkg"\nversions = "1"\nreason = "Why."\n{other}{diff}')
+    project.publish("2", {"pkg/other.py": ""})
+    project.update(lock="pkg==2", code=1, env={"GITHUB_ACTIONS": "true"})
+    (line,) = [line for line in project.ran.err.splitlines() if line.startswith("::")]
+    assert line.startswith("::error file=patches/fix.toml,line=8::rewrite")
+    assert "next: patches edit pkg --patch fix" in line
+
+
+@pytest.mark.parametrize(
+    ("files", "cause"),
+    [
+        (
+            {"pkg/_core/b.py": f"{OLD}more = 1\n", "pkg/c.py": ""},
+            "moved this code to pkg/_core/b.py",
+        ),
+        ({"pkg/c.py": "other = 1\n"}, "removed this file since 1"),
+    ],
+)
+def test_a_rewrite_says_what_became_of_the_file(project, fix, files, cause):
+    project.publish("2", files)
+    assert project.update(lock="pkg==2", code=1) == {"fix": "rewrite"}
+    assert f"pkg/a.py: upstream has {cause}" in project.ran.err
+
+
 def test_latest_passes_over_pre_releases(project, fix):
     project.publish("2", OLD)
     project.publish("3rc1", PATCHED)

@@ -51,11 +51,12 @@ class Index:
     def listing(self, package: str) -> Listing:
         """Every release, for whatever Python and platform; at least one."""
         listing = self._listing(package, None)
-        if not listing.releases:
-            cause = f": {listing.failures[0]}" if listing.failures else ""
-            kind = Unreachable if listing.failures else Unavailable
-            raise kind(f"there is no release of {package} on pip's index{cause}", _HINT)
-        return listing
+        if listing.releases:
+            return listing
+        if listing.failures:
+            message = f"the releases of {package} are not known: {listing.failures[0]}"
+            raise Unreachable(message, _HINT)
+        raise Unavailable(f"there is no release of {package} on pip's index", _HINT)
 
     def versions_before(self, package: str, version: Version) -> list[Version]:
         """The earlier releases that have a wheel, oldest first. They seldom change, so are kept."""

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
+from contextlib import suppress
+from pathlib import Path
 
 from hatch_patches.authoring.drafts import Draft
 from hatch_patches.authoring.scratch.drafting import with_diff
@@ -11,7 +13,7 @@ from hatch_patches.authoring.update.shelf import Base
 from hatch_patches.authoring.update.trials import Trials
 from hatch_patches.model.errors import PatchesError
 from hatch_patches.model.patch import Edit, Patch
-from hatch_patches.model.problems import Problem
+from hatch_patches.model.problems import Problem, Refusal
 from hatch_patches.model.state import State
 from hatch_patches.patchfiles.amending import PatchFile
 from hatch_patches.plan.workspace import Workspace
@@ -24,8 +26,8 @@ class Conflict(Exception):
         self.problems = problems
 
 
-def conflict(why: str, path: str | None = None) -> Problem:
-    return Problem(State.DRIFTED, why, "merge it by hand", path, code="merge-conflict")
+def conflict(why: str, path: str | None = None, edit: str = "") -> Problem:
+    return Problem(State.DRIFTED, why, "merge it by hand", path, code="merge-conflict", edit=edit)
 
 
 def rebased(
@@ -53,8 +55,10 @@ def rebased(
             raise Conflict
         changes, conflicts = merge(old, patched, new, base.tried.paths, labels)
         if conflicts:
-            why = f"upstream has changed the same lines since {base.version}"
-            raise Conflict([conflict(why, path) for path in conflicts])
+            causes = {path: _cause(path, old, patched, new, base.version) for path in conflicts}
+            raise Conflict(
+                [conflict(why, path, own.label_of(edit)) for path, why in causes.items()]
+            )
 
         stem = file.source_stem([edit.number], version, [draft.id for draft in drafts.values()])
         draft = drafts[edit.number] = Draft(trials.as_files(new), stem, own.reason, [])
@@ -80,6 +84,32 @@ def rebased(
     for number, draft in sorted(drafts.items(), reverse=True):
         file = file.with_edits_replaced([number], version, draft.edits, draft.sources)
     return file
+
+
+def _cause(path: str, old: Workspace, patched: Workspace, new: Workspace, since: str) -> str:
+    """Why a file does not merge."""
+    before = old.read(path)
+    if before is None and path != new.metadata_path:
+        return f"upstream has added another file of this name since {since}"
+    if before is not None and new.read(path) is None:
+        if moved := _successor(before, Path(path).suffix, old, new):
+            return f"upstream has moved this code to {moved} since {since}"
+        return f"upstream has removed this file since {since}"
+    if before is not None and patched.read(path) is None:
+        return f"the patch deletes this file, and upstream has changed it since {since}"
+    return f"upstream has changed the same lines since {since}"
+
+
+def _successor(data: bytes, suffix: str, old: Workspace, new: Workspace) -> str | None:
+    """The new file that has the most of these lines, if it has more than half of them."""
+    lines = set(data.splitlines())
+    added = sorted(path for path in {*new.paths()} - {*old.paths()} if path.endswith(suffix))
+    shared = {}
+    for path in added:
+        with suppress(Refusal):
+            shared[path] = len(lines.intersection((new.read(path) or b"").splitlines()))
+    best = max(shared, key=shared.__getitem__, default=None)
+    return best if best and 2 * shared[best] > len(lines) else None
 
 
 def _made(

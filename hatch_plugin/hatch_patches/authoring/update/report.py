@@ -76,10 +76,12 @@ class Line(NamedTuple):
 
     @property
     def annotation(self) -> Annotation:
-        """For a patch that is to change."""
-        file = self.entry.result.definition.file
-        assert file
-        return Annotation(file, Place(key="versions"), str(self), is_error=not self.ok)
+        """On the edit or check that stops the patch, or else on its gate."""
+        result = self.entry.result
+        assert result.definition.file
+        places = (problem.place for problem in result.problems if problem.place.table)
+        place = next(places, Place(key="versions"))
+        return Annotation(result.definition.file, place, str(self), is_error=not self.ok)
 
     def as_json(self) -> dict[str, Any]:
         entry = self.entry

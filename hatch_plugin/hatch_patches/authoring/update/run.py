@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from hatch_patches.authoring.releases.links import Unavailable, Unreachable
@@ -151,7 +152,9 @@ def _entry(carried: Carried, subject: Subject, veto: Sequence[Problem]) -> Entry
     result = carried.tried.result._replace(definition=carried.file.patch, note=carried.note)
     if veto:
         note = f"{carried.note}, but a check fails"
-        return Entry(Action.REWRITE, _failed(result, veto)._replace(note=note), subject)
+        hint = "mend the patch or the check; if the check cannot run here, pass --lock alone"
+        problems = [replace(p, hint=hint) if "--no-checks" in p.hint else p for p in veto]
+        return Entry(Action.REWRITE, _failed(result, problems)._replace(note=note), subject)
     if subject.installed and carried.action in CHANGING:
         edited = list(edited_in_place(subject.installed, carried.tried.paths))
         if edited and carried.action is not Action.WIDEN:

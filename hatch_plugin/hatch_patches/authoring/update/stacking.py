@@ -45,7 +45,8 @@ def standing(patch: Patch, subject: Subject, ids: Collection[str]) -> Standing:
         note = 'the release is newer, and `if-newer` is "skip"; name the patch to carry it'
         return others._replace(is_outdated=patch.if_newer != "skip", note=note)
     problem = next((verdict.problem for verdict in verdicts if verdict.problem), None)
-    note = verdicts[0].closed_because if verdicts else "no environment gets this release"
+    causes = verdicts if others.is_possible else unbounded
+    note = causes[0].closed_because if causes else "no environment gets this release"
     return others._replace(note=note, problem=problem)
 
 

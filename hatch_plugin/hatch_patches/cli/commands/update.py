@@ -89,8 +89,7 @@ def run(arguments: Namespace) -> Outcome:
         code=code,
         environment=str(environment) if environment else None,
         patches=[line.as_json() for line in lines],
-        annotations=[line.annotation for line in lines if line.entry.action in CHANGING],
-        results=[line.entry.result for line in lines if line.entry.result.problems],
+        annotations=[line.annotation for line in lines if line.entry.action is not Action.NONE],
     )
 
 
