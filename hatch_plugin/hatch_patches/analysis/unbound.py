@@ -38,6 +38,8 @@ def lack_of(variables: Variables, read: Place, *, follow_calls: bool = False) ->
         is_later = is_global and not site_in(variables.module, read)
         if not (follow_calls and is_later and variables.is_too_early(read)):
             return None
+    elif is_global and variables.is_assigned_at_import(name):
+        return None
     if _is_expected(variables, read):
         return None
     if reach == UNBOUND:

@@ -161,6 +161,10 @@ class Variables:
         places = self.scopes.bindings(name, self.module) if "global" in self._keywords else []
         return [p for p in places if p.scope is not self.module and not is_deletion(p.node)]
 
+    def is_assigned_at_import(self, name: str) -> bool:
+        """Whether a function that the module calls as it is imported sets this global."""
+        return any(scope in self.called_at_import for _, scope in self._assigned_by(name))
+
     def _may_run_before_del(self, read: Place) -> bool:
         """Whether the module deletes the variable, having used the function that reads it."""
         outermost = list(read.scope.outwards())[-2].node

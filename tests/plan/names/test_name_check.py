@@ -326,6 +326,8 @@ def test_a_change_of_literals_is_not_compared(monkeypatch):
 
 OPTIONAL = "try:\n  import fast\nexcept ImportError:\n  raise Missing\ndef f(): return fast.x\n"
 BY_VERSION = "import sys\nif sys.version_info{}:\n  import a as x\nelse:\n  import b as x\nx.f()\n"
+SETTER = "def put(n):\n  global N\n  N = n\ndef get(): return N\n"
+PARSE = "import urllib, urllib.parse\ndef f(): return urllib.parse.quote\n"
 DATETIME = "from datetime import datetime\ndef f(): return datetime.utcnow()\n"
 
 
@@ -346,6 +348,13 @@ DATETIME = "from datetime import datetime\ndef f(): return datetime.utcnow()\n"
         (BY_VERSION.format("> (3, 11)"), remove("b"), "quiet"),
         (BY_VERSION.format(">= (3, 11, 4)"), remove("a"), "warned unbound-name"),
         ("import imp, six\nif six.PY2: imp.reload(six)", remove("imp"), "quiet"),
+        (SETTER + "N = 1\n", code("N = 1", "put(1)"), "quiet"),
+        (SETTER + "N = 1\n", code("N = 1", ""), "warned unbound-name"),
+        (PARSE, remove("urllib.parse"), "refused unbound-name"),
+        ("import http.client\n" + PARSE, remove("urllib.parse"), "warned unbound-name"),
+        ({"mod.py": PARSE, "a.py": PARSE}, remove("urllib.parse"), "warned unbound-name"),
+        ("import B\nfrom a import *\nB.x", text("import B", "B = None"), "warned fallback-used"),
+        ("import B, builtins as b\nb.B = 1\nB.x", text("B, ", ""), "warned unbound-name"),
         ("from numpy import float\nx = float(1)", remove("numpy"), "quiet"),
         ("N = 0\ndef f():\n  global N\n  N = 1", code("global N", ""), "warned changed-meaning"),
         (

@@ -45,7 +45,8 @@ def used_placeholders(change: Comparison) -> Iterator[Problem]:
                 break
             when = "" if is_orphan else ", while the module is imported"
             message = f"`{name}` {'would' if is_only else 'may'} be a mere fallback here{when}"
-            certain = is_only and (new.always_runs(use) or is_orphan)
+            may_be_set = change.writes_globals or bool(new.scopes.stars)
+            certain = is_only and not may_be_set and (new.always_runs(use) or is_orphan)
             yield change.problem("fallback-used", use.node.lineno, message, _HINT, certain=certain)
             break
 

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import sys
 import sysconfig
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from hatch_patches.analysis.guards import type_checking_guard
-from hatch_patches.analysis.imports import all_imports, imported_by
+from hatch_patches.analysis.guards import never_at_import, type_checking_guard
+from hatch_patches.analysis.imports import ImportStatement, all_imports, imported_by
 from hatch_patches.analysis.scopes import Place, Scope, Scopes
 from hatch_patches.model.problems import Problem, Refusal
 from hatch_patches.plan.names.comparison import Comparison, dotted_name, import_of
@@ -58,21 +58,26 @@ def _judged(
         if not parent or not _source(module, package):
             return None
         is_lazy = not is_standard and "__getattr__" in parent.text
-        if is_lazy or module in _loaded_by(loaded, top, package):
+        if is_lazy or module in _loaded_by(loaded, {top}, package):
             return None
     # Any other package's module may import it in turn.
     tops = {name.partition(".")[0] for name in loaded} - {top}
     is_alone = is_visible and tops <= sys.stdlib_module_names
-    if not is_standard:
-        last = module.rpartition(".")[2].encode()
-        others = [path for path in package.paths() if path.endswith(".py")]
-        is_alone = is_alone and not any(
-            last in (package.read(path) or b"") for path in others if path != change.source.path
-        )
     certain = was_imported and is_alone and change.is_strict(top)
+    certain = certain and not _may_be_loaded_elsewhere(change, module, loaded)
     message = f"`{module}` would be used here, and nothing is seen to import it"
     hint = f"keep or add `import {module}`: `import {top}` need not load it"
     return change.problem("unbound-name", use.node.lineno, message, hint, certain=certain)
+
+
+def _may_be_loaded_elsewhere(change: Comparison, module: str, loaded: set[str]) -> bool:
+    """Whether another file names the module, or the standard library loads it for this one."""
+    last, package = module.rpartition(".")[2].encode(), change.package
+    others = (p for p in package.paths() if p.endswith(".py") and p != change.source.path)
+    if any(last in (package.read(path) or b"") for path in others):
+        return True
+    is_standard = module.partition(".")[0] in sys.stdlib_module_names
+    return is_standard and module in _loaded_by(loaded, sys.stdlib_module_names, package)
 
 
 def _imported_in(scopes: Scopes, scope: Scope) -> Iterator[str]:
@@ -101,13 +106,15 @@ def _source(module: str, package: Package) -> Source | None:
     return None
 
 
-def _loaded_by(modules: set[str], top: str, package: Package) -> set[str]:
-    """These modules, and those that they import in turn from within the package `top`."""
+def _loaded_by(modules: set[str], tops: Collection[str], package: Package) -> set[str]:
+    """These modules, and those that they import in turn from within the packages `tops`."""
     found, pending = set(modules), sorted(modules)
     for module in pending:
-        if module.partition(".")[0] == top and (source := _source(module, package)):
+        if module.partition(".")[0] in tops and (source := _source(module, package)):
             with suppress(Refusal):
-                nodes = Scopes(source).module.nodes
+                scopes = Scopes(source)
+                nodes = [node for node in scopes.module.nodes if isinstance(node, ImportStatement)]
+                nodes = [node for node in nodes if not never_at_import(scopes, node)]
                 imports = [imported for node in nodes for imported in imported_by(source, node)]
                 more = _with_parents(imported.full_name for imported in imports) - found
                 found |= more

@@ -65,6 +65,7 @@ def _judged(
         return change.problem("unbound-name", line, message, hint, certain=False)
     is_vouched = name in change.must_bind or (was_bound and change.is_strict(name))
     # A name that the file never bound may come from another package, through `builtins`.
+    is_hidden = is_hidden or "builtins" in change.source.text
     certain = is_vouched or (was_bound and new.always_runs(use) and not is_hidden)
     message = f"`{shown}` would be used here, and nothing would bind it"
     if owner.bindings.get(name):
