@@ -104,3 +104,8 @@ def test_nodriver_is_mended_for_python_3_14(tmp_path):
     env.patches("apply").expect(0)
     env.patches("verify").expect(0)
     env.run("import nodriver").expect(0)
+
+
+def test_a_short_find_with_the_character_gets_the_hint_too():
+    planned = plan(b"# \xb1\nA = 1\n", edit("replace-text", find="\xb1", with_="+-"))
+    assert "set `escapes = true`, and write it as '\\xb1'" in planned.message

@@ -157,13 +157,21 @@ def miss(edit: ReplaceText, paths: Sequence[str], package: Package) -> Miss:
         and (nearest := nearest_text(_swap(edit, source.encoding.name).old, source.text))
     ]
     if not near:
+        is_odd = not edit.escapes and not text.isascii()
+        for path in paths if is_odd else ():
+            is_text = not is_binary(package.read(path) or b"")
+            if is_text and (stray := STRAY_BYTE.search(package.source(path).text)):
+                return Miss(expected, hint=_stray_hint(stray[0]))
         return Miss(expected)
     best, path = max(near)
     miss = Miss(expected, path, best.line, with_bytes_escaped(best.text))
     if not edit.escapes and (stray := STRAY_BYTE.search(best.text)):
-        byte = with_bytes_escaped(stray[0])
-        return miss._replace(
-            hint=f"the file has a byte there that is not text: set `escapes = true`, "
-            f"and write it as '{byte}', in single quotes"
-        )
+        return miss._replace(hint=_stray_hint(stray[0]))
     return miss
+
+
+def _stray_hint(stray: str) -> str:
+    return (
+        "the file has a byte there that is not text: set `escapes = true`, "
+        f"and write it as '{with_bytes_escaped(stray)}', in single quotes"
+    )
