@@ -68,6 +68,21 @@ def test_a_replaced_edit_leaves_the_comments(tmp_path):
     assert "pkg/a.py" not in text
 
 
+def test_an_edit_whose_source_alone_changes_keeps_its_comments(tmp_path):
+    text = f'package = "pkg"\nversions = "1"\nif-newer = "fail"\nreason = "Why."\n{NEW_TEXT}'
+    text = text.replace('"b.txt"', '"b.txt"  # from upstream')
+    (tmp_path / "b.txt").write_bytes(b"old")
+    resave([merged(opened(tmp_path, text.encode()), "1")], [])
+    assert snapshot(tmp_path) == {"fix.toml": text.encode(), "b.txt": b"new"}
+
+
+def test_a_list_that_ends_in_a_comment(tmp_path):
+    text = BEFORE.replace('"1"  # tested', """[\n  "1"  # it's, "tested"\n  # "3",\n]  # all""")
+    file = opened(tmp_path, text.encode())
+    resave([file.widened("2")], [])
+    assert """  "1",  # it's, "tested"\n  # "3",\n  "2"\n]  # all\n""" in file.path.read_text()
+
+
 def test_a_list_of_several_lines_inline_edits_and_no_last_line_end(tmp_path):
     text = 'package = "pkg"\nreason = "r"\nedit = [{op = "write-file", path = "a", content = ""}]\n'
     file = opened(tmp_path, (text + 'versions = [\n  "==0.9",  # old\n  "==1",\n]').encode())

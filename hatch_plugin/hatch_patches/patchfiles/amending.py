@@ -15,7 +15,7 @@ from packaging.specifiers import SpecifierSet
 from packaging.version import InvalidVersion, Version
 
 from hatch_patches.model.errors import PatchesError
-from hatch_patches.model.keys import BadValue
+from hatch_patches.model.keys import PATH, BadValue
 from hatch_patches.model.patch import Patch
 from hatch_patches.model.span import BEFORE_KEY, FROM_KEY, Span
 from hatch_patches.model.versions import in_range, is_above, published
@@ -126,9 +126,11 @@ class PatchFile:
             if number in numbers and end and span.holds(end):
                 slots.append(Slot(_spanning(slot.table, Span(end, span.end)), slot.origin, True))
             if number == max(numbers, default=len(spans)):
-                slots += [
-                    Slot(_spanning(new, Span(start, end)), slot.origin, True) for new in tables
-                ]
+                added = [_spanning(new, Span(start, end)) for new in tables]
+                if number in numbers and added == [slot.table]:  # It keeps its comments.
+                    slots.append(slot)
+                else:
+                    slots += [Slot(new, slot.origin, True) for new in added]
         changed = replace(self, slots=tuple(slots), new_sources={**self.new_sources, **sources})
         return changed.with_keys({})
 
@@ -142,7 +144,7 @@ class PatchFile:
     ) -> str:
         """A name for the sources of the edits that replace these, which no kept file has."""
         remaining = self.with_edits_replaced(numbers, version, [], {}).slots
-        kept = {str(slot.table.get("source")) for slot in remaining}
+        kept = {PATH.clean(slot.table["source"]) for slot in remaining if "source" in slot.table}
         freed = sources_of(self.stored).keys() - kept
 
         def is_free(stem: str) -> bool:

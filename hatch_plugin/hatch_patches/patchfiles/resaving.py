@@ -117,12 +117,23 @@ def _set_keys(table: Any, wanted: Table, after: str) -> None:
     for key, value in wanted.items():
         if key in table and key != "edit" and (stored := table.unwrap()[key]) != value:
             if isinstance(table[key], Array):
+                table[key] = _with_last_comma(table[key])
                 table[key].extend(value[len(stored) :])
             else:
                 table[key] = value
     trivia = table.item(after).trivia
     for key in [key for key in wanted if key not in table]:
         trivia.trail += trivia.indent + tomlkit.dumps({key: wanted[key]})
+
+
+def _with_last_comma(strings: Array) -> Array:
+    """If a line of comment follows the last item, tomlkit would leave the comma out."""
+    text = strings.as_string()
+    tokens = re.finditer(r"""#.*|("[^"]*"|'[^']*'|,)""", text)
+    last = [token for token in tokens if token[1]][-1:]
+    if last and last[0][1] != "," and re.search(r"\n\s*#", text[last[0].end() :]):
+        return tomlkit.array(f"{text[: last[0].end()]},{text[last[0].end() :]}")
+    return strings
 
 
 def _amend_inline(edits: Any, file: PatchFile) -> None:

@@ -71,6 +71,14 @@ def test_merge_keeps_the_old_release_covered_and_its_image_verified(project, fix
     assert project.applied("3") == module(size=2, c=7, f=8)
 
 
+@pytest.mark.parametrize("source", ["./fix.diff", ".\\\\fix.diff"])
+def test_a_merge_keeps_the_old_diff_however_its_path_is_spelled(project, fix, source):
+    fix.write_text(fix.read_text().replace("fix.diff", source))
+    project.publish("2", module(c=7))
+    assert project.update(lock="pkg==2") == {"fix": "merge"}
+    assert project.update("--check", lock="pkg==1\npkg==2") == {"fix": ["none", "none"]}
+
+
 def test_a_merge_between_two_covered_releases_and_inside_a_range(project):
     for version, text in {"1": OLD, "2": module(c=7), "3": OLD}.items():
         project.publish(version, text)
