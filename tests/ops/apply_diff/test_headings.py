@@ -48,8 +48,9 @@ def test_not_in_another_class(heading):
     assert apply(hunk(heading, margin="    "), text).state == "drifted"
 
 
-def test_not_at_its_stated_line_while_its_function_has_the_code():
-    text = function("internal") + function("public", "    return send(a, b, verify=False)\n")
+@pytest.mark.parametrize("body", ["    return send(a, b, verify=False)\n", OTHER])
+def test_not_even_at_its_stated_line_while_its_function_exists(body):
+    text = function("internal") + function("public", body)
     assert apply(hunk("def public(send):", line=3), text).state == "drifted"
 
 
@@ -87,9 +88,10 @@ def test_a_hunk_that_shows_its_own_function_may_name_the_one_before(before):
     assert (planned.text(), planned.warnings) == (text.replace("a = 1", "a = 2"), ())
 
 
-@pytest.mark.parametrize(("heading", "line"), [("def renamed(send):", 90), ("def other(send):", 3)])
-def test_a_heading_that_may_be_stale_is_a_warning(heading, line):
-    planned = apply(hunk(heading, line), function("public") + function("other", OTHER))
+@pytest.mark.parametrize("line", [3, 90])
+def test_a_heading_that_may_be_stale_is_a_warning(line):
+    text = function("public") + function("other", OTHER)
+    planned = apply(hunk("def renamed(send):", line), text)
     assert planned.text() == function("public", SAFE) + function("other", OTHER)
     assert [(warning.code, warning.line) for warning in planned.warnings] == [("hunk-moved", 5)]
 
@@ -138,3 +140,8 @@ def test_a_hunk_that_names_no_function_is_doubted_if_a_look_alike_is_at_its_line
     assert "made for public" in doubt.message and "`def internal`" in doubt.hint
     for quiet in planned(rewritten, "def internal"), planned(OTHER):
         assert (quiet.state, quiet.warnings) == ("pending", ())
+
+
+def test_the_body_of_a_later_class_is_doubted():
+    planned = apply(hunk("def public(send):"), function("public", OTHER) + f"class A:\n{BODY}")
+    assert [warning.code for warning in planned.warnings] == ["hunk-moved"]

@@ -103,7 +103,7 @@ class Headings:
                 methods[block.parent.name, block.name].append(block)
         return dict(methods)
 
-    def judge(self, hunk: Hunk, start: int, *, is_at_stated_line: bool) -> Verdict:
+    def judge(self, hunk: Hunk, start: int) -> Verdict:
         """Whether a place at which the hunk's lines stand is the one that it was made for."""
         if not hunk.heading:
             return Verdict(Fit.UNKNOWN)
@@ -124,12 +124,15 @@ class Headings:
         has_its_name = not _OF_CLASS.match(hunk.heading) and any(
             (block.kind, block.name) == (kind, name) for block in around
         )
-        if homes and names_the_place and not has_its_name and not is_at_stated_line:
+        if homes and names_the_place and not has_its_name:
             return Verdict(Fit.ELSEWHERE, inside)
         regions = homes if names_the_place else [home.parent or home for home in homes]
         if any(self._has_traces(hunk, region) for region in set(regions) - set(around)):
             return Verdict(Fit.ELSEWHERE, inside)
-        return Verdict(Fit.DOUBTFUL if names_the_place else Fit.UNKNOWN, inside)
+        # A class that starts below a function is itself the heading of the lines in it.
+        is_in_a_later_class = inside and homes and all(h.kind and not h.parent for h in homes)
+        is_doubtful = names_the_place or is_in_a_later_class
+        return Verdict(Fit.DOUBTFUL if is_doubtful else Fit.UNKNOWN, inside)
 
     def rivalry(self, hunk: Hunk, start: int, stated: int) -> Verdict | None:
         """A doubt about a hunk that has moved to another function, and does not say its own."""

@@ -78,7 +78,7 @@ class _Search:
         else:
             after = _not_inside(after, before, slack)
         return [
-            Place(start, is_applied, self._judge(hunk, start, expected))
+            Place(start, is_applied, self._judge(hunk, start))
             for is_applied, starts in ((False, before), (True, after))
             for start in starts
             if anywhere or start == expected
@@ -98,11 +98,8 @@ class _Search:
             return place._replace(verdict=rivalry or place.verdict)
         return place
 
-    def _judge(self, hunk: Hunk, start: int, expected: int) -> Verdict:
-        if self._headings is None:
-            return Verdict(Fit.UNKNOWN)
-        is_at_stated_line = start in (hunk.old_start, expected)
-        return self._headings.judge(hunk, start, is_at_stated_line=is_at_stated_line)
+    def _judge(self, hunk: Hunk, start: int) -> Verdict:
+        return self._headings.judge(hunk, start) if self._headings else Verdict(Fit.UNKNOWN)
 
     def _starts(self, hunk: Hunk, window: range) -> list[int]:
         """Where in the window the lines that a hunk expects start."""
