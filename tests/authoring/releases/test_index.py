@@ -95,6 +95,18 @@ def test_a_locks_own_index_wins_over_a_namesake(serve, tmp_path):
         assert Index().wheel(read_lock(tmp_path / name).pins[0]).read_bytes() == b"ours"
 
 
+@pytest.mark.parametrize(
+    "head",
+    ['version = 1\n[[package]]\nsource.registry = "URL"', '[[packages]]\nindex = "URL"'],
+)
+def test_a_wheel_that_a_lock_found_on_a_page_of_links(serve, tmp_path, head):
+    server = serve({f"/links/{WHEEL}": b"ours"})
+    serve.settings["index-url"] = f"http://{server.host}"
+    text = f'{head}\nname = "pkg"\nversion = "1"\nwheels = [{{ url = "URL/{WHEEL}" }}]\n'
+    (tmp_path / "lock").write_text(text.replace("URL", f"http://{server.host}/links"))
+    assert Index().wheel(read_lock(tmp_path / "lock").pins[0]).read_bytes() == b"ours"
+
+
 def test_pips_variables_override_its_files(serve, tmp_path, monkeypatch):
     text = (
         "[global]\nindex-url = /a\nquiet = 3\nfind-links =\n  /b\n  /c\n[download]\nindex-url = /d"

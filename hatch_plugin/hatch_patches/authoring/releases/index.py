@@ -117,6 +117,11 @@ class Index:
                 namesakes.append(release)
         if namesakes:
             return namesakes[0]
+        # What a lock calls its index may be a page of links.
+        links = [Link(url) for url in pin.urls if self._pip_sources.indexes or url[:5] == "file:"]
+        for release in releases_among(pin.name, links):
+            if release.version == version:
+                return release
         cause = f": {failures[0]}" if failures else ": the index does not have it"
         kind = Unreachable if failures else Unavailable
         raise kind(f"{pin.name} {version} cannot be fetched{cause}", _HINT)

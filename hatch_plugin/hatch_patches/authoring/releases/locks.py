@@ -146,7 +146,8 @@ def _poetry_specifier(constraint: str) -> str:
 
 
 def _released(package: Table, index: str | None, file: Path) -> Pin:
-    pin = Pin(normalized(package["name"]), str(Version(package["version"])))
+    urls = tuple(wheel["url"] for wheel in package.get("wheels", ()) if "url" in wheel)
+    pin = Pin(normalized(package["name"]), str(Version(package["version"])), urls=urls)
     if index is None:
         return pin
     if "://" in index:

@@ -32,6 +32,8 @@ class Pin(NamedTuple):
     """The indexes that the lock names for it."""
     wheel: Link | None = None
     """Set if the origin is `wheel`."""
+    urls: tuple[str, ...] = ()
+    """Where the lock found its wheels."""
 
     @property
     def upstream_version(self) -> str:
