@@ -46,6 +46,45 @@ NAMES = {
     "_register_cmap": call(
         "[@('ours', matplotlib.colors.ListedColormap(['r'])), matplotlib.colormaps['ours'].N][1]"
     ),
+    **{
+        f"ast.{name}": call("[(isinstance(@(s=v), @), @(v).n) for v in (1, True, None, 'a', b'a')]")
+        for name in ("Bytes", "Str")
+    },
+    "ast.Num": call("[(isinstance(@(n=v), @), @(v).n) for v in (1, True, 1.5, 'a')]"),
+    "ast.NameConstant": call("[isinstance(@(value=v), @) for v in (1, True, None)]"),
+    "types.Union": Use("isinstance(int | str, @)", before="True"),
+    "platform.linux_distribution": Use("len(@(full_distribution_name=False))", before="3"),
+    "PIL.Image.Resampling": call("int(@.LANCZOS)"),
+    "six.add_metaclass": call("type(@(abc.ABCMeta)(type('A', (), {'__slots__': 'a'})))"),
+    "six.with_metaclass": call(
+        "(lambda c: (type(c), c.__bases__))(types.new_class('A', (@(abc.ABCMeta, dict),)))"
+    ),
+    "six.moves.urllib.error": call("@.URLError"),
+    "six.moves.urllib.request": call("@.Request"),
+    "six.moves.urllib_parse": call("@.quote"),
+    "torch._six.container_abcs": Use("@.Mapping", before="collections.Mapping"),
+    "torch._six.inf": Use("@", before="float('inf')"),
+    "torch._six.int_classes": Use("isinstance(1, @)", before="True"),
+    "torch._six.string_classes": Use("isinstance(b'', @), isinstance('', @)", before="True, True"),
+    "scipy.linalg.kron": call(f"@({ARRAY}, {ARRAY})"),
+    "scipy.stats.binom_test": call("round(@(3, 10, 0.2), 6), round(@([3, 7]), 6)"),
+    "sklearn.utils._param_validation._MissingValues": Use(
+        "@().is_satisfied_by(None)", before="True"
+    ),
+    "sklearn.utils.fixes.loguniform": call("round(@(1, 9).median(), 6)"),
+    "sklearn.utils.linear_assignment_.linear_assignment": Use(
+        "@.tolist()", {"COSTS": ARRAY}, before="[[0, 1], [1, 0]]"
+    ),
+    "django.core.files.storage.get_storage_class": call("@().__name__, @('io.BytesIO')"),
+    "django.utils.functional.curry": call("type('A', (), {'f': @(lambda a, b: a, 1)})().f()"),
+    "flask.signals.signals_available": Use("@", before="True"),
+    "werkzeug.http.parse_authorization_header": call("@('Basic YTpi').password, @(None)"),
+    "werkzeug.urls.url_unparse": call("@(('http', 'a.test', '/b', 'c', 'd'))"),
+    "werkzeug.urls.url_unquote_plus": call(f"@({TEXT} + '+')"),
+    "networkx.OrderedDiGraph": call("list(@([(2, 1), (0, 2)]).edges)"),
+    "networkx.OrderedGraph": call("list(@([(2, 1), (0, 2)]).edges)"),
+    "networkx.to_numpy_matrix": call(REST="networkx.path_graph(2)"),
+    "sqlalchemy.engine.RowProxy": Use("issubclass(@, collections.abc.Sequence)", before="True"),
     "asyncio.coroutine": call(COROUTINES),
     "asyncio.coroutines.coroutine": call(COROUTINES),
     "cgi.parse_header": call(f"list(map(@, {HEADERS}))"),
@@ -159,7 +198,7 @@ NAMES = {
     "numpy.RankWarning": call(),
     "numpy.alen": call("@([1, 2])"),
     "numpy.alltrue": call(f"@({ARRAY}, 0)"),
-    "numpy.asfarray": call(A=ARRAY),
+    "numpy.asfarray": call(f"@({ARRAY}), @([1], 'f4'), @([1], int)"),
     "numpy.asscalar": call(A="numpy.array([3])"),
     "numpy.cumproduct": call(f"@({ARRAY})"),
     "numpy.in1d": call(A=ARRAY, REST="[1, 2]"),
@@ -248,6 +287,11 @@ METHODS = {
     "_frozen_importlib_external.FileFinder.find_module": on(
         "pkgutil.get_importer(json.__path__[0])", "@.name", NAME="'tool'"
     ),
+    "PIL.ImageDraw.multiline_textsize": on(
+        "PIL.ImageDraw.Draw(PIL.Image.new('L', (9, 9)))", TEXT=f"'ag' + chr(10) + 'b', {FONT}"
+    ),
+    "pandas.DataFrame.as_matrix": Use("@", {"X": FRAME}, before=f"{FRAME}.values"),
+    "pandas.Series.as_matrix": Use("@", {"X": SERIES}, before=f"{SERIES}.values"),
     "array.array.fromstring": on("array.array('b')", BYTES="b'a'"),
     "builtins.str.removeprefix": on("'aab'", PREFIX="'a'"),
     "builtins.str.removesuffix": on("'abb'", SUFFIX="'b'"),

@@ -56,6 +56,15 @@ def is_guarded(scopes: Scopes, node: ast.AST, python: tuple[int, int]) -> bool:
     return False
 
 
+def is_for_other_pythons(scopes: Scopes, node: ast.AST, python: tuple[int, int]) -> bool:
+    """Whether a node is in a branch that this Python's version rules out."""
+    return any(
+        _outcome(holder.test, python) is (part in holder.orelse)
+        for part, holder in pairwise(scopes.ancestors(node))
+        if isinstance(holder, ast.If) and part is not holder.test
+    )
+
+
 def _falls_back(statement: Any) -> bool:
     """Whether a `try` goes on after a failed lookup. One that only rewords the error does not."""
     return any(

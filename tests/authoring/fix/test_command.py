@@ -5,7 +5,7 @@ import json
 import pytest
 
 from hatch_patches.patchfiles.document import read_document
-from support.environments import write_files
+from support.environments import Env, write_files
 from support.fixing import declined, fix, mended
 
 BROKEN = "from collections import Mapping\n"
@@ -100,3 +100,18 @@ def test_code_that_hangs(env):
 )
 def test_bad_usage(env, words):
     assert env.patches("fix", *words, "--json").expect(2).json["code"] == "bad-input"
+
+
+def test_the_advice_to_install_outlasts_a_deferral_that_was_not_enough(tmp_path):
+    env = Env(tmp_path, "3.13")
+    files = {
+        "app/__init__.py": "import app.kinds\napp.kinds.kind()\n",
+        "app/kinds.py": "import imghdr\ndef kind():\n    return imghdr.what(None, b'')\n",
+    }
+    env.add("app", "1.0", files)
+    assert "install `standard-imghdr`" in declined(env, "install-needed")["errors"][0]
+
+
+def test_an_extension_that_was_built_for_another_release(env):
+    env.add("app", "1.0", {"app.py": "raise ImportError('app.so: undefined symbol: lib_f')\n"})
+    declined(env, "install-needed")

@@ -101,3 +101,26 @@ def test_another_missing_name_with_no_remedy_gets_a_warning(env):
     assert report["still_failing"] == ["app.f"]
     (warning,) = report["warnings"]
     assert warning.startswith("app.py:4: lib 2.0 has no `lib.gone`")
+
+
+def test_an_import_for_another_python_leaves_no_doubt(env):
+    compat = """
+    import sys
+    if sys.version_info < (3,):
+        import backport as containers
+    else:
+        import collections as containers
+    """
+    source = "from .compat import containers\ncontainers.Mapping\nf = lambda: containers.Mapping\n"
+    env.add("app", "1.0", {"app/__init__.py": source, "app/compat.py": compat})
+    mended(env, probe="import app; app.f()")
+
+
+def test_a_files_edits_keep_their_order_when_another_file_shares_one(tmp_path):
+    env = Env(tmp_path, "3.13")
+    files = {
+        "app/__init__.py": "import inspect\ninspect.getargspec(lambda: 0).args\n",
+        "app/b.py": "import inspect\na, b, c, d = inspect.getargspec(lambda: 0)\n",
+    }
+    env.add("app", "1.0", files)
+    mended(env, probe="import app.b")

@@ -26,11 +26,11 @@ from hatch_patches.model.problems import Problem, Refusal
 from hatch_patches.syntax.source import module_name
 
 REMEDIES = (
-    thread_races,
     cycles,
     former_interfaces,
     lost_methods,
     moved_names,
+    thread_races,
     unbound_names,
     type_hints,
     renamed_keywords,
@@ -73,7 +73,8 @@ def repair(sandbox: Sandbox) -> Repair:
             steps.append(step)
             seen.add(_identity(trace))
     except Declined as declined:
-        return Repair(sandbox, steps, trace, declined)
+        better = (step.remedy.advice for step in steps if step.remedy.advice)
+        return Repair(sandbox, steps, trace, next(better, declined))
     return Repair(sandbox, steps, trace, None)
 
 
@@ -175,6 +176,8 @@ def _unknown(sandbox: Sandbox, trace: Trace) -> Declined:
             return advice.install(sandbox, top, f"there is no module {top}")
         if not frame:
             return Declined("no-remedy", f"there is no module {raised.name}", "check its name")
+    if raised and (other_release := advice.other_release(raised)):
+        return other_release
     if frame and (frame.file == GIVEN_CODE or not owner_of_file(sandbox, frame.file)):
         return own_fault(frame)
     return Declined("no-remedy", "no remedy is known for this kind of failure", _BY_HAND)

@@ -12,8 +12,14 @@ from packaging.version import InvalidVersion, Version
 from hatch_patches.authoring.fix import table
 from hatch_patches.authoring.fix.remedy import Declined
 from hatch_patches.authoring.fix.sandbox import Sandbox
+from hatch_patches.checks.postmortem import Raised
 from hatch_patches.model.patch import normalized
 from hatch_patches.targets.distribution import Distribution
+
+_BUILT_FOR_ANOTHER = re.compile(
+    r"binary incompatibility|undefined symbol|compiled using NumPy|multiarray failed to import"
+    r"|_ARRAY_API not found|Descriptors cannot (not )?be created directly"
+)
 
 
 def install(sandbox: Sandbox, module: str, message: str) -> Declined:
@@ -25,6 +31,14 @@ def install(sandbox: Sandbox, module: str, message: str) -> Declined:
     else:
         hint = f"install `{name}`" if name else f"install the distribution that has {module}"
     return Declined("install-needed", message, hint)
+
+
+def other_release(raised: Raised) -> Declined | None:
+    """For compiled or generated code that does not suit what is installed beside it."""
+    if not _BUILT_FOR_ANOTHER.search(raised.message):
+        return None
+    message = "it was built for another release of a package that it uses, and no patch mends that"
+    return Declined("install-needed", message, "install releases that were built for each other")
 
 
 def too_old(sandbox: Sandbox, user: Distribution, provider: Distribution | None) -> Declined | None:

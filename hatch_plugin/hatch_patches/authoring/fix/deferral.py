@@ -57,6 +57,7 @@ def last_resort(
             provider.triggers(),
             left={dotted: Left(warning if failing else "", failing)},
             is_last_resort=bool(failing),
+            advice=advice.install(sandbox, top, message) if supplier and failing else None,
         )
     if supplier:
         raise advice.install(sandbox, top, message)

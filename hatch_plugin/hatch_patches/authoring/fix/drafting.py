@@ -70,14 +70,14 @@ def _merged(edits: Sequence[Table]) -> list[Table]:
     last_group: dict[str, int] = {}
     for edit in edits:
         key = _route(edit) or {name: edit[name] for name in edit if name not in ("files", "count")}
-        # A file's edits keep their order.
-        earliest = last_group.get(edit["files"], 0) if edit.get("count") == "+" else 0
+        # One pattern may be a part of another, so a file's patterns keep their order.
+        earliest = last_group.get(edit["files"], 0) if "find" in edit else 0
         same = (index for index in range(earliest, len(groups)) if groups[index][0] == key)
         index = next(same, len(groups))
         if index == len(groups):
             groups.append((key, []))
         groups[index][1].append(edit)
-        last_group[edit["files"]] = index
+        last_group[edit["files"]] = max(index, last_group.get(edit["files"], 0))
     return [_joined(group) for _, group in groups]
 
 

@@ -114,6 +114,8 @@ class Evidence:
 
     @cached_property
     def _successors(self) -> list[str]:
+        if self._stated:
+            return []
         return self._provider.successors(self._name, self._beside or self._holder)
 
     @cached_property
@@ -124,14 +126,14 @@ class Evidence:
 
     @cached_property
     def _namesakes(self) -> list[str]:
-        if self._name.startswith("__") or not self._holder:
+        if self._stated or self._name.startswith("__") or not self._holder:
             return []
         found = [name for name in self._provider.namesakes(self._name) if name != self.old]
         found += [f"{module}.{self._name}" for module in self._lack.also_in if is_library(module)]
         # One name from a former interface would not work with the others from the new one.
         former = [move.new for move in table.entries("interfaces")]
         found = [name for name in found if not any(is_within(name, old) for old in former)]
-        if self._provider.is_stdlib:
+        if self._provider.is_stdlib and not _is_distinctive(self._name):
             found = [name for name in found if is_within(name, self._holder)]
         found += [f"{self._holder}.{name}.{self._name}" for name in self._lack.held_by]
         return found if len(found) <= _MAX_NAMESAKES else []

@@ -25,7 +25,7 @@ from hatch_patches.authoring.fix.remedy import Declined, Left, Remedy, Site, Tri
 from hatch_patches.authoring.fix.rewriting import edits_for
 from hatch_patches.authoring.fix.sandbox import Sandbox
 from hatch_patches.authoring.fix.type_hints import reads_annotations
-from hatch_patches.authoring.fix.uses import uses_of
+from hatch_patches.authoring.fix.uses import sources_with, uses_of
 from hatch_patches.authoring.scan.graph import is_test
 from hatch_patches.checks.postmortem import Answer, Question, Raised
 from hatch_patches.checks.trace import is_within
@@ -114,6 +114,9 @@ def _also_missing(
 def _remedy(sandbox: Sandbox, site: Site, missing: Missing, moves: Sequence[Move]) -> Remedy:
     """Raises Unfit unless the moves mend the file of `site`, and suit every other file."""
     edits: list[Table] = []
+    for move in moves:
+        if move.sign and any(sources_with(sandbox.package(site.distribution), move.sign)):
+            raise Unfit(f"{move}, but the package relies on more than that")
     for path, uses in missing.by_file().items() if moves else ():
         try:
             edits += edits_for(missing.dotted, uses, moves)

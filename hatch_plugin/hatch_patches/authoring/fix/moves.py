@@ -35,7 +35,7 @@ class Move(NamedTuple):
     otherwise: Move | None = None
     """A move to a stand-in, for the uses that this one does not suit."""
     sign: str = ""
-    """A regular expression: for a call's exception, or for code that knows the new interface."""
+    """A regular expression: for a call's exception; otherwise for code that rules the move out."""
 
     @property
     def names(self) -> list[str]:

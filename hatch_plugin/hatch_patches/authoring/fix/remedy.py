@@ -50,6 +50,8 @@ class Remedy(NamedTuple):
     left: Mapping[str, Left] = {}
     """By missing name: a later remedy's entry takes the place of an earlier one's."""
     is_last_resort: bool = False
+    advice: Declined | None = None
+    """What to say instead, if the code does not pass in the end."""
 
 
 class Declined(Exception):

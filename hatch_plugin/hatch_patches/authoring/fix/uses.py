@@ -9,7 +9,7 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from hatch_patches.analysis.fallbacks import is_guarded
+from hatch_patches.analysis.fallbacks import is_for_other_pythons, is_guarded
 from hatch_patches.analysis.imports import STAR, Imported, all_imports, imported_by
 from hatch_patches.analysis.scopes import Place, Scope, Scopes
 from hatch_patches.analysis.submodules import path_of
@@ -137,7 +137,8 @@ def _variable(
 ) -> list[Meaning]:
     found: list[Meaning] = []
     bindings = scopes.bindings(name, scope.owner(name)) if hops < _MAX_HOPS else []
-    for node, where in bindings:
+    live = [b for b in bindings if not is_for_other_pythons(scopes, b.node, package.python)]
+    for node, where in live or bindings:
         statement = scopes.parent.get(node)
         if isinstance(node, ast.alias) and statement:
             (imported,) = (i for i in imported_by(scopes.source, statement) if i.alias is node)
