@@ -49,6 +49,7 @@ class Proposals:
         self._tolerated = tolerated
         self._environment = environment
         self._installed: dict[Distribution, Installed] = {}
+        self._first_problems: dict[tuple[Distribution, str], Problem | None] = {}
         self._planned: dict[Distribution, tuple[list[Proposal], dict[str, bytes]]] = {}
 
     def fit(self, proposal: Proposal, may_set: Sequence[str] = ()) -> Proposal | Problem:
@@ -132,7 +133,21 @@ class Proposals:
         yield from obstacles.modified(installed, [path])
         yield from obstacles.unwritable(installed, [path], allow_editable=True)
         beside = [kept for kept in self.kept if _may_interact(kept, proposal)]
-        trial = self._try([*beside, proposal])
+        if problem := self._first_problem([*beside, proposal]):
+            # Alone, it names its line as the user's file has it.
+            is_shifted = any(kept.path == problem.path for kept in beside)
+            alone = self._first_problem([proposal]) if is_shifted else None
+            yield alone if alone and alone.code == problem.code else problem
+
+    def _first_problem(self, proposals: Sequence[Proposal]) -> Problem | None:
+        edits = repr([(proposal.patch_id, proposal.edit) for proposal in proposals])
+        key = proposals[0].distribution, edits
+        if key not in self._first_problems:
+            self._first_problems[key] = next(self._in_trial(proposals), None)
+        return self._first_problems[key]
+
+    def _in_trial(self, proposals: Sequence[Proposal]) -> Iterator[Problem]:
+        trial, path = self._try(proposals), proposals[-1].path
         yield from trial.problems
         yield from (warning for warning in trial.warnings if warning.code not in self._tolerated)
         if any(attempt.state is State.FIXED for attempt in trial.stack.attempts.values()):

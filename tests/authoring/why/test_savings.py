@@ -83,6 +83,25 @@ def test_write_takes_every_saving_in_one_patch(env):
     env.run("import sys, pkg; assert 'big' not in sys.modules and pkg.f() == 14").expect(0)
 
 
+def test_an_optional_import_that_a_sibling_takes(env):
+    files = {
+        "pkg/__init__.py": "from pkg.core import f\nRUN = f",
+        "pkg/compat.py": "try:\n    import big\nexcept ImportError:\n    big = None\nONE = 1",
+        "pkg/core.py": "from pkg.compat import big\ndef f(): return big and big.VALUE",
+    }
+    env.add("pkg", "1.0", files)
+    env.patches("why", "pkg", "--write", "patches").expect(0)
+    env.patches("apply").expect(0)
+    env.run("import sys, pkg; assert 'big' not in sys.modules and pkg.f() == 7").expect(0)
+
+
+def test_a_public_module_keeps_the_names_that_others_may_take_from_it(env):
+    env.add("pkg", "1.0", {"pkg.py": "from small import VALUE\ndef f(): return VALUE"})
+    env.patches("why", "pkg", "--write", "patches").expect(0)
+    env.patches("apply").expect(0)
+    env.run("import pkg; from pkg import VALUE; pkg.VALUE = 1; assert pkg.f() == 1").expect(0)
+
+
 @pytest.mark.parametrize(
     ("files", "words"),
     [

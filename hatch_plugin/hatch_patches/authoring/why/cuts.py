@@ -29,7 +29,8 @@ class Cutter:
     """Adds to `proposals`, for patches called `name`, the edits that keep `wanted` from loading.
 
     `run` makes the import with other content for some files. `veto` says why a hop is not to be
-    cut, if it is not.
+    cut, if it is not. With `keep_public`, the names that a public module defers stay its
+    attributes even if the distribution does not use them, as its users may.
     """
 
     def __init__(
@@ -40,10 +41,12 @@ class Cutter:
         name: str,
         run: Callable[[Mapping[str, bytes]], Trace],
         veto: Callable[[Hop], str] = lambda _: "",
+        *,
+        keep_public: bool = False,
     ) -> None:
         self._environment, self._proposals = environment, proposals
         self._wanted, self._name = wanted, name
-        self._run, self._veto = run, veto
+        self._run, self._veto, self._keep_public = run, veto, keep_public
         self._contents: dict[str, bytes] = {}
         self._answers: dict[Hop, list[Proposal] | str] = {}
 
@@ -151,8 +154,10 @@ class Cutter:
             imported.module if hop.note else _module_to_defer(imported, hop) for imported in on_line
         ]
         if not any(modules):
+            is_edited = str(distribution.locate(path)) in self._contents
+            where = path if is_edited else f"{path}:{hop.top_line}"
             how = "by code that runs at import, not by a module-level import statement"
-            return f"{path}:{hop.top_line}: it is made {how}"
+            return f"{where}: it is made {how}"
 
         patch_id = self._proposals.new_id(distribution, self._name)
         proposals = []
@@ -161,11 +166,19 @@ class Cutter:
             proposal = Proposal(distribution, patch_id, edit)
             if self._is_kept(proposal):
                 return "deferred, it is still made while the module is imported"
-            fitted = self._proposals.fit(proposal, ["keep-attributes"])
-            if isinstance(fitted, Problem):
+            if isinstance(fitted := self._fit(proposal, hop), Problem):
                 return reason_of(fitted)
             proposals.append(fitted)
         return proposals
+
+    def _fit(self, proposal: Proposal, hop: Hop) -> Proposal | Problem:
+        if self._keep_public and "._" not in f".{hop.importer}":
+            keeping = proposal._replace(edit={**proposal.edit, "keep-attributes": True})
+            fitted = self._proposals.fit(keeping)
+            # Only a star import refuses this edit and not the plain one.
+            if not isinstance(fitted, Problem) or fitted.code != "star-import":
+                return fitted
+        return self._proposals.fit(proposal, ["keep-attributes"])
 
 
 def _module_to_defer(imported: Imported, hop: Hop) -> str | None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import tempfile
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from hatch_patches.authoring.proposals import Proposal, Proposals, reason_of
@@ -24,6 +24,8 @@ LEAST_SECONDS = 0.005
 _MOST_TRIES = 16
 _MOST_OWN_EDITS = 60
 _MOST_EDITS_OF_A_DEPENDENCY = 12
+_MOST_INNER_EDITS = 30
+"""Of the package's imports of itself, in all parts together. They are slow to try."""
 
 
 class Part(NamedTuple):
@@ -149,6 +151,7 @@ class _Trier:
     proposals: Proposals
     module: str
     timeout: float
+    inner_hops: list[Hop] = field(default_factory=list)
 
     def cut(self, wanted: str, trace: Trace) -> Trace | str:
         """The import with `wanted` deferred as well; or why it cannot be, with nothing kept."""
@@ -161,6 +164,7 @@ class _Trier:
             f"speed-up-import-of-{self.module}",
             self._trace,
             lambda hop: self._out_of_bounds(hop, wanted, tried),
+            keep_public=True,
         )
         try:
             after = cutter.cut(trace)
@@ -180,10 +184,14 @@ class _Trier:
         """Why a hop is not worth trying. Counts it in `tried` if it is."""
         package = hop.importer.partition(".")[0]
         is_own = is_within(self.module, package)
-        if not is_own and is_within(hop.module, package):
+        is_inner = is_within(hop.module, package)
+        if is_inner and not is_own:
             return f"{package} imports it for itself"
         tried[package] += 1
-        if tried[package] > (_MOST_OWN_EDITS if is_own else _MOST_EDITS_OF_A_DEPENDENCY):
+        if is_inner:
+            self.inner_hops.append(hop)
+        most = _MOST_OWN_EDITS if is_own else _MOST_EDITS_OF_A_DEPENDENCY
+        if tried[package] > most or (is_inner and len(self.inner_hops) > _MOST_INNER_EDITS):
             command = f"patches why {self.module} {wanted} --write DIR"
             return f"{package} has too many imports of it to try here: `{command}` tries them all"
         return ""

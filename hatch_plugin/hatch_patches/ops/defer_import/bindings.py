@@ -19,6 +19,7 @@ from hatch_patches.ops.defer_import.deferral import (
     Deferral,
     Variable,
 )
+from hatch_patches.ops.defer_import.hooks import LOADER_PREFIX
 
 _SWAPPED_AT_RUN_TIME = re.compile(r"sys\.(std(in|out|err)|\w+hook|argv)")
 
@@ -150,7 +151,9 @@ def _rebinds(deferral: Deferral, origin: str, name: str) -> bool:
     if not (path := path_of(origin, package)) or path == deferral.source.path:
         return False
     source = package.source(path)
-    if re.search(rf"(?m)^([ \t]+global|del)[ \t]+(\w+[ \t]*,[ \t]*)*{name}\b", source.text):
+    # An optional import's loader binds its names once, before anyone has them.
+    text = re.sub(rf"(?m)^def {LOADER_PREFIX}\w+\(\):\s+global .*", "", source.text)
+    if re.search(rf"(?m)^([ \t]+global|del)[ \t]+(\w+[ \t]*,[ \t]*)*{name}\b", text):
         return True
     # While a package loads, `from . import sub` gives the submodule. Afterwards it gives what
     # the `__init__.py` has put in its place, as with `from .sub import sub`.
