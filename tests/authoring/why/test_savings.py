@@ -87,7 +87,7 @@ def test_an_optional_import_that_a_sibling_takes(env):
     files = {
         "pkg/__init__.py": "from pkg.core import f\nRUN = f",
         "pkg/compat.py": "try:\n    import big\nexcept ImportError:\n    big = None\nONE = 1",
-        "pkg/core.py": "from pkg.compat import big\ndef f(): return big and big.VALUE",
+        "pkg/core.py": "from pkg.compat import big, ONE\nA = ONE\ndef f(): return big.VALUE",
     }
     env.add("pkg", "1.0", files)
     env.patches("why", "pkg", "--write", "patches").expect(0)

@@ -12,6 +12,8 @@ from hatch_patches.authoring.proposals import Proposal, Proposals, reason_of
 from hatch_patches.authoring.why.routes import START, Route, Routes
 from hatch_patches.checks.trace import Hop, Trace, is_within
 from hatch_patches.model.problems import Problem, Refusal
+from hatch_patches.ops.defer_import.hooks import names_of
+from hatch_patches.patchfiles.writing import Table
 from hatch_patches.syntax.source import Source, module_name
 from hatch_patches.targets.environment import Environment
 
@@ -118,7 +120,9 @@ class Cutter:
     def _is_kept(self, proposal: Proposal) -> bool:
         wanted = proposal.distribution, proposal.path, proposal.edit["module"]
         return any(
-            (k.distribution, k.path, k.edit["module"]) == wanted for k in self._proposals.kept
+            (kept.distribution, kept.path, kept.edit["module"]) == wanted
+            and kept.edit.get("names") in (None, proposal.edit.get("names"))
+            for kept in self._proposals.kept
         )
 
     def _answer(self, hop: Hop) -> list[Proposal] | str:
@@ -162,7 +166,12 @@ class Cutter:
         patch_id = self._proposals.new_id(distribution, self._name)
         proposals = []
         for module in dict.fromkeys(filter(None, modules)):
-            edit = {"op": "defer-import", "files": path, "module": module}
+            edit: Table = {"op": "defer-import", "files": path, "module": module}
+            # The other names on the line load nothing, and may be needed at import.
+            lazy = self._deferred_by(module) if hop.note else ()
+            names = [imported.name for imported in on_line if imported.name in lazy]
+            if 0 < len(names) < len(on_line):
+                edit = {**edit, "names": names}
             proposal = Proposal(distribution, patch_id, edit)
             if self._is_kept(proposal):
                 return "deferred, it is still made while the module is imported"
@@ -170,6 +179,14 @@ class Cutter:
                 return reason_of(fitted)
             proposals.append(fitted)
         return proposals
+
+    def _deferred_by(self, module: str) -> list[str]:
+        """The names that the kept edits have made a module import when they are first read."""
+        if not (owner := owner_of(self._environment, module)):
+            return []
+        distribution, path = owner
+        data = self._contents.get(str(distribution.locate(path)), b"")
+        return [name for statement in Source(path, data).tree.body for name in names_of(statement)]
 
     def _fit(self, proposal: Proposal, hop: Hop) -> Proposal | Problem:
         if self._keep_public and "._" not in f".{hop.importer}":
