@@ -107,6 +107,12 @@ def test_a_wheel_that_a_lock_found_on_a_page_of_links(serve, tmp_path, head):
     assert Index().wheel(read_lock(tmp_path / "lock").pins[0]).read_bytes() == b"ours"
 
 
+def test_with_no_place_for_a_cache_a_wheel_is_fetched_all_the_same(serve, tmp_path):
+    (tmp_path / "cache").write_text("A file.")
+    serve.settings["index-url"] = f"http://{serve(index_of(b'ours')).host}"
+    assert Index().wheel(Pin("pkg", "1")).read_bytes() == b"ours"
+
+
 def test_pips_variables_override_its_files(serve, tmp_path, monkeypatch):
     text = (
         "[global]\nindex-url = /a\nquiet = 3\nfind-links =\n  /b\n  /c\n[download]\nindex-url = /d"

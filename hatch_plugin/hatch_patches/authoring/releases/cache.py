@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import atexit
 import hashlib
 import json
 import os
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 from typing import IO
 from urllib.parse import urlsplit
@@ -69,7 +71,20 @@ def _answer_path(question: object) -> Path:
 
 
 def _home() -> Path:
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "hatch-patches"
+    """A temporary folder if the usual one cannot be made, as for a container's unnamed user."""
+    with suppress(OSError, RuntimeError):
+        home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "hatch-patches"
+        nearest = next(filter(Path.exists, [home, *home.absolute().parents]))
+        if nearest == home or (nearest.is_dir() and os.access(nearest, os.W_OK)):
+            return home
+    return Path(_temporary().name)
+
+
+@cache
+def _temporary() -> tempfile.TemporaryDirectory[str]:
+    folder = tempfile.TemporaryDirectory(prefix="hatch-patches-")
+    atexit.register(folder.cleanup)
+    return folder
 
 
 def _key(identity: str) -> str:
