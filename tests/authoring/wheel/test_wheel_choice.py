@@ -94,6 +94,18 @@ def test_a_newer_release_warns_or_fails_as_for_apply(project):
     assert "`patches update fix --lock pins.txt`" in project.refuses("outdated", "--lock=pins.txt")
 
 
+def test_each_line_has_the_path_from_its_own_file(project):
+    project.publish()
+    project.patch("fix", EDIT)
+    (project.root / "locks").mkdir()
+    (project.root / "locks/prod.txt").write_text("pkg==1.0")
+    for from_pyproject in ('"wheels/pkg-', '"../wheels/pkg-'):
+        lines = project.wheel("--lock=locks/prod.txt").expect(0).json["lines"]
+        assert lines["pip"][0] == "--find-links ../wheels"
+        assert from_pyproject in lines["uv"][-1]
+        (project.root / "locks/pyproject.toml").touch()
+
+
 def test_an_sdist_gets_the_command_that_builds_its_wheel(project):
     (project.index / "pkg-1.0.tar.gz").write_bytes(b"")
     assert "pip wheel --no-deps pkg==1.0" in project.refuses("sdist-only", "pkg==1.0")

@@ -76,9 +76,7 @@ def run(arguments: Namespace) -> Outcome:
     setting = Setting(lock, environment)
     report, wheels = build(Order(named, patches, setting, out, arguments.strict), progress)
 
-    # pip and uv take a path from the file that it stands in, which is beside the lock.
-    from_project = Path(os.path.relpath(out, lock.file.parent)) if lock else out
-    lines = _lines_to_add(wheels, out if out.is_absolute() else from_project)
+    lines = _lines_to_add(wheels, out, lock.file.parent if lock else Path())
     text = [str(result) for result in report.patches if result.ok]
     text += [f"wrote {out / wheel.filename}" for wheel in wheels]
     for name, block in lines.items():
@@ -90,13 +88,16 @@ def run(arguments: Namespace) -> Outcome:
     )
 
 
-def _lines_to_add(wheels: Sequence[Built], folder: Path) -> dict[str, list[str]]:
+def _lines_to_add(wheels: Sequence[Built], out: Path, lock_folder: Path) -> dict[str, list[str]]:
+    """pip and uv take a path from the file that it stands in."""
     if not wheels:
         return {}
+    folder = out if out.is_absolute() else Path(os.path.relpath(out, lock_folder))
+    is_project = (lock_folder / "pyproject.toml").exists()
     return {
         "pip": for_pip(wheels, folder, hashes=False),
         "pip_with_hashes": for_pip(wheels, folder, hashes=True),
-        "uv": for_uv(wheels, folder),
+        "uv": for_uv(wheels, folder if is_project else out),
     }
 
 
