@@ -86,6 +86,46 @@ def test_a_file_that_cannot_match_is_not_parsed(parses):
     assert parses.count == 0
 
 
+@pytest.mark.parametrize(
+    "edit",
+    [
+        {"op": "replace-code", "find": "$X == None", "with": "$X is None"},
+        {"op": "replace-code", "find": "$X + 77", "with": "abs($X)"},
+        {"op": "replace-code", "find": "$D.has_key($K)", "with": "$K in $D", "count": 1},
+        {"op": "replace-import", "module": "imghdr", "with": "import filetype as imghdr"},
+        {"op": "remove-import", "module": "a", "names": "missing"},
+        {"op": "defer-import", "module": "a", "names": "missing"},
+    ],
+    ids=str,
+)
+def test_a_miss_with_common_words_parses_few_files(parses, edit):
+    files = package(60, "import a\nx = (a == 1, a + 7, 77 in a, None)\n")
+    assert plan(files, everywhere(edit)).state == "drifted"
+    assert parses.count < 20
+
+
+def test_each_changed_file_does_not_read_all_the_others(monkeypatch):
+    reads, peek = [], Originals.peek
+    monkeypatch.setattr(Originals, "peek", lambda *a: reads.append(0) or peek(*a))
+    counts = []
+    for size in (10, 100):
+        reads.clear()
+        files = {f"m{n}.py": CODE.replace("f(", f"f{n}(") for n in range(size)}
+        assert plan(files, everywhere({"op": "defer-import", "module": "a"})).state == "pending"
+        counts.append(len(reads))
+    assert counts[1] < 12 * counts[0]
+
+
+def test_a_word_is_found_alike_before_and_after_indexing():
+    files = {"a.py": "é.name".encode(), "b.py": b"names my_name", "c.py": b"", "d.txt": b"name"}
+    workspace = workspace_of(files | {"e.py": b"name"})
+    workspace.make(Change("c.py", content=b"name = 1"), "# marker")
+    workspace.make(Change("e.py", content=b"other"), "# marker")
+    for _ in range(10):
+        assert workspace.modules_with(["name", "absent"]) == ["a.py", "c.py"]
+        assert "a.py" in workspace.modules_with(["é"])
+
+
 def test_a_miss_in_many_files_parses_few_and_names_the_nearest(parses):
     files = package(60, "print(1)\n") | {"m33.py": CODE}
     planned = plan(files, everywhere({"op": "replace-code", "find": "a.loads(x)", "with": "b(x)"}))
@@ -113,6 +153,22 @@ def test_a_table_is_not_parsed_again_for_each_row(parses, edit):
 )
 def test_clues_miss_no_spelling_of_a_call(code):
     assert len(search(Pattern("a.load($X)"), Source("m.py", code))) == 1
+
+
+@pytest.mark.parametrize(
+    ("find", "code"),
+    [
+        ("$X == None", "(a\n== # why\n ((None)))"),
+        ("a.b = c.d($X)", "(a.b) =\\\n (c).d(1)"),
+        ("a + 10", "a+0xA"),
+        ("a + 10", "a + 1_0"),
+        ("a + 0", "a + 00"),
+        ("a < 10 < b", "(a)<10<b"),
+        ("a ** 2", "f'{a**2}'"),
+    ],
+)
+def test_clues_miss_no_spelling_of_an_operation(find, code):
+    assert len(search(Pattern(find), Source("m.py", code.encode()))) == 1
 
 
 @pytest.mark.parametrize(

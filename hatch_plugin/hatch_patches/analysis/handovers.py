@@ -44,13 +44,12 @@ class Handovers:
         if not sign or sign.search(source.data):
             yield self.home
         names = self._exported_as(names)
-        words = [name.encode() for name in names]
-        mention = re.compile(rb"\b(?:%s)\b" % b"|".join(map(re.escape, words)))
-        for path in self._package.paths():
-            is_other = path.endswith(".py") and path != source.path
-            data = (is_other and self._package.read(path)) or b""
-            is_likely = any(word in data for word in words) and (not sign or sign.search(data))
-            if is_likely and mention.search(data) and self._may_import(data, names):
+        paths = set(self._package.modules_with(names)) - {source.path}
+        if paths and not self._is_reexported(names):
+            paths &= {*self._package.modules_with([source.module.rpartition(".")[2]])}
+        for path in sorted(paths):
+            data = self._package.read(path) or b""
+            if not sign or sign.search(data):
                 with suppress(Refusal):
                     yield Calls(Scopes(Source(path, data)))
 
@@ -75,15 +74,13 @@ class Handovers:
         files = (self._objects.library.file(".".join(parts[:end])) for end in range(1, len(parts)))
         return [data.decode(errors="replace") for _, data in filter(None, files)]
 
-    def _may_import(self, data: bytes, names: Collection[str]) -> bool:
-        """Whether a file names the home module, or a package above it has one of the names."""
+    def _is_reexported(self, names: Collection[str]) -> bool:
+        """Whether a file could get one of the names without naming the home module."""
         source = self.home.scopes.source
         stem = source.module.rpartition(".")[2]
-        if stem.encode() in data or source.is_package:
-            return True
-        return any(
-            word in text for text in self._packages_above for word in (*names, f"{stem} import *")
-        )
+        words = "|".join(map(re.escape, names))
+        mention = re.compile(rf"\b(?:{words})\b|{re.escape(stem)} import \*")
+        return source.is_package or any(map(mention.search, self._packages_above))
 
     def values(self, file: Calls, node: ast.expr, frame: Frame) -> list[Value]:
         """What an expression of a file may be, as values of the home file."""

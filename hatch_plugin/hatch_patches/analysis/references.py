@@ -5,7 +5,6 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Collection, Iterable, Iterator
-from functools import cache
 from typing import NamedTuple
 
 from hatch_patches.analysis.imports import STAR, absolute, all_imports
@@ -34,16 +33,20 @@ def references(source: Source, names: Collection[str], package: Package) -> Iter
     """
     if not names:
         return
-    paths = [path for path in package.paths() if path.endswith((".py", "/entry_points.txt"))]
     stem = source.module.rpartition(".")[2].encode()
     origin = rb"(?:%s|\.)" % re.escape(stem) if source.is_package else re.escape(stem)
     from_import = re.compile(origin + _NAMES_IMPORTED)
     plain = [name.encode() for name in names if name != STAR]
     taken = re.compile(rb"""[.:"'][\s\\]*(?:%s)\b""" % b"|".join(map(re.escape, plain)))
     inside = source.path.removesuffix("__init__.py")
-    aliases = cache(lambda: _aliases(stem, (package.read(path) or b"" for path in paths)))
+    paths = package.modules_with([stem.decode()])
+    aliases = _aliases(stem, (package.read(path) or b"" for path in paths))
+    if len(aliases) > 1:
+        paths = package.modules_with(aliases)
+    near = [path for path in package.paths() if path.startswith(inside) and path.endswith(".py")]
+    tables = [path for path in package.paths() if path.endswith("/entry_points.txt")]
 
-    for path in paths:
+    for path in sorted({*paths, *near, *tables}):
         data = package.read(path) or b""
         mentions = any(name in data for name in plain)
         is_near = path.startswith(inside)
@@ -51,14 +54,14 @@ def references(source: Source, names: Collection[str], package: Package) -> Iter
         matches = from_import.finditer(data) if may_import else ()
         if not any(_may_import(path, match, source.module, names) for match in matches):
             may_take = mentions and taken.search(data)
-            if not (may_take and (is_near or any(alias.encode() in data for alias in aliases()))):
+            if not (may_take and (is_near or any(alias.encode() in data for alias in aliases))):
                 continue
         if not path.endswith(".py"):
             entry_points = {name: word(f"{source.module}:{name}") for name in names}
             yield from _found_in_text(entry_points, path, data)
             continue
         try:
-            yield from _found_in_code(Source(path, data), source.module, aliases(), names, package)
+            yield from _found_in_code(Source(path, data), source.module, aliases, names, package)
         except Refusal:  # What cannot be parsed may take any of them.
             yield from _found_in_text({name: re.escape(name) for name in names}, path, data)
 

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 from hatch_patches.model.change import Change
 from hatch_patches.model.keys import BadValue, Params, required
-from hatch_patches.ops.shared.base import COUNT, FILES, WITHIN, Found, Miss, Op
+from hatch_patches.ops.shared.base import COUNT, FILES, WITHIN, Finder, Found, Miss, Op, Session
 from hatch_patches.ops.shared.code_keys import PATTERN, TEMPLATE
 from hatch_patches.ops.shared.holes import hole_warnings
 from hatch_patches.ops.shared.misses import brief, pattern_miss, some_matches
@@ -112,10 +113,25 @@ def _is_distinctive(edit: ReplaceCode, new: Pattern) -> bool:
     return not any(same(new.body, [statement]) for statement in _COMMONPLACE)
 
 
-def _find(edit: ReplaceCode, path: str, package: Package) -> Found:
+@contextmanager
+def _start(edit: ReplaceCode, package: Package) -> Iterator[Finder]:
+    """Stops looking for `with`, which may be in most files, once that cannot affect the count."""
+    targets = lookalikes = 0
+
+    def find(path: str) -> Found:
+        nonlocal targets, lookalikes
+        is_settled = targets + lookalikes > edit.count if isinstance(edit.count, int) else targets
+        found = _find(edit, path, package, wants_results=not is_settled)
+        targets, lookalikes = targets + len(found.targets), lookalikes + len(found.lookalikes)
+        return found
+
+    yield find
+
+
+def _find(edit: ReplaceCode, path: str, package: Package, *, wants_results: bool) -> Found:
     source, old, new = package.source(path), pattern_of(edit.find), pattern_of(edit.with_)
     targets = _matches(old, new, source, edit.within)
-    is_distinctive = _is_distinctive(edit, new)
+    is_distinctive = wants_results and _is_distinctive(edit, new)
     results = _results(old, new, source, edit.within) if targets or is_distinctive else []
     if not targets and not results:
         return Found()
@@ -150,7 +166,7 @@ def _miss(edit: ReplaceCode, paths: Sequence[str], package: Package) -> Miss:
 OP = Op(
     "Replaces an expression or statements that match a code pattern.",
     ReplaceCode,
-    _find,
+    Session(_start),
     _miss,
     _validate,
     remnants=lambda edit, paths, package: remnants(

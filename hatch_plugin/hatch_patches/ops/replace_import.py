@@ -46,7 +46,8 @@ def _plain_imports(code: str, source: Source) -> list[Imported]:
 def _new_imports(edit: ReplaceImport, source: Source) -> list[Imported]:
     """The file's imports that `with` would make."""
     wanted = {identity(imported) for imported in _plain_imports(edit.with_, source)}
-    imports = all_imports(source) if wanted else []
+    is_spelled = any(name.rpartition(".")[2] in source.words for name, _ in wanted)
+    imports = all_imports(source) if is_spelled else []
     return [imported for imported in imports if identity(imported) in wanted]
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from functools import cached_property
 
+from hatch_patches.plan.words import Words
 from hatch_patches.targets.files import Files
 from hatch_patches.targets.installed import Installed
 
@@ -61,3 +62,8 @@ class Originals:
     @cached_property
     def paths(self) -> list[str]:
         return sorted(self._list_paths())
+
+    @cached_property
+    def words(self) -> Words:
+        """The words of its `.py` files."""
+        return Words([path for path in self.paths if path.endswith(".py")], self.peek)

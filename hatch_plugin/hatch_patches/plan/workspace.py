@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 from itertools import accumulate, pairwise
@@ -15,6 +15,7 @@ from hatch_patches.plan.markers import Mark, with_markers
 from hatch_patches.plan.originals import Originals
 from hatch_patches.plan.outline import outline
 from hatch_patches.plan.recent import RecentSources
+from hatch_patches.plan.words import Words
 from hatch_patches.syntax.source import Source
 
 
@@ -63,6 +64,12 @@ class Workspace:
             added = self._edited.keys() - self.originals.paths
             self._paths = [p for p in sorted([*self.originals.paths, *added]) if p not in deleted]
         return self._paths
+
+    def modules_with(self, words: Iterable[str]) -> Sequence[str]:
+        words = list(words)
+        edited = [path for path, file in self._edited.items() if file.data and path.endswith(".py")]
+        unchanged = self.originals.words.files_with(words) - self._edited.keys()
+        return sorted(unchanged | Words(edited, self.read).files_with(words))
 
     def read(self, path: str) -> bytes | None:
         return self._edited[path].data if path in self._edited else self.originals.peek(path)

@@ -18,6 +18,24 @@ _GAP = rf"(?:[\s)\\]|{_COMMENT})*"
 # Where one literal ends and the next goes on, or a backslash continues the line.
 _SEAM = rf"""(?:["'\\](?:["'\s\\]|{_COMMENT}|[A-Za-z]{{1,2}}(?=["']))*)?"""
 _ESCAPED_LETTER = r"\\(?:x[3-7]|u00[3-7]|U000000[3-7]|N\{|0?[67][0-7]|1[0-7]{2})"
+_OPENING = rf"(?:[\s(\\]|{_COMMENT})*"
+_SIGNS = {
+    ast.Add: "+",
+    ast.Sub: "-",
+    ast.Mult: "*",
+    ast.Div: "/",
+    ast.FloorDiv: "//",
+    ast.Mod: "%",
+    ast.Pow: "**",
+    ast.Eq: "==",
+    ast.NotEq: "!=",
+    ast.Lt: "<",
+    ast.LtE: "<=",
+    ast.Gt: ">",
+    ast.GtE: ">=",
+    ast.Is: "is",
+    ast.In: "in",
+}
 _MOST_PHRASES = 4
 _MOST_LETTERS = 12
 
@@ -78,6 +96,7 @@ def _phrases(node: ast.AST) -> Iterator[str]:
     """Regexes for the tokens of a node that must be neighbours."""
     if isinstance(node, ast.keyword) and node.arg and _is_plain(node.arg):
         yield _phrase(node.arg, f"{_GAP}=")
+    yield from _around_sign(node)
     named, end = (node.func, rf"{_GAP}\(") if isinstance(node, ast.Call) else (node, r"\b")
     if not _is_plain(name := last_name(named)):
         return
@@ -85,6 +104,35 @@ def _phrases(node: ast.AST) -> Iterator[str]:
         yield _phrase(owner, rf"{_GAP}\.{_GAP}{name}{end}")
     elif named is not node:
         yield _phrase(name, end)
+
+
+def _around_sign(node: ast.AST) -> Iterator[str]:
+    """Regexes for an operator, or the `=` of an assignment, with the token on either side."""
+    match node:
+        case ast.BinOp(left, op, right) | ast.Compare(left, [op, *_], [right, *_]):
+            sign = re.escape(_SIGNS.get(type(op), ""))
+        case ast.Assign([*_, left], right):
+            sign = "="
+        case _:
+            return
+    if sign and _is_plain(name := last_name(left)):
+        yield _phrase(name, _GAP + sign)
+    if sign and (token := _first_token(right)):
+        yield f"{sign}(?={_OPENING}{token})"
+
+
+def _first_token(node: ast.expr) -> str:
+    """A regex for how an expression starts; empty if that is not known."""
+    match node:
+        case ast.Attribute(value=first) | ast.Subscript(value=first) | ast.Call(func=first):
+            return _first_token(first)
+        case ast.Name(name) if _is_plain(name):
+            return rf"{name}\b"
+        case ast.Constant(None | True | False as value):
+            return str(value)
+        case ast.Constant(int(number)) if number < 10**9:
+            return rf"(?:{number}(?!\d)|0[xXoObB0]|\d+_)"
+    return ""
 
 
 def _words_in_string(node: ast.AST) -> list[str]:

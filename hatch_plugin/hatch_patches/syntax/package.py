@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Protocol
 
 if TYPE_CHECKING:  # Every op imports this file, and not all need the parser to load a patch.
@@ -22,6 +22,9 @@ class Package(Protocol):
 
     def paths(self) -> Sequence[str]:
         """The files that it owns, sorted, from the site-packages folder, without bytecode."""
+
+    def modules_with(self, words: Iterable[str]) -> Sequence[str]:
+        """The paths, sorted, of the `.py` files that may have one of these as a whole word."""
 
     def read(self, path: str) -> bytes | None:
         """A file's bytes; None if the distribution has no such file."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple, TypeVar
 
 from hatch_patches.analysis.scopes import Scopes
@@ -103,6 +103,9 @@ class _OwnFile:
         self.scopes = Scopes(Source("__main__.py", data))
 
     def paths(self) -> list[str]:
+        return []
+
+    def modules_with(self, words: Iterable[str]) -> list[str]:
         return []
 
     def read(self, path: str) -> bytes | None:

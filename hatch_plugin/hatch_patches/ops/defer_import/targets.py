@@ -24,7 +24,7 @@ from hatch_patches.ops.defer_import.params import DeferImport
 from hatch_patches.ops.defer_import.rewrite import rewrite
 from hatch_patches.ops.defer_import.warnings import warnings_about
 from hatch_patches.ops.shared.base import Found, Miss
-from hatch_patches.ops.shared.import_choice import missing_import
+from hatch_patches.ops.shared.import_choice import may_name, missing_import
 from hatch_patches.ops.shared.selection import select
 from hatch_patches.syntax.package import Package
 from hatch_patches.syntax.source import Source
@@ -112,7 +112,8 @@ def _selected(edit: DeferImport, source: Source) -> list[Imported]:
     module = absolute(source, edit.module)
     last = module.rpartition(".")[2]
     is_own = f"{source.module}.".startswith(f"{module}.")
-    if last not in source.text and last.isascii() and not is_own:
+    has_module = last in source.text or not last.isascii() or is_own
+    if not has_module or not may_name(edit.names, source):
         return []
 
     def selects(imported: Imported) -> bool:

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from hatch_patches.model.keys import BadValue
 from hatch_patches.ops.replace_text.params import ESCAPES, ReplaceText, decoded
 from hatch_patches.ops.shared.base import Miss
+from hatch_patches.ops.shared.shortlist import shortlist
 from hatch_patches.syntax.encoding import is_binary, with_bytes_escaped
 from hatch_patches.syntax.nearest_text import nearest_text
 from hatch_patches.syntax.package import Package
@@ -77,7 +78,8 @@ def miss(edit: ReplaceText, paths: Sequence[str], package: Package) -> Miss:
     if "\r" in edit.find or r"\r\n" in edit.find.replace(r"[^\r\n]", ""):
         return Miss(expected, hint=r"a regex sees every line end as \n: leave \r out")
     wanted = _plain_text(edit.find)
-    texts = (package.source(path) for path in paths if not is_binary(package.read(path) or b""))
+    paths = [path for path in paths if not is_binary(package.read(path) or b"")]
+    texts = map(package.source, shortlist(wanted, paths, package))
     near = [(found, text.path) for text in texts if (found := nearest_text(wanted, text.text))]
     if not near:
         return Miss(expected)

@@ -13,6 +13,7 @@ from hatch_patches.model.keys import BadValue
 from hatch_patches.model.problems import Refusal
 from hatch_patches.ops.replace_text.params import ESCAPES, ReplaceText, decoded
 from hatch_patches.ops.shared.base import Found, Miss
+from hatch_patches.ops.shared.shortlist import shortlist
 from hatch_patches.syntax.encoding import STRAY_BYTE, is_binary, with_bytes_escaped
 from hatch_patches.syntax.nearest_text import nearest_text
 from hatch_patches.syntax.package import Package
@@ -89,7 +90,7 @@ def _search(edit: ReplaceText, source: Source) -> tuple[list[Span], list[Span]]:
     """Where `find` stands, and where its replacement does. Neither counts inside the other."""
     old, new = swap = _swap(edit, source.encoding.name)
     targets = [match.span() for match in re.finditer(_pattern(old), source.text)]
-    if not new.strip():
+    if not new.strip() or max(new.split("\n"), key=len) not in source.text:
         return targets, []
     opening = r"\b" if re.match(r"\w", new) else ""
     closing = r"\b" if re.match(r"\w", new[-1]) else ""
@@ -149,7 +150,8 @@ def remnants(edit: ReplaceText, paths: Sequence[str], package: Package) -> Itera
 def miss(edit: ReplaceText, paths: Sequence[str], package: Package) -> Miss:
     text = edit.find
     expected = f"the text {text[:100]!r}..." if len(text) > 100 else f"the text {text!r}"
-    texts = (package.source(path) for path in paths if not is_binary(package.read(path) or b""))
+    paths = [path for path in paths if not is_binary(package.read(path) or b"")]
+    texts = map(package.source, shortlist(text, paths, package))
     near = [
         (nearest, source.path)
         for source in texts

@@ -50,9 +50,15 @@ def imports_in(code: str, source: Source) -> list[Imported]:
     return [imported for node in parse(code).body for imported in imported_by(source, node)]
 
 
+def may_name(names: Sequence[str], source: Source) -> bool:
+    """False if an edit has `names` and the text holds none of them, which spares parsing it."""
+    return not names or any(name.rpartition(".")[2] in source.words for name in names)
+
+
 def _may_import(edit: ImportChoice, source: Source) -> bool:
     last = edit.module.rpartition(".")[2]
-    return not last.isascii() or last in source.words or last in source.path
+    has_module = not last.isascii() or last in source.words or last in source.path
+    return has_module and may_name(edit.names, source)
 
 
 def importing(edit: ImportChoice, paths: Sequence[str], package: Package) -> Parsed:

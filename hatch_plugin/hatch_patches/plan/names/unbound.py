@@ -142,5 +142,5 @@ def _may_be_supplied(change: Comparison, name: str) -> bool:
     stem = re.escape(source.module.rpartition(".")[2])
     sets = rf"""(builtins(__)?|{stem})(\.{name} *=[^=]|(\.__dict__\[|\[|, *)["']{name}["'])"""
     pattern = re.compile((r"\.install\(|" + sets if name == "_" else sets).encode())
-    contents = (package.read(path) or b"" for path in package.paths() if path.endswith(".py"))
-    return any(name.encode() in data and pattern.search(data) for data in contents)
+    contents = (package.read(path) or b"" for path in package.modules_with([name]))
+    return any(map(pattern.search, contents))
