@@ -29,9 +29,12 @@ class Case(NamedTuple):
 
     code: str
     edit: dict
+    once: str = ""
+    """Code that stands once for each number, however many places that has."""
 
     def text(self, numbers):
         head = "import threading\n\n\ndef load(*items, **keys): ...\n\n\n"
+        head += "".join(self.once.replace("@", str(number)) for number in dict.fromkeys(numbers))
         return head + "".join(self.code.replace("@", str(number)) for number in numbers)
 
     def keys(self, op, number, files):
@@ -43,7 +46,7 @@ CALL = "def f@(x, limit=1):\n    return load.m@(x)\n"
 IMPORT = "import m@\ndef f@():\n    return m@.x\n"
 CASES = {
     "early-import": Case("load.m@()\n", {"module": "m@", "before": "load.m@()"}),
-    "defer-import": Case(IMPORT, {"module": "m@"}),
+    "defer-import": Case("def f@():\n    return m@.x\n", {"module": "m@"}, once="import m@\n"),
     "add-import": Case(CALL, {"code": "import m@"}),
     "remove-import": Case("import m@\ndef f@(): ...\n", {"module": "m@"}),
     "replace-import": Case(IMPORT, {"module": "m@", "with": "import new as m@"}),
