@@ -328,3 +328,19 @@ def test_a_place_is_a_file_and_each_needs_only_some_of_the_names():
 def test_its_own_result_counts_as_fixed(keys):
     planned = defer(FUTURE + "def f(a: T): return x()\n", **keys)
     assert defer(planned.text(), **keys).state == "fixed"
+
+
+@pytest.mark.parametrize(
+    ("imports", "constants"),
+    [
+        ("from typing import Any, TYPE_CHECKING\n", 0),
+        ("try: from typing import TYPE_CHECKING\nfinally: pass\nfrom typing import Any\n", 1),
+    ],
+)
+def test_the_files_own_type_checking_draws_no_warning(imports, constants):
+    code = f"{imports}if TYPE_CHECKING:\n    import absent\ndef f(x: 'Any'): ...\n"
+    planned = plan(code, {"op": "defer-import", "files": "*", "module": "typing", "names": "Any"})
+    assert (planned.state, planned.warnings) == ("pending", ())
+    assert planned.files["mod.py"].count(b"TYPE_CHECKING = False") == constants
+    exec(planned.files["mod.py"], namespace := {})
+    assert "Any" not in namespace

@@ -113,7 +113,12 @@ def _for_type_checkers(deferral: Deferral, first: ast.stmt) -> str:
         return ""
     bindings = scopes.module.bindings.get("TYPE_CHECKING", ())
     moving = [imported.alias for imported in deferral.targets]
-    is_bound = any(scopes.always_binds(node, first) for node in bindings if node not in moving)
+    is_bound = any(
+        # The block goes after what stays of `first`.
+        scopes.always_binds(node, first) or scopes.parent[node] is first
+        for node in bindings
+        if node not in moving
+    )
     # Type checkers go by the name. A constant adds no import for a later edit to stumble on.
     block = f"if TYPE_CHECKING:\n{indented(spell(imports))}"
     return block if is_bound else f"TYPE_CHECKING = False\n{block}"

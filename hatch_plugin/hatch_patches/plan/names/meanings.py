@@ -112,8 +112,9 @@ def _overwritten(change: Comparison, old: Scope, new: Scope, name: str) -> Itera
             is_offered and isinstance(binding, ast.alias) and binding in added
         ):
             is_suspect = binding in helpers or isinstance(binding, ast.alias)
-            replaced = [node for node in before[binding] & kept if not _is_none(change, node)]
-            if binding in added and is_suspect and replaced:
+            replaced = [node for node in before[binding] & kept if not _assigns(change, node, None)]
+            is_same = name == "TYPE_CHECKING" and _assigns(change, binding, False)
+            if binding in added and is_suspect and replaced and not is_same:
                 first = min(position(node)[0] for node in replaced)
                 yield (
                     use,
@@ -124,10 +125,10 @@ def _overwritten(change: Comparison, old: Scope, new: Scope, name: str) -> Itera
             yield use, f"be what line {line} binds, which replaces the new import", _RENAME
 
 
-def _is_none(change: Comparison, binding: ast.AST | None) -> bool:
+def _assigns(change: Comparison, binding: ast.AST | None, constant: bool | None) -> bool:
     match binding and change.new.scopes.parent[binding]:
-        case ast.Assign(value=ast.Constant(value=None)):
-            return True
+        case ast.Assign(value=ast.Constant(value=value)):
+            return value is constant
     return False
 
 
