@@ -113,17 +113,19 @@ def test_colour_on_a_terminal(pkg, variables, coloured):
     assert (b"\033[33mpending" in os.read(ours, 4096)) is coloured
 
 
-def test_nothing_to_do_imports_no_libcst(env):
+def test_nothing_to_do_imports_no_slow_library(env):
     module = "from json import dumps, loads\n\ndef f():\n    return dumps(1)\nloads\n"
     env.add("pkg", "1.0", FILES | {"pkg/mod.py": module})
     env.patch(
-        "a", {"op": "defer-import", "files": "pkg/mod.py", "module": "json", "names": "dumps"}
+        "a", {"op": "defer-import", "files": "pkg/mod*.py", "module": "json", "names": "dumps"}
     )
     env.patch("b", assignment("zero", "one"))
     timed = {"PYTHONPROFILEIMPORTTIME": "1"}
     assert "libcst" in env.patches("apply", env=timed).expect(0).err
     for command in ("apply", "verify"):
-        assert "libcst" not in env.patches(command, env=timed).expect(0).err
+        imports = env.patches(command, env=timed).expect(0).err
+        assert "libcst" not in imports
+        assert "pathspec" not in imports
 
 
 def test_the_api(pkg):

@@ -1,7 +1,5 @@
 """The facts about a target interpreter."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import NamedTuple
 

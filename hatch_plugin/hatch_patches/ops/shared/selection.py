@@ -11,7 +11,7 @@ def select(patterns: Sequence[str], paths: Sequence[str]) -> list[str]:
     wanted = [pattern for pattern in patterns if not pattern.startswith("!")]
     prefixes = tuple(re.split(r"[*?\[]", pattern)[0] for pattern in wanted)
     candidates = [path for path in paths if path.startswith(prefixes)]
-    if set(patterns) == set(candidates):
+    if not candidates or set(patterns) == set(candidates):
         return candidates  # Plain paths, the usual case, need no pathspec, which is slow to import.
 
     from pathspec import GitIgnoreSpec
