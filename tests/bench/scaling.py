@@ -174,19 +174,37 @@ def growth(build, op, size):
     return zip(*costs, strict=True)
 
 
+MISSES = ["torch.unload($X)", "$D.has_key($K)", "$A + $A + 77", "[$X for $X in $X]"]
+HITS = {
+    "on `torch.load`": {
+        "op": "change-argument",
+        "call": "torch.load",
+        "name": "weights_only",
+        "value": "True",
+    },
+    "of `torch.load(`": {"op": "replace-text", "find": "torch.load(", "with": "torch.jit.load("},
+    "of `requests`": {
+        "op": "replace-import",
+        "module": "requests",
+        "with": "import httpx as requests",
+    },
+}
+
+
 def transformers():
     with tempfile.TemporaryDirectory() as folder:
         env = Env(folder)
         env.install("transformers==4.46.3")
         yield "`ast.parse`", measure(env, sys.executable, "-c", PARSE_ALL, env.site)
         everywhere = {"files": "transformers/**/*.py", "count": "+"}
-        for find in ("torch.unload($X)", "torch.load($X, strict=1)", 'print("nothing like it")'):
+        for find in MISSES:
             edit = {"op": "replace-code", "find": find, "with": "safely(1)"}
             env.patch("p", edit | everywhere, package="transformers")
             yield f"`replace-code` that misses `{find}`", patches(env, "apply", expect=1)
-        edit = {"op": "change-argument", "call": "torch.load", "name": "errors", "value": "None"}
-        env.patch("p", edit | everywhere, package="transformers")
-        yield "`change-argument` on `torch.load`", patches(env, "apply")
+        for name, edit in HITS.items():
+            env.patch("p", edit | everywhere, package="transformers")
+            yield f"`{edit['op']}` {name}", patches(env, "apply")
+            patches(env, "revert")
 
 
 def main(*words):

@@ -29,6 +29,7 @@ from hatch_patches.syntax.source import Definition
 # These bounds make the analysis end, and quickly, on any input.
 _MAX_FRAMES_PER_SCOPE = 16
 _MAX_DEPTH = 40
+_ADDING = ("append", "add", "extend")
 _MAX_VALUES = 64
 
 _IMPORTERS = ("importlib.import_module", "sys.modules.get", "builtins.__import__")
@@ -67,6 +68,7 @@ class Evaluator:
         self._frames: dict[object, Frame] = {}
         self._counts: Counter[Scope] = Counter()
         self._known: dict[tuple[ast.AST, Frame], Values] = {}
+        self._changing: dict[tuple[Scope, str], list[ast.Name]] = {}
         self._depth = 0
 
     def frame(self, scope: Scope, outer: Frame | None = None, /, **arguments: Values) -> Frame:
@@ -160,9 +162,9 @@ class Evaluator:
             yield from (f"{star.module}.{name}" for star in self.scopes.stars)
         for binding, scope in self._reaching(bindings, node) if home is frame else bindings:
             yield from self._bound(binding, home if scope is owner else self.frame(scope))
-        for read in owner.reads.get(name, ()) if bindings else ():
+        for read in self._changing_reads(owner, name) if bindings else ():
             holder = self.scopes.parent[read]
-            if isinstance(holder, ast.Attribute) and holder.attr in ("append", "add", "extend"):
+            if isinstance(holder, ast.Attribute) and holder.attr in _ADDING:
                 if isinstance(call := self.scopes.parent[holder], ast.Call):
                     yield from self._all(call.args, home)
             elif isinstance(holder, ast.Subscript) and holder.value is read and _is_stored(holder):
@@ -172,9 +174,16 @@ class Evaluator:
         """What the same scope assigns to `a.b`."""
         if not isinstance(node.value, ast.Name):
             return
-        for read in frame.scope.reads.get(node.value.id, ()):
+        for read in self._changing_reads(frame.scope, node.value.id):
             if _stores(target := self.scopes.parent[read], node.attr):
                 yield from self._bound(target, frame)
+
+    def _changing_reads(self, scope: Scope, name: str) -> list[ast.Name]:
+        """The few of a scope's reads of a name that may put something into its object."""
+        if (scope, name) not in self._changing:
+            reads = scope.reads.get(name, ())
+            self._changing[scope, name] = [r for r in reads if _changes(self.scopes.parent[r])]
+        return self._changing[scope, name]
 
     def _reaching(self, bindings: list[Place], read: ast.Name) -> list[Place]:
         """Leaves out the bindings that come after a read, or are overwritten before it."""
@@ -366,6 +375,11 @@ def positional_parameters(scope: Scope) -> list[str]:
 
 def _is_stored(node: ast.Attribute | ast.Subscript) -> bool:
     return isinstance(node.ctx, ast.Store)
+
+
+def _changes(node: ast.AST) -> bool:
+    is_adding = isinstance(node, ast.Attribute) and node.attr in _ADDING
+    return is_adding or (isinstance(node, ast.Attribute | ast.Subscript) and _is_stored(node))
 
 
 def _stores(node: ast.AST, name: str) -> bool:

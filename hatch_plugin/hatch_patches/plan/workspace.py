@@ -47,6 +47,7 @@ class Workspace:
     def release(self) -> None:
         """Frees the changed files. They are made again if they are asked for."""
         vars(self).pop("_edited", None)
+        vars(self).pop("_edited_words", None)
         self._paths = None
 
     @cached_property
@@ -67,9 +68,13 @@ class Workspace:
 
     def modules_with(self, words: Iterable[str]) -> Sequence[str]:
         words = list(words)
-        edited = [path for path, file in self._edited.items() if file.data and path.endswith(".py")]
-        unchanged = self.originals.words.files_with(words) - self._edited.keys()
-        return sorted(unchanged | Words(edited, self.read).files_with(words))
+        unchanged = {p for p in self.originals.words.files_with(words) if p not in self._edited}
+        return sorted(unchanged | self._edited_words.files_with(words))
+
+    @cached_property
+    def _edited_words(self) -> Words:
+        files = {path: file.data for path, file in self._edited.items() if file.data}
+        return Words([path for path in files if path.endswith(".py")], files.get)
 
     def read(self, path: str) -> bytes | None:
         return self._edited[path].data if path in self._edited else self.originals.peek(path)
@@ -105,6 +110,7 @@ class Workspace:
             self._edited[path] = _Edited(change.content, at_start)
             self._paths = None
         self._history.append((change, marker))
+        vars(self).pop("_edited_words", None)
 
     def parsed(self, path: str) -> Source:
         """A changed Python file, parsed at least around its marks. May raise Refusal."""
