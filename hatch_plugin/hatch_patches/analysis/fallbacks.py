@@ -56,6 +56,27 @@ def is_guarded(scopes: Scopes, node: ast.AST, python: tuple[int, int]) -> bool:
     return False
 
 
+def is_probed(scopes: Scopes, node: ast.expr, python: tuple[int, int]) -> bool:
+    """Whether the guard around an expression is about that very thing, and not just around it."""
+    words = re.findall(r"\w+", ast.unparse(node))
+
+    def is_about_it(*parts: ast.AST) -> bool:
+        return any(re.search(rf"\b({words[0]}|{words[-1]})\b", ast.unparse(p)) for p in parts)
+
+    for part, holder in pairwise(scopes.ancestors(node)):
+        match holder:
+            case ast.If(test=test) | ast.IfExp(test=test) | ast.BoolOp(values=[test, *_]):
+                asks = re.search(r"hasattr|\bdir\(", ast.unparse(test)) and is_about_it(test)
+                if part is not test and (asks or _outcome(test, python) is False):
+                    return is_guarded(scopes, node, python)
+            case _ if isinstance(holder, Try):
+                is_alone = isinstance(scopes.parent[node], ast.Expr | ast.Assign)
+                others = holder.handlers if part in holder.body else holder.body
+                if is_alone or is_about_it(*others):
+                    return is_guarded(scopes, node, python)
+    return is_for_other_pythons(scopes, node, python)
+
+
 def is_for_other_pythons(scopes: Scopes, node: ast.AST, python: tuple[int, int]) -> bool:
     """Whether a node is in a branch that this Python's version rules out."""
     return any(

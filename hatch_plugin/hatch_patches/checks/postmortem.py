@@ -61,6 +61,10 @@ class Answer(NamedTuple):
     attributes: Sequence[str] = ()
     parameters: Sequence[tuple[str, int, bool]] | None = None
     """Each one's name, `inspect` kind and whether it has a default; None if they are unknown."""
+    is_async: bool = False
+    sizes: Sequence[int] = ()
+    """The length of each result that a function spells out, or 0 for one that is no sequence.
+    Empty unless it spells out all of them."""
     doc: str = ""
     homonyms: int = 0
     """How many functions and classes of `module` have namesakes in the question's `beside`."""

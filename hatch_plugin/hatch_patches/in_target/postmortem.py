@@ -6,12 +6,14 @@ results are those of the classes in checks/postmortem.py.
 
 from __future__ import annotations
 
+import ast
 import enum
 import importlib
 import importlib.util
 import inspect
 import re
 import sys
+import textwrap
 import traceback
 import warnings
 from contextlib import suppress
@@ -142,7 +144,8 @@ def look_up(parts: list[str], beside: str, only_if_doubtful: bool) -> dict[str, 
                 }
         if is_in_module and inspect.ismodule(value):
             module, module_name = value, name
-    return {**facts(value), "module": module_name, "homonyms": homonyms(module, beside)}
+    shape = {} if only_if_doubtful else result_shape(value)
+    return {**facts(value), **shape, "module": module_name, "homonyms": homonyms(module, beside)}
 
 
 def is_module(name: str) -> bool:
@@ -179,6 +182,30 @@ def facts(value: Any) -> dict[str, Any]:
             for parameter in inspect.signature(value).parameters.values()
         ]
     return found
+
+
+def result_shape(function: Any) -> dict[str, Any]:
+    """What the source of a plain function shows of its result."""
+    if not inspect.isfunction(function) or hasattr(function, "__wrapped__"):
+        return {}
+    sizes = []
+    with suppress(Exception):
+        pending: list[Any] = ast.parse(textwrap.dedent(inspect.getsource(function))).body[:1]
+        for node in pending:
+            if node is pending[0] or not hasattr(node, "decorator_list"):
+                pending += ast.iter_child_nodes(node)
+        results = [node.value for node in pending if isinstance(node, ast.Return) and node.value]
+        sizes = [size_of(result) for result in results]
+    is_known = None not in sizes and not inspect.isgeneratorfunction(function)
+    return {"is_async": inspect.iscoroutinefunction(function), "sizes": sizes if is_known else []}
+
+
+def size_of(node: ast.expr) -> int | None:
+    if isinstance(node, (ast.Tuple, ast.List)):
+        is_plain = node.elts and not any(isinstance(item, ast.Starred) for item in node.elts)
+        return len(node.elts) if is_plain else None
+    is_text = isinstance(getattr(node, "value", None), (str, bytes))
+    return 0 if isinstance(node, (ast.Dict, ast.Constant)) and not is_text else None
 
 
 def having(top: str, name: str) -> list[str]:

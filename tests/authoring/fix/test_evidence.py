@@ -115,3 +115,77 @@ def test_a_name_that_has_moved_within_the_package_itself(env):
     env.add("app", "1.0", {**files, "app/old.py": "", "app/new.py": SCALE})
     (patch,) = mended(env, probe=PROBE)
     assert "when" not in patch
+
+
+TIMES = SCALE.replace("scale_by", "times")
+
+
+@pytest.mark.parametrize(
+    "library",
+    [
+        {"lib/old.py": "raise ImportError('lib.old has moved to lib.new')\n", "lib/new.py": SCALE},
+        {
+            "lib/old.py": f"{TIMES}def scale_by(*arguments):\n"
+            "    raise RuntimeError('scale_by() was removed in 2.0. Use times() instead.')\n"
+        },
+    ],
+    ids=["module", "function"],
+)
+def test_a_name_that_is_left_only_to_name_its_successor(env, library):
+    install(env, library)
+    mended(env, probe=PROBE)
+
+
+def test_an_objects_error_names_its_other_method(env):
+    library = """
+    class Shape:
+        def area(self):
+            return 6
+        def __getattr__(self, name):
+            raise AttributeError(f"`{name}` was removed. Use `area` instead.")
+    """
+    user = "from lib.old import Shape\nShape().size()\nf = lambda shape: shape.size()\n"
+    install(env, {"lib/old.py": library}, {"app.py": user})
+    mended(env, probe="import app; assert app.f(app.Shape()) == 6")
+
+
+def test_a_namesake_of_what_is_said_to_be_gone_is_no_evidence(env):
+    old = "def __getattr__(name):\n    raise AttributeError(f'{name} was removed in 2.0')\n"
+    install(env, {"lib/old.py": old, "lib/plots.py": SCALE})
+    declined(env, "no-remedy")
+
+
+@pytest.mark.parametrize(
+    ("new", "use"),
+    [
+        ("def size_of(x):\n    return 0, 0, 1, 2\n", "w, h = size_of(1)"),
+        ("def size_of(x):\n    return 0, 0, 1, 2\n", "size = size_of(1); w, h = size"),
+        ("def size_of(x):\n    return {'w': 1, 'h': 2}\n", "w, h = size_of(1)"),
+        ("def size_of(x):\n    return 1, 2\n", "size_of(1)[2]"),
+        ("def size_of(x):\n    return 1, 2\n", "size_of(1) - 1"),
+        ("async def size_of(x):\n    return 1\n", "return size_of(1) + 1"),
+    ],
+)
+def test_a_result_of_another_shape_in_code_that_has_not_run(env, new, use):
+    user = f"import lib.old as old\nold.size_of\ndef f():\n    {use}\n"
+    install(env, {"lib/new.py": new}, {"app.py": user.replace("size_of(", "old.size_of(")})
+    assert "does not fit: app.py:4" in declined(env, "no-remedy")["errors"][0]
+
+
+def test_a_constant_is_taken_only_from_a_module_of_constants(env):
+    user = {"app.py": "from lib.old import MAX_TRIES\nSIX = MAX_TRIES\n"}
+    install(env, {"lib/constants.py": "MAX_TRIES = 6\n", "lib/db.py": "MAX_TRIES = 1\n"}, user)
+    mended(env, probe=PROBE)
+
+
+def test_a_compatibility_module_handed_on_a_standard_name(env):
+    user = {"app.py": "from lib.compat import OrderedDict, urlparse\nOrderedDict(), urlparse('')\n"}
+    install(env, {"lib/compat.py": ""}, user)
+    mended(env)
+
+
+@pytest.mark.parametrize("handler", ["pass", "scale_by = None"])
+def test_an_import_whose_failure_was_swallowed(env, handler):
+    user = f"try:\n    from lib.old import scale_by\nexcept ImportError:\n    {handler}\n"
+    install(env, {"lib/new.py": SCALE}, {"app.py": f"{user}SIX = scale_by(2, 3)\n"})
+    mended(env, probe=PROBE)

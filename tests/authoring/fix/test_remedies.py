@@ -15,6 +15,15 @@ def test_a_name_that_is_never_imported(env):
     mended(env, "import app; assert app.f() == ('/', 'a', '1')", "import app.other as o; o.g()")
 
 
+def test_a_name_that_no_file_imports(env):
+    files = {
+        "app/__init__.py": "def f():\n    return datetime.now(), OrderedDict(), next_id()\n",
+        "app/ids.py": "def next_id(): ...\n",
+    }
+    env.add("app", "1.0", files)
+    mended(env, "import app; app.f()")
+
+
 def test_a_variable_that_only_shares_a_modules_name_is_not_imported(env):
     env.add("app", "1.0", {"app.py": "code.strip()\n"})
     declined(env, "no-remedy")

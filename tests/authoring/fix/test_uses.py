@@ -124,3 +124,41 @@ def test_a_files_edits_keep_their_order_when_another_file_shares_one(tmp_path):
     }
     env.add("app", "1.0", files)
     mended(env, probe="import app.b")
+
+
+def test_a_guard_that_is_about_something_else_spares_no_use(env):
+    source = """
+    import collections
+    collections.Mapping
+    def in_try(x):
+        try:
+            return isinstance(x, collections.Mapping)
+        except Exception:
+            return False
+    def in_handler(x):
+        try:
+            return x.kind
+        except AttributeError:
+            return isinstance(x, collections.Mapping)
+    def after_a_test(x, version=2):
+        if version > 1:
+            return hasattr(x, "keys") and isinstance(x, collections.Mapping)
+    """
+    env.add("app", "1.0", {"app.py": source})
+    mended(
+        env, probe="from app import *; assert in_try({}) and in_handler({}) and after_a_test({})"
+    )
+
+
+def test_a_name_in_a_string(env):
+    env.add("lib", "2.0", {"lib/__init__.py": "", "lib/_tools.py": "def do_it(): ...\n"})
+    source = """
+    import collections, importlib
+    from lib.tools import do_it
+    collections.Mapping
+    def f():
+        return importlib.import_module("lib.tools"), getattr(collections, "Mapping")
+    OPTIONAL = getattr(collections, "Mapping", None)
+    """
+    env.add("app", "1.0", {"app.py": source})
+    mended(env, probe="import app; app.f(); assert app.OPTIONAL is None")

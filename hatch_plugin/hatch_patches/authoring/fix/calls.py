@@ -7,7 +7,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
-from hatch_patches.analysis.fallbacks import is_guarded
+from hatch_patches.analysis.fallbacks import is_probed
 from hatch_patches.analysis.scopes import Place, Scopes
 from hatch_patches.authoring.fix import table
 from hatch_patches.authoring.fix.edits import prelude, replacing
@@ -66,7 +66,7 @@ def _is_broken(scopes: Scopes, place: Place, fault: Fault, move: Move) -> bool:
     """No source says what class an object has, so a method's name counts only in one file."""
     (call, scope), name = place, move.old.rpartition(".")[2]
     if not (scopes is fault.scopes and runs_at(scopes, call, fault.site.line)):
-        if is_guarded(scopes, call, fault.package.python):
+        if is_probed(scopes, call.func, fault.package.python):
             return False
         if ".$X." in move.old and (
             scopes is not fault.scopes or f"def {name}(" in scopes.source.text

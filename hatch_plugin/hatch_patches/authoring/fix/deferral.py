@@ -20,9 +20,9 @@ from hatch_patches.syntax.source import module_name
 
 
 def last_resort(
-    sandbox: Sandbox, lookup: Lookup, missing: Missing, notes: Sequence[str]
+    sandbox: Sandbox, lookup: Lookup, missing: Missing, reasons: Sequence[str]
 ) -> Iterator[Remedy]:
-    """Ends by raising Declined. `notes` say why the replacements that were found would not do."""
+    """Ends by raising Declined. `reasons` say why the replacements that were found will not do."""
     dotted, provider, site = missing.dotted, missing.provider, lookup.fault.site
     message = f"{provider} has no `{dotted}`"
     absent = missing.whole.real_module or dotted
@@ -34,7 +34,7 @@ def last_resort(
         raise advice.install(sandbox, top, message)
 
     edits: dict[str, list[Table]] = {}
-    unfit, notes = bool(notes), list(notes)
+    notes = list(reasons)
     for path, uses in missing.by_file().items():
         imports = [use for use in uses if use.is_import and not use.is_guarded]
         at_top = [use for use in imports if not use.scope.function]
@@ -49,6 +49,7 @@ def last_resort(
         change = f"{message}, and nothing replaces it: it is now imported only where it is used."
         change = change if failing else f"{message}, which is imported and never needed."
         warning = f"installing `{supplier}` would bring {top} back" if supplier else ""
+        warning = "\n  ".join(filter(None, [warning, *reasons]))
         yield Remedy(
             site,
             dotted,
@@ -61,7 +62,7 @@ def last_resort(
         )
     if supplier:
         raise advice.install(sandbox, top, message)
-    verdict = "nothing fits in its place" if unfit else "no evidence shows what replaces it"
+    verdict = "nothing fits in its place" if reasons else "no evidence shows what replaces it"
     lines = [f"{message}, and {verdict}", *notes]
     hint = "install a release that has it, or write the change by hand with `patches edit`"
     raise Declined("no-remedy", "\n  ".join(lines), hint)

@@ -20,8 +20,14 @@ from hatch_patches.checks.postmortem import Answer, Question
 from hatch_patches.checks.trace import is_within
 
 Answers = Mapping[Question, Answer]
-_MAX_NAMESAKES = 40
+_EVERYDAY_MODULES = (
+    *("abc", "collections", "collections.abc", "contextlib", "copy", "dataclasses", "datetime"),
+    *("decimal", "enum", "functools", "io", "itertools", "pathlib", "urllib.parse"),
+)
+_EVERYDAY_WORDS = ("datetime", "deepcopy", "deque", "partial", "urljoin", "urlparse", "wraps")
+_MAX_NAMESAKES = 60
 _COMPATIBILITY = re.compile(r"(compat|fixes|six|backports?)$")
+_CONSTANTS = re.compile(r"^\w+\._?const(ant)?s?\.\w+$")
 _COMMON_WORDS = re.compile(
     r"(?i)_*(load|dump|parse|read|write|open|close|get|set|run|main|start|stop|save|create|build"
     r"|make|update|delete|format|convert|encode|decode|check|validate|process|register|setup|test"
@@ -60,7 +66,7 @@ class Evidence:
     @cached_property
     def _documented_elsewhere(self) -> Move | None:
         """The table's entry for the same name in another of the provider's modules."""
-        is_telling = _is_distinctive(self._name) and not self._provider.is_stdlib
+        is_telling = is_distinctive(self._name) and not self._provider.is_stdlib
         return table.namesake_move(self.old) if is_telling else None
 
     @cached_property
@@ -126,15 +132,17 @@ class Evidence:
 
     @cached_property
     def _namesakes(self) -> list[str]:
-        if self._stated or self._name.startswith("__") or not self._holder:
+        is_settled = self._stated or messages.says_removed(self._lack.message)
+        if is_settled or self._name.startswith("__") or not self._holder:
             return []
         found = [name for name in self._provider.namesakes(self._name) if name != self.old]
         found += [f"{module}.{self._name}" for module in self._lack.also_in if is_library(module)]
         # One name from a former interface would not work with the others from the new one.
         former = [move.new for move in table.entries("interfaces")]
         found = [name for name in found if not any(is_within(name, old) for old in former)]
-        if self._provider.is_stdlib and not _is_distinctive(self._name):
+        if self._provider.is_stdlib and not is_distinctive(self._name):
             found = [name for name in found if is_within(name, self._holder)]
+        found += standard_names(self._name) if _COMPATIBILITY.search(self._holder) else []
         found += [f"{self._holder}.{name}.{self._name}" for name in self._lack.held_by]
         return found if len(found) <= _MAX_NAMESAKES else []
 
@@ -217,11 +225,12 @@ class Evidence:
             return f"is in a module that has its own versions of what {self._holder} has"
         if found[0].kind == "module" and not self.members:
             return "is a module, and no use shows it to be the same one"
-        if found[0].kind == "value" and not (is_below or self._is_member):
+        is_shared = is_distinctive(self._name) and any(map(_CONSTANTS.search, spellings))
+        if found[0].kind == "value" and not (is_below or is_shared or self._is_member):
             return "is a value elsewhere, and nothing shows it to be the same one"
         is_common = _COMMON_WORDS.fullmatch(self._name) and found[0].kind != "module"
         needs_more = in_class or (is_borrowed and not _COMPATIBILITY.search(self._holder))
-        if (needs_more and not _is_distinctive(self._name)) or (
+        if (needs_more and not is_distinctive(self._name)) or (
             is_common and not self._provider.is_stdlib
         ):
             return "has too common a name for that alone to be evidence"
@@ -263,5 +272,12 @@ class Evidence:
         return Declined("ambiguous", message, hint, names)
 
 
-def _is_distinctive(name: str) -> bool:
+def is_distinctive(name: str) -> bool:
+    """Whether a name is unlikely to have been given to two things."""
     return bool(re.search(r"[^\W_]_[^\W_]|[a-z][A-Z]|\w{9}", name))
+
+
+def standard_names(name: str) -> list[str]:
+    """Where a name may be in the standard modules whose names are commonly imported bare."""
+    is_telling = name[0].isupper() or is_distinctive(name) or name in _EVERYDAY_WORDS
+    return [f"{module}.{name}" for module in _EVERYDAY_MODULES] if is_telling else []

@@ -30,9 +30,9 @@ def _why_not(old: str, thing: Answer, use: Use) -> str:
         case ast.Call() if use.call:
             if thing.kind not in ("class", "function"):
                 return f"calls it, and it is a {thing.kind}"
-            return (
-                "" if accepts(thing, use.call) else "calls it with arguments that it does not take"
-            )
+            if not accepts(thing, use.call):
+                return "calls it with arguments that it does not take"
+            return _why_not_its_result(thing, use, use.call)
         case ast.Attribute(attr=name, ctx=ast.Load()) if thing.kind != "module":
             has_it = name in thing.attributes or "__getattr__" in thing.attributes
             return "" if has_it else f"reads its `{name}`, which it lacks"
@@ -42,6 +42,34 @@ def _why_not(old: str, thing: Answer, use: Use) -> str:
             return "catches it, and it is no exception"
         case ast.BinOp() if thing.kind in ("function", "module"):
             return f"computes with it, and it is a {thing.kind}"
+    return ""
+
+
+def _why_not_its_result(thing: Answer, use: Use, result: ast.expr) -> str:
+    parent = use.scopes.parent[result]
+    if isinstance(parent, ast.Await):
+        is_plain = thing.sizes and not thing.is_async
+        return "awaits its result, and it is not async" if is_plain else ""
+    if thing.is_async:
+        in_async = isinstance(use.scope.node, ast.AsyncFunctionDef)
+        is_handed_on = in_async or isinstance(parent, ast.Call | ast.YieldFrom)
+        return "" if is_handed_on else "does not await its result, and it is async"
+    match parent if thing.sizes else None:
+        case ast.Assign(targets=[ast.Tuple(names) | ast.List(names)]):
+            is_open = any(isinstance(name, ast.Starred) for name in names)
+            if not is_open and len(names) not in thing.sizes:
+                return f"unpacks {len(names)} values, and it returns another shape"
+        case ast.Subscript(slice=ast.Constant(int(index))) if 0 < max(thing.sizes) <= index:
+            return f"takes item {index} of its result, which is shorter"
+        case ast.BinOp(op=ast.Sub() | ast.Div() | ast.FloorDiv()) if min(thing.sizes):
+            return "computes with its result, which is a sequence"
+        case ast.Assign(targets=[ast.Name(name)]) if result is use.call:
+            owner = use.scope.owner(name)
+            reads = use.scopes.reads(name) if len(use.scopes.bindings(name, owner)) == 1 else []
+            whys = (
+                _why_not_its_result(thing, use, n) for n, at in reads if at.owner(name) is owner
+            )
+            return next(filter(None, whys), "")
     return ""
 
 

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from hatch_patches.analysis.fallbacks import is_guarded
+from hatch_patches.analysis.fallbacks import is_probed
 from hatch_patches.analysis.scopes import Scope, Scopes
 from hatch_patches.authoring.fix import messages, table
 from hatch_patches.authoring.fix.edits import replacing
@@ -121,7 +121,7 @@ def _edits(scopes: Scopes, fault: Fault, failed: _Call, new: str) -> list[Table]
             entry and entry.new == new and call.callee.split(".")[0] == failed.callee.split(".")[0]
         )
         is_alike = bool(is_kin) or (call.callee == failed.callee and not is_own_too)
-        guarded = is_guarded(scopes, call.node, fault.package.python)
+        guarded = is_probed(scopes, call.node.func, fault.package.python)
         return call.node is failed.node or (is_alike and not guarded)
 
     broken = [call.node for call in every if is_broken(call)]

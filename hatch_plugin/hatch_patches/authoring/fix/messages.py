@@ -6,7 +6,7 @@ import re
 
 _QUOTE = r"""[`'"]+"""
 _QUOTED = rf"(?::\w+:)?{_QUOTE}~?([A-Za-z_][\w.:]*?)(?:\(\)|=)?{_QUOTE}"
-_BARE = r"([A-Za-z_]\w*(?:\.\w+)+|[A-Za-z]*(?:_|[a-z][A-Z])\w*)(?:\(\))?"
+_BARE = r"([A-Za-z_]\w*(?:\.\w+)+|[A-Za-z]*(?:_|[a-z][A-Z])\w*|\w+(?=\(\)))(?:\(\))?"
 _NAME = rf"(?:the )?(?:builtin )?(?:{_QUOTED}|{_BARE})(?: builtin| module)?"
 _NAMES = rf"{_NAME}(?:,? or {_NAME})?"
 _END = r"(?= *(?:[.,;)](?!\w)|$|\n| (?:in|since|and)\b))"
@@ -28,6 +28,21 @@ def replacements_in(message: str) -> list[str]:
         if match := re.search(statement, message):
             return [name.replace(":", ".") for name in match.groups() if name]
     return []
+
+
+def says_removed(message: str) -> bool:
+    """Whether a message says that a name is gone, and gives no hope of finding it elsewhere."""
+    is_gone = re.search(r"\b(was|is|has been) removed", message)
+    return bool(is_gone) and not re.search(r"removed from|instead|\bmoved|available", message)
+
+
+def subject_of(message: str) -> str:
+    """The name that a message starts by giving up, if it goes on to offer another."""
+    name = r"""[`'"]*([\w.]+)(?:\(\))?[`'"]*"""
+    kind = r"(?:(?:module|class|function) )?"
+    verb = r"(?:is|was|has been|has) (?:now )?(?:deprecated|removed|moved|renamed|replaced)"
+    match = re.match(rf"(?:The )?{kind}{name} {kind}{verb}", message.strip())
+    return match[1] if match and replacements_in(message) else ""
 
 
 def renamed_in(text: str, old: str) -> list[str]:

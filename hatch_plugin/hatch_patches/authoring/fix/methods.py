@@ -7,9 +7,9 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from hatch_patches.analysis.fallbacks import is_guarded
+from hatch_patches.analysis.fallbacks import is_probed
 from hatch_patches.analysis.scopes import Place, Scopes
-from hatch_patches.authoring.fix import table
+from hatch_patches.authoring.fix import messages, table
 from hatch_patches.authoring.fix.edits import prelude, replacing
 from hatch_patches.authoring.fix.faults import find_fault
 from hatch_patches.authoring.fix.moves import Move, spelled
@@ -36,7 +36,7 @@ def lost_methods(sandbox: Sandbox, raised: Raised) -> Iterator[Remedy]:
     """No source says what class an object has. So where the distribution defines an attribute of
     this name itself, only the uses that are spelled like the one that failed are changed."""
     name = raised.name
-    if not (move := table.method_move(raised.classes, name)):
+    if not (move := table.method_move(raised.classes, name) or _stated(raised)):
         return
 
     def look(scopes: Scopes, line: int, package: Package) -> list[Place]:
@@ -64,7 +64,7 @@ def lost_methods(sandbox: Sandbox, raised: Raised) -> Iterator[Remedy]:
             place
             for place in _reads(scopes, name, package)
             if place in failed
-            or (not is_guarded(scopes, place.node, package.python) and is_alike(scopes, place.node))
+            or (not is_probed(scopes, place.node, package.python) and is_alike(scopes, place.node))
         ]
         edits += _edits(scopes, move, wanted)
     if any(edit["files"] == fault.site.path for edit in edits):
@@ -72,6 +72,15 @@ def lost_methods(sandbox: Sandbox, raised: Raised) -> Iterator[Remedy]:
         change = f"With {provider}, {move}."
         triggers = provider.triggers("<=" if move.is_backport else ">=")
         yield Remedy(fault.site, name, [change], edits, triggers, [move.evidence])
+
+
+def _stated(raised: Raised) -> Move | None:
+    """The other attribute that the error itself offers, as the only one."""
+    is_about_it = raised.classes and messages.subject_of(raised.message).endswith(raised.name)
+    match messages.replacements_in(raised.message) if is_about_it and raised.name else None:
+        case [str(new)] if new.isidentifier() and raised.classes[0] != "builtins.module":
+            return Move(f"{raised.classes[0]}.{raised.name}", f"$X.{new}", "the error's message")
+    return None
 
 
 def _edits(scopes: Scopes, move: Move, places: Sequence[Place]) -> list[Table]:

@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+import ast
 from collections.abc import Iterator, Mapping, Sequence
+from copy import copy
 from typing import NamedTuple
 
+from hatch_patches.analysis.fallbacks import is_guarded, is_probed
+from hatch_patches.analysis.imports import all_imports
 from hatch_patches.analysis.scopes import Scopes
-from hatch_patches.authoring.fix import table
+from hatch_patches.authoring.fix import messages, table
 from hatch_patches.authoring.fix.evidence import Answers, Evidence
-from hatch_patches.authoring.fix.faults import Fault, find_fault
+from hatch_patches.authoring.fix.faults import Fault, faults_of, find_fault
 from hatch_patches.authoring.fix.moves import Move
 from hatch_patches.authoring.fix.providers import Provider
 from hatch_patches.authoring.fix.remedy import Declined
@@ -27,12 +31,53 @@ class Lookup(NamedTuple):
     fault: Fault
     dotted: str
     use: Use
+    notice: str = ""
+    """What the provider says of the name, if that exists only to say so."""
 
 
 def failed_lookup(sandbox: Sandbox, raised: Raised) -> Lookup | None:
     """None if the exception is not about a name of a module. Raises Declined."""
-    if not raised.name or "NameError" in raised.kinds:
+    is_lookup = raised.name and "NameError" not in raised.kinds
+    return (
+        (_not_found(sandbox, raised) if is_lookup else None)
+        or _given_up(sandbox, raised)
+        or _swallowed(sandbox, raised)
+    )
+
+
+def _given_up(sandbox: Sandbox, raised: Raised) -> Lookup | None:
+    """For a name that is still there, but only to raise an error that names its successor."""
+    subject = messages.subject_of(raised.message)
+    name = subject.rpartition(".")[2]
+
+    def look(scopes: Scopes, line: int, package: Package) -> tuple[str, Use] | None:
+        uses = (use for use in uses_named(scopes, name, package) if runs_at(scopes, use.node, line))
+        return next((("".join(use.dotted.partition(f".{name}")[:2]), use) for use in uses), None)
+
+    found = find_fault(sandbox, raised, look) if subject else None
+    return Lookup(found[0], *found[1], raised.message) if found else None
+
+
+def _swallowed(sandbox: Sandbox, raised: Raised) -> Lookup | None:
+    """For a variable that is unbound or None, as the failure of its import was caught."""
+    is_empty = "NameError" in raised.kinds or "NoneType" in raised.message
+    if not is_empty or not (fault := next(faults_of(sandbox, raised), None)):
         return None
+    scopes = fault.scopes
+    imports = all_imports(scopes.source)
+    for imported in imports:
+        if sum(other.bound == imported.bound for other in imports) > 1:
+            continue
+        is_read = any(runs_at(scopes, n, fault.site.line) for n, _ in scopes.reads(imported.bound))
+        if is_read and is_guarded(scopes, imported.alias, fault.package.python):
+            (answer,) = sandbox.ask([Question(imported.full_name)]).values()
+            uses = uses_named(scopes, answer.missing.rpartition(".")[2], fault.package)
+            for use in (use for use in uses if use.node is imported.alias):
+                return Lookup(fault, answer.missing, use)
+    return None
+
+
+def _not_found(sandbox: Sandbox, raised: Raised) -> Lookup | None:
     name = raised.name.rpartition(".")[2]
     is_module = "ModuleNotFoundError" in raised.kinds
 
@@ -129,6 +174,19 @@ class Missing:
     def by_file(self) -> Mapping[str, Sequence[Use]]:
         paths = dict.fromkeys(use.path for use in self.uses if not use.is_guarded)
         return {path: [use for use in self.uses if use.path == path] for path in paths}
+
+    def with_doubtful_uses(self, python: tuple[int, int]) -> Missing:
+        """This, where a read under a guard counts too unless the guard is about the name."""
+
+        def is_spared(use: Use) -> bool:
+            is_attribute = isinstance(use.node, ast.Attribute) and use.is_certain
+            return not is_attribute or is_probed(use.scopes, use.node, python)
+
+        wider = copy(self)
+        wider.uses = [
+            use._replace(is_guarded=use.is_guarded and is_spared(use)) for use in self.uses
+        ]
+        return wider
 
 
 def _taken_from(module: str, uses: Sequence[Use]) -> list[str]:

@@ -24,6 +24,7 @@ from hatch_patches.authoring.fix.providers import Provider, distribution_of
 from hatch_patches.authoring.fix.remedy import Declined, Left, Remedy, Site, Trigger, Unfit
 from hatch_patches.authoring.fix.rewriting import edits_for
 from hatch_patches.authoring.fix.sandbox import Sandbox
+from hatch_patches.authoring.fix.strings import edits_in_strings
 from hatch_patches.authoring.fix.type_hints import reads_annotations
 from hatch_patches.authoring.fix.uses import sources_with, uses_of
 from hatch_patches.authoring.scan.graph import is_test
@@ -48,7 +49,9 @@ def moved_names(sandbox: Sandbox, raised: Raised) -> Iterator[Remedy]:
     is_own = provider.distribution is site.distribution
     others = [] if is_own else neighbours(sandbox, package, provider)
     lack, *answers = sandbox.ask([Question(lookup.dotted), *others]).values()
-    if "ModuleNotFoundError" in raised.kinds:
+    if lookup.notice:
+        lack = Answer(missing=lookup.dotted, message=lookup.notice)
+    elif "ModuleNotFoundError" in raised.kinds:
         lack = lack._replace(missing=lookup.dotted)
     elif lack.kind == "module" and not lookup.use.is_import:
         yield _import_of_submodule(lookup, provider)
@@ -113,6 +116,16 @@ def _also_missing(
 
 def _remedy(sandbox: Sandbox, site: Site, missing: Missing, moves: Sequence[Move]) -> Remedy:
     """Raises Unfit unless the moves mend the file of `site`, and suit every other file."""
+    package = sandbox.package(site.distribution)
+    try:
+        remedy = _for_uses(sandbox, site, missing.with_doubtful_uses(package.python), moves)
+    except Unfit:
+        remedy = _for_uses(sandbox, site, missing, moves)
+    more = [edit for move in moves for edit in edits_in_strings(move, package)]
+    return remedy._replace(edits=[*remedy.edits, *(e for e in more if e not in remedy.edits)])
+
+
+def _for_uses(sandbox: Sandbox, site: Site, missing: Missing, moves: Sequence[Move]) -> Remedy:
     edits: list[Table] = []
     for move in moves:
         if move.sign and any(sources_with(sandbox.package(site.distribution), move.sign)):
@@ -122,7 +135,7 @@ def _remedy(sandbox: Sandbox, site: Site, missing: Missing, moves: Sequence[Move
             edits += edits_for(missing.dotted, uses, moves)
         except Unfit:
             if any(move.otherwise for move in moves) and not is_test(module_name(path)):
-                return _remedy(sandbox, site, missing, [move.otherwise or move for move in moves])
+                return _for_uses(sandbox, site, missing, [move.otherwise or move for move in moves])
             is_needed = path == site.path or any(move.old == missing.dotted for move in moves)
             if is_needed and not is_test(module_name(path)):
                 raise

@@ -10,7 +10,7 @@ from hatch_patches.analysis.imports import all_imports
 from hatch_patches.analysis.scopes import Scopes, word
 from hatch_patches.authoring.fix import table
 from hatch_patches.authoring.fix.edits import add_import, prelude, replacing
-from hatch_patches.authoring.fix.evidence import Evidence
+from hatch_patches.authoring.fix.evidence import Evidence, is_distinctive, standard_names
 from hatch_patches.authoring.fix.faults import Fault, find_fault
 from hatch_patches.authoring.fix.fitting import misfit
 from hatch_patches.authoring.fix.moves import spelled
@@ -18,6 +18,7 @@ from hatch_patches.authoring.fix.providers import Provider
 from hatch_patches.authoring.fix.remedy import Declined, Remedy
 from hatch_patches.authoring.fix.sandbox import Sandbox
 from hatch_patches.authoring.fix.uses import Use, files_with, runs_at
+from hatch_patches.authoring.scan.graph import is_test
 from hatch_patches.checks.postmortem import Question, Raised
 from hatch_patches.patchfiles.writing import Table
 from hatch_patches.syntax.package import Package
@@ -85,13 +86,17 @@ def _lost(sandbox: Sandbox, fault: Fault, name: str, uses: Sequence[Use]) -> Ite
 def _never_imported(
     sandbox: Sandbox, fault: Fault, name: str, uses: Sequence[Use]
 ) -> Iterator[Remedy]:
-    """Imports it as the distribution's other files do; or else from the standard library."""
-    statements = _as_others_import_it(name, fault.package)
+    """Imports it as the distribution's other files do, or from the one that defines it; or else
+    from the standard library."""
+    statements = _as_others_import_it(name, fault.package) or _where_defined(name, fault.package)
     if not statements:
         is_module = all(use.outer() for use in uses) and sandbox.modules.locate(name)
         statements = {name: f"import {name}"} if is_module else {}
         if name[0].isupper() and all(_is_in_type(use) for use in uses):
             statements[f"typing.{name}"] = f"from typing import {name}"
+        else:
+            for dotted in standard_names(name):
+                statements[dotted] = f"from {dotted.rpartition('.')[0]} import {name}"
     members = {outer.node.attr for use in uses if (outer := use.outer())}
     ends = ["", *(f".{member}" for member in members)]
     answers = sandbox.ask(Question(dotted + end) for dotted in statements for end in ends)
@@ -122,6 +127,13 @@ def _as_others_import_it(name: str, package: Package) -> dict[str, str]:
                 alias = name if imported.is_plain else ast.unparse(imported.alias)
                 statements[imported.target] = f"{origin}import {alias}"
     return statements
+
+
+def _where_defined(name: str, package: Package) -> dict[str, str]:
+    """The statements that would take a function or a class from the files that define one."""
+    files = files_with(package, rf"(?m)^(def|class) {name}\b") if is_distinctive(name) else ()
+    modules = [scopes.source.module for scopes in files if not is_test(scopes.source.module)]
+    return {f"{module}.{name}": f"from {module} import {name}" for module in modules}
 
 
 def _is_in_type(use: Use) -> bool:

@@ -42,6 +42,8 @@ class Use(NamedTuple):
     dotted: str
     imported: Imported | None
     is_guarded: bool
+    is_certain: bool = True
+    """False if its variable may hold something else, or comes from an import that may fail."""
 
     @property
     def is_import(self) -> bool:
@@ -182,11 +184,13 @@ def uses_named(scopes: Scopes, name: str, package: Package) -> Iterator[Use]:
 
     def use(scope: Scope, node: ast.AST, meaning: Meaning) -> Use:
         origin = meaning.imported
-        nodes = [node, origin.alias] if origin and name in origin.full_name.split(".") else [node]
-        guarded = not meaning.is_certain or any(
-            is_guarded(scopes, part, package.python) for part in nodes
+        is_certain = meaning.is_certain and not (
+            origin
+            and name in origin.full_name.split(".")
+            and is_guarded(scopes, origin.alias, package.python)
         )
-        return Use(scopes, scope, node, meaning.dotted, meaning.imported, guarded)
+        guarded = not is_certain or is_guarded(scopes, node, package.python)
+        return Use(scopes, scope, node, meaning.dotted, origin, guarded, is_certain)
 
     for imported in all_imports(scopes.source):
         if name in imported.full_name.split("."):
