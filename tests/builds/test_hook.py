@@ -112,6 +112,18 @@ def test_an_install_applies_and_ships_the_patches(app, install):
     assert app.verify().expect(0).states == {"pkg/value": "applied"}
 
 
+def test_a_codemod_finds_libcst_in_an_isolated_build(app):
+    code = "import libcst\nclass Ten(libcst.CSTTransformer):\n"
+    code += "    def leave_Integer(self, _, node): return libcst.Integer(node.value + '0')\n"
+    write_files(app.root, {"patches/pkg/ten.py": code})
+    codemod = {"op": "codemod", "files": "pkg/__init__.py", "source": "ten.py"}
+    file = app.env.patch("pkg/value", codemod, {"op": "delete-file", "files": "pkg/data.txt"})
+    file.rename(app.root / "patches/pkg/value.toml")
+    app.pip(".").expect(0)
+    assert app.value == 10 and not (app.env.site / "pkg/data.txt").exists()
+    assert app.verify().expect(0).states == {"pkg/value": "applied"}
+
+
 @pytest.mark.parametrize("linked", [False, True])
 def test_without_the_variable_a_build_only_ships_them_through_the_sdist(app, linked):
     if linked:
