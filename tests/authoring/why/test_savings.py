@@ -133,3 +133,9 @@ def test_an_import_that_is_absent_fails_or_is_preloaded(env):
     assert "ZeroDivisionError" in env.patches("why", "pkg", "--write", "patches").expect(1).err
     assert "already loaded" in env.patches("why", "os", "--write", "patches").expect(0).out
     assert not (env.root / "patches").exists()
+
+
+def test_a_module_in_the_working_folder_needs_pythonpath(env):
+    (env.root / "app.py").write_text("import small")
+    assert "PYTHONPATH=." in env.patches("why", "app").expect(2).err
+    assert "small" in env.patches("why", "app", env={"PYTHONPATH": "."}).expect(0).out

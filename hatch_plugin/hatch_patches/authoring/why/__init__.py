@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from pathlib import Path
 
 from hatch_patches.authoring.why.costs import Cost
 from hatch_patches.authoring.why.failures import Failure, failures_of
@@ -52,10 +53,11 @@ def traced(environment: Environment, module: str, timeout: float) -> Trace:
     """The import of a module. Raises PatchesError if there is no such module."""
     trace = trace_import(environment.interpreter, module, timeout)
     if (absent := trace.absent.get(trace.error)) and not absent.importer:
-        raise PatchesError(
-            f"there is no module {module} in {environment}",
-            "give the name that you would import, and check that this is the right environment",
-        )
+        top = module.partition(".")[0]
+        hint = "give the name that you would import, and check that this is the right environment"
+        if absent.module == top and (Path(f"{top}.py").is_file() or Path(top).is_dir()):
+            hint = "the working folder is not searched: put `PYTHONPATH=.` before the command"
+        raise PatchesError(f"there is no module {module} in {environment}", hint)
     return trace
 
 
