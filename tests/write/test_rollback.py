@@ -29,6 +29,21 @@ def test_a_rollback_that_fails_says_so(pkg, monkeypatch):
     assert pkg.snapshot() == before
 
 
+def test_a_deleted_file_comes_back_to_another_file_system(pkg, monkeypatch):
+    pkg.patch("a", {"op": "delete-file", "files": "pkg/core.py"}, checks=[{"run": "assert False"}])
+    before, rename = pkg.snapshot(), os.replace
+
+    def rename_within_a_folder(source, target):
+        if os.path.dirname(source) != os.path.dirname(target):
+            raise OSError(errno.EXDEV, os.strerror(errno.EXDEV), str(source))
+        rename(source, target)
+
+    monkeypatch.setattr(os, "replace", rename_within_a_folder)
+    report = hatch_patches.apply(patches=pkg.root / "patches", python=pkg.python)
+    assert "rolled back" in str(report)
+    assert pkg.snapshot() == before
+
+
 def writing(text, then=""):
     """A check that writes to the patched file."""
     return {"run": f"import pkg.core as core\nopen(core.__file__, 'w').write({text!r})\n{then}"}
