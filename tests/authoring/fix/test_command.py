@@ -115,3 +115,8 @@ def test_the_advice_to_install_outlasts_a_deferral_that_was_not_enough(tmp_path)
 def test_an_extension_that_was_built_for_another_release(env):
     env.add("app", "1.0", {"app.py": "raise ImportError('app.so: undefined symbol: lib_f')\n"})
     declined(env, "install-needed")
+
+
+def test_bad_syntax_in_a_package_is_not_the_users_fault(env):
+    env.add("app", "1.0", {"app.py": "print 'old'\n"})
+    assert "not written for this Python" in declined(env, "no-remedy")["errors"][0]

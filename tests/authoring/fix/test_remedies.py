@@ -40,11 +40,12 @@ def test_annotations_are_postponed_and_other_types_respelled(tmp_path):
     files = {
         "app/__init__.py": "def f(a: list[int]) -> int | None: ...\nFLAGS = 1 | 2\n",
         "app/more.py": "Row = dict[str, int | None]\nf = lambda x: isinstance(x, int | None)\n",
+        "app/jobs.py": "import queue\ndef take(jobs: queue.Queue[int]): ...\n",
     }
     env.add("app", "1.0", files)
     probe = """
     from typing import Dict, Optional
-    from app import FLAGS, more
+    from app import FLAGS, jobs, more
     assert FLAGS == 3 and more.Row == Dict[str, Optional[int]] and more.f(None)
     """
     (patch,) = mended(env, probe=probe)
@@ -275,3 +276,29 @@ def test_a_former_interface_is_not_taken_beside_a_user_of_the_new_one(env):
     env.add("web", "1.0", {"web.py": ""}, requires=["pydantic"])
     env.add("app", "1.0", {"app.py": "from pydantic import Extra\nExtra()\n"}, requires=["web"])
     assert "web uses `pydantic` too" in declined(env, "no-remedy")["errors"][0]
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "def f():\n    from lib import gone, kept\n    return kept\nf()\n",
+        "from lib import gone\ndef f(a: gone = 1):\n    return a\n",
+        "try:\n    from lib import gone\nexcept ModuleNotFoundError:\n    gone = 1\n"
+        "f = lambda: gone\n",
+    ],
+    ids=["unused", "annotation", "optional"],
+)
+def test_an_import_that_the_code_can_do_without(env, source):
+    env.add("lib", "2.0", {"lib.py": "kept = 1\n"})
+    env.add("app", "1.0", {"app.py": source})
+    mended(env, probe="import app; assert app.f() == 1")
+
+
+def test_an_import_that_only_another_module_uses_is_not_dropped_in_silence(env):
+    env.add("lib", "2.0", {"lib.py": ""})
+    files = {
+        "app/__init__.py": "from lib import gone\n",
+        "app/b.py": "import app\ndef f():\n    return app.gone()\n",
+    }
+    env.add("app", "1.0", files)
+    assert "app.b.f" in fix(env, "import app", exit_code=0)["still_failing"]

@@ -24,7 +24,7 @@ click==8.1.8 django==5.1.4 flask==3.1.0 flask-wtf==1.2.2 jinja2==3.1.4 markupsaf
 matplotlib==3.10.0 networkx==3.4.2 numpy==2.2.1 pandas==2.2.3 pillow==11.0.0
 pydantic-settings==2.7.0 requests==2.32.3 scikit-learn==1.6.0 scipy==1.14.1 urllib3==2.3.0
 werkzeug==3.1.3 wtforms==3.2.1 attrs==24.3.0 importlib-metadata==8.5.0 marshmallow==4.0.0
-distro==1.9.0 pyparsing==3.2.0 pyyaml==6.0.2 sqlalchemy==2.0.36
+cachelib==0.13.0 distro==1.9.0 markdown==3.7 pyparsing==3.2.0 pyyaml==6.0.2 sqlalchemy==2.0.36
 """
 # Prints the value of each expression in a file. A dotted name imports what it needs.
 EVALUATE = r"""

@@ -11,6 +11,7 @@ def test_every_file_and_every_spelling(env):
         "app/renamed.py": "def kind():\n    from collections import Mapping as M\n    return M\n",
         "app/common.py": "import collections\n",
         "app/handed_on.py": "from .common import collections\nkind = lambda: collections.Mapping\n",
+        "app/dotted.py": "from . import common\nkind = lambda: common.collections.Mapping\n",
         "app/star.py": "from .common import *\nkind = lambda: collections.Mapping\n",
         "app/sibling.py": "import collections\nkind = lambda: collections.Iterable\n",
         "app/python2.py": "from collections import Mapping\nprint 'no'\n",
@@ -18,8 +19,8 @@ def test_every_file_and_every_spelling(env):
     env.add("app", "1.0", files)
     probe = """
     from collections import abc
-    from app import OrderedDict, alias, handed_on, renamed, sibling, star
-    assert {module.kind() for module in (alias, handed_on, renamed, star)} == {abc.Mapping}
+    from app import OrderedDict, alias, dotted, handed_on, renamed, sibling, star
+    assert {module.kind() for module in (alias, dotted, handed_on, renamed, star)} == {abc.Mapping}
     assert sibling.kind() is abc.Iterable
     """
     (patch,) = mended(env, probe=probe)
@@ -162,3 +163,21 @@ def test_a_name_in_a_string(env):
     """
     env.add("app", "1.0", {"app.py": source})
     mended(env, probe="import app; app.f(); assert app.OPTIONAL is None")
+
+
+def test_a_name_that_a_compatibility_module_supplies_is_not_reported(env):
+    source = "from collections import Mapping\nfrom .compat import imap\nimap(id, '')\n"
+    compat = "try:\n    from itertools import imap\nexcept ImportError:\n    imap = map\n"
+    env.add("app", "1.0", {"app/__init__.py": source, "app/compat.py": compat})
+    (patch,) = mended(env)
+    assert len(patch["edit"]) == 1
+
+
+def test_a_name_that_is_handed_on_is_mended_only_where_it_is_imported(env):
+    files = {
+        "app/__init__.py": "from . import compat\nf = lambda: compat.clock()\n",
+        "app/compat.py": "from time import clock\n",
+    }
+    env.add("app", "1.0", files)
+    (patch,) = mended(env, probe="import app; app.f()")
+    assert [edit["files"] for edit in patch["edit"]] == ["app/compat.py"]

@@ -178,6 +178,13 @@ def _unknown(sandbox: Sandbox, trace: Trace) -> Declined:
             return Declined("no-remedy", f"there is no module {raised.name}", "check its name")
     if raised and (other_release := advice.other_release(raised)):
         return other_release
+    # An import that meets bad syntax or compiled code has no frame of the file at fault.
+    if raised and "SyntaxError" in raised.kinds:
+        hint = f"install a release that is, or {_BY_HAND}"
+        return Declined("no-remedy", "that file is not written for this Python", hint)
+    if raised and raised.name and any(at.file.endswith(".pyx") for at in raised.frames[-1:]):
+        hint = "install releases that suit each other"
+        return Declined("no-remedy", "it fails in compiled code, which no patch can change", hint)
     if frame and (frame.file == GIVEN_CODE or not owner_of_file(sandbox, frame.file)):
         return own_fault(frame)
     return Declined("no-remedy", "no remedy is known for this kind of failure", _BY_HAND)

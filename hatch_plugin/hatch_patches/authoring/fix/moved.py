@@ -5,8 +5,6 @@ from __future__ import annotations
 import ast
 from collections.abc import Collection, Iterator, Sequence
 
-from hatch_patches.analysis.annotations import annotated_statement
-from hatch_patches.analysis.scopes import Def
 from hatch_patches.authoring.fix import advice, table
 from hatch_patches.authoring.fix.deferral import last_resort, still_failing
 from hatch_patches.authoring.fix.edits import add_import
@@ -20,18 +18,17 @@ from hatch_patches.authoring.fix.missing import (
     uses_to_mend,
 )
 from hatch_patches.authoring.fix.moves import Move
+from hatch_patches.authoring.fix.needless import without_the_name
 from hatch_patches.authoring.fix.providers import Provider, distribution_of
 from hatch_patches.authoring.fix.remedy import Declined, Left, Remedy, Site, Trigger, Unfit
 from hatch_patches.authoring.fix.rewriting import edits_for
 from hatch_patches.authoring.fix.sandbox import Sandbox
 from hatch_patches.authoring.fix.strings import edits_in_strings
-from hatch_patches.authoring.fix.type_hints import reads_annotations
 from hatch_patches.authoring.fix.uses import sources_with, uses_of
 from hatch_patches.authoring.scan.graph import is_test
 from hatch_patches.checks.postmortem import Answer, Question, Raised
 from hatch_patches.checks.trace import is_within
 from hatch_patches.patchfiles.writing import Table
-from hatch_patches.syntax.package import Package
 from hatch_patches.syntax.source import module_name
 
 
@@ -76,7 +73,7 @@ def _for_one_name(
         yield _remedy(sandbox, lookup.fault.site, missing, missing.moves(answers))
     except Unfit as unfit:
         notes = [str(unfit)] if str(unfit) else []
-    yield from _only_in_annotations(lookup.fault.site, missing, lookup.fault.package)
+    yield from without_the_name(lookup, missing)
     yield from last_resort(sandbox, lookup, missing, [*missing.rejected, *notes])
 
 
@@ -88,18 +85,6 @@ def _import_of_submodule(lookup: Lookup, provider: Provider) -> Remedy:
     edits = [add_import(path, f"import {lookup.dotted}") for path in paths]
     change = f"With {provider}, `{lookup.dotted}` is not loaded unless it is imported."
     return Remedy(lookup.fault.site, lookup.dotted, [change], edits, provider.triggers())
-
-
-def _only_in_annotations(site: Site, missing: Missing, package: Package) -> Iterator[Remedy]:
-    """For `a.Gone` in the annotations of functions, which then need not be evaluated."""
-    uses = [use for use in missing.uses if not use.is_guarded]
-    holders = [annotated_statement(use.scopes, use.node) for use in uses]
-    if all(isinstance(holder, Def) for holder in holders) and not reads_annotations(package):
-        code = "from __future__ import annotations"
-        change = f"{missing.provider} has no `{missing.dotted}`, which only annotations name."
-        edits = [add_import(path, code) for path in missing.by_file()]
-        triggers, left = missing.provider.triggers(), {missing.dotted: Left()}
-        yield Remedy(site, missing.dotted, [change], edits, triggers, left=left)
 
 
 def _also_missing(
@@ -127,12 +112,14 @@ def _remedy(sandbox: Sandbox, site: Site, missing: Missing, moves: Sequence[Move
 
 def _for_uses(sandbox: Sandbox, site: Site, missing: Missing, moves: Sequence[Move]) -> Remedy:
     edits: list[Table] = []
+    mended = set()  # A file needs no edit if it takes the name from one that has.
     for move in moves:
         if move.sign and any(sources_with(sandbox.package(site.distribution), move.sign)):
             raise Unfit(f"{move}, but the package relies on more than that")
     for path, uses in missing.by_file().items() if moves else ():
         try:
             edits += edits_for(missing.dotted, uses, moves)
+            mended.add(path)
         except Unfit:
             if any(move.otherwise for move in moves) and not is_test(module_name(path)):
                 return _for_uses(sandbox, site, missing, [move.otherwise or move for move in moves])
@@ -148,7 +135,7 @@ def _for_uses(sandbox: Sandbox, site: Site, missing: Missing, moves: Sequence[Mo
         if needed and needed is not provider.distribution:
             triggers.append(Trigger(needed.name, ""))
     changes = [f"With {provider}, {move}." for move in moves]
-    left = {missing.dotted: _left(sandbox, site, missing, {edit["files"] for edit in edits})}
+    left = {missing.dotted: _left(sandbox, site, missing, mended)}
     evidence = [move.evidence for move in moves]
     return Remedy(site, missing.dotted, changes, edits, triggers, evidence, left=left)
 
@@ -174,12 +161,12 @@ def _with_others(
     return remedy
 
 
-def _left(sandbox: Sandbox, site: Site, missing: Missing, edited: Collection[str] = ()) -> Left:
-    """What becomes of a name's uses outside the `edited` files."""
+def _left(sandbox: Sandbox, site: Site, missing: Missing, mended: Collection[str] = ()) -> Left:
+    """What becomes of a name's uses outside the `mended` files."""
     uses = [
         use
         for use in missing.uses
-        if not (use.is_guarded or use.path in edited or is_test(module_name(use.path)))
+        if not (use.is_guarded or use.path in mended or is_test(module_name(use.path)))
     ]
     if not uses:
         return Left()

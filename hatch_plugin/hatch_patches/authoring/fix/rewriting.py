@@ -66,7 +66,8 @@ def _is_bound_by(use: Use, missing: str) -> bool:
     if use.imported and is_within(use.imported.full_name, missing):
         return True
     # Another module of the distribution has imported it, and is mended there.
-    return isinstance(use.node, ast.Name) and not (use.imported and use.imported.name == STAR)
+    is_starred = use.imported and use.imported.name == STAR
+    return use.is_handed_on or (isinstance(use.node, ast.Name) and not is_starred)
 
 
 def _rebinding(use: Use, move: Move) -> str:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import re
+import sys
 from collections.abc import Iterator
 from copy import deepcopy
 
@@ -71,6 +72,7 @@ def type_hints(sandbox: Sandbox, raised: Raised) -> Iterator[Remedy]:
         to_spell = [p for p in new if is_read or not annotated_statement(scopes, p.node)]
         edits += _spelled_the_old_way(scopes, to_spell, package)
         is_unexplained = scopes is fault.scopes and not any(place in new for place in failed)
+        is_unexplained = is_unexplained or (not is_read and _has_new_generic(scopes, package))
         if len(to_spell) < len(new) or is_unexplained:
             edits.append(add_import(scopes.source.path, "from __future__ import annotations"))
     change = "Python {}.{} cannot evaluate some of its type hints.".format(*package.python)
@@ -89,6 +91,16 @@ def _compounds(scopes: Scopes) -> Iterator[Place]:
             is_compound = isinstance(node, ast.Subscript) or _is_or(node)
             if is_compound and not is_unevaluated(scopes, Place(node, scope)):
                 yield Place(node, scope)
+
+
+def _has_new_generic(scopes: Scopes, package: Package) -> bool:
+    """Whether an annotation has a standard class, such as `Queue[int]`, that `typing` lacks."""
+    return package.python < (3, 9) and any(
+        meaning.dotted.partition(".")[0] in sys.stdlib_module_names - {"typing"}
+        for node, scope in _compounds(scopes)
+        if isinstance(node, ast.Subscript) and annotated_statement(scopes, node)
+        for meaning in meanings(scopes, scope, node.value, package)
+    )
 
 
 def _is_or(node: ast.AST) -> bool:

@@ -31,6 +31,10 @@ class Meaning(NamedTuple):
     """The file's own import that binds the expression's first name."""
     is_certain: bool = True
     """False if another import may bind that name instead."""
+    optional: str = ""
+    """The full name of a guarded import on the way, in this module or in one that hands it on."""
+    is_handed_on: bool = False
+    """Whether it is `module.name`, for a name that one of the distribution's modules imports."""
 
 
 class Use(NamedTuple):
@@ -44,6 +48,7 @@ class Use(NamedTuple):
     is_guarded: bool
     is_certain: bool = True
     """False if its variable may hold something else, or comes from an import that may fail."""
+    is_handed_on: bool = False
 
     @property
     def is_import(self) -> bool:
@@ -126,12 +131,17 @@ def parsed(sources: Iterable[Source]) -> Iterator[Scopes]:
 
 def meanings(scopes: Scopes, scope: Scope, node: ast.AST, package: Package) -> list[Meaning]:
     """The imported things that a name, or a chain of attributes, may be."""
-    attributes = ""
-    while isinstance(node, ast.Attribute):
-        attributes = f".{node.attr}{attributes}"
-        node = node.value
-    found = _variable(scopes, scope, node.id, package, 0) if isinstance(node, ast.Name) else []
-    return [meaning._replace(dotted=meaning.dotted + attributes) for meaning in found]
+    if isinstance(node, ast.Name):
+        return _variable(scopes, scope, node.id, package, 0)
+    if not isinstance(node, ast.Attribute):
+        return []
+    found = []
+    for holder in meanings(scopes, scope, node.value, package):
+        if handed_on := _exported(holder.dotted, node.attr, package, 0):
+            found.append(handed_on._replace(imported=holder.imported, is_handed_on=True))
+        else:
+            found.append(holder._replace(dotted=f"{holder.dotted}.{node.attr}", is_handed_on=False))
+    return found
 
 
 def _variable(
@@ -144,13 +154,17 @@ def _variable(
         statement = scopes.parent.get(node)
         if isinstance(node, ast.alias) and statement:
             (imported,) = (i for i in imported_by(scopes.source, statement) if i.alias is node)
-            found.append(Meaning(_origin(imported, package, hops), imported))
+            # Past the distribution's own modules that only hand it on.
+            handed_on = imported.name and _exported(imported.module, imported.name, package, hops)
+            meaning = (handed_on or Meaning(imported.target, None))._replace(imported=imported)
+            is_optional = not meaning.optional and is_guarded(scopes, node, package.python)
+            found.append(meaning._replace(optional=imported.full_name) if is_optional else meaning)
         elif isinstance(statement, ast.Assign) and isinstance(statement.value, ast.Name):
             aliased = _variable(scopes, where, statement.value.id, package, hops + 1)
-            found += [Meaning(meaning.dotted, None) for meaning in aliased]
+            found += [meaning._replace(imported=None) for meaning in aliased]
     if not bindings and hops < _MAX_HOPS:
         exported = (_exported(star.module, name, package, hops) for star in scopes.stars)
-        found += [Meaning(dotted, None) for dotted in exported if dotted]
+        found += [meaning._replace(imported=None) for meaning in exported if meaning]
     return [meaning._replace(is_certain=_is_certain(scopes, meaning, found)) for meaning in found]
 
 
@@ -162,19 +176,13 @@ def _is_certain(scopes: Scopes, meaning: Meaning, found: list[Meaning]) -> bool:
     return meaning is found[0] and isinstance(owner, Try) and body is owner.body
 
 
-def _origin(imported: Imported, package: Package, hops: int) -> str:
-    """What an import binds, past the distribution's own modules that only hand it on."""
-    handed_on = imported.name and _exported(imported.module, imported.name, package, hops)
-    return handed_on or imported.target
-
-
-def _exported(module: str, name: str, package: Package, hops: int) -> str | None:
+def _exported(module: str, name: str, package: Package, hops: int) -> Meaning | None:
     """What one of the distribution's modules has imported under a name."""
     with suppress(Refusal):
         if path := path_of(module, package):
             scopes = scopes_of(package.source(path))
             found = _variable(scopes, scopes.module, name, package, hops + 1)
-            return found[0].dotted if found and found[0].is_certain else None
+            return found[0] if found and found[0].is_certain else None
     return None
 
 
@@ -183,14 +191,10 @@ def uses_named(scopes: Scopes, name: str, package: Package) -> Iterator[Use]:
     expressions that end in `.name`."""
 
     def use(scope: Scope, node: ast.AST, meaning: Meaning) -> Use:
-        origin = meaning.imported
-        is_certain = meaning.is_certain and not (
-            origin
-            and name in origin.full_name.split(".")
-            and is_guarded(scopes, origin.alias, package.python)
-        )
+        is_certain = meaning.is_certain and name not in meaning.optional.split(".")
         guarded = not is_certain or is_guarded(scopes, node, package.python)
-        return Use(scopes, scope, node, meaning.dotted, origin, guarded, is_certain)
+        found = Use(scopes, scope, node, meaning.dotted, meaning.imported, guarded, is_certain)
+        return found._replace(is_handed_on=meaning.is_handed_on)
 
     for imported in all_imports(scopes.source):
         if name in imported.full_name.split("."):
