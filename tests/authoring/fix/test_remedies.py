@@ -192,6 +192,13 @@ def test_a_stand_in_is_defined_in_each_file_apart_from_its_own_names(tmp_path):
     mended(env, probe=probe)
 
 
+def test_a_stand_in_is_not_put_where_a_builtin_means_something_else(tmp_path):
+    env = Env(tmp_path, "3.13")
+    source = "import imp\ndef open(path): ...\nimp.find_module('json')\n"
+    env.add("app", "1.0", {"app.py": source})
+    assert "hides the builtin `open`" in declined(env, "no-remedy")["errors"][0]
+
+
 def test_a_call_gets_its_new_form_but_not_its_namesake(tmp_path):
     env = Env(tmp_path, "3.13")
     source = """

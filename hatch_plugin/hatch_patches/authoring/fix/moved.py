@@ -126,7 +126,7 @@ def _for_uses(sandbox: Sandbox, site: Site, missing: Missing, moves: Sequence[Mo
             is_needed = path == site.path or any(move.old == missing.dotted for move in moves)
             if is_needed and not is_test(module_name(path)):
                 raise
-    if not any(edit["files"] == site.path for edit in edits):
+    if not edits or site.path not in mended:
         raise Unfit
     provider = missing.provider
     triggers = provider.triggers("<=" if moves[0].is_backport else ">=")

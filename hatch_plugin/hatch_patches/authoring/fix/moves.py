@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import builtins
 import re
 from collections.abc import Mapping, Sequence
 from itertools import takewhile
@@ -10,8 +11,9 @@ from typing import NamedTuple
 
 from hatch_patches.analysis.imports import ImportStatement, all_imports
 from hatch_patches.analysis.scopes import Scope, Scopes
+from hatch_patches.authoring.fix.remedy import Unfit
 from hatch_patches.checks.trace import is_within
-from hatch_patches.syntax.source import is_string
+from hatch_patches.syntax.source import Definition, is_string
 
 _NAME_OR_STRING = re.compile(r"'[^']*'|(?<![\w.$])([A-Za-z_]\w*(?:\.\w+)*)(?![\w=])")
 _CONSTANTS = ("None", "True", "False", "lambda", "cls")
@@ -81,7 +83,7 @@ def spelled(
             # A leading underscore is not enough to keep it apart from the file's own names.
             is_taken = _is_bound(scopes, scope, name) and move.stand_in[1] not in scopes.source.text
             unused = f"{name}_" if is_taken else name
-            imports.append(definition(move, unused))
+            imports.append(definition(move, unused, scopes))
             return unused
         module = move.modules[name]
         if not module and not _is_bound(scopes, scope, name.partition(".")[0]):
@@ -96,8 +98,12 @@ def spelled(
     return Spelled(_NAME_OR_STRING.sub(spell, move.new), imports)
 
 
-def definition(move: Move, name: str) -> str:
-    """The source of a move's stand-in, under this name."""
+def definition(move: Move, name: str, scopes: Scopes) -> str:
+    """The source of a move's stand-in, under this name, for one file. Raises Unfit."""
+    called = set(re.findall(r"(?<![\w.])(?<!def )(\w+)\(", move.stand_in[1]))
+    for builtin in sorted(called & set(vars(builtins))):
+        if any(isinstance(node, Definition) for node, _ in scopes.bindings(builtin, scopes.module)):
+            raise Unfit(f"{scopes.source.path} hides the builtin `{builtin}`, which `{name}` needs")
     return move.stand_in[1].replace(move.stand_in[0], name, 1)
 
 

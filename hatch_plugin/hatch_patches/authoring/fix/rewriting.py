@@ -80,7 +80,7 @@ def _rebinding(use: Use, move: Move) -> str:
         if variable == STAR or rest:
             raise Unfit(f"{use.path}:{use.line}: `{move.new}` is no module")
         if move.new == move.stand_in[0]:
-            return definition(move, variable)
+            return definition(move, variable, use.scopes)
         code, imports = spelled(move, use.scopes, use.scope)
         if code == f"builtins.{variable}":
             return f"from builtins import {variable}"

@@ -118,8 +118,11 @@ def _entry(step: Step) -> dict[str, object]:
 def _error(result: Repair, with_traceback: bool) -> str:
     assert result.declined
     trace = result.trace
-    lines = [f"the code {'then ' if result.steps else ''}{trace.failure}"]
-    lines += [indent(trace.detail, "  ")] if with_traceback and trace.detail else []
+    detail = trace.detail if with_traceback and trace.detail.strip() != trace.error else ""
+    # A traceback ends with the error.
+    failure = "fails:" if detail and trace.error else trace.failure
+    lines = [f"the code {'then ' if result.steps else ''}{failure}"]
+    lines += [indent(detail, "  ")] if detail else []
     return "\n".join([*lines, result.declined.message, f"hint: {result.declined.hint}"])
 
 
