@@ -141,7 +141,7 @@ NAMES = {
     "pydantic.v1": call("@.create_model('M', a=(typing.Optional[str], ...))(a=1).dict()"),
     "pyparsing.operatorPrecedence": call("@(pyparsing.Word('a'), []).parseString('a')[0]"),
     "scipy._lib._util._lazywhere": call(
-        f"@({ARRAY} > 1, [{ARRAY}], numpy.sqrt, 0.5),"
+        f"@({ARRAY} > 1, [{ARRAY}], numpy.sqrt, numpy.eye(2)),"
         "@([False, True], [[2.0, 3.0]], abs, f2=numpy.negative)"
     ),
     "sklearn.utils.metaestimators.if_delegate_has_method": call(

@@ -309,3 +309,22 @@ def test_an_import_that_only_another_module_uses_is_not_dropped_in_silence(env):
     }
     env.add("app", "1.0", files)
     assert "app.b.f" in fix(env, "import app", exit_code=0)["still_failing"]
+
+
+def test_an_alias_that_another_module_takes_is_not_dropped(env):
+    env.add("lib", "2.0", {"lib.py": ""})
+    files = {
+        "app/__init__.py": "if True:\n    from lib import gone as kept\n",
+        "app/b.py": "from app import kept\n",
+    }
+    env.add("app", "1.0", files)
+    declined(env, "no-remedy")
+
+
+def test_a_stand_in_must_take_each_calls_arguments(tmp_path):
+    env = Env(tmp_path, "3.13")
+    source = (
+        "import inspect\ninspect.formatargspec([])\nlambda: inspect.formatargspec([], join=1)\n"
+    )
+    env.add("app", "1.0", {"app.py": source})
+    assert "does not fit: app.py:3" in declined(env, "no-remedy")["errors"][0]

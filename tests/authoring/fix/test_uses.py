@@ -181,3 +181,13 @@ def test_a_name_that_is_handed_on_is_mended_only_where_it_is_imported(env):
     env.add("app", "1.0", files)
     (patch,) = mended(env, probe="import app; app.f()")
     assert [edit["files"] for edit in patch["edit"]] == ["app/compat.py"]
+
+
+def test_a_result_is_fitted_also_where_the_name_has_an_alias(tmp_path):
+    env = Env(tmp_path, "3.13")
+    files = {
+        "app/__init__.py": "from inspect import getargspec as spec_of\n",
+        "app/b.py": "from app import spec_of\nf = lambda: spec_of(lambda **k: 0).keywords\n",
+    }
+    env.add("app", "1.0", files)
+    mended(env, probe="import app.b; assert app.b.f() == 'k'")

@@ -245,7 +245,8 @@ class Evidence:
             if not answer.kind:
                 self.rejected.append(f"{name} is its replacement, and is not there either")
                 return None
-        if move.is_name and (why := self._misfit(move, found[move.new], answers)):
+        thing = found[move.new] if move.is_name else table.facts_of_stand_in(move)
+        if thing and (why := self._misfit(move, thing, answers)):
             self.rejected.append(f"{move.new} does not fit: {why}")
             return None
         modules = {

@@ -11,7 +11,7 @@ from hatch_patches.authoring.fix.edits import add_import
 from hatch_patches.authoring.fix.missing import Lookup, Missing
 from hatch_patches.authoring.fix.remedy import Left, Remedy
 from hatch_patches.authoring.fix.type_hints import reads_annotations
-from hatch_patches.authoring.fix.uses import Use
+from hatch_patches.authoring.fix.uses import Use, sources_using
 from hatch_patches.patchfiles.writing import Table
 from hatch_patches.syntax.source import Try
 
@@ -26,7 +26,17 @@ def without_the_name(lookup: Lookup, missing: Missing) -> Iterator[Remedy]:
 
     holders = [annotated_statement(use.scopes, use.node) for use in uses if not use.is_import]
     is_annotation = all(isinstance(holder, Def) for holder in holders)
-    if is_annotation and not (holders and reads_annotations(lookup.fault.package)):
+    is_shared = any(
+        source.path != use.path
+        for use in uses
+        if use.is_import and use.imported and not use.scope.function
+        for source in sources_using(lookup.fault.package, use.imported.bound)
+    )
+    if (
+        is_annotation
+        and not is_shared
+        and not (holders and reads_annotations(lookup.fault.package))
+    ):
         future = "from __future__ import annotations"
         edits = [add_import(use.path, future) for use in uses if not use.is_import]
         edits += [

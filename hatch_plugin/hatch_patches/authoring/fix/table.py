@@ -9,6 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from hatch_patches.authoring.fix.moves import Move
+from hatch_patches.checks.postmortem import Answer
+from hatch_patches.in_target.postmortem import facts
 from hatch_patches.patchfiles.document import read_document
 
 _COMPATIBILITY_MODULE = re.compile(r".+\._?(?:six|compat|py3compat)(?=\.)")
@@ -94,6 +96,14 @@ def namesake_move(dotted: str) -> Move | None:
 
 def _as(dotted: str, move: Move) -> Move:
     return move._replace(old=dotted, otherwise=move.otherwise and _as(dotted, move.otherwise))
+
+
+def facts_of_stand_in(move: Move) -> Answer | None:
+    """What a move's new name is, if it is a stand-in. Defining one loads no other package."""
+    name, source = move.stand_in
+    defined: dict[str, Any] = {}
+    exec(source, defined)
+    return Answer(**facts(defined[name])) if name == move.new else None
 
 
 def ends(dotted: str) -> tuple[str, str]:

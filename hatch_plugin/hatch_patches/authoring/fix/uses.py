@@ -186,12 +186,12 @@ def _exported(module: str, name: str, package: Package, hops: int) -> Meaning | 
     return None
 
 
-def uses_named(scopes: Scopes, name: str, package: Package) -> Iterator[Use]:
+def uses_named(scopes: Scopes, name: str, package: Package, real: str = "") -> Iterator[Use]:
     """A file's imports that have `name` as a part, the reads of what they bind, and its
-    expressions that end in `.name`."""
+    expressions that end in `.name`. If that is an alias, `real` is the name behind it."""
 
     def use(scope: Scope, node: ast.AST, meaning: Meaning) -> Use:
-        is_certain = meaning.is_certain and name not in meaning.optional.split(".")
+        is_certain = meaning.is_certain and (real or name) not in meaning.optional.split(".")
         guarded = not is_certain or is_guarded(scopes, node, package.python)
         found = Use(scopes, scope, node, meaning.dotted, meaning.imported, guarded, is_certain)
         return found._replace(is_handed_on=meaning.is_handed_on)
@@ -215,13 +215,27 @@ def uses_named(scopes: Scopes, name: str, package: Package) -> Iterator[Use]:
 def uses_of(dotted: str, package: Package) -> list[Use]:
     """Every use of a name, or of what lies below it, in all the files."""
     name = dotted.rpartition(".")[2]
+
+    def under(spelling: str) -> list[Use]:
+        return [
+            use
+            for scopes in parsed(sources_using(package, spelling))
+            for use in uses_named(scopes, spelling, package, name)
+            if is_within(use.dotted, dotted)
+        ]
+
+    uses = under(name)
+    # Other files may take it from one that has imported it under an alias.
+    aliases = {use.node.asname for use in uses if use.is_import and not use.scope.function}
+    known = {use.node for use in uses}
+    more = (use for alias in sorted(aliases - {None, name}) for use in under(alias))
+    return uses + [use for use in more if use.node not in known]
+
+
+def sources_using(package: Package, name: str) -> Iterator[Source]:
+    """The files that import a name, or read it as an attribute."""
     sources = sources_with(package, rf"{re.escape(name)}\b")
-    return [
-        use
-        for scopes in parsed(source for source in sources if _may_use(source.text, name))
-        for use in uses_named(scopes, name, package)
-        if is_within(use.dotted, dotted)
-    ]
+    return (source for source in sources if _may_use(source.text, name))
 
 
 def _may_use(text: str, name: str) -> bool:
