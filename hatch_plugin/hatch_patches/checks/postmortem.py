@@ -65,6 +65,10 @@ class Answer(NamedTuple):
     sizes: Sequence[int] = ()
     """The length of each result that a function spells out, or 0 for one that is no sequence.
     Empty unless it spells out all of them."""
+    only_raises: bool = False
+    """Whether a function does nothing but raise, as what is left of a removed one may."""
+    instance_names: Sequence[str] = ()
+    """Every name that a class's instances may have; empty if there is no telling."""
     doc: str = ""
     homonyms: int = 0
     """How many functions and classes of `module` have namesakes in the question's `beside`."""

@@ -23,6 +23,8 @@ NAME_IN_MESSAGE = re.compile(r"(?:cannot import name|has no attribute|^name) '(\
 CLASS_IN_MESSAGE = re.compile(r"^(?:type object )?'(?:[\w.]+\.)?(\w+)' (?:object )?has no attr")
 HALF_LOADED = re.compile(r"partially initialized module '([\w.]+)'")
 EARLY_SUBMODULE = re.compile(r"cannot access submodule '(\w+)' of module '([\w.]+)'")
+REMOVED = re.compile(r"(?i)NotImplementedError|removed|no longer|deprecated")
+MAKES_ATTRIBUTES = re.compile(r"__getattr|__dict__|__new__|setattr|vars\(|(?m:^@)")
 kept_alive: list[object] = []
 unfinished: set[str] = set()
 
@@ -186,18 +188,37 @@ def facts(value: Any) -> dict[str, Any]:
 
 def result_shape(function: Any) -> dict[str, Any]:
     """What the source of a plain function shows of its result."""
+    if inspect.isclass(function):
+        return {"instance_names": instance_names(function)}
     if not inspect.isfunction(function) or hasattr(function, "__wrapped__"):
         return {}
-    sizes = []
+    sizes, only_raises = [], False
     with suppress(Exception):
         pending: list[Any] = ast.parse(textwrap.dedent(inspect.getsource(function))).body[:1]
+        steps = pending[0].body[1 if ast.get_docstring(pending[0]) else 0 :]
+        only_raises = any(
+            isinstance(step, ast.Raise) and REMOVED.search(ast.dump(step)) for step in steps
+        )
         for node in pending:
             if node is pending[0] or not hasattr(node, "decorator_list"):
                 pending += ast.iter_child_nodes(node)
         results = [node.value for node in pending if isinstance(node, ast.Return) and node.value]
         sizes = [size_of(result) for result in results]
     is_known = None not in sizes and not inspect.isgeneratorfunction(function)
-    return {"is_async": inspect.iscoroutinefunction(function), "sizes": sizes if is_known else []}
+    return {
+        "is_async": inspect.iscoroutinefunction(function),
+        "sizes": sizes if is_known else [],
+        "only_raises": only_raises,
+    }
+
+
+def instance_names(kind: type) -> list[str]:
+    """The attributes of a class, and every word of its source. Empty if code may make up others."""
+    with suppress(Exception):
+        text = "".join(inspect.getsource(base) for base in kind.__mro__[:-1])
+        if type(kind).__module__ in ("builtins", "abc") and not MAKES_ATTRIBUTES.search(text):
+            return sorted({*dir(kind), *re.findall(r"\w+", text)})
+    return []
 
 
 def size_of(node: ast.expr) -> int | None:

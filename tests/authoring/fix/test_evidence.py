@@ -36,6 +36,56 @@ def test_a_lookalike_is_no_evidence(env, library):
     declined(env, "no-remedy")
 
 
+@pytest.mark.parametrize(
+    ("library", "use", "why"),
+    [
+        ("def Shape():\n    raise RuntimeError('Shape was removed')", "Shape()", "raise an error"),
+        ("class Shape:\n    def draw(self): ...", "Shape().area()", "`area` of an instance"),
+        ("class Shape:\n    def draw(self): ...", "s = Shape(); s.area()", "`area` of an instance"),
+    ],
+)
+def test_a_namesake_that_fails_only_in_code_that_did_not_run(env, library, use, why):
+    user = {"app.py": f"from lib.old import Shape\nALL = [Shape]\ndef f():\n    {use}\n"}
+    install(env, {"lib/new.py": library}, user)
+    assert why in declined(env, "no-remedy")["errors"][0]
+
+
+@pytest.mark.parametrize(
+    "body", ["def __init__(self): self.area = 1", "def __getattr__(self, name): return 1"]
+)
+def test_an_instance_may_have_more_than_its_class(env, body):
+    user = {"app.py": "from lib.old import Shape\ndef f():\n    return Shape().area\n"}
+    install(env, {"lib/new.py": f"class Shape:\n    {body}\n"}, user)
+    mended(env, probe="import app; assert app.f() == 1")
+
+
+def test_a_monkey_patch_is_not_left_without_effect(env):
+    user = {"app.py": "import lib.old\nplain = lib.old.scale_by\nlib.old.scale_by = print\n"}
+    install(env, {"lib/new.py": SCALE}, user)
+    assert "it assigns to lib.old.scale_by" in declined(env, "no-remedy")["errors"][0]
+
+
+def test_a_name_that_fails_in_an_except_clause(env):
+    user = """
+    import lib.errors
+    try:
+        lib.errors.fail()
+    except KeyError:
+        pass
+    except lib.ShapeError:
+        SIX = 6
+    """
+    errors = "class ShapeError(Exception): ...\ndef fail(): raise ShapeError\n"
+    install(env, {"lib/errors.py": errors}, {"app.py": user})
+    mended(env, probe=PROBE)
+
+
+def test_a_public_constant_from_the_module_of_constants(env):
+    library = {"lib/constants.py": "SIX = 6\n", "lib/__init__.py": "from .constants import SIX\n"}
+    install(env, library, {"app.py": "from lib.old import SIX\n"})
+    mended(env, probe=PROBE)
+
+
 def test_a_common_word_is_no_evidence(env):
     user = {"app.py": "from lib.old import parse\nparse('1')\n"}
     install(env, {"lib/dates.py": "def parse(text): ...\n"}, user)

@@ -225,7 +225,9 @@ class Evidence:
             return f"is in a module that has its own versions of what {self._holder} has"
         if found[0].kind == "module" and not self.members:
             return "is a module, and no use shows it to be the same one"
-        is_shared = is_distinctive(self._name) and any(map(_CONSTANTS.search, spellings))
+        is_public = f"{self._provider.top}.{self._name}" in spellings
+        is_telling = is_public or is_distinctive(self._name)
+        is_shared = is_telling and any(map(_CONSTANTS.search, spellings))
         if found[0].kind == "value" and not (is_below or is_shared or self._is_member):
             return "is a value elsewhere, and nothing shows it to be the same one"
         is_common = _COMMON_WORDS.fullmatch(self._name) and found[0].kind != "module"

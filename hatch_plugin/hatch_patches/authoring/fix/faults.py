@@ -82,7 +82,8 @@ def find_fault(
 def own_fault(frame: Frame) -> Declined:
     where = "the code that you gave" if frame.file == GIVEN_CODE else frame.file
     message = f"the fault is in your own code, at line {frame.line} of {where}"
-    return Declined("own-code", message, "change it there: a patch is for an installed package")
+    hint = "change it there; if a package gave it a wrong result, mend that with `patches edit`"
+    return Declined("own-code", message, hint)
 
 
 def _fault_at(sandbox: Sandbox, frame: Frame) -> Fault | None:

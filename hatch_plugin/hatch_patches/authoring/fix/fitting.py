@@ -30,6 +30,8 @@ def _why_not(old: str, thing: Answer, use: Use) -> str:
         case ast.Call() if use.call:
             if thing.kind not in ("class", "function"):
                 return f"calls it, and it is a {thing.kind}"
+            if thing.only_raises:
+                return "calls it, and all that it does is raise an error"
             if not accepts(thing, use.call):
                 return "calls it with arguments that it does not take"
             return _why_not_its_result(thing, use, use.call)
@@ -50,18 +52,23 @@ def _why_not_its_result(thing: Answer, use: Use, result: ast.expr) -> str:
     if isinstance(parent, ast.Await):
         is_plain = thing.sizes and not thing.is_async
         return "awaits its result, and it is not async" if is_plain else ""
+    if isinstance(parent, ast.Attribute) and isinstance(parent.ctx, ast.Load):
+        is_lacking = thing.instance_names and parent.attr not in thing.instance_names
+        return f"reads `{parent.attr}` of an instance, which lacks it" if is_lacking else ""
     if thing.is_async:
         in_async = isinstance(use.scope.node, ast.AsyncFunctionDef)
         is_handed_on = in_async or isinstance(parent, ast.Call | ast.YieldFrom)
         return "" if is_handed_on else "does not await its result, and it is async"
-    match parent if thing.sizes else None:
-        case ast.Assign(targets=[ast.Tuple(names) | ast.List(names)]):
+    match parent:
+        case ast.Assign(targets=[ast.Tuple(names) | ast.List(names)]) if thing.sizes:
             is_open = any(isinstance(name, ast.Starred) for name in names)
             if not is_open and len(names) not in thing.sizes:
                 return f"unpacks {len(names)} values, and it returns another shape"
-        case ast.Subscript(slice=ast.Constant(int(index))) if 0 < max(thing.sizes) <= index:
+        case ast.Subscript(slice=ast.Constant(int(index))) if (
+            0 < max(thing.sizes, default=0) <= index
+        ):
             return f"takes item {index} of its result, which is shorter"
-        case ast.BinOp(op=ast.Sub() | ast.Div() | ast.FloorDiv()) if min(thing.sizes):
+        case ast.BinOp(op=ast.Sub() | ast.Div() | ast.FloorDiv()) if min(thing.sizes, default=0):
             return "computes with its result, which is a sequence"
         case ast.Assign(targets=[ast.Name(name)]) if result is use.call:
             owner = use.scope.owner(name)

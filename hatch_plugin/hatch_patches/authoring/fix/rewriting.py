@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from math import inf
 
 from hatch_patches.analysis.imports import STAR, Imported, all_imports, imported_by, spell
 from hatch_patches.authoring.fix.edits import prelude, replacing
@@ -26,6 +27,7 @@ def edits_for(missing: str, uses: Sequence[Use], moves: Sequence[Move]) -> list[
     reads = [use for use in uses if not use.is_import]
     # An import that fails takes its reads with it. If it stays or is mended, so do they.
     by_expression = [use for use in reads if not _is_bound_by(use, missing) and not use.is_guarded]
+    _refuse_monkey_patch(missing, by_expression)
     new_imports: dict[Use, str] = {}
     for use in imports:
         assert use.imported
@@ -59,6 +61,15 @@ def edits_for(missing: str, uses: Sequence[Use], moves: Sequence[Move]) -> list[
         edits += _import_edits(use, code, uses)
     edits += [prelude(uses[0].path, code) for code in dict.fromkeys(needed[None])]
     return [edit for index, edit in enumerate(edits) if edit not in edits[:index]]
+
+
+def _refuse_monkey_patch(missing: str, uses: Sequence[Use]) -> None:
+    """Code that reads the name and then sets it means to change what the provider does."""
+    own = [use for use in uses if use.dotted == missing]
+    stores = [use for use in own if isinstance(use.node.ctx, ast.Store)]
+    if stores and stores[0].line >= min((u.line for u in own if u not in stores), default=inf):
+        place = f"{stores[0].path}:{stores[0].line}"
+        raise Unfit(f"{place}: it assigns to {missing}, which nothing reads now")
 
 
 def _is_bound_by(use: Use, missing: str) -> bool:

@@ -105,8 +105,16 @@ def runs_at(scopes: Scopes, node: ast.AST, line: int) -> bool:
     """Whether a frame at this line may be evaluating the node. Old Pythons name no exact line."""
     statement, source = scopes.statement(node), scopes.source
     first = source.line_of(source.span(statement)[0])
-    body = [part for part in ast.iter_child_nodes(statement) if isinstance(part, ast.stmt)]
+    children = list(ast.iter_child_nodes(statement))
+    body = [part for part in children if isinstance(part, ast.stmt)]
     last = max(body[0].lineno - 1, statement.lineno) if body else statement.end_lineno
+    # An `except` or a `case` stands below the first of its statement's bodies.
+    for holder in scopes.ancestors(node):
+        if isinstance(holder, ast.ExceptHandler | ast.match_case) and holder in children:
+            first = (
+                holder.lineno if isinstance(holder, ast.ExceptHandler) else holder.pattern.lineno
+            )
+            last = max(holder.body[0].lineno - 1, first)
     return first <= line <= (last or first)
 
 
