@@ -91,6 +91,7 @@ NAMES = {
     "django.utils.baseconv.base62.encode": call("@(-12345)"),
     "markdown.version": call("@[:2]"),
     "markdown.version_info": call("@[0], len(@)"),
+    "docutils.nodes.reprunicode": call("@(1) + 'é'"),
     "asyncio.coroutine": call(COROUTINES),
     "asyncio.coroutines.coroutine": call(COROUTINES),
     "cgi.parse_header": call(f"list(map(@, {HEADERS}))"),
@@ -439,7 +440,14 @@ KEYWORDS = {
     "flask.send_file(attachment_filename)": call(f"({SENT})['Content-Disposition']", V="'a.txt'"),
     "flask.send_file(cache_timeout)": call(f"({SENT})['Cache-Control']", V="5"),
     "urllib3.Retry(method_whitelist)": call("urllib3.Retry(@).allowed_methods", V="['PUT']"),
-    "requests.Retry(method_whitelist)": call(
-        "requests.adapters.Retry(@).allowed_methods", V="['PUT']"
+    **{
+        f"httpx.{name}(proxies)": call(
+            f"[key.pattern for key in httpx.{name}(trust_env=False, @)._mounts]",
+            V="'http://a.test'",
+        )
+        for name in ("AsyncClient", "Client")
+    },
+    "dataclasses.dataclass(slots)": call(
+        "dataclasses.dataclass(@)(type('A', (), {'__annotations__': {'a': int}}))(1).a", V="True"
     ),
 }

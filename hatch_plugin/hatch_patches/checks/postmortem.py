@@ -58,6 +58,8 @@ class Answer(NamedTuple):
     """Equal, within one run, for two names of one object."""
     home: str = ""
     """The module in which the object says that it was defined."""
+    classes: Sequence[str] = ()
+    """The full names of a class and of its bases."""
     attributes: Sequence[str] = ()
     parameters: Sequence[tuple[str, int, bool]] | None = None
     """Each one's name, `inspect` kind and whether it has a default; None if they are unknown."""

@@ -239,3 +239,15 @@ def test_an_import_whose_failure_was_swallowed(env, handler):
     user = f"try:\n    from lib.old import scale_by\nexcept ImportError:\n    {handler}\n"
     install(env, {"lib/new.py": SCALE}, {"app.py": f"{user}SIX = scale_by(2, 3)\n"})
     mended(env, probe=PROBE)
+
+
+def test_a_name_that_the_provider_only_reads_from_another_package_is_no_evidence(env):
+    env.add("other", "1.0", {"other.py": SCALE})
+    install(env, {"lib/new.py": "import other\nother.scale_by(1, 2)  # scale_by\n"})
+    declined(env, "no-remedy")
+
+
+def test_the_members_of_a_module_that_is_imported_from_its_package(env):
+    user = {"app.py": "from lib import geometry\nSIX = geometry.scale_by(2, 3)\n"}
+    install(env, {"lib/new.py": SCALE}, user)
+    mended(env, probe=PROBE)

@@ -143,6 +143,24 @@ def test_a_keyword_from_the_table_is_dropped_from_its_kin_too(env):
     mended(env, probe="import app; app.f()")
 
 
+def test_a_keyword_is_mended_for_subclasses_that_pass_it_on(env):
+    source = """
+    import asyncio
+    class Plain(asyncio.Event):
+        def __init__(self, **options):
+            super().__init__(**options)
+    class Own(asyncio.Event):
+        def __init__(self, loop):
+            self.given = loop
+    def f():
+        return Plain(loop=None)
+    def g():
+        return asyncio.Lock(loop=None), Own(loop=1).given
+    """
+    env.add("app", "1.0", {"app.py": source})
+    mended(env, "import app; app.f()", "import app; assert app.g()[1] == 1")
+
+
 def test_an_import_hook_that_python_no_longer_calls(tmp_path):
     env = Env(tmp_path, "3.13")
     hook = """

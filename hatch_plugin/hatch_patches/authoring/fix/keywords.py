@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from hatch_patches.analysis.fallbacks import is_probed
@@ -12,11 +12,12 @@ from hatch_patches.analysis.scopes import Scope, Scopes
 from hatch_patches.authoring.fix import messages, table
 from hatch_patches.authoring.fix.edits import replacing
 from hatch_patches.authoring.fix.faults import Fault, find_fault, frames_of, owner_of_file
+from hatch_patches.authoring.fix.moves import Move
 from hatch_patches.authoring.fix.providers import Provider
 from hatch_patches.authoring.fix.remedy import Declined, Remedy
 from hatch_patches.authoring.fix.sandbox import Sandbox
 from hatch_patches.authoring.fix.uses import files_with, meanings, runs_at, sources_with
-from hatch_patches.checks.postmortem import Question, Raised
+from hatch_patches.checks.postmortem import Answer, Question, Raised
 from hatch_patches.patchfiles.writing import Table
 from hatch_patches.syntax.package import Package
 from hatch_patches.syntax.pattern import last_name
@@ -47,42 +48,55 @@ def renamed_keywords(sandbox: Sandbox, raised: Raised) -> Iterator[Remedy]:
         return
     fault, failed = found
     old = failed.keyword
-    if not (renaming := _new_keyword(sandbox, raised, failed, message)):
+    files = list(files_with(fault.package, rf"\b{old}\s*="))
+    callees = {call.callee for scopes in files for call in _calls(scopes, old, fault.package)}
+    asked = sandbox.ask(Question(callee) for callee in sorted(callees) if callee[0] != ".")
+    answers = {callee: asked.get(Question(callee), Answer()) for callee in callees}
+    entries = {callee: _entry(callee, old, answer) for callee, answer in answers.items()}
+    move = entries[failed.callee]
+    if not move or (failed.callee[0] == "." and failed.callee[1:] not in message):
+        move = _stated(sandbox, raised, failed, answers[failed.callee])
+    if not move:
         return
-    new, function = renaming
-    edits = [
-        edit
-        for scopes in files_with(fault.package, rf"\b{old}\s*=")
-        for edit in _edits(scopes, fault, failed, new)
-    ]
-    provider = Provider(sandbox, function)
-    name = function.rpartition(".")[2] if failed.callee.startswith(".") else function
-    change = f"takes `{old}` as `{new}`" if new else f"takes no `{old}`"
-    yield Remedy(
-        fault.site, old, [f"With {provider}, `{name}` {change}."], edits, provider.triggers()
-    )
+    broken = {failed.callee} | {
+        callee
+        for callee, entry in entries.items()
+        if entry and callee[0] != "." and entry.new == move.new
+        if table.ends(entry.old)[0] == table.ends(move.old)[0]
+    }
+    edits = [edit for scopes in files for edit in _edits(scopes, fault, failed, broken, move.new)]
+    provider = Provider(sandbox, move.old)
+    change = f"takes `{old}` as `{move.new}`" if move.new else f"takes no `{old}`"
+    change = f"With {provider}, `{move.old}` {change}."
+    triggers = provider.triggers("<=" if move.is_backport else ">=")
+    yield Remedy(fault.site, old, [change], edits, triggers, [move.evidence])
 
 
-def _new_keyword(
-    sandbox: Sandbox, raised: Raised, call: _Call, message: str
-) -> tuple[str, str] | None:
-    """The new keyword, empty if it is dropped, and the full name of the function."""
-    name, top = call.callee.rpartition(".")[2], call.callee.partition(".")[0]
-    if (move := table.keyword_move(call.callee, call.keyword)) and (top or name in message):
-        return move.new, call.callee if top else move.old
-    (answer,) = sandbox.ask([Question(call.callee)]).values() if top else [None]
+def _entry(callee: str, keyword: str, answer: Answer) -> Move | None:
+    """The table's entry for a function, or for a class from which it inherits."""
+    if any(name == keyword for name, _, _ in answer.parameters or ()):
+        return None
+    for name in [*answer.classes, callee]:
+        if move := table.keyword_move(name, keyword):
+            return move if name[0] == "." else move._replace(old=name)
+    return None
+
+
+def _stated(sandbox: Sandbox, raised: Raised, call: _Call, callee: Answer) -> Move | None:
+    """The new keyword that the error or the function's docstring gives. Raises Declined."""
+    message = raised.message.partition("Did you mean")[0]
     stated = messages.renamed_in(message, call.keyword) or messages.replacements_in(message)
-    stated = stated or messages.renamed_in(answer.doc if answer else "", call.keyword)
-    if answer and answer.parameters is not None:
-        taken = {name for name, _, _ in answer.parameters}
+    evidence = "the error's message" if stated else "the function's docstring"
+    stated = stated or messages.renamed_in(callee.doc, call.keyword)
+    if callee.parameters is not None:
+        taken = {name for name, _, _ in callee.parameters}
         stated = [new for new in stated if new in taken]
     stated = [new for new in stated if new.isidentifier() and new != call.keyword]
     if len(stated) > 1:
         text = f"the keyword `{call.keyword}` may now be {' or '.join(stated)}"
         raise Declined("ambiguous", text, "choose one, and write a `change-argument` edit", stated)
-    if stated and not top:
-        return stated[0], f"{_module_of_raiser(sandbox, raised)}.{name}"
-    return (stated[0], call.callee) if stated else None
+    start = _module_of_raiser(sandbox, raised) if call.callee[0] == "." else ""
+    return Move(start + call.callee, stated[0], evidence) if stated else None
 
 
 def _module_of_raiser(sandbox: Sandbox, raised: Raised) -> str:
@@ -105,22 +119,23 @@ def _callee(scopes: Scopes, scope: Scope, call: ast.Call, package: Package) -> s
             case ast.ClassDef(bases=[base]) if last_name(function) == "__init__":
                 function = base
     found = meanings(scopes, scope, function, package)
-    return found[0].dotted if found else f".{last_name(function)}"
+    name = last_name(function)
+    if not found and isinstance(function, ast.Name) and scope.owner(name) is scopes.module:
+        bindings = scopes.bindings(name, scopes.module)
+        if any(isinstance(node, ast.ClassDef) for node, _ in bindings):
+            return f"{scopes.source.module}.{name}"
+    return found[0].dotted if found else f".{name}"
 
 
-def _edits(scopes: Scopes, fault: Fault, failed: _Call, new: str) -> list[Table]:
+def _edits(
+    scopes: Scopes, fault: Fault, failed: _Call, callees: Collection[str], new: str
+) -> list[Table]:
     every = list(_calls(scopes, failed.keyword, fault.package))
     is_method = failed.callee.startswith(".")
     is_own_too = is_method and any(sources_with(fault.package, rf"def {failed.callee[1:]}\b"))
 
     def is_broken(call: _Call) -> bool:
-        entry = (
-            None if call.callee.startswith(".") else table.keyword_move(call.callee, failed.keyword)
-        )
-        is_kin = (
-            entry and entry.new == new and call.callee.split(".")[0] == failed.callee.split(".")[0]
-        )
-        is_alike = bool(is_kin) or (call.callee == failed.callee and not is_own_too)
+        is_alike = call.callee in callees and not is_own_too
         guarded = is_probed(scopes, call.node.func, fault.package.python)
         return call.node is failed.node or (is_alike and not guarded)
 
@@ -129,8 +144,8 @@ def _edits(scopes: Scopes, fault: Fault, failed: _Call, new: str) -> list[Table]
     if sum(ast.unparse(call.node.func) in written for call in every) == len(broken):
         edit = {"op": "change-argument", "files": scopes.source.path, "name": failed.keyword}
         change = {"rename": new} if new else {"remove": True}
-        callees = written if written[1:] else "".join(written)
-        return [{**edit, "call": callees, **change, "count": len(broken)}] if broken else []
+        called = written if written[1:] else "".join(written)
+        return [{**edit, "call": called, **change, "count": len(broken)}] if broken else []
     edits = []
     for node in broken:
         keywords = [

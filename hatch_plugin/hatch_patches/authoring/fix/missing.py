@@ -148,7 +148,11 @@ class Missing:
             for dotted in _taken_from(self.dotted, telling)
         ]
         is_module = any(u.is_import and (u.dotted != self.dotted or not _is_from(u)) for u in uses)
-        if not is_module:  # It may be a class, whose attributes must not be looked for apart.
+        holder, _, name = self.dotted.rpartition(".")
+        is_in_package = (found := holder and sandbox.modules.locate(holder)) and found.folders
+        is_only_holder = all(use.is_import or use.outer() for use in telling)
+        # Otherwise it may be a class, whose attributes must not be looked for apart.
+        if not (is_module or (is_in_package and name.islower() and is_only_holder)):
             self._members = [member for member in self._members if member.documented]
 
     def questions(self) -> Iterator[Question]:

@@ -14,7 +14,7 @@ from hatch_patches.analysis.overview import overview_of
 from hatch_patches.authoring.fix import messages
 from hatch_patches.authoring.fix.remedy import Trigger
 from hatch_patches.authoring.fix.sandbox import Sandbox
-from hatch_patches.authoring.fix.uses import mentioned_names
+from hatch_patches.authoring.fix.uses import has_import_of, mentioned_names
 from hatch_patches.authoring.packages import owner_of
 from hatch_patches.authoring.scan.graph import is_test, with_parents
 from hatch_patches.model.problems import Refusal
@@ -83,6 +83,8 @@ class Provider:
                     dotted
                     for dotted in _imported(source, name)
                     if dotted.partition(".")[0] != self.top and not self.is_stdlib
+                    # What it calls `other.name` was never one of its own names.
+                    if has_import_of(source.text, name)
                 ]
         return list(dict.fromkeys([*(f"{holder}.{name}" for holder in holders), *borrowed]))
 

@@ -248,9 +248,13 @@ def sources_using(package: Package, name: str) -> Iterator[Source]:
 
 def _may_use(text: str, name: str) -> bool:
     """Whether a file is worth parsing. A word such as `int` is in them all."""
+    return bool(re.search(rf"\.{re.escape(name)}\b", text)) or has_import_of(text, name)
+
+
+def has_import_of(text: str, name: str) -> bool:
+    """Whether an import statement has this word."""
     word = re.compile(rf"\b{re.escape(name)}\b")
-    imports = (" ".join(parts) for parts in _IMPORT.findall(text))
-    return bool(re.search(rf"\.{word.pattern}", text)) or any(map(word.search, imports))
+    return any(word.search(" ".join(parts)) for parts in _IMPORT.findall(text))
 
 
 def mentioned_names(text: str) -> set[str]:
