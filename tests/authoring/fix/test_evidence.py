@@ -251,3 +251,28 @@ def test_the_members_of_a_module_that_is_imported_from_its_package(env):
     user = {"app.py": "from lib import geometry\nSIX = geometry.scale_by(2, 3)\n"}
     install(env, {"lib/new.py": SCALE}, user)
     mended(env, probe=PROBE)
+
+
+@pytest.mark.parametrize(
+    ("new", "use"),
+    [
+        ("class DataSet: ...", "raise old.DataSet()"),
+        ("class DataSet: ...", "try: ...\n    except (old.DataSet, OSError): ..."),
+        ("class DataSet: ...", "with old.DataSet(): ..."),
+        ("def DataSet(): ...", "isinstance(1, (int, old.DataSet))"),
+        ("def DataSet(): ...", "old.DataSet['a']"),
+        (
+            "class DataSet:\n    def __init__(self, colour): ...",
+            "class Mine(old.DataSet):\n        def __init__(self): super().__init__(path=1)",
+        ),
+    ],
+)
+def test_a_namesake_that_cannot_play_its_role(env, new, use):
+    user = f"import lib.old as old\nold.DataSet\ndef f():\n    {use}\n"
+    install(env, {"lib/plots.py": new}, {"app.py": user})
+    assert "does not fit: app.py" in declined(env, "no-remedy")["errors"][0]
+
+
+def test_a_candidate_that_cannot_be_imported_still_counts(env):
+    install(env, {"lib/a.py": SCALE, "lib/b.py": f"import absent\n{SCALE}"})
+    assert declined(env, "ambiguous")["candidates"] == ["lib.a.scale_by", "lib.b.scale_by"]

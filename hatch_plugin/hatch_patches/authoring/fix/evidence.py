@@ -186,12 +186,24 @@ class Evidence:
             moves = [
                 self._confirmed(Move(self.old, best, evidence), answers) for best, *_ in things
             ]
-            if len(fitting := [move for move in moves if move]) > 1:
-                raise self._ambiguous([move.new for move in fitting])
+            fitting = [move for move in moves if move]
+            rivals = self._unloadable(answers) if fitting and names is namesakes else []
+            if len(fitting) + len(rivals) > 1:
+                raise self._ambiguous([*(move.new for move in fitting), *rivals])
             if fitting:
                 return fitting[0]
         move = self._documented_elsewhere
         return move and (self._confirmed(move, answers) or move.otherwise)
+
+    def _unloadable(self, answers: Answers) -> list[str]:
+        """The namesakes that a plain module defines, where that module cannot be imported."""
+        unknown = [name for name in self._namesakes if answers[self._question(name)] == Answer()]
+        homes = {name: self._sandbox.modules.locate(name.rpartition(".")[0]) for name in unknown}
+        return [
+            name
+            for name, home in homes.items()
+            if home and not home.folders and is_within(name, self._provider.top)
+        ]
 
     def _by_thing(self, names: Sequence[str], answers: Answers) -> list[list[str]]:
         """The names of each distinct object, with first the one that a person would import."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Iterable
 from inspect import Parameter, Signature
 from typing import Any
@@ -26,6 +27,8 @@ def _why_not(old: str, thing: Answer, use: Use) -> str:
     if use.is_import:
         is_module = use.imported and not use.imported.name
         return "imports it as a module" if is_module and thing.kind != "module" else ""
+    if why := _why_not_its_role(thing, use):
+        return why
     match use.parent:
         case ast.Call() if use.call:
             if thing.kind not in ("class", "function"):
@@ -40,11 +43,47 @@ def _why_not(old: str, thing: Answer, use: Use) -> str:
             return "" if has_it else f"reads its `{name}`, which it lacks"
         case ast.ClassDef(bases=bases) if use.node in bases and thing.kind != "class":
             return "inherits from it, and it is no class"
-        case ast.ExceptHandler() if "with_traceback" not in thing.attributes:
-            return "catches it, and it is no exception"
+        case ast.ClassDef(bases=[base]) as heir if base is use.node:
+            if not all(accepts(thing, call) for call in _calls_of_super(heir)):
+                return "gives its `__init__` arguments that it does not take"
         case ast.BinOp() if thing.kind in ("function", "module"):
             return f"computes with it, and it is a {thing.kind}"
     return ""
+
+
+def _why_not_its_role(thing: Answer, use: Use) -> str:
+    """For a use that needs a class, an exception, a container or a context manager."""
+    node = use.call or use.node
+    if isinstance(use.scopes.parent[node], ast.Tuple):
+        node = use.scopes.parent[node]
+    has = thing.attributes.__contains__
+    is_known = thing.kind == "class" if use.call else True
+    match use.scopes.parent[node]:
+        case ast.ExceptHandler() | ast.Raise() if is_known and not has("with_traceback"):
+            is_group = thing.kind == "value" and has("__iter__")
+            return "" if is_group else "raises or catches it, and it is no exception"
+        case ast.withitem() if is_known and not (has("__enter__") or has("__aenter__")):
+            return "enters it, and it is no context manager"
+        case _ if use.call:
+            return ""
+        case ast.Call(ast.Name("isinstance" | "issubclass"), [_, kinds]) if kinds is node:
+            # A class from `typing` is callable, and no class.
+            is_function = thing.kind == "module" or has("__code__")
+            return f"tests for it as a class, and it is a {thing.kind}" if is_function else ""
+        case ast.Subscript(value) | ast.For(iter=value) | ast.comprehension(iter=value):
+            is_container = thing.kind == "class" or has("__getitem__") or has("__iter__")
+            if value is use.node and not is_container:
+                return "takes items from it, and it has none"
+    return ""
+
+
+def _calls_of_super(heir: ast.ClassDef) -> list[ast.Call]:
+    methods = [node for node in heir.body if isinstance(node, ast.FunctionDef)]
+    statements = [node for method in methods for node in method.body if isinstance(node, ast.Expr)]
+    calls = [node.value for node in statements if isinstance(node.value, ast.Call)]
+    return [
+        call for call in calls if re.fullmatch(r"super\(.*\)\.__init__", ast.unparse(call.func))
+    ]
 
 
 def _why_not_its_result(thing: Answer, use: Use, result: ast.expr) -> str:
