@@ -5,6 +5,7 @@
 Each row is the least CPU time of three runs, at SIZE (default 300) and at ten times that.
 """
 
+import gc
 import sys
 import time
 from pathlib import Path
@@ -54,6 +55,7 @@ def seconds(work):
 
 
 def main(size=300):
+    gc.set_threshold(200_000)  # As the command does.
     rows = {
         "`apply-diff`, hunks": (applying, False),
         "`apply-diff`, hunks that are all alike": (applying, True),
