@@ -191,3 +191,9 @@ def test_a_result_is_fitted_also_where_the_name_has_an_alias(tmp_path):
     }
     env.add("app", "1.0", files)
     mended(env, probe="import app.b; assert app.b.f() == 'k'")
+
+
+def test_a_monkey_patch_that_sets_the_new_name_too(env):
+    source = "import time\nold = time.clock\ntime.clock = time.perf_counter = lambda: old() * 0\n"
+    env.add("app", "1.0", {"app.py": source})
+    mended(env, probe="import app, time; assert time.perf_counter() == 0")

@@ -27,7 +27,8 @@ def edits_for(missing: str, uses: Sequence[Use], moves: Sequence[Move]) -> list[
     reads = [use for use in uses if not use.is_import]
     # An import that fails takes its reads with it. If it stays or is mended, so do they.
     by_expression = [use for use in reads if not _is_bound_by(use, missing) and not use.is_guarded]
-    _refuse_monkey_patch(missing, by_expression)
+    if not any(move.is_name and f"{move.new} = " in scopes.text for move in moves):
+        _refuse_monkey_patch(missing, by_expression)
     new_imports: dict[Use, str] = {}
     for use in imports:
         assert use.imported
@@ -64,7 +65,8 @@ def edits_for(missing: str, uses: Sequence[Use], moves: Sequence[Move]) -> list[
 
 
 def _refuse_monkey_patch(missing: str, uses: Sequence[Use]) -> None:
-    """Code that reads the name and then sets it means to change what the provider does."""
+    """Code that reads the name and then sets it means to change what the provider does. That
+    still works only if it sets the new name too."""
     own = [use for use in uses if use.dotted == missing]
     stores = [use for use in own if isinstance(use.node.ctx, ast.Store)]
     if stores and stores[0].line >= min((u.line for u in own if u not in stores), default=inf):
