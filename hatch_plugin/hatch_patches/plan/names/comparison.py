@@ -241,14 +241,17 @@ def _header(scopes: Scopes, binding: ast.AST, scope: Scope) -> str:
                 headers.append(f"{scopes.source.line(owner.lineno)} {body is owner.body}")
             else:
                 headers.append(type(owner).__name__)
-            if owner is not scope.node:
+            # The endings of an `elif` are among those of its `if`.
+            if owner is not scope.node and not scopes.source.is_elif(owner):
                 headers += _endings(owner)
     return " ".join(headers)
 
 
 def _endings(statement: ast.AST) -> Iterator[str]:
     """The last statement of each branch that may leave, and so spares later code a binding."""
-    for part in (statement, *clauses(statement)):
+    parts = [statement]
+    for part in parts:
+        parts += clauses(part)
         for branch in filter(None, (getattr(part, name, None) for name in ("body", "orelse"))):
             match last := branch[-1]:
                 case ast.Raise() | ast.Return() | ast.Break() | ast.Continue() | ast.Assert():
@@ -256,7 +259,7 @@ def _endings(statement: ast.AST) -> Iterator[str]:
                 case ast.Expr(value=ast.Call(func=callee)):
                     yield last_name(callee)
                 case ast.If():
-                    yield from _endings(last)
+                    parts.append(last)
 
 
 def _binding(mentions: _Mentions, name: str) -> list[tuple[bool, str, str]]:
