@@ -21,7 +21,7 @@ from hatch_patches.model.keys import (
 )
 from hatch_patches.model.patch import Edit
 from hatch_patches.model.problems import Problem
-from hatch_patches.ops.shared.selection import select
+from hatch_patches.ops.shared.selection import matching, select
 from hatch_patches.syntax.package import Package
 
 if TYPE_CHECKING:
@@ -156,8 +156,9 @@ def _patterns(patterns: tuple[str, ...]) -> tuple[str, ...]:
         raise BadValue("only leaves files out", 'start with what to select, such as "**"')
     try:
         # Only a range can be unreadable, and pathspec is slow to import.
-        if "[" in "".join(patterns):
-            select(patterns, [])
+        for pattern in patterns:
+            if "[" in pattern:
+                matching(pattern, [])
     except (ValueError, re.error) as error:
         hint = "in brackets, write a range from low to high, as in [a-z]"
         raise BadValue(f"has a pattern that cannot be read: {error}", hint) from None

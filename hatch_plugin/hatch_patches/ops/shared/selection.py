@@ -14,12 +14,16 @@ def select(patterns: Sequence[str], paths: Sequence[str]) -> list[str]:
     if not candidates or set(patterns) == set(candidates):
         return candidates  # Plain paths, the usual case, need no pathspec, which is slow to import.
 
-    from pathspec import GitIgnoreSpec
-
     # One at a time, so that the last match wins: in git, `!a/tests` does not undo `a/**`.
     selected: set[str] = set()
     for pattern in patterns:
-        spec = GitIgnoreSpec.from_lines([f"/{pattern.removeprefix('!')}"])
-        matched = set(spec.match_files(candidates))
+        matched = matching(pattern, candidates)
         selected = selected - matched if pattern.startswith("!") else selected | matched
     return [path for path in candidates if path in selected]
+
+
+def matching(pattern: str, paths: Sequence[str]) -> set[str]:
+    """The paths that one pattern names, its `!` aside. Raises ValueError or re.error."""
+    from pathspec import GitIgnoreSpec
+
+    return set(GitIgnoreSpec.from_lines([f"/{pattern.removeprefix('!')}"]).match_files(paths))
