@@ -35,7 +35,8 @@ def _plain_shell(monkeypatch):
 @pytest.fixture(autouse=True)
 def _offline_unless_slow(request, monkeypatch):
     """A test that downloads and lacks the marker fails here, not on a contributor's train."""
-    if not request.node.get_closest_marker("slow"):
+    slow = request.node.get_closest_marker("slow")
+    if not slow or slow.kwargs.get("offline"):
         monkeypatch.setenv("UV_OFFLINE", "1")
         monkeypatch.setenv("UV_NO_CACHE", "1")
         monkeypatch.setenv("PIP_NO_INDEX", "1")

@@ -9,8 +9,8 @@ from support.wheelhouse import copy_checkout
 pytestmark = pytest.mark.slow
 
 IN_MEMORY = ["tests/ops", "tests/syntax", "tests/analysis"]
-# Diffs are no syntax, and the page's examples repeat the ops' own tests.
-LEFT_OUT = ["tests/ops/apply_diff", "tests/ops/test_ops_page.py"]
+# Diffs and regexes are no syntax, and the page and the properties repeat the ops' own tests.
+LEFT_OUT = ["apply_diff", "test_regex.py", "test_ops_page.py", "test_properties.py"]
 ON_A_TARGET = ["tests/authoring/scan/test_new_pythons.py", "tests/ledger/test_released_images.py"]
 MODULE = """
     import dep, gone
@@ -41,8 +41,16 @@ def tool(tmp_path_factory, version):
 
 
 def test_the_tests_of_the_ops_pass(tool, tmp_path):
-    options = ["-q", "-m", "not slow", "-p", "no:cacheprovider", "--basetemp", tmp_path / "inner"]
-    options += [f"--ignore={path}" for path in LEFT_OUT]
+    options = [
+        "-q",
+        "-m",
+        "not slow or slow(offline=True)",
+        "-p",
+        "no:cacheprovider",
+        "--basetemp",
+        tmp_path / "inner",
+    ]
+    options += [f"--ignore=tests/ops/{name}" for name in LEFT_OUT]
     run(tool.python, "-m", "pytest", *options, *IN_MEMORY, *ON_A_TARGET, cwd=REPOSITORY).expect(0)
 
 

@@ -13,6 +13,8 @@ from hatch_patches.model.patch import Check
 from hatch_patches.targets.probe import Probe
 from support.environments import Env, write_files
 
+pytestmark = pytest.mark.slow(offline=True)
+
 
 def check(env, files, **keys):
     """The text of the check's problems; empty if it passes."""

@@ -15,6 +15,8 @@ from hatch_patches.patchfiles.document import read_document
 from support.environments import PATCHES, Env, distribution_files, run, write_files
 from support.samples import FILES, assignment, swap, value
 
+pytestmark = pytest.mark.slow(offline=True)
+
 
 def test_version_and_help():
     assert run(PATCHES, "--version").expect(0).out == f"patches {hatch_patches.__version__}\n"

@@ -7,6 +7,8 @@ import pytest
 from support.environments import write_files
 from support.samples import swap
 
+pytestmark = pytest.mark.slow(offline=True)
+
 PATCH = """
 # versions = "a comment"
 package = "pkg"

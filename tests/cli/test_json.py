@@ -5,6 +5,8 @@ import pytest
 from support.environments import write_files
 from support.samples import swap
 
+pytestmark = pytest.mark.slow(offline=True)
+
 ENVELOPE = {"schema", "ok", "code", "environment", "patches", "warnings", "errors"}
 
 

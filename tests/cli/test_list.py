@@ -7,6 +7,8 @@ import pytest
 from support.environments import REPOSITORY, write_files
 from support.samples import FILES, LEDGER, swap
 
+pytestmark = pytest.mark.slow(offline=True)
+
 CVE = "CVE-2026-0001"
 
 

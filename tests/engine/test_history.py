@@ -6,6 +6,8 @@ import pytest
 
 from support.samples import LEDGER, assert_records_true, new_file, swap
 
+pytestmark = pytest.mark.slow(offline=True)
+
 DEFINITION = {"op": "replace-definition", "files": "pkg/f.py", "name": "f", "code": "def f(): 2"}
 
 

@@ -10,6 +10,8 @@ from hatch_patches.in_target import bytecode
 from hatch_patches.model.oversized import MAX_BYTES, peek
 from hatch_patches.syntax.source import parse
 
+pytestmark = pytest.mark.slow(offline=True)
+
 LIMIT = 250 << 20
 TEXT = {"op": "replace-text", "files": "pkg/**", "find": "old", "with": "new"}
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs a limit on address space")

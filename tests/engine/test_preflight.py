@@ -6,6 +6,8 @@ import pytest
 
 from support.environments import Env, build_wheel, write_files
 
+pytestmark = pytest.mark.slow(offline=True)
+
 FILES = {"pkg/__init__.py": "", "pkg/a.py": "size = 1\n", "pkg/fast.py": "size = 1\n"}
 FILES["pkg/fast.abi3.so"] = b"\0"
 METADATA = "pkg-1.0.dist-info/METADATA"

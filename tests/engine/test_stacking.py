@@ -2,8 +2,12 @@
 
 import shutil
 
+import pytest
+
 from support.environments import Env
 from support.samples import FILES, assert_records_true, assignment, swap, value
+
+pytestmark = pytest.mark.slow(offline=True)
 
 
 def both(env):

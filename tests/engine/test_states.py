@@ -4,6 +4,8 @@ import pytest
 
 from support.samples import FILES, LEDGER, assignment, new_file, swap, value
 
+pytestmark = pytest.mark.slow(offline=True)
+
 DEFER = {"op": "defer-import", "files": "pkg/*.py", "module": "json"}
 USES_JSON = "import json\n\ndef dump():\n    return json.dumps(1)\n"
 

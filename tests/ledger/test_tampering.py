@@ -8,6 +8,8 @@ import pytest
 from support.environments import snapshot, write_files
 from support.samples import FILES, LEDGER, assert_records_true, swap, value
 
+pytestmark = pytest.mark.slow(offline=True)
+
 APPEND = {"op": "replace-text", "files": "pkg/*.py", "find": " = ", "with": " = 2 * ", "count": 3}
 
 

@@ -6,6 +6,8 @@ from hatch_patches.patchfiles.definition import BadPatch
 from support.environments import build_wheel
 from support.planning import METADATA, plan
 
+pytestmark = pytest.mark.slow(offline=True)
+
 FILES = {"pkg/__init__.py": "", "pkg/old.py": "def f(): pass\n", "pkg/user.py": ""}
 
 

@@ -4,11 +4,14 @@ import ast
 import os
 import re
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from support.planning import plan
 from support.rewrites import edit, executed
+
+pytestmark = pytest.mark.slow(offline=True)
 
 MODULE = """\
 import os, sys

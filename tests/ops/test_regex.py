@@ -8,6 +8,8 @@ import pytest
 from hatch_patches.patchfiles.definition import BadPatch
 from support.planning import plan
 
+pytestmark = pytest.mark.slow(offline=True)
+
 
 def edit(find, new, files="a.txt", **keys):
     return {"op": "replace-text", "files": files, "regex": True, "find": find, "with": new} | keys

@@ -7,6 +7,8 @@ from support.environments import Env
 from support.planning import plan
 from support.rewrites import edit, fails
 
+pytestmark = pytest.mark.slow(offline=True)
+
 MODULE = """\
 import os  # é ¤
 from json import (  # ¤

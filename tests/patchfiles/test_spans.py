@@ -2,6 +2,8 @@ import pytest
 
 from support.environments import Env
 
+pytestmark = pytest.mark.slow(offline=True)
+
 OLD = {"op": "replace-text", "files": "pkg/a.py", "find": "old = 1", "with": "old = 2"}
 NEW = {"op": "replace-text", "files": "pkg/a.py", "find": "new = 1", "with": "new = 2"}
 SPLIT = (OLD | {"before-version": "2"}, NEW | {"from-version": "2"})

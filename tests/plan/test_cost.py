@@ -15,6 +15,8 @@ from hatch_patches.syntax.search import search
 from hatch_patches.syntax.source import Source
 from support.planning import plan
 
+pytestmark = pytest.mark.slow(offline=True)
+
 PADDING = f"TEXT = {'x' * 50_000!r}\n"
 CODE = "import a\ndef f(x=1):\n    return a.load(x)\n"
 EDITS = [

@@ -14,6 +14,8 @@ from support.environments import Env
 from support.planning import plan
 from support.samples import swap
 
+pytestmark = pytest.mark.slow(offline=True)
+
 LINES = [
     "import json",
     "A = 'é'; ONE = 'one'  # é",

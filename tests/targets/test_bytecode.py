@@ -8,6 +8,8 @@ import pytest
 from support.environments import run
 from support.samples import assignment, swap, value
 
+pytestmark = pytest.mark.slow(offline=True)
+
 TAG = sys.implementation.cache_tag
 
 

@@ -11,6 +11,8 @@ import pytest
 from support.environments import Env, build_wheel, distribution_files, snapshot, write_files
 from support.samples import FILES, LEDGER, assert_records_true, assignment, new_file, swap, value
 
+pytestmark = pytest.mark.slow(offline=True)
+
 ONE = "ONE = 'one'\n"
 
 

@@ -3,6 +3,8 @@ import pytest
 from support.environments import distribution_files, write_files
 from support.samples import FILES, swap, value
 
+pytestmark = pytest.mark.slow(offline=True)
+
 
 @pytest.mark.parametrize(
     ("name", "version", "folder"),

@@ -5,6 +5,8 @@ import pytest
 from support.environments import build_wheel, write_files
 from support.samples import FILES, LEDGER, assert_records_true, new_file, swap, value
 
+pytestmark = pytest.mark.slow(offline=True)
+
 UPDATE = {"pkg/core.py": "ONE = 'one'\nUPDATED = True\n"}
 
 

@@ -8,6 +8,8 @@ import pytest
 from support.environments import run, write_files
 from support.samples import FILES, assert_records_true, assignment, new_file, swap, value
 
+pytestmark = pytest.mark.slow(offline=True)
+
 RECORD = "pkg-1.0.dist-info/RECORD"
 EVERY_FILE = {"op": "replace-text", "files": "pkg/**", "find": " = ", "with": " = 2*", "count": "+"}
 

@@ -8,6 +8,8 @@ import pytest
 import hatch_patches
 from support.samples import FILES, swap, value
 
+pytestmark = pytest.mark.slow(offline=True)
+
 
 def test_a_rollback_that_fails_says_so(pkg, monkeypatch):
     pkg.patch("a", swap(), checks=[{"run": "assert False"}])

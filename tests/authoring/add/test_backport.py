@@ -5,6 +5,8 @@ import pytest
 from support.environments import run, snapshot, write_files
 from support.planning import without_markers
 
+pytestmark = pytest.mark.slow(offline=True)
+
 BODY = "".join(f"v{number} = {number}\n" for number in range(20))
 FIXED = BODY.replace("= 5\n", "= 'five'\n")
 FILES = {"pkg/__init__.py": "", "pkg/core.py": BODY, "pkg/tests/test_core.py": "x = 1\n"}

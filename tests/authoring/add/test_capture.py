@@ -7,6 +7,8 @@ import pytest
 from support.environments import build_wheel, run, write_files
 from support.planning import without_markers
 
+pytestmark = pytest.mark.slow(offline=True)
+
 BODY = "".join(f"v{number} = {number}\n" for number in range(20))
 FILES = {"pkg/__init__.py": "", "pkg/core.py": BODY, "pkg/gone.py": "g = 1\n", "pkg/a.png": b"\0"}
 FIVE = {"op": "replace-text", "files": "pkg/core.py", "find": "v5 = 5", "with": "v5 = 50"}

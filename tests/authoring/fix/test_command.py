@@ -8,6 +8,8 @@ from hatch_patches.patchfiles.document import read_document
 from support.environments import Env, write_files
 from support.fixing import declined, fix, mended
 
+pytestmark = pytest.mark.slow(offline=True)
+
 BROKEN = "from collections import Mapping\n"
 
 

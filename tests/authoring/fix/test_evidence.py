@@ -4,6 +4,8 @@ import pytest
 
 from support.fixing import declined, mended
 
+pytestmark = pytest.mark.slow(offline=True)
+
 USER = {"app.py": "from lib.old import scale_by\nSIX = scale_by(2, 3)\n"}
 SCALE = "def scale_by(value, factor):\n    return value * factor\n"
 PROBE = "import app; assert app.SIX == 6"

@@ -5,6 +5,8 @@ import pytest
 from support.environments import Env
 from support.fixing import declined, fix, mended
 
+pytestmark = pytest.mark.slow(offline=True)
+
 
 def test_a_name_that_is_never_imported(env):
     files = {

@@ -1,7 +1,11 @@
 """Every use of a missing name is mended, and nothing else changes."""
 
+import pytest
+
 from support.environments import Env
 from support.fixing import fix, mended
+
+pytestmark = pytest.mark.slow(offline=True)
 
 
 def test_every_file_and_every_spelling(env):

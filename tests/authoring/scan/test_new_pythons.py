@@ -6,6 +6,8 @@ import pytest
 
 from support.environments import Env, python, run
 
+pytestmark = pytest.mark.slow(offline=True)
+
 FIRST_WITH_A_LIST = 10
 LEFT_OUT = {"msilib"}  # Only Windows ever had it.
 

@@ -7,6 +7,8 @@ import pytest
 from hatch_patches.patchfiles.document import read_document
 from support.environments import PATCHES, Env, write_files
 
+pytestmark = pytest.mark.slow(offline=True)
+
 ASK = "from {lib} import thing\n"
 LAZY = """
 NAMES = {names}

@@ -7,6 +7,8 @@ import pytest
 from support.environments import snapshot, write_files
 from support.planning import without_markers
 
+pytestmark = pytest.mark.slow(offline=True)
+
 BODY = "".join(f"v{number} = {number}\n" for number in range(12))
 FILES = {
     "pkg/__init__.py": "",

@@ -2,6 +2,8 @@ import shlex
 
 import pytest
 
+pytestmark = pytest.mark.slow(offline=True)
+
 OLD = "".join(f"{name} = 1\n" for name in ["a", "b", "c", "size", "d", "e", "f"])
 PATCHED, NEW, RESOLVED = (OLD.replace("size = 1", f"size = {size}") for size in (2, 10, 20))
 

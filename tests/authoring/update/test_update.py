@@ -7,6 +7,8 @@ import pytest
 from support.environments import UV, build_wheel, run
 from support.pythons import CACHE
 
+pytestmark = pytest.mark.slow(offline=True)
+
 
 def module(**values):
     """Nine assignments, of which `size` is the middle one."""

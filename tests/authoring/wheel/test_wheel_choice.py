@@ -7,6 +7,8 @@ import pytest
 from support.environments import Env
 from support.patched_wheels import EDIT, FILES, members_of
 
+pytestmark = pytest.mark.slow(offline=True)
+
 
 def lock(project, *lines):
     (project.root / "requirements.txt").write_text("\n".join(lines))

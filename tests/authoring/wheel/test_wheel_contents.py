@@ -14,6 +14,8 @@ from hatch_patches.cli import main
 from support.environments import PATCHES
 from support.patched_wheels import EDIT, FILES, assert_record_is_true, contents, members_of
 
+pytestmark = pytest.mark.slow(offline=True)
+
 RELAX = {"op": "change-requirement", "name": "dep", "specifier": "<3"}
 
 

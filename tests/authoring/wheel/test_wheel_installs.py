@@ -8,6 +8,8 @@ import pytest
 from support.environments import UV, record_hash, run
 from support.patched_wheels import CHECK, EDIT, FILES, members_of
 
+pytestmark = pytest.mark.slow(offline=True)
+
 DELETE = "--- a/pkg/old.py\n+++ /dev/null\n@@ -1 +0,0 @@\n-OLD = 1\n"
 
 

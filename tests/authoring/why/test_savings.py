@@ -7,6 +7,8 @@ from hatch_patches.authoring.why.savings import rank
 from hatch_patches.patchfiles.document import read_document
 from hatch_patches.targets.opening import open_environment
 
+pytestmark = pytest.mark.slow(offline=True)
+
 
 def slow(seconds, code=""):
     return f"import time\ntime.sleep({seconds})\nVALUE = 7\n{code}"

@@ -2,6 +2,8 @@ import pytest
 
 from hatch_patches.patchfiles.document import read_document
 
+pytestmark = pytest.mark.slow(offline=True)
+
 USES_HEAVY = "import heavy\n\ndef f():\n    return heavy.VALUE\n"
 DIAMOND = {
     "pkg/__init__.py": "from pkg import left, right\n",

@@ -12,6 +12,8 @@ import pytest
 from support.environments import PATCHES, write_files
 from support.planning import plan, without_markers
 
+pytestmark = pytest.mark.slow(offline=True)
+
 HEAD = """\
 import os, sys, time
 import libcst as cst

@@ -8,6 +8,8 @@ from support.environments import python
 from support.planning import as_bytes, plan
 from support.programs import defer, deferral, output
 
+pytestmark = pytest.mark.slow(offline=True)
+
 DEP = {
     "dep/__init__.py": "def x(): return 'x'\ndef y(): return 'y'\n_A__x = x\nclass T: pass",
     "dep/sub.py": "z = 'z'",
