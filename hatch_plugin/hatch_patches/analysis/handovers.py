@@ -44,12 +44,12 @@ class Handovers:
         if not sign or sign.search(source.data):
             yield self.home
         names = self._exported_as(names)
-        paths = set(self._package.modules_with(names)) - {source.path}
-        if paths and not self._is_reexported(names):
-            paths &= {*self._package.modules_with([source.module.rpartition(".")[2]])}
-        for path in sorted(paths):
+        # The module's name has been searched for already, and few files have it.
+        words = names if self._is_reexported(names) else [source.module.rpartition(".")[2]]
+        named = re.compile(rb"(?:%s)(?!\w)" % "|".join(map(re.escape, names)).encode())
+        for path in self._package.modules_with(words) if names else ():
             data = self._package.read(path) or b""
-            if not sign or sign.search(data):
+            if path != source.path and (not sign or sign.search(data)) and named.search(data):
                 with suppress(Refusal):
                     yield Calls(Scopes(Source(path, data)))
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from hatch_patches.analysis.imports import imported_by
 from hatch_patches.analysis.scopes import Scopes
@@ -109,11 +109,19 @@ def _file_of(module: str, read: Callable[[str], bytes | None]) -> tuple[str, byt
 def _unindented_imports(path: str, data: bytes) -> Iterator[str]:
     if b"__lazy_modules__" in data:
         return
-    source = Source(path, b"")
     for match in _UNINDENTED_IMPORT.finditer(data):
-        with suppress(SyntaxError):  # A line of a docstring may start with the word.
-            for statement in parse(match.group().decode(errors="replace")).body:
-                yield from (imported.full_name for imported in imported_by(source, statement))
+        code = match.group()
+        # Only a relative import depends on its file, and the others repeat from file to file.
+        yield from _imported(path if re.match(rb"from\s+\.|.*;", code) else "", code)
+
+
+@lru_cache(maxsize=4096)
+def _imported(path: str, code: bytes) -> list[str]:
+    source = Source(path, b"")
+    with suppress(SyntaxError):  # A line of a docstring may start with the word.
+        statements = parse(code.decode(errors="replace")).body
+        return [found.full_name for node in statements for found in imported_by(source, node)]
+    return []
 
 
 def is_within(name: str, module: str) -> bool:

@@ -9,7 +9,7 @@ from functools import cached_property
 
 from hatch_patches.model.oversized import MAX_BYTES
 
-_SEARCHES_WORTH_AN_INDEX = 6
+_SEARCHES_WORTH_AN_INDEX = 10
 _SEPARATORS = re.sub(rb"\W", b" ", bytes(range(256)))
 
 
@@ -24,22 +24,30 @@ class Words:
     def __init__(self, paths: Sequence[str], read: Callable[[str], bytes | None]) -> None:
         self._paths, self._read = paths, read
         self._searches = 0
+        self._found: dict[bytes, list[str]] = {}
 
     def files_with(self, words: Iterable[str]) -> set[str]:
         """The files that may have one of the words. One that is over the size limit always may."""
         longest = {max(_runs(word.encode()), key=len, default=b"") for word in words}
         if b"" in longest:
             return set(self._paths)
-        self._searches += 1
-        if self._searches > _SEARCHES_WORTH_AN_INDEX:
-            return {path for run in (*longest, b"") for path in self._index.get(run, ())}
-        patterns = {run: re.compile(rb"%s(?<!\w%s)\b" % (run, run)) for run in longest}
-        return {
-            path
-            for path in self._paths
-            if len(data := self._read(path) or b"") > MAX_BYTES
-            or any(run in data and pattern.search(data) for run, pattern in patterns.items())
-        }
+        if new := longest - self._found.keys():
+            self._searches += 1
+            if self._searches > _SEARCHES_WORTH_AN_INDEX:
+                return {path for run in (*longest, b"") for path in self._index.get(run, ())}
+            self._found |= self._search(new)
+        return {path for run in longest for path in self._found[run]}
+
+    def _search(self, runs: set[bytes]) -> dict[bytes, list[str]]:
+        """The files that may have each run, from one reading of them all."""
+        patterns = {run: re.compile(rb"%s(?<!\w%s)\b" % (run, run)) for run in runs}
+        found: dict[bytes, list[str]] = {run: [] for run in runs}
+        for path in self._paths:
+            data = self._read(path) or b""
+            for run, pattern in patterns.items():
+                if len(data) > MAX_BYTES or (run in data and pattern.search(data)):
+                    found[run].append(path)
+        return found
 
     @cached_property
     def _index(self) -> dict[bytes, list[str]]:
