@@ -18,6 +18,7 @@ markdown==3.1.1 markupsafe==2.0.1 marshmallow==3.20.2 matplotlib==3.5.3 networkx
 numpy==1.22.4 pandas==1.3.5 pillow==9.5.0 pydantic==1.10.13 pyparsing==2.4.7 pyyaml==5.4.1
 requests==2.31.0 scikit-learn==1.1.3 scipy==1.8.1 setuptools==69.5.1 six==1.16.0 sqlalchemy==1.4.54
 tomli==2.0.1 typing-extensions==4.12.2 urllib3==1.26.18 werkzeug==2.0.3 wtforms==2.3.3
+cryptography==3.3.2 pyjwt==1.7.1
 """
 NEW = """
 attrs==24.3.0 cachelib==0.13.0 click==8.1.8 distro==1.9.0 django==5.1.4 flask-wtf==1.2.2
@@ -25,6 +26,7 @@ flask==3.1.0 httpx==0.28.1 importlib-metadata==8.5.0 jinja2==3.1.4 markdown==3.7
 marshmallow==4.0.0 matplotlib==3.10.0 networkx==3.4.2 numpy==2.2.1 pandas==2.2.3 pillow==11.0.0
 pydantic-settings==2.7.0 pyparsing==3.2.0 pyyaml==6.0.2 requests==2.32.3 scikit-learn==1.6.0
 scipy==1.14.1 sqlalchemy==2.0.36 urllib3==2.3.0 werkzeug==3.1.3 wtforms==3.2.1
+cryptography==44.0.0 pyjwt==2.10.1
 """
 # Prints the value of each expression in a file. A dotted name imports what it needs.
 EVALUATE = r"""

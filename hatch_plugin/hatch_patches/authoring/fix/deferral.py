@@ -46,7 +46,7 @@ def last_resort(
                 notes.append(f"the import cannot be deferred: {reason_of(fitted)}")
     if site.path in edits:
         failing = still_failing(missing.uses, edits)
-        change = f"{message}, and nothing replaces it: it is now imported only where it is used."
+        change = f"{message}, and no replacement is known: it is now imported only where used."
         change = change if failing else f"{message}, which is imported and never needed."
         warning = f"installing `{supplier}` would bring {top} back" if supplier else ""
         warning = "\n  ".join(filter(None, [warning, *reasons]))
