@@ -145,6 +145,21 @@ def test_a_keyword_from_the_table_is_dropped_from_its_kin_too(env):
     mended(env, probe="import app; app.f()")
 
 
+def test_a_keyword_that_is_in_the_signature_only_to_be_refused(tmp_path):
+    env = Env(tmp_path, "3.10")
+    source = """
+    import asyncio
+    class Own(asyncio.Event):
+        def __init__(self, loop):
+            self.given = loop
+    asyncio.Lock(loop=None)
+    def f():
+        return asyncio.Event(loop=None), Own(loop=1).given
+    """
+    env.add("app", "1.0", {"app.py": source})
+    mended(env, probe="import app; assert app.f()[1] == 1")
+
+
 def test_a_keyword_is_mended_for_subclasses_that_pass_it_on(env):
     source = """
     import asyncio

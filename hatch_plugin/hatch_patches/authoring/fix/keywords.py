@@ -18,6 +18,7 @@ from hatch_patches.authoring.fix.remedy import Declined, Remedy
 from hatch_patches.authoring.fix.sandbox import Sandbox
 from hatch_patches.authoring.fix.uses import files_with, meanings, runs_at, sources_with
 from hatch_patches.checks.postmortem import Answer, Question, Raised
+from hatch_patches.in_target.postmortem import REMOVED
 from hatch_patches.patchfiles.writing import Table
 from hatch_patches.syntax.package import Package
 from hatch_patches.syntax.pattern import last_name
@@ -52,7 +53,11 @@ def renamed_keywords(sandbox: Sandbox, raised: Raised) -> Iterator[Remedy]:
     callees = {call.callee for scopes in files for call in _calls(scopes, old, fault.package)}
     asked = sandbox.ask(Question(callee) for callee in sorted(callees) if callee[0] != ".")
     answers = {callee: asked.get(Question(callee), Answer()) for callee in callees}
-    entries = {callee: _entry(callee, old, answer) for callee, answer in answers.items()}
+    # Python 3.10's `asyncio` keeps `loop` in its signatures, only to refuse it.
+    is_refused = _takes(answers[failed.callee], old) and bool(REMOVED.search(message))
+    entries = {
+        callee: _entry(callee, old, answer, is_refused) for callee, answer in answers.items()
+    }
     move = entries[failed.callee]
     if not move or (failed.callee[0] == "." and failed.callee[1:] not in message):
         move = _stated(sandbox, raised, failed, answers[failed.callee])
@@ -72,11 +77,20 @@ def renamed_keywords(sandbox: Sandbox, raised: Raised) -> Iterator[Remedy]:
     yield Remedy(fault.site, old, [change], edits, triggers, [move.evidence])
 
 
-def _entry(callee: str, keyword: str, answer: Answer) -> Move | None:
-    """The table's entry for a function, or for a class from which it inherits."""
-    if any(name == keyword for name, _, _ in answer.parameters or ()):
-        return None
-    for name in [*answer.classes, callee]:
+def _takes(callee: Answer, keyword: str) -> bool:
+    return any(name == keyword for name, _, _ in callee.parameters or ())
+
+
+def _entry(callee: str, keyword: str, answer: Answer, is_refused: bool) -> Move | None:
+    """The table's entry for a function, or for a class from which it inherits.
+
+    One whose signature has the keyword has none, unless the keyword `is_refused` in spite of that.
+    Even so, a subclass may well have a use for it.
+    """
+    names = [*answer.classes, callee]
+    if _takes(answer, keyword):
+        names = [callee] if is_refused else []
+    for name in names:
         if move := table.keyword_move(name, keyword):
             return move if name[0] == "." else move._replace(old=name)
     return None
