@@ -74,9 +74,17 @@ def _found_in_text(patterns: dict[str, str], path: str, data: bytes) -> Iterator
 
 
 def _aliases(stem: bytes, contents: Iterable[bytes]) -> set[str]:
-    """The last part of a module's name, and the other names under which files import it."""
-    renaming = re.compile(rb"%s[ \t]+as[ \t]+(\w+)" % re.escape(stem))
-    found = [alias for data in contents if stem in data for alias in renaming.findall(data)]
+    """The last part of a module's name, and the other names under which files import it.
+
+    What stands around them tells an import from prose such as "the image as well".
+    """
+    renaming = re.compile(rb"%s[\s\\]+as[\s\\]+(\w+)[ \t\f]*(?![^,;)#\\\r\n])" % re.escape(stem))
+    found = []
+    for data in contents:
+        for match in renaming.finditer(data):
+            before = data[data.rfind(b"\n", 0, match.start()) + 1 : match.start()].rstrip(b" \t\f")
+            if not before or before.endswith((b"import", b".", b",", b"(", b"\r")):
+                found.append(match[1])
     return {alias.decode() for alias in (stem, *found)}
 
 

@@ -232,6 +232,29 @@ def test_a_name_that_a_sibling_takes_needs_keep_attributes(code):
     assert defer(files, files="pkg/mod.py", keep_attributes=True).state == "pending"
 
 
+@pytest.mark.parametrize(
+    "renaming",
+    [
+        "import pkg.mod as renamed; import os",
+        "from . import o, mod as renamed  # why",
+        "from . import (mod as renamed)",
+        "from . import (\n    o,  # why\n    mod as renamed,\n)",
+        "from . import \\\n    mod \\\n    as renamed",
+        b"from . import (  # why\r    mod as renamed\r)",
+    ],
+)
+def test_a_name_is_seen_through_the_modules_alias_however_that_is_written(renaming):
+    files = with_sibling("from pkg import renamed\nrenamed.x  # here")
+    files["pkg/__init__.py"] = renaming
+    assert_refused(defer(files, files="pkg/mod.py"), files, "keep-attributes = true")
+
+
+def test_prose_gives_a_module_no_alias():
+    files = with_sibling("from pkg import well\nwell.x")
+    files["pkg/__init__.py"] = "from os import path as well  # and not mod as well"
+    assert defer(files, files="pkg/mod.py").state == "pending"
+
+
 @pytest.mark.parametrize("code", BYSTANDERS)
 def test_a_sibling_that_takes_something_else_is_no_obstacle(code):
     assert defer(with_sibling(code), files="pkg/mod.py").state == "pending"
