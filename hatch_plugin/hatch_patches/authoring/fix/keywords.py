@@ -84,8 +84,8 @@ def _takes(callee: Answer, keyword: str) -> bool:
 def _entry(callee: str, keyword: str, answer: Answer, is_refused: bool) -> Move | None:
     """The table's entry for a function, or for a class from which it inherits.
 
-    One whose signature has the keyword has none, unless the keyword `is_refused` in spite of that.
-    Even so, a subclass may well have a use for it.
+    A signature with the keyword rules the entry out. Where the keyword `is_refused` despite the
+    signature, the table's own function keeps its entry; a subclass, which may use it, does not.
     """
     names = [*answer.classes, callee]
     if _takes(answer, keyword):
@@ -103,8 +103,7 @@ def _stated(sandbox: Sandbox, raised: Raised, call: _Call, callee: Answer) -> Mo
     evidence = "the error's message" if stated else "the function's docstring"
     stated = stated or messages.renamed_in(callee.doc, call.keyword)
     if callee.parameters is not None:
-        taken = {name for name, _, _ in callee.parameters}
-        stated = [new for new in stated if new in taken]
+        stated = [new for new in stated if _takes(callee, new)]
     stated = [new for new in stated if new.isidentifier() and new != call.keyword]
     if len(stated) > 1:
         text = f"the keyword `{call.keyword}` may now be {' or '.join(stated)}"
