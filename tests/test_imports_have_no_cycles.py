@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import hatch_patches
-from hatch_patches.analysis.imports import all_imports
+from hatch_patches.analysis.modules.imports import all_imports
 from hatch_patches.syntax.source import Source
 
 

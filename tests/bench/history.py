@@ -22,10 +22,10 @@ from history_judge import faults_of_carrying, faults_of_retiring
 from packaging.version import Version
 
 from hatch_patches import cli
-from hatch_patches.authoring.releases.index import Index, opened
-from hatch_patches.authoring.releases.locks import read_lock
 from hatch_patches.engine.trial import try_patches
 from hatch_patches.patchfiles import find_patches
+from hatch_patches.releases.index import Index, opened
+from hatch_patches.releases.locks import read_lock
 from support.environments import write_files
 from support.pythons import CACHE
 

@@ -18,7 +18,7 @@ from pathlib import Path
 
 from uv import find_uv_bin
 
-from hatch_patches.authoring.scan.modules import importable_files
+from hatch_patches.diagnose.scan.modules import importable_files
 from hatch_patches.syntax.source import module_name
 from hatch_patches.targets.opening import open_environment
 

@@ -5,7 +5,7 @@ import random
 from collections import Counter
 from typing import NamedTuple
 
-from hatch_patches.analysis.imports import imported_by
+from hatch_patches.analysis.modules.imports import imported_by
 from hatch_patches.patchfiles.definition import read_patch
 from hatch_patches.plan.edits import plan_patch
 from hatch_patches.plan.originals import Originals

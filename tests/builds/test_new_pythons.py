@@ -11,7 +11,7 @@ pytestmark = pytest.mark.slow
 IN_MEMORY = ["tests/ops", "tests/syntax", "tests/analysis"]
 # Diffs and regexes are no syntax, and the page and the properties repeat the ops' own tests.
 LEFT_OUT = ["apply_diff", "test_regex.py", "test_ops_page.py", "test_properties.py"]
-ON_A_TARGET = ["tests/authoring/scan/test_new_pythons.py", "tests/ledger/test_released_images.py"]
+ON_A_TARGET = ["tests/diagnose/scan/test_new_pythons.py", "tests/ledger/test_released_images.py"]
 MODULE = """
     import dep, gone
     {lazy}from pkg.parts import PARTS, Removed

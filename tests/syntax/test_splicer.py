@@ -5,7 +5,7 @@ import itertools
 
 import pytest
 
-from hatch_patches.analysis.imports import all_imports, take_out
+from hatch_patches.analysis.modules.imports import all_imports, take_out
 from hatch_patches.model.problems import Refusal
 from hatch_patches.plan.originals import Originals
 from hatch_patches.plan.workspace import Workspace

@@ -6,7 +6,7 @@ import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from hatch_patches.authoring.drafts import Draft, id_from_reason
+from hatch_patches.drafts.draft import Draft, id_from_reason
 from hatch_patches.model.errors import PatchesError
 from hatch_patches.model.keys import PATH, BadValue
 from hatch_patches.targets.files import Files

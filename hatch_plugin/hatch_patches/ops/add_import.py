@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator, Sequence
 
-from hatch_patches.analysis.imports import Imported, ImportStatement, imported_by, spell
+from hatch_patches.analysis.modules.imports import Imported, ImportStatement, imported_by, spell
 from hatch_patches.model.keys import BadValue, Params, choice, optional, required
 from hatch_patches.model.problems import Problem
 from hatch_patches.model.state import State
@@ -63,7 +63,7 @@ def _first_use(body: Sequence[ast.stmt], name: str) -> int:
 
 
 def _is_last_binding(name: str, statement: ast.stmt, source: Source) -> bool:
-    from hatch_patches.analysis.scopes import Scopes  # Slow to import.
+    from hatch_patches.analysis.names.scopes import Scopes  # Slow to import.
 
     scopes, end = Scopes(source), source.span(statement)[1]
     bindings = scopes.bindings(name, scopes.module)

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from keyword import iskeyword
 
-from hatch_patches.analysis.arguments import Arguments
+from hatch_patches.analysis.evaluation.arguments import Arguments
 from hatch_patches.model.change import Change, Splice, spliced
 from hatch_patches.model.keys import (
     FLAG,

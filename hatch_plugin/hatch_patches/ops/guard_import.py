@@ -6,7 +6,13 @@ import ast
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
-from hatch_patches.analysis.imports import Imported, all_imports, by_statement, spell, take_out
+from hatch_patches.analysis.modules.imports import (
+    Imported,
+    all_imports,
+    by_statement,
+    spell,
+    take_out,
+)
 from hatch_patches.model.keys import optional
 from hatch_patches.model.problems import Problem, warning
 from hatch_patches.model.state import State

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from hatch_patches.analysis.imports import by_statement, take_out
+from hatch_patches.analysis.modules.imports import by_statement, take_out
 from hatch_patches.ops.shared.base import COUNT, Found, Op
 from hatch_patches.ops.shared.import_choice import ImportChoice, absent_names, chosen, import_miss
 from hatch_patches.ops.shared.unbound import removed_names

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Sequence
 
-from hatch_patches.analysis.imports import (
+from hatch_patches.analysis.modules.imports import (
     Imported,
     ImportStatement,
     all_imports,
@@ -74,7 +74,7 @@ def _is_fixed(
     edit: ReplaceImport, source: Source, new: Sequence[Imported], package: Package
 ) -> bool:
     """Whether upstream has every import of `with`, each in reach of the code that uses it."""
-    from hatch_patches.analysis.unbound import failing_uses  # Slow to import.
+    from hatch_patches.analysis.names.unbound import failing_uses  # Slow to import.
 
     if failing_uses(source, [imported.bound for imported in new], package):
         return False

@@ -5,18 +5,18 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
-from hatch_patches.authoring.add.backport import backport
-from hatch_patches.authoring.add.capture import capture
-from hatch_patches.authoring.add.neighbours import find_neighbours
-from hatch_patches.authoring.add.reading import read_diff
-from hatch_patches.authoring.drafts import save_drafts, try_drafts
-from hatch_patches.authoring.releases.index import Index, opened
-from hatch_patches.authoring.releases.links import Unavailable
-from hatch_patches.authoring.releases.pins import Pin
-from hatch_patches.authoring.scratch.folder import find_installed
+from hatch_patches.author.backport import backport
+from hatch_patches.author.capture import capture
+from hatch_patches.author.neighbours import find_neighbours
+from hatch_patches.author.reading import read_diff
 from hatch_patches.cli import new_patch, options
 from hatch_patches.cli.output import Outcome
+from hatch_patches.drafts.draft import save_drafts, try_drafts
+from hatch_patches.drafts.scratch import find_installed
 from hatch_patches.model.errors import PatchesError
+from hatch_patches.releases.index import Index, opened
+from hatch_patches.releases.links import Unavailable
+from hatch_patches.releases.pins import Pin
 from hatch_patches.targets.files import Files
 from hatch_patches.targets.installed import Installed
 from hatch_patches.write.lock import locked

@@ -3,15 +3,15 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from hatch_patches.authoring.drafts import save_drafts, try_drafts
-from hatch_patches.authoring.scratch.drafting import real_changes, with_changes
-from hatch_patches.authoring.scratch.folder import Amending, Scratch, note_commit, read_copy
-from hatch_patches.authoring.update.resolving import amend, find_amended
 from hatch_patches.cli import new_patch, options
 from hatch_patches.cli.output import Outcome
+from hatch_patches.drafts.changes import real_changes, with_changes
+from hatch_patches.drafts.draft import save_drafts, try_drafts
+from hatch_patches.drafts.resaving import resave
+from hatch_patches.drafts.scratch import Amending, Scratch, note_commit, read_copy
 from hatch_patches.model.errors import PatchesError
 from hatch_patches.model.state import State
-from hatch_patches.patchfiles.resaving import resave
+from hatch_patches.upgrade.update.resolving import amend, find_amended
 
 _UNCHANGED = "hint: the environment is unchanged until you run `patches apply`"
 

@@ -5,24 +5,24 @@ from argparse import ArgumentParser, Namespace
 from contextlib import nullcontext
 from pathlib import Path
 
-from hatch_patches.authoring.releases.index import Index
-from hatch_patches.authoring.releases.links import Unavailable
-from hatch_patches.authoring.releases.locks import read_lock
-from hatch_patches.authoring.releases.pins import Pin
-from hatch_patches.authoring.scratch.folder import find_installed, make_copy
-from hatch_patches.authoring.update import subjects
-from hatch_patches.authoring.update.resolving import merged_in
-from hatch_patches.authoring.update.shelf import Shelf
 from hatch_patches.cli import options
 from hatch_patches.cli.output import Outcome
+from hatch_patches.drafts.scratch import find_installed, make_copy
 from hatch_patches.engine.obstacles import edited_in_place
 from hatch_patches.engine.sources import DEFAULT_FOLDER, named
 from hatch_patches.model.errors import PatchesError
 from hatch_patches.model.patch import Patch, normalized
 from hatch_patches.model.versions import published
 from hatch_patches.patchfiles import find_patches
+from hatch_patches.releases.index import Index
+from hatch_patches.releases.links import Unavailable
+from hatch_patches.releases.locks import read_lock
+from hatch_patches.releases.pins import Pin
 from hatch_patches.targets.environment import Environment
 from hatch_patches.targets.installed import Installed
+from hatch_patches.upgrade.update import subjects
+from hatch_patches.upgrade.update.resolving import merged_in
+from hatch_patches.upgrade.update.shelf import Shelf
 from hatch_patches.write.lock import locked
 
 

@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from textwrap import indent
 
-from hatch_patches.authoring.drafts import save_drafts
-from hatch_patches.authoring.fix import Repair, Step, repair
-from hatch_patches.authoring.fix.sandbox import Sandbox
 from hatch_patches.cli import options
 from hatch_patches.cli.new_patch import DEFAULT_FOLDER
 from hatch_patches.cli.output import Outcome
+from hatch_patches.diagnose.fix import Repair, Step, repair
+from hatch_patches.diagnose.fix.sandbox import Sandbox
+from hatch_patches.drafts.draft import save_drafts
 from hatch_patches.model.errors import PatchesError
 from hatch_patches.model.keys import DOTTED, BadValue
 from hatch_patches.model.patch import Check

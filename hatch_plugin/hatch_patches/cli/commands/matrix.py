@@ -2,12 +2,12 @@
 
 from argparse import ArgumentParser, Namespace
 
-from hatch_patches.authoring.matrix.table import build
 from hatch_patches.cli import options
 from hatch_patches.cli.output import Outcome, progress
 from hatch_patches.model.errors import PatchesError, did_you_mean
 from hatch_patches.model.gate_keys import PACKAGE, SPECIFIER
 from hatch_patches.model.keys import BadValue
+from hatch_patches.upgrade.matrix.table import build
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -4,10 +4,10 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 from pathlib import Path
 
-from hatch_patches.authoring.scan import scan
-from hatch_patches.authoring.scan.findings import Finding
 from hatch_patches.cli import options
 from hatch_patches.cli.output import Outcome
+from hatch_patches.diagnose.scan import scan
+from hatch_patches.diagnose.scan.findings import Finding
 from hatch_patches.model.report import counted
 
 
@@ -25,7 +25,7 @@ def run(arguments: Namespace) -> Outcome:
     findings, files, warnings = scan(environment, arguments.packages)
     fixes: Sequence[Path | str | None] = [None] * len(findings)
     if arguments.write and findings:
-        from hatch_patches.authoring.scan.fixes import write_fixes
+        from hatch_patches.diagnose.scan.fixes import write_fixes
 
         fixes = write_fixes(environment, findings, arguments.write.expanduser())
     text = [f"environment: {environment}"]

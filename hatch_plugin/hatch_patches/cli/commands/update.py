@@ -6,19 +6,19 @@ from collections.abc import Sequence
 from contextlib import nullcontext
 from pathlib import Path
 
-from hatch_patches.authoring.releases.index import Index
-from hatch_patches.authoring.releases.locks import read_lock
-from hatch_patches.authoring.update import subjects
-from hatch_patches.authoring.update.carrying import Action
-from hatch_patches.authoring.update.report import Line
-from hatch_patches.authoring.update.run import CHANGING, Entry, plan_update
-from hatch_patches.authoring.update.shelf import Shelf
 from hatch_patches.cli import options
 from hatch_patches.cli.output import Outcome
 from hatch_patches.engine.sources import Sources, load, named, packages_of
 from hatch_patches.model.errors import PatchesError
 from hatch_patches.model.report import counted
 from hatch_patches.model.state import State
+from hatch_patches.releases.index import Index
+from hatch_patches.releases.locks import read_lock
+from hatch_patches.upgrade.update import subjects
+from hatch_patches.upgrade.update.carrying import Action
+from hatch_patches.upgrade.update.report import Line
+from hatch_patches.upgrade.update.run import CHANGING, Entry, plan_update
+from hatch_patches.upgrade.update.shelf import Shelf
 from hatch_patches.write.lock import locked
 
 
@@ -67,7 +67,7 @@ def run(arguments: Namespace) -> Outcome:
 
     written = []
     if files and not arguments.check:
-        from hatch_patches.patchfiles.resaving import resave  # tomlkit is slow to import.
+        from hatch_patches.drafts.resaving import resave  # tomlkit is slow to import.
 
         written = resave(files, patches)
     saved = {file.stored.id for file in files if written}

@@ -5,15 +5,15 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 from pathlib import Path
 
-from hatch_patches.authoring.releases.locks import read_lock
-from hatch_patches.authoring.wheel.build import Order, build
-from hatch_patches.authoring.wheel.lines import Built, for_pip, for_uv
-from hatch_patches.authoring.wheel.setting import Setting
-from hatch_patches.authoring.wheel.wanted import parse_wanted
 from hatch_patches.cli import options
 from hatch_patches.cli.output import Outcome, outcome_of, progress
 from hatch_patches.engine.sources import packages_of
 from hatch_patches.model.errors import PatchesError
+from hatch_patches.releases.locks import read_lock
+from hatch_patches.ship.wheel.build import Order, build
+from hatch_patches.ship.wheel.lines import Built, for_pip, for_uv
+from hatch_patches.ship.wheel.setting import Setting
+from hatch_patches.ship.wheel.wanted import parse_wanted
 
 _HEADINGS = {
     "pip": "# For pip, in requirements.txt, in place of any line for the same package:",

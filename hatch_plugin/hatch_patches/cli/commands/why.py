@@ -4,13 +4,13 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
 from typing import Any
 
-from hatch_patches.authoring import why
-from hatch_patches.authoring.why import wording
-from hatch_patches.authoring.why.failures import fatal_failures
-from hatch_patches.authoring.why.savings import rank
-from hatch_patches.authoring.why.writing import Written, write_cuts, write_savings
 from hatch_patches.cli import options
 from hatch_patches.cli.output import Outcome
+from hatch_patches.diagnose import why
+from hatch_patches.diagnose.why import wording
+from hatch_patches.diagnose.why.failures import fatal_failures
+from hatch_patches.diagnose.why.savings import rank
+from hatch_patches.diagnose.why.writing import Written, write_cuts, write_savings
 from hatch_patches.model.keys import DOTTED, BadValue
 from hatch_patches.model.patch import Check
 from hatch_patches.model.report import Error

@@ -8,14 +8,14 @@ import sys
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from hatch_patches.analysis.annotations import annotated_statement, is_evaluated_on_demand
-from hatch_patches.analysis.calls import Calls
-from hatch_patches.analysis.frames import Class, Function
-from hatch_patches.analysis.guards import type_checking_guard
-from hatch_patches.analysis.handovers import Handover, Handovers, handovers
-from hatch_patches.analysis.objects import Code, Context, Data, Object, Objects
-from hatch_patches.analysis.scopes import Def, Scope
-from hatch_patches.analysis.values import written_name
+from hatch_patches.analysis.evaluation.calls import Calls
+from hatch_patches.analysis.evaluation.frames import Class, Function
+from hatch_patches.analysis.evaluation.handovers import Handover, Handovers, handovers
+from hatch_patches.analysis.evaluation.objects import Code, Context, Data, Object, Objects
+from hatch_patches.analysis.evaluation.values import written_name
+from hatch_patches.analysis.names.annotations import annotated_statement, is_evaluated_on_demand
+from hatch_patches.analysis.names.guards import type_checking_guard
+from hatch_patches.analysis.names.scopes import Def, Scope
 from hatch_patches.model.problems import Problem, warning
 from hatch_patches.ops.defer_import.deferral import LEAVE_OUT, Deferral, Variable
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import ast
 
-from hatch_patches.analysis.exports import exports
-from hatch_patches.analysis.imports import spell
-from hatch_patches.analysis.scopes import Scope, position
+from hatch_patches.analysis.modules.exports import exports
+from hatch_patches.analysis.modules.imports import spell
+from hatch_patches.analysis.names.scopes import Scope, position
 from hatch_patches.ops.defer_import import hooks
 from hatch_patches.ops.defer_import.deferral import Deferral, Variable
 from hatch_patches.ops.defer_import.optional import load

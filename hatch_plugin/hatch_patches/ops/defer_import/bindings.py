@@ -6,13 +6,13 @@ import ast
 import re
 from collections.abc import Iterator
 
-from hatch_patches.analysis.exports import any_star_may_bind, assigns, star_may_bind
-from hatch_patches.analysis.guards import never_at_import, type_checking_guard
-from hatch_patches.analysis.imports import STAR
-from hatch_patches.analysis.namespaces import is_global_override
-from hatch_patches.analysis.scopes import Place, Scopes, is_deletion, position
-from hatch_patches.analysis.submodules import has_submodule, path_of
-from hatch_patches.analysis.values import written_name
+from hatch_patches.analysis.evaluation.values import written_name
+from hatch_patches.analysis.modules.exports import any_star_may_bind, assigns, star_may_bind
+from hatch_patches.analysis.modules.imports import STAR
+from hatch_patches.analysis.modules.submodules import has_submodule, path_of
+from hatch_patches.analysis.names.guards import never_at_import, type_checking_guard
+from hatch_patches.analysis.names.namespaces import is_global_override
+from hatch_patches.analysis.names.scopes import Place, Scopes, is_deletion, position
 from hatch_patches.model.problems import Problem
 from hatch_patches.ops.defer_import.deferral import (
     LEAVE_OUT,

@@ -8,23 +8,27 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import takewhile
 
-from hatch_patches.analysis.annotations import is_evaluated_on_demand, is_unevaluated, quoted_reads
-from hatch_patches.analysis.calls import Calls
-from hatch_patches.analysis.guards import main_guard, never_at_import
-from hatch_patches.analysis.imports import STAR, Imported, ImportStatement, all_imports
-from hatch_patches.analysis.library import Library
-from hatch_patches.analysis.namespaces import is_global_override
-from hatch_patches.analysis.optional_imports import OptionalImport, optional_import
-from hatch_patches.analysis.references import references
-from hatch_patches.analysis.scopes import (
+from hatch_patches.analysis.evaluation.calls import Calls
+from hatch_patches.analysis.evaluation.threads import thread_starts
+from hatch_patches.analysis.modules.imports import STAR, Imported, ImportStatement, all_imports
+from hatch_patches.analysis.modules.library import Library
+from hatch_patches.analysis.modules.optional_imports import OptionalImport, optional_import
+from hatch_patches.analysis.modules.references import references
+from hatch_patches.analysis.modules.submodules import has_submodule, loaded_with, path_of
+from hatch_patches.analysis.names.annotations import (
+    is_evaluated_on_demand,
+    is_unevaluated,
+    quoted_reads,
+)
+from hatch_patches.analysis.names.guards import main_guard, never_at_import
+from hatch_patches.analysis.names.namespaces import is_global_override
+from hatch_patches.analysis.names.scopes import (
     Def,
     Place,
     Scope,
     Scopes,
     position,
 )
-from hatch_patches.analysis.submodules import has_submodule, loaded_with, path_of
-from hatch_patches.analysis.threads import thread_starts
 from hatch_patches.model.problems import Problem
 from hatch_patches.model.state import State
 from hatch_patches.ops.defer_import.params import DeferImport

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 
-from hatch_patches.analysis.scopes import Scopes
+from hatch_patches.analysis.names.scopes import Scopes
 
 ALIAS = "_kept_attribute"
 """Holds our `__getattr__` where the file goes on to define one of its own."""

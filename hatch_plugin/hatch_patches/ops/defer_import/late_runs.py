@@ -7,13 +7,13 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from hatch_patches.analysis.calls import Calls
-from hatch_patches.analysis.frames import Class, Instance
-from hatch_patches.analysis.handovers import Handover, Handovers, callee_names, handovers
-from hatch_patches.analysis.imports import all_imports
-from hatch_patches.analysis.library import Library, is_within
-from hatch_patches.analysis.scopes import Def, Place, Scope, Scopes
-from hatch_patches.analysis.values import written_name
+from hatch_patches.analysis.evaluation.calls import Calls
+from hatch_patches.analysis.evaluation.frames import Class, Instance
+from hatch_patches.analysis.evaluation.handovers import Handover, Handovers, callee_names, handovers
+from hatch_patches.analysis.evaluation.values import written_name
+from hatch_patches.analysis.modules.imports import all_imports
+from hatch_patches.analysis.modules.library import Library, is_within
+from hatch_patches.analysis.names.scopes import Def, Place, Scope, Scopes
 from hatch_patches.model.problems import Problem, warning
 from hatch_patches.ops.defer_import.deferral import LEAVE_OUT, Deferral, Variable
 

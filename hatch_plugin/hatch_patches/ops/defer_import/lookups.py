@@ -5,8 +5,8 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from hatch_patches.analysis.namespaces import evals_of, global_lookups, locals_listings
-from hatch_patches.analysis.scopes import position
+from hatch_patches.analysis.names.namespaces import evals_of, global_lookups, locals_listings
+from hatch_patches.analysis.names.scopes import position
 from hatch_patches.model.problems import Problem
 from hatch_patches.ops.defer_import.deferral import LEAVE_OUT, Deferral, Variable
 from hatch_patches.ops.defer_import.hooks import is_hook, is_loader

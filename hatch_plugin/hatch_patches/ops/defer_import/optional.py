@@ -5,9 +5,9 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from hatch_patches.analysis.guards import type_checking_guard
-from hatch_patches.analysis.optional_imports import OptionalImport
-from hatch_patches.analysis.scopes import Scope, position
+from hatch_patches.analysis.modules.optional_imports import OptionalImport
+from hatch_patches.analysis.names.guards import type_checking_guard
+from hatch_patches.analysis.names.scopes import Scope, position
 from hatch_patches.model.problems import Problem
 from hatch_patches.ops.defer_import.deferral import LEAVE_OUT, Deferral, Variable
 from hatch_patches.ops.defer_import.hooks import LOADER_PREFIX

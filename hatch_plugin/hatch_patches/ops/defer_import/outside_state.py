@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
-from hatch_patches.analysis.library import Library, is_within
-from hatch_patches.analysis.objects import Objects
-from hatch_patches.analysis.side_effects import Effect, effects_of
+from hatch_patches.analysis.evaluation.objects import Objects
+from hatch_patches.analysis.evaluation.side_effects import Effect, effects_of
+from hatch_patches.analysis.modules.library import Library, is_within
 from hatch_patches.model.problems import Problem, warning
 from hatch_patches.ops.defer_import.deferral import LEAVE_OUT, Deferral, Variable
 from hatch_patches.syntax.package import Package

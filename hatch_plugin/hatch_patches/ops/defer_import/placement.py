@@ -6,9 +6,9 @@ import ast
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
 
-from hatch_patches.analysis.guards import may_catch_import_error
-from hatch_patches.analysis.scopes import Scope, Scopes
-from hatch_patches.analysis.values import written_name
+from hatch_patches.analysis.evaluation.values import written_name
+from hatch_patches.analysis.names.guards import may_catch_import_error
+from hatch_patches.analysis.names.scopes import Scope, Scopes
 from hatch_patches.syntax.source import Definition, Try, blocks
 
 _Loop = ast.For | ast.AsyncFor | ast.While

@@ -7,8 +7,8 @@ import re
 from collections import defaultdict
 from itertools import count
 
-from hatch_patches.analysis.imports import by_statement, spell, take_out
-from hatch_patches.analysis.scopes import Scope, position
+from hatch_patches.analysis.modules.imports import by_statement, spell, take_out
+from hatch_patches.analysis.names.scopes import Scope, position
 from hatch_patches.model.change import Change
 from hatch_patches.ops.defer_import.attributes import keep_attributes
 from hatch_patches.ops.defer_import.deferral import Deferral, Variable

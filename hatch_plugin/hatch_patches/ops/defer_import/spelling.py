@@ -5,9 +5,9 @@ from __future__ import annotations
 import textwrap
 from collections.abc import Iterable
 
-from hatch_patches.analysis.exports import any_star_may_bind
-from hatch_patches.analysis.scopes import Scope
-from hatch_patches.analysis.submodules import has_submodule
+from hatch_patches.analysis.modules.exports import any_star_may_bind
+from hatch_patches.analysis.modules.submodules import has_submodule
+from hatch_patches.analysis.names.scopes import Scope
 from hatch_patches.ops.defer_import.deferral import Deferral
 
 

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
-from hatch_patches.analysis.guards import never_at_import
-from hatch_patches.analysis.imports import STAR, Imported, absolute, all_imports
-from hatch_patches.analysis.scopes import Scopes
-from hatch_patches.analysis.unbound import failing_uses
+from hatch_patches.analysis.modules.imports import STAR, Imported, absolute, all_imports
+from hatch_patches.analysis.names.guards import never_at_import
+from hatch_patches.analysis.names.scopes import Scopes
+from hatch_patches.analysis.names.unbound import failing_uses
 from hatch_patches.model.problems import Problem
 from hatch_patches.model.state import State
 from hatch_patches.ops.defer_import import (

@@ -7,12 +7,19 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
-from hatch_patches.analysis.calls import Step
-from hatch_patches.analysis.frames import Arguments, Class, Frame, Function, Instance, class_or_self
-from hatch_patches.analysis.guards import main_guard
-from hatch_patches.analysis.imports import Imported
-from hatch_patches.analysis.scopes import Comprehension, Def, Place, Scope
-from hatch_patches.analysis.values import written_name
+from hatch_patches.analysis.evaluation.calls import Step
+from hatch_patches.analysis.evaluation.frames import (
+    Arguments,
+    Class,
+    Frame,
+    Function,
+    Instance,
+    class_or_self,
+)
+from hatch_patches.analysis.evaluation.values import written_name
+from hatch_patches.analysis.modules.imports import Imported
+from hatch_patches.analysis.names.guards import main_guard
+from hatch_patches.analysis.names.scopes import Comprehension, Def, Place, Scope
 from hatch_patches.model.problems import Problem
 from hatch_patches.ops.defer_import.deferral import LEAVE_OUT, Deferral, Variable
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from hatch_patches.analysis.exports import exports
-from hatch_patches.analysis.imports import STAR
-from hatch_patches.analysis.references import references
+from hatch_patches.analysis.modules.exports import exports
+from hatch_patches.analysis.modules.imports import STAR
+from hatch_patches.analysis.modules.references import references
 from hatch_patches.model.problems import Problem
 from hatch_patches.model.state import State
 from hatch_patches.ops.defer_import.deferral import LEAVE_OUT, Deferral, Variable

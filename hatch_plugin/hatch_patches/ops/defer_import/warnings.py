@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from hatch_patches.analysis.handovers import Handovers
-from hatch_patches.analysis.imports import by_statement
-from hatch_patches.analysis.library import Library
-from hatch_patches.analysis.objects import Objects
+from hatch_patches.analysis.evaluation.handovers import Handovers
+from hatch_patches.analysis.evaluation.objects import Objects
+from hatch_patches.analysis.modules.imports import by_statement
+from hatch_patches.analysis.modules.library import Library
 from hatch_patches.model.problems import Problem
 from hatch_patches.ops.defer_import.annotation_readers import annotation_readers
 from hatch_patches.ops.defer_import.deferral import Deferral

@@ -8,10 +8,10 @@ import sys
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 
-from hatch_patches.analysis.guards import may_catch_import_error, type_checking_guard
-from hatch_patches.analysis.imports import STAR, Imported, absolute, all_imports
-from hatch_patches.analysis.scopes import Scopes
-from hatch_patches.analysis.submodules import path_of
+from hatch_patches.analysis.modules.imports import STAR, Imported, absolute, all_imports
+from hatch_patches.analysis.modules.submodules import path_of
+from hatch_patches.analysis.names.guards import may_catch_import_error, type_checking_guard
+from hatch_patches.analysis.names.scopes import Scopes
 from hatch_patches.model.problems import Problem, Refusal
 from hatch_patches.model.state import State
 from hatch_patches.syntax.package import Package

@@ -5,12 +5,12 @@ from __future__ import annotations
 import ast
 from collections.abc import Sequence
 
-from hatch_patches.analysis.imports import STAR, absolute, all_imports
-from hatch_patches.analysis.library import is_within
-from hatch_patches.analysis.references import references
-from hatch_patches.analysis.scopes import Scopes
-from hatch_patches.analysis.submodules import has_submodule
-from hatch_patches.analysis.threads import thread_starts
+from hatch_patches.analysis.evaluation.threads import thread_starts
+from hatch_patches.analysis.modules.imports import STAR, absolute, all_imports
+from hatch_patches.analysis.modules.library import is_within
+from hatch_patches.analysis.modules.references import references
+from hatch_patches.analysis.modules.submodules import has_submodule
+from hatch_patches.analysis.names.scopes import Scopes
 from hatch_patches.model.problems import Refusal
 from hatch_patches.ops.early_import.params import EarlyImport
 from hatch_patches.ops.early_import.settings import settings_after

@@ -5,15 +5,15 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from hatch_patches.analysis.calls import Calls
-from hatch_patches.analysis.guards import never_at_import
-from hatch_patches.analysis.imports import imported_by
-from hatch_patches.analysis.library import Library, is_within
-from hatch_patches.analysis.objects import Objects, holder_of, name_of
-from hatch_patches.analysis.scopes import Def, Place, Scope, Scopes, position
-from hatch_patches.analysis.side_effects import changed_by
-from hatch_patches.analysis.threads import thread_starts
-from hatch_patches.analysis.values import written_name
+from hatch_patches.analysis.evaluation.calls import Calls
+from hatch_patches.analysis.evaluation.objects import Objects, holder_of, name_of
+from hatch_patches.analysis.evaluation.side_effects import changed_by
+from hatch_patches.analysis.evaluation.threads import thread_starts
+from hatch_patches.analysis.evaluation.values import written_name
+from hatch_patches.analysis.modules.imports import imported_by
+from hatch_patches.analysis.modules.library import Library, is_within
+from hatch_patches.analysis.names.guards import never_at_import
+from hatch_patches.analysis.names.scopes import Def, Place, Scope, Scopes, position
 from hatch_patches.model.problems import Problem, warning
 from hatch_patches.syntax.package import Package
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import TypeVar
 
-from hatch_patches.analysis.imports import Imported, all_imports, imported_by, spell
+from hatch_patches.analysis.modules.imports import Imported, all_imports, imported_by, spell
 from hatch_patches.model.keys import DOTTED, MODULE, WORD, Params, one_or_more, optional, required
 from hatch_patches.model.problems import Problem
 from hatch_patches.model.state import State

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 
-from hatch_patches.analysis.imports import ImportStatement
+from hatch_patches.analysis.modules.imports import ImportStatement
 from hatch_patches.model.problems import Refusal
 from hatch_patches.ops.shared.base import Miss
 from hatch_patches.ops.shared.shortlist import shortlist

@@ -9,8 +9,8 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
-from hatch_patches.analysis.imports import STAR, all_imports
-from hatch_patches.analysis.submodules import path_of
+from hatch_patches.analysis.modules.imports import STAR, all_imports
+from hatch_patches.analysis.modules.submodules import path_of
 from hatch_patches.model.problems import Refusal
 from hatch_patches.syntax.layout import dedent
 from hatch_patches.syntax.nearest import Candidate, candidate

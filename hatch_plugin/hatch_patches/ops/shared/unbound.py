@@ -8,7 +8,7 @@ from collections.abc import Iterable
 
 def bound_by(nodes: Iterable[ast.AST]) -> set[str]:
     """The names that these nodes, or any below them, assign, define or import."""
-    from hatch_patches.analysis.scopes import name_bound_by  # Slow to import, for `verify`.
+    from hatch_patches.analysis.names.scopes import name_bound_by  # Slow to import, for `verify`.
 
     below = [node for top in nodes for node in ast.walk(top)]
     stored = {

@@ -6,8 +6,8 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from hatch_patches.analysis.imports import STAR
-from hatch_patches.analysis.scopes import word
+from hatch_patches.analysis.modules.imports import STAR
+from hatch_patches.analysis.names.scopes import word
 from hatch_patches.model.change import Splice, spliced
 from hatch_patches.model.problems import Problem
 from hatch_patches.plan.names.comparison import Comparison

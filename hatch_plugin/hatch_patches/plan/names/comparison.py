@@ -9,9 +9,9 @@ from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import NamedTuple
 
-from hatch_patches.analysis.imports import STAR, Imported, imported_by
-from hatch_patches.analysis.scopes import Place, Scope, Scopes, position
-from hatch_patches.analysis.variables import Variables, below, uses_in
+from hatch_patches.analysis.modules.imports import STAR, Imported, imported_by
+from hatch_patches.analysis.names.scopes import Place, Scope, Scopes, position
+from hatch_patches.analysis.names.variables import Variables, below, uses_in
 from hatch_patches.model.problems import Problem
 from hatch_patches.model.state import State
 from hatch_patches.plan.outline import is_stub

@@ -6,9 +6,9 @@ import ast
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 
-from hatch_patches.analysis.guards import type_checking_guard
-from hatch_patches.analysis.scopes import Comprehension, Place, Scope, is_deletion, position
-from hatch_patches.analysis.variables import Variables, below, name_of, uses_in
+from hatch_patches.analysis.names.guards import type_checking_guard
+from hatch_patches.analysis.names.scopes import Comprehension, Place, Scope, is_deletion, position
+from hatch_patches.analysis.names.variables import Variables, below, name_of, uses_in
 from hatch_patches.model.problems import Problem
 from hatch_patches.plan.names.comparison import Comparison, Pair, identity, import_of
 from hatch_patches.syntax.pattern import last_name

@@ -6,8 +6,8 @@ import ast
 from collections.abc import Iterator
 from importlib import import_module
 
-from hatch_patches.analysis.scopes import Place
-from hatch_patches.analysis.variables import Variables
+from hatch_patches.analysis.names.scopes import Place
+from hatch_patches.analysis.names.variables import Variables
 from hatch_patches.model.problems import Problem
 from hatch_patches.plan.names.comparison import Comparison, import_of
 

@@ -6,10 +6,10 @@ import ast
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 
-from hatch_patches.analysis.flow import Reach
-from hatch_patches.analysis.guards import never_at_import
-from hatch_patches.analysis.scopes import Place, Scopes, position
-from hatch_patches.analysis.variables import Variables, site_in
+from hatch_patches.analysis.names.flow import Reach
+from hatch_patches.analysis.names.guards import never_at_import
+from hatch_patches.analysis.names.scopes import Place, Scopes, position
+from hatch_patches.analysis.names.variables import Variables, site_in
 from hatch_patches.model.problems import Problem, Refusal, warning
 from hatch_patches.plan.names.comparison import Comparison, import_of
 from hatch_patches.syntax.package import Package
@@ -69,7 +69,7 @@ def placeholders_elsewhere(
     """A warning for each other file that imports one of the names, and needs it at once."""
     if not names:
         return
-    from hatch_patches.analysis.references import references  # Slow to import.
+    from hatch_patches.analysis.modules.references import references  # Slow to import.
 
     wanted = {f"{source.module}.{name}" for name in names}
     for path in sorted({reference.path for reference in references(source, names, package)}):

@@ -8,9 +8,9 @@ from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from hatch_patches.analysis.guards import never_at_import, type_checking_guard
-from hatch_patches.analysis.imports import ImportStatement, all_imports, imported_by
-from hatch_patches.analysis.scopes import Place, Scope, Scopes
+from hatch_patches.analysis.modules.imports import ImportStatement, all_imports, imported_by
+from hatch_patches.analysis.names.guards import never_at_import, type_checking_guard
+from hatch_patches.analysis.names.scopes import Place, Scope, Scopes
 from hatch_patches.model.problems import Problem, Refusal
 from hatch_patches.plan.names.comparison import Comparison, dotted_name, import_of
 from hatch_patches.syntax.package import Package

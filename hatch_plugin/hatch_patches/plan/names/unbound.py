@@ -6,12 +6,12 @@ import ast
 import re
 from collections.abc import Iterator, Sequence
 
-from hatch_patches.analysis.exports import any_star_may_bind
-from hatch_patches.analysis.imports import STAR
-from hatch_patches.analysis.scopes import Place, Scope
-from hatch_patches.analysis.submodules import has_submodule, path_of
-from hatch_patches.analysis.unbound import Lack, lack_of
-from hatch_patches.analysis.variables import name_of
+from hatch_patches.analysis.modules.exports import any_star_may_bind
+from hatch_patches.analysis.modules.imports import STAR
+from hatch_patches.analysis.modules.submodules import has_submodule, path_of
+from hatch_patches.analysis.names.scopes import Place, Scope
+from hatch_patches.analysis.names.unbound import Lack, lack_of
+from hatch_patches.analysis.names.variables import name_of
 from hatch_patches.model.problems import Problem
 from hatch_patches.plan.names.comparison import Comparison, import_of
 

@@ -7,13 +7,13 @@ import re
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 
-from hatch_patches.analysis.exports import any_star_may_bind, exports
-from hatch_patches.analysis.flow import UNBOUND
-from hatch_patches.analysis.imports import STAR, all_imports
-from hatch_patches.analysis.scopes import Scopes
-from hatch_patches.analysis.submodules import has_submodule, path_of
-from hatch_patches.analysis.unbound import failing_uses
-from hatch_patches.analysis.variables import Variables
+from hatch_patches.analysis.modules.exports import any_star_may_bind, exports
+from hatch_patches.analysis.modules.imports import STAR, all_imports
+from hatch_patches.analysis.modules.submodules import has_submodule, path_of
+from hatch_patches.analysis.names.flow import UNBOUND
+from hatch_patches.analysis.names.scopes import Scopes
+from hatch_patches.analysis.names.unbound import failing_uses
+from hatch_patches.analysis.names.variables import Variables
 from hatch_patches.model.problems import Problem, Refusal
 from hatch_patches.model.state import State
 from hatch_patches.plan.names.comparison import Comparison, import_of
@@ -112,7 +112,7 @@ def left_users(
     package: Package,
 ) -> Iterator[Problem]:
     """A problem for each place in the other files that takes a lost name from the module."""
-    from hatch_patches.analysis.references import references  # Slow to import.
+    from hatch_patches.analysis.modules.references import references  # Slow to import.
 
     def problem(code: str, name: str, path: str, line: int, message: str) -> Problem:
         state = State.REFUSED if name in must_bind else State.PENDING

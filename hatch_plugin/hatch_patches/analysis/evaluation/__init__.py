@@ -1,0 +1,1 @@
+"""Evaluation: what an expression is, what runs, and what that changes."""

@@ -1,0 +1,1 @@
+"""Modules: what an import loads, and what a module offers."""

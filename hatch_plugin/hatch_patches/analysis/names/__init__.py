@@ -1,0 +1,1 @@
+"""Names in one file: what binds them, and what a read may get."""

@@ -1,0 +1,78 @@
+"""The reads of a name that Python does not evaluate: in annotations, or for type checkers."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Iterator
+from itertools import pairwise
+
+from hatch_patches.analysis.evaluation.values import written_name
+from hatch_patches.analysis.names.guards import type_checking_guard
+from hatch_patches.analysis.names.scopes import Def, Place, Scopes, word
+
+_GENERIC = re.compile(r"[A-Z]+[a-z]\w*|list|dict|tuple|set|frozenset|type")
+
+
+def annotated_statement(scopes: Scopes, node: ast.AST) -> ast.stmt | None:
+    """The function or the assignment in one of whose annotations a node stands."""
+    for part, holder in pairwise(scopes.ancestors(node)):
+        if isinstance(part, ast.stmt):
+            break
+        match holder:
+            case (
+                ast.arg(annotation=annotation)
+                | ast.AnnAssign(annotation=annotation)
+                | ast.FunctionDef(returns=annotation)
+                | ast.AsyncFunctionDef(returns=annotation)
+            ) if part is annotation:
+                return scopes.statement(holder)
+    return None
+
+
+def postpones_annotations(scopes: Scopes) -> bool:
+    """Whether the file has `from __future__ import annotations`."""
+    origins = [scopes.parent[node] for node in scopes.module.bindings.get("annotations", ())]
+    return any(isinstance(node, ast.ImportFrom) and node.module == "__future__" for node in origins)
+
+
+def is_unevaluated(scopes: Scopes, read: Place) -> bool:
+    """Whether a read is under `TYPE_CHECKING`, or in an annotation that Python skips."""
+    if type_checking_guard(scopes, read.node):
+        return True
+    statement = annotated_statement(scopes, read.node)
+    is_local = isinstance(statement, ast.AnnAssign) and isinstance(read.scope.node, Def)
+    return bool(statement) and (is_local or postpones_annotations(scopes))
+
+
+def is_evaluated_on_demand(scopes: Scopes, read: Place, python: tuple[int, int]) -> bool:
+    """Whether a read is in an annotation that, from Python 3.14, runs when someone asks for it."""
+    is_annotation = python >= (3, 14) and annotated_statement(scopes, read.node)
+    return bool(is_annotation) and not postpones_annotations(scopes)
+
+
+def quoted_reads(scopes: Scopes, dotted: str) -> Iterator[Place]:
+    """The strings that name a global as a type: in annotations, and as in `Optional["T"]`."""
+    pattern = word(dotted)
+    for scope in scopes.mentioning(pattern):
+        if scope.owner(dotted.partition(".")[0]) is scopes.module:
+            for node in scope.nodes:
+                is_text = isinstance(node, ast.Constant) and isinstance(node.value, str)
+                if is_text and re.search(pattern, ast.unparse(node)) and _is_type(scopes, node):
+                    yield Place(node, scope)
+
+
+def _is_type(scopes: Scopes, node: ast.AST) -> bool:
+    """Whether a string stands where a type is expected."""
+    holder = scopes.parent[node]
+    is_first = not isinstance(holder, ast.Tuple | ast.List | ast.Set) or holder.elts[0] is node
+    while isinstance(holder, ast.Tuple | ast.List | ast.BinOp):
+        holder = scopes.parent[holder]
+    if isinstance(holder, ast.Subscript):
+        generic = written_name(holder.value).rpartition(".")[2]
+        if generic == "Literal" or (generic == "Annotated" and not is_first):
+            return False
+        return bool(_GENERIC.fullmatch(generic) or annotated_statement(scopes, node))
+    return not isinstance(holder, ast.Call | ast.keyword) and bool(
+        annotated_statement(scopes, node)
+    )

@@ -1,0 +1,256 @@
+"""What a read of a name may get: which variable it means, and which of its bindings."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Iterator
+from functools import cached_property, partial
+from itertools import pairwise, takewhile
+from operator import is_not
+
+from hatch_patches.analysis.names.annotations import annotated_statement, is_unevaluated
+from hatch_patches.analysis.names.builtin_names import builtin_names
+from hatch_patches.analysis.names.flow import UNBOUND, Flow, Paths, Reach
+from hatch_patches.analysis.names.scopes import Def, Place, Scope, Scopes, is_deletion, position
+from hatch_patches.analysis.names.truth import truth
+from hatch_patches.syntax.source import Definition, Try
+
+_IMPLICIT = {"__file__", "__path__", "__class__", "__builtins__", "__cached__", "__annotations__"}
+_IMPLICIT |= {"__module__", "__qualname__", "WindowsError"}
+_MOST_SEARCHES = 10  # Then one walk of the whole file is cheaper than a search for each name.
+_RUNS_LATER = Def | ast.Lambda | ast.GeneratorExp
+
+
+def name_of(read: Place) -> str:
+    """The name of a read's variable, as the scope's tables spell it."""
+    return read.scope.mangled(read.node.id)
+
+
+def uses_in(scope: Scope, name: str) -> list[Place]:
+    """Where a scope's own code needs a variable to be bound: its reads, and its `del`."""
+    deletions = filter(is_deletion, scope.bindings.get(name, ()))
+    return [Place(node, scope) for node in (*scope.reads.get(name, ()), *deletions)]
+
+
+def below(scope: Scope, *, definitions: bool = True) -> Iterator[Scope]:
+    """A scope and those inside it; without `definitions`, only its lambdas and comprehensions."""
+    pending = [scope]
+    for outer in pending:
+        yield outer
+        pending += [
+            outer.child(node)
+            for node in outer.inner
+            if definitions or not isinstance(node, Definition)
+        ]
+
+
+def site_in(owner: Scope, read: Place) -> ast.AST | None:
+    """The node of an enclosing scope whose evaluation makes the read; None if a later call does."""
+    node: ast.AST = read.node
+    for scope in read.scope.outwards():
+        if scope is owner:
+            break
+        if isinstance(scope.node, _RUNS_LATER):
+            return None
+        node = scope.node
+    return node
+
+
+def _assignments(scope: Scope, name: str) -> Reach:
+    return frozenset(node for node in scope.bindings.get(name, ()) if not is_deletion(node))
+
+
+class Variables:
+    """The variables of one file, as a given Python runs it."""
+
+    def __init__(self, scopes: Scopes, python: tuple[int, int]) -> None:
+        self.scopes, self.module, self.python = scopes, scopes.module, python
+        self._builtins = builtin_names(python) - {"_"}
+        self._searches = 0
+        self._paths: dict[Scope, Paths] = {}
+        self._flows: dict[tuple[Scope, str], Flow] = {}
+        self._sites: dict[Scope, dict[str, list[ast.AST]]] = {}
+
+    def is_builtin(self, name: str) -> bool:
+        return name in _IMPLICIT or name in self._builtins
+
+    def uses(self, name: str) -> list[Place]:
+        """Every read and `del` of a name, in any scope."""
+        self._searches += 1
+        if self._searches > _MOST_SEARCHES:
+            return self._all_uses.get(name, [])
+        scopes = self.scopes.mentioning(re.escape(name[max(name.rfind("__", 0, -2), 0) :]))
+        return [use for scope in scopes for use in uses_in(scope, name)]
+
+    @cached_property
+    def _all_uses(self) -> dict[str, list[Place]]:
+        found: dict[str, list[Place]] = {}
+        for scope in below(self.module):
+            for name in {*scope.reads, *scope.bindings}:
+                found.setdefault(name, []).extend(uses_in(scope, name))
+        return found
+
+    def flow(self, scope: Scope, name: str) -> Flow:
+        """The flow of a variable through a module, class or function."""
+        if (scope, name) not in self._flows:
+            sites = [use.node for use in uses_in(scope, name)]
+            sites += self._inner_sites(scope).get(name, ())
+            self._flows[scope, name] = Flow(self._paths_of(scope), name, sites)
+        return self._flows[scope, name]
+
+    def _paths_of(self, scope: Scope) -> Paths:
+        if scope not in self._paths:
+            self._paths[scope] = Paths(self.scopes, scope, self.python)
+        return self._paths[scope]
+
+    def _inner_sites(self, scope: Scope) -> dict[str, list[ast.AST]]:
+        """For each name, the scope's classes and comprehensions that read it at once."""
+        if scope not in self._sites:
+            sites = self._sites[scope] = {}
+            pending = [(node, scope, node) for node in scope.inner]
+            for node, outer, site in pending:
+                if not isinstance(node, _RUNS_LATER):
+                    inner = outer.child(node)
+                    pending += [(deeper, inner, site) for deeper in inner.inner]
+                    for name in inner.reads:
+                        sites.setdefault(name, []).append(site)
+        return self._sites[scope]
+
+    def owner(self, read: Place) -> Scope:
+        """The scope of the variable. A class reads the module's until it has bound its own."""
+        owner = read.scope.owner(name := name_of(read))
+        if isinstance(owner.node, ast.ClassDef) and owner is read.scope and name in owner.bindings:
+            return self.module if self.flow(owner, name).at[read.node] == UNBOUND else owner
+        return owner
+
+    def reach(self, read: Place) -> Reach:
+        """The bindings that a read may get. Builtins and star imports are left to the caller."""
+        name, owner = name_of(read), self.owner(read)
+        site = site_in(owner, read)
+        if owner is self.module:
+            return self._global_reach(read, site)
+        if not isinstance(owner.node, Definition) or not site or self._is_shared(owner, name):
+            return _assignments(owner, name)
+        reach = self.flow(owner, name).at[site]
+        return reach - UNBOUND if isinstance(owner.node, ast.ClassDef) else reach
+
+    def _is_shared(self, owner: Scope, name: str) -> bool:
+        """Whether an inner function may assign the variable."""
+        return "nonlocal" in self._keywords and any(
+            name in inner.declared for inner in below(owner)
+        )
+
+    @cached_property
+    def _keywords(self) -> set[str]:
+        return {word for word in ("global", "nonlocal") if word in self.scopes.text}
+
+    def _global_reach(self, read: Place, site: ast.AST | None) -> Reach:
+        name = name_of(read)
+        flow = self.flow(self.module, name)
+        reach = flow.at[site] if site else flow.end
+        if not site and None in reach and self._may_run_before_del(read):
+            reach = _assignments(self.module, name) or reach
+        if name in read.scope.declared and read.scope is not self.module:
+            here = self.flow(read.scope, name).at[read.node]
+            reach = here - UNBOUND | (reach if None in here else frozenset())
+        return reach | {node for node, scope in self._assigned_by(name) if scope is not read.scope}
+
+    def _assigned_by(self, name: str) -> list[Place]:
+        """The bindings that functions make through `global`."""
+        places = self.scopes.bindings(name, self.module) if "global" in self._keywords else []
+        return [p for p in places if p.scope is not self.module and not is_deletion(p.node)]
+
+    def is_assigned_at_import(self, name: str) -> bool:
+        """Whether a function that the module calls as it is imported sets this global."""
+        return any(scope in self.called_at_import for _, scope in self._assigned_by(name))
+
+    def _may_run_before_del(self, read: Place) -> bool:
+        """Whether the module deletes the variable, having used the function that reads it."""
+        outermost = list(read.scope.outwards())[-2].node
+        is_used = not isinstance(outermost, Definition) or outermost.name in self.module.reads
+        return is_used and any(map(is_deletion, self.module.bindings.get(name_of(read), ())))
+
+    def at_end(self, name: str) -> Reach:
+        """The bindings that the module may have for a name, once it is imported."""
+        return self.flow(self.module, name).end | {node for node, _ in self._assigned_by(name)}
+
+    def is_too_early(self, read: Place) -> bool:
+        """Whether the module calls the function that holds a read before it binds the name."""
+        name = name_of(read)
+        first = next(iter(self.module.bindings.get(name, ())), None)
+        if not first or position(first) < self._first_call or self._assigned_by(name):
+            return False
+        call = self.called_at_import.get(read.scope)
+        return (
+            call is not None and Flow(self._paths_of(self.module), name, [call]).at[call] == UNBOUND
+        )
+
+    @cached_property
+    def _first_call(self) -> tuple[float, int]:
+        """Where the module first mentions one of its own functions or classes."""
+        names = [node.name for node in self.module.inner if isinstance(node, Definition)]
+        reads = [node for name in names for node in self.module.reads.get(name, ())]
+        return min(map(position, reads), default=(float("inf"), 0))
+
+    @cached_property
+    def called_at_import(self) -> dict[Scope, ast.AST]:
+        """The functions that visibly run at import, each with the module's node that starts it."""
+        from hatch_patches.analysis.evaluation.calls import (
+            Calls,  # Slow to import, and seldom needed.
+        )
+
+        calls = Calls(self.scopes)
+        reached = reversed(calls.reached(calls.at_import()).items())
+        return {frame.scope: node for frame, node in reached}
+
+    def is_evaluated(self, read: Place) -> bool:
+        """False for a type parameter, and for a read that Python skips or puts off."""
+        for holder in self.scopes.ancestors(read.node):
+            # By name, as these nodes and fields exist only from Python 3.12.
+            if type(holder).__name__ in ("TypeAlias", "TypeVar", "ParamSpec", "TypeVarTuple"):
+                return False
+            if any(read.node.id == given.name for given in getattr(holder, "type_params", ())):
+                return False
+        if self.python >= (3, 14) and annotated_statement(self.scopes, read.node):
+            return False
+        tests = self.conditions(read.node)
+        is_dead = any(truth(test, self.python) is (not holds) for test, holds in tests)
+        return not is_dead and not is_unevaluated(self.scopes, read)
+
+    def conditions(self, node: ast.AST) -> Iterator[tuple[ast.expr, bool]]:
+        """The tests that decide whether a node is evaluated, each with the outcome it needs."""
+        for part, holder in pairwise(self.scopes.ancestors(node)):
+            match holder:
+                case ast.If() | ast.While() if isinstance(part, ast.stmt):
+                    yield holder.test, self.scopes.source.block_of[part].body is holder.body
+                case ast.IfExp() if part is not holder.test:
+                    yield holder.test, part is holder.body
+                case ast.BoolOp():
+                    earlier = takewhile(partial(is_not, part), holder.values)
+                    yield from ((test, isinstance(holder.op, ast.And)) for test in earlier)
+
+    def handlers(self, node: ast.AST) -> Iterator[ast.expr | None]:
+        """The exceptions that are caught around a node; None stands for a bare `except`."""
+        for part, holder in pairwise(self.scopes.ancestors(node)):
+            if isinstance(holder, _RUNS_LATER) and isinstance(part, ast.stmt):
+                return
+            if isinstance(holder, Try) and part in holder.body:
+                yield from (handler.type for handler in holder.handlers)
+            elif isinstance(holder, ast.With) and isinstance(part, ast.stmt):
+                managers = [item.context_expr for item in holder.items]
+                yield from (node for node in managers if "suppress(" in ast.unparse(node))
+
+    def always_runs(self, read: Place) -> bool:
+        """Whether importing the module is sure to make this read, and catches no error."""
+        holders = self.scopes.ancestors(read.node)
+        return (
+            site_in(self.module, read) is not None
+            and isinstance(read.scope.node, ast.Module | ast.ClassDef)
+            and not any(self.conditions(read.node))
+            and not any(
+                isinstance(node, Try | ast.With | ast.For | ast.Match | ast.Assert)
+                or (isinstance(node, ast.Compare) and len(node.ops) > 1)
+                for node in holders
+            )
+        )

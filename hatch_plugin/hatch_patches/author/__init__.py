@@ -1,0 +1,1 @@
+"""`add`, `edit` and `commit`: from a person's change to a draft."""

@@ -1,1 +1,0 @@
-"""Helps people to write patches. Nothing here changes an environment."""

@@ -1,1 +1,0 @@
-"""`patches add`: a patch from an upstream diff, or from what was edited in place."""

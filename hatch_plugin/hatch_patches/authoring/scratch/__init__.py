@@ -1,1 +1,0 @@
-"""`patches edit` and `patches commit`: from changes in a scratch copy to a patch."""

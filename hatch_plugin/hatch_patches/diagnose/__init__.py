@@ -1,0 +1,1 @@
+"""`fix`, `why` and `scan`: from a symptom to proposed edits, through one sandbox."""

@@ -1,0 +1,68 @@
+"""The cases in which the remedy is no patch, but to install something."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+
+from packaging.requirements import InvalidRequirement, Requirement
+from packaging.version import InvalidVersion, Version
+
+from hatch_patches.checks.postmortem import Raised
+from hatch_patches.diagnose.fix import table
+from hatch_patches.diagnose.fix.remedy import Declined
+from hatch_patches.diagnose.fix.sandbox import Sandbox
+from hatch_patches.model.patch import normalized
+from hatch_patches.targets.distribution import Distribution
+
+_BUILT_FOR_ANOTHER = re.compile(
+    r"binary incompatibility|undefined symbol|compiled using NumPy|multiarray failed to import"
+    r"|_ARRAY_API not found|Descriptors cannot (not )?be created directly"
+)
+
+
+def install(sandbox: Sandbox, module: str, message: str) -> Declined:
+    """`module` is a top-level one that cannot be found."""
+    name = table.distribution_for(module)
+    installed = name and sandbox.environment.find([name.partition("<")[0]])
+    if installed:
+        hint = f"install `{name}`: {installed.name} {installed.version} does not have {module}"
+    else:
+        hint = f"install `{name}`" if name else f"install the distribution that has {module}"
+    return Declined("install-needed", message, hint)
+
+
+def other_release(raised: Raised) -> Declined | None:
+    """For compiled or generated code that does not suit what is installed beside it."""
+    if not _BUILT_FOR_ANOTHER.search(raised.message):
+        return None
+    message = "it was built for another release of a package that it uses, and no patch mends that"
+    return Declined("install-needed", message, "install releases that were built for each other")
+
+
+def too_old(sandbox: Sandbox, user: Distribution, provider: Distribution | None) -> Declined | None:
+    """The advice to upgrade a provider that is older than its user says that it needs."""
+    for requirement in requirements(sandbox, user):
+        if not provider or normalized(requirement.name) != provider.name:
+            continue
+        with suppress(InvalidVersion):
+            floors = [
+                Version(clause.version.removesuffix(".*"))
+                for clause in requirement.specifier
+                if clause.operator in (">=", ">", "==", "~=")
+            ]
+            if floors and Version(Version(provider.version or "").base_version) < max(floors):
+                wanted = f"{provider.name}{requirement.specifier}"
+                message = f"{user.name} needs {wanted}, and {provider.version} is installed"
+                return Declined("install-needed", message, f"install `{wanted}`")
+    return None
+
+
+def requirements(sandbox: Sandbox, distribution: Distribution) -> Iterator[Requirement]:
+    markers = {**sandbox.environment.interpreter.markers, "extra": ""}
+    for text in re.findall(r"(?m)^Requires-Dist: *(.*)", distribution.metadata.decode("latin-1")):
+        with suppress(InvalidRequirement, ValueError):
+            requirement = Requirement(text.strip())
+            if not requirement.marker or requirement.marker.evaluate(markers):
+                yield requirement

@@ -1,0 +1,298 @@
+"""What one missing name may be now, and which of that the failed process bears out."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+
+from hatch_patches.analysis.names.builtin_names import builtin_names
+from hatch_patches.checks.postmortem import Answer, Question
+from hatch_patches.checks.trace import is_within
+from hatch_patches.diagnose.fix import messages, table
+from hatch_patches.diagnose.fix.advice import install
+from hatch_patches.diagnose.fix.fitting import misfit
+from hatch_patches.diagnose.fix.moves import Move
+from hatch_patches.diagnose.fix.providers import VENDOR_FOLDER, Provider, is_library
+from hatch_patches.diagnose.fix.remedy import Declined
+from hatch_patches.diagnose.fix.sandbox import Sandbox
+from hatch_patches.diagnose.fix.uses import Use
+
+Answers = Mapping[Question, Answer]
+_EVERYDAY_MODULES = (
+    *("abc", "collections", "collections.abc", "contextlib", "copy", "dataclasses", "datetime"),
+    *("decimal", "enum", "functools", "io", "itertools", "pathlib", "urllib.parse"),
+)
+_EVERYDAY_WORDS = ("datetime", "deepcopy", "deque", "partial", "urljoin", "urlparse", "wraps")
+_MAX_NAMESAKES = 60
+_COMPATIBILITY = re.compile(r"(compat|fixes|six|backports?)$")
+_CONSTANTS = re.compile(r"^\w+\._?const(ant)?s?\.\w+$")
+_COMMON_WORDS = re.compile(
+    r"(?i)_*(load|dump|parse|read|write|open|close|get|set|run|main|start|stop|save|create|build"
+    r"|make|update|delete|format|convert|encode|decode|check|validate|process|register|setup|test"
+    r"|config|settings|client|error|base|log|logger|utils?|helpers|compat|core|version|default)s?"
+)
+
+
+class Evidence:
+    """`questions` are to be put to the failed process; `move` then weighs the answers."""
+
+    def __init__(
+        self, sandbox: Sandbox, provider: Provider, old: str, uses: Sequence[Use], lack: Answer
+    ) -> None:
+        """`lack` is the answer that showed `old`, or its module, to be missing."""
+        self._sandbox, self._provider, self._uses = sandbox, provider, uses
+        self._lack = lack if lack.missing == old else Answer()
+        self.old = old
+        self._holder, _, self._name = old.rpartition(".")
+        self._is_member = lack.missing != old
+        """Whether its whole module is gone."""
+        self._beside = self._lack.module
+        self.rejected: list[str] = []
+        """What was considered and turned down, and why."""
+
+    @cached_property
+    def documented(self) -> Move | None:
+        real_name = f"{self._beside}.{self._name}"
+        move = table.name_move(self.old) or table.name_move(real_name)
+        owner = self._provider.distribution
+        if not move and owner and self.old == f"{self._provider.top}.__version__":
+            new = f"importlib.metadata.version({owner.name.replace('-', '_')!r})"
+            return Move(self.old, new, f"the metadata of {self._provider}")
+        otherwise = move and move.otherwise and move.otherwise._replace(old=self.old)
+        return move and move._replace(old=self.old, otherwise=otherwise)
+
+    @cached_property
+    def _documented_elsewhere(self) -> Move | None:
+        """The table's entry for the same name in another of the provider's modules."""
+        is_telling = is_distinctive(self._name) and not self._provider.is_stdlib
+        return table.namesake_move(self.old) if is_telling else None
+
+    @cached_property
+    def members(self) -> list[str]:
+        """The names that are taken from it, as if it were a module."""
+        depth = self.old.count(".") + 1
+        whole = [use.longest().dotted for use in self._uses if not use.is_guarded]
+        names = {name.split(".")[depth] for name in whole if name.startswith(f"{self.old}.")}
+        return sorted(names - {"*"})
+
+    @cached_property
+    def _stated(self) -> list[list[str]]:
+        """For each replacement that the error names, the full names that this may stand for."""
+        names = messages.replacements_in(self._lack.message)
+        # A message calls its package what its users do: `np`.
+        alias = re.search(rf"(\w+)\.{self._name}\b", self._lack.message)
+        if alias and self._holder == self._provider.top:
+            names = [re.sub(rf"^{alias[1]}\.", f"{self._holder}.", name) for name in names]
+        return [
+            [name]
+            if "builtin" in self._lack.message and name in self._builtins
+            else [f"{at}{name}{end}" for end in (f".{self._name}", "") for at in self._starts(name)]
+            for name in names
+        ]
+
+    def _starts(self, name: str) -> list[str]:
+        near = [f"{self._holder}.", f"{self._provider.top}."]
+        return ["", *near] if "." in name else [*near, ""]
+
+    @cached_property
+    def _builtins(self) -> frozenset[str]:
+        return builtin_names(self._sandbox.environment.interpreter.version)
+
+    @cached_property
+    def real_module(self) -> str | None:
+        """The module of which this seems to be a vendored copy, or a part of one."""
+        parts = self.old.split(".")
+        for index in range(len(parts) - 1, 0, -1):
+            if VENDOR_FOLDER.fullmatch(parts[index - 1]) or parts[index] == "six":
+                return ".".join(parts[index:])
+        if not (self._holder and self.members and self._sandbox.modules.locate(self._name)):
+            return None
+        is_third_party = self._holder == self._provider.top and not self._sandbox.is_stdlib(
+            self._name
+        )
+        if _COMPATIBILITY.search(self._holder) or (
+            is_third_party and self._provider.imports(self._name)
+        ):
+            return self._name
+        return None
+
+    @cached_property
+    def _successors(self) -> list[str]:
+        if self._stated:
+            return []
+        return self._provider.successors(self._name, self._beside or self._holder)
+
+    @cached_property
+    def _twins(self) -> list[str]:
+        if self._is_member:
+            return [f"{twin}.{self._name}" for twin in self._provider.twins(self._holder)]
+        return self._provider.twins(self.old) if self.members else []
+
+    @cached_property
+    def _namesakes(self) -> list[str]:
+        is_settled = self._stated or messages.says_removed(self._lack.message)
+        if is_settled or self._name.startswith("__") or not self._holder:
+            return []
+        found = [name for name in self._provider.namesakes(self._name) if name != self.old]
+        found += [f"{module}.{self._name}" for module in self._lack.also_in if is_library(module)]
+        # One name from a former interface would not work with the others from the new one.
+        former = [move.new for move in table.entries("interfaces")]
+        found = [name for name in found if not any(is_within(name, old) for old in former)]
+        if self._provider.is_stdlib and not is_distinctive(self._name):
+            found = [name for name in found if is_within(name, self._holder)]
+        found += standard_names(self._name) if _COMPATIBILITY.search(self._holder) else []
+        found += [f"{self._holder}.{name}.{self._name}" for name in self._lack.held_by]
+        return found if len(found) <= _MAX_NAMESAKES else []
+
+    def questions(self) -> Iterator[Question]:
+        if self.documented:
+            yield from map(self._question, self.documented.names)
+            return
+        if self._documented_elsewhere:
+            yield from map(self._question, self._documented_elsewhere.names)
+        names = [name for spellings in self._stated for name in spellings]
+        names += [*self._successors, *self._twins, *self._namesakes]
+        for name in filter(None, [self.real_module, *names]):
+            yield self._question(name)
+            yield from (self._question(f"{name}.{member}") for member in self.members)
+
+    def _question(self, name: str) -> Question:
+        is_builtin = name.partition(".")[0] in self._builtins
+        return Question(f"builtins.{name}" if is_builtin else name, self._beside)
+
+    def move(self, answers: Answers) -> Move | None:
+        """The one replacement that the best evidence shows. Raises Declined if there are two."""
+        if self.documented:
+            return self._confirmed(self.documented, answers) or self.documented.otherwise
+
+        def existing(names: Sequence[str]) -> list[str]:
+            return [name for name in names if answers[self._question(name)].kind]
+
+        stated = [name for spellings in self._stated for name in existing(spellings)[:1]]
+        namesakes = self._same_things(existing(self._namesakes), answers)
+        for names, evidence in (
+            (stated, "the error's message"),
+            (
+                existing([self.real_module] if self.real_module else []),
+                "it was a copy of an installed module",
+            ),
+            (existing(self._successors), f"a note in the source of {self._provider}"),
+            (existing(self._twins), f"the source of {self._provider}"),
+            (namesakes, f"the source of {self._provider}"),
+        ):
+            things = self._by_thing(names, answers)
+            moves = [
+                self._confirmed(Move(self.old, best, evidence), answers) for best, *_ in things
+            ]
+            fitting = [move for move in moves if move]
+            rivals = self._unloadable(answers) if fitting and names is namesakes else []
+            if len(fitting) + len(rivals) > 1:
+                raise self._ambiguous([*(move.new for move in fitting), *rivals])
+            if fitting:
+                return fitting[0]
+        move = self._documented_elsewhere
+        return move and (self._confirmed(move, answers) or move.otherwise)
+
+    def _unloadable(self, answers: Answers) -> list[str]:
+        """The namesakes that a plain module defines, where that module cannot be imported."""
+        unknown = [name for name in self._namesakes if answers[self._question(name)] == Answer()]
+        homes = {name: self._sandbox.modules.locate(name.rpartition(".")[0]) for name in unknown}
+        return [
+            name
+            for name, home in homes.items()
+            if home and not home.folders and is_within(name, self._provider.top)
+        ]
+
+    def _by_thing(self, names: Sequence[str], answers: Answers) -> list[list[str]]:
+        """The names of each distinct object, with first the one that a person would import."""
+
+        def awkwardness(name: str) -> tuple[int, bool, int]:
+            answer = answers[self._question(name)]
+            private = sum(part.startswith("_") for part in name.split("."))
+            return private, not is_within(answer.home, answer.module), name.count(".")
+
+        things = defaultdict(list)
+        for name in sorted(dict.fromkeys(names), key=awkwardness):
+            things[answers[self._question(name)].identity].append(name)
+        return list(things.values())
+
+    def _same_things(self, names: Sequence[str], answers: Answers) -> list[str]:
+        """Of these namesakes, the ones that there is no reason to take for other things."""
+        kept = []
+        for spellings in self._by_thing(names, answers):
+            found = [answers[self._question(name)] for name in spellings]
+            if doubt := self._doubt(spellings, found):
+                self.rejected.append(f"{spellings[0]} {doubt}")
+            else:
+                kept += spellings
+        return kept
+
+    def _doubt(self, spellings: Sequence[str], found: Sequence[Answer]) -> str:
+        is_below = any(is_within(name, self._holder) for name in spellings)
+        in_class = spellings[0].count(".") > found[0].module.count(".") + 1
+        is_borrowed = not is_within(spellings[0], self._provider.top)
+        if max(answer.homonyms for answer in found) > 1:
+            return f"is in a module that has its own versions of what {self._holder} has"
+        if found[0].kind == "module" and not self.members:
+            return "is a module, and no use shows it to be the same one"
+        is_public = f"{self._provider.top}.{self._name}" in spellings
+        is_telling = is_public or is_distinctive(self._name)
+        is_shared = is_telling and any(map(_CONSTANTS.search, spellings))
+        if found[0].kind == "value" and not (is_below or is_shared or self._is_member):
+            return "is a value elsewhere, and nothing shows it to be the same one"
+        is_common = _COMMON_WORDS.fullmatch(self._name) and found[0].kind != "module"
+        needs_more = in_class or (is_borrowed and not _COMPATIBILITY.search(self._holder))
+        if (needs_more and not is_distinctive(self._name)) or (
+            is_common and not self._provider.is_stdlib
+        ):
+            return "has too common a name for that alone to be evidence"
+        return ""
+
+    def _confirmed(self, move: Move, answers: Answers) -> Move | None:
+        """The move with its modules, if all its names exist and it suits each use."""
+        found = {name: answers[self._question(name)] for name in move.names}
+        for name, answer in found.items():
+            if answer.missing and "." not in answer.missing:
+                raise install(self._sandbox, answer.missing, f"{move}, which is not installed")
+            if not answer.kind:
+                self.rejected.append(f"{name} is its replacement, and is not there either")
+                return None
+        thing = found[move.new] if move.is_name else table.facts_of_stand_in(move)
+        if thing and (why := self._misfit(move, thing, answers)):
+            self.rejected.append(f"{move.new} does not fit: {why}")
+            return None
+        modules = {
+            name: "" if self._question(name).dotted != name else answer.module
+            for name, answer in found.items()
+        }
+        return move._replace(modules=modules)
+
+    def _misfit(self, move: Move, thing: Answer, answers: Answers) -> str:
+        if why := misfit(self.old, thing, self._uses):
+            return why
+        is_documented = self.documented or move is self._documented_elsewhere
+        for member in self.members if thing.kind == "module" and not is_documented else ():
+            part = answers[self._question(f"{move.new}.{member}")]
+            if not part.kind:
+                return f"it has no `{member}`"
+            if why := misfit(f"{self.old}.{member}", part, self._uses):
+                return why
+        return ""
+
+    def _ambiguous(self, names: Sequence[str]) -> Declined:
+        message = f"`{self.old}` may now be {' or '.join(f'`{name}`' for name in names)}"
+        hint = "they are different things: choose one, and write a `replace-import` edit for it"
+        return Declined("ambiguous", message, hint, names)
+
+
+def is_distinctive(name: str) -> bool:
+    """Whether a name is unlikely to have been given to two things."""
+    return bool(re.search(r"[^\W_]_[^\W_]|[a-z][A-Z]|\w{9}", name))
+
+
+def standard_names(name: str) -> list[str]:
+    """Where a name may be in the standard modules whose names are commonly imported bare."""
+    is_telling = name[0].isupper() or is_distinctive(name) or name in _EVERYDAY_WORDS
+    return [f"{module}.{name}" for module in _EVERYDAY_MODULES] if is_telling else []

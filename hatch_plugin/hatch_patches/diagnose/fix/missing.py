@@ -1,0 +1,206 @@
+"""A name or a module that a distribution uses and that is not there: which, and what it is now."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator, Mapping, Sequence
+from copy import copy
+from typing import NamedTuple
+
+from hatch_patches.analysis.modules.imports import all_imports
+from hatch_patches.analysis.names.fallbacks import is_guarded, is_probed
+from hatch_patches.analysis.names.scopes import Scopes
+from hatch_patches.checks.postmortem import Answer, Question, Raised
+from hatch_patches.checks.trace import is_within
+from hatch_patches.diagnose.fix import messages, table
+from hatch_patches.diagnose.fix.evidence import Answers, Evidence
+from hatch_patches.diagnose.fix.faults import Fault, faults_of, find_fault
+from hatch_patches.diagnose.fix.moves import Move
+from hatch_patches.diagnose.fix.providers import Provider
+from hatch_patches.diagnose.fix.remedy import Declined
+from hatch_patches.diagnose.fix.sandbox import Sandbox
+from hatch_patches.diagnose.fix.uses import Use, mentioned_names, runs_at, uses_named, uses_of
+from hatch_patches.diagnose.scan.graph import is_test, with_parents
+from hatch_patches.syntax.package import Package
+from hatch_patches.syntax.source import module_name
+
+
+class Lookup(NamedTuple):
+    """The lookup that failed."""
+
+    fault: Fault
+    dotted: str
+    use: Use
+    notice: str = ""
+    """What the provider says of the name, if that exists only to say so."""
+
+
+def failed_lookup(sandbox: Sandbox, raised: Raised) -> Lookup | None:
+    """None if the exception is not about a name of a module. Raises Declined."""
+    is_lookup = raised.name and "NameError" not in raised.kinds
+    return (
+        (_not_found(sandbox, raised) if is_lookup else None)
+        or _given_up(sandbox, raised)
+        or _swallowed(sandbox, raised)
+    )
+
+
+def _given_up(sandbox: Sandbox, raised: Raised) -> Lookup | None:
+    """For a name that is still there, but only to raise an error that names its successor."""
+    subject = messages.subject_of(raised.message)
+    name = subject.rpartition(".")[2]
+
+    def look(scopes: Scopes, line: int, package: Package) -> tuple[str, Use] | None:
+        uses = (use for use in uses_named(scopes, name, package) if runs_at(scopes, use.node, line))
+        return next((("".join(use.dotted.partition(f".{name}")[:2]), use) for use in uses), None)
+
+    found = find_fault(sandbox, raised, look) if subject else None
+    return Lookup(found[0], *found[1], raised.message) if found else None
+
+
+def _swallowed(sandbox: Sandbox, raised: Raised) -> Lookup | None:
+    """For a variable that is unbound or None, as the failure of its import was caught."""
+    is_empty = "NameError" in raised.kinds or "NoneType" in raised.message
+    if not is_empty or not (fault := next(faults_of(sandbox, raised), None)):
+        return None
+    scopes = fault.scopes
+    imports = all_imports(scopes.source)
+    for imported in imports:
+        if sum(other.bound == imported.bound for other in imports) > 1:
+            continue
+        is_read = any(runs_at(scopes, n, fault.site.line) for n, _ in scopes.reads(imported.bound))
+        if is_read and is_guarded(scopes, imported.alias, fault.package.python):
+            (answer,) = sandbox.ask([Question(imported.full_name)]).values()
+            uses = uses_named(scopes, answer.missing.rpartition(".")[2], fault.package)
+            for use in (use for use in uses if use.node is imported.alias):
+                return Lookup(fault, answer.missing, use)
+    return None
+
+
+def _not_found(sandbox: Sandbox, raised: Raised) -> Lookup | None:
+    name = raised.name.rpartition(".")[2]
+    is_module = "ModuleNotFoundError" in raised.kinds
+
+    def look(scopes: Scopes, line: int, package: Package) -> tuple[str, Use] | None:
+        for use in uses_named(scopes, name, package):
+            parts = use.dotted.split(".")
+            if name in parts and runs_at(scopes, use.node, line):
+                end = len(parts) - parts[::-1].index(name)
+                if not is_module:
+                    return ".".join(parts[:end]), use
+                if is_within(use.dotted, raised.name):
+                    return raised.name, use
+        return None
+
+    try:
+        found = find_fault(sandbox, raised, look)
+    except Declined:
+        if is_module and name == raised.name and not sandbox.is_stdlib(name):
+            return None  # That a distribution is not installed is no fault of the user's code.
+        raise
+    return Lookup(found[0], *found[1]) if found else None
+
+
+def uses_to_mend(lookup: Lookup) -> list[Use]:
+    """All the uses of the name. Those at the line that failed have been seen to need mending."""
+    failed = lookup.use
+    uses = uses_of(lookup.dotted, lookup.fault.package)
+    statement = failed.scopes.statement(failed.node)
+
+    def is_at_fault(use: Use) -> bool:
+        origin = use.imported.statement if use.imported else None
+        return use.path == failed.path and statement in (origin, use.scopes.statement(use.node))
+
+    uses = uses if any(use.node is failed.node for use in uses) else [failed, *uses]
+    return [use._replace(is_guarded=False) if is_at_fault(use) else use for use in uses]
+
+
+def neighbours(sandbox: Sandbox, package: Package, provider: Provider) -> Iterator[Question]:
+    """A question for each other name that the package seems to take from the same provider."""
+    names: set[str] = set()
+    for path in package.paths():
+        if path.endswith(".py") and not is_test(module_name(path)):
+            data = package.read(path) or b""
+            if provider.is_stdlib or provider.top.encode() in data:
+                names |= mentioned_names(data.decode(errors="replace"))
+    for name in sorted(names):
+        is_documented = any(map(table.name_move, with_parents(name)))
+        # Of the rest of the standard library, much is for other platforms.
+        is_known = is_documented or is_within(name, "collections")
+        if is_within(name, provider.top):
+            yield Question(name, only_if_doubtful=not is_documented)
+        elif provider.is_stdlib and is_known and sandbox.is_stdlib(name):
+            yield Question(name)
+
+
+class Missing:
+    """A missing name with its uses, and the evidence about it and about what is taken from it."""
+
+    def __init__(
+        self, sandbox: Sandbox, provider: Provider, lack: Answer, uses: Sequence[Use]
+    ) -> None:
+        self.dotted, self.provider, self.uses = lack.missing, provider, uses
+        # A test may well use a name wrongly, on purpose.
+        telling = [use for use in uses if not is_test(module_name(use.path))] or uses
+        self.whole = Evidence(sandbox, provider, self.dotted, telling, lack)
+        self._members = [
+            Evidence(sandbox, provider, dotted, [u for u in telling if u.reaching(dotted)], lack)
+            for dotted in _taken_from(self.dotted, telling)
+        ]
+        is_module = any(u.is_import and (u.dotted != self.dotted or not _is_from(u)) for u in uses)
+        holder, _, name = self.dotted.rpartition(".")
+        is_in_package = (found := holder and sandbox.modules.locate(holder)) and found.folders
+        is_only_holder = all(use.is_import or use.outer() for use in telling)
+        # Otherwise it may be a class, whose attributes must not be looked for apart.
+        if not (is_module or (is_in_package and name.islower() and is_only_holder)):
+            self._members = [member for member in self._members if member.documented]
+
+    def questions(self) -> Iterator[Question]:
+        for evidence in (self.whole, *self._members):
+            yield from evidence.questions()
+
+    def moves(self, answers: Answers) -> list[Move]:
+        """The move of the name; or else those of its members. Raises Declined."""
+        has_documented_member = any(member.documented for member in self._members)
+        is_plain = self.whole.documented or self.whole.real_module or not has_documented_member
+        try:
+            if is_plain and (move := self.whole.move(answers)):
+                return [move]
+        except Declined:
+            if not has_documented_member:
+                raise
+        return [move for member in self._members if (move := member.move(answers))]
+
+    @property
+    def rejected(self) -> list[str]:
+        return [note for evidence in (self.whole, *self._members) for note in evidence.rejected]
+
+    def by_file(self) -> Mapping[str, Sequence[Use]]:
+        paths = dict.fromkeys(use.path for use in self.uses if not use.is_guarded)
+        return {path: [use for use in self.uses if use.path == path] for path in paths}
+
+    def with_doubtful_uses(self, python: tuple[int, int]) -> Missing:
+        """This, where a read under a guard counts too unless the guard is about the name."""
+
+        def is_spared(use: Use) -> bool:
+            is_attribute = isinstance(use.node, ast.Attribute) and use.is_certain
+            return not is_attribute or is_probed(use.scopes, use.node, python)
+
+        wider = copy(self)
+        wider.uses = [
+            use._replace(is_guarded=use.is_guarded and is_spared(use)) for use in self.uses
+        ]
+        return wider
+
+
+def _taken_from(module: str, uses: Sequence[Use]) -> list[str]:
+    """The full names of what is taken from a module: members, or parts that the table has."""
+    names = set()
+    for use in (use.longest() for use in uses if not use.is_guarded):
+        below = with_parents(use.dotted.removesuffix(".*"))[module.count(".") + 1 :]
+        names.update([name for name in below if table.name_move(name)][-1:] or below[:1])
+    return sorted(names, reverse=True)
+
+
+def _is_from(use: Use) -> bool:
+    return bool(use.imported and use.imported.name)

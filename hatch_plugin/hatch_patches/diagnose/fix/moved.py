@@ -1,0 +1,175 @@
+"""The remedies for a name that its module lacks, best first."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Collection, Iterator, Sequence
+
+from hatch_patches.checks.postmortem import Answer, Question, Raised
+from hatch_patches.checks.trace import is_within
+from hatch_patches.diagnose.fix import advice, table
+from hatch_patches.diagnose.fix.deferral import last_resort, still_failing
+from hatch_patches.diagnose.fix.edits import add_import
+from hatch_patches.diagnose.fix.evidence import Answers
+from hatch_patches.diagnose.fix.finders import old_finder
+from hatch_patches.diagnose.fix.missing import (
+    Lookup,
+    Missing,
+    failed_lookup,
+    neighbours,
+    uses_to_mend,
+)
+from hatch_patches.diagnose.fix.moves import Move
+from hatch_patches.diagnose.fix.needless import without_the_name
+from hatch_patches.diagnose.fix.providers import Provider, distribution_of
+from hatch_patches.diagnose.fix.remedy import Declined, Left, Remedy, Site, Trigger, Unfit
+from hatch_patches.diagnose.fix.rewriting import edits_for
+from hatch_patches.diagnose.fix.sandbox import Sandbox
+from hatch_patches.diagnose.fix.strings import edits_in_strings
+from hatch_patches.diagnose.fix.uses import sources_with, uses_of
+from hatch_patches.diagnose.scan.graph import is_test
+from hatch_patches.drafts.writing import Table
+from hatch_patches.syntax.source import module_name
+
+
+def moved_names(sandbox: Sandbox, raised: Raised) -> Iterator[Remedy]:
+    """Mends the name that failed, and the others that the same provider has dropped."""
+    if raised.half_loaded or not (lookup := failed_lookup(sandbox, raised)):
+        return
+    site, package = lookup.fault.site, lookup.fault.package
+    provider = Provider(sandbox, lookup.dotted)
+    if upgrade := advice.too_old(sandbox, site.distribution, provider.distribution):
+        raise upgrade
+    if not ("." in lookup.dotted or provider.is_stdlib or table.name_move(lookup.dotted)):
+        raise advice.install(sandbox, lookup.dotted, f"there is no module {lookup.dotted}")
+    yield from old_finder(sandbox, lookup)
+    is_own = provider.distribution is site.distribution
+    others = [] if is_own else neighbours(sandbox, package, provider)
+    lack, *answers = sandbox.ask([Question(lookup.dotted), *others]).values()
+    if lookup.notice:
+        lack = Answer(missing=lookup.dotted, message=lookup.notice)
+    elif "ModuleNotFoundError" in raised.kinds:
+        lack = lack._replace(missing=lookup.dotted)
+    elif lack.kind == "module" and not lookup.use.is_import:
+        yield _import_of_submodule(lookup, provider)
+    if lack.missing != lookup.dotted:
+        return
+
+    failed = Missing(sandbox, provider, lack, uses_to_mend(lookup))
+    also = list(_also_missing(sandbox, lookup, provider, answers))
+    found = sandbox.ask(question for name in (failed, *also) for question in name.questions())
+    for remedy in _for_one_name(sandbox, lookup, failed, found):
+        if also:
+            yield _with_others(sandbox, remedy, also, found)
+        left = {missing.dotted: _left(sandbox, site, missing) for missing in also}
+        yield remedy._replace(left={**left, **remedy.left})
+
+
+def _for_one_name(
+    sandbox: Sandbox, lookup: Lookup, missing: Missing, answers: Answers
+) -> Iterator[Remedy]:
+    notes = []
+    try:
+        yield _remedy(sandbox, lookup.fault.site, missing, missing.moves(answers))
+    except Unfit as unfit:
+        notes = [str(unfit)] if str(unfit) else []
+    yield from without_the_name(lookup, missing)
+    yield from last_resort(sandbox, lookup, missing, [*missing.rejected, *notes])
+
+
+def _import_of_submodule(lookup: Lookup, provider: Provider) -> Remedy:
+    """For `a.b` after a mere `import a`, which used to load `a.b` too."""
+    uses = [use for use in uses_to_mend(lookup) if not use.is_guarded]
+    importers = {use.path for use in uses if use.is_import} - {lookup.use.path}
+    paths = dict.fromkeys(use.path for use in uses if use.path not in importers)
+    edits = [add_import(path, f"import {lookup.dotted}") for path in paths]
+    change = f"With {provider}, `{lookup.dotted}` is not loaded unless it is imported."
+    return Remedy(lookup.fault.site, lookup.dotted, [change], edits, provider.triggers())
+
+
+def _also_missing(
+    sandbox: Sandbox, lookup: Lookup, provider: Provider, answers: Sequence[Answer]
+) -> Iterator[Missing]:
+    for dotted, lack in {answer.missing: answer for answer in answers if answer.missing}.items():
+        uses = [] if dotted == lookup.dotted else uses_of(dotted, lookup.fault.package)
+        # A package that assigns the name, as in `np.float = float`, has its own remedy.
+        is_supplied = any(not use.is_import and type(use.node.ctx) is ast.Store for use in uses)
+        if not is_supplied and any(not use.is_guarded for use in uses):
+            theirs = provider if is_within(dotted, provider.top) else Provider(sandbox, dotted)
+            yield Missing(sandbox, theirs, lack, uses)
+
+
+def _remedy(sandbox: Sandbox, site: Site, missing: Missing, moves: Sequence[Move]) -> Remedy:
+    """Raises Unfit unless the moves mend the file of `site`, and suit every other file."""
+    package = sandbox.package(site.distribution)
+    try:
+        remedy = _for_uses(sandbox, site, missing.with_doubtful_uses(package.python), moves)
+    except Unfit:
+        remedy = _for_uses(sandbox, site, missing, moves)
+    more = [edit for move in moves for edit in edits_in_strings(move, package)]
+    return remedy._replace(edits=[*remedy.edits, *(e for e in more if e not in remedy.edits)])
+
+
+def _for_uses(sandbox: Sandbox, site: Site, missing: Missing, moves: Sequence[Move]) -> Remedy:
+    edits: list[Table] = []
+    mended = set()  # A file needs no edit if it takes the name from one that has.
+    for move in moves:
+        if move.sign and any(sources_with(sandbox.package(site.distribution), move.sign)):
+            raise Unfit(f"{move}, but the package relies on more than that")
+    for path, uses in missing.by_file().items() if moves else ():
+        try:
+            edits += edits_for(missing.dotted, uses, moves)
+            mended.add(path)
+        except Unfit:
+            if any(move.otherwise for move in moves) and not is_test(module_name(path)):
+                return _for_uses(sandbox, site, missing, [move.otherwise or move for move in moves])
+            is_needed = path == site.path or any(move.old == missing.dotted for move in moves)
+            if is_needed and not is_test(module_name(path)):
+                raise
+    if not edits or site.path not in mended:
+        raise Unfit
+    provider = missing.provider
+    triggers = provider.triggers("<=" if moves[0].is_backport else ">=")
+    for name in (name for move in moves for name in move.names if move.modules[name]):
+        needed = None if sandbox.is_stdlib(name) else distribution_of(sandbox, name)
+        if needed and needed is not provider.distribution:
+            triggers.append(Trigger(needed.name, ""))
+    changes = [f"With {provider}, {move}." for move in moves]
+    left = {missing.dotted: _left(sandbox, site, missing, mended)}
+    evidence = [move.evidence for move in moves]
+    return Remedy(site, missing.dotted, changes, edits, triggers, evidence, left=left)
+
+
+def _with_others(
+    sandbox: Sandbox, remedy: Remedy, others: Sequence[Missing], answers: Answers
+) -> Remedy:
+    for missing in others:
+        try:
+            site = remedy.site._replace(path=next(iter(missing.by_file())))
+            more = _remedy(sandbox, site, missing, missing.moves(answers))
+        except (Declined, Unfit):
+            more = Remedy(
+                remedy.site, "", [], [], left={missing.dotted: _left(sandbox, remedy.site, missing)}
+            )
+        remedy = remedy._replace(
+            changes=[*remedy.changes, *more.changes],
+            edits=[*remedy.edits, *(edit for edit in more.edits if edit not in remedy.edits)],
+            evidence=[*remedy.evidence, *more.evidence],
+            triggers=[*remedy.triggers, *more.triggers],
+            left={**remedy.left, **more.left},
+        )
+    return remedy
+
+
+def _left(sandbox: Sandbox, site: Site, missing: Missing, mended: Collection[str] = ()) -> Left:
+    """What becomes of a name's uses outside the `mended` files."""
+    uses = [
+        use
+        for use in missing.uses
+        if not (use.is_guarded or use.path in mended or is_test(module_name(use.path)))
+    ]
+    if not uses:
+        return Left()
+    place = sandbox.place(site._replace(path=uses[0].path, line=uses[0].line))
+    message = f"{missing.provider} has no `{missing.dotted}`, and this use is not mended"
+    return Left(f"{place}: {message}", still_failing(uses, {}))

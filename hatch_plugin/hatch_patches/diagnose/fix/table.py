@@ -1,0 +1,111 @@
+"""Reads replacements.toml: documented replacements that no evidence would show."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from hatch_patches.checks.postmortem import Answer
+from hatch_patches.diagnose.fix.moves import Move
+from hatch_patches.in_target.postmortem import facts
+from hatch_patches.patchfiles.document import read_document
+
+_COMPATIBILITY_MODULE = re.compile(r".+\._?(?:six|compat|py3compat)(?=\.)")
+
+
+@cache
+def _document(name: str = "replacements") -> dict[str, Any]:
+    return dict(read_document(Path(__file__).with_name(f"{name}.toml")))
+
+
+def entries(kind: str) -> Iterator[Move]:
+    """All the `names`, `methods`, `keywords`, `calls` or `interfaces`."""
+    for group in _document()["group"]:
+        for key, value in group.get(kind, {}).items():
+            old, is_call, arguments = key.removesuffix(")").partition("(")
+            entry: dict[str, Any] = {"new": value} if isinstance(value, str) else value
+            move = Move(old, "", group["source"], is_backport=group.get("backport", False))
+            yield _leading_to(entry["new"], move)._replace(
+                arguments=arguments if is_call else None,
+                fields=tuple(entry.get("fields", {}).items()),
+                otherwise=_leading_to(entry["else"], move) if "else" in entry else None,
+                sign=entry.get("error") or entry.get("unless", ""),
+            )
+
+
+def _leading_to(new: str, move: Move) -> Move:
+    name = new.partition("(")[0]
+    source = _document("stand_ins").get(name) if name.startswith("_") else None
+    return move._replace(new=new, stand_in=(name, source) if source else ("", ""))
+
+
+@cache
+def _by_name(kind: str) -> dict[str, Move]:
+    return {move.old: move for move in entries(kind)}
+
+
+def name_move(dotted: str) -> Move | None:
+    """The entry for a module or for one of its names."""
+    names, (module, _, name) = _by_name("names"), dotted.rpartition(".")
+    # Each project's helpers for Python 2 have the names and the meaning of six's.
+    as_six = _COMPATIBILITY_MODULE.sub("six", dotted)
+    if move := names.get(dotted) or (names.get(as_six) if as_six != dotted else None):
+        return None if dotted.startswith("six.") else _as(dotted, move)
+    if move := names.get(f"{module}.*"):
+        return move._replace(old=dotted, new=move.new.replace("*", name))
+    return None
+
+
+def method_move(classes: Sequence[str], name: str) -> Move | None:
+    """The entry for an attribute of one of these classes, which may lie in private modules."""
+    wanted = {(ends(full_name), name) for full_name in classes}
+    for move in entries("methods"):
+        owner, _, method = move.old.rpartition(".")
+        if (ends(owner), method) in wanted:
+            return move
+    return None
+
+
+def keyword_move(callee: str, keyword: str) -> Move | None:
+    """The entry for a function by its full name, or for `.method`. An empty `new` drops it."""
+    top, name = ends(callee)
+    moves = (move for move in entries("keywords") if move.arguments == keyword)
+    return next((m for m in moves if _is_for(m, top, name)), None)
+
+
+def _is_for(move: Move, top: str, name: str) -> bool:
+    """A `*` stands for each class of its package."""
+    is_class = name[:1].isupper() and ends(move.old) == (top, "*")
+    return is_class or (ends(move.old)[1] == name and top in ("", ends(move.old)[0]))
+
+
+def distribution_for(module: str) -> str | None:
+    """What to install for a top-level module, where that has another name."""
+    name: str | None = _document()["install"].get(module)
+    return name
+
+
+def namesake_move(dotted: str) -> Move | None:
+    """The entry for a name of this spelling in another module of the same package."""
+    moves = [move for move in _by_name("names").values() if ends(move.old) == ends(dotted)]
+    return _as(dotted, moves[0]) if len({move.new for move in moves}) == 1 else None
+
+
+def _as(dotted: str, move: Move) -> Move:
+    return move._replace(old=dotted, otherwise=move.otherwise and _as(dotted, move.otherwise))
+
+
+def facts_of_stand_in(move: Move) -> Answer | None:
+    """What a move's new name is, if it is a stand-in. Defining one loads no other package."""
+    name, source = move.stand_in
+    defined: dict[str, Any] = {}
+    exec(source, defined)
+    return Answer(**facts(defined[name])) if name == move.new else None
+
+
+def ends(dotted: str) -> tuple[str, str]:
+    """A name's package and its last part: the modules between them vary."""
+    return dotted.partition(".")[0], dotted.rpartition(".")[2]

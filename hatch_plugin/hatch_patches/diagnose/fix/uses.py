@@ -1,0 +1,271 @@
+"""Where a distribution's files use a dotted name, under whatever alias."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from hatch_patches.analysis.modules.imports import STAR, Imported, all_imports, imported_by
+from hatch_patches.analysis.modules.submodules import path_of
+from hatch_patches.analysis.names.fallbacks import is_for_other_pythons, is_guarded
+from hatch_patches.analysis.names.scopes import Place, Scope, Scopes
+from hatch_patches.checks.trace import is_within
+from hatch_patches.model.problems import Refusal
+from hatch_patches.syntax.package import Package
+from hatch_patches.syntax.source import Source, Try
+
+_MAX_HOPS = 4
+_IMPORT = re.compile(
+    r"(?m)(?:^|[:;])[ \t]*(?:from[ \t]+([\w.]+)[ \t]+)?import[ \t]*"
+    r"(\((?:[^)#]|#.*)*|(?:\\\r?\n|[^\n#;])*)"
+)
+
+
+class Meaning(NamedTuple):
+    dotted: str
+    imported: Imported | None
+    """The file's own import that binds the expression's first name."""
+    is_certain: bool = True
+    """False if another import may bind that name instead."""
+    optional: str = ""
+    """The full name of a guarded import on the way, in this module or in one that hands it on."""
+    is_handed_on: bool = False
+    """Whether it is `module.name`, for a name that one of the distribution's modules imports."""
+
+
+class Use(NamedTuple):
+    """An import of a name, or an expression that means it."""
+
+    scopes: Scopes
+    scope: Scope
+    node: Any
+    dotted: str
+    imported: Imported | None
+    is_guarded: bool
+    is_certain: bool = True
+    """False if its variable may hold something else, or comes from an import that may fail."""
+    is_handed_on: bool = False
+
+    @property
+    def is_import(self) -> bool:
+        return isinstance(self.node, ast.alias)
+
+    @property
+    def path(self) -> str:
+        return self.scopes.source.path
+
+    @property
+    def line(self) -> int:
+        return int(self.node.lineno)
+
+    @property
+    def parent(self) -> ast.AST:
+        return self.scopes.parent[self.node]
+
+    @property
+    def call(self) -> ast.Call | None:
+        parent = self.parent
+        return parent if isinstance(parent, ast.Call) and parent.func is self.node else None
+
+    def outer(self) -> Use | None:
+        """The use `a.b.c`, if this is its `a.b`."""
+        parent = self.parent
+        if isinstance(parent, ast.Attribute):
+            return self._replace(node=parent, dotted=f"{self.dotted}.{parent.attr}")
+        return None
+
+    def longest(self) -> Use:
+        """This use, with all its attributes."""
+        outer = self.outer()
+        return outer.longest() if outer else self
+
+    def reaching(self, dotted: str) -> Use | None:
+        """This use, with as many of its attributes as make it `dotted` or a part of that."""
+        use: Use | None = self
+        while use and not is_within(use.dotted, dotted):
+            use = use.outer()
+        return use
+
+
+@lru_cache(maxsize=256)
+def scopes_of(source: Source) -> Scopes:
+    return Scopes(source)
+
+
+def places_with(scopes: Scopes, pattern: str) -> list[Place]:
+    """The nodes of each scope whose text matches a regular expression."""
+    return [Place(node, scope) for scope in scopes.mentioning(pattern) for node in scope.nodes]
+
+
+def runs_at(scopes: Scopes, node: ast.AST, line: int) -> bool:
+    """Whether a frame at this line may be evaluating the node. Old Pythons name no exact line."""
+    statement, source = scopes.statement(node), scopes.source
+    first = source.line_of(source.span(statement)[0])
+    children = list(ast.iter_child_nodes(statement))
+    body = [part for part in children if isinstance(part, ast.stmt)]
+    last = max(body[0].lineno - 1, statement.lineno) if body else statement.end_lineno
+    # An `except` or a `case` stands below the first of its statement's bodies.
+    for holder in scopes.ancestors(node):
+        if isinstance(holder, ast.ExceptHandler | ast.match_case) and holder in children:
+            first = (
+                holder.lineno if isinstance(holder, ast.ExceptHandler) else holder.pattern.lineno
+            )
+            last = max(holder.body[0].lineno - 1, first)
+    return first <= line <= (last or first)
+
+
+def files_with(package: Package, pattern: str) -> Iterator[Scopes]:
+    """The Python files that match a regular expression, and that can be parsed."""
+    return parsed(sources_with(package, pattern))
+
+
+def sources_with(package: Package, pattern: str) -> Iterator[Source]:
+    search = re.compile(pattern.encode()).search
+    for path in package.paths():
+        if path.endswith(".py") and search(package.read(path) or b""):
+            with suppress(Refusal):
+                yield package.source(path)
+
+
+def parsed(sources: Iterable[Source]) -> Iterator[Scopes]:
+    for source in sources:
+        with suppress(Refusal, RecursionError):
+            yield scopes_of(source)
+
+
+def meanings(scopes: Scopes, scope: Scope, node: ast.AST, package: Package) -> list[Meaning]:
+    """The imported things that a name, or a chain of attributes, may be."""
+    if isinstance(node, ast.Name):
+        return _variable(scopes, scope, node.id, package, 0)
+    if not isinstance(node, ast.Attribute):
+        return []
+    found = []
+    for holder in meanings(scopes, scope, node.value, package):
+        if handed_on := _exported(holder.dotted, node.attr, package, 0):
+            found.append(handed_on._replace(imported=holder.imported, is_handed_on=True))
+        else:
+            found.append(holder._replace(dotted=f"{holder.dotted}.{node.attr}", is_handed_on=False))
+    return found
+
+
+def _variable(
+    scopes: Scopes, scope: Scope, name: str, package: Package, hops: int
+) -> list[Meaning]:
+    found: list[Meaning] = []
+    bindings = scopes.bindings(name, scope.owner(name)) if hops < _MAX_HOPS else []
+    live = [b for b in bindings if not is_for_other_pythons(scopes, b.node, package.python)]
+    for node, where in live or bindings:
+        statement = scopes.parent.get(node)
+        if isinstance(node, ast.alias) and statement:
+            (imported,) = (i for i in imported_by(scopes.source, statement) if i.alias is node)
+            # Past the distribution's own modules that only hand it on.
+            handed_on = imported.name and _exported(imported.module, imported.name, package, hops)
+            meaning = (handed_on or Meaning(imported.target, None))._replace(imported=imported)
+            is_optional = not meaning.optional and is_guarded(scopes, node, package.python)
+            found.append(meaning._replace(optional=imported.full_name) if is_optional else meaning)
+        elif isinstance(statement, ast.Assign) and isinstance(statement.value, ast.Name):
+            aliased = _variable(scopes, where, statement.value.id, package, hops + 1)
+            found += [meaning._replace(imported=None) for meaning in aliased]
+    if not bindings and hops < _MAX_HOPS:
+        exported = (_exported(star.module, name, package, hops) for star in scopes.stars)
+        found += [meaning._replace(imported=None) for meaning in exported if meaning]
+    return [meaning._replace(is_certain=_is_certain(scopes, meaning, found)) for meaning in found]
+
+
+def _is_certain(scopes: Scopes, meaning: Meaning, found: list[Meaning]) -> bool:
+    """Whether it is a variable's only meaning, or the first choice of a `try`."""
+    if all(other.dotted == meaning.dotted for other in found):
+        return True
+    owner, body = scopes.source.block_of[i.statement] if (i := meaning.imported) else (None, [])
+    return meaning is found[0] and isinstance(owner, Try) and body is owner.body
+
+
+def _exported(module: str, name: str, package: Package, hops: int) -> Meaning | None:
+    """What one of the distribution's modules has imported under a name."""
+    with suppress(Refusal):
+        if path := path_of(module, package):
+            scopes = scopes_of(package.source(path))
+            found = _variable(scopes, scopes.module, name, package, hops + 1)
+            return found[0] if found and found[0].is_certain else None
+    return None
+
+
+def uses_named(scopes: Scopes, name: str, package: Package, real: str = "") -> Iterator[Use]:
+    """A file's imports that have `name` as a part, the reads of what they bind, and its
+    expressions that end in `.name`. If that is an alias, `real` is the name behind it."""
+
+    def use(scope: Scope, node: ast.AST, meaning: Meaning) -> Use:
+        is_certain = meaning.is_certain and (real or name) not in meaning.optional.split(".")
+        guarded = not is_certain or is_guarded(scopes, node, package.python)
+        found = Use(scopes, scope, node, meaning.dotted, meaning.imported, guarded, is_certain)
+        return found._replace(is_handed_on=meaning.is_handed_on)
+
+    for imported in all_imports(scopes.source):
+        if name in imported.full_name.split("."):
+            scope = scopes.around(imported.statement)
+            yield use(scope, imported.alias, Meaning(imported.full_name, imported))
+            is_bound = imported.name != STAR and name in imported.target.split(".")
+            for node, scope in scopes.reads(imported.bound) if is_bound else ():
+                for meaning in meanings(scopes, scope, node, package):
+                    if meaning.imported == imported:
+                        yield use(scope, node, meaning)
+    for scope in scopes.mentioning(rf"{re.escape(name)}\b"):
+        for node in scope.nodes:
+            if isinstance(node, ast.Attribute) and node.attr == name:
+                found = {m.dotted: m for m in meanings(scopes, scope, node, package)}
+                yield from (use(scope, node, meaning) for meaning in found.values())
+
+
+def uses_of(dotted: str, package: Package) -> list[Use]:
+    """Every use of a name, or of what lies below it, in all the files."""
+    name = dotted.rpartition(".")[2]
+
+    def under(spelling: str) -> list[Use]:
+        return [
+            use
+            for scopes in parsed(sources_using(package, spelling))
+            for use in uses_named(scopes, spelling, package, name)
+            if is_within(use.dotted, dotted)
+        ]
+
+    uses = under(name)
+    # Other files may take it from one that has imported it under an alias.
+    aliases = {use.node.asname for use in uses if use.is_import and not use.scope.function}
+    known = {use.node for use in uses}
+    more = (use for alias in sorted(aliases - {None, name}) for use in under(alias))
+    return uses + [use for use in more if use.node not in known]
+
+
+def sources_using(package: Package, name: str) -> Iterator[Source]:
+    """The files that import a name, or read it as an attribute."""
+    sources = sources_with(package, rf"{re.escape(name)}\b")
+    return (source for source in sources if _may_use(source.text, name))
+
+
+def _may_use(text: str, name: str) -> bool:
+    """Whether a file is worth parsing. A word such as `int` is in them all."""
+    return bool(re.search(rf"\.{re.escape(name)}\b", text)) or has_import_of(text, name)
+
+
+def has_import_of(text: str, name: str) -> bool:
+    """Whether an import statement has this word."""
+    word = re.compile(rf"\b{re.escape(name)}\b")
+    return any(word.search(" ".join(parts)) for parts in _IMPORT.findall(text))
+
+
+def mentioned_names(text: str) -> set[str]:
+    """Roughly, the dotted names that a file takes from other modules. It is not parsed."""
+    names, variables = set(), {}
+    for origin, listed in _IMPORT.findall(text):
+        for name, alias in re.findall(r"([\w.]+)(?:\s+as\s+(\w+))?", re.sub("#.*", "", listed)):
+            dotted, top = f"{origin}.{name}" if origin else name, name.partition(".")[0]
+            names.add(dotted)
+            variables[alias or top] = dotted if origin or alias else top
+    for variable, attributes in set(re.findall(r"(?<![\w.])(\w+)((?:\.\w+)+)", text)):
+        if variable in variables:
+            names.add(variables[variable] + attributes)
+    return {name for name in names if all(map(str.isidentifier, name.split(".")))}

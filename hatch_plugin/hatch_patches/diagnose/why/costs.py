@@ -1,0 +1,72 @@
+"""What each part of a traced import costs: the time that would go if it were not loaded."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from typing import NamedTuple
+
+from hatch_patches.checks.trace import Trace, is_within
+from hatch_patches.diagnose.why.routes import START
+
+
+class Cost(NamedTuple):
+    seconds: float
+    modules: int
+
+
+class Costs:
+    """Goes by each module's own time, the least of several runs of one import."""
+
+    def __init__(self, traces: Sequence[Trace]) -> None:
+        runs = [_own_seconds(trace) for trace in traces]
+        self._seconds = {
+            module: min(run[module] for run in runs if module in run) for module in runs[-1]
+        }
+
+    def of(self, modules: Iterable[str]) -> Cost:
+        seconds = [self._seconds[module] for module in modules if module in self._seconds]
+        return Cost(sum(seconds), len(seconds))
+
+
+def _own_seconds(trace: Trace) -> dict[str, float]:
+    """Each module's time without its imports. Threads run beside the import, and do not count."""
+    seconds: dict[str, float] = defaultdict(float)
+    for load in trace.loads:
+        if load.lineage()[0].hop.importer == START:
+            seconds[load.hop.module] += load.seconds or 0
+            if load.parent:
+                seconds[load.parent.hop.module] -= load.seconds or 0
+    return {module: max(own, 0) for module, own in seconds.items()}
+
+
+def loaded_by(trace: Trace) -> set[str]:
+    return {load.hop.module for load in trace.loads}
+
+
+class Graph:
+    """Which module imports which, whether or not it was the first to."""
+
+    def __init__(self, trace: Trace) -> None:
+        self._imports: dict[str, set[str]] = defaultdict(set)
+        for hop in trace.hops:
+            self._imports[hop.importer].add(hop.module)
+        self.loaded = loaded_by(trace)
+
+    def only_through(self, package: str) -> set[str]:
+        """A package's modules, and all that nothing else imports."""
+        pending, reached = [START], {START}
+        for module in pending:
+            found = self._imports[module] - reached
+            reached |= found
+            pending += [name for name in found if not is_within(name, package)]
+        return self.loaded.difference(pending)
+
+    def entered(self, package: str) -> set[str]:
+        """The direct submodules of a package that other packages import."""
+        outside = (name for name in self._imports if not is_within(name, package))
+        return children_of(package, {found for name in outside for found in self._imports[name]})
+
+
+def children_of(package: str, modules: Collection[str]) -> set[str]:
+    return {module for module in modules if module.rpartition(".")[0] == package}

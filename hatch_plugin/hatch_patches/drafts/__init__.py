@@ -1,0 +1,1 @@
+"""The one way that a patch file is tried, and the one writer of the patches folder."""

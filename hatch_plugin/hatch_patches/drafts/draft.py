@@ -1,0 +1,85 @@
+"""The one way from proposed edits to a patch file: draft it, try it as `apply` would, save it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Mapping, Sequence
+from itertools import count
+from pathlib import Path, PurePosixPath
+from typing import Any, NamedTuple
+
+from hatch_patches.drafts.writing import Table, gated_document, render, save
+from hatch_patches.engine.trial import Trial, try_patches
+from hatch_patches.model.errors import PatchesError
+from hatch_patches.model.ledger import Applied
+from hatch_patches.model.patch import Patch
+from hatch_patches.patchfiles.definition import BadPatch, read_patch
+from hatch_patches.patchfiles.document import MAX_SOURCE_MIB
+from hatch_patches.targets.files import Files
+
+
+class Draft(NamedTuple):
+    """A patch that is not yet written, for the one release that it is known to fit."""
+
+    files: Files
+    id: str
+    reason: str
+    edits: Sequence[Table]
+    checks: Sequence[Table] = ()
+    keys: Mapping[str, Any] = {}
+    """Further keys of the whole patch, such as `when` or `upstream`."""
+    sources: Mapping[str, bytes] = {}
+    """The files that its edits name as `source`."""
+
+    def document(self) -> dict[str, Any]:
+        name, version = self.files.name, self.files.version
+        return gated_document(name, version, self.reason, self.edits, self.checks, self.keys)
+
+    def patch(self) -> Patch:
+        """The patch, as the loader will read it. Raises PatchesError if it would not."""
+        for name, data in self.sources.items():
+            if len(data) > MAX_SOURCE_MIB << 20:
+                message = f"{name} would be over {MAX_SOURCE_MIB} MiB"
+                raise PatchesError(message, "make a smaller change")
+        try:
+            return read_patch(self.id, self.document(), self.sources.__getitem__)
+        except (BadPatch, KeyError) as bad:
+            message = f"the patch would not be valid: {bad}"
+            raise PatchesError(message, "use plainer names") from None
+
+    def file_in(self, folder: Path) -> Path:
+        return folder / f"{self.id}.toml"
+
+
+def try_drafts(drafts: Sequence[Draft], applied: Mapping[str, Applied] | None = None) -> Trial:
+    """Tries drafts for one distribution together, among the patches that it has `applied`."""
+    return try_patches(drafts[0].files, [draft.patch() for draft in drafts], applied)
+
+
+def save_drafts(
+    drafts: Sequence[Draft], folder: Path, hint: str = "move it away, or choose another folder"
+) -> list[Path]:
+    """Writes each patch file, then its sources. `hint` is for a file that is in the way."""
+    contents = {}
+    for draft in drafts:
+        file = draft.file_in(folder)
+        contents[file] = render(draft.document())
+        contents |= {file.parent / name: data for name, data in draft.sources.items()}
+    save(contents, hint)
+    return list(contents)
+
+
+def id_from_reason(package: str, reason: str) -> str:
+    words = re.findall(r"[^\W_]+", reason.lower())[:6]
+    return f"{package}/{'-'.join(words)[:60] or 'fix'}"
+
+
+def unused_id(wanted: str, taken: Collection[str]) -> str:
+    """`wanted`, with a number after it if it is taken."""
+    numbered = (f"{wanted}-{number}" for number in count(2))
+    return next(name for name in numbered if name not in taken) if wanted in taken else wanted
+
+
+def source_name(patch_id: str, suffix: str) -> str:
+    """The name of a file beside a patch file, which belongs to it."""
+    return PurePosixPath(patch_id).name + suffix

@@ -1,0 +1,1 @@
+"""`wheel` and `init`: patches into an installer's path."""

@@ -1,0 +1,147 @@
+"""Puts planned patches into a wheel with their ledger and version, and takes them out again."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import stat
+from collections.abc import Iterator
+from pathlib import PurePosixPath
+from zipfile import BadZipFile, ZipInfo
+
+from packaging.version import Version
+
+from hatch_patches.engine.trial import Trial
+from hatch_patches.ledger.format import dump_ledger, parse_ledger
+from hatch_patches.model.change import Change
+from hatch_patches.model.ledger import Applied, Ledger, PatchedFile, fingerprint
+from hatch_patches.model.problems import Problem, Refusal, refused
+from hatch_patches.model.versions import published
+from hatch_patches.plan.workspace import Workspace
+from hatch_patches.releases.links import Unavailable
+from hatch_patches.ship.wheel.members import Wheel, metadata_with
+from hatch_patches.ship.wheel.reading import Source
+from hatch_patches.targets.record import Record
+
+_DIGEST_LENGTH = 12
+
+
+def patched(wheel: Wheel, trial: Trial) -> Wheel:
+    """The wheel with the trial's files, their ledger, and a version that names that content."""
+    separator = "." if Version(wheel.version).local else "+"
+    digest = _digest(_as_version(wheel, trial, wheel.version))
+    return _as_version(wheel, trial, f"{wheel.version}{separator}patched.{digest}")
+
+
+def clashes(wheel: Wheel, trial: Trial) -> Iterator[Problem]:
+    """A problem for each new file that no installer could lay down as the plan has it."""
+    existing = wheel.names_by_path()
+    paths = {
+        path for path in {*existing, *trial.contents} if trial.contents.get(path, b"") is not None
+    }
+    for path in sorted(paths - existing.keys()):
+        folders = map(str, PurePosixPath(path).parents)
+        if blocker := next((folder for folder in folders if folder in paths), None):
+            yield refused(
+                "path-taken", path, f"{blocker} is a file, not a folder", "choose another path"
+            )
+        elif any(other.startswith(f"{path}/") for other in paths):
+            yield refused("path-taken", path, "a folder is there already", "choose another path")
+    for path in trial.contents:
+        is_signature = path.startswith(f"{wheel.info}/RECORD.")
+        is_gone = path == f"{wheel.info}/WHEEL" and path not in paths
+        if is_signature or is_gone or path.partition("/")[0].endswith(".data"):
+            message = "the wheel format gives this path a meaning of its own"
+            yield refused("off-limits", path, message, "leave it out of the patch")
+
+
+def is_patched(wheel: Wheel) -> bool:
+    return wheel.ledger_path in wheel.members or published(wheel.version) != wheel.version
+
+
+def unpatched(source: Source) -> tuple[Wheel, list[str]]:
+    """A patched wheel as it was before, and the ids of the patches that it held."""
+    wheel = source.wheel
+    hint = "start from the wheel that it was made of"
+    if wheel.ledger_path not in wheel.members:
+        message = f"{wheel.filename} is patched, and its ledger with the originals is lost"
+        raise Unavailable(message, hint, code="ledger-lost")
+    try:
+        ledger = parse_ledger(source.read(wheel.ledger_path), wheel.ledger_path, "", "")
+    except Refusal as refusal:
+        message = f"{wheel.filename}: {refusal.problem.message}"
+        raise Unavailable(message, hint, code=refusal.problem.code) from None
+    names = wheel.names_by_path()
+    for path, file in ledger.files.items():
+        now = source.read(path) if path in names else None
+        if fingerprint(now) != file.patched:
+            raise BadZipFile(f"{path} has been changed since it was patched")
+
+    originals = {path: file.original for path, file in ledger.files.items()}
+    restored = wheel.holding({**originals, wheel.ledger_path: None})
+    members, names = dict(restored.members), restored.names_by_path()
+    for path, file in ledger.files.items():
+        if file.mode and path in names:
+            members[names[path]] = members[names[path]]._replace(mode=stat.S_IFREG | file.mode)
+    return restored._replace(members=members).with_version(published(wheel.version)), [
+        *ledger.applied
+    ]
+
+
+def _as_version(wheel: Wheel, trial: Trial, version: str) -> Wheel:
+    result = wheel.holding(trial.contents).with_version(version)
+    return result.holding({result.ledger_path: dump_ledger(_ledger(wheel, result, trial))})
+
+
+def _ledger(before: Wheel, after: Wheel, trial: Trial) -> Ledger:
+    """What `apply` would record, had the original been installed under the new version.
+
+    So `revert`, or a changed patch, leaves the version as the installer knows it.
+    """
+
+    def moved(path: str, data: bytes | None) -> tuple[str, bytes | None]:
+        if path == before.metadata_path and data:
+            data = metadata_with(data, after.version)
+        if path.startswith(f"{before.info}/"):
+            path = after.info + path.removeprefix(before.info)
+        return path, data
+
+    workspace = Workspace(trial.stack.originals)
+
+    def moved_change(change: Change) -> Change:
+        if change.path == before.metadata_path:  # A longer version would displace its splices.
+            workspace.make(change, "")
+            change = Change(change.path, content=workspace.read(change.path))
+        path, content = moved(change.path, change.content)
+        return Change(path, change.splices, content)
+
+    applied = {
+        patch_id: Applied(entry.patch, tuple(map(moved_change, entry.changes)))
+        for patch_id, entry in trial.stack.applied.items()
+    }
+    names, files, record = before.names_by_path(), {}, Record(b"")
+    for old_path, data in trial.contents.items():
+        path, original = moved(old_path, trial.stack.originals.read(old_path))
+        mode = None
+        if original is not None:
+            record.update(path, original)
+            mode = stat.S_IMODE(before.members[names[old_path]].mode) if data is None else None
+        files[path] = PatchedFile(original, fingerprint(moved(old_path, data)[1]), mode)
+    return Ledger(after.version, applied, files, {path: record.row(path) for path in record})
+
+
+def _digest(wheel: Wheel) -> str:
+    """Covers every member's name, mode, content and compression."""
+    members = [
+        (name, member.mode, member.hash, _compression(member.content))
+        for name, member in wheel.in_order()
+    ]
+    digest = hashlib.sha256(json.dumps(members).encode()).hexdigest()
+    # A digest of digits alone would lose its leading zeros when the version is normalized.
+    return digest.lstrip("0")[:_DIGEST_LENGTH]
+
+
+def _compression(content: bytes | ZipInfo) -> tuple[int, int]:
+    if isinstance(content, bytes):
+        return 0, len(content)
+    return content.compress_type, content.compress_size

@@ -1,0 +1,1 @@
+"""`update` and `matrix`: patches against other releases."""

@@ -1,0 +1,107 @@
+"""An update's entries in words and as JSON."""
+
+from __future__ import annotations
+
+import shlex
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from hatch_patches.model.places import Annotation, Place
+from hatch_patches.model.state import State
+from hatch_patches.upgrade.update.carrying import Action
+from hatch_patches.upgrade.update.run import CHANGING, Entry
+
+
+class Line(NamedTuple):
+    entry: Entry
+    is_written: bool
+    options: Sequence[str]
+    """Those that lead `patches edit` to the same patches and release."""
+
+    @property
+    def ok(self) -> bool:
+        return self.entry.action is Action.NONE or self.is_written
+
+    @property
+    def code(self) -> str | None:
+        return None if self.ok else self.entry.result.code or "update-needed"
+
+    @property
+    def command(self) -> str | None:
+        """The command that starts to resolve a `rewrite`."""
+        if self.entry.action is not Action.REWRITE:
+            return None
+        result = self.entry.result
+        patch_id = self.entry.waits_for or result.id
+        return shlex.join(["patches", "edit", result.package, "--patch", patch_id, *self.options])
+
+    @property
+    def message(self) -> str:
+        entry, result = self.entry, self.entry.result
+        patch = result.definition
+        if entry.action is Action.NONE:
+            return result.note
+        if entry.action not in CHANGING:
+            lines = [result.note, *map(str, result.problems)]
+            lines += [f"reason: {' '.join(patch.reason.split())}", f"patch file: {patch.file}"]
+            lines += [f"next: {self.command}" if self.command else ""]
+            return "\n".join(filter(None, lines))
+
+        verb = "is now" if self.is_written else "would be"
+        if entry.action is Action.RETIRE:
+            lines = [f"{result.note}; `fixed-in` {verb} {' or '.join(patch.gate.fixed_in)}"]
+            is_open = patch.gate.fixed_in[-1].count(",") == 0 and ">=" in patch.gate.fixed_in[-1]
+            users = f"before {result.version}" if is_open else "outside `fixed-in`"
+            lines.append(
+                f"delete {patch.file} once nothing uses a release of {result.package} {users}"
+            )
+        else:
+            lines = [f"{result.note}; `versions` {verb} {' or '.join(patch.gate.versions)}"]
+        if entry.checks == "passed":
+            lines.append("its checks pass")
+        elif entry.checks == "not-run":
+            lines.append("its checks were not run, as no environment with this release was given")
+        return "\n".join(lines)
+
+    @property
+    def warnings(self) -> list[str]:
+        entry, result = self.entry, self.entry.result
+        texts = [entry.warning] if entry.warning else []
+        if entry.action is Action.RETIRE and result.definition.required:
+            texts.append("`required = true` fails a skipped patch: delete that key, or the patch")
+        if entry.action is Action.NONE and result.state is State.MISSING:
+            texts.append(f"{result.note}; if it is gone for good, delete {result.definition.file}")
+        doubts = result.warning_lines if entry.action in CHANGING else []
+        return [*(f"{result.id}: {text}" for text in texts), *doubts]
+
+    @property
+    def annotation(self) -> Annotation:
+        """On the edit or check that stops the patch, or else on its gate."""
+        result = self.entry.result
+        assert result.definition.file
+        places = (problem.place for problem in result.problems if problem.place.table)
+        place = next(places, Place(key="versions"))
+        return Annotation(result.definition.file, place, str(self), is_error=not self.ok)
+
+    def as_json(self) -> dict[str, Any]:
+        entry = self.entry
+        return {
+            **entry.result.as_json(),
+            **({"code": self.code} if self.code else {}),
+            "message": self.message,
+            "ok": self.ok,
+            "action": entry.action,
+            "file": str(entry.result.definition.file),
+            "written": self.is_written,
+            "checks": entry.checks,
+            "next": self.command,
+        }
+
+    def __str__(self) -> str:
+        result = self.entry.result
+        package = f"{result.package} {result.version or ''}".strip()
+        head = f"{self.entry.action or 'unknown':<8} {result.id} ({package})"
+        lines = self.message.splitlines()
+        if not result.problems:
+            head += f": {lines.pop(0)}"
+        return "\n".join([head, *(f"    {line}" for line in lines)])

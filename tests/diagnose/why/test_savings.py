@@ -1,0 +1,143 @@
+"""`patches why A`. The modules sleep, and the tests rely only on a sleep's lower bound."""
+
+import pytest
+
+from hatch_patches.diagnose.proposals import Proposals
+from hatch_patches.diagnose.why.savings import rank
+from hatch_patches.patchfiles.document import read_document
+from hatch_patches.targets.opening import open_environment
+
+pytestmark = pytest.mark.slow(offline=True)
+
+
+def slow(seconds, code=""):
+    return f"import time\ntime.sleep({seconds})\nVALUE = 7\n{code}"
+
+
+@pytest.fixture
+def env(env):
+    env.add("big", "1.0", {"big.py": slow(0.3, "import below"), "below.py": slow(0.05)})
+    env.add("small", "1.0", {"small.py": slow(0.1), "quick.py": "VALUE = 1"})
+    return env
+
+
+def parts(env, code, others=None):
+    env.add("pkg", "1.0", {"pkg/__init__.py": "", "pkg/m.py": code} | (others or {}))
+    found = env.patches("why", "pkg.m", "--json").expect(0).json
+    return {part["module"]: part for part in found["parts"]}
+
+
+def test_each_part_has_its_cost_and_what_deferring_it_saves(env):
+    found = parts(env, "import small, big\nA = small.VALUE\ndef f(): return big.VALUE")
+    assert set(found) == {"big", "small"}
+    assert found["big"]["saved"] == found["big"]["cost"]
+    assert found["big"]["saved"]["seconds"] >= 0.35 and found["big"]["saved"]["modules"] == 2
+    assert found["small"]["saved"] == {"seconds": 0, "modules": 0}
+    assert "pkg/m.py:2: `small` is needed at import" in found["small"]["obstacle"]
+
+
+def test_what_another_import_loads_anyway_is_not_saved(env):
+    found = parts(env, "import big, below\nA = below.VALUE\ndef f(): return big.VALUE")
+    assert found["big"]["saved"]["modules"] == 1
+
+
+def test_nothing_is_saved_while_one_route_stays(env):
+    others = {"pkg/o.py": "import big\nA = big.VALUE"}
+    found = parts(env, "import big\nfrom pkg.o import *\ndef f(): return big.VALUE", others)
+    assert not found["big"]["edits"] and not found["big"]["saved"]["modules"]
+
+
+def test_a_slow_module_of_its_own_and_a_subpackage_of_a_needed_one(env):
+    env.add("kit", "1.0", {"kit/__init__.py": "A = 1", "kit/extra.py": slow(0.2)})
+    code = "from kit import A\nfrom kit.extra import VALUE\nfrom . import table\nB = A\n"
+    found = parts(env, code + "def f(): return VALUE, table", {"pkg/table.py": slow(0.1)})
+    assert {name for name in found if found[name]["edits"]} == {"kit.extra", "pkg.table"}
+
+
+def test_a_route_that_cannot_be_cut_is_found_without_trying_the_others(env, monkeypatch):
+    users = {f"pkg/u{n}.py": "import small\ndef f(): small.VALUE" for n in range(9)}
+    code = "import pkg.all, small\nA = small.VALUE, pkg.all"
+    imports = "".join(f"import pkg.u{n}\n" for n in range(9))
+    env.add("pkg", "1.0", {"pkg/__init__.py": "", "pkg/m.py": code, "pkg/all.py": imports} | users)
+    tried, fit = [], Proposals.fit
+
+    def noting(self, proposal, *rest):
+        tried.append(proposal)
+        return fit(self, proposal, *rest)
+
+    monkeypatch.setattr(Proposals, "fit", noting)
+    rank(open_environment(env.python), "pkg.m", 60)
+    assert [proposal.path for proposal in tried if proposal.edit["module"] == "small"] == [
+        "pkg/m.py"
+    ]
+
+
+def test_write_takes_every_saving_in_one_patch(env):
+    code = "import small\ntry:\n    import big\nexcept ImportError:\n    big = None\n"
+    env.add("pkg", "1.0", {"pkg.py": code + "def f(): return big.VALUE + small.VALUE"})
+    before = env.snapshot()
+    said = env.patches("why", "pkg", "--write", "patches").expect(0).out
+    assert "safe deferrals save" in said and "deferred in pkg.py" in said
+    assert env.snapshot() == before
+    (patch,) = map(read_document, (env.root / "patches").rglob("*.toml"))
+    assert set(patch["check"][0]["must-not-load"]) == {"big", "small"}
+    assert not env.patches("apply", "--json").expect(0).json["warnings"]
+    env.run("import sys, pkg; assert 'big' not in sys.modules and pkg.f() == 14").expect(0)
+
+
+def test_an_optional_import_that_a_sibling_takes(env):
+    files = {
+        "pkg/__init__.py": "from pkg.core import f\nRUN = f",
+        "pkg/compat.py": "try:\n    import big\nexcept ImportError:\n    big = None\nONE = 1",
+        "pkg/core.py": "from pkg.compat import big, ONE\nA = ONE\ndef f(): return big.VALUE",
+    }
+    env.add("pkg", "1.0", files)
+    env.patches("why", "pkg", "--write", "patches").expect(0)
+    env.patches("apply").expect(0)
+    env.run("import sys, pkg; assert 'big' not in sys.modules and pkg.f() == 7").expect(0)
+
+
+def test_a_public_module_keeps_the_names_that_others_may_take_from_it(env):
+    env.add("pkg", "1.0", {"pkg.py": "from small import VALUE\ndef f(): return VALUE"})
+    env.patches("why", "pkg", "--write", "patches").expect(0)
+    env.patches("apply").expect(0)
+    env.run("import pkg; from pkg import VALUE; pkg.VALUE = 1; assert pkg.f() == 1").expect(0)
+
+
+@pytest.mark.parametrize(
+    ("files", "words"),
+    [
+        ({"pkg/m.py": "import small\nA = small.VALUE"}, "is needed at import"),
+        (
+            {"pkg/m.py": "import sys, small\nsys.modules['small']\ndef f(): small"},
+            "deferred, the import raised KeyError",
+        ),
+        (
+            {
+                "pkg/m.py": "from pkg import table, plugin\nA = table\ndef f(): plugin",
+                "pkg/table.py": "ITEMS = []",
+                "pkg/plugin.py": slow(0.1, "from pkg.table import ITEMS\nITEMS.append(1)"),
+            },
+            "changes `pkg.table.ITEMS`",
+        ),
+    ],
+)
+def test_write_writes_nothing_that_is_unsafe(env, files, words):
+    env.add("pkg", "1.0", {"pkg/__init__.py": ""} | files)
+    ran = env.patches("why", "pkg.m", "--write", "patches").expect(1)
+    assert words in ran.out and "nothing is written" in ran.err
+    assert not (env.root / "patches").exists()
+
+
+def test_an_import_that_is_absent_fails_or_is_preloaded(env):
+    env.add("pkg", "1.0", {"pkg.py": "import quick\n1 / 0"})
+    assert "there is no module pgk" in env.patches("why", "pgk").expect(2).err
+    assert "ZeroDivisionError" in env.patches("why", "pkg", "--write", "patches").expect(1).err
+    assert "already loaded" in env.patches("why", "os", "--write", "patches").expect(0).out
+    assert not (env.root / "patches").exists()
+
+
+def test_a_module_in_the_working_folder_needs_pythonpath(env):
+    (env.root / "app.py").write_text("import small")
+    assert "PYTHONPATH=." in env.patches("why", "app").expect(2).err
+    assert "small" in env.patches("why", "app", env={"PYTHONPATH": "."}).expect(0).out

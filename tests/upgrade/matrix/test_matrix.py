@@ -1,0 +1,153 @@
+import base64
+import http.server
+import os
+import sys
+import tarfile
+import threading
+from functools import partial
+
+import pytest
+
+from hatch_patches.releases import pip_settings
+from hatch_patches.releases.index import Index
+from support.environments import build_wheel, write_files
+
+pytestmark = pytest.mark.slow
+
+EDIT = {"op": "replace-text", "files": "pkg/a.py", "find": "size = 1", "with": "size = 2"}
+OLD, NEW, OTHER = ({"pkg/a.py": text} for text in ("size = 1\n", "size = 2\n", "length = 1\n"))
+
+
+@pytest.fixture(autouse=True)
+def wheels(tmp_path, monkeypatch):
+    """The folder that pip takes for its only index."""
+    (folder := tmp_path / "index/pkg").mkdir(parents=True)
+    for name in [name for name in os.environ if name.startswith("PIP_")]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("PIP_CONFIG_FILE", os.devnull)
+    monkeypatch.setenv("PIP_NO_INDEX", "1")
+    monkeypatch.setenv("PIP_FIND_LINKS", str(folder))
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    return folder
+
+
+def publish(wheels, version, files, tag="py3-none-any", name="pkg"):
+    wheel = build_wheel(wheels, name, version, files)
+    return wheel.rename(wheel.with_name(wheel.name.replace("py3-none-any", tag)))
+
+
+def states(ran):
+    return {entry["version"]: entry["state"] for entry in ran.json["patches"]}
+
+
+def test_a_state_for_each_release_and_the_range_that_fits(env, wheels):
+    for version, files in {"0.9": OTHER, "1.0": OLD, "1.2rc1": OLD, "1.10": NEW, "2": OLD}.items():
+        publish(wheels, version, files)
+    env.patch("fix", EDIT, versions=">=1,<2", when="absent>1", environment="os_name == 'nt'")
+    inside = {"1.0": "pending", "1.2rc1": "pending", "1.10": "fixed"}
+    assert states(env.patches("matrix", "--json").expect(0)) == inside
+
+    ran = env.patches("matrix", "--versions", "*").expect(0)
+    assert "drifted     0.9 (outside `versions`)" in ran.out
+    assert "fits: >=1.0,<=1.2rc1 or ==2\nnot needed: ==1.10\n" in ran.out
+    assert "[5/5] pkg 2" in ran.err
+
+    env.patch("fix", EDIT)
+    ran = env.patches("matrix").expect(1)
+    assert "expected 1 match" in ran.out
+    assert "fix does not fit pkg 0.9," in ran.err
+
+
+def test_wheels_for_other_pythons_and_platforms_and_what_cannot_be_fetched(env, wheels, tmp_path):
+    publish(wheels, "1", OLD, "cp27-cp27m-win_amd64")
+    publish(wheels, "2", {"pkg-2.data/purelib/pkg/a.py": "size = 1\n"}, "cp38-abi3-linux_riscv64")
+    publish(wheels, "3", OLD | {"pkg/a.cpython-39-darwin.so": ""}, "cp39-cp39-macosx_11_0_arm64")
+    publish(wheels, "4", OLD).write_bytes(b"not a zip file")
+    write_files(tmp_path / "pkg-5", {"setup.py": f"open({str(tmp_path / 'ran')!r}, 'w')"})
+    with tarfile.open(wheels / "pkg-5.tar.gz", "w:gz") as sdist:
+        sdist.add(tmp_path / "pkg-5", "pkg-5")
+    (tmp_path / "constraints").write_text("pkg==1\n")
+
+    env.patch("fix", EDIT, versions="!=3")
+    pinned = {"PIP_CONSTRAINT": tmp_path / "constraints", "PIP_QUIET": 3}
+    ran = env.patches("matrix", "--json", "--versions", "*", env=pinned).expect(0)
+    assert list(states(ran).values()) == ["pending"] * 2 + ["refused"] + ["unavailable"] * 2
+    assert "not tried on 2 of 5 releases" in ran.err
+    assert not (tmp_path / "ran").exists()
+    assert "was not tried" in env.patches("matrix", "--versions", "5").expect(1).err
+
+
+def test_a_patch_may_build_on_another_and_name_several_packages(env, wheels):
+    publish(wheels, "1", OLD)
+    publish(wheels, "7", OLD, name="pkg-tpu")
+    env.patch("a", EDIT, package=["pkg", "pkg-tpu"])
+    env.patch("b", EDIT | {"find": "size = 2", "with": "other = 3"})
+    assert "on top of" in env.patches("matrix").expect(0).out
+    assert states(env.patches("matrix", "--json", "--package", "Pkg_TPU")) == {"7": "pending"}
+
+
+def test_a_rebuilt_local_wheel_is_not_taken_from_the_cache(env, wheels):
+    env.patch("fix", EDIT)
+    for files, code in ((OLD, 0), (OTHER, 1)):
+        publish(wheels, "1", files)
+        env.patches("matrix").expect(code)
+
+
+def test_a_private_index_with_a_password_and_the_cache(env, wheels, monkeypatch):
+    requests = []
+
+    class Private(http.server.SimpleHTTPRequestHandler):
+        def do_GET(self):
+            if self.headers["Authorization"] != f"Basic {base64.b64encode(b'me:sesame').decode()}":
+                return self.send_error(401)
+            requests.append(self.path)
+            return super().do_GET()
+
+    publish(wheels, "1+local", OLD)
+    publish(wheels, "1", NEW)
+    env.patch("fix", EDIT)
+    monkeypatch.delenv("PIP_NO_INDEX")
+    monkeypatch.delenv("PIP_FIND_LINKS")
+    handler = partial(Private, directory=wheels.parent)
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        url = f"http://me:%s@127.0.0.1:{server.server_port}/"
+        for _ in range(2):
+            ran = env.patches("matrix", "--json", env={"PIP_INDEX_URL": url % "sesame"}).expect(0)
+            assert states(ran) == {"1": "fixed", "1+local": "pending"}
+        refused = env.patches("matrix", env={"PIP_INDEX_URL": url % "mistyped"}).expect(1)
+        server.shutdown()
+    assert sum(path.endswith(".whl") for path in requests) == 2
+    assert "401" in refused.err
+    assert "mistyped" not in refused.text
+
+
+def test_bad_input(env):
+    env.patch("fix", EDIT)
+    assert "no release of pkg" in env.patches("matrix").expect(1).err
+    assert "not a version specifier" in env.patches("matrix", "--versions", "new").expect(2).err
+    assert "did you mean `pkg`" in env.patches("matrix", "--package", "pkgs").expect(2).err
+
+
+def test_without_pip_it_uses_the_one_that_python_carries(wheels, monkeypatch):
+    pytest.importorskip("ensurepip")
+    publish(wheels, "1", OLD)
+    find_spec = pip_settings.find_spec
+    monkeypatch.setattr(
+        pip_settings, "find_spec", lambda name: None if name == "pip" else find_spec(name)
+    )
+    monkeypatch.setattr(pip_settings, "_pip", pip_settings._pip.__wrapped__)
+    monkeypatch.setenv("PATH", "")
+    assert pip_settings._pip() != [sys.executable, "-m", "pip"]
+    [release], _ = Index().listing("pkg")
+    assert Index().download(release.best_wheel()).is_file()
+
+
+def test_it_names_why_pip_would_not_fetch_a_release(env, wheels):
+    build_wheel(wheels, "pkg", "1", OLD, requires=["torch (>=1.9.*)"])
+    (wheels / "pkg-2.tar.gz").touch()
+    env.patch("fix", EDIT)
+    invalid, sdist = env.patches("matrix", "--json").expect(0).json["patches"]
+    assert invalid["state"] == "pending"
+    assert "invalid metadata: `torch (>=1.9.*)`" in invalid["message"]
+    assert "only an sdist" in sdist["message"]
