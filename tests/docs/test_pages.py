@@ -10,7 +10,7 @@ from hatch_patches.patchfiles.definition import PATCH_KEYS
 from support.environments import REPOSITORY
 
 DOCS = REPOSITORY / "docs"
-PAGES = [REPOSITORY / "README.md", REPOSITORY / "CONTRIBUTING.md", *sorted(DOCS.glob("*.md"))]
+PAGES = [REPOSITORY / "README.md", REPOSITORY / "CONTRIBUTING.md", *sorted(DOCS.rglob("*.md"))]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -27,7 +27,9 @@ def test_links_lead_somewhere(page):
 
 def test_the_readme_lists_every_page():
     readme = PAGES[0].read_text()
-    assert [page.name for page in PAGES[2:] if f"(docs/{page.name})" not in readme] == []
+    assert [
+        page.name for page in PAGES[2:] if f"({page.relative_to(REPOSITORY)})" not in readme
+    ] == []
 
 
 def test_each_guarantee_names_a_real_test():
@@ -39,7 +41,7 @@ def test_each_guarantee_names_a_real_test():
 
 def test_every_problem_code_is_documented():
     source = "".join(file.read_text() for file in REPOSITORY.glob("hatch_plugin/**/*.py"))
-    used = set(re.findall(r'(?:\bcode=|\b(?:refused|warning|Error)\(\s*)"([a-z-]+)"', source))
+    used = set(re.findall(r'(?:\bcode=|\b(?:refused|doubt|warning|Error)\(\s*)"([a-z-]+)"', source))
     documented = set(re.findall(r"(?m)^\| `([a-z-]+)` ", (DOCS / "problems.md").read_text()))
     assert len(used) > 30
     assert used - documented == set()
