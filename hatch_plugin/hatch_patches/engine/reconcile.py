@@ -165,6 +165,7 @@ def _doubts_about_files(request: Request, plan: Plan) -> Iterator[Blamed]:
             believed = [place.path for place in attempt.evidence]
             paths = [*attempt.files, *believed, *attempt.missed_in, *at_fault]
             doubts += [*attempt.warnings, *obstacles.edited_in_place(plan.installed, paths)]
+            doubts += patch.unsettled(attempt.doubts)
         if patch.file and patch_id not in plan.skipped:
             doubts += passed_over(request.environment, plan.installed, patch)
         yield from ((patch_id, doubt) for doubt in doubts)

@@ -50,8 +50,10 @@ def try_patches(
     for patch_id, attempt in stack.attempts.items():
         refusals = tuple(problem for problem in problems if problem.path in attempt.files)
         if patch_id in given or attempt.problems:
+            patch = wanted[patch_id]
+            refusals += tuple(patch.unsettled(attempt.doubts))
             results[patch_id] = Result(
-                wanted[patch_id],
+                patch,
                 files.name,
                 files.version,
                 State.REFUSED if refusals else attempt.state,
@@ -60,5 +62,6 @@ def try_patches(
                 attempt.problems or refusals,
                 ok=not (attempt.problems or refusals),
                 warnings=attempt.warnings,
+                accepted=tuple(filter(patch.accepts, attempt.doubts)),
             )
     return Trial(results, contents, stack)

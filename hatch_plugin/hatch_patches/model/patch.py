@@ -3,11 +3,12 @@
 import hashlib
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from hatch_patches.model.problems import Problem
 from hatch_patches.model.span import Span
 
 
@@ -93,6 +94,15 @@ class Patch(NamedTuple):
     """`fail` or `skip`; None skips with a warning."""
     fixes: tuple[str, ...] = ()
     """The ids of the vulnerabilities that it fixes."""
+    accept: tuple[str, ...] = ()
+    """The doubts that its author has settled, each as `CODE NAME`."""
+
+    def accepts(self, problem: Problem) -> bool:
+        return problem.is_doubt and problem.acceptance in self.accept
+
+    def unsettled(self, problems: Iterable[Problem]) -> list[Problem]:
+        """Those of the problems that are no accepted doubt."""
+        return [problem for problem in problems if not self.accepts(problem)]
 
     def for_release(self, version: str) -> "Patch":
         """The patch with just the edits that are for this version. It has one at least."""

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import KW_ONLY, dataclass, field
 
 from hatch_patches.model.places import Place
@@ -25,7 +26,9 @@ class Problem:
     code: str
     """The kind of problem. Users' scripts read it: docs/problems.md is the contract."""
     remedy: Mapping[str, object] = field(default_factory=dict, hash=False)
-    """The keys to set on the edit that would settle the problem, if any would."""
+    """The keys to set on the edit that would settle the problem; for a doubt, `accept`."""
+    about: str = ""
+    """For a doubt, what it is about: a name, a module or a path."""
     edit: str = ""
     """Which of the patch's edits has the problem, such as `edit 2, add-import`."""
     check: int = 0
@@ -43,8 +46,18 @@ class Problem:
 
     @property
     def is_warning(self) -> bool:
-        """Whether the patch is to be applied all the same."""
+        """Whether it only informs, and stops nothing."""
         return self.state is State.PENDING
+
+    @property
+    def is_doubt(self) -> bool:
+        """Whether the harm is not certain, so that the patch's author may accept it."""
+        return bool(self.about)
+
+    @property
+    def acceptance(self) -> str:
+        """The item of `accept` that settles this doubt."""
+        return f"{self.code} {self.about}"
 
     @property
     def headline(self) -> str:
@@ -63,8 +76,25 @@ def refused(code: str, path: str, message: str, hint: str, detail: str = "") -> 
     return Problem(State.REFUSED, message, hint, path, detail=detail, code=code)
 
 
+def doubt(
+    code: str, about: str, path: str | None, line: int | None, message: str, hint: str
+) -> Problem:
+    """What may make the patched code behave otherwise than meant. It stops the run until accepted.
+
+    Users store `about`, so it must be the same in every release of the package: never a line.
+    """
+    about = " ".join(about.split())
+    remedy = {"accept": [f"{code} {about}"]}
+    return Problem(State.REFUSED, message, hint, path, line, code=code, remedy=remedy, about=about)
+
+
+def accept_line(items: Iterable[str]) -> str:
+    """The line of a patch file that accepts these items."""
+    return f"accept = {json.dumps(list(dict.fromkeys(items)), ensure_ascii=False)}"
+
+
 def warning(code: str, path: str, line: int | None, message: str, hint: str) -> Problem:
-    """A doubt about an edit that is not certain to be wrong. `hint` says how to settle it."""
+    """Information that a user can ignore and still get the right result."""
     return Problem(State.PENDING, message, hint, path, line, code=code)
 
 

@@ -4,7 +4,7 @@ from collections import Counter
 from typing import Any, NamedTuple
 
 from hatch_patches.model.patch import Patch
-from hatch_patches.model.problems import Problem
+from hatch_patches.model.problems import Problem, accept_line
 from hatch_patches.model.state import State
 
 
@@ -32,7 +32,8 @@ class Result(NamedTuple):
     ok: bool = True
     """Whether this patch lets the command succeed."""
     warnings: tuple[Problem, ...] = ()
-    """The doubts that planning it raised."""
+    accepted: tuple[Problem, ...] = ()
+    """The doubts that planning it raised, and that its `accept` settles."""
 
     @property
     def id(self) -> str:
@@ -42,7 +43,7 @@ class Result(NamedTuple):
     def is_in_effect(self) -> bool:
         """Whether the files hold the patch's result, whoever has put it there."""
         if self.state is State.SKIPPED:
-            return any(warning.code == "edited-in-place" for warning in self.warnings)
+            return any(doubt.code == "edited-in-place" for doubt in self.warnings)
         return self.state in (State.APPLIED, State.FIXED)
 
     @property
@@ -57,7 +58,11 @@ class Result(NamedTuple):
             return self.note
         patch = self.definition
         installed = f"{self.package} {self.version}" if self.version else "nothing"
-        lines = [self.note, *map(str, self.problems), f"reason: {' '.join(patch.reason.split())}"]
+        lines = [self.note, *map(str, self.problems)]
+        if doubts := [problem.acceptance for problem in self.problems if problem.is_doubt]:
+            line = accept_line([*patch.accept, *doubts])
+            lines += [f"hint: if that does no harm, write above the first [[edit]]: {line}"]
+        lines += [f"reason: {' '.join(patch.reason.split())}"]
         lines += [f"upstream: {patch.upstream}" if patch.upstream else ""]
         lines += [f"installed: {installed}"]
         if patch.file:  # One that only the ledger knows has no gate.

@@ -45,6 +45,13 @@ def _vulnerability(value: str) -> str:
     return value
 
 
+def _acceptance(value: str) -> str:
+    if not re.fullmatch(r"[a-z]+(-[a-z]+)+ .+", item := " ".join(value.split())):
+        hint = 'write a doubt\'s code and what it is about, as `apply` shows them: "CODE NAME"'
+        raise BadValue(f"{value!r} does not name a doubt", hint)
+    return item
+
+
 def _program(value: str) -> str:
     # Imported here, as only a `run` check needs the parser.
     from hatch_patches.syntax.layout import dedent
@@ -101,6 +108,12 @@ PATCH_KEYS = (
         choice("fail", "skip"),
         "`skip` counts the patch as fixed when its files are there with no target.",
         default="fail",
+    ),
+    optional(
+        "accept",
+        one_or_more(WORD.then(_acceptance)),
+        'The doubts that do no harm here, each as "CODE NAME".',
+        default=(),
     ),
     required("edit", _TABLES, "The edits, in order."),
     optional("check", _TABLES, "Proofs of the patch's purpose.", default=()),
@@ -267,4 +280,5 @@ def read_patch(
         file=file,
         if_newer=values["if-newer"],
         fixes=values["fixes"],
+        accept=values["accept"],
     )

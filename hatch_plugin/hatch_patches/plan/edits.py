@@ -34,6 +34,8 @@ class Attempt(NamedTuple):
     searched: tuple[str, ...] = ()
     """For a fixed patch, the files in which that was seen."""
     warnings: tuple[Problem, ...] = ()
+    doubts: tuple[Problem, ...] = ()
+    """Accepted or not: planning goes on past them, and the engine decides."""
     evidence: tuple[Evidence, ...] = ()
     """The places that were left alone, as they have an edit's result."""
     missed_in: tuple[str, ...] = ()
@@ -87,18 +89,23 @@ def plan_patch(patch: Patch, before: Workspace, others: Collection[Patch] = ()) 
     problems = problems or _unparsable(attempt.files, workspace)
     if not problems:
         problems = _unconfirmed(steps, workspace)
-        if all(problem.is_warning for problem in problems):
+        if not any(map(_ends_planning, problems)):
             problems += names.problems(workspace)
     problems += [replace(w, edit=step.label) for step in steps for w in step.warnings]
     warnings = tuple(problem for problem in problems if problem.is_warning)
-    if problems := [problem for problem in problems if not problem.is_warning]:
+    doubts = tuple(problem for problem in problems if problem.is_doubt)
+    if problems := list(filter(_ends_planning, problems)):
         drifted = any(problem.state is State.DRIFTED for problem in problems)
         state = State.DRIFTED if drifted else State.REFUSED
         return Attempt(state, before, (), tuple(problems), missed_in=missed_in if drifted else ())
     if not changes:
         attempt = _fixed(patch, before, "upstream already has the result of every edit")
     evidence = tuple(place for step in steps for place in step.evidence)
-    return attempt._replace(warnings=warnings, evidence=evidence)
+    return attempt._replace(warnings=warnings, doubts=doubts, evidence=evidence)
+
+
+def _ends_planning(problem: Problem) -> bool:
+    return not (problem.is_warning or problem.is_doubt)
 
 
 def files_of(edit: Edit, workspace: Workspace) -> Sequence[str]:
@@ -164,7 +171,7 @@ def _plan_edit(
 
 def _find(find: Finder, path: str, workspace: Workspace) -> Found:
     try:
-        return find(path)
+        found = find(path)
     except Refusal as refusal:
         hint = _newer_syntax_hint(refusal, workspace) or refusal.problem.hint
         return Found(problems=[replace(refusal.problem, hint=hint)])
@@ -172,6 +179,9 @@ def _find(find: Finder, path: str, workspace: Workspace) -> Found:
         message = "the code is nested too deeply to analyse"
         hint = "use `replace-text` or `apply-diff` for this file"
         return Found(problems=[Problem(State.REFUSED, message, hint, path, code="unparsable")])
+    passing = [problem for problem in found.problems if not _ends_planning(problem)]
+    ending = list(filter(_ends_planning, found.problems))
+    return found._replace(problems=ending, warnings=[*found.warnings, *passing])
 
 
 def _newer_syntax_hint(refusal: Refusal, workspace: Workspace) -> str | None:
