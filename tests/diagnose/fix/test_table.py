@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from hatch_patches.diagnose.fix import table
+from hatch_patches.diagnose.fix.evidence import table
 from hatch_patches.patchfiles.document import read_document
 from support.environments import Env
 from support.replacements import CALLS, KEYWORDS, METHODS, NAMES

@@ -10,7 +10,7 @@ from packaging.requirements import InvalidRequirement, Requirement
 from packaging.version import InvalidVersion, Version
 
 from hatch_patches.checks.postmortem import Raised
-from hatch_patches.diagnose.fix import table
+from hatch_patches.diagnose.fix.evidence import table
 from hatch_patches.diagnose.fix.remedy import Declined
 from hatch_patches.diagnose.fix.sandbox import Sandbox
 from hatch_patches.model.patch import normalized

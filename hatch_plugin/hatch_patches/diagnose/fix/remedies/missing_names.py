@@ -7,25 +7,26 @@ from collections.abc import Collection, Iterator, Sequence
 
 from hatch_patches.checks.postmortem import Answer, Question, Raised
 from hatch_patches.checks.trace import is_within
-from hatch_patches.diagnose.fix import advice, table
-from hatch_patches.diagnose.fix.deferral import last_resort, still_failing
-from hatch_patches.diagnose.fix.edits import add_import
-from hatch_patches.diagnose.fix.evidence import Answers
-from hatch_patches.diagnose.fix.finders import old_finder
-from hatch_patches.diagnose.fix.missing import (
+from hatch_patches.diagnose.fix import advice
+from hatch_patches.diagnose.fix.editing.edits import add_import
+from hatch_patches.diagnose.fix.editing.moves import Move
+from hatch_patches.diagnose.fix.editing.renaming import edits_for
+from hatch_patches.diagnose.fix.editing.strings import edits_in_strings
+from hatch_patches.diagnose.fix.evidence import table
+from hatch_patches.diagnose.fix.evidence.candidates import Answers
+from hatch_patches.diagnose.fix.evidence.lookups import (
     Lookup,
     Missing,
     failed_lookup,
     neighbours,
     uses_to_mend,
 )
-from hatch_patches.diagnose.fix.moves import Move
-from hatch_patches.diagnose.fix.needless import without_the_name
-from hatch_patches.diagnose.fix.providers import Provider, distribution_of
+from hatch_patches.diagnose.fix.evidence.providers import Provider, distribution_of
+from hatch_patches.diagnose.fix.remedies.deferral import last_resort, still_failing
+from hatch_patches.diagnose.fix.remedies.import_hooks import old_finder
+from hatch_patches.diagnose.fix.remedies.unused_names import without_the_name
 from hatch_patches.diagnose.fix.remedy import Declined, Left, Remedy, Site, Trigger, Unfit
-from hatch_patches.diagnose.fix.rewriting import edits_for
 from hatch_patches.diagnose.fix.sandbox import Sandbox
-from hatch_patches.diagnose.fix.strings import edits_in_strings
 from hatch_patches.diagnose.fix.uses import sources_with, uses_of
 from hatch_patches.diagnose.scan.graph import is_test
 from hatch_patches.drafts.writing import Table

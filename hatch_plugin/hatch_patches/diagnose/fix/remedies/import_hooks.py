@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from hatch_patches.diagnose.fix.missing import Lookup
+from hatch_patches.diagnose.fix.evidence.lookups import Lookup
 from hatch_patches.diagnose.fix.remedy import Remedy, Site, Trigger
 from hatch_patches.diagnose.fix.sandbox import Sandbox
 from hatch_patches.syntax.search import all_definitions

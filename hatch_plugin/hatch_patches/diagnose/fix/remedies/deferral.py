@@ -7,8 +7,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from hatch_patches.analysis.modules.imports import STAR
 from hatch_patches.analysis.names.annotations import is_unevaluated
 from hatch_patches.analysis.names.scopes import Place
-from hatch_patches.diagnose.fix import advice, table
-from hatch_patches.diagnose.fix.missing import Lookup, Missing
+from hatch_patches.diagnose.fix import advice
+from hatch_patches.diagnose.fix.evidence import table
+from hatch_patches.diagnose.fix.evidence.lookups import Lookup, Missing
 from hatch_patches.diagnose.fix.remedy import Declined, Left, Remedy, Site
 from hatch_patches.diagnose.fix.sandbox import Sandbox
 from hatch_patches.diagnose.fix.uses import Use

@@ -8,10 +8,10 @@ from collections.abc import Collection, Iterator
 
 from hatch_patches.analysis.names.scopes import Scopes
 from hatch_patches.checks.postmortem import Question, Raised
-from hatch_patches.diagnose.fix.edits import add_import, replace_code, replacing
+from hatch_patches.diagnose.fix.editing.edits import add_import, replace_code, replacing
+from hatch_patches.diagnose.fix.editing.moves import reach
+from hatch_patches.diagnose.fix.evidence.providers import Provider
 from hatch_patches.diagnose.fix.faults import Fault, faults_of, find_fault
-from hatch_patches.diagnose.fix.moves import reach
-from hatch_patches.diagnose.fix.providers import Provider
 from hatch_patches.diagnose.fix.remedy import Remedy, Trigger
 from hatch_patches.diagnose.fix.sandbox import Sandbox
 from hatch_patches.diagnose.fix.uses import files_with, meanings, places_with

@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from hatch_patches.analysis.names.fallbacks import is_probed
 from hatch_patches.analysis.names.scopes import Place, Scopes
 from hatch_patches.checks.trace import is_within
-from hatch_patches.diagnose.fix.edits import prelude, replacing
-from hatch_patches.diagnose.fix.moves import Move, Spelled, spelled
+from hatch_patches.diagnose.fix.editing.edits import prelude, replacing
+from hatch_patches.diagnose.fix.editing.moves import Move, Spelled, spelled
 from hatch_patches.diagnose.fix.uses import files_with, meanings, places_with
 from hatch_patches.drafts.writing import Table
 from hatch_patches.syntax.package import Package

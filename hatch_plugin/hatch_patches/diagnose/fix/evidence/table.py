@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from hatch_patches.checks.postmortem import Answer
-from hatch_patches.diagnose.fix.moves import Move
+from hatch_patches.diagnose.fix.editing.moves import Move
 from hatch_patches.in_target.postmortem import facts
 from hatch_patches.patchfiles.document import read_document
 

@@ -10,11 +10,11 @@ from functools import cached_property
 from hatch_patches.analysis.names.builtin_names import builtin_names
 from hatch_patches.checks.postmortem import Answer, Question
 from hatch_patches.checks.trace import is_within
-from hatch_patches.diagnose.fix import messages, table
 from hatch_patches.diagnose.fix.advice import install
-from hatch_patches.diagnose.fix.fitting import misfit
-from hatch_patches.diagnose.fix.moves import Move
-from hatch_patches.diagnose.fix.providers import VENDOR_FOLDER, Provider, is_library
+from hatch_patches.diagnose.fix.editing.moves import Move
+from hatch_patches.diagnose.fix.evidence import messages, table
+from hatch_patches.diagnose.fix.evidence.compatibility import misfit
+from hatch_patches.diagnose.fix.evidence.providers import VENDOR_FOLDER, Provider, is_library
 from hatch_patches.diagnose.fix.remedy import Declined
 from hatch_patches.diagnose.fix.sandbox import Sandbox
 from hatch_patches.diagnose.fix.uses import Use

@@ -10,11 +10,11 @@ from collections.abc import Iterator
 from hatch_patches.analysis.names.fallbacks import is_probed
 from hatch_patches.analysis.names.scopes import Place, Scopes
 from hatch_patches.checks.postmortem import Raised
-from hatch_patches.diagnose.fix import table
-from hatch_patches.diagnose.fix.edits import prelude, replacing
+from hatch_patches.diagnose.fix.editing.edits import prelude, replacing
+from hatch_patches.diagnose.fix.editing.moves import Move, spelled
+from hatch_patches.diagnose.fix.evidence import table
+from hatch_patches.diagnose.fix.evidence.providers import Provider
 from hatch_patches.diagnose.fix.faults import Fault, faults_of
-from hatch_patches.diagnose.fix.moves import Move, spelled
-from hatch_patches.diagnose.fix.providers import Provider
 from hatch_patches.diagnose.fix.remedy import Remedy
 from hatch_patches.diagnose.fix.sandbox import Sandbox
 from hatch_patches.diagnose.fix.uses import files_with, meanings, places_with, runs_at

@@ -9,13 +9,13 @@ from hatch_patches.analysis.modules.imports import all_imports
 from hatch_patches.analysis.names.fallbacks import is_guarded
 from hatch_patches.analysis.names.scopes import Scopes, word
 from hatch_patches.checks.postmortem import Question, Raised
-from hatch_patches.diagnose.fix import table
-from hatch_patches.diagnose.fix.edits import add_import, prelude, replacing
-from hatch_patches.diagnose.fix.evidence import Evidence, is_distinctive, standard_names
+from hatch_patches.diagnose.fix.editing.edits import add_import, prelude, replacing
+from hatch_patches.diagnose.fix.editing.moves import spelled
+from hatch_patches.diagnose.fix.evidence import table
+from hatch_patches.diagnose.fix.evidence.candidates import Evidence, is_distinctive, standard_names
+from hatch_patches.diagnose.fix.evidence.compatibility import misfit
+from hatch_patches.diagnose.fix.evidence.providers import Provider
 from hatch_patches.diagnose.fix.faults import Fault, find_fault
-from hatch_patches.diagnose.fix.fitting import misfit
-from hatch_patches.diagnose.fix.moves import spelled
-from hatch_patches.diagnose.fix.providers import Provider
 from hatch_patches.diagnose.fix.remedy import Declined, Remedy
 from hatch_patches.diagnose.fix.sandbox import Sandbox
 from hatch_patches.diagnose.fix.uses import Use, files_with, runs_at

@@ -7,8 +7,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from hatch_patches.analysis.names.scopes import Def
-from hatch_patches.diagnose.fix.edits import replacing
-from hatch_patches.diagnose.fix.moves import Move
+from hatch_patches.diagnose.fix.editing.edits import replacing
+from hatch_patches.diagnose.fix.editing.moves import Move
 from hatch_patches.diagnose.fix.remedy import Unfit
 from hatch_patches.diagnose.fix.uses import Use
 from hatch_patches.drafts.writing import Table

@@ -10,11 +10,11 @@ from typing import NamedTuple
 from hatch_patches.analysis.names.fallbacks import is_probed
 from hatch_patches.analysis.names.scopes import Scope, Scopes
 from hatch_patches.checks.postmortem import Answer, Question, Raised
-from hatch_patches.diagnose.fix import messages, table
-from hatch_patches.diagnose.fix.edits import replacing
+from hatch_patches.diagnose.fix.editing.edits import replacing
+from hatch_patches.diagnose.fix.editing.moves import Move
+from hatch_patches.diagnose.fix.evidence import messages, table
+from hatch_patches.diagnose.fix.evidence.providers import Provider
 from hatch_patches.diagnose.fix.faults import Fault, find_fault, frames_of, owner_of_file
-from hatch_patches.diagnose.fix.moves import Move
-from hatch_patches.diagnose.fix.providers import Provider
 from hatch_patches.diagnose.fix.remedy import Declined, Remedy
 from hatch_patches.diagnose.fix.sandbox import Sandbox
 from hatch_patches.diagnose.fix.uses import files_with, meanings, runs_at, sources_with

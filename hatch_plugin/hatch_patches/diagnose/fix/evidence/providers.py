@@ -11,7 +11,7 @@ from functools import cached_property
 from hatch_patches.analysis.modules.imports import absolute
 from hatch_patches.analysis.modules.lazy_exports import lazy_exports
 from hatch_patches.analysis.modules.overview import overview_of
-from hatch_patches.diagnose.fix import messages
+from hatch_patches.diagnose.fix.evidence import messages
 from hatch_patches.diagnose.fix.remedy import Trigger
 from hatch_patches.diagnose.fix.sandbox import Sandbox
 from hatch_patches.diagnose.fix.uses import has_import_of, mentioned_names

@@ -7,10 +7,10 @@ from collections.abc import Iterator
 
 from hatch_patches.analysis.names.annotations import annotated_statement
 from hatch_patches.analysis.names.scopes import Def
-from hatch_patches.diagnose.fix.edits import add_import
-from hatch_patches.diagnose.fix.missing import Lookup, Missing
+from hatch_patches.diagnose.fix.editing.edits import add_import
+from hatch_patches.diagnose.fix.evidence.lookups import Lookup, Missing
+from hatch_patches.diagnose.fix.remedies.type_hints import reads_annotations
 from hatch_patches.diagnose.fix.remedy import Left, Remedy
-from hatch_patches.diagnose.fix.type_hints import reads_annotations
 from hatch_patches.diagnose.fix.uses import Use, sources_using
 from hatch_patches.drafts.writing import Table
 from hatch_patches.syntax.source import Try

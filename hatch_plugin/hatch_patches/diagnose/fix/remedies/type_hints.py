@@ -12,9 +12,9 @@ from hatch_patches.analysis.names.annotations import annotated_statement, is_une
 from hatch_patches.analysis.names.fallbacks import is_guarded
 from hatch_patches.analysis.names.scopes import Place, Scopes
 from hatch_patches.checks.postmortem import Raised
-from hatch_patches.diagnose.fix.edits import add_import, replace_code
+from hatch_patches.diagnose.fix.editing.edits import add_import, replace_code
+from hatch_patches.diagnose.fix.editing.moves import reach
 from hatch_patches.diagnose.fix.faults import find_fault
-from hatch_patches.diagnose.fix.moves import reach
 from hatch_patches.diagnose.fix.remedy import Remedy, Trigger
 from hatch_patches.diagnose.fix.sandbox import Sandbox
 from hatch_patches.diagnose.fix.uses import files_with, meanings, runs_at, sources_with

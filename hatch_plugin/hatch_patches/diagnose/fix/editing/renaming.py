@@ -9,10 +9,10 @@ from math import inf
 
 from hatch_patches.analysis.modules.imports import STAR, Imported, all_imports, imported_by, spell
 from hatch_patches.checks.trace import is_within
-from hatch_patches.diagnose.fix.edits import prelude, replacing
-from hatch_patches.diagnose.fix.moves import Move, Spelled, definition, move_for, spelled
+from hatch_patches.diagnose.fix.editing.edits import prelude, replacing
+from hatch_patches.diagnose.fix.editing.moves import Move, Spelled, definition, move_for, spelled
+from hatch_patches.diagnose.fix.editing.result_fields import adaptations
 from hatch_patches.diagnose.fix.remedy import Unfit
-from hatch_patches.diagnose.fix.results import adaptations
 from hatch_patches.diagnose.fix.uses import Use
 from hatch_patches.drafts.writing import Table
 

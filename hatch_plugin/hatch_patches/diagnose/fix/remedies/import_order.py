@@ -11,9 +11,9 @@ from hatch_patches.analysis.modules.overview import overview_of
 from hatch_patches.analysis.modules.submodules import path_of
 from hatch_patches.checks.postmortem import Raised
 from hatch_patches.checks.trace import is_within
-from hatch_patches.diagnose.fix.deferral import fit
+from hatch_patches.diagnose.fix.evidence.providers import Provider
 from hatch_patches.diagnose.fix.faults import Fault, faults_of
-from hatch_patches.diagnose.fix.providers import Provider
+from hatch_patches.diagnose.fix.remedies.deferral import fit
 from hatch_patches.diagnose.fix.remedy import Declined, Remedy, Site
 from hatch_patches.diagnose.fix.sandbox import Sandbox
 from hatch_patches.diagnose.fix.uses import files_with, runs_at, scopes_of, uses_named

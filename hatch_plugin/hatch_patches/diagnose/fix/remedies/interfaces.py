@@ -10,11 +10,12 @@ from hatch_patches.analysis.modules.imports import Imported, all_imports
 from hatch_patches.analysis.names.scopes import Scopes
 from hatch_patches.checks.postmortem import Raised
 from hatch_patches.checks.trace import is_within
-from hatch_patches.diagnose.fix import advice, table
-from hatch_patches.diagnose.fix.edits import replacing
+from hatch_patches.diagnose.fix import advice
+from hatch_patches.diagnose.fix.editing.edits import replacing
+from hatch_patches.diagnose.fix.editing.moves import Move
+from hatch_patches.diagnose.fix.evidence import table
+from hatch_patches.diagnose.fix.evidence.providers import Provider
 from hatch_patches.diagnose.fix.faults import Fault, faults_of
-from hatch_patches.diagnose.fix.moves import Move
-from hatch_patches.diagnose.fix.providers import Provider
 from hatch_patches.diagnose.fix.remedy import Remedy, Unfit
 from hatch_patches.diagnose.fix.sandbox import Sandbox
 from hatch_patches.diagnose.fix.uses import files_with, runs_at, sources_with

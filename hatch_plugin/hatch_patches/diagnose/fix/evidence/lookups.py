@@ -12,11 +12,11 @@ from hatch_patches.analysis.names.fallbacks import is_guarded, is_probed
 from hatch_patches.analysis.names.scopes import Scopes
 from hatch_patches.checks.postmortem import Answer, Question, Raised
 from hatch_patches.checks.trace import is_within
-from hatch_patches.diagnose.fix import messages, table
-from hatch_patches.diagnose.fix.evidence import Answers, Evidence
+from hatch_patches.diagnose.fix.editing.moves import Move
+from hatch_patches.diagnose.fix.evidence import messages, table
+from hatch_patches.diagnose.fix.evidence.candidates import Answers, Evidence
+from hatch_patches.diagnose.fix.evidence.providers import Provider
 from hatch_patches.diagnose.fix.faults import Fault, faults_of, find_fault
-from hatch_patches.diagnose.fix.moves import Move
-from hatch_patches.diagnose.fix.providers import Provider
 from hatch_patches.diagnose.fix.remedy import Declined
 from hatch_patches.diagnose.fix.sandbox import Sandbox
 from hatch_patches.diagnose.fix.uses import Use, mentioned_names, runs_at, uses_named, uses_of

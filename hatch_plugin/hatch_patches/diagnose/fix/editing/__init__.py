@@ -1,0 +1,1 @@
+"""Turns a known replacement into the edits that write it."""

@@ -1,0 +1,1 @@
+"""What shows which thing has taken the place of a missing one."""
