@@ -1,0 +1,1 @@
+from hatch_patches.diagnose.fix.remedies.calls import *  # noqa: F403

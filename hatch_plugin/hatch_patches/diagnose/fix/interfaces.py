@@ -1,0 +1,1 @@
+from hatch_patches.diagnose.fix.remedies.interfaces import *  # noqa: F403

@@ -1,0 +1,1 @@
+from hatch_patches.diagnose.fix.remedies.keywords import *  # noqa: F403

@@ -1,0 +1,1 @@
+from hatch_patches.diagnose.fix.remedies.methods import *  # noqa: F403

@@ -1,0 +1,1 @@
+from hatch_patches.diagnose.fix.remedies.strictness import *  # noqa: F403
