@@ -32,6 +32,8 @@ class Where(TypedDict, total=False):
     """Folders made by `pip install --target`."""
     isolated: bool
     """Keeps this process's PYTHONPATH and PYTHONNOUSERSITE from the target."""
+    built_project: str
+    """For the build hook: the project whose patches these are."""
     allow_empty: bool
     allow_editable: bool
 
@@ -43,14 +45,17 @@ def apply(
     strict: bool = False,
     checks: bool = True,
     prune: bool = False,
+    keep_orphans: bool = False,
     force: bool = False,
     **where: Unpack[Where],
 ) -> Report:
     """Applies the patches, all or nothing. Look at the report's `ok`."""
+    if prune and keep_orphans:
+        raise PatchesError("--prune and --keep-orphans are opposites", "give one of them")
     with _open(ids, where, writes=not dry_run) as request:
         from hatch_patches.engine import run
 
-        request = request._replace(prune=prune, force=force)
+        request = request._replace(prune=prune, keep_orphans=keep_orphans, force=force)
         return run.apply(request, strict=strict, checks=checks, dry_run=dry_run)
 
 
@@ -59,13 +64,14 @@ def verify(
     *,
     strict: bool = False,
     checks: bool = True,
+    keep_orphans: bool = False,
     **where: Unpack[Where],
 ) -> Report:
     """Reports, as `ok`, whether the environment is as the patches say. Writes nothing."""
     with _open(ids, where) as request:
         from hatch_patches.engine import run
 
-        return run.verify(request, strict=strict, checks=checks)
+        return run.verify(request._replace(keep_orphans=keep_orphans), strict=strict, checks=checks)
 
 
 def status(ids: str | Sequence[str] = (), **where: Unpack[Where]) -> Report:
@@ -110,6 +116,7 @@ def _open(
         import_module("hatch_patches.engine.run")
         from hatch_patches.engine.request import Request
         from hatch_patches.engine.sources import Sources, load, packages_of
+        from hatch_patches.model.patch import normalized
         from hatch_patches.write.lock import locked
 
         try:
@@ -121,12 +128,16 @@ def _open(
             # The ledger knows enough to revert a patch whose file is gone.
             is_enough = from_ledger and sources.is_absent
             patches = [] if is_enough else load(sources, names, opening.environment)
+            if built := where.get("built_project"):
+                patches = [patch._replace(project=normalized(built)) for patch in patches]
             environment = opening.environment(packages_of(patches))
             with locked(environment.folders, exclusive=writes):
                 yield Request(
                     environment.afresh(),
                     patches,
                     names,
+                    projects=list(map(normalized, [built] if built else sources.shipped_by)),
+                    is_build=bool(built),
                     allow_empty=where.get("allow_empty", False),
                     allow_editable=where.get("allow_editable", False),
                 )

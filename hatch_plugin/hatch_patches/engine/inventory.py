@@ -11,7 +11,7 @@ from hatch_patches.targets.environment import Environment
 
 def inventory(environment: Environment) -> Report:
     """Every patch that a ledger knows. It is `applied` only if its files are as it left them."""
-    found = survey(Request(environment, [], allow_editable=True))
+    found = survey(Request(environment, [], allow_editable=True, projects=environment.names))
     return Report(
         str(environment),
         tuple(map(_carried, found.before)),

@@ -1,19 +1,18 @@
-"""What, in an environment, stands in the way of writing a file or of trusting it."""
+"""Each thing that can stand in the way of writing a file, or of trusting it."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from hatch_patches.engine.ledgers import open_installed
-from hatch_patches.engine.preflight import not_loaded
-from hatch_patches.model.problems import Problem, Refusal, refused, warning
+from hatch_patches.model.problems import Problem, Refusal, doubt, refused
 from hatch_patches.model.state import State
 from hatch_patches.targets.distribution import Distribution
-from hatch_patches.targets.environment import Environment
-from hatch_patches.targets.files import Contents, is_patchable
+from hatch_patches.targets.environment import neighbours_of
+from hatch_patches.targets.files import Contents, Files, is_patchable
 from hatch_patches.targets.installed import Installed
 
 
@@ -30,14 +29,28 @@ def modified(installed: Installed, paths: Iterable[str]) -> Iterator[Problem]:
 
 
 def edited_in_place(installed: Installed, paths: Iterable[str]) -> Iterator[Problem]:
-    """A warning for each of `paths` that was not as its installer left it before any patch."""
+    """A doubt for each of `paths` that was not as its installer left it before any patch."""
     for path in filter(installed.is_edited_in_place, dict.fromkeys(paths)):
         message = "the file was edited in place: it differs from its hash in RECORD"
         hint = (
             f"drop the step that edits it, such as a `sed` line, and reinstall {installed.name}; "
             f"`patches add {installed.name}` makes a patch of such an edit"
         )
-        yield warning("edited-in-place", path, None, message, hint)
+        yield doubt("edited-in-place", path, path, None, message, hint)
+
+
+def not_loaded(files: Files, paths: Iterable[str], deleted: Collection[str]) -> Iterator[Problem]:
+    """A problem for each of `paths` that Python would not load: patching it changes nothing."""
+    for path in paths:
+        if path in deleted or not (other := files.loaded_instead(path, deleted)):
+            continue
+        if other.endswith((".so", ".pyd")):
+            message = f"Python would load the compiled extension {other} instead"
+            hint = f"install {files.name} without it (pip's --no-binary), then apply"
+        else:
+            message = f"Python would load {other} instead, which comes first on its path"
+            hint = "remove that copy, or point --python or --path at the environment that holds it"
+        yield refused("not-loaded", path, message, hint)
 
 
 def hidden_by_another_copy(installed: Installed, paths: Sequence[str]) -> Iterator[Problem]:
@@ -84,26 +97,37 @@ def _linked_cache(file: Path) -> Path | None:
     return cache if file.suffix == ".py" and cache.is_symlink() else None
 
 
-def in_foreign_package(
-    environment: Environment, installed: Installed, contents: Contents
-) -> Iterator[Problem]:
+def in_foreign_package(files: Files, installed: Installed, contents: Contents) -> Iterator[Problem]:
     """A problem for each new file that would go into a package of another distribution."""
     distribution = installed.distribution
-    for path in contents:
-        if contents[path] is None or path in installed.ledger.files or path in distribution.files:
+    own = {*distribution.files, *installed.ledger.files}
+    for path in _added(files, contents):
+        if path in own:
             continue
-        folders = path.split("/")[:-1]
-        inits = [
-            "/".join([*folders[:depth], "__init__.py"]) for depth in range(len(folders), 0, -1)
-        ]
-        init = next((init for init in inits if distribution.locate(init).exists()), None)
-        if init and init not in distribution.files:
-            owners = [other.name for other in environment.neighbours(distribution, [init])]
+        inits = [f"{folder}/__init__.py" for folder in PurePosixPath(path).parents[:-1]]
+        taken = next((init for init in inits if distribution.locate(init).exists()), path)
+        owners = [other.name for other in neighbours_of(distribution, [taken])]
+        if taken not in own and (taken != path or (owners and files is not installed)):
+            what = "a file" if taken == path else "a package"
             owner = next(iter(owners), "another distribution")
-            message = f"{init.removesuffix('/__init__.py')} is a package of {owner}"
-            yield refused(
-                "off-limits", path, message, f"a patch writes only inside {installed.name}"
-            )
+            message = f"{taken.removesuffix('/__init__.py')} is {what} of {owner}"
+            yield refused("off-limits", path, message, f"a patch writes only inside {files.name}")
+
+
+def in_unknown_folder(files: Files, contents: Contents) -> Iterator[Problem]:
+    """With no environment to look at: a doubt for each folder that may be another's package."""
+    added = [path for path in _added(files, contents) if "/" in path]
+    own = {path.partition("/")[0] for path in files.original_paths()} if added else set()
+    for top, path in {path.partition("/")[0]: path for path in added}.items():
+        if top not in own and f"{top}/__init__.py" not in contents:
+            message = f"{top} is no folder of {files.name}, and may be another distribution's"
+            hint = f"write inside {files.name}'s own folders, or make the patch that package's"
+            yield doubt("foreign-folder", top, path, None, message, hint)
+
+
+def _added(files: Files, contents: Contents) -> list[str]:
+    written = (path for path, data in contents.items() if data is not None)
+    return [path for path in written if files.original(path) is None]
 
 
 def patched_by_neighbours(

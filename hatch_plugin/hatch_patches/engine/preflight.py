@@ -1,42 +1,53 @@
-"""What must hold of planned files, wherever they are to go. Every command asks here."""
+"""The one answer to "may this be written?". Every command asks here."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from hatch_patches.engine import obstacles
 from hatch_patches.model.problems import Problem, refused
 from hatch_patches.syntax.encoding import STRAY_BYTE, detect
-from hatch_patches.targets.distribution import version_in
+from hatch_patches.targets.distribution import Distribution, version_in
+from hatch_patches.targets.environment import neighbours_of
 from hatch_patches.targets.files import Compiled, Contents, Files, is_patchable
+from hatch_patches.targets.installed import Installed
 
 
 class Preflight(NamedTuple):
     problems: tuple[Problem, ...]
     compiled: Compiled
+    neighbours: Sequence[Distribution]
+    """The other distributions that claim one of the files."""
 
 
-def preflight(files: Files, contents: Contents) -> Preflight:
-    """Why the distribution may not hold these contents, and their bytecode if it may."""
+def preflight(
+    files: Files,
+    contents: Contents,
+    installed: Installed | None = None,
+    *,
+    allow_editable: bool = True,
+    force: bool = False,
+) -> Preflight:
+    """Why the distribution may not hold these contents, and their bytecode if it may.
+
+    Where `files` are a release's or a copy's, `installed` is the place that they are meant for.
+    """
+    problems: list[Problem] = []
+    if isinstance(files, Installed):
+        installed = files
+        problems += () if force else obstacles.modified(files, contents)
+        problems += obstacles.unwritable(files, contents, allow_editable)
+    neighbours = neighbours_of(installed.distribution, list(contents)) if installed else []
+    if installed:
+        problems += obstacles.in_foreign_package(files, installed, contents)
+        problems += obstacles.patched_by_neighbours(installed, neighbours, contents)
+        problems += obstacles.deleted_from_neighbours(installed, neighbours, contents)
+    else:
+        problems += obstacles.in_unknown_folder(files, contents)
     compiled = files.compile(contents)
-    problems = (
-        *_off_limits(files, contents),
-        *_changed_version(files, contents),
-        *_syntax_errors(files, contents, compiled),
-    )
-    return Preflight(problems, compiled)
-
-
-def not_loaded(files: Files, paths: Iterable[str], deleted: Collection[str]) -> Iterator[Problem]:
-    """A problem for each of `paths` that Python would not load: patching it changes nothing."""
-    for path in paths:
-        if path in deleted or not (other := files.loaded_instead(path, deleted)):
-            continue
-        if other.endswith((".so", ".pyd")):
-            message = f"Python would load the compiled extension {other} instead"
-            hint = f"install {files.name} without it (pip's --no-binary), then apply"
-        else:
-            message = f"Python would load {other} instead, which comes first on its path"
-            hint = "remove that copy, or point --python or --path at the environment that holds it"
-        yield refused("not-loaded", path, message, hint)
+    problems += _off_limits(files, contents)
+    problems += _changed_version(files, contents)
+    problems += _syntax_errors(files, contents, compiled)
+    return Preflight(tuple(problems), compiled, neighbours)
 
 
 def _off_limits(files: Files, paths: Iterable[str]) -> Iterator[Problem]:

@@ -1,15 +1,14 @@
 """Compares a plan with the disk: what to write, and what stands in the way. Writes nothing."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import replace
+from itertools import filterfalse
 from typing import NamedTuple
 
-from hatch_patches import ops
 from hatch_patches.engine import obstacles
+from hatch_patches.engine.file_doubts import damaged_record, doubts_about_files
 from hatch_patches.engine.planning import Plan
-from hatch_patches.engine.preflight import not_loaded, preflight
+from hatch_patches.engine.preflight import preflight
 from hatch_patches.engine.request import Request
-from hatch_patches.engine.unlisted import passed_over
 from hatch_patches.model.ledger import fingerprint
 from hatch_patches.model.problems import Problem
 from hatch_patches.model.state import State
@@ -30,7 +29,8 @@ class Reconciled(NamedTuple):
     old_bytecode: Mapping[str, str]
     """For each file of a fixed patch whose bytecode would run other code, a sentence saying so."""
     problems: tuple[Blamed, ...]
-    warnings: tuple[Blamed, ...]
+    notes: tuple[Blamed, ...]
+    """What stops nothing: warnings, and the doubts that are accepted."""
     writes: tuple[Write, ...] = ()
     """The contents with their bytecode, RECORD and the ledger. Empty if there are problems."""
 
@@ -41,39 +41,29 @@ def reconcile(request: Request, plan: Plan) -> Reconciled:
     old_bytecode = _old_bytecode_of_fixed(plan)
     contents |= {path: installed.original(path) for path in sorted(old_bytecode)}
 
-    problems = [*_planning_problems(plan), *blame(plan, unmarkable)]
-    if not request.force:
-        problems += blame(plan, obstacles.modified(installed, contents))
+    found = [*_planning_problems(plan), *blame(plan, unmarkable)]
     if not request.revert:
-        problems += _loading_problems(plan, contents)
-        problems += _doubts_about_files(request, plan)
-    warnings = tuple(blamed for blamed in problems if blamed[1].is_warning)
-    problems = [blamed for blamed in problems if not blamed[1].is_warning]
-    outcome = Reconciled(plan, contents, old_bytecode, tuple(problems), warnings)
-    if not (contents or plan.stack.differences or _is_described_anew(plan)):
+        found += [*_loading_problems(plan, contents), *_doubts(plan)]
+    checked = None
+    if contents or plan.stack.differences or _is_described_anew(plan):
+        checked = preflight(
+            installed, contents, allow_editable=request.allow_editable, force=request.force
+        )
+        found += blame(plan, checked.problems)
+    notes = tuple(
+        (patch_id, problem)
+        for patch_id, problem in found
+        if problem.is_warning or plan.listed[patch_id].accepts(problem)
+    )
+    problems = tuple(filterfalse(set(notes).__contains__, found))
+    outcome = Reconciled(plan, contents, old_bytecode, problems, notes)
+    if problems or not checked:
         return outcome
 
     from hatch_patches.write.writes import writes_for  # A run with nothing to do needs none of it.
 
-    neighbours = request.environment.neighbours(installed.distribution, list(contents))
-    refusals, compiled = preflight(installed, contents)
-    in_the_way = [
-        *obstacles.unwritable(installed, contents, request.allow_editable),
-        *obstacles.in_foreign_package(request.environment, installed, contents),
-        *obstacles.patched_by_neighbours(installed, neighbours, contents),
-    ]
-    problems += blame(plan, [*in_the_way, *refusals])
-    for patch_id, loss in blame(
-        plan, obstacles.deleted_from_neighbours(installed, neighbours, contents)
-    ):
-        if any(ops.get(edit.op).deletes for edit in plan.listed[patch_id].edits):
-            problems.append((patch_id, loss))
-        else:  # A diff has always been allowed to.
-            warnings += ((patch_id, replace(loss, state=State.PENDING)),)
-    outcome = outcome._replace(problems=tuple(problems), warnings=warnings)
-    if problems:
-        return outcome
-    writes = writes_for(installed, plan.stack.applied, contents, compiled.bytecode, neighbours)
+    bytecode, neighbours = checked.compiled.bytecode, checked.neighbours
+    writes = writes_for(installed, plan.stack.applied, contents, bytecode, neighbours)
     return outcome._replace(writes=tuple(writes))
 
 
@@ -156,19 +146,16 @@ def _upset_from_beneath(plan: Plan, patch_id: str, causes: Iterable[Problem]) ->
     yield from ((other, problem) for other in touching or earlier)
 
 
-def _doubts_about_files(request: Request, plan: Plan) -> Iterator[Blamed]:
-    """What planning has warned of, and where the files are not those that were published."""
+def _doubts(plan: Plan) -> Iterator[Blamed]:
     for patch_id, patch in plan.listed.items():
-        doubts: list[Problem] = []
-        if attempt := plan.stack.attempts.get(patch_id):
-            at_fault = [problem.path for problem in attempt.problems if problem.path]
-            believed = [place.path for place in attempt.evidence]
-            paths = [*attempt.files, *believed, *attempt.missed_in, *at_fault]
-            doubts += [*attempt.warnings, *obstacles.edited_in_place(plan.installed, paths)]
-            doubts += patch.unsettled(attempt.doubts)
-        if patch.file and patch_id not in plan.skipped:
-            doubts += passed_over(request.environment, plan.installed, patch)
-        yield from ((patch_id, doubt) for doubt in doubts)
+        attempt = plan.stack.attempts.get(patch_id)
+        is_new = patch_id in plan.stack.differences or patch_id not in plan.installed.ledger.applied
+        found = [*attempt.warnings, *attempt.doubts] if attempt else []
+        if attempt and is_new:
+            found += doubts_about_files(plan.installed, patch, attempt)
+        elif patch.file and patch_id not in plan.skipped:
+            found += damaged_record(plan.installed, patch)
+        yield from ((patch_id, problem) for problem in found)
 
 
 def _loading_problems(plan: Plan, contents: Contents) -> Iterator[Blamed]:
@@ -178,7 +165,7 @@ def _loading_problems(plan: Plan, contents: Contents) -> Iterator[Blamed]:
     for patch_id in plan.listed:
         in_place = plan.stack.applied.get(patch_id) or plan.unrecorded.get(patch_id)
         problems = [
-            *not_loaded(installed, in_place.files if in_place else (), deleted),
+            *obstacles.not_loaded(installed, in_place.files if in_place else (), deleted),
             *obstacles.hidden_by_another_copy(installed, plan.searched(patch_id)),
         ]
         yield from ((patch_id, problem) for problem in problems)

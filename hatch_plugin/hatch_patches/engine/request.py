@@ -1,6 +1,6 @@
 """What a run has been asked to do."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from hatch_patches.model.patch import Patch
@@ -16,6 +16,11 @@ class Request(NamedTuple):
     """The patches that the run is about; empty for all."""
     allow_empty: bool = False
     allow_editable: bool = False
+    projects: Collection[str] = ()
+    """The projects whose patches these are. What another project ships is no orphan."""
+    is_build: bool = False
+    """Whether a project is being built, so that others may be too, and not be installed yet."""
+    keep_orphans: bool = False
     revert: bool = False
     prune: bool = False
     force: bool = False

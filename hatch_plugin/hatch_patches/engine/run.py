@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 
 from hatch_patches.engine.checking import checked
 from hatch_patches.engine.request import Request
@@ -22,9 +23,10 @@ _NO_PACKAGES = Error(
 
 def apply(request: Request, *, strict: bool, checks: bool, dry_run: bool) -> Report:
     found = survey(request if dry_run else _recovered(request))
+    judge = partial(judged, strict=strict, keep_orphans=request.keep_orphans)
     after = [
         # A patch that this run prunes is gone afterwards, so no rule is about it.
-        result if request.prune and not result.definition.file else judged(result, strict=strict)
+        result if request.prune and not result.definition.file else judge(result)
         for result in found.after
     ]
     if not _report(request, found, after).ok:
@@ -47,7 +49,7 @@ def apply(request: Request, *, strict: bool, checks: bool, dry_run: bool) -> Rep
 
 def verify(request: Request, *, strict: bool, checks: bool) -> Report:
     found = survey(request)
-    results = [judged(result, strict=strict) for result in found.before]
+    results = [judged(r, strict=strict, keep_orphans=request.keep_orphans) for r in found.before]
     if checks:
         results = checked(request, results)
     return _report(request, found, results)

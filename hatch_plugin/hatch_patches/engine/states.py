@@ -7,12 +7,11 @@ from typing import NamedTuple
 from hatch_patches.engine.planning import Plan
 from hatch_patches.engine.reconcile import Blamed, Reconciled
 from hatch_patches.model.patch import Patch
-from hatch_patches.model.problems import Problem
+from hatch_patches.model.problems import Problem, gravest
 from hatch_patches.model.report import Result
 from hatch_patches.model.state import State
 
 ORPHAN = "applied, but not among the patches given; `apply --prune` or `revert ID` takes it out"
-_GRAVEST_FIRST = (State.MODIFIED, State.DRIFTED, State.REFUSED, State.STALE)
 
 
 class Transition(NamedTuple):
@@ -28,13 +27,12 @@ class Transition(NamedTuple):
 
 def transitions(reconciled: Reconciled) -> Iterator[Transition]:
     plan, installed = reconciled.plan, reconciled.plan.installed
-    problems, warnings = _by_patch(reconciled.problems), _by_patch(reconciled.warnings)
+    problems, notes = _by_patch(reconciled.problems), _by_patch(reconciled.notes)
     for patch_id, patch in plan.listed.items():
         base = Result(patch, installed.name, installed.version, State.APPLIED, plan.files[patch_id])
-        base = base._replace(warnings=tuple(warnings[patch_id]))
+        base = base.noting(notes[patch_id])
         if its := tuple(problems[patch_id]):
-            state = min((problem.state for problem in its), key=_GRAVEST_FIRST.index)
-            yield Transition.staying(base._replace(state=state, problems=its, ok=False))
+            yield Transition.staying(base._replace(state=gravest(its), problems=its, ok=False))
         elif patch_id in plan.unrecorded:
             yield Transition.staying(base._replace(note=plan.unrecorded[patch_id].note))
         else:
@@ -58,16 +56,11 @@ def _state_after(plan: Plan, result: Result) -> tuple[State, str]:
         return State.SKIPPED, plan.skipped[patch_id]
     if patch_id not in plan.wanted:
         return State.SKIPPED, "no longer applied, and not among the patches given"
-    if any(warning.code == "edited-in-place" for warning in result.warnings):
+    if result.rests_on_edited_files:
         return State.SKIPPED, "there is nothing left to change, but the files were edited in place"
     if others := ", ".join(other for other in plan.beneath(patch_id) if other < patch_id):
         return State.FIXED, f"its result is there already, from upstream or {others}"
-    attempt = plan.stack.attempts[patch_id]
-    note = f"{attempt.note}, so the patch can be retired"
-    if unsure := [f"{at.path}:{at.line}" for at in attempt.evidence if at.may_be_chance]:
-        shown = ", ".join(unsure[:3]) + (" and more" if unsure[3:] else "")
-        note += f"; first make sure that the old code stood at {shown}"
-    return State.FIXED, note
+    return State.FIXED, f"{plan.stack.attempts[patch_id].note}, so the patch can be retired"
 
 
 def _state_before(reconciled: Reconciled, patch: Patch) -> tuple[State, str] | None:

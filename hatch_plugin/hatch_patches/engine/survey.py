@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from hatch_patches.engine import obstacles
 from hatch_patches.engine.ledgers import open_installed
+from hatch_patches.engine.orphans import orphans_in
 from hatch_patches.engine.planning import plan_distribution
 from hatch_patches.engine.reconcile import Reconciled, blame, reconcile
 from hatch_patches.engine.request import Request
@@ -15,7 +16,7 @@ from hatch_patches.model.patch import Patch
 from hatch_patches.model.problems import Problem, Refusal
 from hatch_patches.model.report import Error, Result
 from hatch_patches.model.state import State
-from hatch_patches.plan.gates import judge, outdated
+from hatch_patches.plan.gates import judge, mistyped_name
 from hatch_patches.targets.distribution import Distribution
 from hatch_patches.targets.environment import Environment
 from hatch_patches.targets.installed import Installed
@@ -93,10 +94,7 @@ def _survey_one(request: Request, distribution: Distribution | None, group: list
         installed = open_installed(distribution, request.environment.interpreter)
     except Refusal as refusal:
         return _unreadable(distribution, chosen, refusal.problem)
-    given = {patch.id for patch in group}
-    orphans = [
-        key for key in installed.ledger.applied if key not in given and request.is_about(key)
-    ]
+    orphans = orphans_in(request, installed, group)
     chosen = [patch.for_release(installed.version) for patch in chosen]
     return _survey_installed(request, installed, chosen, orphans)
 
@@ -105,7 +103,7 @@ def _survey_installed(
     request: Request, installed: Installed, chosen: list[Patch], orphans: list[str]
 ) -> _Part:
     environment, distribution = request.environment, installed.distribution
-    given, skipped, settled, warnings, doubts = [], {}, [], [], []
+    given, skipped, settled, warnings = [], {}, [], []
     for patch in chosen:
         verdict = judge(
             patch.gate,
@@ -113,16 +111,13 @@ def _survey_installed(
             installed.version,
             environment.version_of,
             environment.interpreter.markers,
+            environment.names,
         )
         warnings += _other_copies(environment, distribution, patch)
-        warnings += [f"{patch.id}: {warning}" for warning in verdict.warnings]
-        problem, newer = verdict.problem, outdated(patch, verdict)
-        if newer and patch.if_newer == "fail":
-            problem = newer
-        elif newer and not request.revert:
-            doubts.append((patch.id, newer))
-        if problem and not request.revert:
-            settled.append(_stopped(distribution, patch, problem))
+        if patch.id in installed.ledger.applied and not verdict.closed_because:
+            verdict = verdict._replace(doubts=())  # What is applied stays so.
+        if (problems := verdict.stops(patch)) and not request.revert:
+            settled.append(_stopped(distribution, patch, *problems))
             continue
         given.append(patch)
         if verdict.closed_because:
@@ -134,14 +129,16 @@ def _survey_installed(
     if not given and not orphans:
         return _Part(settled, None, warnings)
     plan = plan_distribution(request, installed, given, skipped, orphans)
-    reconciled = reconcile(request, plan)
-    return _Part(settled, reconciled._replace(warnings=(*doubts, *reconciled.warnings)), warnings)
+    return _Part(settled, reconcile(request, plan), warnings)
 
 
 def _absent(environment: Environment, patch: Patch) -> Result:
     name = patch.packages[0]
     note = f"{' or '.join(patch.packages)} is not installed"
     if patch.optional:
+        slips = (slip for one in patch.packages for slip in mistyped_name(one, environment.names))
+        if doubts := tuple(patch.unsettled(slips)):
+            return Result(patch, name, None, State.REFUSED, problems=doubts, ok=False)
         return Result(patch, name, None, State.SKIPPED, note=note)
     hint = (
         "install the dependencies first, and check that this is the right environment; "
@@ -160,9 +157,9 @@ def _orphan(installed: Installed, patch_id: str) -> Result:
     return Result(applied.patch, *where, State.ORPHANED, applied.files, ORPHAN)
 
 
-def _stopped(distribution: Distribution, patch: Patch, problem: Problem) -> Result:
+def _stopped(distribution: Distribution, patch: Patch, *problems: Problem) -> Result:
     where = distribution.name, distribution.version
-    return Result(patch, *where, problem.state, problems=(problem,), ok=False)
+    return Result(patch, *where, problems[0].state, problems=problems, ok=False)
 
 
 def _unreadable(distribution: Distribution, patches: list[Patch], problem: Problem) -> _Part:

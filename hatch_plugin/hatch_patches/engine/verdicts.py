@@ -16,9 +16,16 @@ _LEFT_OVER = {
     State.FIXED: "delete the patch",
     State.ORPHANED: "pass its patch file too, or revert it with `patches apply --prune`",
 }
+_ORPHAN = Problem(
+    State.ORPHANED,
+    "it is applied, but not among the patches given",
+    "if it was deleted or renamed, `patches apply --prune` takes it out; "
+    "if it is a base image's, pass --keep-orphans",
+    code="orphaned",
+)
 
 
-def judged(result: Result, *, strict: bool) -> Result:
+def judged(result: Result, *, strict: bool, keep_orphans: bool = False) -> Result:
     """The result, failed unless its state is one in which the environment may be left."""
     state = result.state
     if not result.ok or state is State.APPLIED:
@@ -33,8 +40,9 @@ def judged(result: Result, *, strict: bool) -> Result:
     if result.definition.required or strict:
         rule = "`required = true`" if result.definition.required else "--strict"
         message = f"{result.note}; with {rule}, a patch must be applied, not {state}"
-        hint = next((warning.hint for warning in result.warnings), _LEFT_OVER[state])
-        return _failed(result, Problem(state, message, hint, code="must-be-applied"))
+        return _failed(result, Problem(state, message, _LEFT_OVER[state], code="must-be-applied"))
+    if state is State.ORPHANED and not keep_orphans:
+        return _failed(result, _ORPHAN)
     return result
 
 

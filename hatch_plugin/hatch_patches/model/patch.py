@@ -90,12 +90,14 @@ class Patch(NamedTuple):
     required: bool = False
     skip_if_gone: bool = False
     file: Path | None = None
-    if_newer: str | None = None
-    """`fail` or `skip`; None skips with a warning."""
+    if_newer: str = "fail"
+    """`fail` or `skip`."""
     fixes: tuple[str, ...] = ()
     """The ids of the vulnerabilities that it fixes."""
     accept: tuple[str, ...] = ()
     """The doubts that its author has settled, each as `CODE NAME`."""
+    project: str | None = None
+    """The project whose build has applied it, if a build has."""
 
     def accepts(self, problem: Problem) -> bool:
         return problem.is_doubt and problem.acceptance in self.accept

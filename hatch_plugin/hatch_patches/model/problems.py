@@ -42,7 +42,7 @@ class Problem:
         if self.edit:
             number = re.match(r"edit (\d+)", self.edit)
             return Place("edit", int(number[1]) if number else 1)
-        return Place(key="versions" if self.code == "outdated" else "package")
+        return Place(key="versions" if self.code in ("outdated", "near-miss") else "package")
 
     @property
     def is_warning(self) -> bool:
@@ -70,6 +70,12 @@ class Problem:
         lines = [self.headline]
         lines += [f"  {line}" for line in self.detail.splitlines()]
         return "\n".join([*lines, f"hint: {self.hint}"])
+
+
+def gravest(problems: Iterable[Problem]) -> State:
+    """The state of a patch that has these problems with its files."""
+    order = (State.MODIFIED, State.DRIFTED, State.REFUSED, State.STALE)
+    return min((problem.state for problem in problems), key=order.index)
 
 
 def refused(code: str, path: str, message: str, hint: str, detail: str = "") -> Problem:

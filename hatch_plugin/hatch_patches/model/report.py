@@ -1,6 +1,7 @@
 """What a run found and did: for a program, as JSON, and for the reader of a build log."""
 
 from collections import Counter
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from hatch_patches.model.patch import Patch
@@ -39,11 +40,20 @@ class Result(NamedTuple):
     def id(self) -> str:
         return self.definition.id
 
+    def noting(self, notes: Sequence[Problem]) -> "Result":
+        """The result with these warnings and accepted doubts."""
+        warnings = tuple(note for note in notes if note.is_warning)
+        return self._replace(warnings=warnings, accepted=tuple(n for n in notes if n.is_doubt))
+
+    @property
+    def rests_on_edited_files(self) -> bool:
+        return any(doubt.code == "edited-in-place" for doubt in self.accepted)
+
     @property
     def is_in_effect(self) -> bool:
         """Whether the files hold the patch's result, whoever has put it there."""
         if self.state is State.SKIPPED:
-            return any(doubt.code == "edited-in-place" for doubt in self.warnings)
+            return self.rests_on_edited_files
         return self.state in (State.APPLIED, State.FIXED)
 
     @property

@@ -9,6 +9,12 @@ from contextlib import suppress
 from packaging.specifiers import Specifier, SpecifierSet
 from packaging.version import InvalidVersion, Version
 
+from hatch_patches.model.patch import normalized
+from hatch_patches.model.problems import Problem, doubt
+
+_PLACEHOLDER = "looks like the placeholder version of a source build"
+_REBUILD = "build the package with its real version"
+
 
 def published(version: str) -> str:
     """The version without the `+patched.<digest>` that a patched wheel has gained."""
@@ -41,23 +47,32 @@ def _bounds(specifiers: Sequence[str]) -> Iterator[Version]:
             yield Version(f"{bound.base_version}.0.0.0.1")
 
 
-def near_miss(name: str, version: str, specifiers: Sequence[str]) -> str | None:
-    """A warning, if a version that is out of range was probably meant to be in it."""
+def near_miss(name: str, version: str, specifiers: Sequence[str]) -> list[Problem]:
+    """A doubt, if a version that is out of range was probably meant to be in it."""
     parsed = Version(published(version))
     near = [text for text in specifiers if in_range([text], parsed.base_version)]
     if parsed.is_prerelease and near:
         clauses = [_widened(Specifier(text), parsed) for text in near[0].split(",") if text]
-        return (
+        message = (
             f"{name} {version} is a pre-release just outside {near[0]}, which "
-            f'{parsed.base_version} would meet; to include it, write "{",".join(clauses)}"'
+            f"{parsed.base_version} would meet"
         )
+        return [_doubt(name, message, f'to include it, write "{",".join(clauses)}"')]
     if _is_placeholder(parsed):
-        return (
-            f"{name} {version} looks like the placeholder version of a source build, so it "
-            f'misses {" or ".join(specifiers)}; to include it, add "=={parsed.public}", '
-            "or build the package with its real version"
-        )
-    return None
+        message = f"{name} {version} {_PLACEHOLDER}, so it misses {' or '.join(specifiers)}"
+        return [_doubt(name, message, f'to include it, add "=={parsed.public}", or {_REBUILD}')]
+    return []
+
+
+def placeholder_hit(name: str, version: str, specifier: str) -> list[Problem]:
+    """A doubt, if a version meets an upper bound only because it is a placeholder."""
+    if "<" in specifier and _is_placeholder(Version(published(version))):
+        return [_doubt(name, f"{name} {version} {_PLACEHOLDER}, so it meets {specifier}", _REBUILD)]
+    return []
+
+
+def _doubt(name: str, message: str, hint: str) -> Problem:
+    return doubt("near-miss", normalized(name), None, None, message, hint)
 
 
 def _widened(clause: Specifier, version: Version) -> str:

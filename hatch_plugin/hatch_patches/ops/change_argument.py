@@ -6,6 +6,7 @@ import ast
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from keyword import iskeyword
+from typing import cast
 
 from hatch_patches.analysis.evaluation.arguments import Arguments
 from hatch_patches.model.change import Change, Splice, spliced
@@ -23,11 +24,10 @@ from hatch_patches.model.state import State
 from hatch_patches.ops.shared.base import COUNT, FILES, WITHIN, Found, Miss, Op, exactly_one
 from hatch_patches.ops.shared.code_keys import EXPRESSION, PATTERN
 from hatch_patches.ops.shared.misses import pattern_miss
-from hatch_patches.ops.shared.remnants import respelled
+from hatch_patches.ops.shared.pinning import is_pinned
 from hatch_patches.ops.shared.unbound import bare_word
 from hatch_patches.syntax.commas import with_keyword, without_item
 from hatch_patches.syntax.fitting import expression, fitted, locate, nodes_in_strings
-from hatch_patches.syntax.nearest import Candidate, candidate
 from hatch_patches.syntax.package import Package
 from hatch_patches.syntax.pattern import Pattern, pattern_of, same
 from hatch_patches.syntax.search import search
@@ -108,44 +108,32 @@ def _refusals(
 def _find(edit: ChangeArgument, path: str, package: Package) -> Found:
     source = package.source(path)
     calls = {
-        match.nodes[0]: match.statements[0]
+        cast(ast.Call, match.nodes[0]): match.statements[0]
         for callee in edit.call
         for match in search(pattern_of(f"{callee}($$$)"), source, edit.within)
     }
-    targets, fixed, lookalikes, splices = [], [], [], []
+    targets, done, splices = [], [], []
     problems: list[Problem] = []
     arguments = Arguments(source)
     for call, statement in calls.items():
-        assert isinstance(call, ast.Call)
         keyword = _keyword(call, edit.name)
         if keyword and edit.value and same(keyword.value, expression(edit.value)):
-            fixed.append(call.lineno)
+            done.append(call.lineno)
         elif keyword or edit.value:
             targets.append(call.lineno)
             splices += _splices(edit, source, statement, call)
             problems += _refusals(edit, arguments, statement, call)
         elif _keyword(call, edit.rename):
-            lookalikes.append(call.lineno)
+            done.append(call.lineno)
     change = (
         Change(path, tuple(sorted(splices, key=lambda splice: splice[:2]))) if splices else None
     )
-    return Found(
-        targets, fixed, change, problems, lookalikes, must_bind=bare_word("value", edit.value)
-    )
-
-
-def _remnants(edit: ChangeArgument, paths: Sequence[str], package: Package) -> Iterator[Candidate]:
-    """The calls that need the edit, and name what they call in another way."""
-    kept = {callee.rpartition(".")[2] for callee in edit.call}
-    for source in map(package.source, paths):
-        for callee in edit.call:
-            for match in respelled(f"{callee}($$$)", kept, source, edit.within):
-                call = match.nodes[0]
-                assert isinstance(call, ast.Call)
-                keyword = _keyword(call, edit.name)
-                is_done = same(keyword and keyword.value, edit.value and expression(edit.value))
-                if not is_done and ast.unparse(call.func) not in edit.call:
-                    yield candidate(source, call)
+    found = Found(targets, (), change, problems, must_bind=bare_word("value", edit.value))
+    names = {callee.rpartition(".")[2] for callee in edit.call}
+    seen = {node for call in calls for node in ast.walk(call.func)}
+    if done and is_pinned(source, edit.within, names, seen):
+        return found._replace(results=done)
+    return found._replace(lookalikes=done)
 
 
 def _miss(edit: ChangeArgument, paths: Sequence[str], package: Package) -> Miss:
@@ -160,5 +148,4 @@ OP = Op(
     _find,
     _miss,
     _validate,
-    remnants=_remnants,
 )

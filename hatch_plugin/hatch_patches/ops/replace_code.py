@@ -11,17 +11,15 @@ from hatch_patches.model.change import Change
 from hatch_patches.model.keys import BadValue, Params, required
 from hatch_patches.ops.shared.base import COUNT, FILES, WITHIN, Finder, Found, Miss, Op, Session
 from hatch_patches.ops.shared.code_keys import PATTERN, TEMPLATE
-from hatch_patches.ops.shared.holes import hole_warnings
+from hatch_patches.ops.shared.holes import hole_doubts
 from hatch_patches.ops.shared.misses import brief, pattern_miss, some_matches
-from hatch_patches.ops.shared.remnants import as_source, remnants
+from hatch_patches.ops.shared.pinning import is_pinned, names_replaced
 from hatch_patches.ops.shared.unbound import removed_names
 from hatch_patches.syntax.package import Package
-from hatch_patches.syntax.pattern import Pattern, is_anonymous, pattern_of, same
+from hatch_patches.syntax.pattern import Pattern, is_anonymous, masked, pattern_of, same
 from hatch_patches.syntax.rewriting import is_decorator, is_statement, rewrite
 from hatch_patches.syntax.search import Match, search
 from hatch_patches.syntax.source import Source
-
-_COMMONPLACE = Pattern("None\nTrue\nFalse\n0\n1\n''\n[]\n{}\npass\nreturn\nreturn None\nraise").body
 
 
 class ReplaceCode(Params):
@@ -44,6 +42,11 @@ def _validate(edit: ReplaceCode) -> None:
         raise BadValue(
             "has the same code in `find` and `with`", "use `replace-text` for layout and comments"
         )
+
+
+def _as_source(pattern: Pattern) -> Source:
+    """A pattern as a file, in which another pattern can be looked for."""
+    return Source("", masked(pattern.code).encode())
 
 
 def _own_nodes(match: Match) -> set[ast.AST]:
@@ -75,7 +78,7 @@ def _results(old: Pattern, new: Pattern, source: Source, within: str | None) -> 
     if new.is_only_holes:
         return []
     results = search(new, source, within)
-    kept = search(new, as_source(old)) if results else []
+    kept = search(new, _as_source(old)) if results else []
     if not kept:
         return results
     # `with` is a part of `find`, so a match of it may have been there all along. As statements or
@@ -104,15 +107,6 @@ def _matches(old: Pattern, new: Pattern, source: Source, within: str | None) -> 
     return kept
 
 
-def _is_distinctive(edit: ReplaceCode, new: Pattern) -> bool:
-    """Whether `with` is too particular to be in the file by chance."""
-    if edit.within:
-        return True
-    if edit.count == "+" and isinstance(new.expression, ast.Name | ast.Constant):
-        return False
-    return not any(same(new.body, [statement]) for statement in _COMMONPLACE)
-
-
 @contextmanager
 def _start(edit: ReplaceCode, package: Package) -> Iterator[Finder]:
     """Stops looking for `with`, which may be in most files, once that cannot affect the count."""
@@ -122,7 +116,8 @@ def _start(edit: ReplaceCode, package: Package) -> Iterator[Finder]:
         nonlocal targets, lookalikes
         is_settled = targets + lookalikes > edit.count if isinstance(edit.count, int) else targets
         found = _find(edit, path, package, wants_results=not is_settled)
-        targets, lookalikes = targets + len(found.targets), lookalikes + len(found.lookalikes)
+        targets += len(found.targets)
+        lookalikes += len(found.results) + len(found.lookalikes)
         return found
 
     yield find
@@ -131,20 +126,23 @@ def _start(edit: ReplaceCode, package: Package) -> Iterator[Finder]:
 def _find(edit: ReplaceCode, path: str, package: Package, *, wants_results: bool) -> Found:
     source, old, new = package.source(path), pattern_of(edit.find), pattern_of(edit.with_)
     targets = _matches(old, new, source, edit.within)
-    is_distinctive = wants_results and _is_distinctive(edit, new)
-    results = _results(old, new, source, edit.within) if targets or is_distinctive else []
+    results = _results(old, new, source, edit.within) if targets or wants_results else []
     if not targets and not results:
         return Found()
-    if search(old, as_source(new)):
+    if search(old, _as_source(new)):
         done = {node for result in results for node in _own_nodes(result)}
         targets = [match for match in targets if not done.issuperset(match.nodes)]
     touched = {node for match in targets for node in _own_nodes(match)}
     results = [result for result in results if touched.isdisjoint(_own_nodes(result))]
+    seen = touched.union(*map(_own_nodes, results))
+    lines = [result.line for result in results]
+    pinned = is_pinned(source, edit.within, names_replaced(old, new), seen) if lines else False
     return Found(
         targets=[match.line for match in targets],
         change=Change(path, tuple(rewrite(source, targets, new))) if targets else None,
-        lookalikes=[result.line for result in results if is_distinctive],
-        warnings=hole_warnings(old, new, targets, path),
+        problems=hole_doubts(old, new, targets, path),
+        results=lines if pinned else (),
+        lookalikes=() if pinned else lines,
         must_bind=removed_names(node for match in targets for node in match.nodes),
     )
 
@@ -169,7 +167,4 @@ OP = Op(
     Session(_start),
     _miss,
     _validate,
-    remnants=lambda edit, paths, package: remnants(
-        edit.find, edit.with_, edit.within, paths, package
-    ),
 )

@@ -131,7 +131,7 @@ def _find(edit: ReplaceImport, path: str, package: Package) -> Found:
     ]
     if not old:
         is_fixed = results and _is_fixed(edit, source, new, package)
-        return Found(lookalikes=[results[0].lineno]) if is_fixed else Found()
+        return Found(results=[results[0].lineno]) if is_fixed else Found()
 
     splicer = Splicer(source)
     names = {*edit.names, *(imported.bound for imported in old)}

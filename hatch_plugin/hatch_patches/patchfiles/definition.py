@@ -83,7 +83,8 @@ PATCH_KEYS = (
     optional(
         "if-newer",
         choice("fail", "skip"),
-        "What a release past `versions` does. By default it skips the patch, with a warning.",
+        "`skip` lets a release past `versions` go without the patch.",
+        default="fail",
     ),
     optional(
         "fixed-in",

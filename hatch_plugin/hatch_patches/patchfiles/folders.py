@@ -82,12 +82,31 @@ def _read(patch_id: str, file: Path, sources: set[Path], lint: bool) -> Patch:
         patch = read_patch(patch_id, read_document(file), partial(_source, file, sources), file)
     except BadValue as bad:
         raise BadPatch([bad]) from None
-    for number, edit in enumerate(patch.edits if lint else (), 1):
+    if lint:
+        _lint(patch)
+    return patch
+
+
+def _lint(patch: Patch) -> None:
+    """Raises BadPatch for what opens, as an earlier release took it, but is bound to be wrong."""
+    from hatch_patches.model.pep508 import slips  # packaging.markers is slow to import.
+
+    gate = patch.gate
+    markers = [("environment", gate.environment or "")]
+    for key, texts in (("when", gate.when), ("when-any", gate.when_any), ("unless", gate.unless)):
+        markers += [(key, text.partition(";")[2]) for text in texts]
+    if faults := [
+        BadValue(f"`{key}`: {message}", hint, Place(key=key))
+        for key, marker in markers
+        if marker
+        for message, hint in slips(marker)
+    ]:
+        raise BadPatch(faults)
+    for number, edit in enumerate(patch.edits, 1):
         try:
             ops.get(edit.op).lint(edit)
         except BadValue as bad:
             raise BadPatch.of_edit(Place("edit", number), edit.op, bad) from None
-    return patch
 
 
 def _source(patch_file: Path, sources: set[Path], name: str) -> bytes:

@@ -10,11 +10,12 @@ from hatch_patches.model.errors import closest
 from hatch_patches.model.patch import Edit
 from hatch_patches.model.problems import Problem, Refusal
 from hatch_patches.model.state import State
-from hatch_patches.ops.shared.base import COUNT, FILES, Found, Miss
+from hatch_patches.ops.shared.base import COUNT, FILES, WITHIN, Found, Miss
 from hatch_patches.syntax.package import Package
 
 _DRIFT_HINT = (
-    "if upstream has fixed this, narrow `versions` or retire the patch; otherwise update the edit"
+    "`patches update` carries the patch to this release, or retires it; "
+    "by hand, update the edit, or set `fixed-in` if upstream has fixed this"
 )
 _SHOWN_PLACES = 20
 
@@ -52,7 +53,7 @@ def miscount(edit: Edit, by_path: Mapping[str, Found], package: Package) -> list
         misses = {path: op.miss(edit, [path], package) for path in empty}
         return [drift(f"expected {miss.expected}", miss, path) for path, miss in misses.items()]
 
-    at_most = len(places) + sum(len(found.lookalikes) for found in by_path.values())
+    at_most = len(places) + sum(len(found.results) for found in by_path.values())
     if count in (len(places), at_most) or (count == "+" and at_most):
         return []
     try:
@@ -65,10 +66,36 @@ def miscount(edit: Edit, by_path: Mapping[str, Found], package: Package) -> list
     message = f"expected {wanted} of {miss.expected}{searched}, found {len(places)}"
     only_path = files[0] if len(files) == 1 else None
     if count == "+" or len(places) < count:
-        return [drift(message, miss, only_path, places)]
+        problem = drift(message, miss, only_path, places)
+        alike = [f"{path}:{line}" for path, found in by_path.items() for line in found.lookalikes]
+        is_enough = alike and count in ("+", at_most + len(alike))
+        return [_seems_fixed(problem, alike, bool(places), edit) if is_enough else problem]
     hint = f"if every one needs the edit, set `count = {len(places)}`; otherwise narrow it"
     problem = drift(message, Miss(miss.expected, hint=hint), only_path, places)
     return [replace(problem, code="too-many-matches", remedy={COUNT.name: len(places)})]
+
+
+def evidence_of(edit: Edit, by_path: Mapping[str, Found]) -> list[str]:
+    """The files whose fixed places an edit needs to make up its `count`."""
+    count = edit[COUNT.name]
+    targets = sum(len(found.targets) for found in by_path.values())
+    if count == targets or (count == "+" and targets):
+        return []
+    return [path for path, found in by_path.items() if found.fixed or found.results]
+
+
+def _seems_fixed(miss: Problem, alike: Sequence[str], is_partly: bool, edit: Edit) -> Problem:
+    """The miss of an edit whose result is there, but perhaps not where the old code stood."""
+    shown = ", ".join(alike[:3]) + (" and more" if alike[3:] else "")
+    message = f"{miss.message}; upstream seems to have the result, at {shown}"
+    by_hand = "lower `count`" if is_partly else "set `fixed-in` to this release"
+    hint = (
+        "that may be other code of the same shape: `patches update` compares the releases, and "
+        f"retires or carries the patch; if you have seen that it is the fix, {by_hand}"
+    )
+    if WITHIN.name in edit.defaults and WITHIN.name not in edit.values:
+        hint += ", or pin the place with `within`"
+    return replace(miss, message=message, hint=hint, code="seems-fixed")
 
 
 def _places(path: str, found: Found) -> list[str]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -14,8 +14,7 @@ from hatch_patches.model.problems import Problem, Refusal
 from hatch_patches.model.state import State
 from hatch_patches.ops.shared.base import Confirm, Finder, Found
 from hatch_patches.ops.shared.digest import DIGEST
-from hatch_patches.plan.drift import miscount, no_files
-from hatch_patches.plan.evidence import Evidence, disproof, evidence_of
+from hatch_patches.plan.drift import evidence_of, miscount, no_files
 from hatch_patches.plan.markers import marker_of
 from hatch_patches.plan.names import NameCheck
 from hatch_patches.plan.workspace import Workspace
@@ -36,8 +35,8 @@ class Attempt(NamedTuple):
     warnings: tuple[Problem, ...] = ()
     doubts: tuple[Problem, ...] = ()
     """Accepted or not: planning goes on past them, and the engine decides."""
-    evidence: tuple[Evidence, ...] = ()
-    """The places that were left alone, as they have an edit's result."""
+    evidence: tuple[str, ...] = ()
+    """The files with places that were left alone, as they have an edit's result."""
     missed_in: tuple[str, ...] = ()
     """The files in which an edit has looked for its targets in vain."""
 
@@ -57,14 +56,11 @@ class _Step(NamedTuple):
     """Whether its files are there, with no target in them."""
     warnings: Sequence[Problem] = ()
     paths: Sequence[str] = ()
-    evidence: Sequence[Evidence] = ()
+    evidence: Sequence[str] = ()
 
 
-def plan_patch(patch: Patch, before: Workspace, others: Collection[Patch] = ()) -> Attempt:
-    """What the patch would do to the files. `before` is left as it is.
-
-    `others` are the distribution's patches, which may mend what this one leaves.
-    """
+def plan_patch(patch: Patch, before: Workspace) -> Attempt:
+    """What the patch would do to the files. `before` is left as it is."""
     workspace, marker = before, marker_of(patch)
     names = NameCheck(before)
     steps = []
@@ -72,13 +68,6 @@ def plan_patch(patch: Patch, before: Workspace, others: Collection[Patch] = ()) 
         step, workspace = _plan_edit(edit, patch.label_of(edit), workspace, marker, names)
         steps.append(step)
     problems = [replace(problem, edit=step.label) for step in steps for problem in step.problems]
-    if not problems:
-        problems = [
-            replace(problem, edit=step.label)
-            for edit, step in zip(patch.edits, steps, strict=True)
-            if step.evidence
-            for problem in disproof(edit, step.paths, before, workspace, others)
-        ]
     missed_in = tuple(path for step in steps if step.problems for path in step.paths)
     if problems and patch.skip_if_gone and all(step.is_gone for step in steps):
         attempt = _fixed(patch, before, "its targets are gone and `if-gone` is `skip`")
@@ -100,12 +89,18 @@ def plan_patch(patch: Patch, before: Workspace, others: Collection[Patch] = ()) 
         return Attempt(state, before, (), tuple(problems), missed_in=missed_in if drifted else ())
     if not changes:
         attempt = _fixed(patch, before, "upstream already has the result of every edit")
-    evidence = tuple(place for step in steps for place in step.evidence)
+    evidence = tuple(path for step in steps for path in step.evidence)
     return attempt._replace(warnings=warnings, doubts=doubts, evidence=evidence)
 
 
 def _ends_planning(problem: Problem) -> bool:
     return not (problem.is_warning or problem.is_doubt)
+
+
+def make_edit(edit: Edit, before: Workspace) -> tuple[Workspace, list[str]] | None:
+    """The files after one edit on its own, and those that it changes; None if it does not fit."""
+    step, after = _plan_edit(edit, "", before, "", NameCheck(before))
+    return None if step.problems else (after, [change.path for change in step.changes])
 
 
 def files_of(edit: Edit, workspace: Workspace) -> Sequence[str]:

@@ -1,34 +1,38 @@
-"""Decides whether a patch is meant for an environment."""
+"""Decides whether a patch is meant for an environment, and whether that may be an accident."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
 from packaging.version import InvalidVersion
 
-from hatch_patches.model.patch import Gate, Patch
-from hatch_patches.model.problems import Problem
+from hatch_patches.model.patch import Gate, Patch, normalized
+from hatch_patches.model.problems import Problem, doubt
 from hatch_patches.model.state import State
-from hatch_patches.model.versions import in_range, is_above, near_miss
+from hatch_patches.model.versions import in_range, is_above, near_miss, placeholder_hit
 
 
 class Verdict(NamedTuple):
     closed_because: str = ""
     """Empty if the gate matches."""
-    warnings: Sequence[str] = ()
+    doubts: Sequence[Problem] = ()
+    """The near misses and slips of the pen on which the answer turns."""
     problem: Problem | None = None
     """Set if there is no telling."""
     is_newer: bool = False
     """Whether the gate is closed only because the release has moved past `versions`."""
 
+    def stops(self, patch: Patch, options: Sequence[str] = ()) -> list[Problem]:
+        """Why a run may not go by this answer. `options` lead `patches update` to the release."""
+        if self.problem:
+            return [self.problem]
+        return patch.unsettled(self.doubts) or list(filter(None, [outdated(patch, self, options)]))
+
 
 def outdated(patch: Patch, verdict: Verdict, options: Sequence[str] = ()) -> Problem | None:
-    """For a newer release: a problem if `if-newer` is "fail", and a warning if it is not set.
-
-    `options` lead `patches update` to that release.
-    """
+    """The problem of a newer release, unless `if-newer` is "skip"."""
     if not verdict.is_newer or patch.if_newer == "skip":
         return None
     import shlex  # Slow to import, for `verify`.
@@ -48,11 +52,11 @@ def judge(
     version: str,
     version_of: Callable[[str], str | None],
     markers: Mapping[str, str],
+    names: Collection[str] = (),
 ) -> Verdict:
-    """`version_of` gives another distribution's version, or None if it is not installed."""
-    evaluator = _Evaluator(version_of, markers)
+    """`version_of` gives the version of one of the installed `names`, and None for any other."""
     try:
-        return evaluator.verdict(gate, package, version)
+        return _Conditions(version_of, markers, names).verdict(gate, package, version)
     except InvalidVersion as error:
         message = (
             f"an installed version does not follow PEP 440, so the gate has no answer: {error}"
@@ -64,64 +68,117 @@ def judge(
     return Verdict(problem=Problem(State.REFUSED, message, hint, code="gate-undecidable"))
 
 
-class _Evaluator:
-    def __init__(self, version_of: Callable[[str], str | None], markers: Mapping[str, str]) -> None:
-        self._version_of = version_of
-        self._markers = markers
-        self._warnings: list[str] = []
+def mistyped_name(name: str, installed: Iterable[str]) -> list[Problem]:
+    """A doubt if a name that is not installed differs only in punctuation from one that is."""
+    name = normalized(name)
+    return [
+        doubt(
+            "mistyped-gate",
+            name,
+            None,
+            None,
+            f"{name} is not installed, but {other} is",
+            f"if the patch means {other}, write it so",
+        )
+        for other in installed
+        if other != name and other.replace("-", "") == name.replace("-", "")
+    ]
+
+
+class _Answer(NamedTuple):
+    """What one condition comes to. With doubts, its author may have meant the opposite."""
+
+    is_met: bool
+    why: str = ""
+    doubts: Sequence[Problem] = ()
+
+    @property
+    def surely_fails(self) -> bool:
+        return not self.is_met and not self.doubts
+
+
+class _Conditions(NamedTuple):
+    version_of: Callable[[str], str | None]
+    markers: Mapping[str, str]
+    names: Collection[str]
 
     def verdict(self, gate: Gate, package: str, version: str) -> Verdict:
         if gate.fixed_in and in_range(gate.fixed_in, version):
             return Verdict(f"upstream has fixed it in {' and '.join(gate.fixed_in)}")
-        if self._matches(package, version, gate.versions):
-            return Verdict(self._unmet_condition(gate), self._warnings)
+        own = _in_versions(package, version, gate.versions)
+        is_past = not own.is_met and is_above(gate.versions, version)
+        if own.surely_fails and not is_past:
+            return Verdict(own.why)
+        others = _Answer(True)
+        # Past `versions`, a condition with no answer is no reason to keep quiet.
+        with suppress(*[] if own.is_met else [ValueError]):
+            others = _all(self._others(gate))
+        closed_because = own.why if not own.is_met else "" if others.is_met else others.why
+        doubts = () if others.surely_fails else (*own.doubts, *others.doubts)
+        return Verdict(closed_because, doubts, is_newer=is_past and others.is_met)
 
-        outside = f"{package} {version} is outside {' or '.join(gate.versions)}"
-        warnings = list(self._warnings)
-        is_newer = is_above(gate.versions, version)
-        with suppress(ValueError):  # A condition with no answer is no reason to keep quiet.
-            is_newer = is_newer and not self._unmet_condition(gate)
-        return Verdict(outside, warnings, is_newer=is_newer)
-
-    def _unmet_condition(self, gate: Gate) -> str:
-        """Why the gate's keys on Python and on other packages do not match; empty if they do."""
-        if gate.environment and not self._holds(gate.environment):
-            return f"this interpreter does not match {gate.environment}"
+    def _others(self, gate: Gate) -> Iterator[_Answer]:
+        """The answers to the gate's keys on Python and on other packages."""
+        if gate.environment:
+            yield self._marker(gate.environment)
         for text in gate.when:
-            met, found = self._requirement(text)
-            if met is False:
-                return f"it needs {text}, and {found}"
-        answers = [self._requirement(text) for text in gate.when_any]
-        if answers and not any(met for met, _ in answers):
-            found = ", ".join(found for _, found in answers)
-            return f"it needs {' or '.join(gate.when_any)}, and {found}"
+            answer = self._requirement(text, if_set_aside=True)
+            yield answer._replace(why=f"it needs {text}, and {answer.why}")
+        if answers := [self._requirement(text) for text in gate.when_any]:
+            found = ", ".join(answer.why for answer in answers)
+            why = f"it needs {' or '.join(gate.when_any)}, and {found}"
+            yield _not(_all(map(_not, answers)))._replace(why=why)
         for text in gate.unless:
-            met, found = self._requirement(text)
-            if met:
-                return f"it is not for use with {text}, and {found}"
-        return ""
+            answer = self._requirement(text, excludes=True)
+            yield _not(answer)._replace(why=f"it is not for use with {text}, and {answer.why}")
 
-    def _holds(self, marker: str) -> bool:
-        from hatch_patches.plan.pep508 import holds  # packaging.markers is slow to import.
+    def _marker(self, marker: str) -> _Answer:
+        from hatch_patches.model.pep508 import holds, slips  # packaging.markers is slow to import.
 
-        return holds(marker, self._markers)
+        doubts = [
+            Problem(State.REFUSED, message, hint, code="mistyped-gate")
+            for message, hint in slips(marker)
+        ]
+        why = f"this interpreter does not match {marker}"
+        return _Answer(holds(marker, self.markers), why, doubts)
 
-    def _requirement(self, text: str) -> tuple[bool | None, str]:
-        """Whether it is met (None if its marker sets it aside), and what is installed."""
+    def _requirement(
+        self, text: str, *, if_set_aside: bool = False, excludes: bool = False
+    ) -> _Answer:
+        """`if_set_aside` is the answer where the requirement's own marker does not hold."""
         from packaging.requirements import Requirement  # Slow to import.
 
         wanted = Requirement(text)
-        if wanted.marker and not self._holds(str(wanted.marker)):
-            return None, f"{wanted.marker} does not hold"
-        version = self._version_of(wanted.name)
-        if version is None:
-            return False, f"{wanted.name} is not installed"
-        met = self._matches(wanted.name, version, [str(wanted.specifier)])
-        return met, f"{wanted.name} {version} is installed"
+        applies = self._marker(str(wanted.marker)) if wanted.marker else _Answer(True)
+        if not applies.is_met:
+            return _Answer(if_set_aside, f"{wanted.marker} does not hold", applies.doubts)
+        name, specifier = wanted.name, str(wanted.specifier)
+        if (version := self.version_of(name)) is None:
+            return _Answer(False, f"{name} is not installed", mistyped_name(name, self.names))
+        answer = _in_versions(name, version, [specifier])
+        if excludes and answer.is_met:
+            answer = answer._replace(doubts=placeholder_hit(name, version, specifier))
+        doubts = [*applies.doubts, *answer.doubts]
+        return _Answer(answer.is_met, f"{name} {version} is installed", doubts)
 
-    def _matches(self, name: str, version: str, specifiers: Sequence[str]) -> bool:
-        if in_range(specifiers, version):
-            return True
-        if warning := near_miss(name, version, specifiers):
-            self._warnings.append(warning)
-        return False
+
+def _in_versions(name: str, version: str, specifiers: Sequence[str]) -> _Answer:
+    if in_range(specifiers, version):
+        return _Answer(True)
+    why = f"{name} {version} is outside {' or '.join(specifiers)}"
+    return _Answer(False, why, near_miss(name, version, specifiers))
+
+
+def _all(answers: Iterable[_Answer]) -> _Answer:
+    """One that surely fails makes the doubts of the others moot."""
+    unmet, doubts = None, list[Problem]()
+    for answer in answers:
+        if answer.surely_fails:
+            return answer
+        unmet = unmet or (None if answer.is_met else answer)
+        doubts += answer.doubts
+    return (unmet or _Answer(True))._replace(doubts=doubts)
+
+
+def _not(answer: _Answer) -> _Answer:
+    return answer._replace(is_met=not answer.is_met)

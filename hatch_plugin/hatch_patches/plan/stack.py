@@ -69,7 +69,10 @@ class Stack:
 
 
 def plan_stack(
-    originals: Originals, recorded: Mapping[str, Applied], wanted: Mapping[str, Patch]
+    originals: Originals,
+    recorded: Mapping[str, Applied],
+    wanted: Mapping[str, Patch],
+    start: Workspace | None = None,
 ) -> Stack:
     """The result depends on which patches are wanted, not on the order in which they came.
 
@@ -78,7 +81,7 @@ def plan_stack(
     applied: dict[str, Applied] = {}
     attempts: dict[str, Attempt] = {}
     differences: list[str] = []
-    planned: Workspace | None = None
+    planned = start
     to_replay: list[Applied] = []
     for patch_id in sorted({*recorded, *wanted}):
         patch, before = wanted.get(patch_id), recorded.get(patch_id)
@@ -89,8 +92,11 @@ def plan_stack(
         elif patch:
             from hatch_patches.plan.edits import plan_patch
 
-            attempt = plan_patch(patch, _replayed(originals, planned, to_replay), wanted.values())
-            if planned:
+            beneath = _replayed(originals, planned, to_replay)
+            attempt = plan_patch(patch, beneath)
+            if before and same:
+                attempt = _for_applied(patch, attempt, beneath, recorded)
+            if planned and planned is not start:
                 planned.release()  # Or each patch would keep its own copy of the files.
             attempts[patch_id], planned, to_replay = attempt, attempt.workspace, []
             if attempt.state is State.PENDING:
@@ -98,6 +104,32 @@ def plan_stack(
         if not same and (before or patch_id in applied):
             differences.append(patch_id)
     return Stack(originals, applied, attempts, tuple(differences), planned, tuple(to_replay))
+
+
+def _for_applied(
+    patch: Patch, attempt: Attempt, beneath: Workspace, recorded: Mapping[str, Applied]
+) -> Attempt:
+    """An applied patch answers only for what has changed beneath it.
+
+    This release may plan it otherwise than the one that applied it, or have doubts that it had not.
+    """
+    from hatch_patches.plan.edits import Attempt, plan_patch
+
+    before = recorded[patch.id]
+    earlier = [recorded[key] for key in sorted(recorded) if key < patch.id]
+    is_as_recorded = attempt.changes == before.changes and not patch.unsettled(attempt.doubts)
+    if is_as_recorded or any(applied.outdated for applied in earlier):
+        return attempt
+    then = _replayed(beneath.originals, None, earlier)
+    usual = plan_patch(patch, then)
+    known = {doubt.acceptance for doubt in usual.doubts}
+    doubts = tuple(doubt for doubt in attempt.doubts if doubt.acceptance not in known)
+    if (attempt.changes, attempt.problems) == (usual.changes, usual.problems) and all(
+        beneath.read(path) == then.read(path) for path in before.files
+    ):
+        kept = _replayed(beneath.originals, beneath, [before])
+        return Attempt(State.PENDING, kept, before.changes, doubts=doubts)
+    return attempt._replace(doubts=doubts)
 
 
 def _is_unchanged(

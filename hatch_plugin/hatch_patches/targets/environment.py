@@ -89,23 +89,6 @@ class Environment:
         ]
         return [copy for copy in found if self._may_be_patched(copy)]
 
-    def neighbours(self, distribution: Distribution, paths: Sequence[str]) -> list[Distribution]:
-        """The other distributions in its folder whose RECORD claims one of these files too."""
-        # By their folders where they are many, so that no RECORD is searched for each of them.
-        starts = paths if len(paths) < _MANY_PATHS else {path.partition("/")[0] for path in paths}
-        needles = [os.fsencode(start) for start in starts]
-        root, found = f"{distribution.root}{os.sep}", []
-        for name, places in self._infos.items():
-            for info in (info for _, info in places if info.startswith(root)):
-                try:
-                    with open(os.path.join(info, "RECORD"), "rb") as file:
-                        listed = file.read()
-                except OSError:
-                    continue
-                if info != str(distribution.info) and any(needle in listed for needle in needles):
-                    found.append(self._copy(name, info))
-        return [other for other in found if any(path in other.record for path in paths)]
-
     def _copy(self, name: str, info: str) -> Distribution:
         if info not in self._copies:
             self._copies[info] = Distribution(name, Path(info))
@@ -128,6 +111,19 @@ class Environment:
         installer = copy.info / "INSTALLER"  # Written anew by each install, never linked.
         age = -installer.stat().st_mtime if installer.exists() else 0
         return not imported, position, wrong / (len(modules) or 1), age, -len(modules)
+
+
+def neighbours_of(distribution: Distribution, paths: Sequence[str]) -> list[Distribution]:
+    """The other distributions in its folder whose RECORD claims one of these files too."""
+    # By their folders where they are many, so that no RECORD is searched for each of them.
+    starts = paths if len(paths) < _MANY_PATHS else {path.partition("/")[0] for path in paths}
+    needles, found = [os.fsencode(start) for start in starts], []
+    for name, info in _metadata_in(str(distribution.root)) if paths else ():
+        with suppress(OSError), open(os.path.join(info, "RECORD"), "rb") as file:
+            listed = file.read()
+            if info != str(distribution.info) and any(needle in listed for needle in needles):
+                found.append(Distribution(name, Path(info)))
+    return [other for other in found if any(path in other.record for path in paths)]
 
 
 def _metadata_in(folder: str) -> Iterator[tuple[str, str]]:

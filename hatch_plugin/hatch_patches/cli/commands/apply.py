@@ -9,6 +9,11 @@ from hatch_patches.cli.output import Outcome, outcome_of
 
 def configure(parser: ArgumentParser) -> None:
     options.add_run_options(parser, "--dry-run", "--strict", "--no-checks", "--prune", "--force")
+    parser.add_argument(
+        "--keep-orphans",
+        action="store_true",
+        help="accept applied patches that are not among those given, such as a base image's",
+    )
 
 
 def run(arguments: Namespace) -> Outcome:
@@ -19,6 +24,7 @@ def run(arguments: Namespace) -> Outcome:
         checks=not arguments.no_checks,
         prune=arguments.prune,
         force=arguments.force,
+        keep_orphans=arguments.keep_orphans,
         **options.where(arguments),
     )
     return outcome_of(report)

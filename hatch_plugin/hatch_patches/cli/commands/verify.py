@@ -9,6 +9,11 @@ from hatch_patches.cli.output import Outcome, outcome_of
 
 def configure(parser: ArgumentParser) -> None:
     options.add_run_options(parser, "--strict", "--no-checks")
+    parser.add_argument(
+        "--keep-orphans",
+        action="store_true",
+        help="accept applied patches that are not among those given, such as a base image's",
+    )
 
 
 def run(arguments: Namespace) -> Outcome:
@@ -16,6 +21,7 @@ def run(arguments: Namespace) -> Outcome:
         arguments.ids,
         strict=arguments.strict,
         checks=not arguments.no_checks,
+        keep_orphans=arguments.keep_orphans,
         **options.where(arguments),
     )
     return outcome_of(report)

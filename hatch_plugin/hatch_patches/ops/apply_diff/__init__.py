@@ -132,7 +132,7 @@ def _doubt(edit: ApplyDiff, path: str, hunk: Hunk, place: Place) -> Problem:
         )
     message = f"the hunk at {edit.source}:{hunk.number} {origin}, but its lines are in {inside}"
     hint = f"if that is the right place, {mend} after the hunk's second @@; else {REMAKE}"
-    return warning("hunk-moved", path, place.start + hunk.leading + 1, message, hint)
+    return doubt("hunk-moved", inside or path, path, place.start + hunk.leading + 1, message, hint)
 
 
 def _check_supported(

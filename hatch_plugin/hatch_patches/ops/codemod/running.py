@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from hatch_patches.model.change import Change
-from hatch_patches.model.problems import Problem, Refusal, refused, warning
+from hatch_patches.model.problems import Problem, Refusal, doubt, refused
 from hatch_patches.model.state import State
 from hatch_patches.ops.codemod.params import Codemod, code_of
 from hatch_patches.ops.codemod.places import Piece, pieces
@@ -59,16 +59,17 @@ class _Run:
             message = f"libcst cannot parse the file: {answer['unparsable']}"
             raise Refusal(message, _OTHER_OP, path, code="unparsable")
         hint = f"{self._name} says so"
-        warnings = [warning("codemod-warning", path, None, w, hint) for w in answer["warnings"]]
+        doubts = [doubt("codemod-warning", path, path, None, w, hint) for w in answer["warnings"]]
         if "after" not in answer:
-            return Found(warnings=warnings)
+            return Found(problems=doubts)
         if answer["after"] != answer["again"]:
             message = "gives another result each time that it runs"
             hint = "make it depend on the file alone: not on time, chance or the order of objects"
             return self._failed({"failure": [message, hint, ""]}, path)
         shown = _SHOWN if hidden else {}
         before, after = (answer[key].translate(shown) for key in ("before", "after"))
-        return self._found(file, before, NEWLINE.sub("\n", after))._replace(warnings=warnings)
+        found = self._found(file, before, NEWLINE.sub("\n", after))
+        return found._replace(problems=[*found.problems, *doubts])
 
     def _call(self, function: str, *arguments: str) -> dict[str, Any]:
         try:

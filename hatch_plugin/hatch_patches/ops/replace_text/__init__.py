@@ -2,18 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
-from typing import TYPE_CHECKING
 
 from hatch_patches.model.keys import BadValue
 from hatch_patches.ops.replace_text import expression, literal
 from hatch_patches.ops.replace_text.params import ESCAPES, ReplaceText
 from hatch_patches.ops.shared.base import Finder, Miss, Op, Session
 from hatch_patches.syntax.package import Package
-
-if TYPE_CHECKING:
-    from hatch_patches.syntax.nearest import Candidate
 
 
 def _validate(edit: ReplaceText) -> None:
@@ -44,10 +40,6 @@ def _miss(edit: ReplaceText, paths: Sequence[str], package: Package) -> Miss:
     return (expression.miss if edit.regex else literal.miss)(edit, paths, package)
 
 
-def _remnants(edit: ReplaceText, paths: Sequence[str], package: Package) -> Iterable[Candidate]:
-    return () if edit.regex else literal.remnants(edit, paths, package)
-
-
 OP = Op(
     "Replaces literal text or a regex in any text file, also in Python that does not parse.",
     ReplaceText,
@@ -55,5 +47,4 @@ OP = Op(
     _miss,
     _validate,
     python_only=False,
-    remnants=_remnants,
 )

@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import keyword
 import re
-from bisect import bisect_right
-from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from hatch_patches.model.change import Change, Splice
 from hatch_patches.model.keys import BadValue
@@ -19,17 +17,7 @@ from hatch_patches.syntax.nearest_text import nearest_text
 from hatch_patches.syntax.package import Package
 from hatch_patches.syntax.source import Source
 
-if TYPE_CHECKING:
-    from hatch_patches.syntax.nearest import Candidate
-
 Span = tuple[int, int]
-
-_READS_AS_CODE = re.compile(r"\w(\.\w|\(| ?=)")
-_STRING_OR_PROSE = re.compile(
-    r"""(?P<prose>#[^\r\n]*|^[ \t]*[rR]?(?P<doc>"{3}|'{3})(?:\\.|[^\\])*?(?P=doc))"""
-    r"""|(?P<long>"{3}|'{3})(?:\\.|[^\\])*?(?P=long)|(?P<q>["'])(?:\\.|[^\\\n])*?(?P=q)""",
-    re.MULTILINE | re.DOTALL,
-)
 
 
 class _Swap(NamedTuple):
@@ -62,33 +50,9 @@ def _pattern(text: str) -> str:
     return r"(?:\r\n|\r(?!\n)|\n)".join(map(re.escape, text.split("\n")))
 
 
-def _words(text: str) -> set[str]:
-    return {word for word in re.findall(r"\w+", text) if not keyword.iskeyword(word)}
-
-
-def _is_evidence(edit: ReplaceText, swap: _Swap, source: Source, start: int, end: int) -> bool:
-    """Whether this occurrence of `with` is the edit's result, and not the same text by chance."""
-    old, new = swap
-    if old in new:
-        return True
-    before = source.text[source.line_start(source.line_of(start)) : start]
-    after = source.text[end : source.line_start(source.line_of(end - 1) + 1)]
-    if source.is_python and before.lstrip().startswith("#") and "#" not in old:
-        return False
-    if new not in old:
-        # Without an exact count, or a name in it, any file could hold `with`.
-        is_distinctive = edit.count != "+" and any(map(str.isidentifier, _words(new)))
-        return is_distinctive or bool(_words(old) & _words(new))
-    # The edit only removes text. What is left proves that if its line ends where the cut was.
-    left, _, right = old.partition(new)
-    one_line = "\n" not in (left + right)
-    bare = not (left and before.strip()) and not (right and after.strip())
-    return one_line and bare and len(_words(new)) > 1
-
-
 def _search(edit: ReplaceText, source: Source) -> tuple[list[Span], list[Span]]:
     """Where `find` stands, and where its replacement does. Neither counts inside the other."""
-    old, new = swap = _swap(edit, source.encoding.name)
+    old, new = _swap(edit, source.encoding.name)
     targets = [match.span() for match in re.finditer(_pattern(old), source.text)]
     if not new.strip() or max(new.split("\n"), key=len) not in source.text:
         return targets, []
@@ -97,18 +61,9 @@ def _search(edit: ReplaceText, source: Source) -> tuple[list[Span], list[Span]]:
     results = [
         match.span() for match in re.finditer(opening + _pattern(new) + closing, source.text)
     ]
-    results = [span for span in results if _is_evidence(edit, swap, source, *span)]
     if old in new:
         return _outside(targets, results), results
-    if results and source.is_python and _READS_AS_CODE.search(old) and not {*"#\\"} & {*old}:
-        results = _outside_prose(results, source.text)
     return targets, _outside(results, targets)
-
-
-def _outside_prose(spans: list[Span], text: str) -> list[Span]:
-    """The spans that are not inside a comment or a docstring, which may just mention the code."""
-    prose = [(0, 0), *(m.span() for m in _STRING_OR_PROSE.finditer(text) if m["prose"])]
-    return [span for span in spans if prose[bisect_right(prose, (span[0], 0)) - 1][1] < span[1]]
 
 
 def _outside(spans: list[Span], others: list[Span]) -> list[Span]:
@@ -139,12 +94,6 @@ def find(edit: ReplaceText, path: str, package: Package) -> Found:
         change=Change(path, splices) if splices else None,
         lookalikes=[source.line_of(start) for start, _ in results],
     )
-
-
-def remnants(edit: ReplaceText, paths: Sequence[str], package: Package) -> Iterable[Candidate]:
-    from hatch_patches.ops.shared.remnants import text_remnants  # Slow to import, for `verify`.
-
-    return text_remnants(edit.find, edit.with_, paths, package)
 
 
 def miss(edit: ReplaceText, paths: Sequence[str], package: Package) -> Miss:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from hatch_patches.model.change import Change
 from hatch_patches.model.oversized import pieces
-from hatch_patches.model.problems import Problem, Refusal, warning
+from hatch_patches.model.problems import Problem, Refusal, doubt
 from hatch_patches.ops.replace_text.expression import has_escape, spelled
 from hatch_patches.ops.replace_text.params import ReplaceText
 from hatch_patches.ops.shared.base import Finder, Found
@@ -59,18 +59,16 @@ def _find(edit: ReplaceText, path: str, package: Package, worker: Worker) -> Fou
         return Found()
     file = LfText(Source(path, data))
     rows = worker.call("matches", *spelled(edit, file.source.encoding.name), file.text)
-    targets, results = [], []
+    targets: list[_Match] = []
+    results: list[_Match] = []
     for match in _places(edit, file.text, [_Match(*row) for row in rows]):
-        if not _has_result(file.text, match):
-            targets.append(match)
-        elif "#" in edit.find or not _is_in_comment_line(file, match):
-            results.append(match)
+        (results if _has_result(file.text, match) else targets).append(match)
     splices = tuple(file.splice(*match) for match in targets)
     return Found(
         [file.line_of(match.start) for match in targets],
         change=Change(path, splices) if splices else None,
         lookalikes=[file.line_of(match.start) for match in results],
-        warnings=list(_foreign_references(edit, file, targets)),
+        problems=list(_foreign_references(edit, file, targets)),
     )
 
 
@@ -114,17 +112,13 @@ def _splits_word(text: str, offset: int) -> bool:
     return offset > 0 and bool(_TWO_OF_A_WORD.match(text, offset - 1))
 
 
-def _is_in_comment_line(file: LfText, match: _Match) -> bool:
-    line = file.source.line(file.line_of(match.start))
-    return file.source.is_python and line.lstrip().startswith("#")
-
-
 def _foreign_references(edit: ReplaceText, file: LfText, places: list[_Match]) -> Iterator[Problem]:
-    """A warning if `with` seems to name a group as Perl and JavaScript do."""
+    """A doubt if `with` seems to name a group as Perl and JavaScript do."""
     reference = re.search(r"\$\{?([1-9])\}?", edit.with_)
     if places and reference and not has_escape(edit.with_, "123456789g"):
         start, end, _ = places[0]
         if "(" in edit.find and reference[0] not in file.text[start:end]:
             message = f"`with` writes {reference[0]} as it is"
             hint = rf"if it means a group, write \{reference[1]}"
-            yield warning("literal-reference", file.source.path, file.line_of(start), message, hint)
+            path, line = file.source.path, file.line_of(start)
+            yield doubt("literal-reference", reference[0], path, line, message, hint)

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 from hatch_patches.model.change import Change
 from hatch_patches.model.keys import (
@@ -24,9 +24,6 @@ from hatch_patches.model.problems import Problem
 from hatch_patches.ops.shared.selection import matching, select
 from hatch_patches.syntax.package import Package
 
-if TYPE_CHECKING:
-    from hatch_patches.syntax.nearest import Candidate
-
 P = TypeVar("P", bound=Params)
 Confirm = Callable[[Package], Sequence[Problem]]
 
@@ -40,8 +37,10 @@ class Found(NamedTuple):
     """The places where upstream already has the edit's result."""
     change: Change | None = None
     problems: Sequence[Problem] = ()
+    results: Sequence[int] = ()
+    """Like `fixed`, but they may have been so all along, and count only if too few others do."""
     lookalikes: Sequence[int] = ()
-    """Places that look like the result, perhaps by chance. They count only if too few others do."""
+    """Code in the shape of the result, where the old code may never have stood. It never counts."""
     confirm: Confirm | None = None
     """Finds, after the patch's last edit, problems and warnings that a later edit could mend."""
     warnings: Sequence[Problem] = ()
@@ -78,7 +77,6 @@ class Op(Generic[P]):
     `paths` is for an op that names its own files. If its `count` has no default, each of them
     must hold a place. With `python_only`, `files` selects only `.py` files.
 
-    `remnants` is asked before places count as fixed. It finds the old code in another spelling.
     `knows_users` says that `find` itself looks for the other files that need a name it takes away.
     `deletes` says that its targets are whole files: an absent one is gone, in `if-gone`'s sense.
     """
@@ -94,7 +92,6 @@ class Op(Generic[P]):
         *,
         python_only: bool = True,
         paths: Callable[[P, Package], Sequence[str]] | None = None,
-        remnants: Callable[[P, Sequence[str], Package], Iterable[Candidate]] | None = None,
         knows_users: bool = False,
         deletes: bool = False,
     ) -> None:
@@ -107,7 +104,6 @@ class Op(Generic[P]):
         self._validate = validate
         self._lint = lint
         self._paths = paths
-        self._remnants = remnants
         self.knows_users = knows_users
         self.deletes = deletes
 
@@ -136,10 +132,6 @@ class Op(Generic[P]):
         if isinstance(find, Session):
             return find.start(params, package)
         return nullcontext(lambda path: find(params, path, package))
-
-    def remnants(self, edit: Edit, paths: Sequence[str], package: Package) -> Iterable[Candidate]:
-        """Code that still needs the edit, although `find` does not match it."""
-        return self._remnants(self._params(edit), paths, package) if self._remnants else ()
 
     def miss(self, edit: Edit, paths: Sequence[str], package: Package) -> Miss:
         """The explanation of a wrong count, given the files that were searched in vain."""

@@ -1,11 +1,11 @@
-"""Warns where captured code would not do in its hole what it did in its old place."""
+"""Finds where captured code would not do in its hole what it did in its old place."""
 
 from __future__ import annotations
 
 import ast
 from collections.abc import Iterable, Iterator, Sequence
 
-from hatch_patches.model.problems import Problem, warning
+from hatch_patches.model.problems import Problem, doubt
 from hatch_patches.syntax.pattern import Pattern, hole, last_name
 from hatch_patches.syntax.search import Match
 
@@ -17,9 +17,9 @@ _PURE_METHODS = {"strip", "lstrip", "rstrip", "lower", "upper", "split", "encode
 _PURE_METHODS |= {"startswith", "endswith", "format", "keys", "values", "items"}
 
 
-def hole_warnings(old: Pattern, new: Pattern, matches: Sequence[Match], path: str) -> list[Problem]:
-    """A warning for each capture that `with` evaluates more often, or in another scope."""
-    warnings = []
+def hole_doubts(old: Pattern, new: Pattern, matches: Sequence[Match], path: str) -> list[Problem]:
+    """A doubt for each capture that `with` evaluates more often, or in another scope."""
+    doubts = []
     for name in sorted(new.holes) if matches else ():
         is_repeated = _evaluations(new.body, name) > max(_evaluations(old.body, name), 1)
         hiding = set(_variables_around(new.body, name)) - set(_variables_around(old.body, name))
@@ -30,12 +30,12 @@ def hole_warnings(old: Pattern, new: Pattern, matches: Sequence[Match], path: st
                 code = ", ".join(map(ast.unparse, captured))[:80]
                 message = f"`with` would evaluate `{name}` more than once, and here it is `{code}`"
                 hint = f"keep its value, as in `(value := {name})`, or edit this place apart"
-                warnings.append(warning("evaluated-twice", path, match.line, message, hint))
+                doubts.append(doubt("evaluated-twice", code, path, match.line, message, hint))
             for variable in sorted(hiding & {n.id for n in nodes if isinstance(n, ast.Name)}):
                 message = f"`{variable}` in `{name}` would be the variable that `with` binds"
                 hint = "give the variable in `with` another name"
-                warnings.append(warning("changed-meaning", path, match.line, message, hint))
-    return warnings
+                doubts.append(doubt("changed-meaning", variable, path, match.line, message, hint))
+    return doubts
 
 
 def _has_effect(node: ast.AST) -> bool:

@@ -1,0 +1,40 @@
+"""Whether an edit's result stands where its old code stood."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Collection, Container
+
+from hatch_patches.syntax.pattern import Pattern, hole, last_name
+from hatch_patches.syntax.search import roots
+from hatch_patches.syntax.source import Source
+
+
+def is_pinned(
+    source: Source, within: str | None, names: Collection[str], matched: Container[ast.AST]
+) -> bool:
+    """Whether `within` names the place, and none of `names` is used there outside the matches.
+
+    Such a use may be the old code with another argument, or under an alias.
+    """
+    if not within:
+        return False
+    aliases = (node for node in ast.walk(source.tree) if isinstance(node, ast.alias))
+    names = {*names, *(alias.asname for alias in aliases if alias.asname and alias.name in names)}
+    nodes = (node for root in roots(source, within) for node in ast.walk(root))
+    return not any(_word(node) in names and node not in matched for node in nodes)
+
+
+def names_replaced(old: Pattern, new: Pattern) -> set[str]:
+    """What the old code calls or takes from an object, but for what the new code leaves as it is."""
+    kept = {ast.dump(node) for statement in new.body for node in ast.walk(statement)}
+    changed = [n for statement in old.body for n in ast.walk(statement) if ast.dump(n) not in kept]
+    used = [node.func for node in changed if isinstance(node, ast.Call)]
+    used += [node for node in changed if isinstance(node, ast.Attribute | ast.Name)]
+    owners = {node.value for node in changed if isinstance(node, ast.Attribute)}
+    return {last_name(node) for node in used if node not in owners and not hole(node)} - {""}
+
+
+def _word(node: ast.AST) -> object:
+    """A name, an attribute, or a constant such as the string that `getattr` takes."""
+    return node.value if isinstance(node, ast.Constant) else last_name(node)
