@@ -34,20 +34,23 @@ class Planned:
     """Every file afterwards, as bytes, with markers."""
     warnings: tuple = ()
     problems: tuple = ()
+    doubts: tuple = ()
+    """Planning goes on past them, so `state` is as if they were accepted."""
 
     def text(self, path="mod.py"):
         """A file afterwards, without markers."""
         return without_markers(self.files[path].decode())
 
 
-def plan(files, *edits, sources=None, python=sys.version_info[:2], **keys):
+def plan(files, *edits, sources=None, python=sys.version_info[:2], oldest_python=None, **keys):
     """Plans one patch. `files` is a dict by path, or the content of `mod.py`."""
     files = files if isinstance(files, dict) else {"mod.py": files}
     files = {path: as_bytes(content) for path, content in files.items()}
     document = {"package": "pkg", "versions": "*", "reason": "A test.", "edit": list(edits)}
     document |= {name.replace("_", "-"): value for name, value in keys.items()}
     patch = read_patch("test", document, lambda name: as_bytes(sources[name]))
-    attempt = plan_patch(patch, Workspace(Originals(files.keys, files.get, python, METADATA)))
+    originals = Originals(files.keys, files.get, python, METADATA, oldest_python=oldest_python)
+    attempt = plan_patch(patch, Workspace(originals))
     after = files | {path: attempt.workspace.result(path) for path in attempt.files}
     return Planned(
         attempt.state.value,
@@ -55,4 +58,5 @@ def plan(files, *edits, sources=None, python=sys.version_info[:2], **keys):
         {path: data for path, data in after.items() if data is not None},
         attempt.warnings,
         attempt.problems,
+        attempt.doubts,
     )

@@ -1,6 +1,6 @@
 """The one answer to "may this be written?". Every command asks here."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from hatch_patches.engine import obstacles
@@ -15,7 +15,7 @@ from hatch_patches.targets.installed import Installed
 class Preflight(NamedTuple):
     problems: tuple[Problem, ...]
     compiled: Compiled
-    neighbours: Sequence[Distribution]
+    neighbours: list[Distribution]
     """The other distributions that claim one of the files."""
 
 

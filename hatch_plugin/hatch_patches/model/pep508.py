@@ -62,14 +62,13 @@ def slips(marker: str) -> Iterator[tuple[str, str]]:
         is_part = not is_equality and any(value in row[name] for row in rows)
         if is_part or any(value == row[name] for row in rows):
             continue
-        meant = [
-            row[name] for row in rows if value.lower() in " ".join(row.values()).lower().split()
-        ]
+        meant = {row[name] for row in rows if value.lower() in _words(row)}
         if meant:
-            yield (
-                f"{name} is never {value!r}",
-                f"write {' or '.join(map(repr, dict.fromkeys(meant)))}",
-            )
+            yield f"{name} is never {value!r}", f"write {' or '.join(map(repr, sorted(meant)))}"
+
+
+def _words(row: Mapping[str, str]) -> list[str]:
+    return " ".join(row.values()).lower().split()
 
 
 def _compare(actual: str, operator: str, wanted: str) -> bool:

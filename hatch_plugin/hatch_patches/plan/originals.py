@@ -23,7 +23,9 @@ class Originals:
         metadata_path: str,
         neighbour: Callable[[str], bytes | None] = lambda _: None,
         peek: Callable[[str], bytes | None] | None = None,
+        oldest_python: tuple[int, int] | None = None,
     ) -> None:
+        self.oldest_python = oldest_python or python
         self._list_paths, self.python, self.metadata_path = list_paths, python, metadata_path
         self.neighbour = neighbour
         self.read = read
@@ -37,7 +39,15 @@ class Originals:
     def of(cls, files: Files) -> Originals:
         peek = files.peek if isinstance(files, Installed) else None
         paths, read = files.original_paths, files.original
-        return cls(paths, read, files.python, files.metadata_path, files.neighbour, peek)
+        return cls(
+            paths,
+            read,
+            files.python,
+            files.metadata_path,
+            files.neighbour,
+            peek,
+            getattr(files, "oldest_python", None),
+        )
 
     def peek(self, path: str) -> bytes | None:
         """`read`, for edits: a file over the size limit may come as an `Oversized`.

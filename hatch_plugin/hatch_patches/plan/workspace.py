@@ -32,6 +32,7 @@ class Workspace:
     def __init__(self, originals: Originals) -> None:
         self.originals = originals
         self.python = originals.python
+        self.oldest_python = originals.oldest_python
         self.metadata_path = originals.metadata_path
         self._history: list[tuple[Change, str]] = []
         self._paths: Sequence[str] | None = None

@@ -17,6 +17,10 @@ class Package(Protocol):
         """The version of the interpreter that will run them."""
 
     @property
+    def oldest_python(self) -> tuple[int, int]:
+        """The oldest that may run them: `python`, unless they go into a wheel."""
+
+    @property
     def metadata_path(self) -> str:
         """The path of the file that holds its `Requires-Dist` lines."""
 
@@ -30,7 +34,7 @@ class Package(Protocol):
         """A file's bytes; None if the distribution has no such file."""
 
     def neighbour(self, path: str) -> bytes | None:
-        """A file of another distribution in the same folder. Only a warning may rest on it."""
+        """A file of another distribution in the same folder. Only a doubt may rest on it."""
 
     def source(self, path: str) -> Source:
         """An existing file, decoded. The same object and tree while it is held and unchanged."""

@@ -16,6 +16,7 @@ from hatch_patches.in_target.bytecode import is_out_of_memory
 from hatch_patches.model.oversized import MAX_BYTES as MAX_BYTES
 from hatch_patches.model.problems import Refusal
 from hatch_patches.syntax.encoding import detect, without_stray_bytes
+from hatch_patches.syntax.lazy_keyword import parse_with_lazy
 
 # Not str.splitlines: to Python, a form feed or U+2028 ends no line.
 NEWLINE = re.compile(r"\r\n|\r|\n")
@@ -54,7 +55,7 @@ def parse(text: str) -> ast.Module:
                 # On a huge chain, 3.10's `ast.parse` crashes the process where this raises.
                 with suppress(SyntaxError):
                     symtable.symtable(text, "", "exec")
-            return ast.parse(NEWLINE.sub("\n", text) if "\r" in text else text)
+            return parse_with_lazy(NEWLINE.sub("\n", text) if "\r" in text else text)
         except (RecursionError, MemoryError, SystemError) as error:
             if is_out_of_memory(error, len(text)):
                 raise MemoryError from None

@@ -34,7 +34,7 @@ class Installed:
         self.ledger = ledger
         self.name = distribution.name
         self.version = ledger.version
-        self.python = interpreter.version
+        self.python = self.oldest_python = interpreter.version
         self.metadata_path = distribution.metadata_path
 
     def original_paths(self) -> set[str]:

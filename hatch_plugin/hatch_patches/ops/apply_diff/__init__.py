@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from hatch_patches.model.errors import closest
 from hatch_patches.model.keys import PATH, Params, optional, required
-from hatch_patches.model.problems import Problem, Refusal, warning
+from hatch_patches.model.problems import Problem, Refusal, doubt
 from hatch_patches.model.state import State
 from hatch_patches.ops.apply_diff.headers import WITHOUT_CONTENT
 from hatch_patches.ops.apply_diff.hunks import MOST_MISFITS, Misfit, Place
@@ -197,10 +197,10 @@ def _find(edit: ApplyDiff, path: str, package: Package) -> Found:
         problems += [_as_problem(path, miss) for miss in misses]
         return Found([1], problems=problems)
     change = series.change(path)
-    warnings = [_doubt(edit, *doubt) for doubt in series.doubts if doubt[0] == path]
+    doubts = [_doubt(edit, *moved) for moved in series.doubts if moved[0] == path]
     if change:
-        return Found([1], change=change, warnings=warnings)
-    return Found(fixed=[1], warnings=warnings)
+        return Found([1], change=change, problems=doubts)
+    return Found(fixed=[1], problems=doubts)
 
 
 def _miss(edit: ApplyDiff, paths: Sequence[str], package: Package) -> Miss:

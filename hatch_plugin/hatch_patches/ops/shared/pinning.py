@@ -26,7 +26,7 @@ def is_pinned(
 
 
 def names_replaced(old: Pattern, new: Pattern) -> set[str]:
-    """What the old code calls or takes from an object, but for what the new code leaves as it is."""
+    """The names and attributes that the old code uses, but where the new code keeps that use."""
     kept = {ast.dump(node) for statement in new.body for node in ast.walk(statement)}
     changed = [n for statement in old.body for n in ast.walk(statement) if ast.dump(n) not in kept]
     used = [node.func for node in changed if isinstance(node, ast.Call)]
