@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 
-from hatch_patches.engine.ledgers import open_installed
+from hatch_patches.drafts.installed import find_installed as find_installed
 from hatch_patches.ledger.format import parse_ledger
 from hatch_patches.model.errors import PatchesError
 from hatch_patches.model.patch import Patch
@@ -24,8 +24,6 @@ from hatch_patches.targets.files import Contents
 from hatch_patches.targets.installed import Installed
 from hatch_patches.targets.interpreter import Interpreter
 from hatch_patches.targets.opening import open_environment
-from hatch_patches.targets.owners import not_installed
-from hatch_patches.write.journal import Journal
 
 # An archive, so that a search and replace over the folder cannot change the originals too.
 BASELINE = ".patches-edit.zip"
@@ -52,24 +50,6 @@ class Scratch(NamedTuple):
     """The files that differ from the originals; None for a deleted one."""
     ignored: list[str]
     amending: Amending | None
-
-
-def find_installed(environment: Environment, name: str) -> Installed:
-    distribution = environment.target([name])
-    if distribution is None:
-        raise not_installed(environment, name, exit_code=1)
-    try:
-        if Journal(distribution).interrupted:
-            hint = "run `patches apply` or `patches revert` first"
-            raise PatchesError(
-                f"a run that was writing {name} was interrupted",
-                hint,
-                exit_code=1,
-                code="interrupted",
-            )
-        return open_installed(distribution, environment.interpreter)
-    except Refusal as refusal:
-        raise PatchesError(str(refusal.problem), exit_code=1, code=refusal.problem.code) from None
 
 
 def make_copy(
