@@ -14,21 +14,10 @@ from packaging.tags import Tag, sys_tags
 from packaging.utils import parse_sdist_filename, parse_wheel_filename
 from packaging.version import Version
 
+from hatch_patches.releases.errors import Unavailable as Unavailable
+from hatch_patches.releases.errors import Unreachable as Unreachable
+
 _PLATFORM_WORDS = {"linux": "linux", "darwin": "macosx", "win32": "win"}
-
-
-class Unavailable(Exception):
-    """Why a release cannot be had."""
-
-    def __init__(self, message: str, hint: str = "", *, code: str = "unavailable") -> None:
-        super().__init__(f"{message}\nhint: {hint}" if hint else message)
-        self.message = message
-        self.hint = hint
-        self.code = code
-
-
-class Unreachable(Unavailable):
-    """An index did not answer, so what it has is not known."""
 
 
 class Link(NamedTuple):

@@ -31,6 +31,12 @@ class Archived:
     """Reads one of `paths`; None for one whose content the archive leaves out."""
     interpreter: Interpreter | None = None
     """Compiles the results. Without one, or if its version is ours, this process does."""
+    python_floor: tuple[int, int] | None = None
+    """Set for files that will also be installed on Pythons older than `python`."""
+
+    @property
+    def oldest_python(self) -> tuple[int, int]:
+        return self.python_floor or self.python
 
     def original_paths(self) -> Iterable[str]:
         return self.paths
