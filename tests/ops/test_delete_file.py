@@ -16,10 +16,11 @@ def delete(files="pkg/old.py", **keys):
 
 
 def outcome(planned):
-    return planned.state, [problem.code for problem in (*planned.problems, *planned.warnings)]
+    problems = (*planned.problems, *planned.doubts, *planned.warnings)
+    return planned.state, [problem.code for problem in problems]
 
 
-REFUSED, WARNED = ("refused", ["deleted-module"]), ("pending", ["deleted-module"])
+REFUSED, DOUBTED = ("refused", ["deleted-module"]), ("pending", ["deleted-module"])
 SILENT = ("pending", [])
 
 
@@ -31,16 +32,16 @@ SILENT = ("pending", [])
         ({"pkg/user.py": "from .old import *"}, REFUSED),
         ({"pkg/user.py": "from pkg import old as o"}, REFUSED),
         ({"pkg/__init__.py": "from . import old"}, REFUSED),
-        ({"pkg/user.py": "def g():\n    from . import old"}, WARNED),
-        ({"pkg/user.py": "if PY2:\n    import pkg.old"}, WARNED),
-        ({"pkg/user.py": "try:\n    import pkg.old\nexcept KeyError:\n    pass"}, WARNED),
-        ({"pkg/user.py": "import_module('pkg.old')"}, WARNED),
-        ({"pkg/user.py": "import pkg.old\nprint 1"}, WARNED),
-        ({"pkg/__init__.py": "__all__ = ['old']"}, WARNED),
-        ({"pkg-1.0.dist-info/entry_points.txt": "[x]\nrun = pkg.old:f"}, WARNED),
-        ({"pkg/user.py": "import pkg.old", "pkg/old.py": "print 1"}, WARNED),
-        ({"pkg/user.py": "import pkg.old", "pkg/__init__.py": "sys.modules[a] = b"}, WARNED),
-        ({"pkg/user.py": "from . import old", "pkg/__init__.py": "from x import *"}, WARNED),
+        ({"pkg/user.py": "def g():\n    from . import old"}, DOUBTED),
+        ({"pkg/user.py": "if PY2:\n    import pkg.old"}, DOUBTED),
+        ({"pkg/user.py": "try:\n    import pkg.old\nexcept KeyError:\n    pass"}, DOUBTED),
+        ({"pkg/user.py": "import_module('pkg.old')"}, DOUBTED),
+        ({"pkg/user.py": "import pkg.old\nprint 1"}, DOUBTED),
+        ({"pkg/__init__.py": "__all__ = ['old']"}, DOUBTED),
+        ({"pkg-1.0.dist-info/entry_points.txt": "[x]\nrun = pkg.old:f"}, DOUBTED),
+        ({"pkg/user.py": "import pkg.old", "pkg/old.py": "print 1"}, DOUBTED),
+        ({"pkg/user.py": "import pkg.old", "pkg/__init__.py": "sys.modules[a] = b"}, DOUBTED),
+        ({"pkg/user.py": "from . import old", "pkg/__init__.py": "from x import *"}, DOUBTED),
         ({"pkg/user.py": "from . import old", "pkg/__init__.py": "old = None"}, SILENT),
         ({"pkg/user.py": "try:\n    import pkg.old\nexcept ImportError:\n    pass"}, SILENT),
         ({"pkg/user.py": "if TYPE_CHECKING:\n    import pkg.old"}, SILENT),
@@ -61,7 +62,7 @@ def test_who_still_imports_the_module(others, expected):
         ("pkg/sub/__init__.py", "from .sub import name", REFUSED),
         ("pkg/sub/__init__.py", "from .sub import a", SILENT),
         ("pkg/fast.*.so", "from . import fast", REFUSED),
-        ("six.py", "import six", WARNED),
+        ("six.py", "import six", DOUBTED),
         ("typing.py", "import typing", SILENT),
         (["pkg/old.py", "pkg/user.py"], "import pkg.old", SILENT),
     ],
@@ -210,13 +211,13 @@ def test_a_file_that_another_distribution_owns_too_stays(env):
     env.run("import tests.theirs").expect(0)
 
 
-def test_a_diff_that_deletes_a_shared_file_gets_a_warning(env):
+def test_a_diff_that_deletes_a_shared_file_is_refused(env):
     env.add("pkg", "1.0", FILES)
     env.add("other", "1.0", {"pkg/old.py": FILES["pkg/old.py"]})
     patch = env.patch("trim", {"op": "apply-diff", "source": "trim.diff"})
     diff = "--- a/pkg/old.py\n+++ /dev/null\n@@ -1 +0,0 @@\n-def f(): pass\n"
     patch.with_suffix(".diff").write_text(diff)
-    assert "other owns this file too" in env.patches("apply").expect(0).err
+    assert "other owns this file too" in env.patches("apply").expect(1).err
 
 
 def test_a_written_file_is_taken_back_although_another_distribution_lists_it(env):

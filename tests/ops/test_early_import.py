@@ -147,10 +147,10 @@ SET = "os.environ['MODE'] = 'fast'  # here"
         f"import os\n{START}\n{SET}\nimport dep.sub",
     ],
 )
-def test_a_setting_that_the_import_overtakes_gets_a_warning(code):
-    (warning,) = early(HEAD + code).warnings
-    assert warning.code == "import-before-setting"
-    assert (HEAD + code).splitlines()[warning.line - 1].endswith("# here")
+def test_a_setting_that_the_import_overtakes_gets_a_doubt(code):
+    (doubt,) = early(HEAD + code).doubts
+    assert doubt.code == "import-before-setting"
+    assert (HEAD + code).splitlines()[doubt.line - 1].endswith("# here")
 
 
 @pytest.mark.parametrize(
@@ -166,7 +166,7 @@ def test_a_setting_that_the_import_overtakes_gets_a_warning(code):
 )
 def test_other_settings_get_none(code):
     planned = early(HEAD + code)
-    assert (planned.state, planned.warnings) == ("pending", ())
+    assert (planned.state, planned.doubts) == ("pending", ())
 
 
 LAZY = ["__lazy_modules__ = ['dep.sub']\nimport dep.sub", "__lazy_modules__ = {'dep.' + 'sub'}"]

@@ -14,7 +14,7 @@ from hatch_patches.analysis.modules.imports import (
     take_out,
 )
 from hatch_patches.model.keys import optional
-from hatch_patches.model.problems import Problem, warning
+from hatch_patches.model.problems import Problem, doubt
 from hatch_patches.model.state import State
 from hatch_patches.ops.shared.base import COUNT, Found, Miss, Op
 from hatch_patches.ops.shared.code_keys import EXPRESSION
@@ -25,7 +25,7 @@ from hatch_patches.ops.shared.import_choice import (
     import_miss,
     importing,
 )
-from hatch_patches.ops.shared.unbound import bare_word, bound_by
+from hatch_patches.ops.shared.unbound import bound_by
 from hatch_patches.syntax.fitting import expression
 from hatch_patches.syntax.layout import reindent
 from hatch_patches.syntax.package import Package
@@ -102,7 +102,8 @@ def _refusals(imported: Imported, source: Source, others: Iterable[Imported]) ->
 def _no_longer_lazy(imported: Imported, source: Source) -> Problem:
     message = f"`{spell([imported])}` is lazy, and in a `try` it runs at import"
     hint = "to keep it lazy, guard the code that uses it instead, with `replace-code`"
-    return warning("no-longer-lazy", source.path, imported.statement.lineno, message, hint)
+    about = f"{source.module}:{imported.full_name}"
+    return doubt("no-longer-lazy", about, source.path, imported.statement.lineno, message, hint)
 
 
 def _find(edit: GuardImport, path: str, package: Package) -> Found:
@@ -131,17 +132,9 @@ def _find(edit: GuardImport, path: str, package: Package) -> Found:
             modules[imported.bound].setdefault(spell([imported]), imported)
     for imported in unguarded:
         problems += _refusals(imported, source, modules[imported.bound].values())
-    return Found(
-        targets=[unguarded[0].statement.lineno],
-        change=splicer.change(),
-        problems=problems,
-        must_bind=bare_word("fallback", edit.fallback),
-        warnings=[
-            _no_longer_lazy(imported, source)
-            for imported in unguarded
-            if imported.is_lazy(source, package.python)
-        ],
-    )
+        if imported.is_lazy(source, package.python):
+            problems.append(_no_longer_lazy(imported, source))
+    return Found([unguarded[0].statement.lineno], change=splicer.change(), problems=problems)
 
 
 def _miss(edit: GuardImport, paths: Sequence[str], package: Package) -> Miss:

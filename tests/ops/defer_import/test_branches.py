@@ -38,7 +38,7 @@ def test_only_the_branches_that_use_the_name_need_it(body, keys):
     planned = defer(function(body), **keys)
     code = "import mod; print(mod.f(0), 'dep' in sys.modules, mod.f(1))"
     files = planned.files | {"dep.py": "def x(*a): return 'x'"}
-    assert (output(files, code), planned.warnings) == ("plain False x", ())
+    assert (output(files, code), planned.doubts) == ("plain False x", ())
 
 
 @pytest.mark.parametrize(

@@ -339,10 +339,10 @@ def test_its_own_result_counts_as_fixed(keys):
         ("try: from typing import TYPE_CHECKING\nfinally: pass\nfrom typing import Any\n", 1),
     ],
 )
-def test_the_files_own_type_checking_draws_no_warning(imports, constants):
+def test_the_files_own_type_checking_draws_no_doubt(imports, constants):
     code = f"{imports}if TYPE_CHECKING:\n    import absent\ndef f(x: 'Any'): ...\n"
     planned = plan(code, {"op": "defer-import", "files": "*", "module": "typing", "names": "Any"})
-    assert (planned.state, planned.warnings) == ("pending", ())
+    assert (planned.state, planned.doubts) == ("pending", ())
     assert planned.files["mod.py"].count(b"TYPE_CHECKING = False") == constants
     exec(planned.files["mod.py"], namespace := {})
     assert "Any" not in namespace

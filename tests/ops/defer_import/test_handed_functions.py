@@ -1,6 +1,6 @@
-"""Warnings about functions that are given to a thread, an exit hook or a reader of annotations.
+"""Doubts about functions that are given to a thread, an exit hook or a reader of annotations.
 
-`# here` marks the line that the warning names.
+`# here` marks the line that the doubt names.
 """
 
 import pytest
@@ -100,7 +100,7 @@ IN_ANOTHER_FILE = [
 ]
 
 
-def assert_warns(code, files):
+def assert_doubts(code, files):
     files = {"pkg/__init__.py": "from .m import work as exported", "pkg/m.py": HOME} | files
     planned = plan(files | {"pkg/helpers.py": HELPERS}, deferral(files="pkg/m.py", names="T"))
     assert planned.state == "pending", planned.message
@@ -110,26 +110,26 @@ def assert_warns(code, files):
         for number, line in enumerate(text.splitlines(), 1)
         if line.endswith("# here")
     ]
-    assert [(found.code, found.path, found.line) for found in planned.warnings] == marked
+    assert [(found.code, found.path, found.line) for found in planned.doubts] == marked
 
 
 @pytest.mark.parametrize(("code", "text"), IN_THE_FILE)
 def test_in_the_file(code, text):
-    assert_warns(code, {"pkg/m.py": HOME + text})
+    assert_doubts(code, {"pkg/m.py": HOME + text})
 
 
 @pytest.mark.parametrize(("code", "text"), IN_ANOTHER_FILE)
 def test_in_another_file(code, text):
-    assert_warns(code, {"pkg/o.py": OTHER + text})
+    assert_doubts(code, {"pkg/o.py": OTHER + text})
 
 
 @pytest.mark.parametrize("start", ["threading.Thread(target=work)", "atexit.register(work)"])
-def test_the_hinted_early_import_settles_the_warning(start):
+def test_the_hinted_early_import_settles_the_doubt(start):
     code = f"{HOME}def s():\n    {start}\n"
-    assert "`early-import`" in defer(code).warnings[0].hint
+    assert "`early-import`" in defer(code).doubts[0].hint
     early = {"op": "early-import", "files": "mod.py", "module": "dep", "before": start}
     planned = plan(code, deferral(), early)
-    assert (planned.state, planned.warnings) == ("pending", ())
+    assert (planned.state, planned.doubts) == ("pending", ())
 
 
 PLAIN = "from dep import T\ndef work(a: T): return T()\n"
@@ -139,7 +139,7 @@ def test_from_3_14_an_annotation_is_no_use_at_import():
     assert plan(PLAIN, deferral(), python=(3, 13)).problems[0].code == "needed-at-import"
     planned = plan(PLAIN + "limit: T = 1\n", deferral(), python=(3, 14))
     assert "if TYPE_CHECKING:\n    from dep import T" in planned.text()
-    assert not planned.warnings
+    assert not planned.doubts
 
 
 @pytest.mark.parametrize(
@@ -153,19 +153,19 @@ def test_from_3_14_an_annotation_that_the_file_may_ask_for_is_refused(tail):
 @pytest.mark.parametrize("use", ["inspect.signature(work)", "work.__annotations__"])
 def test_from_3_14_a_signature_evaluates_annotations(use):
     files = {"mod.py": PLAIN, "o.py": f"import inspect\nfrom mod import work\n{use}"}
-    (warning,) = plan(files, deferral(), python=(3, 14)).warnings
-    assert (warning.code, warning.path, warning.line) == (READ, "o.py", 3)
+    (doubt,) = plan(files, deferral(), python=(3, 14)).doubts
+    assert (doubt.code, doubt.path, doubt.line) == (READ, "o.py", 3)
 
 
 @pytest.mark.parametrize(
-    ("body", "warns"), [("return function()", False), ("KEPT.append(function)", True)]
+    ("body", "stops"), [("return function()", False), ("KEPT.append(function)", True)]
 )
-def test_another_distribution_that_only_calls_the_function_reads_no_annotation(env, body, warns):
+def test_another_distribution_that_only_calls_the_function_reads_no_annotation(env, body, stops):
     env.add("framework", "1.0", {"framework.py": f"KEPT = []\ndef route(function): {body}"})
     other = "import framework\nfrom pkg.m import work\nframework.route(work)"
     env.add("pkg", "1.0", {"pkg/__init__.py": "", "pkg/m.py": HOME, "pkg/o.py": other})
     env.patch("defer", deferral(files="pkg/m.py"))
-    assert ("may evaluate the annotations" in env.patches("apply").expect(0).text) == warns
+    assert ("may evaluate the annotations" in env.patches("apply").expect(int(stops)).text) == stops
 
 
 @pytest.mark.parametrize(
@@ -177,9 +177,9 @@ def test_another_distribution_that_only_calls_the_function_reads_no_annotation(e
     ],
 )
 def test_a_function_is_known_under_other_names(other):
-    assert_warns(READ, {"pkg/o.py": other})
+    assert_doubts(READ, {"pkg/o.py": other})
 
 
 def test_a_module_that_python_always_has_cannot_race():
     code = "import sys, threading\ndef f(): sys.exit\ndef s(): threading.Thread(target=f)"
-    assert not defer(code, module="sys").warnings
+    assert not defer(code, module="sys").doubts

@@ -53,7 +53,7 @@ DEP = {"dep.py": "x, y = 1, 2"}
 @pytest.mark.parametrize("code", ACCEPTED.values(), ids=ACCEPTED)
 def test_the_module_does_the_same_with_and_without_the_package(code, keep):
     planned = defer(code, keep_attributes=keep)
-    assert (planned.state, planned.warnings) == ("pending", ()), planned.message
+    assert (planned.state, planned.doubts) == ("pending", ()), planned.message
     for others in (DEP, {}):
         before = output(others | {"mod.py": code}, PROBE).splitlines()[1]
         assert output(others | planned.files, PROBE, python("3.8")) == f"False\n{before}"

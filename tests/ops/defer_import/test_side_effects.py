@@ -1,4 +1,4 @@
-"""A deferred import that changes another module gets a warning, and its look-alikes get none."""
+"""A deferred import that changes another module stops as a doubt, and its look-alikes get none."""
 
 import pytest
 
@@ -144,23 +144,23 @@ HARMLESS = [
 USER = "from pkg import shared\nimport pkg.extra\ndef f(): return pkg.extra"
 
 
-def warnings(files, module="pkg.extra"):
+def doubts(files, module="pkg.extra"):
     files = {"pkg/__init__.py": "", "pkg/shared.py": SHARED, "pkg/m.py": USER} | files
     planned = defer(files, files="pkg/m.py", module=module)
     assert planned.state == "pending", planned.message
-    return planned.warnings
+    return planned.doubts
 
 
 @pytest.mark.parametrize("code", CHANGES)
 def test_a_change_outside_the_module_is_named(code):
-    (warning,) = warnings({"pkg/extra.py": HEAD + code})
-    assert (warning.code, warning.path, warning.line) == ("import-has-side-effect", "pkg/m.py", 2)
-    assert "(pkg/extra.py:" in warning.message
+    (doubt,) = doubts({"pkg/extra.py": HEAD + code})
+    assert (doubt.code, doubt.path, doubt.line) == ("import-has-side-effect", "pkg/m.py", 2)
+    assert "(pkg/extra.py:" in doubt.message
 
 
 @pytest.mark.parametrize("code", HARMLESS)
-def test_no_warning_for_what_stays_in_the_module(code):
-    assert not warnings({"pkg/extra.py": HEAD + code})
+def test_no_doubt_for_what_stays_in_the_module(code):
+    assert not doubts({"pkg/extra.py": HEAD + code})
 
 
 PLUGIN = {"pkg/extra/csv.py": "from ..shared import TABLE\nTABLE['csv'] = 1"}
@@ -178,8 +178,8 @@ PLUGIN = {"pkg/extra/csv.py": "from ..shared import TABLE\nTABLE['csv'] = 1"}
     ],
 )
 def test_what_the_module_loads_counts_too(loader):
-    (warning,) = warnings(PLUGIN | {"pkg/extra/__init__.py": loader})
-    assert "`pkg.shared.TABLE` (pkg/extra/csv.py:2)" in warning.message
+    (doubt,) = doubts(PLUGIN | {"pkg/extra/__init__.py": loader})
+    assert "`pkg.shared.TABLE` (pkg/extra/csv.py:2)" in doubt.message
 
 
 @pytest.mark.parametrize(
@@ -196,8 +196,8 @@ def test_what_the_module_loads_counts_too(loader):
         {"pkg/extra.py": "import pkg.shared", "pkg/shared.py": "import sys\nsys.path.append('a')"},
     ],
 )
-def test_no_warning_if_the_change_is_not_made_or_is_made_anyway(files):
-    assert not warnings(files)
+def test_no_doubt_if_the_change_is_not_made_or_is_made_anyway(files):
+    assert not doubts(files)
 
 
 def test_a_registry_inside_the_module_that_stays_loaded():
@@ -206,15 +206,15 @@ def test_a_registry_inside_the_module_that_stays_loaded():
         "pkg/extra/__init__.py": "OWN = {}",
         "pkg/extra/csv.py": "from . import OWN\nOWN['csv'] = 1",
     }
-    assert warnings(files, "pkg.extra.csv")
+    assert doubts(files, "pkg.extra.csv")
 
 
-def test_the_warning_goes_by_what_the_whole_patch_leaves():
+def test_the_doubt_goes_by_what_the_whole_patch_leaves():
     files = {"pkg/shared.py": SHARED, "pkg/extra.py": HEAD + CHANGES[0], "pkg/m.py": USER}
     files["pkg/__init__.py"] = "from . import extra\ndef f(): extra"
     one = deferral(files="pkg/m.py", module="pkg.extra")
     other = deferral(files="pkg/__init__.py", module="pkg.extra", keep_attributes=True)
-    assert len(plan(files, one, other).warnings) == 2
+    assert len(plan(files, one, other).doubts) == 2
 
 
 def test_removing_is_no_remedy_for_an_import_that_is_there_for_its_effect():
@@ -236,11 +236,13 @@ OF_ANOTHER_DISTRIBUTION = [
 ]
 
 
-@pytest.mark.parametrize(("code", "warns"), OF_ANOTHER_DISTRIBUTION)
-def test_another_distributions_module_is_read_too(env, code, warns):
+@pytest.mark.parametrize(("code", "stops"), OF_ANOTHER_DISTRIBUTION)
+def test_another_distributions_module_is_read_too(env, code, stops):
     tables = dict.fromkeys(["dep/table.py", "dep/unused.py"], "TABLE = {}")
     env.add("dep", "1.0", tables | {"dep/__init__.py": "", "dep/extra.py": code})
     user = "from dep import extra, table\ndef f(): return extra, table, 'PKG_MODE'"
     env.add("pkg", "1.0", {"pkg/__init__.py": "", "pkg/shared.py": SHARED, "pkg/m.py": user})
     env.patch("defer", deferral(files="pkg/m.py", module="dep.extra"))
-    assert ("importing `dep.extra` changes" in env.patches("apply").expect(0).text) == warns
+    assert (
+        "importing `dep.extra` changes" in env.patches("apply").expect(int(stops)).text
+    ) == stops

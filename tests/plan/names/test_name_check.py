@@ -1,4 +1,4 @@
-"""The name check, on changes that must be refused, be warned of, or pass in silence."""
+"""The name check, on changes that must be refused, be doubt of, or pass in silence."""
 
 import difflib
 
@@ -38,13 +38,14 @@ def write(content):
 
 
 def outcome(files, *edits, **keys):
-    """`refused CODE`, `warned CODE` or `quiet`."""
+    """`refused CODE`, `doubt CODE` or `quiet`."""
     planned = plan(files, *edits, versions="==1", **keys)
     if planned.state != "pending":
         return " ".join([planned.state, *{problem.code for problem in planned.problems}])
-    assert all(warning.line and warning.hint for warning in planned.warnings)
-    codes = {warning.code for warning in planned.warnings}
-    return " ".join(["warned", *codes]) if codes else "quiet"
+    assert not planned.warnings
+    assert all(doubt.line and doubt.hint for doubt in planned.doubts)
+    codes = {doubt.code for doubt in planned.doubts}
+    return " ".join(["doubt", *codes]) if codes else "quiet"
 
 
 @pytest.mark.parametrize(
@@ -67,33 +68,14 @@ def outcome(files, *edits, **keys):
         ("from a import n\ndef f():\n  global n\n  n += 1", remove("a")),
         ("def f():\n  n = 0\n  n += 1", code("n = 0", "")),
         ("def f():\n  n = 0\n  return lambda: n", code("n = 0", "")),
-        (
-            "import xml, xml.dom.minidom\ndef f(): xml.dom.minidom.parse()",
-            remove("xml.dom.minidom"),
-        ),
-        ("import logging.handlers, logging\nlogging.handlers.X", remove("logging.handlers")),
         ("import json\nx = json.dumps(1)\n", text("import json\n", "")),
         ("import json\nclass C(json.A): pass\n", write("class C(json.A): pass\n")),
         ("import a\nx = a.b\n", write("x = a.b\nimport a\n")),
         ("import a\nx = a.b\n", insert("del a", after="import a")),
-    ],
-)
-def test_a_name_that_is_certain_to_be_missing_is_refused(before, change):
-    assert outcome(before, change) == "refused unbound-name"
-
-
-@pytest.mark.parametrize(
-    ("before", "change"),
-    [
         ("import json\n" + USE, text("import json\n", "")),
         ("import json\n" + USE, write(USE)),
-        ("import json\ndef g():\n  global json\n  import u as json\n" + USE, remove("json")),
         ("import json\n" + USE, insert("del json", at="end")),
         ("import json\n" + USE, text("import json", "if fast: import json")),
-        ("import json\nif fast:\n  import u as json\n" + USE, remove("json")),
-        ("import json\ntry: import u as json\nexcept E: pass\n" + USE, remove("json")),
-        ("import json\nfrom other import *\n" + USE, remove("json")),
-        ("import json\n" + USE + "f()\n", write(USE + "f()\nimport json\n")),
         ("from a import *\ndef f(): return b\n", text("from a import *\n", "")),
         ("def f(): return 1", code("1", "sys.maxsize")),
         ("x = 1", code("1", "sys.maxsize")),
@@ -103,22 +85,43 @@ def test_a_name_that_is_certain_to_be_missing_is_refused(before, change):
         ("class C:\n  n = 1\n  def f(self): return 2", code("2", "n")),
         ("def g():\n  import os\ndef f(): return 1", code("1", "os.sep")),
         ("if TYPE_CHECKING:\n  import os\ndef f(): return 1", code("1", "os.sep")),
-        ("def f(c):\n  x = 0\n  if c: x = 1\n  return x", code("x = 0", "")),
-        ("def f(c):\n  x = 0\n  for i in c: x = i\n  return x", code("x = 0", "")),
-        ("def f(c):\n  x = 0\n  try: x = c()\n  except E: pass\n  return x", code("x = 0", "")),
         ("def f(a):\n  return a\n", text("f(a)", "f(b)")),
         ("def g(): pass\ndef f(): g()\n", text("def g", "def h")),
         ("import os\ndef f():\n  os.a()\n", insert("import os", within="f", at="end")),
         ("c = None\ndef f():\n  global c\n  if not c: c = 1\n", text("c = None\n", "")),
         ("n = 0\ndef f():\n  global n\n  n += 1\n", text("  global n\n", "")),
         ("def g():\n  global n\n  n = 1\ndef f(): return n\n", text("  global n\n", "")),
-        ("import xml\ndef f(): return 1", code("1", "xml.dom.minidom.parse")),
-        ("import dep, dep.sub\ndef f(): dep.sub.g()", remove("dep.sub")),
         ("if PY2:\n  text = unicode\ndef f(): return 1", code("1", "unicode")),
     ],
 )
-def test_a_name_that_may_be_missing_is_warned_of(before, change):
-    assert outcome(before, change) == "warned unbound-name"
+def test_a_name_that_is_certain_to_be_missing_is_refused(before, change):
+    assert outcome(before, change) == "refused unbound-name"
+
+
+@pytest.mark.parametrize(
+    ("before", "change"),
+    [
+        ("import json\ndef g():\n  global json\n  import u as json\n" + USE, remove("json")),
+        ("import json\nif fast:\n  import u as json\n" + USE, remove("json")),
+        ("import json\ntry: import u as json\nexcept E: pass\n" + USE, remove("json")),
+        ("import json\nfrom other import *\n" + USE, remove("json")),
+        ("import json\n" + USE + "f()\n", write(USE + "f()\nimport json\n")),
+        ("def f(c):\n  x = 0\n  if c: x = 1\n  return x", code("x = 0", "")),
+        ("def f(c):\n  x = 0\n  for i in c: x = i\n  return x", code("x = 0", "")),
+        ("def f(c):\n  x = 0\n  try: x = c()\n  except E: pass\n  return x", code("x = 0", "")),
+        ("import xml\ndef f(): return 1", code("1", "xml.dom.minidom.parse")),
+        ("import dep, dep.sub\ndef f(): dep.sub.g()", remove("dep.sub")),
+        (
+            "import xml, xml.dom.minidom\ndef f(): xml.dom.minidom.parse()",
+            remove("xml.dom.minidom"),
+        ),
+        ("import logging.handlers, logging\nlogging.handlers.X", remove("logging.handlers")),
+        ("import json\ndef f(a):\n  if a: json.dumps(1)\n", remove("json")),
+        ("import winreg\nif WINDOWS: winreg.a\n", text("import winreg\n", "")),
+    ],
+)
+def test_a_name_that_may_be_missing_is_a_doubt(before, change):
+    assert outcome(before, change) == "doubt unbound-name"
 
 
 @pytest.mark.parametrize(
@@ -149,16 +152,16 @@ def test_a_name_that_may_be_missing_is_warned_of(before, change):
         ("def f(g, x): return g(x + 1)", code("g($A)", "[$A for x in (1, 2)]")),
     ],
 )
-def test_a_name_that_means_something_else_is_warned_of(before, change):
-    assert outcome(before, change) == "warned changed-meaning"
+def test_a_name_that_means_something_else_is_a_doubt(before, change):
+    assert outcome(before, change) == "doubt changed-meaning"
 
 
 @pytest.mark.parametrize(
     ("capture", "new", "expected"),
     [
-        ("next(a)", "$X if $X else 0", "warned evaluated-twice"),
-        ("a.pop()", "[$X for _ in a]", "warned evaluated-twice"),
-        ("await a", "$X * $X", "warned evaluated-twice"),
+        ("next(a)", "$X if $X else 0", "doubt evaluated-twice"),
+        ("a.pop()", "[$X for _ in a]", "doubt evaluated-twice"),
+        ("await a", "$X * $X", "doubt evaluated-twice"),
         ("next(a)", "str($X) if a else int($X)", "quiet"),
         ("next(a)", "[y for y in $X]", "quiet"),
         ("next(a)", "v if (v := $X) else 0", "quiet"),
@@ -172,13 +175,13 @@ def test_a_capture_with_an_effect_is_evaluated_once(capture, new, expected):
 @pytest.mark.parametrize(
     ("use", "expected"),
     [
-        ("class C(B): pass", "warned fallback-used"),
-        ("@B\ndef f(): pass", "warned fallback-used"),
-        ("def f(x=B.DEFAULT): pass", "warned fallback-used"),
-        ("class C:\n  x = B()", "warned fallback-used"),
-        ("def f(x: B[int]): pass", "warned fallback-used"),
-        ("def g(): return B()\ndef f(): g()\nf()", "warned fallback-used"),
-        ("try: 1 / 0\nexcept B: pass", "warned fallback-used"),
+        ("class C(B): pass", "doubt fallback-used"),
+        ("@B\ndef f(): pass", "doubt fallback-used"),
+        ("def f(x=B.DEFAULT): pass", "doubt fallback-used"),
+        ("class C:\n  x = B()", "doubt fallback-used"),
+        ("def f(x: B[int]): pass", "doubt fallback-used"),
+        ("def g(): return B()\ndef f(): g()\nf()", "doubt fallback-used"),
+        ("try: 1 / 0\nexcept B: pass", "doubt fallback-used"),
         ("def f(): return B()", "quiet"),
         ("def f(x: B = B): pass\nKINDS = [B]", "quiet"),
         ("if B is not None:\n  class C(B): pass", "quiet"),
@@ -274,9 +277,9 @@ def test_a_later_edit_may_mend_an_earlier_one():
 @pytest.mark.parametrize(
     ("user", "expected"),
     [
-        ("from mod import old", "warned exported-name"),
-        ("import mod\ndef f(): mod.old()", "warned exported-name"),
-        ("from mod import *\nold()", "warned unbound-name"),
+        ("from mod import old", "refused exported-name"),
+        ("import mod\ndef f(): mod.old()", "doubt exported-name"),
+        ("from mod import *\nold()", "doubt unbound-name"),
         ("try:\n  from mod import old\nexcept ImportError: pass", "quiet"),
         ("from other import old", "quiet"),
     ],
@@ -290,19 +293,19 @@ def test_a_diff_that_renames_a_definition_minds_its_users(user, expected):
 
 
 def test_all_and_new_imports_name_what_is_there():
-    assert outcome("a = 1\n__all__ = ['a']\n", text("a = 1\n", "")) == "warned exported-name"
-    assert outcome("a = 1\n__all__ = ['a']\n", text("'a'", "'a', 'b'")) == "warned exported-name"
+    assert outcome("a = 1\n__all__ = ['a']\n", text("a = 1\n", "")) == "refused exported-name"
+    assert outcome("a = 1\n__all__ = ['a']\n", text("'a'", "'a', 'b'")) == "doubt exported-name"
     files = {"mod.py": "a = b = 1\n__all__ = ['a', 'b']\n", "user.py": "from mod import *\na()"}
-    assert outcome(files, text("'a', ", "")) == "warned unbound-name"
+    assert outcome(files, text("'a', ", "")) == "doubt unbound-name"
     assert outcome(files, text(", 'b'", "")) == "quiet"
     files = {"mod.py": "", "other.py": "a = 1"}
-    assert outcome(files, edit("add-import", code="from other import b")) == "warned unbound-name"
+    assert outcome(files, edit("add-import", code="from other import b")) == "doubt unbound-name"
     assert outcome(files, edit("add-import", code="from other import a")) == "quiet"
 
 
 def test_builtins_are_those_of_the_target():
     change = code("1", "ExceptionGroup")
-    assert outcome("def f(): return 1", change, python=(3, 10)) == "warned unbound-name"
+    assert outcome("def f(): return 1", change, python=(3, 10)) == "refused unbound-name"
     assert outcome("def f(): return 1", change, python=(3, 11)) == "quiet"
 
 
@@ -334,48 +337,48 @@ DATETIME = "from datetime import datetime\ndef f(): return datetime.utcnow()\n"
 @pytest.mark.parametrize(
     ("before", "change", "expected"),
     [
-        (OPTIONAL, code("raise Missing", "pass"), "warned unbound-name"),
+        (OPTIONAL, code("raise Missing", "pass"), "doubt unbound-name"),
         (OPTIONAL, code("raise Missing", "exit(1)"), "quiet"),
         (
             "def f(a):\n  if a: x = 1\n  elif b: x = 2\n  else: return\n  g(x)",
             code("return", "pass"),
-            "warned unbound-name",
+            "doubt unbound-name",
         ),
         (BY_VERSION.format("< (3, 8)"), remove("a"), "quiet"),
         (BY_VERSION.format("< (3, 8)"), remove("b"), "refused unbound-name"),
         (BY_VERSION.format("[0] == 2"), remove("a"), "quiet"),
         (BY_VERSION.format("[:2] > (3, 11)"), remove("a"), "quiet"),
         (BY_VERSION.format("> (3, 11)"), remove("b"), "quiet"),
-        (BY_VERSION.format(">= (3, 11, 4)"), remove("a"), "warned unbound-name"),
+        (BY_VERSION.format(">= (3, 11, 4)"), remove("a"), "doubt unbound-name"),
         ("import imp, six\nif six.PY2: imp.reload(six)", remove("imp"), "quiet"),
         (SETTER + "N = 1\n", code("N = 1", "put(1)"), "quiet"),
-        (SETTER + "N = 1\n", code("N = 1", ""), "warned unbound-name"),
-        (PARSE, remove("urllib.parse"), "refused unbound-name"),
-        ("import http.client\n" + PARSE, remove("urllib.parse"), "warned unbound-name"),
-        ({"mod.py": PARSE, "a.py": PARSE}, remove("urllib.parse"), "warned unbound-name"),
-        ("import B\nfrom a import *\nB.x", text("import B", "B = None"), "warned fallback-used"),
-        ("import B, builtins as b\nb.B = 1\nB.x", text("B, ", ""), "warned unbound-name"),
+        (SETTER + "N = 1\n", code("N = 1", ""), "doubt unbound-name"),
+        (PARSE, remove("urllib.parse"), "doubt unbound-name"),
+        ("import http.client\n" + PARSE, remove("urllib.parse"), "doubt unbound-name"),
+        ({"mod.py": PARSE, "a.py": PARSE}, remove("urllib.parse"), "doubt unbound-name"),
+        ("import B\nfrom a import *\nB.x", text("import B", "B = None"), "doubt fallback-used"),
+        ("import B, builtins as b\nb.B = 1\nB.x", text("B, ", ""), "doubt unbound-name"),
         ("from numpy import float\nx = float(1)", remove("numpy"), "quiet"),
-        ("N = 0\ndef f():\n  global N\n  N = 1", code("global N", ""), "warned changed-meaning"),
+        ("N = 0\ndef f():\n  global N\n  N = 1", code("global N", ""), "doubt changed-meaning"),
         (
             "def f(i):\n  g()\n  return i",
             code("g()", "for i in (1, 2): print(i)"),
-            "warned changed-meaning",
+            "doubt changed-meaning",
         ),
-        (DATETIME, text("from datetime import", "import"), "warned changed-meaning"),
-        (DATETIME, text("utcnow()", "now(datetime.timezone.utc)"), "warned changed-meaning"),
+        (DATETIME, text("from datetime import", "import"), "doubt changed-meaning"),
+        (DATETIME, text("utcnow()", "now(datetime.timezone.utc)"), "doubt changed-meaning"),
         (DATETIME, text("utcnow()", "now()"), "quiet"),
-        ("from glob import glob\nglob(a)", text("from glob ", ""), "warned changed-meaning"),
-        (FALLBACK + "x = 1", code("1", "json.dumps(1)"), "warned fallback-used"),
-        ("from a import B\nisinstance(1, (str, B))", guard("a"), "warned fallback-used"),
-        ("from a import B\nBase = B\nclass C(Base): pass", guard("a"), "warned fallback-used"),
+        ("from glob import glob\nglob(a)", text("from glob ", ""), "doubt changed-meaning"),
+        (FALLBACK + "x = 1", code("1", "json.dumps(1)"), "doubt fallback-used"),
+        ("from a import B\nisinstance(1, (str, B))", guard("a"), "doubt fallback-used"),
+        ("from a import B\nBase = B\nclass C(Base): pass", guard("a"), "doubt fallback-used"),
         ("from a import B\nBase = B\nx = B.__doc__", guard("a"), "quiet"),
-        ("from a import B\nx, y = B", guard("a"), "warned fallback-used"),
+        ("from a import B\nx, y = B", guard("a"), "doubt fallback-used"),
         ("import B, C\nB.x", text("import B, C", "B, C = None, 1"), "refused fallback-used"),
         ("import B, C\nC.real", text("import B, C", "B, C = None, 1"), "quiet"),
         ("def f(): t(g())", code("t($X)", "if f:\n  return $X\nreturn str($X)"), "quiet"),
-        ("def f(): t(g())", code("t($X)", "if f:\n  $X\nstr($X)"), "warned evaluated-twice"),
-        ("t(g())", code("t($X)", "map(lambda n: n + $X, [1, 2])"), "warned evaluated-twice"),
+        ("def f(): t(g())", code("t($X)", "if f:\n  $X\nstr($X)"), "doubt evaluated-twice"),
+        ("t(g())", code("t($X)", "map(lambda n: n + $X, [1, 2])"), "doubt evaluated-twice"),
         ("t(lambda: g())", code("t($X)", "($X, $X)"), "quiet"),
     ],
 )
@@ -386,7 +389,7 @@ def test_branches_versions_namesakes_and_fallbacks(before, change, expected):
 @pytest.mark.parametrize(
     ("use", "expected"),
     [
-        ("class C(Base): pass", "warned fallback-used"),
+        ("class C(Base): pass", "doubt fallback-used"),
         ("if Base:\n  class C(Base): pass", "quiet"),
         ("def f(): return Base()", "quiet"),
     ],

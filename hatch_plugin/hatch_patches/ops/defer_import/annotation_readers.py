@@ -16,7 +16,7 @@ from hatch_patches.analysis.evaluation.values import written_name
 from hatch_patches.analysis.names.annotations import annotated_statement, is_evaluated_on_demand
 from hatch_patches.analysis.names.guards import type_checking_guard
 from hatch_patches.analysis.names.scopes import Def, Scope
-from hatch_patches.model.problems import Problem, warning
+from hatch_patches.model.problems import Problem, doubt
 from hatch_patches.ops.defer_import.deferral import LEAVE_OUT, Deferral, Variable
 
 _READERS = re.compile(
@@ -42,7 +42,7 @@ def annotation_readers(
     deferral: Deferral, search: Handovers, objects: Objects
 ) -> Iterator[Problem]:
     """For each such function, the first call that may evaluate its annotations."""
-    annotated = _annotated(deferral)
+    annotated, module = _annotated(deferral), deferral.source.module
     names = {scope.name.partition(".")[0] for scope in annotated}
     for file in search.files(names) if names else ():
         pattern = "|".join(map(re.escape, search.spellings(file, names)))
@@ -51,11 +51,11 @@ def annotation_readers(
                 found = annotated.get(function)
                 if found and _Reader(objects, found.on_demand).may_read(file, handover):
                     callee = f"`{written_name(handover.call) or 'this call'}`"
-                    yield _warning(file, handover.argument, callee, annotated.pop(function))
+                    yield _doubt(file, module, handover.argument, callee, annotated.pop(function))
         for node, scope in _attribute_reads(file):
             for function in _signatures(search, file, node.value, scope):
                 if function in annotated:
-                    yield _warning(file, node, "this", annotated.pop(function))
+                    yield _doubt(file, module, node, "this", annotated.pop(function))
 
 
 def _annotated(deferral: Deferral) -> dict[Scope, _Annotated]:
@@ -161,10 +161,11 @@ class _Reader:
         return bool(is_on_demand or _READERS.fullmatch(callee))
 
 
-def _warning(file: Calls, node: ast.expr, reader: str, annotated: _Annotated) -> Problem:
+def _doubt(file: Calls, module: str, node: ast.expr, reader: str, annotated: _Annotated) -> Problem:
     function, variable, _ = annotated
-    return warning(
+    return doubt(
         "annotation-may-be-read",
+        f"{module}.{function.name}:{variable.name}",
         file.scopes.source.path,
         node.lineno,
         f"{reader} may evaluate the annotations of `{function.name}`, "

@@ -14,7 +14,7 @@ from hatch_patches.analysis.evaluation.values import written_name
 from hatch_patches.analysis.modules.imports import all_imports
 from hatch_patches.analysis.modules.library import Library, is_within
 from hatch_patches.analysis.names.scopes import Def, Place, Scope, Scopes
-from hatch_patches.model.problems import Problem, warning
+from hatch_patches.model.problems import Problem, doubt
 from hatch_patches.ops.defer_import.deferral import LEAVE_OUT, Deferral, Variable
 
 _IN_THREAD, _AT_EXIT = "import-in-thread", "import-at-exit"
@@ -75,7 +75,7 @@ def late_runs(deferral: Deferral, search: Handovers) -> Iterator[LateRun]:
         for code, site, function, scope in _runners(file):
             reached = search.run_by(file, function, scope)
             for host, variable in hosts.items():
-                key = code, variable.imports[0].module
+                key = code, host, variable.imports[0].module
                 if host in reached and key not in reported:
                     reported.add(key)
                     yield _late_run(deferral, variable, host, code, file, Place(site, scope))
@@ -167,7 +167,8 @@ def _late_run(
         when = "at exit, when many modules can no longer be imported"
     message = f"`{host.name}` would import `{module}`, and this has it run {when}"
     hint = f"import `{module}` just before this line with `early-import` and `before`"
-    problem = warning(code, source.path, site.node.lineno, message, f"{hint}, or {LEAVE_OUT}")
+    about = f"{deferral.source.module}.{host.name}:{module}"
+    problem = doubt(code, about, source.path, site.node.lineno, message, f"{hint}, or {LEAVE_OUT}")
     function = site.scope.function
     modules = deferral.modules_of(variable.imports)
     return LateRun(problem, modules, source.module, function.name if function else "")

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from hatch_patches.analysis.evaluation.objects import Objects
 from hatch_patches.analysis.evaluation.side_effects import Effect, effects_of
 from hatch_patches.analysis.modules.library import Library, is_within
-from hatch_patches.model.problems import Problem, warning
+from hatch_patches.model.problems import Problem, doubt
 from hatch_patches.ops.defer_import.deferral import LEAVE_OUT, Deferral, Variable
 from hatch_patches.syntax.package import Package
 
@@ -38,7 +38,9 @@ class Moved(NamedTuple):
             f"({effect.path}:{effect.line}), which would now wait for its first use"
         )
         hint = f"make sure with a `[[check]]` that nothing needs the change sooner, or {LEAVE_OUT}"
-        return [warning(CODE, self.path, self.line, message, hint)]
+        return [
+            doubt(CODE, f"{self.modules[0]}:{effect.changed}", self.path, self.line, message, hint)
+        ]
 
 
 def changes_state(deferral: Deferral, variable: Variable) -> bool:

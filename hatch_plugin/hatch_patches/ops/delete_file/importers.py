@@ -12,10 +12,10 @@ from hatch_patches.analysis.modules.imports import STAR, Imported, absolute, all
 from hatch_patches.analysis.modules.submodules import path_of
 from hatch_patches.analysis.names.guards import may_catch_import_error, type_checking_guard
 from hatch_patches.analysis.names.scopes import Scopes
-from hatch_patches.model.problems import Problem, Refusal
+from hatch_patches.model.problems import Problem, Refusal, doubt
 from hatch_patches.model.state import State
 from hatch_patches.syntax.package import Package
-from hatch_patches.syntax.source import Source, Try
+from hatch_patches.syntax.source import Source, Try, module_name
 
 _MODULE_FILE = re.compile(r"(.+?)(?:/__init__)?(?:\.py|(?:\.[\w-]+)?\.(?:so|pyd))")
 _DOTTED = re.compile(r"\.*\w+(?:\.\w+)*")
@@ -99,7 +99,7 @@ class _Loss:
 
 
 def left_importers(deleted: Mapping[str, bytes], package: Package) -> Iterator[Problem]:
-    """A refusal for each import that is sure to fail, and a warning for each use that may."""
+    """A refusal for each import that is sure to fail, and a doubt for each use that may."""
     loss = _Loss(deleted, package)
     if not loss.modules:
         return
@@ -120,9 +120,11 @@ def left_importers(deleted: Mapping[str, bytes], package: Package) -> Iterator[P
 
 
 def _problem(path: str, line: int, module: str, how: str, *, certain: bool = False) -> Problem:
-    state = State.REFUSED if certain else State.PENDING
     message = f"`{module}` would be deleted, and is still {how} here"
-    return Problem(state, message, _HINT, path, line, code="deleted-module")
+    if certain:
+        return Problem(State.REFUSED, message, _HINT, path, line, code="deleted-module")
+    user = module_name(path) if path.endswith(".py") else path.rpartition("/")[2]
+    return doubt("deleted-module", f"{user}:{module}", path, line, message, _HINT)
 
 
 def _in_code(loss: _Loss, source: Source) -> Iterator[Problem]:

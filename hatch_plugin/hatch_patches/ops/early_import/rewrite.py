@@ -56,8 +56,8 @@ def find(edit: EarlyImport, path: str, package: Package) -> Found:
     splicer = Splicer(source)
     for anchor in anchors:
         splicer.insert_before(anchor, _import(scopes, anchor, module, package))
-    warnings = settings_after(scopes, anchors[0], module, package)
-    return Found([anchors[0].lineno], change=splicer.change(), warnings=warnings)
+    doubts = list(settings_after(scopes, anchors[0], module, package))
+    return Found([anchors[0].lineno], change=splicer.change(), problems=doubts)
 
 
 def _is_eager_call(statement: ast.stmt, module: str) -> bool:

@@ -1,4 +1,4 @@
-"""Warns where the early import overtakes a setting that the module may read as it loads."""
+"""Doubts where the early import overtakes a setting that the module may read as it loads."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from hatch_patches.analysis.modules.imports import imported_by
 from hatch_patches.analysis.modules.library import Library, is_within
 from hatch_patches.analysis.names.guards import never_at_import
 from hatch_patches.analysis.names.scopes import Def, Place, Scope, Scopes, position
-from hatch_patches.model.problems import Problem, warning
+from hatch_patches.model.problems import Problem, doubt
 from hatch_patches.syntax.package import Package
 
 _NOT_READ_AT_IMPORT = ("atexit.", "signal.", "threading.", "logging.")
@@ -22,8 +22,8 @@ _NOT_READ_AT_IMPORT = ("atexit.", "signal.", "threading.", "logging.")
 
 def settings_after(
     scopes: Scopes, anchor: ast.stmt, module: str, package: Package
-) -> list[Problem]:
-    """A warning for the first setting that used to come before the module's import."""
+) -> Iterator[Problem]:
+    """A doubt for each setting that used to come before the module's import."""
     source, objects = scopes.source, Objects(Library(package))
     for node, scope in _overtaken(Calls(scopes), anchor, module):
         changed = changed_by(node, objects.context_of(scopes, scope), objects)
@@ -36,8 +36,8 @@ def settings_after(
                 f"`{name}`, which it may read as it loads"
             )
             hint = f"first move the setting above line {anchor.lineno} with other edits"
-            return [warning("import-before-setting", source.path, node.lineno, message, hint)]
-    return []
+            about = f"{module}:{name}"
+            yield doubt("import-before-setting", about, source.path, node.lineno, message, hint)
 
 
 def _overtaken(calls: Calls, anchor: ast.stmt, module: str) -> Iterator[Place]:

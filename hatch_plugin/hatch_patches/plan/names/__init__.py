@@ -13,7 +13,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from hatch_patches.model.change import Change
@@ -29,7 +29,6 @@ if TYPE_CHECKING:
 class _File:
     label: str
     """The last edit that changed it."""
-    must_bind: dict[str, str] = field(default_factory=dict)
     verdict: Verdict | None = None
     """Set while the file has had one change, in which nothing was amiss."""
     users_are_known: bool = False
@@ -48,7 +47,7 @@ class NameCheck:
         old: Source | None,
         workspace: Workspace,
         label: str,
-        must_bind: Mapping[str, str],
+        must_bind: Mapping[str, str] | None = None,
         *,
         users_are_known: bool = False,
     ) -> None:
@@ -64,20 +63,20 @@ class NameCheck:
         file = self._files.setdefault(change.path, _File(label, users_are_known=users_are_known))
         file.label, file.verdict = label, None
         file.users_are_known &= users_are_known
-        file.must_bind.update(must_bind)
         if is_first and old:
             with suppress(Refusal, RecursionError):
-                file.verdict = quick_verdict(old, change.splices, workspace, must_bind)
+                file.verdict = quick_verdict(old, change.splices, workspace)
 
     def problems(self, workspace: Workspace) -> list[Problem]:
-        """The refusals and warnings for the files as the whole patch has left them."""
-        problems = []
+        """The refusals and doubts for the files as the whole patch has left them."""
+        problems: dict[object, Problem] = {}
         for path, file in self._files.items():
             # A file that did not parse before has nothing to be compared with.
             with suppress(Refusal, RecursionError):
-                found = dict.fromkeys(self._problems(path, file, workspace))
-                problems += [replace(problem, edit=file.label) for problem in found]
-        return problems
+                for problem in self._problems(path, file, workspace):
+                    key = problem.path, problem.code, problem.about or problem.message
+                    problems.setdefault(key, replace(problem, edit=file.label))
+        return list(problems.values())
 
     def _problems(self, path: str, file: _File, workspace: Workspace) -> Iterator[Problem]:
         from hatch_patches.plan.names.check import verdict
@@ -89,8 +88,8 @@ class NameCheck:
         after, found = Source(path, workspace.read(path) or b""), file.verdict
         if found is None:
             before = Source(path, self._before.read(path) or b"")
-            found = verdict(Comparison(before, after, workspace, file.must_bind))
+            found = verdict(Comparison(before, after, workspace))
         yield from found.problems
         yield from placeholders_elsewhere(after, found.placeholders, workspace)
         if (found.lost or found.unlisted) and not file.users_are_known:
-            yield from left_users(after, found.lost, found.unlisted, file.must_bind, workspace)
+            yield from left_users(after, found.lost, found.unlisted, workspace)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from hatch_patches.analysis.modules.imports import STAR
@@ -70,7 +70,7 @@ def _changes_only_literals(before: Source, splice: Splice) -> bool:
 
 
 def quick_verdict(
-    before: Source, splices: Sequence[Splice], workspace: Workspace, must_bind: Mapping[str, str]
+    before: Source, splices: Sequence[Splice], workspace: Workspace
 ) -> Verdict | None:
     """The verdict on a file's one change, from its outline if it has one.
 
@@ -79,14 +79,14 @@ def quick_verdict(
     if all(_changes_only_literals(before, splice) for splice in splices):
         return Verdict()
     after, parsed = workspace.source(before.path), workspace.parsed(before.path)
-    change = Comparison(before, parsed, workspace, must_bind)
+    change = Comparison(before, parsed, workspace)
     names = change.globals if parsed is not after else set()
     if STAR in names or len(names) > _MOST_NAMES_IN_AN_OUTLINE:
         return None
     patterns = [re.compile(word(name)) for name in names]
     if any(len(p.findall(parsed.text)) < len(p.findall(after.text)) for p in patterns):
         mentions = [match.start() for p in patterns for match in p.finditer(before.text)]
-        change = Comparison(before, outline(before, splices, mentions), workspace, must_bind)
+        change = Comparison(before, outline(before, splices, mentions), workspace)
     found = verdict(change)
     # A function that the outline hides may be what runs a fallback's use at import.
     has_fallback = parsed is not after and any(f"{name} = None" in after.text for name in names)

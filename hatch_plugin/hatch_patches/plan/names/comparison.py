@@ -6,13 +6,14 @@ import ast
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
 from hatch_patches.analysis.modules.imports import STAR, Imported, imported_by
 from hatch_patches.analysis.names.scopes import Place, Scope, Scopes, position
 from hatch_patches.analysis.names.variables import Variables, below, uses_in
-from hatch_patches.model.problems import Problem
+from hatch_patches.model.problems import Problem, doubt
 from hatch_patches.model.state import State
 from hatch_patches.plan.outline import is_stub
 from hatch_patches.syntax.package import Package
@@ -41,10 +42,8 @@ class Pair(NamedTuple):
 class Comparison:
     """Two versions of a file. The new one may be an outline, whose stubs count as unchanged."""
 
-    def __init__(
-        self, before: Source, after: Source, package: Package, must_bind: Mapping[str, str]
-    ) -> None:
-        self.package, self.must_bind, self.source = package, must_bind, after
+    def __init__(self, before: Source, after: Source, package: Package) -> None:
+        self.package, self.source = package, after
         self.old = Variables(Scopes(before), package.python)
         self.new = Variables(Scopes(after), package.python)
 
@@ -159,15 +158,24 @@ class Comparison:
         """Whether a node of the old file stands on a line that the new one lacks."""
         return not self._line_counts[1][self.old.scopes.source.line(old_use.node.lineno).strip()]
 
-    def problem(self, code: str, line: int, message: str, hint: str, *, certain: bool) -> Problem:
-        """A refusal if the fault is certain, else a warning, on a line of the result."""
-        state = State.REFUSED if certain else State.PENDING
-        detail = self.source.line(line).strip()[:200]
-        return Problem(state, message, hint, self.source.path, line, detail, code=code)
+    def problem(
+        self, code: str, use: Place, name: str, message: str, hint: str, *, certain: bool = False
+    ) -> Problem:
+        """A problem with a name at a node of the result."""
+        return name_problem(self.source, code, use, name, message, hint, certain=certain)
 
-    def is_strict(self, name: str) -> bool:
-        """Whether an op vouches that the name stays bound, so that its loss is a refusal."""
-        return name in self.must_bind or STAR in self.must_bind
+
+def name_problem(
+    source: Source, code: str, use: Place, name: str, message: str, hint: str, *, certain: bool
+) -> Problem:
+    """A refusal if the line is sure to fail; else a doubt about the name in that scope."""
+    line = use.node.lineno
+    if certain:
+        problem = Problem(State.REFUSED, message, hint, source.path, line, code=code)
+    else:
+        place = ".".join(filter(None, [source.module, use.scope.name]))
+        problem = doubt(code, f"{place}:{name}", source.path, line, message, hint)
+    return replace(problem, detail=source.line(line).strip()[:200])
 
 
 def import_of(scopes: Scopes, binding: ast.AST | None) -> Imported | None:

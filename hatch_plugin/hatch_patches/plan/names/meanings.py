@@ -22,7 +22,7 @@ _ALIASES = {f"numpy.{name}" for name in ("bool", "int", "float", "complex", "obj
 
 
 def changed_meanings(change: Comparison) -> Iterator[Problem]:
-    """A warning for each name that an old or a new read may take for something else."""
+    """A doubt for each name that an old or a new read may take for something else."""
     for pair in change.pairs:
         if not pair.old:
             continue
@@ -33,11 +33,9 @@ def changed_meanings(change: Comparison) -> Iterator[Problem]:
                 doubts += _overwritten(change, pair.old, pair.new, name)
                 doubts += _other_variable(change, pair.old, pair.new, name)
                 doubts += _no_longer_shared(change, pair.old, pair.new, name)
-            for use, message, hint in doubts[:1]:
+            for use, message, hint in doubts:
                 message = f"`{name}` here would {message}"
-                yield change.problem(
-                    "changed-meaning", use.node.lineno, message, hint, certain=False
-                )
+                yield change.problem("changed-meaning", use, name, message, hint)
 
 
 _Doubt = tuple[Place, str, str]
@@ -170,7 +168,6 @@ def _other_variable(change: Comparison, old: Scope, new: Scope, name: str) -> It
             else:
                 hint = "keep the binding, or add an edit that changes this line too"
                 yield use, f"be {other}, as the patch removes what bound it", hint
-            return
 
 
 def _no_longer_shared(change: Comparison, old: Scope, new: Scope, name: str) -> Iterator[_Doubt]:

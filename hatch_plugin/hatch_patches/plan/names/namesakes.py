@@ -16,15 +16,15 @@ _NAMESAKES |= {"platform", "pprint", "random", "select", "shlex", "signal", "soc
 
 
 def mistaken_namesakes(change: Comparison) -> Iterator[Problem]:
-    """A warning for each name that is newly used as the other of the two."""
+    """A doubt for each name that is newly used as the other of the two."""
     for name in sorted(_NAMESAKES.intersection(change.uses)):
         mistaken = [use for use in change.uses[name] if _is_mistaken(change.new, use)]
         if mistaken and not any(_is_mistaken(change.old, use) for use in change.old.uses(name)):
             meant = f"the module `{name}` and `{name}.{name}`"
             message = f"`{name}` here would be the wrong one of {meant}"
             hint = "import the one that this line needs, under another name if both are needed"
-            line = mistaken[0].node.lineno
-            yield change.problem("changed-meaning", line, message, hint, certain=False)
+            for use in mistaken:
+                yield change.problem("changed-meaning", use, name, message, hint)
 
 
 def _is_mistaken(variables: Variables, use: Place) -> bool:

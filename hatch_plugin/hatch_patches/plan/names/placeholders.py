@@ -10,8 +10,8 @@ from hatch_patches.analysis.names.flow import Reach
 from hatch_patches.analysis.names.guards import never_at_import
 from hatch_patches.analysis.names.scopes import Place, Scopes, position
 from hatch_patches.analysis.names.variables import Variables, site_in
-from hatch_patches.model.problems import Problem, Refusal, warning
-from hatch_patches.plan.names.comparison import Comparison, import_of
+from hatch_patches.model.problems import Problem, Refusal
+from hatch_patches.plan.names.comparison import Comparison, import_of, name_problem
 from hatch_patches.syntax.package import Package
 from hatch_patches.syntax.pattern import last_name
 from hatch_patches.syntax.source import Definition, Source, Try
@@ -38,7 +38,7 @@ def used_placeholders(change: Comparison) -> Iterator[Problem]:
             is_only = all(node is None or _is_placeholder(new, node) for node in reach)
             is_at_import = site_in(new.module, use) or use.scope in new.called_at_import
             # With no import left beside it, a fallback leaves the name `None` or unbound.
-            is_orphan = is_only and None in reach and name in change.must_bind
+            is_orphan = is_only and None in reach and _was_imported(old, name)
             if not is_orphan and (not is_at_import or never_at_import(new.scopes, use.node)):
                 continue
             if not is_orphan and _failed_before(old, name, only=is_only):
@@ -46,9 +46,13 @@ def used_placeholders(change: Comparison) -> Iterator[Problem]:
             when = "" if is_orphan else ", while the module is imported"
             message = f"`{name}` {'would' if is_only else 'may'} be a mere fallback here{when}"
             may_be_set = change.writes_globals or bool(new.scopes.stars)
-            certain = is_only and not may_be_set and (new.always_runs(use) or is_orphan)
-            yield change.problem("fallback-used", use.node.lineno, message, _HINT, certain=certain)
-            break
+            is_reached = not any(new.conditions(use.node)) if is_orphan else new.always_runs(use)
+            certain = is_only and is_reached and not may_be_set
+            yield change.problem("fallback-used", use, name, message, _HINT, certain=certain)
+
+
+def _was_imported(old: Variables, name: str) -> bool:
+    return any(isinstance(node, ast.alias) for node in old.at_end(name))
 
 
 def new_placeholders(change: Comparison) -> list[str]:
@@ -66,7 +70,7 @@ def new_placeholders(change: Comparison) -> list[str]:
 def placeholders_elsewhere(
     source: Source, names: Collection[str], package: Package
 ) -> Iterator[Problem]:
-    """A warning for each other file that imports one of the names, and needs it at once."""
+    """A doubt for each other file that imports one of the names, and needs it at once."""
     if not names:
         return
     from hatch_patches.analysis.modules.references import references  # Slow to import.
@@ -83,8 +87,15 @@ def placeholders_elsewhere(
                     is_needed = sibling.is_evaluated(use) and _needs_object(sibling, use.node)
                     if is_needed and not _is_tested(sibling, use, first):
                         message = f"`{name}` may be a mere fallback here, while this is imported"
-                        yield warning("fallback-used", path, use.node.lineno, message, _HINT)
-                        break
+                        yield name_problem(
+                            sibling.scopes.source,
+                            "fallback-used",
+                            use,
+                            name,
+                            message,
+                            _HINT,
+                            certain=False,
+                        )
 
 
 def _failed_before(old: Variables, name: str, *, only: bool) -> bool:

@@ -19,7 +19,6 @@ from hatch_patches.syntax.source import Source
 
 def unloaded_submodules(change: Comparison) -> Iterator[Problem]:
     """A problem for each submodule that is read, and whose import is removed or was never there."""
-    seen: set[str] = set()
     imported_in: dict[Scope, set[str]] = {}
     old_imports = _with_parents(
         imported.module for imported in all_imports(change.old.scopes.source) if imported.is_plain
@@ -36,8 +35,7 @@ def unloaded_submodules(change: Comparison) -> Iterator[Problem]:
             parents = _with_parents([dotted_name(change.new.scopes, use.node)])
             absent = [module for module in parents if not any(module in s for s in in_sight)]
             missing = min(absent, key=len, default="")
-            if "." in missing and missing not in seen and change.new.is_evaluated(use):
-                seen.add(missing)
+            if "." in missing and change.new.is_evaluated(use):
                 loaded = set().union(*in_sight)
                 if problem := _judged(change, use, missing, loaded, missing in old_imports):
                     yield problem
@@ -60,24 +58,9 @@ def _judged(
         is_lazy = not is_standard and "__getattr__" in parent.text
         if is_lazy or module in _loaded_by(loaded, {top}, package):
             return None
-    # Any other package's module may import it in turn.
-    tops = {name.partition(".")[0] for name in loaded} - {top}
-    is_alone = is_visible and tops <= sys.stdlib_module_names
-    certain = was_imported and is_alone and change.is_strict(top)
-    certain = certain and not _may_be_loaded_elsewhere(change, module, loaded)
     message = f"`{module}` would be used here, and nothing is seen to import it"
     hint = f"keep or add `import {module}`: `import {top}` need not load it"
-    return change.problem("unbound-name", use.node.lineno, message, hint, certain=certain)
-
-
-def _may_be_loaded_elsewhere(change: Comparison, module: str, loaded: set[str]) -> bool:
-    """Whether another file names the module, or the standard library loads it for this one."""
-    last, package = module.rpartition(".")[2].encode(), change.package
-    others = (p for p in package.paths() if p.endswith(".py") and p != change.source.path)
-    if any(last in (package.read(path) or b"") for path in others):
-        return True
-    is_standard = module.partition(".")[0] in sys.stdlib_module_names
-    return is_standard and module in _loaded_by(loaded, sys.stdlib_module_names, package)
+    return change.problem("unbound-name", use, module, message, hint)
 
 
 def _imported_in(scopes: Scopes, scope: Scope) -> Iterator[str]:

@@ -20,7 +20,7 @@ _ASKS_FOR_PYTHON = re.compile(r"(?i)version|py(thon)?_?[23]")
 
 
 def unbound_reads(change: Comparison) -> Iterator[Problem]:
-    """A problem for the worst new fault of each variable."""
+    """A problem for each read that newly finds its variable unbound."""
     for (owner, name), uses in change.uses_by_variable.items():
         is_moved = owner is change.new.module and name in change.globals
         faults = [
@@ -29,13 +29,13 @@ def unbound_reads(change: Comparison) -> Iterator[Problem]:
             if (lack := lack_of(change.new, use, follow_calls=is_moved))
             and change.new.is_evaluated(use)
         ]
-        if faults and (problem := _judged(change, owner, name, faults)):
-            yield problem
+        if faults:
+            yield from _judged(change, owner, name, faults)
 
 
 def _judged(
     change: Comparison, owner: Scope, name: str, faults: Sequence[tuple[Lack, Place]]
-) -> Problem | None:
+) -> Iterator[Problem]:
     old, new = change.old, change.new
     is_global = owner is new.module
     earlier = [
@@ -47,31 +47,35 @@ def _judged(
     was_bound = _was_bound(change, faults[0][1], is_global)
     faults = [fault for fault in faults if _is_new(change, *fault, earlier, was_bound)]
     if not faults:
-        return None
-    lack, use = max(faults, key=lambda fault: (fault[0], new.always_runs(fault[1])))
-    line, shown = use.node.lineno, use.node.id
-    matters = is_global and (not was_bound or new.always_runs(use))
-    is_hidden = matters and _may_be_supplied(change, name)
-    if is_global and any_star_may_bind(new.scopes, name, change.package):
-        if not was_bound or _star_suffices(change, name):
-            return None
-        message = f"`{shown}` would be used here, and only an `import *` might still bind it"
-        return change.problem("unbound-name", line, message, HINT, certain=False)
-    if is_hidden and not was_bound and name not in change.must_bind:
-        return None
-    if lack is Lack.SOMETIMES:
-        message = f"`{shown}` would be used here, and on some path nothing would have bound it"
-        hint = "add an edit to the same patch that binds the name on every path to this line"
-        return change.problem("unbound-name", line, message, hint, certain=False)
-    is_vouched = name in change.must_bind or (was_bound and change.is_strict(name))
-    # A name that the file never bound may come from another package, through `builtins`.
-    is_hidden = is_hidden or "builtins" in change.source.text
-    certain = is_vouched or (was_bound and new.always_runs(use) and not is_hidden)
-    message = f"`{shown}` would be used here, and nothing would bind it"
-    if owner.bindings.get(name):
-        message += " in time"
-    hint = change.must_bind.get(name) or HINT
-    return change.problem("unbound-name", line, message, hint, certain=certain)
+        return
+    is_hidden = is_global and _may_be_supplied(change, name)
+    is_starred = is_global and any_star_may_bind(new.scopes, name, change.package)
+    if (is_hidden or is_starred) and not was_bound:
+        return
+    if is_starred and _star_suffices(change, name):
+        return
+    for lack, use in faults:
+        hint, certain = HINT if was_bound else _hint_for_new(change, use), False
+        if is_starred:
+            why = "only an `import *` might still bind it"
+        elif lack is Lack.SOMETIMES:
+            why = "on some path nothing would have bound it"
+            hint = "add an edit to the same patch that binds the name on every path to this line"
+        else:
+            why = "nothing would bind it" + " in time" * bool(owner.bindings.get(name))
+            may_be_set = is_hidden or "builtins" in change.source.text
+            certain = not may_be_set and not any(new.conditions(use.node))
+        message = f"`{use.node.id}` would be used here, and {why}"
+        yield change.problem("unbound-name", use, name, message, hint, certain=certain)
+
+
+def _hint_for_new(change: Comparison, use: Place) -> str:
+    """A name that is a whole value may be TOML's way to write a string or a constant."""
+    name = use.node.id
+    if not isinstance(change.new.scopes.parent[use.node], ast.keyword | ast.arguments | ast.Assign):
+        return HINT
+    meant = name.title() if name.title() in ("True", "False", "None") else repr(name)
+    return f'the value is Python code: write "{meant}", or import the name'
 
 
 def _was_bound(change: Comparison, use: Place, is_global: bool) -> bool:

@@ -4,22 +4,22 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 
 from hatch_patches.analysis.modules.exports import any_star_may_bind, exports
 from hatch_patches.analysis.modules.imports import STAR, all_imports
 from hatch_patches.analysis.modules.submodules import has_submodule, path_of
 from hatch_patches.analysis.names.flow import UNBOUND
-from hatch_patches.analysis.names.scopes import Scopes
+from hatch_patches.analysis.names.scopes import Place, Scopes
 from hatch_patches.analysis.names.unbound import failing_uses
 from hatch_patches.analysis.names.variables import Variables
-from hatch_patches.model.problems import Problem, Refusal
+from hatch_patches.model.problems import Problem, Refusal, doubt
 from hatch_patches.model.state import State
 from hatch_patches.plan.names.comparison import Comparison, import_of
 from hatch_patches.plan.names.unbound import HINT
 from hatch_patches.syntax.package import Package
-from hatch_patches.syntax.source import Source
+from hatch_patches.syntax.source import Source, module_name
 
 _MAY_HAVE_ANY_NAME = re.compile(
     rb"import\s*\*|__getattr__|globals\(|locals\(|vars\(|exec\(|modules"
@@ -33,7 +33,7 @@ def _lacks(change: Comparison, name: str) -> bool:
         new.at_end(name) == UNBOUND
         and "__getattr__" not in new.module.bindings
         and not any_star_may_bind(new.scopes, name, change.package)
-        and (change.is_strict(name) or not change.writes_globals)
+        and not change.writes_globals
         and not has_submodule(change.source, name, change.package)
     )
 
@@ -57,8 +57,13 @@ def listed_in_vain(change: Comparison, lost: Collection[str]) -> Iterator[Proble
             message = f"`{name}` is still taken from `{change.source.module}`, which would lack it"
             if is_new:
                 message = f"`__all__` would list `{name}`, which nothing binds"
-            certain = name in lost and change.is_strict(name)
-            yield change.problem("exported-name", line, message, HINT, certain=certain)
+            yield _exported(change.source.path, line, name, message, certain=name in lost)
+
+
+def _exported(path: str, line: int, name: str, message: str, *, certain: bool) -> Problem:
+    if certain:
+        return Problem(State.REFUSED, message, HINT, path, line, code="exported-name")
+    return doubt("exported-name", f"{module_name(path)}:{name}", path, line, message, HINT)
 
 
 def _was_starred(change: Comparison, name: str) -> bool:
@@ -75,7 +80,7 @@ def unlisted_names(change: Comparison) -> list[str]:
 
 
 def imported_in_vain(change: Comparison) -> Iterator[Problem]:
-    """A warning for each new import of a name that one of the distribution's modules lacks."""
+    """A doubt for each new import of a name that one of the distribution's modules lacks."""
     new, package = change.new, change.package
     known = {imported.full_name for imported in all_imports(change.old.scopes.source)}
     bindings = [
@@ -85,7 +90,7 @@ def imported_in_vain(change: Comparison) -> Iterator[Problem]:
         for node in pair.new.bindings.get(name, ())
     ]
     for imported in filter(None, (import_of(new.scopes, node) for node in bindings)):
-        name, line = imported.name, imported.statement.lineno
+        name = imported.name
         if not name or name == STAR or imported.full_name in known:
             continue
         if not (path := path_of(imported.module, package)) or path == change.source.path:
@@ -96,7 +101,8 @@ def imported_in_vain(change: Comparison) -> Iterator[Problem]:
         is_there = name.startswith("__") or has_submodule(Source(path, b""), name, package)
         if not is_there and not _is_optional(new, imported.statement):
             message = f"`{name}` would be imported from `{imported.module}`, which lacks it"
-            yield change.problem("unbound-name", line, message, HINT, certain=False)
+            use = Place(imported.statement, new.scopes.around(imported.statement))
+            yield change.problem("unbound-name", use, imported.full_name, message, HINT)
 
 
 def _is_optional(variables: Variables, statement: ast.stmt) -> bool:
@@ -108,23 +114,22 @@ def left_users(
     after: Source,
     lost: Collection[str],
     unlisted: Collection[str],
-    must_bind: Mapping[str, str],
     package: Package,
 ) -> Iterator[Problem]:
     """A problem for each place in the other files that takes a lost name from the module."""
     from hatch_patches.analysis.modules.references import references  # Slow to import.
 
     def problem(code: str, name: str, path: str, line: int, message: str) -> Problem:
-        state = State.REFUSED if name in must_bind else State.PENDING
-        return Problem(state, message, HINT, path, line, code=code)
+        return doubt(code, f"{module_name(path)}:{name}", path, line, message, HINT)
 
     public = [name for name in lost if not name.startswith("_")]
     starred = unlisted if "__all__" in after.text else public
     for name, path, line in references(after, [*lost, STAR], package):
         if name != STAR:
-            if name in must_bind or not _copes(path, line, package):
+            if not _copes(path, line, package):
                 message = f"`{name}` is still taken from `{after.module}`, which would lack it"
-                yield problem("exported-name", name, path, line, message)
+                is_import = re.match(rb"from\b", (package.read(path) or b"").splitlines()[line - 1])
+                yield _exported(path, line, name, message, certain=bool(is_import))
         elif starred:
             with suppress(Refusal):
                 sibling = Source(path, package.read(path) or b"")
