@@ -8,6 +8,7 @@ import html
 import io
 import json
 import os
+import re
 import sys
 import tarfile
 import threading
@@ -24,6 +25,8 @@ from support.pythons import CACHE
 
 _JSON = "application/vnd.pypi.simple.v1+json"
 _SETTINGS = ("PIP_", "UV_", "POETRY_", "PDM_")
+# PDM does not run with the newest release of each dependency; its extra pins them.
+_INSTALLERS = {"poetry": "poetry", "pdm": "pdm[locked]"}
 _STARTING_VARIABLES = dict(os.environ)
 
 
@@ -195,7 +198,8 @@ def forget_settings(monkeypatch, folder):
 @cache
 def installer(name):
     """The path of the `poetry` or `pdm` command, which is installed once for each machine."""
-    prefix = CACHE / f"{name}-py{sys.version_info.minor}"
+    wanted = _INSTALLERS[name]
+    prefix = CACHE / f"{re.sub('[^a-z]', '', wanted)}-py{sys.version_info.minor}"
     CACHE.mkdir(parents=True, exist_ok=True)
     with open(f"{prefix}.lock", "w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
@@ -203,6 +207,6 @@ def installer(name):
             # The test that asks may have cut itself off from the machine's index.
             plain = ["env", "-i", *(f"{key}={value}" for key, value in _STARTING_VARIABLES.items())]
             run(*plain, UV, "venv", "--clear", "--python", sys.executable, prefix).expect(0)
-            run(*plain, UV, "pip", "install", "--compile", "--python", prefix, name).expect(0)
+            run(*plain, UV, "pip", "install", "--compile", "--python", prefix, wanted).expect(0)
             (prefix / "complete").touch()
     return prefix / "bin" / name
