@@ -12,7 +12,7 @@ from functools import partial
 from importlib import import_module
 from typing import NoReturn
 
-from hatch_patches.cli import options, output
+from hatch_patches.cli import output
 from hatch_patches.cli.output import Outcome
 from hatch_patches.model.errors import (
     PatchesError,
@@ -55,7 +55,10 @@ _JOBS = {
     },
 }
 COMMANDS = {name: about for commands in _JOBS.values() for name, about in commands.items()}
-"""Each is a module of `commands`, with `configure(parser)` and `run(arguments) -> Outcome`."""
+"""Each is a module of `commands`, with `configure(parser)` and `run(arguments) -> Outcome`.
+
+One that sets `TAKES_COMMAND` gets the words after `--` as `arguments.command`.
+"""
 
 _ABOUT = """\
 usage: patches COMMAND [OPTIONS]
@@ -87,9 +90,6 @@ class _Parser(argparse.ArgumentParser):
 
 def script() -> int:
     """`main`, for a process of its own."""
-    if sys.getfilesystemencoding() == "ascii" and "utf8" not in sys._xoptions:
-        # Start again, able to open a file of any name.
-        os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
     # Imports and syntax trees make many objects and little garbage: collecting is wasted time.
     gc.set_threshold(200_000)
     Probe.trust_this_process()
@@ -114,7 +114,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     if not words or not words[0]:
         print(_about(), file=sys.stderr)
         return 2
-    as_json = "--json" in words
+    as_json = "--json" in _split(words)[0]
     try:
         outcome = _run(words)
         output.show(outcome, as_json=as_json)
@@ -150,6 +150,14 @@ def _about() -> str:
     return _ABOUT.format(jobs="\n\n".join(sections))
 
 
+def _split(words: list[str]) -> tuple[list[str], list[str] | None]:
+    """The words before the first `--`, and those after it, if there is one."""
+    if "--" not in words:
+        return words, None
+    at = words.index("--")
+    return words[:at], words[at + 1 :]
+
+
 def _run(words: list[str]) -> Outcome:
     name = words[0]
     if name == "--version":
@@ -170,6 +178,8 @@ def _run(words: list[str]) -> Outcome:
         formatter_class=partial(argparse.HelpFormatter, width=80),  # Spares importing shutil.
     )
     command.configure(parser)
-    arguments = parser.parse_intermixed_args(words[1:])
+    takes_command = getattr(command, "TAKES_COMMAND", False)
+    own, passed_on = _split(words[1:]) if takes_command else (words[1:], None)
+    arguments = parser.parse_intermixed_args(own, argparse.Namespace(command=passed_on))
     outcome: Outcome = command.run(arguments)
-    return outcome._replace(warnings=[*options.warnings_about(arguments), *outcome.warnings])
+    return outcome

@@ -7,9 +7,13 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from hatch_patches.api import Where
+from hatch_patches.model.errors import PatchesError
 from hatch_patches.targets.opening import open_environment
+from hatch_patches.targets.tool_environment import installed_for_the_tool
 
 if TYPE_CHECKING:
+    from pathlib import Path
+
     from hatch_patches.model.patch import Patch
     from hatch_patches.targets.environment import Environment
     from hatch_patches.targets.interpreter import Interpreter
@@ -19,6 +23,7 @@ _FLAGS = {
     "--strict": "fail also for a skipped, fixed or orphaned patch",
     "--no-checks": "do not run the patches' checks",
     "--prune": "revert applied patches that are not among those given",
+    "--keep-orphans": "leave applied patches that are not among those given, as a base image's",
     "--force": "overwrite a file that has been changed since it was patched",
     "--allow-editable": "patch the sources of an editable install",
     "--allow-empty": "accept an environment that has none of the patches' packages",
@@ -34,7 +39,7 @@ def add_flags(parser: ArgumentParser, *flags: str) -> None:
 def add_patch_options(parser: ArgumentParser) -> None:
     """Read them with `chosen_patches`. `--from` needs the environment options too."""
     parser.add_argument("ids", nargs="*", metavar="ID", help="only these patches (default: all)")
-    group = parser.add_argument_group("where the patches come from (default: ./patches)")
+    group = parser.add_argument_group("where the patches come from (default: the project's)")
     group.add_argument(
         "--patches",
         action="append",
@@ -65,8 +70,9 @@ def add_environment_options(parser: ArgumentParser) -> None:
         dest="pythons",
         metavar="PYTHON",
         help="an interpreter or an environment's folder (default: $HATCH_PATCHES_PYTHON, "
-        "$VIRTUAL_ENV, $CONDA_PREFIX, or the interpreter that runs this command; under uvx or "
-        "pipx, in place of that one, ./.venv or else the first other Python on PATH)",
+        "$VIRTUAL_ENV, $CONDA_PREFIX, or the interpreter that runs this command; the project's "
+        ".venv if those last three lack the packages; under uvx or pipx, else the first other "
+        "Python on PATH)",
     )
     group.add_argument(
         "--path",
@@ -97,14 +103,9 @@ def where(arguments: Namespace) -> Where:
 
 
 def chosen_python(arguments: Namespace) -> str | None:
-    return str(arguments.pythons[-1]) if arguments.pythons else None
-
-
-def warnings_about(arguments: Namespace) -> list[str]:
-    pythons = vars(arguments).get("pythons", [])
-    if len(set(pythons)) < 2:
-        return []
-    return [f"--python is given more than once, and only the last counts: {pythons[-1]}"]
+    if len(set(arguments.pythons)) > 1:
+        raise PatchesError("--python is given more than once", "run the command for each")
+    return str(arguments.pythons[0]) if arguments.pythons else None
 
 
 def named_interpreter(arguments: Namespace) -> Interpreter | None:
@@ -115,6 +116,17 @@ def named_interpreter(arguments: Namespace) -> Interpreter | None:
 def chosen_environment(arguments: Namespace, packages: Sequence[str] = ()) -> Environment:
     """`packages` are those that the command is about, if it knows them."""
     return open_environment(chosen_python(arguments), arguments.path, packages)
+
+
+def default_lock(arguments: Namespace, packages: Sequence[str]) -> Path | None:
+    """The project's lock, if no environment is named and none that is found has the packages."""
+    from hatch_patches.targets.project import find_project
+
+    if arguments.pythons or arguments.path or not (lock := find_project().lock):
+        return None
+    environment = chosen_environment(arguments, packages)
+    found = {copy.name for name in packages if (copy := environment.target([name]))}
+    return None if found - installed_for_the_tool(environment) else lock
 
 
 def chosen_patches(arguments: Namespace, *, lint: bool = False) -> list[Patch]:

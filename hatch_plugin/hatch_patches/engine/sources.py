@@ -6,10 +6,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from hatch_patches.model.errors import PatchesError, did_you_mean
-from hatch_patches.model.patch import Patch
+from hatch_patches.model.patch import Patch, normalized
 from hatch_patches.patchfiles import catalog_folder, find_patches, has_patches
 from hatch_patches.targets.environment import Environment
 from hatch_patches.targets.opening import StrPath
+from hatch_patches.targets.project import find_project
 
 DEFAULT_FOLDER = "patches"
 SHIPPED_FOLDER = "extra_metadata/patches"
@@ -27,8 +28,17 @@ class Sources(NamedTuple):
 
     @property
     def is_absent(self) -> bool:
-        """Whether no source is named, and the default folder holds no patch."""
-        return self.is_default and not has_patches(DEFAULT_FOLDER)
+        """Whether no source is named, and the project has no patch."""
+        return self.is_default and not any(
+            place.is_file() or has_patches(str(place)) for place in find_project().patches
+        )
+
+    @property
+    def projects(self) -> list[str]:
+        """The names of the projects whose patches these are, shipped or in a checkout."""
+        places = [Path()] if self.is_default else [Path(place).parent for place in self.patches]
+        held_by = (find_project(place).setting("project", "name") for place in places)
+        return [normalized(name) for name in (*self.shipped_by, *held_by) if isinstance(name, str)]
 
 
 def load(
@@ -39,7 +49,7 @@ def load(
     lint: bool = False,
 ) -> list[Patch]:
     """Every patch of the sources. `environment` is called only for `shipped_by`."""
-    places: list[StrPath] = [DEFAULT_FOLDER] if sources.is_default else list(sources.patches)
+    places: list[StrPath] = [*(find_project().patches if sources.is_default else sources.patches)]
     places += [_shipped(environment(), name) for name in sources.shipped_by]
     catalog = catalog_folder()
     patches = find_patches([*places, catalog] if sources.catalog else places, lint=lint)

@@ -28,6 +28,7 @@ class Opening:
                     "name the folder that `pip install --target` filled, one per --path",
                 )
         executable = None if python is None else os.fspath(python)
+        self._is_named = bool(executable or paths or os.environ.get("HATCH_PATCHES_PYTHON"))
         self._isolated = isolated
         self._environment: Environment | None = None
         self._probe = Probe(executable, self._paths, isolated=isolated)
@@ -39,7 +40,7 @@ class Opening:
         self._probe.cancel()
 
     def environment(self, packages: Sequence[str] = ()) -> Environment:
-        """The target. Under uvx or pipx, the `packages` of the first call bear on the choice."""
+        """The target. Unless it is named, the `packages` of the first call bear on the choice."""
         self._environment = self._environment or self._choose(packages)
         return self._environment
 
@@ -47,16 +48,42 @@ class Opening:
         from hatch_patches.targets.environment import Environment
 
         chosen = Environment(self._probe.result(), self._paths)
-        if not (python := self._probe.python_past_the_tool()):
+        if not (python := self._past_the_tool(chosen, packages) or self._venv(chosen, packages)):
             return chosen
+        self._probe = Probe(python, self._paths, isolated=self._isolated, past_tools=True)
+        return Environment(self._probe.result(), self._paths)
+
+    def _past_the_tool(self, chosen: Environment, packages: Sequence[str]) -> str | None:
+        """The Python that is meant, if `chosen` is only where uvx or pipx runs the tool."""
+        if not (python := self._probe.python_past_the_tool()):
+            return None
         # A program that calls the API may be another tool, which means its own environment.
         names = packages if packages and Probe.is_command else chosen.names
         found = {copy.name for name in names if (copy := chosen.target([name]))}
         # Every interpreter finds what is in --path, so that is no reason to pass over a named one.
         if found - installed_for_the_tool(chosen) and not (self._paths and self._probe.named):
-            return chosen
-        self._probe = Probe(python, self._paths, isolated=self._isolated, past_tools=True)
-        return Environment(self._probe.result(), self._paths)
+            return None
+        return python if self._probe.named else _projects_python(chosen) or python
+
+    def _venv(self, chosen: Environment, packages: Sequence[str]) -> str | None:
+        """The project's Python, if a command was not told which and `chosen` is not at issue."""
+        if self._is_named or not Probe.is_command:
+            return None
+        if packages:
+            is_meant = any(chosen.target([name]) for name in packages)
+        else:
+            is_meant = bool(self._probe.named or chosen.holders())  # Activated, or patched.
+        return None if is_meant else _projects_python(chosen)
+
+
+def _projects_python(chosen: Environment) -> str | None:
+    """The interpreter of the project's environment, unless that is the one chosen."""
+    from hatch_patches.targets.project import find_project
+
+    venv = find_project().venv
+    if venv is None or venv.samefile(chosen.interpreter.prefix):
+        return None
+    return os.path.abspath(venv / "bin" / "python")
 
 
 def open_environment(

@@ -33,9 +33,8 @@ def path_past_tools() -> list[str]:
 
 
 def python_past_tools(command: str | None) -> str | None:
-    """What `command` names on that PATH; for None, `./.venv` or else the first Python there."""
-    folders = path_past_tools() if command else [os.path.join(".venv", "bin"), *path_past_tools()]
-    for folder in folders:
+    """What `command` names on that PATH; for None, the first Python there."""
+    for folder in path_past_tools():
         for name in [command] if command else ["python3", "python"]:
             candidate = os.path.join(folder, name)
             if os.path.isfile(candidate) and os.access(candidate, os.X_OK):
