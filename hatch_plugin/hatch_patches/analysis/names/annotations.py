@@ -51,6 +51,13 @@ def is_evaluated_on_demand(scopes: Scopes, read: Place, python: tuple[int, int])
     return bool(is_annotation) and not postpones_annotations(scopes)
 
 
+def is_in_type(scopes: Scopes, read: Place) -> bool:
+    """Whether a read is in a `type` statement or a type parameter, which run on demand too."""
+    # By name, as these nodes exist only from Python 3.12.
+    kinds = ("TypeAlias", "TypeVar", "ParamSpec", "TypeVarTuple")
+    return any(type(holder).__name__ in kinds for holder in scopes.ancestors(read.node))
+
+
 def quoted_reads(scopes: Scopes, dotted: str) -> Iterator[Place]:
     """The strings that name a global as a type: in annotations, and as in `Optional["T"]`."""
     pattern = word(dotted)

@@ -9,7 +9,7 @@ from functools import cached_property, partial
 from itertools import pairwise, takewhile
 from operator import is_not
 
-from hatch_patches.analysis.names.annotations import annotated_statement, is_unevaluated
+from hatch_patches.analysis.names.annotations import annotated_statement, is_in_type, is_unevaluated
 from hatch_patches.analysis.names.builtin_names import builtin_names
 from hatch_patches.analysis.names.flow import UNBOUND, Flow, Paths, Reach
 from hatch_patches.analysis.names.scopes import Def, Place, Scope, Scopes, is_deletion, position
@@ -207,12 +207,10 @@ class Variables:
     def is_evaluated(self, read: Place) -> bool:
         """False for a type parameter, and for a read that Python skips or puts off."""
         for holder in self.scopes.ancestors(read.node):
-            # By name, as these nodes and fields exist only from Python 3.12.
-            if type(holder).__name__ in ("TypeAlias", "TypeVar", "ParamSpec", "TypeVarTuple"):
-                return False
             if any(read.node.id == given.name for given in getattr(holder, "type_params", ())):
                 return False
-        if self.python >= (3, 14) and annotated_statement(self.scopes, read.node):
+        is_on_demand = self.python >= (3, 14) and annotated_statement(self.scopes, read.node)
+        if is_on_demand or is_in_type(self.scopes, read):
             return False
         tests = self.conditions(read.node)
         is_dead = any(truth(test, self.python) is (not holds) for test, holds in tests)

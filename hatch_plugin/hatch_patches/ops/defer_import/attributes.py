@@ -16,6 +16,10 @@ from hatch_patches.syntax.source import Source
 from hatch_patches.syntax.splicer import Splicer
 
 _GETATTR = """\
+def __getattr__(name):
+{attempts}
+    raise {AttributeError}(f"module {{__name__!r}} has no attribute {{name!r}}")"""
+_CHAINED_GETATTR = """\
 def __getattr__(name, _fallback={globals}().get("__getattr__")):
 {attempts}
     if _fallback is None:
@@ -27,8 +31,8 @@ try:
 except {Exception} as _cause:
     raise {AttributeError}({message}) from _cause"""
 _DIR = """\
-def __dir__(_fallback={globals}().get("__dir__", {globals})):
-    return [*{{*_fallback(), {names}}}]"""
+def __dir__():
+    return [*{{*{globals}(), {names}}}]"""
 _REINSTATE = f"__getattr__ = lambda name, _fallback=__getattr__: {hooks.ALIAS}(name, _fallback)"
 _FAILURE = 'f"cannot import {__name__}.{name}: {_cause}"'
 
@@ -43,7 +47,7 @@ def keep_attributes(deferral: Deferral, splicer: Splicer, first: ast.stmt) -> st
     earlier = [
         statement
         for statement in source.tree.body
-        if hooks.branches_of(statement) or hooks.names_of(statement) or hooks.is_alias(statement)
+        if hooks.is_hook(statement) or hooks.is_alias(statement)
     ]
     place = min([first, *earlier], key=position)
     later = _later_getattr(deferral, place)
@@ -83,7 +87,12 @@ def _hooks(deferral: Deferral, earlier: list[ast.stmt], *, is_replaced: bool) ->
         _ATTEMPT.format(branches=indented("\n".join(codes)), message=message, **builtins)
         for message, codes in by_message.items()
     ]
-    parts = [_GETATTR.format(attempts=indented("\n".join(attempts)), **builtins)]
+    has_own = hooks.own_hooks(scopes, "__getattr__")
+    parts = [
+        (_CHAINED_GETATTR if has_own else _GETATTR).format(
+            attempts=indented("\n".join(attempts)), **builtins
+        )
+    ]
 
     names = [name for hook in earlier for name in hooks.names_of(hook)]
     if not hooks.own_hooks(scopes, "__dir__"):

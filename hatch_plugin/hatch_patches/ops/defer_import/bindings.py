@@ -28,15 +28,18 @@ _READ_BY_PYTHON = re.compile(
 )
 
 
-def conditional(deferral: Deferral, variable: Variable) -> Iterator[Problem]:
-    """Refuses a star import, and an import inside a block or a class."""
+def starred(deferral: Deferral, variable: Variable) -> Iterator[Problem]:
     if variable.name == STAR:
         yield deferral.refusal(
             variable.statement,
-            f"`from {variable.imports[0].written} import *` cannot stand in a function",
+            f"`from {variable.imports[0].written} import *` cannot stand in a function or be lazy",
             "first spell out its names with a `replace-import` edit",
             code="star-import",
         )
+
+
+def conditional(deferral: Deferral, variable: Variable) -> Iterator[Problem]:
+    """Refuses an import inside a block or a class."""
     for imported in variable.imports:
         if not deferral.is_top_level(imported):
             in_class = deferral.scopes.around(imported.statement).outer

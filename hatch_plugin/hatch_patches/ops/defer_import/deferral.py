@@ -17,6 +17,7 @@ from hatch_patches.analysis.modules.references import references
 from hatch_patches.analysis.modules.submodules import has_submodule, loaded_with, path_of
 from hatch_patches.analysis.names.annotations import (
     is_evaluated_on_demand,
+    is_in_type,
     is_unevaluated,
     quoted_reads,
 )
@@ -32,6 +33,7 @@ from hatch_patches.analysis.names.scopes import (
 from hatch_patches.model.problems import Problem
 from hatch_patches.model.state import State
 from hatch_patches.ops.defer_import.params import DeferImport
+from hatch_patches.syntax.module_names import is_within
 from hatch_patches.syntax.package import Package
 
 LEAVE_OUT = "use `names` to leave it where it is"
@@ -116,6 +118,8 @@ class Deferral:
         self.evaluator = self.calls.evaluator
         self.imports = {imported.alias: imported for imported in all_imports(self.source)}
         self._loaded: dict[frozenset[str], set[str]] = {}
+        self.is_lazy = self._can_be_lazy()
+        """Whether the imports get the `lazy` keyword, in place of a move."""
         names = dict.fromkeys(imported.bound for imported in self.plain)
         self.variables = [self._variable(name) for name in names]
         self.variables += [
@@ -123,6 +127,37 @@ class Deferral:
             for optional in self.optionals
             for name in optional.names
         ]
+
+    def _can_be_lazy(self) -> bool:
+        """Whether every Python that may run the file has the keyword, and it can say enough."""
+        if self.package.oldest_python < (3, 15) or self.message:
+            return False
+        # Python forbids it in a `try` or a class, and a `with` is there to be around the loading.
+        holders = [list(self.scopes.ancestors(found.statement))[1:] for found in self.targets]
+        if not all(isinstance(holder, ast.If) for around in holders for holder in around):
+            return False
+        if not (names := self.indirect_submodules(self.targets)):
+            return True
+        # To bind a submodule that only some platforms load would break `import *` on the others.
+        module, wanted = self.source.module, [found.full_name for found in self.targets]
+        loaded = Library(self.package).surely_loaded(wanted, done=[module])
+        return all(f"{module}.{name}" in loaded for name in names)
+
+    def indirect_submodules(self, imports: Sequence[Imported]) -> list[str]:
+        """Those of `submodules_of` that the imports do not name."""
+        names = self.submodules_of(imports)
+        return [
+            name
+            for name in names
+            if not any(
+                is_within(found.full_name, f"{self.source.module}.{name}") for found in imports
+            )
+        ]
+
+    def host_of(self, use: Place) -> Scope | None:
+        """The function whose call makes a use. Only for a lazy import will a lambda do."""
+        lambdas = [scope for scope in use.scope.outwards() if isinstance(scope.node, ast.Lambda)]
+        return use.scope.function or (lambdas[0] if lambdas and self.is_lazy else None)
 
     def refusal(
         self,
@@ -221,11 +256,11 @@ class Deferral:
 
     def _is_typed(self, read: Place) -> bool:
         """Whether a read runs only for a type checker, or for code that inspects annotations."""
-        if is_unevaluated(self.scopes, read):
+        if is_unevaluated(self.scopes, read) or (self.is_lazy and is_in_type(self.scopes, read)):
             return True
         # In a function, an annotation that runs on demand finds the function's own import.
         is_global = not read.scope.function
-        return is_global and is_evaluated_on_demand(self.scopes, read, self.package.python)
+        return is_global and is_evaluated_on_demand(self.scopes, read, self.package.oldest_python)
 
     def _variable(self, name: str) -> Variable:
         """One of the moving names, with its reads and the functions that will import it."""
@@ -302,7 +337,7 @@ class Deferral:
         """Fills in `variable.hosts`."""
         scopes, hosts = self.scopes, variable.hosts
         for use in variable.uses:
-            if host := use.scope.function:
+            if host := self.host_of(use):
                 hosts.setdefault(host, []).append(use.node)
         # The import makes the name local: for the function's other reads, and its closures' too.
         for read in scopes.reads(variable.name):

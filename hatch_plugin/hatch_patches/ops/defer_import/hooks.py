@@ -21,9 +21,7 @@ def is_loader(node: ast.AST) -> bool:
 
 def is_hook(node: ast.AST) -> bool:
     """Whether a node is a `__getattr__` or a `__dir__` that an earlier edit wrote."""
-    if not isinstance(node, ast.FunctionDef) or node.name not in ("__getattr__", "__dir__"):
-        return False
-    return "_fallback" in ast.unparse(node.args)
+    return bool(branches_of(node) or names_of(node))
 
 
 def is_reinstatement(statement: ast.AST) -> bool:
@@ -39,15 +37,17 @@ def own_hooks(scopes: Scopes, name: str) -> list[ast.AST]:
     ]
 
 
-def branches_of(statement: ast.stmt) -> list[tuple[ast.If, ast.expr]]:
+def branches_of(statement: ast.AST) -> list[tuple[ast.If, ast.expr]]:
     """The branch for each name in our `__getattr__`, with the message for its failure.
 
     Empty for any other statement, and for a hook that another edit has given a new shape.
     """
     match statement:
         case ast.FunctionDef(
-            name="__getattr__", decorator_list=[], body=[*attempts, ast.If(), ast.Return()]
-        ) if is_hook(statement):
+            name="__getattr__",
+            decorator_list=[],
+            body=[*attempts, ast.If(), ast.Return()] | [*attempts, ast.Raise()],
+        ):
             pass
         case _:
             return []
@@ -55,7 +55,9 @@ def branches_of(statement: ast.stmt) -> list[tuple[ast.If, ast.expr]]:
     for attempt in attempts:
         match attempt:
             case ast.Try(
-                handlers=[ast.ExceptHandler(body=[ast.Raise(exc=ast.Call(args=[message]))])],
+                handlers=[
+                    ast.ExceptHandler(_, "_cause", [ast.Raise(exc=ast.Call(args=[message]))])
+                ],
                 orelse=[],
                 finalbody=[],
             ) if all(isinstance(branch, ast.If) for branch in attempt.body):
@@ -65,13 +67,13 @@ def branches_of(statement: ast.stmt) -> list[tuple[ast.If, ast.expr]]:
     return found
 
 
-def names_of(statement: ast.stmt) -> list[str]:
+def names_of(statement: ast.AST) -> list[str]:
     """The names that our `__dir__` adds; empty for any other statement."""
     match statement:
         case ast.FunctionDef(
             name="__dir__",
             body=[ast.Return(ast.List([ast.Starred(ast.Set([ast.Starred(), *names]))]))],
-        ) if is_hook(statement):
+        ):
             return [str(name.value) for name in names if isinstance(name, ast.Constant)]
     return []
 

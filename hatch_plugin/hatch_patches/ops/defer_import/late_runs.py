@@ -84,7 +84,7 @@ def late_runs(deferral: Deferral, search: Handovers) -> Iterator[LateRun]:
 def _leading_to(deferral: Deferral, hosts: dict[Scope, Variable]) -> set[str]:
     """The names of the file's top-level definitions that may lead to one of these functions."""
     source = deferral.source
-    names = {host.name.partition(".")[0] for host in hosts}
+    names = {host.name.partition(".")[0] for host in hosts} - {""}
     words = {
         node.name: set(re.findall(r"\w+", source.segment(node)))
         for node in deferral.scopes.module.inner
@@ -165,7 +165,7 @@ def _late_run(
         when = "in a thread, where the import can race with another thread's"
     else:
         when = "at exit, when many modules can no longer be imported"
-    message = f"`{host.name}` would import `{module}`, and this has it run {when}"
+    message = f"`{host.name or 'lambda'}` would import `{module}`, and this has it run {when}"
     hint = f"import `{module}` just before this line with `early-import` and `before`"
     about = f"{deferral.source.module}.{host.name}:{module}"
     problem = doubt(code, about, source.path, site.node.lineno, message, f"{hint}, or {LEAVE_OUT}")

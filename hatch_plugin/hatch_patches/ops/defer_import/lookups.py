@@ -6,7 +6,7 @@ import ast
 from collections.abc import Iterator
 
 from hatch_patches.analysis.names.namespaces import evals_of, global_lookups, locals_listings
-from hatch_patches.analysis.names.scopes import position
+from hatch_patches.analysis.names.scopes import Place, position
 from hatch_patches.model.problems import Problem
 from hatch_patches.ops.defer_import.deferral import LEAVE_OUT, Deferral, Variable
 from hatch_patches.ops.defer_import.hooks import is_hook, is_loader
@@ -26,13 +26,27 @@ def looked_up(deferral: Deferral, variable: Variable) -> Iterator[Problem]:
             is_hook(scope.node) or is_loader(scope.node) for scope in place.scope.outwards()
         )
     ]
-    for node, _ in [*lookups, *evals_of(deferral.scopes, name)]:
+    if deferral.is_lazy:  # It is loaded by any read but that of the module's dict.
+        lookups = [place for place in lookups if not _takes_attribute(deferral, place)]
+    else:
+        lookups += evals_of(deferral.scopes, name)
+    for node, _ in lookups:
         yield deferral.refusal(
             node,
             f"`{name}` may be looked up dynamically, through `{ast.unparse(node)}`",
             f"first make that lookup explicit with another edit, or {LEAVE_OUT}",
             code="dynamic-lookup",
         )
+
+
+def _takes_attribute(deferral: Deferral, namespace: Place) -> bool:
+    """Whether an expression is the module, and is only asked for an attribute."""
+    match deferral.scopes.parent[namespace.node]:
+        case ast.Call(ast.Name("getattr" | "hasattr" | "setattr")):
+            return True
+        case ast.Attribute(attr=attribute):
+            return attribute != "__dict__" and bool(deferral.evaluator.names(namespace))
+    return False
 
 
 def listed_as_local(deferral: Deferral, variable: Variable) -> Iterator[Problem]:

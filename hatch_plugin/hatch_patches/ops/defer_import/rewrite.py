@@ -1,4 +1,4 @@
-"""Writes the code of a deferral. It runs on Python 3.8, and needs nothing of ours."""
+"""Writes the code of a deferral. It needs nothing of ours, and unless it is lazy runs on 3.8."""
 
 from __future__ import annotations
 
@@ -12,6 +12,7 @@ from hatch_patches.analysis.names.scopes import Scope, position
 from hatch_patches.model.change import Change
 from hatch_patches.ops.defer_import.attributes import keep_attributes
 from hatch_patches.ops.defer_import.deferral import Deferral, Variable
+from hatch_patches.ops.defer_import.lazy import make_lazy
 from hatch_patches.ops.defer_import.optional import load, loader
 from hatch_patches.ops.defer_import.placement import anchors
 from hatch_patches.ops.defer_import.spelling import builtin, indented, literal
@@ -21,8 +22,21 @@ from hatch_patches.syntax.splicer import Splicer
 
 
 def rewrite(deferral: Deferral) -> Change:
+    splicer = Splicer(deferral.source)
+    (make_lazy if deferral.is_lazy else _move)(deferral, splicer)
+    change = splicer.change()
+    # A marker shows where the import now stands. Where it only has gone, one would mark nothing.
+    groups = by_statement(deferral.targets).items()
+    cut = {deferral.source.span(node) for node, found in groups if len(found) < len(node.names)}
+    splices = [
+        splice._replace(marked=False) if splice[:2] in cut or not splice.text else splice
+        for splice in change.splices
+    ]
+    return Change(change.path, tuple(splices)) if any(s.marked for s in splices) else change
+
+
+def _move(deferral: Deferral, splicer: Splicer) -> None:
     source, scopes = deferral.source, deferral.scopes
-    splicer = Splicer(source)
     sites: dict[tuple[ast.stmt, Scope], list[Variable]] = defaultdict(list)
     for variable in deferral.variables:
         for host, uses in variable.hosts.items():
@@ -46,7 +60,6 @@ def rewrite(deferral: Deferral) -> Change:
         splicer.replace([optional.block], code.strip("\n"))
         for default in optional.defaults:
             splicer.remove(default)
-    return splicer.change()
 
 
 def _insert(splicer: Splicer, source: Source, statement: ast.stmt, code: str) -> None:
@@ -95,9 +108,7 @@ def _substitutable(variable: Variable, namespace: str) -> str:
     name, code = variable.name, spell(variable.imports)
     if variable.companions:  # The name is there anyway, but its submodule may not be.
         return f'{code}\n{name} = {namespace}.get("{name}", {name})'
-    return (
-        f'if "{name}" in {namespace}:\n    {name} = {namespace}["{name}"]\nelse:\n{indented(code)}'
-    )
+    return f'if ({name} := {namespace}.get("{name}", ...)) is ...:\n{indented(code)}'
 
 
 def _for_type_checkers(deferral: Deferral, first: ast.stmt) -> str:

@@ -29,37 +29,32 @@ from hatch_patches.ops.shared.selection import select
 from hatch_patches.syntax.package import Package
 from hatch_patches.syntax.source import Source
 
-_REFUSALS = (
-    bindings.conditional,
-    bindings.rebound,
-    bindings.read_by_python,
-    bindings.overwritten_by_star,
-    bindings.confused_with_submodule,
-    bindings.changed_at_origin,
-    bindings.found_through_changed_path,
-    bindings.made_under_temporary_setting,
-    bindings.clashes_in_function,
-    timing.needed_at_import,
-    visibility.unused,
-    timing.called_at_import,
-    timing.called_when_imports_fail,
-    timing.compiled,
-    type_hints.evaluated,
-    lookups.looked_up,
-    lookups.listed_as_local,
-)
-# An optional import's names stay global, so nothing can clash with them in a function.
-_ONLY_FOR_LOCALS = (
-    bindings.conditional,
-    bindings.rebound,
-    bindings.clashes_in_function,
-    lookups.listed_as_local,
-)
-_OPTIONAL_REFUSALS = (
-    optional.rebound,
-    optional.tested_in_sys_modules,
-    *(check for check in _REFUSALS if check not in _ONLY_FOR_LOCALS),
-)
+_MOVED, _OPTIONAL, _LAZY = "moved into functions", "moved with its `try`", "made lazy"
+_ALL = (_MOVED, _OPTIONAL, _LAZY)
+# Each check, with the forms of a deferral that it concerns. The first to refuse is reported.
+_CHECKS = {
+    bindings.starred: _ALL,
+    bindings.conditional: (_MOVED,),
+    bindings.rebound: (_MOVED,),
+    optional.rebound: (_OPTIONAL,),
+    optional.tested_in_sys_modules: (_OPTIONAL,),
+    bindings.read_by_python: _ALL,
+    bindings.overwritten_by_star: (_MOVED, _OPTIONAL),
+    bindings.confused_with_submodule: _ALL,
+    bindings.changed_at_origin: _ALL,
+    bindings.found_through_changed_path: _ALL,
+    bindings.made_under_temporary_setting: _ALL,
+    bindings.clashes_in_function: (_MOVED,),
+    timing.needed_at_import: _ALL,
+    visibility.unused: _ALL,
+    visibility.lost_to_stars: (_MOVED, _OPTIONAL),
+    timing.called_at_import: _ALL,
+    timing.called_when_imports_fail: _ALL,
+    timing.compiled: _ALL,
+    type_hints.evaluated: (_MOVED, _OPTIONAL),
+    lookups.looked_up: _ALL,
+    lookups.listed_as_local: (_MOVED,),
+}
 
 
 def find(edit: DeferImport, path: str, package: Package) -> Found:
@@ -85,9 +80,12 @@ def find(edit: DeferImport, path: str, package: Package) -> Found:
     line = (targets or selected)[0].statement.lineno
     if missing := _missing_names(edit, selected, package):
         return Found([line], problems=[_gone(edit, missing, path, package)]) if targets else Found()
-    deferral = Deferral(edit, package, scopes, targets)
-    if not targets:
-        early = list(islice(timing.imported_at_import(deferral, selected), 1))
+    eager = [found for found in targets if not found.is_lazy(source, package.oldest_python)]
+    # A `message` needs a `try`, and so even a lazy import has to move.
+    moving = targets if edit.message else eager
+    deferral = Deferral(edit, package, scopes, moving or targets)
+    if not moving:
+        early = list(islice(timing.still_loaded(deferral, selected), 1))
         return Found([line], problems=early) if early else Found(fixed=[line])
     if problems := list(dict.fromkeys(_problems(deferral))):
         return Found([line], problems=problems)
@@ -98,13 +96,15 @@ def _problems(deferral: Deferral) -> Iterator[Problem]:
     """For each name, the first reason why it cannot move."""
     cleared = []
     for variable in deferral.variables:
-        checks = _OPTIONAL_REFUSALS if variable.optional else _REFUSALS
+        form = _LAZY if deferral.is_lazy else _OPTIONAL if variable.optional else _MOVED
+        checks = (check for check, forms in _CHECKS.items() if form in forms)
         reasons = (problem for check in checks for problem in check(deferral, variable))
         if first := list(islice(reasons, 1)):
             yield from first
         else:
             cleared.append(variable)
-    yield from visibility.seen_by_others(deferral, cleared)
+    if not deferral.is_lazy:
+        yield from visibility.seen_by_others(deferral, cleared)
 
 
 def _selected(edit: DeferImport, source: Source) -> list[Imported]:

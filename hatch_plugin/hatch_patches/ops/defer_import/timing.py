@@ -49,7 +49,7 @@ _PARTS = {
 def needed_at_import(deferral: Deferral, variable: Variable) -> Iterator[Problem]:
     """Refuses a name that is read outside any function."""
     for use in variable.uses:
-        if not use.scope.function and not main_guard(deferral.scopes, use.node):
+        if not deferral.host_of(use) and not main_guard(deferral.scopes, use.node):
             part = _where_at_import(deferral, use)
             advice = "first move that use into a function with another edit"
             if part == "an annotation":
@@ -96,8 +96,11 @@ def called_at_import(deferral: Deferral, variable: Variable) -> Iterator[Problem
             )
 
 
-def imported_at_import(deferral: Deferral, imports: list[Imported]) -> Iterator[Problem]:
-    """Refuses to count an import in a function as deferred, if the module calls that function."""
+def still_loaded(deferral: Deferral, imports: list[Imported]) -> Iterator[Problem]:
+    """Refuses to count an import as deferred already, if importing the module makes it anyway."""
+    for variable in deferral.variables:
+        yield from needed_at_import(deferral, variable)
+        yield from called_at_import(deferral, variable)
     for imported in imports:
         host = deferral.scopes.around(imported.statement).function
         if host and _has_callers(deferral, host) and (node := deferral.run_at_import.get(host)):
@@ -112,6 +115,8 @@ def imported_at_import(deferral: Deferral, imports: list[Imported]) -> Iterator[
 
 def _has_callers(deferral: Deferral, host: Scope) -> bool:
     """False for a function that nothing in the file refers to, which spares following calls."""
+    if not host.function:
+        return True
     *_, outermost = (scope.node for scope in host.outwards() if isinstance(scope.node, Def))
     is_implicit = (
         outermost.decorator_list or outermost.name.startswith("__") or outermost.name == "run"

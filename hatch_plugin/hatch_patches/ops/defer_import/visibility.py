@@ -19,7 +19,7 @@ _KEEP_REMEDY = {"keep-attributes": True}
 
 def unused(deferral: Deferral, variable: Variable) -> Iterator[Problem]:
     """Refuses a name that the file does not read, unless it is plainly a re-export."""
-    first, name = variable.imports[0], variable.name
+    first = variable.imports[0]
     # An earlier edit's `import a.b` has taken over the uses of `import a` in its functions.
     taken_over = first.is_plain and any(
         other.is_plain and other.module.startswith(f"{first.module}.")
@@ -28,11 +28,9 @@ def unused(deferral: Deferral, variable: Variable) -> Iterator[Problem]:
     )
     if not variable.is_unread or taken_over:
         return
-    declared = exports(deferral.scopes)
-    # One name that is needed shows what an optional import is there for.
-    block = [other for other in deferral.variables if other.optional is variable.optional]
-    group = block if variable.optional else [variable]
-    if variable.companions or not any(_is_needed(deferral, other) for other in group):
+    group = [other for other in deferral.variables if _loads_too(deferral, other, variable)]
+    is_hidden = variable.companions and not deferral.is_lazy
+    if is_hidden or not any(_is_needed(deferral, other) for other in group):
         may_go = not variable.optional and not changes_state(deferral, variable)
         yield deferral.refusal(
             variable.statement,
@@ -42,7 +40,26 @@ def unused(deferral: Deferral, variable: Variable) -> Iterator[Problem]:
             code="unused-import",
             remedy={"op": "remove-import"} if may_go else {},
         )
-    elif not declared and name[0] != "_" and own_hooks(deferral.scopes, "__dir__"):
+
+
+def _loads_too(deferral: Deferral, other: Variable, variable: Variable) -> bool:
+    """Whether a use of the other name loads this one's module, and so shows what that is for."""
+    if variable.optional:
+        return other.optional is variable.optional
+    if deferral.is_lazy:
+        return deferral.modules_of(other.imports) == deferral.modules_of(variable.imports)
+    return other is variable
+
+
+def lost_to_stars(deferral: Deferral, variable: Variable) -> Iterator[Problem]:
+    """Refuses a re-export that `import *` could no longer find."""
+    name, scopes = variable.name, deferral.scopes
+    if (
+        variable.is_unread
+        and name[0] != "_"
+        and own_hooks(scopes, "__dir__")
+        and not exports(scopes)
+    ):
         yield deferral.refusal(
             variable.statement,
             f"`import *` would no longer give `{name}`: the file has a `__dir__` and no `__all__`",
@@ -56,7 +73,11 @@ def _is_needed(deferral: Deferral, variable: Variable) -> bool:
     declared = exports(deferral.scopes)
     is_listed = bool(declared and variable.name in declared.listed)
     is_exported = is_listed or variable.is_marked_export or variable.name in deferral.reexported
-    return is_exported or not variable.is_unread
+    # What an `__init__.py` takes out of a module is for its users. A whole module may not be.
+    first = variable.imports[0]
+    is_member = first.name and deferral.modules_of([first]) == [first.module]
+    is_offered = deferral.is_lazy and deferral.source.is_package and is_member
+    return bool(is_exported or is_offered) or not variable.is_unread
 
 
 def seen_by_others(deferral: Deferral, variables: list[Variable]) -> Iterator[Problem]:

@@ -45,4 +45,5 @@ def warnings_about(deferral: Deferral) -> Warnings:
         for statement, imports in by_statement(eager).items()
     ]
     late = list(late_runs(deferral, search)) if eager else []
-    return Warnings(source.module, moved, late, list(annotation_readers(deferral, search, objects)))
+    readers = [] if deferral.is_lazy else list(annotation_readers(deferral, search, objects))
+    return Warnings(source.module, moved, late, readers)
