@@ -48,10 +48,24 @@ class Opening:
         from hatch_patches.targets.environment import Environment
 
         chosen = Environment(self._probe.result(), self._paths)
-        if not (python := self._past_the_tool(chosen, packages) or self._venv(chosen, packages)):
+        if python := self._past_the_tool(chosen, packages):
+            return self._open(python)
+        if self._is_named or not Probe.is_command or self._is_meant(chosen, packages):
             return chosen
+        venv = self._open(python) if (python := _projects_python(chosen)) else chosen
+        return venv if not packages or self._is_meant(venv, packages) else chosen
+
+    def _open(self, python: str) -> Environment:
+        from hatch_patches.targets.environment import Environment
+
         self._probe = Probe(python, self._paths, isolated=self._isolated, past_tools=True)
         return Environment(self._probe.result(), self._paths)
+
+    def _is_meant(self, environment: Environment, packages: Sequence[str]) -> bool:
+        """Whether it has one of the packages; with none to go by, is activated or patched."""
+        if packages:
+            return any(environment.target([name]) for name in packages)
+        return bool(self._probe.named or environment.holders())
 
     def _past_the_tool(self, chosen: Environment, packages: Sequence[str]) -> str | None:
         """The Python that is meant, if `chosen` is only where uvx or pipx runs the tool."""
@@ -64,16 +78,6 @@ class Opening:
         if found - installed_for_the_tool(chosen) and not (self._paths and self._probe.named):
             return None
         return python if self._probe.named else _projects_python(chosen) or python
-
-    def _venv(self, chosen: Environment, packages: Sequence[str]) -> str | None:
-        """The project's Python, if a command was not told which and `chosen` is not at issue."""
-        if self._is_named or not Probe.is_command:
-            return None
-        if packages:
-            is_meant = any(chosen.target([name]) for name in packages)
-        else:
-            is_meant = bool(self._probe.named or chosen.holders())  # Activated, or patched.
-        return None if is_meant else _projects_python(chosen)
 
 
 def _projects_python(chosen: Environment) -> str | None:
