@@ -1,0 +1,1 @@
+"""What a provider's earlier releases show of a break. They are read, and never run."""

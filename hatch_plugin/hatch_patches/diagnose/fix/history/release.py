@@ -1,0 +1,194 @@
+"""What a dotted name means in one release of a distribution, to judge by its source."""
+
+from __future__ import annotations
+
+import ast
+import builtins
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from hatch_patches.analysis.modules.imports import imported_by
+from hatch_patches.analysis.names.fallbacks import is_for_other_pythons
+from hatch_patches.analysis.names.scopes import Def, Scope, Scopes, is_deletion
+from hatch_patches.model.problems import Refusal
+from hatch_patches.syntax.source import Definition, Source
+
+
+class Defined(NamedTuple):
+    """The thing that a name leads to, past imports and aliases."""
+
+    name: str
+    """Its full name where it is defined."""
+    node: Any = None
+    """Its module, `def`, `class` or assigned value. None if it is foreign, or there are several."""
+    scopes: Any = None
+    scope: Any = None
+    """The scope in which `node` stands."""
+    aliases: Sequence[str] = ()
+    """The full names that led to it."""
+
+    @property
+    def body(self) -> Scope:
+        """The scope of a function's or a class's own code."""
+        inner: Scope = self.scope.child(self.node)
+        return inner
+
+
+class Release:
+    def __init__(
+        self,
+        name: str,
+        version: str,
+        paths: Collection[str],
+        read: Callable[[str], bytes | None],
+        python: tuple[int, int],
+    ) -> None:
+        self.name, self.version, self.paths, self.read = name, version, paths, read
+        self._python = python
+        self._folders = {path.rpartition("/")[0] for path in paths}
+        self._tops = {path.partition("/")[0].removesuffix(".py") for path in paths}
+        self._modules: dict[str, Defined | None] = {}
+        self._under_way: set[tuple[Scope, str]] = set()
+
+    def __str__(self) -> str:
+        return f"{self.name} {self.version}"
+
+    def owns(self, dotted: str) -> bool:
+        return dotted.partition(".")[0] in self._tops
+
+    def find(self, dotted: str) -> Defined | None:
+        """None if the release lacks the name, or makes it in a way that cannot be read."""
+        if not self.owns(dotted):
+            return Defined(dotted)
+        if module := self.module(dotted):
+            # A package may bind a submodule's name to something else.
+            holder, _, name = dotted.rpartition(".")
+            return self.member(self.module(holder), name) or module
+        holder, _, name = dotted.rpartition(".")
+        return self.member(self.module(holder) or self.find(holder), name) if holder else None
+
+    def module(self, name: str) -> Defined | None:
+        if name and name not in self._modules:
+            stem = name.replace(".", "/")
+            path = next((p for p in (f"{stem}/__init__.py", f"{stem}.py") if p in self.paths), "")
+            self._modules[name] = None
+            if path or any(f"{folder}/".startswith(f"{stem}/") for folder in self._folders):
+                with suppress(Refusal, RecursionError):
+                    source = Source(path or f"{stem}/__init__.py", path and self.read(path) or b"")
+                    scopes = Scopes(source)
+                    self._modules[name] = Defined(name, source.tree, scopes, scopes.module)
+        return self._modules.get(name)
+
+    def member(self, holder: Defined | None, name: str) -> Defined | None:
+        """An attribute of a module, or of a class or its bases."""
+        if holder and not self.owns(holder.name):
+            return Defined(f"{holder.name}.{name}")
+        if holder and isinstance(holder.node, ast.Module):
+            found = self._variable(holder.scopes, holder.scope, name)
+            return found or self.module(f"{holder.name}.{name}") or self._served(holder, name)
+        found_in = (self._variable(kind.scopes, kind.body, name) for kind in self.classes(holder))
+        return next(filter(None, found_in), None)
+
+    def classes(self, kind: Defined | None) -> Iterator[Defined]:
+        """A class, and those of its bases that the release defines."""
+        if kind and isinstance(kind.node, ast.ClassDef):
+            yield kind
+            for base in kind.node.bases:
+                plain = base.value if isinstance(base, ast.Subscript) else base
+                found = self.meaning(kind.scopes, kind.scope, plain)
+                yield from self.classes(found) if found and found.node is not kind.node else ()
+
+    def meaning(self, scopes: Scopes, scope: Scope, node: ast.AST) -> Defined | None:
+        """What a name, or a chain of attributes, is in one of the release's scopes."""
+        if isinstance(node, ast.Attribute):
+            return self.member(self.meaning(scopes, scope, node.value), node.attr)
+        if not isinstance(node, ast.Name):
+            return None
+        builtin = Defined(f"builtins.{node.id}") if hasattr(builtins, node.id) else None
+        owner = scope.owner(node.id)
+        is_free = not scopes.bindings(node.id, owner) or (owner, node.id) in self._under_way
+        return self._variable(scopes, owner, node.id) or (builtin if is_free else None)
+
+    def _variable(self, scopes: Scopes, scope: Scope, name: str) -> Defined | None:
+        if (scope, name) in self._under_way:
+            return None
+        self._under_way.add((scope, name))
+        try:
+            found = self._bound(scopes, scope, name)
+        finally:
+            self._under_way.remove((scope, name))
+        if found and not scope.function:
+            return found._replace(aliases=[_full_name(scopes, scope, name), *found.aliases])
+        return found
+
+    def _bound(self, scopes: Scopes, scope: Scope, name: str) -> Defined | None:
+        full_name = _full_name(scopes, scope, name)
+        bindings = self._last_bindings(scopes, scope, name)
+        if not bindings:
+            stars = reversed(scopes.stars) if scope is scopes.module else ()
+            modules = filter(None, (self.module(star.module) for star in stars))
+            return next(
+                filter(None, (self._variable(m.scopes, m.scope, name) for m in modules)), None
+            )
+        node, statement = bindings[0], scopes.parent.get(bindings[0])
+        if bindings[1:] or isinstance(node, ast.arg):
+            return Defined(full_name)
+        if is_deletion(node):
+            return None
+        if isinstance(node, Definition):
+            return Defined(full_name, node, scopes, scope)
+        if isinstance(node, ast.alias) and statement:
+            (imported,) = (i for i in imported_by(scopes.source, statement) if i.alias is node)
+            is_compiled = not self.module(imported.module)
+            return self.find(imported.target) or (Defined(imported.target) if is_compiled else None)
+        if isinstance(statement, ast.Assign | ast.AnnAssign) and statement.value:
+            value = statement.value
+            return self.meaning(scopes, scope, value) or Defined(full_name, value, scopes, scope)
+        return Defined(full_name)
+
+    def _last_bindings(self, scopes: Scopes, scope: Scope, name: str) -> list[ast.AST]:
+        """The bindings that may be in force in the end, where no `except` has run."""
+        last: dict[int, ast.AST] = {}
+        for node, where in scopes.bindings(name, scope):
+            if isinstance(node, ast.arg):
+                return [node]
+            is_fallback = any(isinstance(at, ast.ExceptHandler) for at in scopes.ancestors(node))
+            if not (is_fallback or is_for_other_pythons(scopes, node, self._python)):
+                block = scopes.source.block_of[scopes.statement(node)]
+                if block.owner is scope.node and where is scope:
+                    last.clear()
+                last[id(block.body)] = node
+        return list(last.values())
+
+    def _served(self, module: Defined, name: str) -> Defined | None:
+        """What a module's `__getattr__` gives for a name, by a test or from a table."""
+        hook = self._variable(module.scopes, module.scope, "__getattr__")
+        if not hook or not isinstance(hook.node, Def):
+            return None
+        here = Defined(f"{module.name}.{name}")
+        for node in hook.body.nodes:
+            match node:
+                case ast.If(
+                    ast.Compare(_, [ast.Eq() | ast.In()], [names]), [*_, ast.Return(value)]
+                ):
+                    if value and any(_is_text(part, name) for part in ast.walk(names)):
+                        found = self.meaning(hook.scopes, hook.body, value)
+                        return found or here._replace(
+                            node=value, scopes=hook.scopes, scope=hook.body
+                        )
+        for table in (node for node in module.scope.nodes if isinstance(node, ast.Dict)):
+            for key, entry in zip(table.keys, table.values, strict=True):
+                parts = entry.elts if isinstance(entry, ast.Tuple) else [entry]
+                things = [part for part in parts if not isinstance(part, ast.Constant)]
+                if _is_text(key, name) and len(things) == 1:
+                    return self.meaning(module.scopes, module.scope, things[0])
+        return None
+
+
+def _full_name(scopes: Scopes, scope: Scope, name: str) -> str:
+    return ".".join(filter(None, [scopes.source.module, scope.name, name]))
+
+
+def _is_text(node: ast.AST | None, text: str) -> bool:
+    return isinstance(node, ast.Constant) and node.value == text
