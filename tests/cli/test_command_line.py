@@ -121,7 +121,7 @@ def test_nothing_to_do_imports_no_slow_library(env):
     env.patch(
         "a", {"op": "defer-import", "files": "pkg/mod*.py", "module": "json", "names": "dumps"}
     )
-    env.patch("b", assignment("zero", "one"))
+    env.patch("b", assignment("zero", "one"), if_gone="skip")
     timed = {"PYTHONPROFILEIMPORTTIME": "1"}
     assert "libcst" in env.patches("apply", env=timed).expect(0).err
     for command in ("apply", "verify"):

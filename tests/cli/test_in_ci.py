@@ -51,7 +51,7 @@ def annotations(env, *arguments, **variables):
         ("apply", 'import = "pkg"', 'import = "absent"', "error", "21"),
         ("apply", '"1.0"', '"0.9"\nif-newer = "fail"', "error", "3"),
         ("apply", 'import = "pkg"', 'import = "pkg"\n[[check]]\nimport = "absent"', "error", "23"),
-        ("apply", '"1.0"', '"0.9"', "warning", "3"),
+        ("apply", '"1.0"', '"0.9"', "error", "3"),
         ("verify", "", "", "error", "2"),
     ],
 )

@@ -6,9 +6,7 @@ import sys
 
 import pytest
 
-from hatch_patches.in_target import bytecode
-from hatch_patches.model.oversized import MAX_BYTES, peek
-from hatch_patches.syntax.source import parse
+from hatch_patches.model.large_files import MAX_BYTES
 
 pytestmark = pytest.mark.slow(offline=True)
 
@@ -40,10 +38,12 @@ def test_files_over_the_limit_are_not_read_whole(env):
     assert "larger than the limit" in capped(env, "apply").expect(1).text
 
 
-def test_a_file_over_the_limit_is_searched_to_its_end(tmp_path):
-    (file := tmp_path / "big").write_bytes(bytes(MAX_BYTES - 2) + b"needle")
-    data = peek(file)
-    assert (len(data), b"needle" in data, b"other" in data) == (MAX_BYTES + 4, True, False)
+def test_a_file_over_the_limit_is_searched_to_its_end(env):
+    env.add(
+        "pkg", "1", {"pkg/a.py": "old = 1\n", "pkg/big": bytes(MAX_BYTES + (2 << 20) - 2) + b"old"}
+    )
+    env.patch("p", TEXT)
+    assert "pkg/big: the text is in a binary file" in env.patches("apply").expect(1).err
 
 
 def test_a_file_over_the_limit_can_be_overwritten_and_comes_back(env):
@@ -76,10 +76,3 @@ def test_a_target_that_the_kernel_kills_has_run_out_of_memory(env):
     wrapper.chmod(0o755)
     ran = env.patches("apply", "--python", wrapper).expect(1)
     assert "ran out of memory" in ran.text
-
-
-def test_deep_nesting_is_not_a_lack_of_memory():
-    code = "-" * 100_000 + "1"
-    assert isinstance(bytecode.build("m.py", code.encode(), 0), tuple)
-    with pytest.raises(SyntaxError, match="nested"):
-        parse(code)

@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from support.environments import Env
-from support.samples import FILES, assert_records_true, assignment, swap, value
+from support.samples import FILES, assert_records_true, definition, swap, value
 
 pytestmark = pytest.mark.slow(offline=True)
 
@@ -35,7 +35,7 @@ def test_patches_from_another_folder_stay(pkg):
     pkg.patches("apply").expect(0)
     shutil.rmtree(pkg.root / "patches")
     pkg.patch("app", swap("two", "dos"))
-    pkg.patches("apply").expect(0)
+    pkg.patches("apply", "--keep-orphans").expect(0)
     assert both(pkg) == ("uno", "dos")
     states = pkg.patches("revert", "--json").expect(0).states
     assert (states, both(pkg)) == ({"app": "pending", "z-base": "orphaned"}, ("uno", "two"))
@@ -71,10 +71,10 @@ def test_a_patch_that_another_builds_on_cannot_go(pkg):
 
 
 def test_a_renamed_patch_takes_over_when_the_old_name_is_pruned(pkg):
-    file = pkg.patch("m", assignment("one", "uno"))
+    file = pkg.patch("m", definition("uno"), versions="1.0")
     pkg.patches("apply").expect(0)
     file = file.rename(file.with_name("z.toml"))
-    assert "from upstream or m" in pkg.patches("apply").expect(0).out
+    assert "from upstream or m" in pkg.patches("apply", "--keep-orphans").expect(0).out
     file.rename(file.with_name("a.toml"))
     assert "m makes the same change" in pkg.patches("apply").expect(1).err
     pkg.patches("apply", "--prune").expect(0)
@@ -94,7 +94,7 @@ def test_diff_is_the_same_before_and_after(pkg):
 
 def test_fixed_by_another_patch_holds_only_while_that_one_does(pkg):
     for name in "ab":
-        pkg.patch(name, assignment("one", "uno"))
+        pkg.patch(name, definition("uno"), versions="1.0")
     pkg.patches("apply").expect(0)
     (pkg.site / "pkg/core.py").write_text(FILES["pkg/core.py"])
     assert pkg.patches("verify", "b", "--json").expect(1).states == {"a": "pending", "b": "fixed"}

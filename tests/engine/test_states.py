@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.samples import FILES, LEDGER, assignment, new_file, swap, value
+from support.samples import FILES, LEDGER, definition, new_file, swap, value
 
 pytestmark = pytest.mark.slow(offline=True)
 
@@ -109,7 +109,7 @@ def test_a_gate_that_closes_takes_the_patch_out(pkg):
     ("state", "edit", "keys"),
     [
         ("skipped", swap(), {"versions": ">1"}),
-        ("fixed", assignment("zero", "one"), {}),
+        ("fixed", definition("one"), {"versions": "1.0"}),
         ("fixed", swap("zero", "cero"), {"if_gone": "skip"}),
     ],
 )
@@ -130,14 +130,20 @@ def test_if_gone_needs_the_files_there_and_every_target_gone(pkg, edits):
     assert pkg.states() == {"a": "drifted"}
 
 
-def test_orphans_stay_until_pruned(pkg):
+def test_an_orphan_stops_the_run_until_it_is_pruned_or_kept(pkg):
     file = pkg.patch("a", swap())
     pkg.patch("b", swap("two", "dos"))
     pkg.patches("apply").expect(0)
     assert pkg.states("b") == {"b": "applied"}
     file.unlink()
-    assert pkg.patches("apply", "--json").expect(0).states == {"a": "orphaned", "b": "applied"}
-    pkg.patches("verify", "--strict").expect(1)
+    for command in ("apply", "verify"):
+        ran = pkg.patches(command, "--json").expect(1)
+        assert (ran.states, ran.json["code"]) == ({"a": "orphaned", "b": "applied"}, "orphaned")
+        assert "--prune" in ran.err and "--keep-orphans" in ran.err
+        assert pkg.patches(command, "--json", "--keep-orphans").expect(0).states == ran.states
+        assert pkg.patches(command, "--json", "b").expect(0).states == {"b": "applied"}
+    pkg.patches("verify", "--strict", "--keep-orphans").expect(1)
+    pkg.patches("apply", "--prune", "--keep-orphans").expect(2)
     pkg.patches("apply", "--prune", "--dry-run").expect(0)
     assert value(pkg) == "uno"
     pkg.patches("apply", "--prune", "--strict").expect(0)
@@ -156,7 +162,7 @@ def test_a_failed_check_rolls_everything_back(pkg):
 
 
 def test_the_checks_of_a_fixed_patch_run(pkg):
-    pkg.patch("a", assignment("zero", "one"), checks=[{"import": "pkg.absent"}])
+    pkg.patch("a", definition("one"), versions="1.0", checks=[{"import": "pkg.absent"}])
     assert pkg.patches("apply", "--json").expect(1).states == {"a": "failed"}
 
 

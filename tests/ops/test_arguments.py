@@ -27,8 +27,8 @@ def default(value="9", name="k", within="f", **keys):
         ("def g(**o):\n o.update({'k': 1})\n f(**o)", argument(**SET), "passes `k` already"),
         ("def f(j, k): pass\nf(1, 2)", argument(**SET), "passes `k` already"),
         ("class f:\n def __init__(s, k): pass\nf(1)", argument(**SET), "passes `k` already"),
-        ("f(k=1)", argument(value="false"), 'write `value = "False"`'),
-        ("def f(k='A'): pass", default("WEB"), """write `value = "'WEB'"`"""),
+        ("f(k=1)", argument(value="false"), 'write "False"'),
+        ("def f(k='A'): pass", default("WEB"), """write "'WEB'", or"""),
     ],
 )
 def test_refusals(before, change, words):
@@ -71,14 +71,13 @@ def test_drift(before, change, words):
         ("f()", {"value": "1, 2"}, "f(k=(1, 2))"),
         ("f(a)", {"value": "1  # why"}, "f(a, k=(1  # why\n))"),
         ("f(f(a))", SET | {"count": 2}, "f(f(a, k=9), k=9)"),
-        ("f(k=9); f(k=1)", SET | {"count": 2}, "f(k=9); f(k=9)"),
+        ("f(k=9); f(k=1)", SET, "f(k=9); f(k=9)"),
         ("def f(k, /, **o): pass\nf(1)", SET, "def f(k, /, **o): pass\nf(1, k=9)"),
         ("x = f'''\n{f(a)}'''", {"value": "'b'"}, "x = f'''\n{f(a, k='b')}'''"),
         ("a.f(); g()", SET | {"call": ["a.f", "g"], "count": 2}, "a.f(k=9); g(k=9)"),
         ("super().f(k=k)", RENAME | {"call": "super().f"}, "super().f(n=k)"),
         ("a.f(k=1); b().f()", REMOVE | {"call": "$_.f"}, "a.f(); b().f()"),
         ("f(k=1); f(n=1); f()", RENAME, "f(n=1); f(n=1); f()"),
-        ("f(k=1); f(n=1); f()", RENAME | {"count": 2}, "f(n=1); f(n=1); f()"),
         ("f(k=1,)", REMOVE, "f()"),
         ("f(k=(1), j=2)", REMOVE, "f(j=2)"),
         ("f((a), k=1)", REMOVE, "f((a))"),
@@ -92,8 +91,8 @@ def test_drift(before, change, words):
 )
 def test_arguments(before, keys, after):
     assert rewritten(before, argument(**keys)) == after
-    if "remove" not in keys and before != "f(k=1); f(n=1); f()":
-        assert plan(after, argument(**keys)).state == "fixed"
+    if "remove" not in keys and before not in ("f(k=1); f(n=1); f()", "f(k=9); f(k=1)"):
+        assert plan(after, argument(**keys)).codes == ["seems-fixed"]
 
 
 @pytest.mark.parametrize(

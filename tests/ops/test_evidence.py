@@ -1,4 +1,6 @@
-"""Code in the shape of an edit's result makes it `fixed` only if the old code is gone."""
+"""Code in the shape of an edit's result makes it `fixed` only in the very place."""
+
+from textwrap import indent
 
 import pytest
 
@@ -13,7 +15,12 @@ VERIFY = edit("replace-text", find="verify=False)", with_="verify=True)")
 LOAD = edit("replace-text", find="yaml.load(", with_="yaml.safe_load(")
 POOL = edit("replace-code", find="old.Pool($X)", with_="new.Pool($X)")
 WEIGHTS = edit("change-argument", call="torch.load", name="weights_only", value="False")
+WAIT = edit("replace-code", find="get($X)", with_="get($X, timeout=5)")
 RENAME = edit("change-argument", call="Retry", name="whitelist", rename="allowed")
+
+
+def pinned(body, change):
+    return plan(f"def place():\n{indent(body, '    ')}", change | {"within": "place"})
 
 
 @pytest.mark.parametrize(
@@ -37,6 +44,9 @@ RENAME = edit("change-argument", call="Retry", name="whitelist", rename="allowed
         (FLOAT, "np.float(x=a)\nfloat('nan')"),
         (SAFE, {"mod.py": "from a import f\nyaml.safe_load(b)", "a.py": "def f(): yaml.load(a)"}),
         (ITEM, {"mod.py": "from a import f\nb.item()", "a.py": "from numpy import asscalar as f"}),
+        (SAFE, "yaml.load(a, Loader=L)\nyaml.safe_load(b)"),
+        (WAIT, "get(a, headers=h)\nget(b, timeout=5)"),
+        (WAIT | {"count": 2}, "get(a, headers=h)\nget(b, timeout=5)\nget(c)"),
         (VERIFY, "get(a, verify = False\n)\nput(b, verify=True)"),
         (LOAD, "import yaml, yaml as y\ny.load(a)\nyaml.safe_load(b)"),
         (WEIGHTS, "import torch, torch as t\nt.load(a)\ntorch.load(b, weights_only=False)"),
@@ -46,7 +56,9 @@ RENAME = edit("change-argument", call="Retry", name="whitelist", rename="allowed
 def test_the_old_code_in_another_form_is_drift(change, upstream):
     planned = plan(upstream, change)
     assert planned.state == "drifted"
-    assert "in another form" in planned.message and "nearest: " in planned.message
+    assert "patches update" in planned.message
+    if change["op"] != "replace-text" and isinstance(upstream, str):
+        assert pinned(upstream, change).state == "drifted"
 
 
 @pytest.mark.parametrize(
@@ -65,8 +77,32 @@ def test_the_old_code_in_another_form_is_drift(change, upstream):
         (RENAME, "from u import Retry, Retry as R\nR(total=1)\nRetry(allowed=1)"),
     ],
 )
-def test_a_true_fix_stays_fixed(change, upstream):
-    assert plan(upstream, change).state == "fixed"
+def test_a_result_that_nothing_pins_stops_and_says_where_it_is(change, upstream):
+    planned = plan(upstream, change)
+    assert (planned.state, planned.codes) == ("drifted", ["seems-fixed"])
+    for words in ("seems to have the result, at mod.py:", "`patches update`", "`fixed-in`"):
+        assert words in planned.message
+    assert plan(upstream, change, if_gone="skip").state == "fixed"
+
+
+@pytest.mark.parametrize(
+    ("change", "upstream"),
+    [
+        (ITEM, "np.sum(a).item()  # was np.asscalar"),
+        (FLOAT, "float(a)\nnp.float64(b)"),
+        (SAFE, "yaml.safe_load(a)\nyaml.dump(b)"),
+        (WAIT, "get(a, timeout=5)"),
+        (WEIGHTS, "torch.load(b, weights_only=False)"),
+        (RENAME, "Retry(allowed=1)\nRetry(total=1)"),
+    ],
+)
+def test_a_true_fix_in_the_pinned_place_is_fixed(change, upstream):
+    assert pinned(upstream, change).state == "fixed"
+
+
+def test_a_pinned_place_that_is_partly_fixed_gets_the_rest():
+    planned = pinned("float(a)\nnp.float(b)", FLOAT | {"count": 2})
+    assert planned.text() == "def place():\n    float(a)\n    float(b)"
 
 
 @pytest.mark.parametrize(
@@ -74,11 +110,3 @@ def test_a_true_fix_stays_fixed(change, upstream):
 )
 def test_a_mention_in_prose_is_no_evidence(upstream):
     assert plan(upstream, LOAD).state == "drifted"
-
-
-def test_old_code_that_a_later_edit_mends_does_not_count():
-    files = {"mod.py": "a.item()\nnumpy.asscalar(b)\n", "other.py": "np.asscalar(c)\n"}
-    respelled = ITEM | {"find": "numpy.asscalar($X)"}
-    planned = plan(files, ITEM, respelled, ITEM | {"files": "other.py"})
-    assert planned.state == "pending", planned.message
-    assert (planned.text(), planned.text("other.py")) == ("a.item()\nb.item()\n", "c.item()\n")

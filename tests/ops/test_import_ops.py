@@ -68,7 +68,7 @@ def test_refusals(before, change, words):
 )
 def test_a_listed_name_that_only_the_removed_star_could_bind(rest, codes):
     planned = plan(f"from a import *\n{rest}", remove("a"))
-    assert (planned.state, [warning.code for warning in planned.warnings]) == ("pending", codes)
+    assert (planned.state, [doubt.code for doubt in planned.doubts]) == ("pending", codes)
 
 
 def test_a_star_import_can_be_the_replacement():

@@ -41,6 +41,6 @@ def test_replace_import_keeps_the_keyword_unless_that_is_the_edit(before, new, a
 @pytest.mark.parametrize("start", ["lazy ", "__lazy_modules__ = ['gone', 'csv']\n"])
 def test_guard_import_warns_that_the_import_now_runs(start):
     planned = plan(f"{start}import gone, csv\n", edit("guard-import", module="gone"))
-    assert [warning.code for warning in planned.warnings] == ["no-longer-lazy"]
+    assert [doubt.code for doubt in planned.doubts] == ["no-longer-lazy"]
     probe = "import mod; print(mod.gone, 'csv' in sys.modules)"
     assert output(planned.files, probe) == "None False"

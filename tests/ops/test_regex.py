@@ -51,7 +51,6 @@ def test_a_bad_edit_is_caught_on_loading(table, said):
         (b"a \nb\n", r"[ ]*$", "", 1, b"a\nb\n"),
         (b"a\n", r"\Z", r"end\n", 1, b"a\nend\n"),
         (b"n=1 n=60", r"n=\d+", "n=60", 1, b"n=60 n=60"),
-        (b"n=1 n=60", r"n=\d+", "n=60", 2, b"n=60 n=60"),
         (b"use os\nuse os, re\n", "use os", r"\g<0>, re", 1, b"use os, re\nuse os, re\n"),
         (b"os, regex", "os", "os, re", 1, b"os, re, regex"),
         (b"\xb1 caf\xc3\xa9", r"caf\w", "tea", 1, b"\xb1 tea"),
@@ -71,17 +70,17 @@ def test_escapes_name_bytes_and_never_syntax():
 
 
 @pytest.mark.parametrize(
-    ("text", "find", "new", "state"),
+    ("text", "find", "new", "code"),
     [
-        ("n = 60\n", r"n = \d+", "n = 60", "fixed"),
-        ("import os, re\n", "import os", r"\g<0>, re", "fixed"),
-        ("# n = 60\nn = LIMIT\n", r"n = \d+", "n = 60", "drifted"),
-        ("x = float\n", r"np\.float\b", "float", "drifted"),
-        ("x = 1\n", r"y*", "", "drifted"),
+        ("n = 60\n", r"n = \d+", "n = 60", "seems-fixed"),
+        ("import os, re\n", "import os", r"\g<0>, re", "seems-fixed"),
+        ("# n = 60\nn = LIMIT\n", r"n = \d+", "n = 60", "seems-fixed"),
+        ("x = float\n", r"np\.float\b", "float", "too-few-matches"),
+        ("x = 1\n", r"y*", "", "too-few-matches"),
     ],
 )
-def test_what_is_fixed(text, find, new, state):
-    assert plan(text, edit(find, new, "mod.py")).state == state
+def test_what_seems_fixed(text, find, new, code):
+    assert plan(text, edit(find, new, "mod.py")).codes == [code]
 
 
 def test_python_gets_markers_counts_and_the_name_check():
@@ -111,9 +110,9 @@ def test_a_very_large_binary_file_is_searched_to_its_end(env, find, state):
     assert env.states() == {"all": state}
 
 
-def test_a_dollar_reference_gets_a_warning():
-    (warning,) = plan({"a.txt": "ab"}, edit("(a)b", "$1")).warnings
-    assert warning.code == "literal-reference"
+def test_a_dollar_reference_is_a_doubt():
+    (doubt,) = plan({"a.txt": "ab"}, edit("(a)b", "$1")).doubts
+    assert doubt.code == "literal-reference"
 
 
 def test_one_process_serves_all_files_and_is_stopped_off_the_main_thread(monkeypatch):

@@ -1,3 +1,5 @@
+from textwrap import indent
+
 import pytest
 
 from hatch_patches.patchfiles.definition import BadPatch
@@ -74,7 +76,9 @@ def test_drift(before, find, new, keys, words):
     ],
 )
 def test_fixed_upstream(before, find, new):
-    assert plan(before, replace(find, new)).state == "fixed"
+    assert plan(before, replace(find, new)).codes == ["seems-fixed"]
+    pinned = plan(f"def g():\n{indent(before, '  ')}", replace(find, new, within="g"))
+    assert pinned.state == "fixed", pinned.message
 
 
 @pytest.mark.parametrize(
@@ -152,9 +156,8 @@ def test_rewrites(before, find, new, after):
     [
         ("f(f(f(1) + 2))", "f($X)", "$X * 3", 3, "(1 * 3 + 2) * 3 * 3"),
         ("x.a.a.a", "$X.a.a", "$X.b", 1, "x.a.b"),
-        ("a() or b(); a()", "a()", "a() or b()", 2, "a() or b(); a() or b()"),
+        ("a() or b(); a()", "a()", "a() or b()", 1, "a() or b(); a() or b()"),
         ("np.float(float(x))", "np.float", "float", 1, "float(float(x))"),
-        ("np.float(float(x))", "np.float", "float", 2, "float(float(x))"),
         ("f'{a.b}{a.b}'", "a.b", "c.d", "+", "f'{c.d}{c.d}'"),
         ("with a:\n  with a:\n    x\n  y\n", "with a:\n  $$$B", "$$$B", 2, "x\ny\n"),
         ("with a:\n  with a: x; y\n", "with a:\n  $$$B", "if b:\n $$$B", 2, None),
@@ -199,7 +202,7 @@ def test_statements_between_two_anchors_are_captured_once():
 def test_a_count_spans_files_and_a_later_edit_sees_an_earlier_one():
     planned = plan(
         {"a.py": "x = old()", "b.py": "y = new()", "c.py": "print 'Python 2'"},
-        replace("old()", "new()", files="*.py", count=2),
+        replace("old()", "new()", files="*.py"),
         replace("new()", "newer()", files="*.py", count=2),
     )
     assert (planned.text("a.py"), planned.text("b.py")) == ("x = newer()", "y = newer()")

@@ -39,18 +39,18 @@ def test_absence_or_chance_is_no_fix(text, find, new):
         ("f(\n    k for k in a.items(),\n)\n", "k in a.items(),", "k in a.items()"),
     ],
 )
-def test_its_own_result_is_fixed(before, find, new):
+def test_its_own_result_seems_fixed(before, find, new):
     after = plan(before, edit(find, new)).text()
     assert after == before.replace(find, new)
-    assert plan(after, edit(find, new)).state == "fixed"
+    assert plan(after, edit(find, new)).codes == ["seems-fixed"]
 
 
 def test_counts_over_files_and_fixed_places():
     files = {"a.txt": "size = 1\nsize = 1\n", "b.txt": "size = 2\n", "c.so": b"\0\1"}
-    for count in (2, 3, "+"):
+    for count in (2, "+"):
         planned = plan(files, edit("size = 1", "size = 2", "*", count=count))
         assert planned.files["a.txt"] == b"size = 2\nsize = 2\n"
-    for count in (1, 4):
+    for count in (1, 3, 4):
         assert plan(files, edit("size = 1", "size = 2", "*", count=count)).state == "drifted"
 
 

@@ -1,17 +1,21 @@
 import re
+from contextlib import nullcontext
 
 import pytest
 
+from hatch_patches.model.errors import PatchesError
 from hatch_patches.model.patch import Gate
+from hatch_patches.patchfiles import find_patches
 from hatch_patches.plan.gates import judge
 from support.environments import Env
 from support.samples import FILES, swap
 
-INSTALLED = {"numpy": "1.26.4", "vllm": "0.31.1rc1.dev296+gfe4df3df0"}
+INSTALLED = {"numpy": "1.26.4", "vllm": "0.31.1rc1.dev296+gfe4df3df0", "other-lib": "0.0.0"}
 
 
 def verdict(version="1.0", **gate):
-    return judge(Gate(**gate), "pkg", version, INSTALLED.get, {"python_version": "3.8"})
+    markers = {"python_version": "3.8", "sys_platform": "linux", "platform_system": "Linux"}
+    return judge(Gate(**gate), "pkg", version, INSTALLED.get, markers, INSTALLED)
 
 
 @pytest.mark.parametrize(
@@ -54,16 +58,70 @@ def test_a_version_that_cannot_be_compared_is_not_skipped():
         ("0.0.0", ">=0.13"),
     ],
 )
-def test_a_near_miss_warns_with_a_specifier_that_works(version, specifier):
+def test_a_near_miss_is_a_doubt_with_a_specifier_that_works(version, specifier):
     answer = verdict(version, versions=(specifier,))
     assert answer.closed_because
-    (suggestion,) = re.findall(r'"(.*)"', answer.warnings[0])
+    (suggestion,) = re.findall(r'"(.*)"', answer.doubts[0].hint)
     assert not verdict(version, versions=(suggestion,)).closed_because
 
 
-def test_a_near_miss_of_another_distribution_warns_and_a_plain_miss_does_not():
-    assert ">=0.31.1.dev0" in verdict(when=("vllm>=0.31.1",)).warnings[0]
-    assert not verdict("0.9rc1", versions=(">=1",)).warnings
+@pytest.mark.parametrize(
+    ("version", "gate", "doubts"),
+    [
+        ("1.0", {"when": ("vllm>=0.31.1",)}, ["near-miss vllm"]),
+        ("1.0", {"when_any": ("absent", "vllm>=0.31.1")}, ["near-miss vllm"]),
+        ("1.0", {"unless": ("vllm>=0.31.1",)}, ["near-miss vllm"]),
+        ("1.0", {"when": ("other-lib>=2",)}, ["near-miss other-lib"]),
+        ("1.0", {"unless": ("other-lib<2",)}, ["near-miss other-lib"]),
+        ("3.0", {"versions": ("<2",), "when": ("vllm>=0.31.1",)}, ["near-miss vllm"]),
+        ("1.0", {"when": ("OtherLib",)}, ["mistyped-gate otherlib"]),
+        ("1.0", {"unless": ("num_py",)}, ["mistyped-gate num-py"]),
+        # The answer does not turn on the doubtful condition, or the skip is plainly meant.
+        ("0.9rc1", {"versions": (">=1",)}, []),
+        ("1.0rc1", {"versions": (">=1",), "when": ("absent",)}, []),
+        ("1.0", {"when": ("vllm>=0.31.1", "numpy>=2")}, []),
+        ("1.0", {"when_any": ("vllm>=0.31.1", "numpy")}, []),
+        ("1.0", {"versions": (">=2",), "when": ("otherlib",)}, []),
+        ("1.0", {"when": ("other-libs",)}, []),
+        ("1.0", {"unless": ("other-lib",)}, []),
+    ],
+)
+def test_a_gate_that_may_miss_by_accident(version, gate, doubts):
+    assert [doubt.acceptance for doubt in verdict(version, **gate).doubts] == doubts
+
+
+@pytest.mark.parametrize(
+    ("marker", "hint"),
+    [
+        ("sys_platform == 'Linux'", "write 'linux'"),
+        ("'linux2' == sys_platform", "write 'linux'"),
+        ("sys_platform != 'windows'", "write 'win32'"),
+        ("'Linux' in sys_platform", "write 'linux'"),
+        ("os_name == 'linux'", "write 'posix'"),
+        ("platform_system == 'linux' and python_version > '3'", "write 'Linux'"),
+        ("platform_python_implementation == 'cpython'", "write 'CPython'"),
+        ("python_version == '3.8.10'", "test python_full_version"),
+        ("sys_platform == 'win32'", None),
+        ("'win' in sys_platform", None),
+        ("sys_platform in 'linux darwin'", None),
+        ("sys_platform == 'freebsd14'", None),
+        ("platform_machine == 'arm64' or platform_machine == 'AMD64'", None),
+    ],
+)
+def test_a_value_that_its_variable_never_has(env, marker, hint):
+    for keys in {"environment": marker}, {"when": f"numpy; {marker}"}:
+        file = env.patch("a", swap(), **keys)
+        (patch,) = find_patches([file])
+        stops = verdict(**patch.gate._asdict()).stops(patch)
+        assert [(stop.hint, stop.is_doubt) for stop in stops] == ([(hint, False)] if hint else [])
+        with pytest.raises(PatchesError, match=hint) if hint else nullcontext():
+            find_patches([file], lint=True)
+
+
+def test_an_optional_package_that_is_mistyped(pkg):
+    pkg.patch("a", swap(), package="p-kg", optional=True)
+    ran = pkg.patches("apply", "--allow-empty").expect(1)
+    assert 'accept = ["mistyped-gate p-kg"]' in ran.err
 
 
 def test_gates_are_answered_by_the_target(tmp_path):
@@ -72,9 +130,10 @@ def test_gates_are_answered_by_the_target(tmp_path):
     env.patch("old", swap(), environment="python_version < '3.9' and os_name == 'posix'")
     env.patch("ours", swap(), when="libcst")
     env.patch("near", swap(), versions=">=2")
+    assert "pkg 2.0rc1 is a pre-release" in env.patches("apply").expect(1).err
+    env.patch("near", swap(), versions=">=2", accept="near-miss pkg")
     ran = env.patches("apply", "--json").expect(0)
-    assert ran.states == {"near": "skipped", "old": "applied", "ours": "skipped"}
-    assert "warning: near: pkg 2.0rc1 is a pre-release" in ran.err
+    assert (ran.states, ran.err) == ({"near": "skipped", "old": "applied", "ours": "skipped"}, "")
 
 
 @pytest.mark.parametrize(

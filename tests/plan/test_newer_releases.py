@@ -42,25 +42,25 @@ def test_what_is_newer(version, gate, is_newer):
 
 
 @pytest.mark.parametrize(
-    ("keys", "state", "warns"),
+    ("keys", "state"),
     [
-        ({}, "skipped", True),
-        ({"if_newer": "skip"}, "skipped", False),
-        ({"if_newer": "fail"}, "outdated", False),
-        ({"if_newer": "fail", "optional": True}, "outdated", False),
-        ({"if_newer": "fail", "fixed_in": "1.5"}, "skipped", False),
-        ({"if_newer": "fail", "fixed_in": ["==1.5", ">=2,<3"]}, "skipped", False),
-        ({"if_newer": "fail", "fixed_in": "==1.5"}, "outdated", False),
-        ({"fixed_in": "2.0", "versions": ">=1"}, "skipped", False),
+        ({}, "outdated"),
+        ({"if_newer": "skip"}, "skipped"),
+        ({"if_newer": "fail"}, "outdated"),
+        ({"if_newer": "fail", "optional": True}, "outdated"),
+        ({"if_newer": "fail", "fixed_in": "1.5"}, "skipped"),
+        ({"if_newer": "fail", "fixed_in": ["==1.5", ">=2,<3"]}, "skipped"),
+        ({"if_newer": "fail", "fixed_in": "==1.5"}, "outdated"),
+        ({"fixed_in": "2.0", "versions": ">=1"}, "skipped"),
     ],
 )
-def test_a_bump(env, keys, state, warns):
+def test_a_bump(env, keys, state):
     env.add("pkg", "2.0", FILES)
     env.patch("a", swap(), **{"versions": "1.0"} | keys)
     for command in ("apply", "verify"):
         ran = env.patches(command, "--json").expect(1 if state == "outdated" else 0)
-        assert (ran.states, bool(ran.json["warnings"])) == ({"a": state}, warns)
-        assert ("patches update a" in ran.err) is (warns or state == "outdated")
+        assert (ran.states, ran.json["warnings"]) == ({"a": state}, [])
+        assert ("patches update a" in ran.err) is (state == "outdated")
     assert value(env) == "one"
 
 

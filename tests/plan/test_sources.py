@@ -79,17 +79,28 @@ def test_text_that_the_files_encoding_cannot_hold():
         ("#" * 2**24, "limit of 16 MiB"),
         ("x = " + "(" * 5000 + ")" * 5000, "too many nested"),
         ("x = " + "1 + " * 200_000 + "1", "nested"),
-        ("x = " + "-" * 200_000 + "1", "nested"),
-        ("if x: pass\n" + "elif x: pass\n" * 20_000, "nested"),
         ("\0", "null bytes"),
     ],
-    ids=["size", "brackets", "chain", "unary", "elif", "null"],
+    ids=["size", "brackets", "chain", "null"],
 )
 def test_past_the_limits_is_a_refusal(env, filler, said):
     env.add("pkg", "1.0", {"mod.py": f"ONE = 'one'\n{filler}\n".encode()})
     env.patch("a", EDITS[0])
     ran = env.patches("apply", "--json").expect(1)
     assert (ran.states, said in ran.err) == ({"a": "refused"}, True), ran.err
+
+
+@pytest.mark.parametrize(
+    "filler",
+    ["x = " + "-" * 200_000 + "1", "if x: pass\n" + "elif x: pass\n" * 20_000],
+    ids=["unary", "elif"],
+)
+def test_nesting_that_python_calls_a_lack_of_memory_is_named_too(env, filler):
+    env.add("pkg", "1.0", {"mod.py": f"ONE = 'one'\n{filler}\n".encode()})
+    env.patch("a", EDITS[0])
+    before = env.snapshot()
+    assert "nested" in env.patches("apply").expect(1).err
+    assert env.snapshot() == before
 
 
 def test_long_chains_that_python_compiles_are_patched(env):

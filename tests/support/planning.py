@@ -37,6 +37,10 @@ class Planned:
     doubts: tuple = ()
     """Planning goes on past them, so `state` is as if they were accepted."""
 
+    @property
+    def codes(self):
+        return [problem.code for problem in self.problems]
+
     def text(self, path="mod.py"):
         """A file afterwards, without markers."""
         return without_markers(self.files[path].decode())

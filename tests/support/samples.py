@@ -17,8 +17,18 @@ def swap(old="one", new="uno", files="pkg/core.py", **keys):
 
 
 def assignment(old, new):
-    """An edit whose result can be recognised, so that it can count as fixed."""
+    """An edit whose result can be recognised, so that it can seem to be fixed."""
     return swap() | {"find": f"ONE = '{old}'", "with": f"ONE = '{new}'"}
+
+
+def definition(new):
+    """An edit that names its place, so that it can count as fixed. It needs an exact version."""
+    return {
+        "op": "replace-definition",
+        "files": "pkg/core.py",
+        "name": "ONE",
+        "code": f"ONE = '{new}'",
+    }
 
 
 def new_file(path="pkg/extra/new.py", content="NEW = 1\n"):

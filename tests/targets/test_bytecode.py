@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from support.environments import run
-from support.samples import assignment, swap, value
+from support.samples import FILES, definition, swap, value
 
 pytestmark = pytest.mark.slow(offline=True)
 
@@ -39,7 +39,7 @@ def test_none_is_made_where_there_was_none(pkg):
 
 
 def test_a_traceback_still_shows_the_real_path(pkg):
-    (pkg.site / "pkg/core.py").write_text("ONE = 'one'\ndef fail():\n    raise KeyError\n")
+    pkg.add("pkg", "1.0", FILES | {"pkg/core.py": "ONE = 'one'\ndef fail():\n    raise KeyError\n"})
     compile_all(pkg)
     pkg.patch("a", swap())
     pkg.patches("apply").expect(0)
@@ -86,7 +86,7 @@ def test_bytecode_that_is_to_replace_the_sources(pkg):
 def test_a_fix_that_old_bytecode_hides(pkg):
     compile_all(pkg, "--invalidation-mode", "unchecked-hash")
     pkg.add("pkg", "1.0", {"pkg/__init__.py": "", "pkg/core.py": "ONE = 'uno'\n"})
-    pkg.patch("a", assignment("one", "uno"))
+    pkg.patch("a", definition("uno"), versions="1.0")
     assert pkg.patches("verify", "--json").expect(1).states == {"a": "stale"}
     assert pkg.patches("apply", "--json").expect(0).states == {"a": "fixed"}
     assert value(pkg) == "uno"

@@ -55,7 +55,7 @@ def test_conda_links_record_too(tmp_path, pkg):
     (pkg.site / "pkg/core.py").write_text("# conda rewrote a prefix here\nONE = 'one'\n")
     shutil.copytree(pkg.site, tmp_path / "cache", copy_function=os.link)
     original = pkg.snapshot()
-    pkg.patch("a", swap())
+    pkg.patch("a", swap(), accept="edited-in-place pkg/core.py")
     pkg.patches("apply").expect(0)
     assert_records_true(pkg.site)
     assert snapshot(tmp_path / "cache") == original

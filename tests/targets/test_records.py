@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from support.environments import run, write_files
-from support.samples import FILES, assert_records_true, assignment, new_file, swap, value
+from support.samples import FILES, assert_records_true, definition, new_file, swap, value
 
 pytestmark = pytest.mark.slow(offline=True)
 
@@ -51,41 +51,41 @@ def test_a_file_that_a_sound_looking_record_lacks(pkg):
     pkg.add("plugin", "1.0", {"pkg/plugin.py": "X = 1\n"})
     pkg.patch("a", EVERY_FILE)
     for command in ("apply", "verify"):
-        (warning,) = pkg.patches(command, "--json").expect(0).json["warnings"]
-        assert "pkg/other.py: `files` matches this file, which RECORD does not list" in warning
+        (problem,) = pkg.patches(command, "--json").expect(1).json["patches"][0]["problems"]
+        assert problem["remedy"] == {"accept": ["unlisted-file pkg/other.py"]}
     pkg.patch("a", EVERY_FILE | {"files": ["pkg/**", "!pkg/other.py"]})
     assert pkg.patches("apply", "--json").expect(0).json["warnings"] == []
 
 
 def test_a_leftover_sed_line_is_no_upstream_fix(pkg):
     run("sed", "-i", "s/one/uno/", pkg.site / "pkg/core.py").expect(0)
-    pkg.patch("a", assignment("one", "uno"))
+    pkg.patch("a", definition("uno"), versions="1.0")
     for command in ("apply", "verify"):
-        ran = pkg.patches(command, "--json").expect(0)
-        assert ran.states == {"a": "skipped"}
-        assert "pkg/core.py: the file was edited in place" in ran.json["warnings"][0]
-        assert "retire" not in ran.text
-    assert "reinstall pkg" in pkg.patches("verify", "--strict").expect(1).err
+        ran = pkg.patches(command, "--json").expect(1)
+        assert ran.states == {"a": "refused"}
+        assert "pkg/core.py: the file was edited in place" in ran.err
+        assert "reinstall pkg" in ran.err and "retire" not in ran.text
 
-    pkg.patch("b", swap("two", "dos"))
+    keys = {"versions": "1.0", "accept": "edited-in-place pkg/core.py"}
+    pkg.patch("a", definition("uno"), **keys)
+    pkg.patch("b", swap("two", "dos"), **keys)
     assert pkg.patches("apply", "--json").expect(0).states == {"a": "skipped", "b": "applied"}
     assert pkg.states() == {"a": "skipped", "b": "applied"}
-    pkg.patch("a", assignment("one", "uno"), checks=[{"run": "assert False"}])
+    pkg.patch("a", definition("uno"), checks=[{"run": "assert False"}], **keys)
     assert pkg.patches("verify", "--json").expect(1).states["a"] == "failed"
 
 
 def test_only_the_files_that_bear_on_a_patch_are_doubted(pkg):
     run("sed", "-i", "s/three/tres/", pkg.site / "pkg/other.py").expect(0)
-    pkg.patch("a", assignment("zero", "one") | {"files": "pkg/**"})
+    pkg.patch("a", definition("one") | {"files": "pkg/**"}, versions="1.0")
     ran = pkg.patches("apply", "--json").expect(0)
     assert (ran.states, ran.json["warnings"]) == ({"a": "fixed"}, [])
-    assert "make sure that the old code stood at pkg/core.py:1" in ran.text
 
-    for keys, state in ({}, "drifted"), ({"if-gone": "skip"}, "skipped"):
+    for keys, state in ({}, "drifted"), ({"if-gone": "skip"}, "refused"):
         pkg.patch("a", swap("three", "3", files="pkg/**"), **keys)
-        ran = pkg.patches("apply", "--json")
+        ran = pkg.patches("apply", "--json").expect(1)
         assert ran.states == {"a": state}
-        assert "pkg/other.py: the file was edited in place" in ran.json["warnings"][0]
+        assert "pkg/other.py: the file was edited in place" in ran.err
 
 
 def test_edit_warns_of_a_file_that_was_edited_in_place(pkg):

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from hatch_patches.ledger.format import parse_ledger
 from hatch_patches.model.ledger import Ledger
-from hatch_patches.model.oversized import whole
 from hatch_patches.targets.distribution import Distribution
 from hatch_patches.targets.installed import Installed
 from hatch_patches.targets.interpreter import Interpreter
@@ -29,8 +28,7 @@ def open_installed(distribution: Distribution, interpreter: Interpreter) -> Inst
 
     files = dict(ledger.files)
     for path in replaced:
-        data = installed.current[path]
-        files[path] = files[path]._replace(original=data and whole(data))
+        files[path] = files[path]._replace(original=distribution.read(path))
     applied = {
         patch_id: entry._replace(outdated=not replaced.isdisjoint(entry.files))
         for patch_id, entry in ledger.applied.items()
@@ -43,11 +41,11 @@ def _is_new_original(installed: Installed, path: str) -> bool:
     """Whether a package update has put a changed file there, so that it is one to patch anew."""
     from hatch_patches.plan.markers import digests_in
 
-    data = installed.current[path]
+    distribution = installed.distribution
+    data = distribution.peek(path)
     if data is None or any(digests_in(data, name) for name in installed.ledger.applied):
         return False
-    distribution = installed.distribution
+    vouched = distribution.record.vouches_for(path, distribution.locate(path))
     if distribution.record_bytes is not None and not installed.ledger.files[path].patched:
-        return bool(distribution.record.vouches_for(path, data))  # An installer would list it.
-    vouched = distribution.record.vouches_for(path, data)
+        return bool(vouched)  # An installer would list it.
     return path.endswith(".py") if vouched is None else vouched

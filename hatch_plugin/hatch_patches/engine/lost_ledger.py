@@ -43,7 +43,7 @@ def find_unrecorded(installed: Installed, patch: Patch, *, wanted: bool) -> Unre
         return Problem(state, message, hint, path, code="ledger-lost")
 
     problems = []
-    now = {path: distribution.peek(path) for path in marked}
+    now = {path: distribution.read(path) for path in marked}
     old_bytecode = installed.old_bytecode(now)
     for path in marked:
         if not wanted:

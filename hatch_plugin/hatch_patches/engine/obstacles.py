@@ -19,7 +19,7 @@ from hatch_patches.targets.installed import Installed
 def modified(installed: Installed, paths: Iterable[str]) -> Iterator[Problem]:
     """A problem for each of `paths` that someone has changed since it was patched."""
     for path in sorted(installed.modified.intersection(paths)):
-        happened = "deleted" if installed.current[path] is None else "changed"
+        happened = "changed" if installed.distribution.locate(path).is_file() else "deleted"
         message = f"the file has been {happened} since it was patched"
         hint = (
             f"{installed.distribution.how_to_reset}, then apply again; "

@@ -105,7 +105,7 @@ def _old_bytecode_of_fixed(plan: Plan) -> dict[str, str]:
     found: dict[str, str] = {}
     for start in range(0, len(compiled), _FILES_AT_ONCE):
         paths = compiled[start : start + _FILES_AT_ONCE]
-        found |= installed.old_bytecode({path: installed.peek(path) for path in paths})
+        found |= installed.old_bytecode({path: installed.original(path) for path in paths})
     return found
 
 

@@ -15,22 +15,6 @@ MEANINGFUL = (
 )
 
 
-def is_out_of_memory(error: Exception, size: int) -> bool:
-    """Whether the compiler failed for lack of memory, on a source of this size.
-
-    It also raises MemoryError for code that is nested too deeply, and only from 3.12 says so.
-    """
-    if isinstance(error, MemoryError) and (error.args or sys.version_info >= (3, 12)):
-        return "too complex" not in str(error)
-    if not isinstance(error, (MemoryError, SystemError)):
-        return False
-    try:
-        bytes(1000 * size + 2**24)  # More than any source needs. Its pages are never touched.
-    except MemoryError:
-        return True
-    return False
-
-
 def build(name: str, source: bytes, level: int) -> bytes | tuple[str, int | None]:
     """A checked-hash pyc, or the compiler's complaint and its line.
 
@@ -40,9 +24,7 @@ def build(name: str, source: bytes, level: int) -> bytes | tuple[str, int | None
         code = compile(source, name, "exec", dont_inherit=True, optimize=level)
     except SyntaxError as error:
         return error.msg, error.lineno
-    except (ValueError, RecursionError, MemoryError, SystemError) as error:
-        if is_out_of_memory(error, len(source)):
-            raise MemoryError from None
+    except (ValueError, RecursionError) as error:
         return str(error) or "it is nested too deeply", None
     digest = _imp.source_hash(int.from_bytes(MAGIC, "little"), source)
     return MAGIC + CHECKED_HASH + digest + marshal.dumps(code)
@@ -64,9 +46,9 @@ def runs_other_code(pyc: bytes, source: bytes, level: int) -> bool:
     try:
         code = compile(source, "", "exec", dont_inherit=True, optimize=level)
         return meaning(marshal.loads(pyc[16:])) != meaning(code)
-    except Exception as error:
-        if is_out_of_memory(error, len(source)):
-            raise MemoryError from None
+    except MemoryError:
+        raise
+    except Exception:
         return True
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import errno
 from collections.abc import Iterable, Sequence
 
 from hatch_patches.model.places import Annotation
@@ -37,18 +36,14 @@ def unencodable(error: UnicodeEncodeError) -> PatchesError:
 
 
 def out_of_memory(who: str = "this process") -> PatchesError:
-    hint = "no patch is at fault: raise the memory limit (`ulimit -v`, the container's), and retry"
+    hint = (
+        "raise the memory limit (`ulimit -v`, the container's), and retry; "
+        "Python also says this of code that is nested thousands of levels deep"
+    )
     return PatchesError(f"{who} ran out of memory", hint, exit_code=1, code="out-of-memory")
 
 
 def means_out_of_memory(error: BaseException) -> bool:
-    """Whether an error is one of the forms that a lack of memory takes."""
-    if isinstance(error, OSError):
-        return error.errno == errno.ENOMEM
-    if isinstance(error, ImportError):  # The loader has no room for an extension module.
-        return "failed to map segment" in str(error) or "allocate memory" in str(error)
-    if isinstance(error, SystemError):  # C code that fails to allocate can omit the MemoryError.
-        return "without exception set" in str(error) or "without setting an exc" in str(error)
     return isinstance(error, MemoryError)
 
 

@@ -2,22 +2,25 @@
 
 import hashlib
 from collections.abc import Mapping
+from pathlib import Path
 from typing import NamedTuple
 
 from hatch_patches.model.change import Change
-from hatch_patches.model.oversized import pieces
+from hatch_patches.model.large_files import pieces
 from hatch_patches.model.patch import Patch
 
 
-def fingerprint(data: bytes | None) -> str | None:
-    """None stands for a file that is not there."""
-    return None if data is None else hashed("sha256", data).hex()
+def fingerprint(content: bytes | Path | None) -> str | None:
+    """The hash of these bytes, or of this file's. None stands for a file that is not there."""
+    digest = hashed("sha256", content)
+    return digest.hex() if digest else None
 
 
-def hashed(algorithm: str, data: bytes) -> bytes:
-    """The hash of a file's bytes, also if they are an `Oversized`."""
+def hashed(algorithm: str, content: bytes | Path | None) -> bytes | None:
+    if content is None or (isinstance(content, Path) and not content.is_file()):
+        return None
     digest = hashlib.new(algorithm)
-    for piece in pieces(data):
+    for piece in pieces(content) if isinstance(content, Path) else [content]:
         digest.update(piece)
     return digest.digest()
 

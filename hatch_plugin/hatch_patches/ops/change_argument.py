@@ -25,7 +25,6 @@ from hatch_patches.ops.shared.base import COUNT, FILES, WITHIN, Found, Miss, Op,
 from hatch_patches.ops.shared.code_keys import EXPRESSION, PATTERN
 from hatch_patches.ops.shared.misses import pattern_miss
 from hatch_patches.ops.shared.pinning import is_pinned
-from hatch_patches.ops.shared.unbound import bare_word
 from hatch_patches.syntax.commas import with_keyword, without_item
 from hatch_patches.syntax.fitting import expression, fitted, locate, nodes_in_strings
 from hatch_patches.syntax.package import Package
@@ -128,7 +127,7 @@ def _find(edit: ChangeArgument, path: str, package: Package) -> Found:
     change = (
         Change(path, tuple(sorted(splices, key=lambda splice: splice[:2]))) if splices else None
     )
-    found = Found(targets, (), change, problems, must_bind=bare_word("value", edit.value))
+    found = Found(targets, (), change, problems)
     names = {callee.rpartition(".")[2] for callee in edit.call}
     seen = {node for call in calls for node in ast.walk(call.func)}
     if done and is_pinned(source, edit.within, names, seen):

@@ -11,7 +11,6 @@ from hatch_patches.model.keys import DOTTED, IDENTIFIER, Params, required
 from hatch_patches.ops.shared.base import COUNT, FILES, Found, Miss, Op
 from hatch_patches.ops.shared.code_keys import EXPRESSION
 from hatch_patches.ops.shared.misses import defining, definition_miss, miss_near
-from hatch_patches.ops.shared.unbound import bare_word
 from hatch_patches.syntax.fitting import expression, fitted
 from hatch_patches.syntax.nearest import Candidate
 from hatch_patches.syntax.package import Package
@@ -51,7 +50,7 @@ def _find(edit: ChangeDefault, path: str, package: Package) -> Found:
             targets.append(function.lineno)
             splices.append(fitted(source, function, default, edit.value))
     change = Change(path, tuple(splices)) if splices else None
-    return Found(targets, fixed, change, must_bind=bare_word("value", edit.value))
+    return Found(targets, fixed, change)
 
 
 def _miss(edit: ChangeDefault, paths: Sequence[str], package: Package) -> Miss:

@@ -5,7 +5,6 @@ from __future__ import annotations
 from hatch_patches.analysis.modules.imports import by_statement, take_out
 from hatch_patches.ops.shared.base import COUNT, Found, Op
 from hatch_patches.ops.shared.import_choice import ImportChoice, absent_names, chosen, import_miss
-from hatch_patches.ops.shared.unbound import removed_names
 from hatch_patches.syntax.package import Package
 from hatch_patches.syntax.splicer import Splicer
 
@@ -26,7 +25,6 @@ def _find(edit: RemoveImport, path: str, package: Package) -> Found:
         targets=[imports[0].statement.lineno],
         change=splicer.change(),
         problems=list(absent_names(edit, imports, path, package)),
-        must_bind=removed_names(imported.alias for imported in imports),
     )
 
 

@@ -14,7 +14,6 @@ from hatch_patches.ops.shared.code_keys import PATTERN, TEMPLATE
 from hatch_patches.ops.shared.holes import hole_doubts
 from hatch_patches.ops.shared.misses import brief, pattern_miss, some_matches
 from hatch_patches.ops.shared.pinning import is_pinned, names_replaced
-from hatch_patches.ops.shared.unbound import removed_names
 from hatch_patches.syntax.package import Package
 from hatch_patches.syntax.pattern import Pattern, is_anonymous, masked, pattern_of, same
 from hatch_patches.syntax.rewriting import is_decorator, is_statement, rewrite
@@ -143,7 +142,6 @@ def _find(edit: ReplaceCode, path: str, package: Package, *, wants_results: bool
         problems=hole_doubts(old, new, targets, path),
         results=lines if pinned else (),
         lookalikes=() if pinned else lines,
-        must_bind=removed_names(node for match in targets for node in match.nodes),
     )
 
 

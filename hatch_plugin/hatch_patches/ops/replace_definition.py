@@ -10,7 +10,7 @@ from hatch_patches.ops.shared.base import COUNT, FILES, WITHIN, Found, Miss, Op
 from hatch_patches.ops.shared.code_keys import CODE
 from hatch_patches.ops.shared.digest import DIGEST, digest_problems, lint_digest
 from hatch_patches.ops.shared.misses import definition_miss
-from hatch_patches.ops.shared.unbound import bound_by, removed_names
+from hatch_patches.ops.shared.unbound import bound_by
 from hatch_patches.syntax.package import Package
 from hatch_patches.syntax.pattern import Pattern
 from hatch_patches.syntax.search import definitions, has_decorator, search
@@ -94,7 +94,6 @@ def _find(edit: ReplaceDefinition, path: str, package: Package) -> Found:
         fixed=[match.line for match in fixed],
         change=splicer.change() if old else None,
         problems=problems,
-        must_bind=removed_names(old),
     )
 
 

@@ -24,7 +24,6 @@ from hatch_patches.ops.shared.import_choice import (
     import_miss,
     imports_in,
 )
-from hatch_patches.ops.shared.unbound import removed_names
 from hatch_patches.syntax.package import Package
 from hatch_patches.syntax.pattern import Pattern
 from hatch_patches.syntax.search import search
@@ -148,7 +147,6 @@ def _find(edit: ReplaceImport, path: str, package: Package) -> Found:
                 edit, _old_and_new_imports(edit, source), path, package, _old_and_new_imports
             )
         ),
-        must_bind=removed_names(imported.alias for imported in old),
     )
 
 

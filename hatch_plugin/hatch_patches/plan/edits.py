@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
+from itertools import filterfalse
 from typing import NamedTuple
 
 from hatch_patches import ops
@@ -54,7 +55,8 @@ class _Step(NamedTuple):
     confirms: Sequence[Confirm] = ()
     is_gone: bool = False
     """Whether its files are there, with no target in them."""
-    warnings: Sequence[Problem] = ()
+    notes: Sequence[Problem] = ()
+    """Its doubts and warnings."""
     paths: Sequence[str] = ()
     evidence: Sequence[str] = ()
 
@@ -80,7 +82,7 @@ def plan_patch(patch: Patch, before: Workspace) -> Attempt:
         problems = _unconfirmed(steps, workspace)
         if not any(map(_ends_planning, problems)):
             problems += names.problems(workspace)
-    problems += [replace(w, edit=step.label) for step in steps for w in step.warnings]
+    problems += [replace(note, edit=step.label) for step in steps for note in step.notes]
     warnings = tuple(problem for problem in problems if problem.is_warning)
     doubts = tuple(problem for problem in problems if problem.is_doubt)
     if problems := list(filter(_ends_planning, problems)):
@@ -129,21 +131,25 @@ def _plan_edit(
         for path in paths:
             before.originals.keep_whole(path)  # The digest is of the whole file.
 
-    def make(change: Change, must_bind: Mapping[str, str]) -> None:
+    def make(change: Change) -> None:
         old = after.source(change.path) if change.splices else None
         after.make(change, marker, by_syntax=op.python_only)
         if not op.deletes:
-            names.note(change, old, after, label, must_bind, users_are_known=op.knows_users)
+            names.note(change, old, after, label, users_are_known=op.knows_users)
 
     by_path: dict[str, Found] = {}
     unmade: list[Problem] = []
+    notes: list[Problem] = []
     with op.finder(edit, before) as find:
         for path in paths:
-            by_path[path] = found = _find(find, path, before)
+            found = _find(find, path, before)
+            notes += filterfalse(_ends_planning, found.problems)
+            found = found._replace(problems=list(filter(_ends_planning, found.problems)))
+            by_path[path] = found
             # Now, while the file's tree is at hand, so that none has to be kept or parsed again.
             if found.targets and found.change and not found.problems and not unmade:
                 try:
-                    make(found.change, found.must_bind)
+                    make(found.change)
                 except Refusal as refusal:
                     unmade.append(refusal.problem)
 
@@ -159,14 +165,13 @@ def _plan_edit(
 
     changes = [found.change for found in with_targets if found.change]
     confirms = [found.confirm for found in with_targets if found.confirm]
-    warnings = [warning for found in by_path.values() for warning in found.warnings]
     evidence = evidence_of(edit, by_path)
-    return _Step(label, changes, (), confirms, is_gone, warnings, paths, evidence), after
+    return _Step(label, changes, (), confirms, is_gone, notes, paths, evidence), after
 
 
 def _find(find: Finder, path: str, workspace: Workspace) -> Found:
     try:
-        found = find(path)
+        return find(path)
     except Refusal as refusal:
         hint = _newer_syntax_hint(refusal, workspace) or refusal.problem.hint
         return Found(problems=[replace(refusal.problem, hint=hint)])
@@ -174,9 +179,6 @@ def _find(find: Finder, path: str, workspace: Workspace) -> Found:
         message = "the code is nested too deeply to analyse"
         hint = "use `replace-text` or `apply-diff` for this file"
         return Found(problems=[Problem(State.REFUSED, message, hint, path, code="unparsable")])
-    passing = [problem for problem in found.problems if not _ends_planning(problem)]
-    ending = list(filter(_ends_planning, found.problems))
-    return found._replace(problems=ending, warnings=[*found.warnings, *passing])
 
 
 def _newer_syntax_hint(refusal: Refusal, workspace: Workspace) -> str | None:

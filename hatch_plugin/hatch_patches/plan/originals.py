@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from functools import cached_property
 
+from hatch_patches.model.large_files import pieces
 from hatch_patches.plan.words import Words
 from hatch_patches.targets.files import Files
 from hatch_patches.targets.installed import Installed
@@ -22,35 +23,34 @@ class Originals:
         python: tuple[int, int],
         metadata_path: str,
         neighbour: Callable[[str], bytes | None] = lambda _: None,
-        peek: Callable[[str], bytes | None] | None = None,
         oldest_python: tuple[int, int] | None = None,
+        installed: Installed | None = None,
     ) -> None:
         self.oldest_python = oldest_python or python
         self._list_paths, self.python, self.metadata_path = list_paths, python, metadata_path
         self.neighbour = neighbour
         self.read = read
         """None for a file that the distribution does not own."""
-        self._peek = peek or read
+        self._installed = installed
+        self._peek = installed.peek if installed else read
         self._kept: dict[str, bytes | None] = {}
         self._room = _KEPT_BYTES
         self._last: tuple[str, bytes | None] | None = None
 
     @classmethod
     def of(cls, files: Files) -> Originals:
-        peek = files.peek if isinstance(files, Installed) else None
-        paths, read = files.original_paths, files.original
         return cls(
-            paths,
-            read,
+            files.original_paths,
+            files.original,
             files.python,
             files.metadata_path,
             files.neighbour,
-            peek,
             getattr(files, "oldest_python", None),
+            files if isinstance(files, Installed) else None,
         )
 
     def peek(self, path: str) -> bytes | None:
-        """`read`, for edits: a file over the size limit may come as an `Oversized`.
+        """`read`, for edits: of a file over the size limit it may give only the start.
 
         Each edit may search every file for who uses a name, so the first few megabytes are kept.
         """
@@ -64,6 +64,12 @@ class Originals:
         else:
             self._last = path, data
         return data
+
+    def pieces(self, path: str) -> Iterable[bytes]:
+        """All of a file, in pieces that fit in memory."""
+        if self._installed and path not in self._installed.ledger.files:
+            return pieces(self._installed.distribution.locate(path))
+        return [self.read(path) or b""]
 
     def keep_whole(self, path: str) -> None:
         """Makes `peek` give all of a file, whatever its size."""

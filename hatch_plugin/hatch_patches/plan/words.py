@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 
-from hatch_patches.model.oversized import MAX_BYTES
+from hatch_patches.model.large_files import MAX_BYTES
 
 _SEARCHES_WORTH_AN_INDEX = 10
 _SEPARATORS = re.sub(rb"\W", b" ", bytes(range(256)))

@@ -80,6 +80,9 @@ class Workspace:
     def read(self, path: str) -> bytes | None:
         return self._edited[path].data if path in self._edited else self.originals.peek(path)
 
+    def pieces(self, path: str) -> Iterable[bytes]:
+        return [self.read(path) or b""] if path in self._edited else self.originals.pieces(path)
+
     def neighbour(self, path: str) -> bytes | None:
         return self.originals.neighbour(path)
 

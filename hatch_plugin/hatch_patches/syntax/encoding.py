@@ -1,17 +1,8 @@
 """Turns bytes into text and back."""
 
-import codecs
 import io
 import re
 from typing import NamedTuple
-
-_BYTE_ORDER_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32-le"),
-    (codecs.BOM_UTF32_BE, "utf-32-be"),
-    (codecs.BOM_UTF8, "utf-8"),
-    (codecs.BOM_UTF16_LE, "utf-16-le"),
-    (codecs.BOM_UTF16_BE, "utf-16-be"),
-)
 
 STRAY_BYTE = re.compile("[\udc80-\udcff]")
 """What `Encoding.decode` makes of a byte that it cannot read. No parser takes it."""
@@ -32,8 +23,8 @@ class Encoding(NamedTuple):
 
 def detect(data: bytes, *, python: bool = False) -> Encoding:
     """The encoding that a byte order mark or Python's coding comment names, else UTF-8."""
-    for bom, name in _BYTE_ORDER_MARKS:
-        if data.startswith(bom):
+    for name in ("utf-8", "utf-16-le", "utf-16-be"):
+        if data.startswith(bom := "\ufeff".encode(name)):
             return Encoding(name, bom)
     if python and b"coding" in data[:4096]:
         import tokenize  # Slow to import, and few files have a coding comment.
@@ -58,5 +49,5 @@ def with_bytes_escaped(text: str) -> str:
 
 
 def is_binary(data: bytes) -> bool:
-    """Whether a file has a zero byte, and not because it is UTF-16 or UTF-32 text."""
+    """Whether a file has a zero byte, and not because it is UTF-16 text."""
     return b"\0" in data and not detect(data).bom

@@ -31,7 +31,10 @@ class Package(Protocol):
         """The paths, sorted, of the `.py` files that may have one of these as a whole word."""
 
     def read(self, path: str) -> bytes | None:
-        """A file's bytes; None if the distribution has no such file."""
+        """A file's bytes, or the start of one over the size limit; None if it has no such file."""
+
+    def pieces(self, path: str) -> Iterable[bytes]:
+        """All of an existing file, whatever its size."""
 
     def neighbour(self, path: str) -> bytes | None:
         """A file of another distribution in the same folder. Only a doubt may rest on it."""

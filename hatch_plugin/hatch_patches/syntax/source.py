@@ -12,8 +12,7 @@ from contextlib import suppress
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from hatch_patches.in_target.bytecode import is_out_of_memory
-from hatch_patches.model.oversized import MAX_BYTES as MAX_BYTES
+from hatch_patches.model.large_files import MAX_BYTES as MAX_BYTES
 from hatch_patches.model.problems import Refusal
 from hatch_patches.syntax.encoding import detect, without_stray_bytes
 from hatch_patches.syntax.lazy_keyword import parse_with_lazy
@@ -56,9 +55,7 @@ def parse(text: str) -> ast.Module:
                 with suppress(SyntaxError):
                     symtable.symtable(text, "", "exec")
             return parse_with_lazy(NEWLINE.sub("\n", text) if "\r" in text else text)
-        except (RecursionError, MemoryError, SystemError) as error:
-            if is_out_of_memory(error, len(text)):
-                raise MemoryError from None
+        except RecursionError:
             raise SyntaxError("it is nested more deeply than Python's parser allows") from None
         except ValueError as error:
             raise SyntaxError(str(error)) from None

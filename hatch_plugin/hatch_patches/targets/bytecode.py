@@ -6,7 +6,6 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from hatch_patches.model.oversized import whole
 from hatch_patches.targets import scripts
 from hatch_patches.targets.interpreter import Interpreter
 from hatch_patches.targets.unlisted import read_if_there
@@ -90,7 +89,7 @@ def with_old_bytecode(interpreter: Interpreter, sources: Mapping[Path, bytes | N
             elif data is not None and level is not None:
                 pyc = read_if_there(file) or b""
                 if file.parent == source.parent or _is_trusted(pyc, len(data)):
-                    suspects.append((source, (pyc, whole(data), level)))
+                    suspects.append((source, (pyc, data, level)))
     verdicts = scripts.call(interpreter, "runs_other_code", [call for _, call in suspects])
     return old | {source for (source, _), other in zip(suspects, verdicts, strict=True) if other}
 

@@ -7,7 +7,7 @@ import re
 from functools import cached_property
 from pathlib import Path
 
-from hatch_patches.model.oversized import peek
+from hatch_patches.model.large_files import peek
 from hatch_patches.targets import unlisted
 from hatch_patches.targets.files import OURS, is_patchable
 from hatch_patches.targets.imports import locate
@@ -121,7 +121,7 @@ class Distribution:
         return read_if_there(self.locate(path))
 
     def peek(self, path: str) -> bytes | None:
-        """Like `read`, but an `Oversized` for a file over the size limit."""
+        """Like `read`, but only the start of a file over the size limit."""
         base, rest = self._base(path)
         return peek(os.path.join(base, rest))
 

@@ -106,7 +106,7 @@ class Environment:
             and ((shadow := copy.shadow(self.interpreter, path)) is None or shadow.suffix == ".so")
             for path in tops
         )
-        wrong = sum(copy.record.vouches_for(path, copy.peek(path)) is False for path in modules)
+        wrong = sum(copy.record.vouches_for(path, copy.locate(path)) is False for path in modules)
         position = self.folders.index(os.path.realpath(copy.root))
         installer = copy.info / "INSTALLER"  # Written anew by each install, never linked.
         age = -installer.stat().st_mtime if installer.exists() else 0

@@ -6,8 +6,8 @@ from collections.abc import Collection
 from functools import cached_property
 from pathlib import Path
 
+from hatch_patches.model.large_files import peek
 from hatch_patches.model.ledger import Ledger, fingerprint
-from hatch_patches.model.oversized import peek
 from hatch_patches.targets import scripts
 from hatch_patches.targets.bytecode import (
     Bytecode,
@@ -47,16 +47,18 @@ class Installed:
         return self.distribution.read(path) if path in self.distribution.files else None
 
     def peek(self, path: str) -> bytes | None:
-        """Like `original`, but an `Oversized` for a file on disk that is over the size limit."""
+        """Like `original`, but only the start of a file on disk that is over the size limit."""
         if path in self.ledger.files:
             return self.ledger.files[path].original
         return self.distribution.peek(path) if path in self.distribution.files else None
 
     def is_edited_in_place(self, path: str) -> bool:
         """Whether the file's original differs from the hash that its installer gave it."""
-        record = self._original_rows if path in self.ledger.files else self.distribution.record
-        data = self.peek(path)
-        return data is not None and record.vouches_for(path, data) is False
+        if path in self.ledger.files:
+            data = self.original(path)
+            return data is not None and self._original_rows.vouches_for(path, data) is False
+        file, record = self.distribution.locate(path), self.distribution.record
+        return file.is_file() and record.vouches_for(path, file) is False
 
     @cached_property
     def _original_rows(self) -> Record:
@@ -117,41 +119,49 @@ class Installed:
 
     @cached_property
     def current(self) -> dict[str, bytes | None]:
-        """What the ledger's files hold now. One over the size limit is an `Oversized`."""
-        return {path: self.distribution.peek(path) for path in self.ledger.files}
+        """What the ledger's files hold now."""
+        return {path: self.distribution.read(path) for path in self.ledger.files}
 
     @cached_property
-    def _differing(self) -> set[str]:
+    def _differing(self) -> dict[str, str | None]:
+        """The fingerprint of each of the ledger's files that is not as it was patched."""
         files = self.ledger.files
-        return {path for path in files if fingerprint(self.current[path]) != files[path].patched}
+        now = {path: fingerprint(self.distribution.locate(path)) for path in files}
+        return {path: found for path, found in now.items() if found != files[path].patched}
 
     @cached_property
     def restored(self) -> set[str]:
         """Files that are the original again, as after `apt reinstall` or `git checkout`."""
         return {
             path
-            for path in self._differing
-            if fingerprint(self.current[path]) == fingerprint(self.original(path))
+            for path, found in self._differing.items()
+            if found == fingerprint(self.original(path))
         }
 
     @cached_property
     def modified(self) -> set[str]:
         """Files that hold something that we have neither written nor saved."""
-        return self._differing - self.restored
+        return self._differing.keys() - self.restored
 
     @cached_property
     def out_of_date(self) -> dict[str, str]:
         """For each patched file that needs writing again, why."""
-        intact = {path: data for path, data in self.current.items() if path not in self._differing}
+        intact = {
+            path: self.distribution.read(path)
+            for path in self.ledger.files
+            if path not in self._differing
+        }
         reasons = {path: f"{path} is the original again" for path in self.restored}
         reasons |= dict.fromkeys(self.modified, "a file has been changed since it was patched")
         reasons |= {
-            path: f"RECORD is wrong about {path}" for path in intact if not self._is_listed(path)
+            path: f"RECORD is wrong about {path}"
+            for path, data in intact.items()
+            if not self._is_listed(path, data)
         }
         return reasons | self.old_bytecode(intact)
 
-    def _is_listed(self, path: str) -> bool:
-        distribution, data = self.distribution, self.current[path]
+    def _is_listed(self, path: str, data: bytes | None) -> bool:
+        distribution = self.distribution
         if distribution.record_bytes is None:
             return True
         if distribution.ledger_path not in distribution.record:

@@ -11,6 +11,7 @@ import re
 from binascii import b2a_base64
 from collections.abc import Iterator
 from functools import cache
+from pathlib import Path
 
 from hatch_patches.model.ledger import hashed
 
@@ -55,12 +56,12 @@ class Record:
         known = name in hashlib.algorithms_guaranteed and not name.startswith("shake")
         return name if known else None
 
-    def vouches_for(self, path: str, data: bytes | None) -> bool | None:
-        """Whether the row's hash is that of `data`; None if there is no hash to compare."""
+    def vouches_for(self, path: str, content: bytes | Path | None) -> bool | None:
+        """Whether the row's hash is that of these bytes or this file; None if it has no hash."""
         if not (algorithm := self.algorithm(path)):
             return None
         listed = _fields(self._by_path[path])[1].rstrip("=")
-        return data is not None and listed == _hash(algorithm, data)
+        return listed == _hash(algorithm, content)
 
     def row(self, path: str) -> tuple[int, str]:
         """A row and its position, for `restore`."""
@@ -145,6 +146,6 @@ def _is_partial(row: str) -> bool:
     return bool(row.strip()) and row.count(",") < 2
 
 
-def _hash(algorithm: str, data: bytes) -> str:
-    digest = b2a_base64(hashed(algorithm, data)).decode().rstrip("=\n")
+def _hash(algorithm: str, content: bytes | Path | None) -> str:
+    digest = b2a_base64(hashed(algorithm, content) or b"").decode().rstrip("=\n")
     return f"{algorithm}={digest.replace('+', '-').replace('/', '_')}"

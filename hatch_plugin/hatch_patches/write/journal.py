@@ -18,7 +18,6 @@ from typing import NamedTuple
 
 from hatch_patches.model.errors import PatchesError
 from hatch_patches.model.ledger import fingerprint
-from hatch_patches.model.oversized import peek
 from hatch_patches.targets.distribution import Distribution
 from hatch_patches.targets.files import is_patchable
 from hatch_patches.targets.unlisted import read_if_there
@@ -124,21 +123,20 @@ class Journal:
                 code="modified",
             )
         for entry in entries:
-            is_ours = fingerprint(peek(entry.file)) == entry.written
+            is_ours = fingerprint(entry.file) == entry.written
             if (is_ours or entry in changed) and (os.path.lexists(entry.old) or not entry.existed):
                 _restore(entry)
 
     def _would_lose_backup(self, entry: _Entry) -> bool:
         """Whether a source holds something that is not ours, its own old content or RECORD's."""
-        path, data = self._name(entry.file), peek(entry.file)
+        path = self._name(entry.file)
         return (
             is_patchable(path.lstrip("/"), self._distribution.metadata_path)
             and entry.file.name != "RECORD"
             and os.path.lexists(entry.old)
             and not os.path.lexists(entry.new)  # Else it was never replaced.
-            and fingerprint(data) != entry.written
-            and fingerprint(data) != fingerprint(peek(entry.old))
-            and not self._distribution.record.vouches_for(path, data)
+            and fingerprint(entry.file) not in (entry.written, fingerprint(entry.old))
+            and not self._distribution.record.vouches_for(path, entry.file)
         )
 
     def _name(self, file: Path) -> str:

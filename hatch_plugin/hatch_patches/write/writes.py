@@ -9,7 +9,6 @@ from pathlib import Path
 
 from hatch_patches.ledger.format import dump_ledger
 from hatch_patches.model.ledger import Applied, Ledger, PatchedFile, fingerprint
-from hatch_patches.model.oversized import peek
 from hatch_patches.targets.bytecode import by_stem, level_of, stem_of
 from hatch_patches.targets.distribution import Distribution
 from hatch_patches.targets.files import Contents
@@ -34,7 +33,9 @@ def writes_for(
         for path in {path for entry in applied.values() for path in entry.files}
     }
     record = _original_record(installed)
-    current = {path: contents.get(path, installed.current.get(path)) for path in files}
+    current = {
+        path: contents[path] if path in contents else distribution.read(path) for path in files
+    }
     rows = _update_record(record, installed, current, bytecode)
     # RECORD must not come to vouch for a change that someone else has made.
     for path in installed.modified.intersection(files).difference(contents):
@@ -56,7 +57,7 @@ def writes_for(
 
 
 def _is_done(write: Write) -> bool:
-    return fingerprint(write.data) == fingerprint(peek(write.file))
+    return fingerprint(write.data) == fingerprint(write.file)
 
 
 def _entry(installed: Installed, path: str, data: bytes | None) -> PatchedFile:
@@ -116,6 +117,6 @@ def _neighbours_records(
     for neighbour in neighbours:
         record = neighbour.read_record()
         for path, data in contents.items():
-            if data is not None and record.vouches_for(path, installed.distribution.peek(path)):
+            if data is not None and record.vouches_for(path, installed.distribution.locate(path)):
                 record.update(path, data)
         yield Write(neighbour.root / neighbour.record_path, bytes(record))

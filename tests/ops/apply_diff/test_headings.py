@@ -75,7 +75,7 @@ def test_the_heading_tells_twins_apart(line):
 def test_headings_that_agree_or_say_nothing(heading):
     text = "import os\n" + in_class("A", function("get", OTHER), function("put"))
     planned = apply(hunk(heading, margin="    "), text)
-    assert (planned.text(), planned.warnings) == (text.replace("False", "True"), ())
+    assert (planned.text(), planned.doubts) == (text.replace("False", "True"), ())
 
 
 @pytest.mark.parametrize("before", ["", "def previous(send):\n    pass\n"])
@@ -85,15 +85,15 @@ def test_a_hunk_that_shows_its_own_function_may_name_the_one_before(before):
     )
     text = before + function("between", OTHER) + "def f():\n    a = 1\n    return a\n"
     planned = apply(hunks, text)
-    assert (planned.text(), planned.warnings) == (text.replace("a = 1", "a = 2"), ())
+    assert (planned.text(), planned.doubts) == (text.replace("a = 1", "a = 2"), ())
 
 
 @pytest.mark.parametrize("line", [3, 90])
-def test_a_heading_that_may_be_stale_is_a_warning(line):
+def test_a_heading_that_may_be_stale_is_a_doubt(line):
     text = function("public") + function("other", OTHER)
     planned = apply(hunk("def renamed(send):", line), text)
     assert planned.text() == function("public", SAFE) + function("other", OTHER)
-    assert [(warning.code, warning.line) for warning in planned.warnings] == [("hunk-moved", 5)]
+    assert [(doubt.code, doubt.line) for doubt in planned.doubts] == [("hunk-moved", 5)]
 
 
 def test_strings_and_brackets_at_the_margin_end_no_function():
@@ -105,7 +105,7 @@ def test_strings_and_brackets_at_the_margin_end_no_function():
 def test_a_heading_that_git_took_from_a_docstring():
     text = function("public", "    '''\n    class of errors\n    '''\n" + BODY)
     planned = apply(hunk("class of errors"), text)
-    assert (planned.text(), planned.warnings) == (text.replace("False", "True"), ())
+    assert (planned.text(), planned.doubts) == (text.replace("False", "True"), ())
 
 
 def test_functions_that_have_changed_places():
@@ -135,13 +135,13 @@ def test_a_hunk_that_names_no_function_is_doubted_if_a_look_alike_is_at_its_line
         return apply(hunk(heading or "class A:", line=4, margin="    "), in_class("A", functions))
 
     rewritten = "    return send(a, b, verify=False)\n"
-    (doubt,) = planned(rewritten).warnings
+    (doubt,) = planned(rewritten).doubts
     assert doubt.code == "hunk-moved"
     assert "made for public" in doubt.message and "`def internal`" in doubt.hint
     for quiet in planned(rewritten, "def internal"), planned(OTHER):
-        assert (quiet.state, quiet.warnings) == ("pending", ())
+        assert (quiet.state, quiet.doubts) == ("pending", ())
 
 
 def test_the_body_of_a_later_class_is_doubted():
     planned = apply(hunk("def public(send):"), function("public", OTHER) + f"class A:\n{BODY}")
-    assert [warning.code for warning in planned.warnings] == ["hunk-moved"]
+    assert [doubt.code for doubt in planned.doubts] == ["hunk-moved"]

@@ -127,7 +127,7 @@ class Mod(Base):
     planned = run({"pkg/a.py": text, "pkg/skipped.py": text}, code)
     assert planned.text("pkg/a.py") == "from other import new\n\nnew()\n", planned.message
     assert planned.text("pkg/skipped.py") == text
-    assert [(w.code, w.message) for w in planned.warnings] == [("codemod-warning", "look")]
+    assert [(w.code, w.message) for w in planned.doubts] == [("codemod-warning", "look")]
 
 
 def test_a_transformer_that_is_chosen_by_class_has_metadata():

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import ast
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import accumulate
 from pathlib import Path
@@ -13,10 +12,9 @@ from hatch_patches.model.change import Change
 from hatch_patches.model.problems import Problem, Refusal, doubt, refused
 from hatch_patches.model.state import State
 from hatch_patches.ops.codemod.params import Codemod, code_of
-from hatch_patches.ops.codemod.places import Piece, pieces
+from hatch_patches.ops.codemod.places import pieces
 from hatch_patches.ops.shared.base import Finder, Found
 from hatch_patches.ops.shared.line_ends import LfText, lines_of
-from hatch_patches.ops.shared.unbound import removed_names
 from hatch_patches.ops.shared.worker import Stopped, Worker, worker_for
 from hatch_patches.syntax.package import Package
 from hatch_patches.syntax.source import NEWLINE, Source, parse
@@ -116,7 +114,6 @@ class _Run:
         return Found(
             [piece.start + 1 for piece in places],
             change=Change(source.path, tuple(splices)) if splices else None,
-            must_bind=removed_names(_statements_in(source, changes)),
         )
 
 
@@ -124,9 +121,3 @@ def _has_stray_bytes(text: str) -> bool:
     """Whether there are any, and none of the characters that would stand for them."""
     characters = set(map(ord, text))
     return characters.isdisjoint(_SHOWN) and not characters.isdisjoint(_HIDDEN)
-
-
-def _statements_in(source: Source, changes: Sequence[Piece]) -> Iterator[ast.stmt]:
-    """The statements that start on a changed line."""
-    changed = {line + 1 for piece in changes for line in range(piece.start, piece.end)}
-    return (statement for statement in source.block_of if statement.lineno in changed)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from hatch_patches.model.change import Change, Splice
 from hatch_patches.model.keys import BadValue
-from hatch_patches.model.problems import Refusal
+from hatch_patches.ops.replace_text.binary import refuse_if_found
 from hatch_patches.ops.replace_text.params import ESCAPES, ReplaceText, decoded
 from hatch_patches.ops.shared.base import Found, Miss
 from hatch_patches.ops.shared.shortlist import shortlist
@@ -72,14 +72,8 @@ def _outside(spans: list[Span], others: list[Span]) -> list[Span]:
 
 
 def find(edit: ReplaceText, path: str, package: Package) -> Found:
-    if is_binary(data := package.read(path) or b""):
-        if _swap(edit, "utf-8").old.encode("utf-8", "surrogateescape") in data:
-            raise Refusal(
-                "the text is in a binary file",
-                "leave the file out of `files`",
-                path,
-                code="unsupported-file",
-            )
+    if is_binary(package.read(path) or b""):
+        refuse_if_found(lambda text: _swap(edit, "utf-8").old in text, path, package)
         return Found()
     source = package.source(path)
     targets, results = _search(edit, source)

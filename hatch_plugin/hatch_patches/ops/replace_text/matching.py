@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from hatch_patches.model.change import Change
-from hatch_patches.model.oversized import pieces
 from hatch_patches.model.problems import Problem, Refusal, doubt
+from hatch_patches.ops.replace_text.binary import refuse_if_found
 from hatch_patches.ops.replace_text.expression import has_escape, spelled
 from hatch_patches.ops.replace_text.params import ReplaceText
 from hatch_patches.ops.shared.base import Finder, Found
@@ -21,7 +21,6 @@ from hatch_patches.syntax.package import Package
 from hatch_patches.syntax.source import Source
 
 _SEARCHER = Path(__file__).with_name("searcher.py")
-_OVERLAP = 4096
 _TWO_OF_A_WORD = re.compile(r"\w\w")
 
 
@@ -53,9 +52,7 @@ def _find(edit: ReplaceText, path: str, package: Package, worker: Worker) -> Fou
     data = package.read(path) or b""
     if is_binary(data):
         pattern = spelled(edit, "utf-8")[0]
-        if any(worker.call("occurs", pattern, text) for text in _windows(data)):
-            hint = "leave the file out of `files`"
-            raise Refusal("the text is in a binary file", hint, path, code="unsupported-file")
+        refuse_if_found(lambda text: worker.call("occurs", pattern, text), path, package)
         return Found()
     file = LfText(Source(path, data))
     rows = worker.call("matches", *spelled(edit, file.source.encoding.name), file.text)
@@ -70,14 +67,6 @@ def _find(edit: ReplaceText, path: str, package: Package, worker: Worker) -> Fou
         lookalikes=[file.line_of(match.start) for match in results],
         problems=list(_foreign_references(edit, file, targets)),
     )
-
-
-def _windows(data: bytes) -> Iterator[str]:
-    """A binary file as text, in overlapping pieces if it is too large to hold."""
-    tail = b""
-    for piece in pieces(data):
-        yield (tail + piece).decode("utf-8", "surrogateescape")
-        tail = piece[-_OVERLAP:]
 
 
 def _places(edit: ReplaceText, text: str, matches: list[_Match]) -> Iterator[_Match]:

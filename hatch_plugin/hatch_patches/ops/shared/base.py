@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import Generic, NamedTuple, TypeVar
 
@@ -37,15 +37,13 @@ class Found(NamedTuple):
     """The places where upstream already has the edit's result."""
     change: Change | None = None
     problems: Sequence[Problem] = ()
+    """Doubts and warnings too."""
     results: Sequence[int] = ()
     """Like `fixed`, but they may have been so all along, and count only if too few others do."""
     lookalikes: Sequence[int] = ()
     """Code in the shape of the result, where the old code may never have stood. It never counts."""
     confirm: Confirm | None = None
-    """Finds, after the patch's last edit, problems and warnings that a later edit could mend."""
-    warnings: Sequence[Problem] = ()
-    must_bind: Mapping[str, str] = {}
-    """Names for which the name check refuses any unbound use, each with a hint or an empty one."""
+    """Finds, after the patch's last edit, problems that a later edit could mend."""
 
 
 class Miss(NamedTuple):
