@@ -136,7 +136,7 @@ def _open(
                     environment.afresh(),
                     patches,
                     names,
-                    projects=list(map(normalized, [built] if built else sources.shipped_by)),
+                    projects=list(map(normalized, [built] if built else sources.projects)),
                     is_build=bool(built),
                     allow_empty=where.get("allow_empty", False),
                     allow_editable=where.get("allow_editable", False),

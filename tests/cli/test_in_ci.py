@@ -92,3 +92,8 @@ def test_lint_takes_files_and_finds_the_patch_of_a_source(env):
     write_files(env.root, {ours[1]: "not a diff"})
     said = env.patches("lint", ours[1], "patches/b.toml", "gone.toml").expect(2).err
     assert all(name in said for name in ("pkg/a.toml: edit 1", "b.toml: is not", "'gone.toml'"))
+
+
+def test_lint_passes_over_the_patches_of_npm(env):
+    write_files(env.root, {"patches/left-pad+1.3.0.patch": "diff --git a/x b/x\n"})
+    assert "0 patches" in env.patches("lint", "patches/left-pad+1.3.0.patch").expect(0).out

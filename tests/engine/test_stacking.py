@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from support.environments import Env
-from support.samples import FILES, assert_records_true, definition, swap, value
+from support.samples import FILES, assert_records_true, swap, value, whole_core
 
 pytestmark = pytest.mark.slow(offline=True)
 
@@ -71,7 +71,7 @@ def test_a_patch_that_another_builds_on_cannot_go(pkg):
 
 
 def test_a_renamed_patch_takes_over_when_the_old_name_is_pruned(pkg):
-    file = pkg.patch("m", definition("uno"), versions="1.0")
+    file = pkg.patch("m", whole_core("uno"), versions="1.0")
     pkg.patches("apply").expect(0)
     file = file.rename(file.with_name("z.toml"))
     assert "from upstream or m" in pkg.patches("apply", "--keep-orphans").expect(0).out
@@ -94,7 +94,7 @@ def test_diff_is_the_same_before_and_after(pkg):
 
 def test_fixed_by_another_patch_holds_only_while_that_one_does(pkg):
     for name in "ab":
-        pkg.patch(name, definition("uno"), versions="1.0")
+        pkg.patch(name, whole_core("uno"), versions="1.0")
     pkg.patches("apply").expect(0)
     (pkg.site / "pkg/core.py").write_text(FILES["pkg/core.py"])
     assert pkg.patches("verify", "b", "--json").expect(1).states == {"a": "pending", "b": "fixed"}

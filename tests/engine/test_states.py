@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.samples import FILES, LEDGER, definition, new_file, swap, value
+from support.samples import FILES, LEDGER, new_file, swap, value, whole_core
 
 pytestmark = pytest.mark.slow(offline=True)
 
@@ -109,7 +109,7 @@ def test_a_gate_that_closes_takes_the_patch_out(pkg):
     ("state", "edit", "keys"),
     [
         ("skipped", swap(), {"versions": ">1"}),
-        ("fixed", definition("one"), {"versions": "1.0"}),
+        ("fixed", whole_core("one"), {"versions": "1.0"}),
         ("fixed", swap("zero", "cero"), {"if_gone": "skip"}),
     ],
 )
@@ -162,7 +162,7 @@ def test_a_failed_check_rolls_everything_back(pkg):
 
 
 def test_the_checks_of_a_fixed_patch_run(pkg):
-    pkg.patch("a", definition("one"), versions="1.0", checks=[{"import": "pkg.absent"}])
+    pkg.patch("a", whole_core("one"), versions="1.0", checks=[{"import": "pkg.absent"}])
     assert pkg.patches("apply", "--json").expect(1).states == {"a": "failed"}
 
 

@@ -43,15 +43,10 @@ def guard(module, **keys):
             "user.py:1: `b` is still taken",
         ),
         ("from a import b, c\nc()", replace("a", "from z import b"), "`c` would be used here"),
-        (
-            {"mod.py": "from a import b", "user.py": "from mod import *\nb()"},
-            remove("a"),
-            "user.py:2: `b` would be used here",
-        ),
         ("from a import *", guard("a"), "no name that a fallback"),
         (FUTURE, guard("__future__"), "no name that a fallback"),
         ("import a\nimport a.b", guard("a.b"), "would replace `a`"),
-        ("import a", guard("a", fallback="missing"), """`fallback = "'missing'"`"""),
+        ("import a", guard("a", fallback="missing"), """write "'missing'", or"""),
     ],
 )
 def test_refusals(before, change, words):
@@ -221,3 +216,8 @@ def test_a_try_that_lets_the_error_through_is_no_guard(handler):
 def test_a_future_import_cannot_go_at_the_end():
     with pytest.raises(BadPatch, match="at the end"):
         plan("", add(FUTURE, at="end"))
+
+
+def test_a_name_that_another_file_takes_by_a_star_is_a_doubt():
+    planned = plan({"mod.py": "from a import b", "user.py": "from mod import *\nb()"}, remove("a"))
+    assert "user.py:2: `b` would be used here" in str(planned.doubts[0])

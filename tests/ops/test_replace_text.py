@@ -34,7 +34,7 @@ def test_absence_or_chance_is_no_fix(text, find, new):
     [
         ("timeout = 5\n", "timeout = 5", "timeout = 10"),
         ("import a\n", "import a\n", "import a\nimport b\n"),
-        ("x = f\n", "f", "g(f, f)"),
+        ("x = f\n", "f", "max(f, f)"),
         ("x = Image.ANTIALIAS\n", "ANTIALIAS", "LANCZOS"),
         ("f(\n    k for k in a.items(),\n)\n", "k in a.items(),", "k in a.items()"),
     ],
@@ -109,6 +109,6 @@ def test_an_unrelated_word_needs_an_exact_count_to_show_a_fix():
     ],
 )
 def test_the_last_pattern_that_matches_a_file_decides(files, changed):
-    before = dict.fromkeys(["a.py", "p/a.py", "p/tests/b.py"], "old\n")
+    before = dict.fromkeys(["a.py", "p/a.py", "p/tests/b.py"], "'old'\n")
     planned = plan(before, edit("old", "new", files, count="+"))
-    assert {path for path in before if planned.text(path) == "new\n"} == changed
+    assert {path for path in before if planned.text(path) == "'new'\n"} == changed

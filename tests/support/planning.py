@@ -46,13 +46,16 @@ class Planned:
         return without_markers(self.files[path].decode())
 
 
-def plan(files, *edits, sources=None, python=sys.version_info[:2], oldest_python=None, **keys):
+def plan(files, *edits, sources=None, python=None, oldest_python=None, **keys):
     """Plans one patch. `files` is a dict by path, or the content of `mod.py`."""
     files = files if isinstance(files, dict) else {"mod.py": files}
     files = {path: as_bytes(content) for path, content in files.items()}
     document = {"package": "pkg", "versions": "*", "reason": "A test.", "edit": list(edits)}
     document |= {name.replace("_", "-"): value for name, value in keys.items()}
     patch = read_patch("test", document, lambda name: as_bytes(sources[name]))
+    # By default the files are for a Python without `lazy import`, whichever runs the tests.
+    oldest_python = oldest_python or python or min(sys.version_info[:2], (3, 14))
+    python = python or sys.version_info[:2]
     originals = Originals(files.keys, files.get, python, METADATA, oldest_python=oldest_python)
     attempt = plan_patch(patch, Workspace(originals))
     after = files | {path: attempt.workspace.result(path) for path in attempt.files}

@@ -21,14 +21,9 @@ def assignment(old, new):
     return swap() | {"find": f"ONE = '{old}'", "with": f"ONE = '{new}'"}
 
 
-def definition(new):
+def whole_core(one):
     """An edit that names its place, so that it can count as fixed. It needs an exact version."""
-    return {
-        "op": "replace-definition",
-        "files": "pkg/core.py",
-        "name": "ONE",
-        "code": f"ONE = '{new}'",
-    }
+    return new_file("pkg/core.py", FILES["pkg/core.py"].replace("one", one))
 
 
 def new_file(path="pkg/extra/new.py", content="NEW = 1\n"):

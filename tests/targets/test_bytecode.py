@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from support.environments import run
-from support.samples import FILES, definition, swap, value
+from support.samples import FILES, swap, value, whole_core
 
 pytestmark = pytest.mark.slow(offline=True)
 
@@ -85,8 +85,8 @@ def test_bytecode_that_is_to_replace_the_sources(pkg):
 
 def test_a_fix_that_old_bytecode_hides(pkg):
     compile_all(pkg, "--invalidation-mode", "unchecked-hash")
-    pkg.add("pkg", "1.0", {"pkg/__init__.py": "", "pkg/core.py": "ONE = 'uno'\n"})
-    pkg.patch("a", definition("uno"), versions="1.0")
+    pkg.add("pkg", "1.0", FILES | {"pkg/core.py": whole_core("uno")["content"]})
+    pkg.patch("a", whole_core("uno"), versions="1.0")
     assert pkg.patches("verify", "--json").expect(1).states == {"a": "stale"}
     assert pkg.patches("apply", "--json").expect(0).states == {"a": "fixed"}
     assert value(pkg) == "uno"

@@ -9,7 +9,7 @@ import zipfile
 import pytest
 
 from support.environments import Env, build_wheel, distribution_files, snapshot, write_files
-from support.samples import FILES, LEDGER, assert_records_true, definition, new_file, swap, value
+from support.samples import FILES, LEDGER, assert_records_true, new_file, swap, value, whole_core
 
 pytestmark = pytest.mark.slow(offline=True)
 
@@ -109,7 +109,7 @@ def test_a_file_that_python_would_not_load(tmp_path, pkg, kind, applied):
 
 
 def test_a_fixed_copy_that_python_would_not_load(tmp_path, pkg):
-    pkg.patch("a", definition("one"), versions="1.0")
+    pkg.patch("a", whole_core("one"), versions="1.0")
     (pkg.site / f"pkg/core{sysconfig.get_config_var('EXT_SUFFIX')}").touch()
     assert pkg.states() == {"a": "fixed"}
     write_files(tmp_path / "first", FILES)

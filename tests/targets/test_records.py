@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from support.environments import run, write_files
-from support.samples import FILES, assert_records_true, definition, new_file, swap, value
+from support.samples import FILES, assert_records_true, new_file, swap, value, whole_core
 
 pytestmark = pytest.mark.slow(offline=True)
 
@@ -59,7 +59,7 @@ def test_a_file_that_a_sound_looking_record_lacks(pkg):
 
 def test_a_leftover_sed_line_is_no_upstream_fix(pkg):
     run("sed", "-i", "s/one/uno/", pkg.site / "pkg/core.py").expect(0)
-    pkg.patch("a", definition("uno"), versions="1.0")
+    pkg.patch("a", whole_core("uno"), versions="1.0")
     for command in ("apply", "verify"):
         ran = pkg.patches(command, "--json").expect(1)
         assert ran.states == {"a": "refused"}
@@ -67,17 +67,20 @@ def test_a_leftover_sed_line_is_no_upstream_fix(pkg):
         assert "reinstall pkg" in ran.err and "retire" not in ran.text
 
     keys = {"versions": "1.0", "accept": "edited-in-place pkg/core.py"}
-    pkg.patch("a", definition("uno"), **keys)
+    pkg.patch("a", whole_core("uno"), **keys)
     pkg.patch("b", swap("two", "dos"), **keys)
     assert pkg.patches("apply", "--json").expect(0).states == {"a": "skipped", "b": "applied"}
     assert pkg.states() == {"a": "skipped", "b": "applied"}
-    pkg.patch("a", definition("uno"), checks=[{"run": "assert False"}], **keys)
+    pkg.patch("a", whole_core("uno"), checks=[{"run": "assert False"}], **keys)
     assert pkg.patches("verify", "--json").expect(1).states["a"] == "failed"
 
 
 def test_only_the_files_that_bear_on_a_patch_are_doubted(pkg):
     run("sed", "-i", "s/three/tres/", pkg.site / "pkg/other.py").expect(0)
-    pkg.patch("a", definition("one") | {"files": "pkg/**"}, versions="1.0")
+    pkg.patch("a", whole_core("one"), versions="1.0")
+    pkg.patch("b", swap("two", "dos", files="pkg/**"))
+    pkg.patches("apply", "b", "--dry-run").expect(0)
+    (pkg.root / "patches/b.toml").unlink()
     ran = pkg.patches("apply", "--json").expect(0)
     assert (ran.states, ran.json["warnings"]) == ({"a": "fixed"}, [])
 
@@ -115,6 +118,7 @@ def test_a_file_name_that_the_locale_cannot_encode(env):
     assert "PYTHONUTF8=1" in run(sys.executable, "-c", call, cwd=env.root, env=variables).out
 
     for command in ("apply", "verify", "diff"):
-        env.patches(command, env=ASCII).expect(0)
+        assert "PYTHONUTF8=1" in env.patches(command, env=ASCII).expect(1).err
+        env.patches(command, env=ASCII | {"PYTHONUTF8": "1"}).expect(0)
     assert "X = 2*1" in (env.site / "pkg/données.py").read_text()
     assert_records_true(env.site)

@@ -128,9 +128,8 @@ def _find(edit: ChangeArgument, path: str, package: Package) -> Found:
         Change(path, tuple(sorted(splices, key=lambda splice: splice[:2]))) if splices else None
     )
     found = Found(targets, (), change, problems)
-    names = {callee.rpartition(".")[2] for callee in edit.call}
     seen = {node for call in calls for node in ast.walk(call.func)}
-    if done and is_pinned(source, edit.within, names, seen):
+    if done and is_pinned(source, edit.within, [call.func for call in calls], seen):
         return found._replace(results=done)
     return found._replace(lookalikes=done)
 

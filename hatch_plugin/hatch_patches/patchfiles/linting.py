@@ -20,7 +20,7 @@ def lint_files(files: Sequence[str]) -> list[Patch]:
 
     Each is read alone, as files of two projects in one repository may have one id.
     """
-    patch_files = [user for file in files for user in list(_users_of(Path(file))) or [Path(file)]]
+    patch_files = [user for file in map(Path, files) for user in _patch_files_for(file)]
     patches, errors = [], []
     for file in {os.path.abspath(file): file for file in patch_files}.values():
         try:
@@ -30,6 +30,11 @@ def lint_files(files: Sequence[str]) -> list[Patch]:
     if errors:
         raise joined(errors)
     return patches
+
+
+def _patch_files_for(file: Path) -> list[Path]:
+    """A `.patch` that no patch file names is another tool's: npm keeps its own in `patches/`."""
+    return list(_users_of(file)) or ([] if file.suffix == ".patch" else [file])
 
 
 def _users_of(source: Path) -> Iterator[Path]:

@@ -45,7 +45,7 @@ class Originals:
             files.python,
             files.metadata_path,
             files.neighbour,
-            getattr(files, "oldest_python", None),
+            files.oldest_python,
             files if isinstance(files, Installed) else None,
         )
 

@@ -21,7 +21,7 @@ _MANY_PATHS = 20
 class Environment:
     def __init__(self, interpreter: Interpreter, paths: Sequence[str] = ()) -> None:
         self.interpreter = interpreter
-        self._paths = tuple(paths)
+        self.paths = tuple(paths)
         self._only = {os.path.realpath(path) for path in paths}
         self._copies: dict[str, Distribution] = {}
         self._chosen: dict[tuple[str, ...], list[Distribution]] = {}
@@ -38,7 +38,7 @@ class Environment:
 
     def __str__(self) -> str:
         version = self.interpreter.markers["python_full_version"]
-        paths = "".join(f", --path {path}" for path in self._paths)
+        paths = "".join(f", --path {path}" for path in self.paths)
         return f"{self.interpreter.executable} (Python {version}){paths}"
 
     def afresh(self) -> Environment:

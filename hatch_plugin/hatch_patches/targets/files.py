@@ -36,6 +36,10 @@ class Files(Protocol):
         """The version of the interpreter that will run them."""
 
     @property
+    def oldest_python(self) -> tuple[int, int]:
+        """The oldest that may run them: `python`, unless they go into a wheel."""
+
+    @property
     def metadata_path(self) -> str: ...
 
     def original_paths(self) -> Iterable[str]: ...

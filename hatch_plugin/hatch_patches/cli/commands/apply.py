@@ -8,12 +8,8 @@ from hatch_patches.cli.output import Outcome, outcome_of
 
 
 def configure(parser: ArgumentParser) -> None:
-    options.add_run_options(parser, "--dry-run", "--strict", "--no-checks", "--prune", "--force")
-    parser.add_argument(
-        "--keep-orphans",
-        action="store_true",
-        help="accept applied patches that are not among those given, such as a base image's",
-    )
+    flags = "--dry-run", "--strict", "--no-checks", "--prune", "--keep-orphans", "--force"
+    options.add_run_options(parser, *flags)
 
 
 def run(arguments: Namespace) -> Outcome:

@@ -5,9 +5,9 @@ from argparse import ArgumentParser, Namespace
 
 from hatch_patches.cli import options
 from hatch_patches.cli.output import Outcome
-from hatch_patches.engine.sources import DEFAULT_FOLDER
 from hatch_patches.patchfiles import has_patches
 from hatch_patches.patchfiles.linting import lint_files
+from hatch_patches.targets.project import find_project
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -36,4 +36,5 @@ def run(arguments: Namespace) -> Outcome:
 def _is_folder(word: str, arguments: Namespace) -> bool:
     """Whether the word names a folder of patches, and can be no id."""
     has_source = arguments.patches or arguments.shipped_by or arguments.catalog
-    return not (has_source or os.path.exists(f"{DEFAULT_FOLDER}/{word}.toml")) and has_patches(word)
+    is_id = any((folder / f"{word}.toml").exists() for folder in find_project().patches)
+    return not (has_source or is_id) and has_patches(word)

@@ -8,12 +8,7 @@ from hatch_patches.cli.output import Outcome, outcome_of
 
 
 def configure(parser: ArgumentParser) -> None:
-    options.add_run_options(parser, "--strict", "--no-checks")
-    parser.add_argument(
-        "--keep-orphans",
-        action="store_true",
-        help="accept applied patches that are not among those given, such as a base image's",
-    )
+    options.add_run_options(parser, "--strict", "--no-checks", "--keep-orphans")
 
 
 def run(arguments: Namespace) -> Outcome:

@@ -11,28 +11,33 @@ from hatch_patches.syntax.source import Source
 
 
 def is_pinned(
-    source: Source, within: str | None, names: Collection[str], matched: Container[ast.AST]
+    source: Source, within: str | None, replaced: Collection[ast.expr], matched: Container[ast.AST]
 ) -> bool:
-    """Whether `within` names the place, and none of `names` is used there outside the matches.
+    """Whether `within` names the place, and the `replaced` names are used there only in matches.
 
-    Such a use may be the old code with another argument, or under an alias.
+    Another use may be the old code with a further argument, or under an alias.
     """
     if not within:
         return False
-    aliases = (node for node in ast.walk(source.tree) if isinstance(node, ast.alias))
-    names = {*names, *(alias.asname for alias in aliases if alias.asname and alias.name in names)}
+    names = {last_name(node) for node in replaced if not hole(node)} - {""}
+    attributes = {node.attr for node in replaced if isinstance(node, ast.Attribute)}
+    for alias in (node for node in ast.walk(source.tree) if isinstance(node, ast.alias)):
+        if alias.name in attributes:  # After `from numpy import float`, `float` is the old code.
+            return False
+        if alias.name in names and alias.asname:
+            names.add(alias.asname)
     nodes = (node for root in roots(source, within) for node in ast.walk(root))
     return not any(_word(node) in names and node not in matched for node in nodes)
 
 
-def names_replaced(old: Pattern, new: Pattern) -> set[str]:
+def names_replaced(old: Pattern, new: Pattern) -> list[ast.expr]:
     """The names and attributes that the old code uses, but where the new code keeps that use."""
     kept = {ast.dump(node) for statement in new.body for node in ast.walk(statement)}
     changed = [n for statement in old.body for n in ast.walk(statement) if ast.dump(n) not in kept]
     used = [node.func for node in changed if isinstance(node, ast.Call)]
     used += [node for node in changed if isinstance(node, ast.Attribute | ast.Name)]
     owners = {node.value for node in changed if isinstance(node, ast.Attribute)}
-    return {last_name(node) for node in used if node not in owners and not hole(node)} - {""}
+    return [node for node in used if node not in owners]
 
 
 def _word(node: ast.AST) -> object:
