@@ -71,6 +71,23 @@ def test_nothing_is_stated_for_a_patch_that_is_not_in_effect(image, files, state
     assert stated(image) == ["GHSA-9wx4-h78v-vm56"]
 
 
+def test_a_fix_of_which_one_half_is_applied(pkg):
+    pkg.patch("a", swap(), fixes=CVE)
+    pkg.patch("for-another-release", swap(), fixes=CVE, versions=">=2")
+    pkg.patches("apply").expect(0)
+    assert stated(pkg) == [CVE]
+    pkg.patch("b", swap("two", "dos"), fixes=CVE)
+    assert stated(pkg) == []
+
+    pkg.patches("apply", "a").expect(0)
+    (pkg.root / "patches").rename(pkg.root / "away")
+    assert stated(pkg) == []
+    pkg.patches("apply", "--patches", "away").expect(0)
+    assert stated(pkg) == [CVE]
+    pkg.patches("revert", "b").expect(0)
+    assert stated(pkg) == []
+
+
 def test_fixes_that_are_added_or_dropped_later(pkg):
     for keys, expected in (({}, []), ({"fixes": CVE}, [CVE]), ({}, [])):
         pkg.patch("a", swap(), **keys)

@@ -5,7 +5,7 @@ from support.planning import plan
 from support.rewrites import edit, executed, fails, rewritten
 
 
-def insert(code="new()", **keys):
+def insert(code="dir()", **keys):
     return edit("insert-code", code=code, **keys)
 
 
@@ -17,7 +17,7 @@ def insert(code="new()", **keys):
         ("def f(): 'doc'", {"before": "'doc'"}, "refused", "before a docstring"),
         ("if a: 1\nelif b(): 2", {"before": "b()"}, "refused", "`elif`"),
         ("load(2)", {"after": "load(1)"}, "drifted", "nearest: mod.py:1"),
-        ("new()", {"after": "gone()"}, "drifted", "found 0"),
+        ("dir()", {"after": "gone()"}, "drifted", "found 0"),
         ("def fun(): 1", {"at": "start", "within": "func"}, "drifted", "did you mean `fun`?"),
     ],
 )
@@ -28,28 +28,28 @@ def test_what_is_not_inserted(before, keys, state, words):
 @pytest.mark.parametrize(
     ("before", "keys", "after"),
     [
-        ("", {"at": "start"}, "new()\n"),
-        ("", {"at": "end"}, "new()\n"),
-        ("if a:\n  b\n", {"at": "end"}, "if a:\n  b\nnew()\n"),
+        ("", {"at": "start"}, "dir()\n"),
+        ("", {"at": "end"}, "dir()\n"),
+        ("if a:\n  b\n", {"at": "end"}, "if a:\n  b\ndir()\n"),
         (
             "'doc'\nfrom __future__ import division\nx\n",
             {"at": "start"},
-            "'doc'\nfrom __future__ import division\nnew()\nx\n",
+            "'doc'\nfrom __future__ import division\ndir()\nx\n",
         ),
         (
             "def f():\n 'doc'\n x\n",
             {"at": "start", "within": "f"},
-            "def f():\n 'doc'\n new()\n x\n",
+            "def f():\n 'doc'\n dir()\n x\n",
         ),
-        ("class C: x\n", {"at": "end", "within": "C"}, "class C:\n    x\n    new()\n"),
-        ("z\n# why\nx = [a(), a()]\n", {"before": "a()"}, "z\nnew()\n# why\nx = [a(), a()]\n"),
-        ("a(); b()\n", {"after": "a()"}, "a()\nnew()\nb()\n"),
-        ("a()\nb()  # why\n", {"after": "a()\nb()"}, "a()\nb()  # why\nnew()\n"),
-        ("if a():\n  b\n", {"after": "a()"}, "if a():\n  b\nnew()\n"),
-        ("def f(a): 1\n", {"after": "def f($$$): $$$"}, "def f(a): 1\nnew()\n"),
-        ("@a\ndef f(): 1\n", {"before": "a"}, "new()\n@a\ndef f(): 1\n"),
-        ("new()\nz\na()\n", {"before": "a()"}, "new()\nz\nnew()\na()\n"),
-        ("a()\nnew()\na()\n", {"after": "a()", "count": 2}, "a()\nnew()\na()\nnew()\n"),
+        ("class C: x\n", {"at": "end", "within": "C"}, "class C:\n    x\n    dir()\n"),
+        ("z\n# why\nx = [a(), a()]\n", {"before": "a()"}, "z\ndir()\n# why\nx = [a(), a()]\n"),
+        ("a(); b()\n", {"after": "a()"}, "a()\ndir()\nb()\n"),
+        ("a()\nb()  # why\n", {"after": "a()\nb()"}, "a()\nb()  # why\ndir()\n"),
+        ("if a():\n  b\n", {"after": "a()"}, "if a():\n  b\ndir()\n"),
+        ("def f(a): 1\n", {"after": "def f($$$): $$$"}, "def f(a): 1\ndir()\n"),
+        ("@a\ndef f(): 1\n", {"before": "a"}, "dir()\n@a\ndef f(): 1\n"),
+        ("dir()\nz\na()\n", {"before": "a()"}, "dir()\nz\ndir()\na()\n"),
+        ("a()\ndir()\na()\n", {"after": "a()", "count": 2}, "a()\ndir()\na()\ndir()\n"),
         ("f(1)\n", {"after": "f($X)", "code": "f(2)"}, "f(1)\nf(2)\n"),
     ],
 )

@@ -13,7 +13,7 @@ def diff(*lines, name="mod.py"):
     return "\n".join([f"--- a/{name}", f"+++ b/{name}", *lines, ""]).encode()
 
 
-RENAME = edit("replace-code", find="old()", with_="new()")
+RENAME = edit("replace-code", find="old()", with_="dir()")
 REDEFINE = edit("replace-definition", name="f", code="def f(): return 2")
 FUNCTION = "def f():\n    return 1\n"
 LATIN_1 = "# coding: latin-1\nx = 'old'\n"

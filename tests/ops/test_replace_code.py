@@ -3,7 +3,7 @@ from textwrap import indent
 import pytest
 
 from hatch_patches.patchfiles.definition import BadPatch
-from support.planning import plan
+from support.planning import ANY_NAME, plan
 from support.rewrites import edit, executed, fails, rewritten, text
 
 
@@ -148,7 +148,7 @@ def test_fixed_upstream(before, find, new):
     ],
 )
 def test_rewrites(before, find, new, after):
-    assert rewritten(before, replace(find, new)) == after
+    assert rewritten(ANY_NAME + text(before), replace(find, new)) == ANY_NAME + after
 
 
 @pytest.mark.parametrize(
@@ -165,7 +165,7 @@ def test_rewrites(before, find, new, after):
 )
 def test_counts_and_nested_matches(before, find, new, count, after):
     after = after or "if b:\n if b:\n  x; y\n"
-    assert rewritten(before, replace(find, new, count=count)) == after
+    assert rewritten(ANY_NAME + before, replace(find, new, count=count)) == ANY_NAME + after
 
 
 def test_swapped_arguments_are_a_target_and_not_a_result():
@@ -191,8 +191,8 @@ def test_captured_statements_keep_their_comments_and_strings():
 
 def test_statements_between_two_anchors_are_captured_once():
     before = "a()\n# why\nx = 1  # one\ny = 2  # two\nb()\n"
-    assert rewritten(before, replace("a()\n$$$M\nb()", "with c:\n    $$$M")) == text("""
-        with c:
+    assert rewritten(before, replace("a()\n$$$M\nb()", "with a:\n    $$$M")) == text("""
+        with a:
             # why
             x = 1  # one
             y = 2  # two
@@ -201,11 +201,11 @@ def test_statements_between_two_anchors_are_captured_once():
 
 def test_a_count_spans_files_and_a_later_edit_sees_an_earlier_one():
     planned = plan(
-        {"a.py": "x = old()", "b.py": "y = new()", "c.py": "print 'Python 2'"},
-        replace("old()", "new()", files="*.py"),
-        replace("new()", "newer()", files="*.py", count=2),
+        {"a.py": "x = old()", "b.py": "y = str()", "c.py": "print 'Python 2'"},
+        replace("old()", "str()", files="*.py"),
+        replace("str()", "int()", files="*.py", count=2),
     )
-    assert (planned.text("a.py"), planned.text("b.py")) == ("x = newer()", "y = newer()")
+    assert (planned.text("a.py"), planned.text("b.py")) == ("x = int()", "y = int()")
 
 
 @pytest.mark.parametrize(

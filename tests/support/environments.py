@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
-import tomli_w
+import tomlkit
 from uv import find_uv_bin
 
 from support.planning import as_bytes
@@ -141,7 +141,7 @@ class Env:
         document |= {"edit": list(edits)} | ({"check": list(checks)} if checks else {})
         path = self.root / "patches" / f"{patch_id}.toml"
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(tomli_w.dumps(document), encoding="utf-8")
+        path.write_text(tomlkit.dumps(document), encoding="utf-8")
         return path
 
     def patches(self, *arguments, env=None, **options):

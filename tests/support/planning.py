@@ -15,6 +15,10 @@ EAGER_ANNOTATIONS = min(sys.version_info[:2], (3, 13))
 """A target that evaluates an annotation where it stands."""
 
 
+ANY_NAME = "from anywhere import *\n"
+"""A first line after which a snippet may use names that it does not bind."""
+
+
 def as_bytes(content):
     """Bytes stay as they are; a string is dedented and loses its first newline."""
     if isinstance(content, bytes):

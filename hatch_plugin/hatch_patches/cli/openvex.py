@@ -9,30 +9,44 @@ from datetime import datetime, timezone
 from typing import Any
 from urllib.parse import quote
 
+from hatch_patches.model.patch import Patch
 from hatch_patches.model.report import Result
 from hatch_patches.model.state import State
 from hatch_patches.version import __version__
 
 _CONTEXT = "https://openvex.dev/ns/v0.2.0"
+_IN_EFFECT = (State.APPLIED, State.FIXED)
 
 
-def statements(results: Sequence[Result]) -> list[dict[str, Any]]:
-    """One for each vulnerability and package for which every patch that names it is in effect."""
-    fixes: dict[tuple[str, str], list[Result]] = {}
+def statements(results: Sequence[Result]) -> tuple[list[dict[str, Any]], list[str]]:
+    """One for each vulnerability and package whose patches are all in effect; and why not others.
+
+    A patch that no result is about is not in effect.
+    """
+    states = {result.id: result.state for result in results}
+    fixes: dict[tuple[str, str], list[Patch]] = {}
     for result in results:
         purl = f"pkg:pypi/{result.package}@{quote(result.version or '', safe='')}"
-        for name in result.definition.fixes:
-            fixes.setdefault((name, purl), []).append(result)
-    return [
-        {
-            "vulnerability": {"name": name},
-            "products": [{"@id": purl, "identifiers": {"purl": purl}}],
-            "status": "fixed",
-            "status_notes": " ".join(f"{patch.id}: {patch.definition.reason}" for patch in patches),
-        }
-        for (name, purl), patches in sorted(fixes.items())
-        if all(patch.state is State.APPLIED for patch in patches)
-    ]
+        for name in result.definition.fixes if result.state is not State.SKIPPED else ():
+            fixes.setdefault((name, purl), []).append(result.definition)
+    made, withheld = [], []
+    for (name, purl), patches in sorted(fixes.items()):
+        ids = {patch.id for patch in patches}
+        ids.update(other for patch in patches for fix, other in patch.needs if fix == name)
+        if absent := sorted(key for key in ids if states.get(key) not in _IN_EFFECT):
+            withheld.append(
+                f"nothing is stated for {name}, as it needs {', '.join(absent)} applied"
+            )
+            continue
+        made.append(
+            {
+                "vulnerability": {"name": name},
+                "products": [{"@id": purl, "identifiers": {"purl": purl}}],
+                "status": "fixed",
+                "status_notes": " ".join(f"{patch.id}: {patch.reason}" for patch in patches),
+            }
+        )
+    return made, withheld
 
 
 def document(made: Sequence[dict[str, Any]], author: str, seconds: float) -> str:

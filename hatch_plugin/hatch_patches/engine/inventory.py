@@ -2,16 +2,22 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from hatch_patches.engine.request import Request
 from hatch_patches.engine.survey import survey
+from hatch_patches.model.patch import Patch
 from hatch_patches.model.report import Report, Result
 from hatch_patches.model.state import State
 from hatch_patches.targets.environment import Environment
 
 
-def inventory(environment: Environment) -> Report:
-    """Every patch that a ledger knows. It is `applied` only if its files are as it left them."""
-    found = survey(Request(environment, [], allow_editable=True, projects=environment.names))
+def inventory(environment: Environment, also: Sequence[Patch] = ()) -> Report:
+    """Every patch that a ledger knows, and `also` these.
+
+    A patch is `applied` only if its files are as it left them.
+    """
+    found = survey(Request(environment, also, allow_editable=True, projects=environment.names))
     return Report(
         str(environment),
         tuple(map(_carried, found.before)),

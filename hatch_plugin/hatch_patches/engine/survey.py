@@ -16,7 +16,7 @@ from hatch_patches.model.patch import Patch
 from hatch_patches.model.problems import Problem, Refusal
 from hatch_patches.model.report import Error, Result
 from hatch_patches.model.state import State
-from hatch_patches.plan.gates import judge, mistyped_name
+from hatch_patches.plan.gates import Verdict, judge, mistyped_name
 from hatch_patches.targets.distribution import Distribution
 from hatch_patches.targets.environment import Environment
 from hatch_patches.targets.installed import Installed
@@ -95,7 +95,8 @@ def _survey_one(request: Request, distribution: Distribution | None, group: list
     except Refusal as refusal:
         return _unreadable(distribution, chosen, refusal.problem)
     orphans = orphans_in(request, installed, group)
-    chosen = [patch.for_release(installed.version) for patch in chosen]
+    fixing = [patch for patch in group if patch.fixes and _is_due(request, installed, patch)]
+    chosen = [_needing(patch, fixing).for_release(installed.version) for patch in chosen]
     return _survey_installed(request, installed, chosen, orphans)
 
 
@@ -105,14 +106,7 @@ def _survey_installed(
     environment, distribution = request.environment, installed.distribution
     given, skipped, settled, warnings = [], {}, [], []
     for patch in chosen:
-        verdict = judge(
-            patch.gate,
-            installed.name,
-            installed.version,
-            environment.version_of,
-            environment.interpreter.markers,
-            environment.names,
-        )
+        verdict = _verdict(request, installed, patch)
         warnings += _other_copies(environment, distribution, patch)
         if patch.id in installed.ledger.applied and not verdict.closed_because:
             verdict = verdict._replace(doubts=())  # What is applied stays so.
@@ -130,6 +124,27 @@ def _survey_installed(
         return _Part(settled, None, warnings)
     plan = plan_distribution(request, installed, given, skipped, orphans)
     return _Part(settled, reconcile(request, plan), warnings)
+
+
+def _verdict(request: Request, installed: Installed, patch: Patch) -> Verdict:
+    environment = request.environment
+    markers, names = environment.interpreter.markers, environment.names
+    return judge(
+        patch.gate, installed.name, installed.version, environment.version_of, markers, names
+    )
+
+
+def _is_due(request: Request, installed: Installed, patch: Patch) -> bool:
+    """Whether the release needs the patch, for all that is known."""
+    verdict = _verdict(request, installed, patch)
+    return verdict.is_newer or not verdict.closed_because
+
+
+def _needing(patch: Patch, fixing: Sequence[Patch]) -> Patch:
+    """The patch with its `needs`: an image has no patch files to tell that a fix is half made."""
+    others = [other for other in fixing if other.id != patch.id]
+    needs = [(name, other.id) for name in patch.fixes for other in others if name in other.fixes]
+    return patch._replace(needs=tuple(needs))
 
 
 def _absent(environment: Environment, patch: Patch) -> Result:

@@ -82,6 +82,7 @@ def _dump_applied(applied: Applied) -> dict[str, Any]:
         "reason": patch.reason,
         "upstream": patch.upstream,
         **({"fixes": patch.fixes} if patch.fixes else {}),
+        **({"needs": patch.needs} if patch.needs else {}),
         **({"project": patch.project} if patch.project else {}),
         "edits": [
             {"op": edit.op, "keys": dict(edit.values), "source": _encode(edit.attachment)}
@@ -103,6 +104,7 @@ def _parse_applied(entry: dict[str, Any], package: str) -> Applied:
         edits,
         upstream=entry["upstream"],
         fixes=tuple(entry.get("fixes", ())),
+        needs=tuple((name, other) for name, other in entry.get("needs", ())),
         project=entry.get("project"),
     )
     changes = (

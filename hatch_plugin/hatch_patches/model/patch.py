@@ -94,6 +94,8 @@ class Patch(NamedTuple):
     """`fail` or `skip`."""
     fixes: tuple[str, ...] = ()
     """The ids of the vulnerabilities that it fixes."""
+    needs: tuple[tuple[str, str], ...] = ()
+    """Each vulnerability of `fixes` that takes another patch too, with that patch's id."""
     accept: tuple[str, ...] = ()
     """The doubts that its author has settled, each as `CODE NAME`."""
     project: str | None = None
@@ -118,7 +120,7 @@ class Patch(NamedTuple):
     @property
     def description(self) -> tuple[object, ...]:
         """What the ledger keeps of the patch beside its edits."""
-        return self.reason, self.upstream, self.fixes
+        return self.reason, self.upstream, self.fixes, self.needs
 
     @property
     def digest(self) -> str:

@@ -8,9 +8,9 @@ from textwrap import indent
 from hatch_patches.cli import openvex, options
 from hatch_patches.cli.output import Outcome, outcome_of
 from hatch_patches.engine.inventory import inventory
+from hatch_patches.engine.sources import Sources, load
 from hatch_patches.model.errors import PatchesError
 from hatch_patches.model.report import Report, Result
-from hatch_patches.model.state import State
 from hatch_patches.write.lock import locked
 
 
@@ -32,8 +32,11 @@ def run(arguments: Namespace) -> Outcome:
     if arguments.json and arguments.format == "openvex":
         raise PatchesError("--json and --format openvex are two formats", "give one of them")
     environment = options.chosen_environment(arguments)
+    at_hand = []
+    if arguments.format == "openvex" and not Sources().is_absent:
+        at_hand = [patch for patch in load(Sources(), (), lambda: environment) if patch.fixes]
     with locked(environment.folders, exclusive=False):
-        report = inventory(environment.afresh())
+        report = inventory(environment.afresh(), at_hand)
     if arguments.format == "openvex":
         return _as_openvex(report, arguments.author)
     return outcome_of(report)._replace(
@@ -64,12 +67,7 @@ def _as_openvex(report: Report, author: str) -> Outcome:
     epoch = os.environ.get("SOURCE_DATE_EPOCH", "")
     if epoch and not (epoch.isdecimal() and len(epoch) < 12):
         raise PatchesError(f"SOURCE_DATE_EPOCH is {epoch!r}", "set it to seconds since 1970")
-    statements = openvex.statements(report.patches)
-    warnings = [
-        f"{result.id} is {result.state}, so nothing is stated for {', '.join(fixes)}"
-        for result in report.patches
-        if (fixes := result.definition.fixes) and result.state is not State.APPLIED
-    ]
+    statements, warnings = openvex.statements(report.patches)
     if not statements:
         warnings.append("no patch in effect has `fixes`; OpenVEX wants at least one statement")
     text = openvex.document(statements, author, int(epoch) if epoch else time.time())
