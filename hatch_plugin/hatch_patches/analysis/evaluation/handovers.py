@@ -21,7 +21,7 @@ from hatch_patches.analysis.evaluation.frames import (
 )
 from hatch_patches.analysis.evaluation.objects import Code, Objects
 from hatch_patches.analysis.names.guards import type_checking_guard
-from hatch_patches.analysis.names.scopes import Def, Place, Scope, Scopes
+from hatch_patches.analysis.names.scopes import Def, Scope, Scoped, Scopes
 from hatch_patches.model.problems import Refusal
 from hatch_patches.syntax.package import Package
 from hatch_patches.syntax.source import Source
@@ -148,9 +148,9 @@ def handovers(file: Calls, pattern: str) -> Iterator[Handover]:
 def callee_names(file: Calls, callee: ast.expr, scope: Scope) -> list[str]:
     """The dotted names that a callee may have: `a.B.m` for `B().m`, if `B` comes from `a`."""
     evaluator = file.evaluator
-    names = [class_or_self(value) for value in evaluator.at(Place(callee, scope))]
+    names = [class_or_self(value) for value in evaluator.at(Scoped(callee, scope))]
     if isinstance(callee, ast.Attribute):
-        owners = map(class_or_self, evaluator.at(Place(callee.value, scope)))
+        owners = map(class_or_self, evaluator.at(Scoped(callee.value, scope)))
         names += [f"{owner}.{callee.attr}" for owner in owners if isinstance(owner, str)]
     return [name for name in names if isinstance(name, str)]
 

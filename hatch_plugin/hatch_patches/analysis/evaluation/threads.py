@@ -33,7 +33,7 @@ _STARTING = re.compile(r"start|submit|(apply|i?map|starmap)(_async|_unordered)?"
 _LOW_LEVEL = ("_thread.start_new_thread", "_thread.start_new")
 
 
-class ThreadStart(NamedTuple):
+class StartedThread(NamedTuple):
     statement: ast.stmt
     """The statement of the module, perhaps inside an `if`, during which the thread starts."""
     line: int
@@ -59,7 +59,7 @@ class _Thread(NamedTuple):
     runs: list[Value]
 
 
-def thread_starts(source: Source, calls: Calls | None = None) -> list[ThreadStart]:
+def thread_starts(source: Source, calls: Calls | None = None) -> list[StartedThread]:
     """The threads that importing a file starts, in the order of the text."""
     if not _SIGNS.search(source.text):
         return []
@@ -81,7 +81,7 @@ def thread_starts(source: Source, calls: Calls | None = None) -> list[ThreadStar
     return sorted(dict.fromkeys(starts), key=lambda start: position(start.statement))
 
 
-def _describe(calls: Calls, statement: ast.stmt, call: ast.AST, thread: _Thread) -> ThreadStart:
+def _describe(calls: Calls, statement: ast.stmt, call: ast.AST, thread: _Thread) -> StartedThread:
     top = calls.evaluator.top
     frames = [
         frame for target in thread.runs for frame in calls.call(target, Arguments(), None, top)
@@ -89,7 +89,7 @@ def _describe(calls: Calls, statement: ast.stmt, call: ast.AST, thread: _Thread)
     reached = [frame.scope.node for frame in calls.reached(Step(statement, f) for f in frames)]
     local = [target.scope.name for target in thread.runs if isinstance(target, Function)]
     imported = [target for target in thread.runs if isinstance(target, str)]
-    return ThreadStart(
+    return StartedThread(
         statement,
         statement.lineno,
         next(iter(thread.names), None),

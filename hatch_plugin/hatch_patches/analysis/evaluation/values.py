@@ -23,7 +23,7 @@ from hatch_patches.analysis.evaluation.frames import (
     classes,
 )
 from hatch_patches.analysis.modules.imports import imported_by
-from hatch_patches.analysis.names.scopes import Comprehension, Def, Place, Scope, Scopes, position
+from hatch_patches.analysis.names.scopes import Comprehension, Def, Scope, Scoped, Scopes, position
 from hatch_patches.syntax.source import Definition
 
 # These bounds make the analysis end, and quickly, on any input.
@@ -83,11 +83,11 @@ class Evaluator:
             self._frames[key] = Frame(scope, outer or self.frame(scope.outer), arguments)
         return self._frames[key]
 
-    def at(self, place: Place) -> Values:
+    def at(self, place: Scoped) -> Values:
         """The values of an expression, where the callers of its function are not known."""
         return self.values(place.node, self.frame(place.scope))
 
-    def names(self, place: Place) -> list[str]:
+    def names(self, place: Scoped) -> list[str]:
         """The dotted names of the imported things that an expression may be."""
         return [value for value in self.at(place) if isinstance(value, str)]
 
@@ -185,7 +185,7 @@ class Evaluator:
             self._changing[scope, name] = [r for r in reads if _changes(self.scopes.parent[r])]
         return self._changing[scope, name]
 
-    def _reaching(self, bindings: list[Place], read: ast.Name) -> list[Place]:
+    def _reaching(self, bindings: list[Scoped], read: ast.Name) -> list[Scoped]:
         """Leaves out the bindings that come after a read, or are overwritten before it."""
         earlier = [binding for binding in bindings if position(binding.node) < position(read)]
         for index in reversed(range(1, len(earlier))):

@@ -50,7 +50,7 @@ class Overview(NamedTuple):
 
 def overview_of(source: Source, python: tuple[int, int], *, enter_definitions: bool) -> Overview:
     """Without `enter_definitions`, the imports in functions and classes are left out."""
-    reader = _Reader(source, python, enter_definitions)
+    reader = _OverviewReader(source, python, enter_definitions)
     guarded = False
     for statement in source.tree.body:
         reader.read(statement, guarded)
@@ -58,7 +58,7 @@ def overview_of(source: Source, python: tuple[int, int], *, enter_definitions: b
     return Overview(frozenset(reader.names), tuple(sorted(reader.imports)))
 
 
-class _Reader:
+class _OverviewReader:
     def __init__(self, source: Source, python: tuple[int, int], enter_definitions: bool) -> None:
         self.names: set[str] = set()
         self.imports: list[ImportSite] = []

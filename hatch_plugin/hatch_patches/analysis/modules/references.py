@@ -10,7 +10,7 @@ from typing import NamedTuple
 from hatch_patches.analysis.evaluation.values import Evaluator
 from hatch_patches.analysis.modules.imports import STAR, absolute, all_imports
 from hatch_patches.analysis.modules.submodules import path_of
-from hatch_patches.analysis.names.scopes import Place, Scopes, word
+from hatch_patches.analysis.names.scopes import Scoped, Scopes, word
 from hatch_patches.model.problems import Refusal
 from hatch_patches.syntax.package import Package
 from hatch_patches.syntax.source import Source
@@ -106,7 +106,7 @@ def _found_in_code(
             yield Reference(imported.alias.name, sibling.path, imported.statement.lineno)
     evaluator = Evaluator(Scopes(sibling))
 
-    def is_module(place: Place) -> bool:
+    def is_module(place: Scoped) -> bool:
         """Whether an expression may be the module, or a re-export of it under an alias."""
         return any(
             dotted == module
@@ -130,5 +130,5 @@ def _found_in_code(
                     case ast.Constant(value=str(text)):
                         if re.match(rf"{re.escape(module)}[.:]{name}(\.[\w.]+)?$", text):
                             yield Reference(name, sibling.path, node.lineno)
-                if owner and is_module(Place(owner, scope)):
+                if owner and is_module(Scoped(owner, scope)):
                     yield Reference(name, sibling.path, owner.lineno)

@@ -9,7 +9,7 @@ from itertools import pairwise
 
 from hatch_patches.analysis.evaluation.values import written_name
 from hatch_patches.analysis.names.guards import type_checking_guard
-from hatch_patches.analysis.names.scopes import Def, Place, Scopes, word
+from hatch_patches.analysis.names.scopes import Def, Scoped, Scopes, word
 
 _GENERIC = re.compile(r"[A-Z]+[a-z]\w*|list|dict|tuple|set|frozenset|type")
 
@@ -36,7 +36,7 @@ def postpones_annotations(scopes: Scopes) -> bool:
     return any(isinstance(node, ast.ImportFrom) and node.module == "__future__" for node in origins)
 
 
-def is_unevaluated(scopes: Scopes, read: Place) -> bool:
+def is_unevaluated(scopes: Scopes, read: Scoped) -> bool:
     """Whether a read is under `TYPE_CHECKING`, or in an annotation that Python skips."""
     if type_checking_guard(scopes, read.node):
         return True
@@ -45,20 +45,20 @@ def is_unevaluated(scopes: Scopes, read: Place) -> bool:
     return bool(statement) and (is_local or postpones_annotations(scopes))
 
 
-def is_evaluated_on_demand(scopes: Scopes, read: Place, python: tuple[int, int]) -> bool:
+def is_evaluated_on_demand(scopes: Scopes, read: Scoped, python: tuple[int, int]) -> bool:
     """Whether a read is in an annotation that, from Python 3.14, runs when someone asks for it."""
     is_annotation = python >= (3, 14) and annotated_statement(scopes, read.node)
     return bool(is_annotation) and not postpones_annotations(scopes)
 
 
-def is_in_type(scopes: Scopes, read: Place) -> bool:
+def is_in_type(scopes: Scopes, read: Scoped) -> bool:
     """Whether a read is in a `type` statement or a type parameter, which run on demand too."""
     # By name, as these nodes exist only from Python 3.12.
     kinds = ("TypeAlias", "TypeVar", "ParamSpec", "TypeVarTuple")
     return any(type(holder).__name__ in kinds for holder in scopes.ancestors(read.node))
 
 
-def quoted_reads(scopes: Scopes, dotted: str) -> Iterator[Place]:
+def quoted_reads(scopes: Scopes, dotted: str) -> Iterator[Scoped]:
     """The strings that name a global as a type: in annotations, and as in `Optional["T"]`."""
     pattern = word(dotted)
     for scope in scopes.mentioning(pattern):
@@ -66,7 +66,7 @@ def quoted_reads(scopes: Scopes, dotted: str) -> Iterator[Place]:
             for node in scope.nodes:
                 is_text = isinstance(node, ast.Constant) and isinstance(node.value, str)
                 if is_text and re.search(pattern, ast.unparse(node)) and _is_type(scopes, node):
-                    yield Place(node, scope)
+                    yield Scoped(node, scope)
 
 
 def _is_type(scopes: Scopes, node: ast.AST) -> bool:

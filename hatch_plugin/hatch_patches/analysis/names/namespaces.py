@@ -11,10 +11,10 @@ from hatch_patches.analysis.evaluation.frames import Class, Function, Instance, 
 from hatch_patches.analysis.evaluation.values import Evaluator
 from hatch_patches.analysis.modules.imports import all_imports
 from hatch_patches.analysis.names.guards import type_checking_guard
-from hatch_patches.analysis.names.scopes import Comprehension, Place, Scopes, word
+from hatch_patches.analysis.names.scopes import Comprehension, Scoped, Scopes, word
 
 
-def global_lookups(evaluator: Evaluator, name: str) -> list[Place]:
+def global_lookups(evaluator: Evaluator, name: str) -> list[Scoped]:
     """The expressions, such as `globals()`, through which code may reach a module's variable."""
     scopes = evaluator.scopes
     return [
@@ -26,13 +26,13 @@ def global_lookups(evaluator: Evaluator, name: str) -> list[Place]:
     ]
 
 
-def evals_of(scopes: Scopes, name: str) -> list[Place]:
+def evals_of(scopes: Scopes, name: str) -> list[Scoped]:
     """The reads of `eval` and `exec` that may run code which names a module's variable."""
     reads = _builtin_reads(scopes, "eval", "exec")
     return [read for read in reads if _may_run(scopes, read.node, name)]
 
 
-def locals_listings(evaluator: Evaluator) -> list[Place]:
+def locals_listings(evaluator: Evaluator) -> list[Scoped]:
     """The expressions, such as `locals()`, whose user would notice one more local variable."""
     scopes = evaluator.scopes
     listings = [*_bare_calls(scopes, "locals", "vars", "dir"), *_own_frames(evaluator, "f_locals")]
@@ -53,7 +53,7 @@ def is_global_override(scopes: Scopes, node: ast.AST) -> bool:
     return False
 
 
-def _builtin_reads(scopes: Scopes, *names: str) -> Iterator[Place]:
+def _builtin_reads(scopes: Scopes, *names: str) -> Iterator[Scoped]:
     """The reads of these builtins, as `name` or as `builtins.name`."""
     for name in names:
         bindings = scopes.module.bindings.get(name, ())
@@ -62,26 +62,26 @@ def _builtin_reads(scopes: Scopes, *names: str) -> Iterator[Place]:
     for read, scope in scopes.reads("builtins"):
         holder = scopes.parent[read]
         if isinstance(holder, ast.Attribute) and holder.attr in names:
-            yield Place(holder, scope)
+            yield Scoped(holder, scope)
 
 
-def _bare_calls(scopes: Scopes, *names: str) -> Iterator[Place]:
+def _bare_calls(scopes: Scopes, *names: str) -> Iterator[Scoped]:
     """The calls of these builtins without arguments."""
     for read, scope in _builtin_reads(scopes, *names):
         call = scopes.parent[read]
         if isinstance(call, ast.Call) and call.func is read and not call.args:
-            yield Place(call, scope)
+            yield Scoped(call, scope)
 
 
-def _namespaces(evaluator: Evaluator) -> Iterator[Place]:
+def _namespaces(evaluator: Evaluator) -> Iterator[Scoped]:
     """The expressions that give the module's variables, or the module itself."""
     scopes = evaluator.scopes
     for read, scope in _builtin_reads(scopes, "globals"):
         holder = scopes.parent[read]
         if isinstance(holder, ast.Call) and holder.func is read:
-            yield Place(holder, scope)
+            yield Scoped(holder, scope)
         elif isinstance(holder, ast.Assign):
-            yield Place(read, scope)
+            yield Scoped(read, scope)
     yield from _own_frames(evaluator, "f_globals", "__globals__")
     for place in _bare_calls(scopes, "locals", "vars", "dir"):
         if place.scope is scopes.module:
@@ -96,21 +96,21 @@ def _namespaces(evaluator: Evaluator) -> Iterator[Place]:
                         args=[ast.Name(id="__name__") | ast.Attribute(attr="__module__"), *_]
                     )
                     | ast.Call(func=ast.Name(id="getmodule") | ast.Attribute(attr="getmodule"))
-                ) if evaluator.scopes.source.module in evaluator.names(Place(node, scope)):
-                    yield Place(node, scope)
+                ) if evaluator.scopes.source.module in evaluator.names(Scoped(node, scope)):
+                    yield Scoped(node, scope)
 
 
-def _own_frames(evaluator: Evaluator, *attributes: str) -> Iterator[Place]:
+def _own_frames(evaluator: Evaluator, *attributes: str) -> Iterator[Scoped]:
     """Where one of these attributes is taken from a frame or a function of the file."""
     for scope in evaluator.scopes.mentioning("|".join(attributes)):
         for node in scope.nodes:
             if isinstance(node, ast.Attribute) and node.attr in attributes:
-                owners = evaluator.at(Place(node.value, scope))
+                owners = evaluator.at(Scoped(node.value, scope))
                 if any(map(_is_of_this_file, owners)):
-                    yield Place(node, scope)
+                    yield Scoped(node, scope)
 
 
-def _self_imports(evaluator: Evaluator) -> Iterator[Place]:
+def _self_imports(evaluator: Evaluator) -> Iterator[Scoped]:
     """Where the file, having imported itself, does more than take one of its own attributes."""
     scopes, module = evaluator.scopes, evaluator.scopes.source.module
     imports = all_imports(scopes.source)
@@ -120,11 +120,11 @@ def _self_imports(evaluator: Evaluator) -> Iterator[Place]:
                 if holder.attr == "__dict__":
                     break
                 node = holder
-            if module in evaluator.names(Place(node, scope)):
-                yield Place(node, scope)
+            if module in evaluator.names(Scoped(node, scope)):
+                yield Scoped(node, scope)
 
 
-def _collects_own_instances(evaluator: Evaluator, namespace: Place) -> bool:
+def _collects_own_instances(evaluator: Evaluator, namespace: Scoped) -> bool:
     """Whether it is in `[v for v in globals().values() if isinstance(v, C)]`, with a local `C`."""
     match list(islice(evaluator.scopes.ancestors(namespace.node), 1, 4)):
         case [ast.Attribute(attr="values"), ast.Call(), holder] if isinstance(
@@ -138,7 +138,7 @@ def _collects_own_instances(evaluator: Evaluator, namespace: Place) -> bool:
             target=ast.Name(id=item),
             ifs=[ast.Call(func=ast.Name(id="isinstance"), args=[ast.Name(id=tested), kind]), *_],
         ) if item == tested:
-            kinds = evaluator.at(Place(kind, namespace.scope))
+            kinds = evaluator.at(Scoped(kind, namespace.scope))
             return bool(kinds) and all(isinstance(value, Class) for value in kinds)
     return False
 

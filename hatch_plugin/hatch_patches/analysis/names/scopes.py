@@ -179,11 +179,14 @@ class Scope:
         return module
 
 
-class Place(NamedTuple):
+class Scoped(NamedTuple):
     """A node, and the scope in which it is evaluated."""
 
     node: Any
     scope: Scope
+
+
+Place = Scoped  # Until `fix` has taken the new name.
 
 
 class Scopes:
@@ -223,18 +226,18 @@ class Scopes:
                 if not isinstance(node, ast.stmt) or _spans_any(node, lines):
                     pending.append(scope.child(node))
 
-    def reads(self, name: str) -> list[Place]:
+    def reads(self, name: str) -> list[Scoped]:
         """Every read of a name, whichever variable it means there."""
         private = "__" in name and not name.endswith("__")
         scopes = self.mentioning(name[name.rindex("__") :] if private else word(name))
-        found = [Place(node, scope) for scope in scopes for node in scope.reads.get(name, ())]
+        found = [Scoped(node, scope) for scope in scopes for node in scope.reads.get(name, ())]
         return sorted(found, key=lambda place: position(place.node))
 
-    def global_reads(self, name: str) -> list[Place]:
+    def global_reads(self, name: str) -> list[Scoped]:
         """The reads that may get the module's variable, or the builtin."""
         return [place for place in self.reads(name) if self._may_be_global(name, place)]
 
-    def _may_be_global(self, name: str, place: Place) -> bool:
+    def _may_be_global(self, name: str, place: Scoped) -> bool:
         owner = place.scope.owner(name)
         if owner is not place.scope or not isinstance(owner.node, ast.ClassDef):
             return owner is self.module
@@ -261,21 +264,21 @@ class Scopes:
         )
 
     @cached_property
-    def global_statements(self) -> dict[str, list[Place]]:
+    def global_statements(self) -> dict[str, list[Scoped]]:
         """The `global` statements that name each variable."""
         found = defaultdict(list)
         for statement in self.source.block_of:
             if isinstance(statement, ast.Global):
                 scope = self.around(statement)
                 for name in statement.names:
-                    found[scope.mangled(name)].append(Place(statement, scope))
+                    found[scope.mangled(name)].append(Scoped(statement, scope))
         return dict(found)
 
-    def bindings(self, name: str, owner: Scope) -> list[Place]:
+    def bindings(self, name: str, owner: Scope) -> list[Scoped]:
         """What assigns or deletes one of a scope's variables, through `global` too."""
         declaring = self.global_statements.get(name, ()) if owner is self.module else ()
         scopes = dict.fromkeys([owner, *(place.scope for place in declaring)])
-        return [Place(node, scope) for scope in scopes for node in scope.bindings.get(name, ())]
+        return [Scoped(node, scope) for scope in scopes for node in scope.bindings.get(name, ())]
 
     def around(self, statement: ast.stmt) -> Scope:
         """The scope in which a statement stands."""

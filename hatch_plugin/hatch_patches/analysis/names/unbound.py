@@ -9,7 +9,7 @@ from enum import IntEnum
 
 from hatch_patches.analysis.modules.exports import any_star_may_bind
 from hatch_patches.analysis.names.flow import UNBOUND
-from hatch_patches.analysis.names.scopes import Place, Scopes, is_deletion
+from hatch_patches.analysis.names.scopes import Scoped, Scopes, is_deletion
 from hatch_patches.analysis.names.variables import Variables, name_of, site_in
 from hatch_patches.syntax.package import Package
 from hatch_patches.syntax.source import Source
@@ -25,7 +25,7 @@ class Lack(IntEnum):
     ALWAYS = 2
 
 
-def lack_of(variables: Variables, read: Place, *, follow_calls: bool = False) -> Lack | None:
+def lack_of(variables: Variables, read: Scoped, *, follow_calls: bool = False) -> Lack | None:
     """None if the read finds a value, or expects not to. Star imports are left to the caller.
 
     With `follow_calls`, a function that runs at import finds only what is bound by then.
@@ -51,7 +51,7 @@ def lack_of(variables: Variables, read: Place, *, follow_calls: bool = False) ->
     return Lack.SOMETIMES
 
 
-def _is_expected(variables: Variables, read: Place) -> bool:
+def _is_expected(variables: Variables, read: Scoped) -> bool:
     """Whether the code catches NameError, or first asks if the name is there."""
     caught = list(variables.handlers(read.node))
     is_probe = isinstance(variables.scopes.parent[read.node], ast.Expr)
@@ -63,7 +63,7 @@ def _is_expected(variables: Variables, read: Place) -> bool:
     )
 
 
-def _is_loaded_on_demand(scopes: Scopes, read: Place) -> bool:
+def _is_loaded_on_demand(scopes: Scopes, read: Scoped) -> bool:
     """Whether `if "x" not in globals(): load()` comes first, where `load` declares the name."""
     declaring = {scope.name for _, scope in scopes.global_statements.get(name_of(read), ())}
     for statement in (read.scope.function or scopes.module).nodes if declaring else ():

@@ -12,7 +12,7 @@ from operator import is_not
 from hatch_patches.analysis.names.annotations import annotated_statement, is_in_type, is_unevaluated
 from hatch_patches.analysis.names.builtin_names import builtin_names
 from hatch_patches.analysis.names.flow import UNBOUND, Flow, Paths, Reach
-from hatch_patches.analysis.names.scopes import Def, Place, Scope, Scopes, is_deletion, position
+from hatch_patches.analysis.names.scopes import Def, Scope, Scoped, Scopes, is_deletion, position
 from hatch_patches.analysis.names.truth import truth
 from hatch_patches.syntax.source import Definition, Try
 
@@ -22,15 +22,15 @@ _MOST_SEARCHES = 10  # Then one walk of the whole file is cheaper than a search 
 _RUNS_LATER = Def | ast.Lambda | ast.GeneratorExp
 
 
-def name_of(read: Place) -> str:
+def name_of(read: Scoped) -> str:
     """The name of a read's variable, as the scope's tables spell it."""
     return read.scope.mangled(read.node.id)
 
 
-def uses_in(scope: Scope, name: str) -> list[Place]:
+def uses_in(scope: Scope, name: str) -> list[Scoped]:
     """Where a scope's own code needs a variable to be bound: its reads, and its `del`."""
     deletions = filter(is_deletion, scope.bindings.get(name, ()))
-    return [Place(node, scope) for node in (*scope.reads.get(name, ()), *deletions)]
+    return [Scoped(node, scope) for node in (*scope.reads.get(name, ()), *deletions)]
 
 
 def below(scope: Scope, *, definitions: bool = True) -> Iterator[Scope]:
@@ -45,7 +45,7 @@ def below(scope: Scope, *, definitions: bool = True) -> Iterator[Scope]:
         ]
 
 
-def site_in(owner: Scope, read: Place) -> ast.AST | None:
+def site_in(owner: Scope, read: Scoped) -> ast.AST | None:
     """The node of an enclosing scope whose evaluation makes the read; None if a later call does."""
     node: ast.AST = read.node
     for scope in read.scope.outwards():
@@ -75,7 +75,7 @@ class Variables:
     def is_builtin(self, name: str) -> bool:
         return name in _IMPLICIT or name in self._builtins
 
-    def uses(self, name: str) -> list[Place]:
+    def uses(self, name: str) -> list[Scoped]:
         """Every read and `del` of a name, in any scope."""
         self._searches += 1
         if self._searches > _MOST_SEARCHES:
@@ -84,8 +84,8 @@ class Variables:
         return [use for scope in scopes for use in uses_in(scope, name)]
 
     @cached_property
-    def _all_uses(self) -> dict[str, list[Place]]:
-        found: dict[str, list[Place]] = {}
+    def _all_uses(self) -> dict[str, list[Scoped]]:
+        found: dict[str, list[Scoped]] = {}
         for scope in below(self.module):
             for name in {*scope.reads, *scope.bindings}:
                 found.setdefault(name, []).extend(uses_in(scope, name))
@@ -117,14 +117,14 @@ class Variables:
                         sites.setdefault(name, []).append(site)
         return self._sites[scope]
 
-    def owner(self, read: Place) -> Scope:
+    def owner(self, read: Scoped) -> Scope:
         """The scope of the variable. A class reads the module's until it has bound its own."""
         owner = read.scope.owner(name := name_of(read))
         if isinstance(owner.node, ast.ClassDef) and owner is read.scope and name in owner.bindings:
             return self.module if self.flow(owner, name).at[read.node] == UNBOUND else owner
         return owner
 
-    def reach(self, read: Place) -> Reach:
+    def reach(self, read: Scoped) -> Reach:
         """The bindings that a read may get. Builtins and star imports are left to the caller."""
         name, owner = name_of(read), self.owner(read)
         site = site_in(owner, read)
@@ -145,7 +145,7 @@ class Variables:
     def _keywords(self) -> set[str]:
         return {word for word in ("global", "nonlocal") if word in self.scopes.text}
 
-    def _global_reach(self, read: Place, site: ast.AST | None) -> Reach:
+    def _global_reach(self, read: Scoped, site: ast.AST | None) -> Reach:
         name = name_of(read)
         flow = self.flow(self.module, name)
         reach = flow.at[site] if site else flow.end
@@ -156,7 +156,7 @@ class Variables:
             reach = here - UNBOUND | (reach if None in here else frozenset())
         return reach | {node for node, scope in self._assigned_by(name) if scope is not read.scope}
 
-    def _assigned_by(self, name: str) -> list[Place]:
+    def _assigned_by(self, name: str) -> list[Scoped]:
         """The bindings that functions make through `global`."""
         places = self.scopes.bindings(name, self.module) if "global" in self._keywords else []
         return [p for p in places if p.scope is not self.module and not is_deletion(p.node)]
@@ -165,7 +165,7 @@ class Variables:
         """Whether a function that the module calls as it is imported sets this global."""
         return any(scope in self.called_at_import for _, scope in self._assigned_by(name))
 
-    def _may_run_before_del(self, read: Place) -> bool:
+    def _may_run_before_del(self, read: Scoped) -> bool:
         """Whether the module deletes the variable, having used the function that reads it."""
         outermost = list(read.scope.outwards())[-2].node
         is_used = not isinstance(outermost, Definition) or outermost.name in self.module.reads
@@ -175,7 +175,7 @@ class Variables:
         """The bindings that the module may have for a name, once it is imported."""
         return self.flow(self.module, name).end | {node for node, _ in self._assigned_by(name)}
 
-    def is_too_early(self, read: Place) -> bool:
+    def is_too_early(self, read: Scoped) -> bool:
         """Whether the module calls the function that holds a read before it binds the name."""
         name = name_of(read)
         first = next(iter(self.module.bindings.get(name, ())), None)
@@ -204,7 +204,7 @@ class Variables:
         reached = reversed(calls.reached(calls.at_import()).items())
         return {frame.scope: node for frame, node in reached}
 
-    def is_evaluated(self, read: Place) -> bool:
+    def is_evaluated(self, read: Scoped) -> bool:
         """False for a type parameter, and for a read that Python skips or puts off."""
         for holder in self.scopes.ancestors(read.node):
             if any(read.node.id == given.name for given in getattr(holder, "type_params", ())):
@@ -239,7 +239,7 @@ class Variables:
                 managers = [item.context_expr for item in holder.items]
                 yield from (node for node in managers if "suppress(" in ast.unparse(node))
 
-    def always_runs(self, read: Place) -> bool:
+    def always_runs(self, read: Scoped) -> bool:
         """Whether importing the module is sure to make this read, and catches no error."""
         holders = self.scopes.ancestors(read.node)
         return (

@@ -12,7 +12,7 @@ from hatch_patches.analysis.modules.imports import STAR
 from hatch_patches.analysis.modules.submodules import has_submodule, path_of
 from hatch_patches.analysis.names.guards import never_at_import, type_checking_guard
 from hatch_patches.analysis.names.namespaces import is_global_override
-from hatch_patches.analysis.names.scopes import Place, Scopes, is_deletion, position
+from hatch_patches.analysis.names.scopes import Scoped, Scopes, is_deletion, position
 from hatch_patches.model.problems import Problem
 from hatch_patches.ops.defer_import.deferral import (
     LEAVE_OUT,
@@ -180,7 +180,7 @@ def _assignment_to(deferral: Deferral, origin: str, name: str) -> ast.AST | None
                     pass
                 case _:
                     continue
-            if key == name and origin in deferral.evaluator.names(Place(owner, scope)):
+            if key == name and origin in deferral.evaluator.names(Scoped(owner, scope)):
                 return node
     return None
 
@@ -196,8 +196,8 @@ def found_through_changed_path(deferral: Deferral, variable: Variable) -> Iterat
         is_stored = not isinstance(node.ctx, ast.Load)
         shrinks = isinstance(node, ast.Attribute) and node.attr in ("pop", "remove", "clear")
         if (is_stored or shrinks) and position(node) > position(variable.statement):
-            names = deferral.evaluator.names(Place(node.value, scopes.module))
-            names += deferral.evaluator.names(Place(node, scopes.module))
+            names = deferral.evaluator.names(Scoped(node.value, scopes.module))
+            names += deferral.evaluator.names(Scoped(node, scopes.module))
             undone = {"sys.path", "sys.meta_path"}
             if shrinks or isinstance(node.ctx, ast.Del):
                 undone.add("sys.modules")

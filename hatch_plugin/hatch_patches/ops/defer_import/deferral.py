@@ -25,8 +25,8 @@ from hatch_patches.analysis.names.guards import main_guard, never_at_import
 from hatch_patches.analysis.names.namespaces import is_global_override
 from hatch_patches.analysis.names.scopes import (
     Def,
-    Place,
     Scope,
+    Scoped,
     Scopes,
     position,
 )
@@ -51,9 +51,9 @@ class Variable:
     """Whether a companion binds it for all the code that could read it."""
     optional: OptionalImport | None = None
     """The `try` that binds it. For a flag such as `HAS_YAML`, `imports` has its first import."""
-    uses: list[Place] = field(default_factory=list)
+    uses: list[Scoped] = field(default_factory=list)
     """The reads that need the import when they run."""
-    typed: list[Place] = field(default_factory=list)
+    typed: list[Scoped] = field(default_factory=list)
     """The reads that only a type checker, or code that inspects annotations, makes."""
     hosts: dict[Scope, list[ast.AST]] = field(default_factory=dict)
     """The functions that get the import, each with the nodes that must come after it."""
@@ -154,7 +154,7 @@ class Deferral:
             )
         ]
 
-    def host_of(self, use: Place) -> Scope | None:
+    def host_of(self, use: Scoped) -> Scope | None:
         """The function whose call makes a use. Only for a lazy import will a lambda do."""
         lambdas = [scope for scope in use.scope.outwards() if isinstance(scope.node, ast.Lambda)]
         return use.scope.function or (lambdas[0] if lambdas and self.is_lazy else None)
@@ -254,7 +254,7 @@ class Deferral:
         )
         return list(dict.fromkeys(modules))
 
-    def _is_typed(self, read: Place) -> bool:
+    def _is_typed(self, read: Scoped) -> bool:
         """Whether a read runs only for a type checker, or for code that inspects annotations."""
         if is_unevaluated(self.scopes, read) or (self.is_lazy and is_in_type(self.scopes, read)):
             return True
@@ -307,7 +307,7 @@ class Deferral:
         between = body[body.index(moving.statement) : body.index(companion.statement)]
         return all(isinstance(statement, ImportStatement) for statement in between)
 
-    def _reads_through(self, variable: Variable) -> Iterator[Place]:
+    def _reads_through(self, variable: Variable) -> Iterator[Scoped]:
         """Reads such as `a.b.c` after `import a`, which work because `a.b` is imported too."""
         for moving in variable.imports:
             others = self.imports.values()

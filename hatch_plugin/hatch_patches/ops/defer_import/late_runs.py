@@ -13,7 +13,7 @@ from hatch_patches.analysis.evaluation.handovers import Handover, Handovers, cal
 from hatch_patches.analysis.evaluation.values import written_name
 from hatch_patches.analysis.modules.imports import all_imports
 from hatch_patches.analysis.modules.library import Library, is_within
-from hatch_patches.analysis.names.scopes import Def, Place, Scope, Scopes
+from hatch_patches.analysis.names.scopes import Def, Scope, Scoped, Scopes
 from hatch_patches.model.problems import Problem, doubt
 from hatch_patches.ops.defer_import.deferral import LEAVE_OUT, Deferral, Variable
 
@@ -78,7 +78,7 @@ def late_runs(deferral: Deferral, search: Handovers) -> Iterator[LateRun]:
                 key = code, host, variable.imports[0].module
                 if host in reached and key not in reported:
                     reported.add(key)
-                    yield _late_run(deferral, variable, host, code, file, Place(site, scope))
+                    yield _late_run(deferral, variable, host, code, file, Scoped(site, scope))
 
 
 def _leading_to(deferral: Deferral, hosts: dict[Scope, Variable]) -> set[str]:
@@ -107,7 +107,7 @@ def _runners(file: Calls) -> Iterator[tuple[str, ast.AST, ast.expr | Def, Scope]
     aliases += [node.name for node in threads if isinstance(node, ast.ClassDef)]
     for call, argument, scope in handovers(file, "|".join([_SIGNS, *aliases])):
         if not isinstance(argument, ast.Constant) and (code := _kind(file, call.func, scope)):
-            values = evaluator.at(Place(argument, scope))
+            values = evaluator.at(Scoped(argument, scope))
             is_data = values and all(isinstance(value, Instance) for value in values)
             if not is_data or isinstance(argument, ast.Call):
                 yield code, call, argument, scope
@@ -146,7 +146,7 @@ def _is_thread(file: Calls, cls: Class) -> bool:
 def _kind(file: Calls, callee: ast.expr, scope: Scope) -> str | None:
     """The warning's code, if a callee runs what it is given in a thread or at exit."""
     names, written = callee_names(file, callee, scope), written_name(callee)
-    values = file.evaluator.at(Place(callee, scope))
+    values = file.evaluator.at(Scoped(callee, scope))
     if any(isinstance(value, Class) and _is_thread(file, value) for value in values):
         return _IN_THREAD
     if not names and not values:
@@ -158,7 +158,7 @@ def _kind(file: Calls, callee: ast.expr, scope: Scope) -> str | None:
 
 
 def _late_run(
-    deferral: Deferral, variable: Variable, host: Scope, code: str, file: Calls, site: Place
+    deferral: Deferral, variable: Variable, host: Scope, code: str, file: Calls, site: Scoped
 ) -> LateRun:
     source, module = file.scopes.source, variable.imports[0].module
     if code == _IN_THREAD:

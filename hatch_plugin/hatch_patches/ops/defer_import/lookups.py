@@ -6,7 +6,7 @@ import ast
 from collections.abc import Iterator
 
 from hatch_patches.analysis.names.namespaces import evals_of, global_lookups, locals_listings
-from hatch_patches.analysis.names.scopes import Place, position
+from hatch_patches.analysis.names.scopes import Scoped, position
 from hatch_patches.model.problems import Problem
 from hatch_patches.ops.defer_import.deferral import LEAVE_OUT, Deferral, Variable
 from hatch_patches.ops.defer_import.hooks import is_hook, is_loader
@@ -39,7 +39,7 @@ def looked_up(deferral: Deferral, variable: Variable) -> Iterator[Problem]:
         )
 
 
-def _takes_attribute(deferral: Deferral, namespace: Place) -> bool:
+def _takes_attribute(deferral: Deferral, namespace: Scoped) -> bool:
     """Whether an expression is the module, and is only asked for an attribute."""
     match deferral.scopes.parent[namespace.node]:
         case ast.Call(ast.Name("getattr" | "hasattr" | "setattr")):

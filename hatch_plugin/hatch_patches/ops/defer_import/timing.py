@@ -19,7 +19,7 @@ from hatch_patches.analysis.evaluation.frames import (
 from hatch_patches.analysis.evaluation.values import written_name
 from hatch_patches.analysis.modules.imports import Imported
 from hatch_patches.analysis.names.guards import main_guard
-from hatch_patches.analysis.names.scopes import Comprehension, Def, Place, Scope
+from hatch_patches.analysis.names.scopes import Comprehension, Def, Scope, Scoped
 from hatch_patches.model.problems import Problem
 from hatch_patches.ops.defer_import.deferral import LEAVE_OUT, Deferral, Variable
 
@@ -65,7 +65,7 @@ def needed_at_import(deferral: Deferral, variable: Variable) -> Iterator[Problem
             )
 
 
-def _where_at_import(deferral: Deferral, use: Place) -> str:
+def _where_at_import(deferral: Deferral, use: Scoped) -> str:
     """The kind of code that a use stands in, in words for a message."""
     if isinstance(use.scope.node, ast.Lambda):
         return "a lambda outside any function"
@@ -177,7 +177,7 @@ def _compiled_scopes(deferral: Deferral) -> Iterator[tuple[Scope, str]]:
         if isinstance(statement, Def | ast.ClassDef):
             for decorator in statement.decorator_list:
                 scope = scopes.around(statement)
-                if _is_compiler(deferral, Place(decorator, scope)):
+                if _is_compiler(deferral, Scoped(decorator, scope)):
                     yield scope.child(statement), written_name(decorator)
     aliases = [
         imported.bound
@@ -189,15 +189,15 @@ def _compiled_scopes(deferral: Deferral) -> Iterator[tuple[Scope, str]]:
             if (
                 isinstance(call, ast.Call)
                 and call.args
-                and _is_compiler(deferral, Place(call.func, scope))
+                and _is_compiler(deferral, Scoped(call.func, scope))
             ):
-                for value in evaluator.at(Place(call.args[0], scope)):
+                for value in evaluator.at(Scoped(call.args[0], scope)):
                     given = class_or_self(value)
                     if isinstance(given, Function | Class):
                         yield given.scope, written_name(call)
 
 
-def _is_compiler(deferral: Deferral, place: Place) -> bool:
+def _is_compiler(deferral: Deferral, place: Scoped) -> bool:
     evaluator, names = deferral.evaluator, []
     values = evaluator.at(place)
     for value in values:
@@ -206,7 +206,7 @@ def _is_compiler(deferral: Deferral, place: Place) -> bool:
             names.append(origin)
         elif isinstance(origin, Function):  # A decorator of the file's own may wrap a compiler.
             calls = [node for node in origin.scope.nodes if isinstance(node, ast.Call)]
-            found = [evaluator.names(Place(call.func, origin.scope)) for call in calls]
+            found = [evaluator.names(Scoped(call.func, origin.scope)) for call in calls]
             names += [name for callees in found for name in callees]
     if not values:
         names.append(written_name(place.node))

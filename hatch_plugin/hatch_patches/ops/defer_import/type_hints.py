@@ -10,7 +10,7 @@ from hatch_patches.analysis.evaluation.calls import metaclass_of
 from hatch_patches.analysis.evaluation.values import written_name
 from hatch_patches.analysis.names.annotations import annotated_statement, is_evaluated_on_demand
 from hatch_patches.analysis.names.guards import type_checking_guard
-from hatch_patches.analysis.names.scopes import Def, Place, Scope
+from hatch_patches.analysis.names.scopes import Def, Scope, Scoped
 from hatch_patches.model.problems import Problem
 from hatch_patches.ops.defer_import.deferral import Deferral, Variable
 
@@ -34,7 +34,7 @@ def evaluated(deferral: Deferral, variable: Variable) -> Iterator[Problem]:
             )
 
 
-def _why_evaluated(deferral: Deferral, read: Place) -> str | None:
+def _why_evaluated(deferral: Deferral, read: Scoped) -> str | None:
     scopes, scope = deferral.scopes, read.scope
     statement = annotated_statement(scopes, read.node)
     is_local = isinstance(scope.node, Def) and not isinstance(statement, Def)
@@ -71,7 +71,7 @@ def _why_inspected(deferral: Deferral, definition: Def | ast.ClassDef, scope: Sc
         if isinstance(receiver, ast.Attribute) and receiver.attr in ("setter", "getter", "deleter"):
             continue
         callee = receiver.func if isinstance(receiver, ast.Call) else receiver
-        names = deferral.evaluator.names(Place(callee, scope))
+        names = deferral.evaluator.names(Scoped(callee, scope))
         if not names or not all(map(_IGNORES_ANNOTATIONS.fullmatch, names)):
             return f"`{written_name(receiver)}` is given `{definition.name}`"
     return None

@@ -13,7 +13,7 @@ from hatch_patches.analysis.evaluation.values import written_name
 from hatch_patches.analysis.modules.imports import imported_by
 from hatch_patches.analysis.modules.library import Library, is_within
 from hatch_patches.analysis.names.guards import never_at_import
-from hatch_patches.analysis.names.scopes import Def, Place, Scope, Scopes, position
+from hatch_patches.analysis.names.scopes import Def, Scope, Scoped, Scopes, position
 from hatch_patches.model.problems import Problem, doubt
 from hatch_patches.syntax.package import Package
 
@@ -40,7 +40,7 @@ def settings_after(
             yield doubt("import-before-setting", about, source.path, node.lineno, message, hint)
 
 
-def _overtaken(calls: Calls, anchor: ast.stmt, module: str) -> Iterator[Place]:
+def _overtaken(calls: Calls, anchor: ast.stmt, module: str) -> Iterator[Scoped]:
     """The nodes that run after the anchor is reached, and before the file imports the module."""
     scopes = calls.scopes
     home = scopes.around(anchor)
@@ -60,13 +60,13 @@ def _overtaken(calls: Calls, anchor: ast.stmt, module: str) -> Iterator[Place]:
 
 def _until_import(
     scopes: Scopes, scope: Scope, module: str, start: tuple[int, int]
-) -> Iterator[Place]:
+) -> Iterator[Scoped]:
     for node in scope.nodes:
         if isinstance(node, ast.stmt | ast.expr) and position(node) >= start:
             if _imports(scopes, node, module):
                 return
             if not never_at_import(scopes, node):
-                yield Place(node, scope)
+                yield Scoped(node, scope)
 
 
 def _imports(scopes: Scopes, node: ast.AST, module: str) -> bool:

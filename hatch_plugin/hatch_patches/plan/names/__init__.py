@@ -11,7 +11,7 @@ The rules are imported on first use, as many patches change no Python file.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
@@ -22,14 +22,14 @@ from hatch_patches.plan.workspace import Workspace
 from hatch_patches.syntax.source import Source
 
 if TYPE_CHECKING:
-    from hatch_patches.plan.names.check import Verdict
+    from hatch_patches.plan.names.check import NameFindings
 
 
 @dataclass
 class _File:
     label: str
     """The last edit that changed it."""
-    verdict: Verdict | None = None
+    findings: NameFindings | None = None
     """Set while the file has had one change, in which nothing was amiss."""
     users_are_known: bool = False
 
@@ -47,7 +47,6 @@ class NameCheck:
         old: Source | None,
         workspace: Workspace,
         label: str,
-        must_bind: Mapping[str, str] | None = None,
         *,
         users_are_known: bool = False,
     ) -> None:
@@ -57,15 +56,15 @@ class NameCheck:
         """
         if not change.path.endswith(".py"):
             return
-        from hatch_patches.plan.names.check import quick_verdict
+        from hatch_patches.plan.names.check import quick_findings
 
         is_first = change.path not in self._files
         file = self._files.setdefault(change.path, _File(label, users_are_known=users_are_known))
-        file.label, file.verdict = label, None
+        file.label, file.findings = label, None
         file.users_are_known &= users_are_known
         if is_first and old:
             with suppress(Refusal, RecursionError):
-                file.verdict = quick_verdict(old, change.splices, workspace)
+                file.findings = quick_findings(old, change.splices, workspace)
 
     def problems(self, workspace: Workspace) -> list[Problem]:
         """The refusals and doubts for the files as the whole patch has left them."""
@@ -79,16 +78,16 @@ class NameCheck:
         return list(problems.values())
 
     def _problems(self, path: str, file: _File, workspace: Workspace) -> Iterator[Problem]:
-        from hatch_patches.plan.names.check import verdict
+        from hatch_patches.plan.names.check import findings
         from hatch_patches.plan.names.comparison import Comparison
         from hatch_patches.plan.names.placeholders import placeholders_elsewhere
         from hatch_patches.plan.names.users import left_users
 
         # Sources of its own, whose trees go when this file is done.
-        after, found = Source(path, workspace.read(path) or b""), file.verdict
+        after, found = Source(path, workspace.read(path) or b""), file.findings
         if found is None:
             before = Source(path, self._before.read(path) or b"")
-            found = verdict(Comparison(before, after, workspace))
+            found = findings(Comparison(before, after, workspace))
         yield from found.problems
         yield from placeholders_elsewhere(after, found.placeholders, workspace)
         if (found.lost or found.unlisted) and not file.users_are_known:

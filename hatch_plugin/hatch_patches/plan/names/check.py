@@ -39,7 +39,7 @@ _LITERAL = re.compile(r"""\b\d+\b|"[^"'{\r\n]*"|'[^"'{\r\n]*'|\s*#[^"'\r\n]*""")
 _TEST = re.compile(r"\b(if|elif|while|and|or)\b")
 
 
-class Verdict(NamedTuple):
+class NameFindings(NamedTuple):
     """What a comparison leaves behind. It holds no tree."""
 
     problems: Sequence[Problem] = ()
@@ -51,12 +51,12 @@ class Verdict(NamedTuple):
     """The attributes that were imported, and may now be `None`."""
 
 
-def verdict(change: Comparison) -> Verdict:
+def findings(change: Comparison) -> NameFindings:
     is_touched = any(pair.touched for pair in change.pairs)
     problems = [problem for rule in _RULES if is_touched for problem in rule(change)]
     lost = lost_names(change)
     problems += listed_in_vain(change, lost)
-    return Verdict(problems, lost, unlisted_names(change), new_placeholders(change))
+    return NameFindings(problems, lost, unlisted_names(change), new_placeholders(change))
 
 
 def _changes_only_literals(before: Source, splice: Splice) -> bool:
@@ -69,15 +69,15 @@ def _changes_only_literals(before: Source, splice: Splice) -> bool:
     return is_same and not _TEST.search(old) and not (has_strings and "__all__" in before.text)
 
 
-def quick_verdict(
+def quick_findings(
     before: Source, splices: Sequence[Splice], workspace: Workspace
-) -> Verdict | None:
-    """The verdict on a file's one change, from its outline if it has one.
+) -> NameFindings | None:
+    """The findings on a file's one change, from its outline if it has one.
 
     None if it takes the whole file to tell, as it does before anything is reported.
     """
     if all(_changes_only_literals(before, splice) for splice in splices):
-        return Verdict()
+        return NameFindings()
     after, parsed = workspace.source(before.path), workspace.parsed(before.path)
     change = Comparison(before, parsed, workspace)
     names = change.globals if parsed is not after else set()
@@ -87,7 +87,7 @@ def quick_verdict(
     if any(len(p.findall(parsed.text)) < len(p.findall(after.text)) for p in patterns):
         mentions = [match.start() for p in patterns for match in p.finditer(before.text)]
         change = Comparison(before, outline(before, splices, mentions), workspace)
-    found = verdict(change)
+    found = findings(change)
     # A function that the outline hides may be what runs a fallback's use at import.
     has_fallback = parsed is not after and any(f"{name} = None" in after.text for name in names)
     return None if found.problems or has_fallback else found

@@ -11,7 +11,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from hatch_patches.analysis.modules.imports import STAR, Imported, imported_by
-from hatch_patches.analysis.names.scopes import Place, Scope, Scopes, position
+from hatch_patches.analysis.names.scopes import Scope, Scoped, Scopes, position
 from hatch_patches.analysis.names.variables import Variables, below, uses_in
 from hatch_patches.model.problems import Problem, doubt
 from hatch_patches.model.state import State
@@ -79,9 +79,9 @@ class Comparison:
         return names
 
     @cached_property
-    def uses(self) -> dict[str, list[Place]]:
+    def uses(self) -> dict[str, list[Scoped]]:
         """By name, the reads and `del`s of the new file on which the change may bear."""
-        found: dict[str, dict[ast.AST, Place]] = defaultdict(dict)
+        found: dict[str, dict[ast.AST, Scoped]] = defaultdict(dict)
         for scope, names in self._affected():
             for name in (scope.reads.keys() | scope.bindings.keys()).intersection(names):
                 found[name].update((use.node, use) for use in uses_in(scope, name))
@@ -107,7 +107,7 @@ class Comparison:
             yield from ((scope, self.globals) for scope in scopes)
 
     @cached_property
-    def uses_by_variable(self) -> dict[tuple[Scope, str], list[Place]]:
+    def uses_by_variable(self) -> dict[tuple[Scope, str], list[Scoped]]:
         """`uses`, by the scope that owns their variable."""
         found = defaultdict(list)
         for name, uses in self.uses.items():
@@ -116,7 +116,7 @@ class Comparison:
         return dict(found)
 
     @cached_property
-    def uses_by_place(self) -> dict[tuple[Scope, str], list[Place]]:
+    def uses_by_place(self) -> dict[tuple[Scope, str], list[Scoped]]:
         """`uses`, by the module, class or function in whose own code they stand."""
         found = defaultdict(list)
         for name, uses in self.uses.items():
@@ -126,7 +126,7 @@ class Comparison:
                 found[place, name].append(use)
         return dict(found)
 
-    def evaluated(self, owner: Scope, name: str) -> Iterator[Place]:
+    def evaluated(self, owner: Scope, name: str) -> Iterator[Scoped]:
         """Those of the uses of a scope's variable that Python evaluates."""
         return filter(self.new.is_evaluated, self.uses_by_variable.get((owner, name), ()))
 
@@ -148,25 +148,25 @@ class Comparison:
         )
         return old, new
 
-    def is_kept(self, use: Place) -> bool:
+    def is_kept(self, use: Scoped) -> bool:
         """Whether a node stands on a line that the old file had, and as often."""
         old, new = self._line_counts
         text = self.source.line(use.node.lineno).strip()
         return old[text] >= new[text]
 
-    def is_gone(self, old_use: Place) -> bool:
+    def is_gone(self, old_use: Scoped) -> bool:
         """Whether a node of the old file stands on a line that the new one lacks."""
         return not self._line_counts[1][self.old.scopes.source.line(old_use.node.lineno).strip()]
 
     def problem(
-        self, code: str, use: Place, name: str, message: str, hint: str, *, certain: bool = False
+        self, code: str, use: Scoped, name: str, message: str, hint: str, *, certain: bool = False
     ) -> Problem:
         """A problem with a name at a node of the result."""
         return name_problem(self.source, code, use, name, message, hint, certain=certain)
 
 
 def name_problem(
-    source: Source, code: str, use: Place, name: str, message: str, hint: str, *, certain: bool
+    source: Source, code: str, use: Scoped, name: str, message: str, hint: str, *, certain: bool
 ) -> Problem:
     """A refusal if the line is sure to fail; else a doubt about the name in that scope."""
     line = use.node.lineno

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterable, Iterator, Sequence
 
 from hatch_patches.analysis.names.guards import type_checking_guard
-from hatch_patches.analysis.names.scopes import Comprehension, Place, Scope, is_deletion, position
+from hatch_patches.analysis.names.scopes import Comprehension, Scope, Scoped, is_deletion, position
 from hatch_patches.analysis.names.variables import Variables, below, name_of, uses_in
 from hatch_patches.model.problems import Problem
 from hatch_patches.plan.names.comparison import Comparison, Pair, identity, import_of
@@ -38,7 +38,7 @@ def changed_meanings(change: Comparison) -> Iterator[Problem]:
                 yield change.problem("changed-meaning", use, name, message, hint)
 
 
-_Doubt = tuple[Place, str, str]
+_Doubt = tuple[Scoped, str, str]
 
 
 def _bindings(variables: Variables, scope: Scope, name: str) -> list[ast.AST]:
@@ -175,7 +175,7 @@ def _no_longer_shared(change: Comparison, old: Scope, new: Scope, name: str) -> 
     if new.outer and name in old.declared and _bindings(change.new, _outer_owner(new, name), name):
         for node in _bindings(change.new, new, name):
             is_read = isinstance(change.new.scopes.parent.get(node), ast.AugAssign)  # So unbound.
-            if change.is_kept(place := Place(node, new)) and not is_read:
+            if change.is_kept(place := Scoped(node, new)) and not is_read:
                 hint = "keep the `global` or `nonlocal`, or change this line too"
                 yield place, "be a local variable, and no longer set the outer one", hint
 
@@ -249,7 +249,7 @@ def _is_old(change: Comparison, binding: ast.AST) -> bool:
     """Whether a binding's line was there before, or it is a comprehension's, on the edited line."""
     holders = change.new.scopes.ancestors(binding)
     is_inline = any(isinstance(holder, Comprehension) for holder in holders)
-    return is_inline or change.is_kept(Place(binding, change.new.module))
+    return is_inline or change.is_kept(Scoped(binding, change.new.module))
 
 
 def _stands_for_global(
@@ -275,7 +275,7 @@ def _attribute(change: Comparison, old_read: ast.Name) -> str:
     return last_name(change.old.scopes.parent[old_read])
 
 
-def _role(variables: Variables, use: Place) -> str:
+def _role(variables: Variables, use: Scoped) -> str:
     """`called` for a callable or a type, `.x` for the owner of an attribute; else empty."""
     parent = variables.scopes.parent[use.node]
     if isinstance(parent, ast.Attribute):

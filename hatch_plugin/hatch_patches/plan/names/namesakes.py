@@ -6,7 +6,7 @@ import ast
 from collections.abc import Iterator
 from importlib import import_module
 
-from hatch_patches.analysis.names.scopes import Place
+from hatch_patches.analysis.names.scopes import Scoped
 from hatch_patches.analysis.names.variables import Variables
 from hatch_patches.model.problems import Problem
 from hatch_patches.plan.names.comparison import Comparison, import_of
@@ -27,7 +27,7 @@ def mistaken_namesakes(change: Comparison) -> Iterator[Problem]:
                 yield change.problem("changed-meaning", use, name, message, hint)
 
 
-def _is_mistaken(variables: Variables, use: Place) -> bool:
+def _is_mistaken(variables: Variables, use: Scoped) -> bool:
     """Whether a use would fail with what is imported, and work with its namesake."""
     name = use.node.id
     imports = [import_of(variables.scopes, node) for node in variables.reach(use)]

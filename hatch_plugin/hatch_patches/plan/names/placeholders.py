@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from hatch_patches.analysis.names.flow import Reach
 from hatch_patches.analysis.names.guards import never_at_import
-from hatch_patches.analysis.names.scopes import Place, Scopes, position
+from hatch_patches.analysis.names.scopes import Scoped, Scopes, position
 from hatch_patches.analysis.names.variables import Variables, site_in
 from hatch_patches.model.problems import Problem, Refusal
 from hatch_patches.plan.names.comparison import Comparison, import_of, name_problem
@@ -125,7 +125,7 @@ def _is_placeholder(variables: Variables, binding: ast.AST | None) -> bool:
     return False
 
 
-def _failing(variables: Variables, use: Place) -> Reach | None:
+def _failing(variables: Variables, use: Scoped) -> Reach | None:
     """What a use may get, if `None` is among it, would raise an error, and is not tested for."""
     if not _needs_object(variables, use.node):
         return None
@@ -166,7 +166,7 @@ def _needs_object(variables: Variables, node: ast.AST, *, follow: bool = True) -
             module = variables.module
             reads = module.reads.get(alias, ()) if len(module.bindings.get(alias, ())) == 1 else ()
             return parent in variables.scopes.source.tree.body and any(
-                variables.always_runs(Place(read, module))
+                variables.always_runs(Scoped(read, module))
                 and _needs_object(variables, read, follow=False)
                 for read in reads
             )
@@ -194,7 +194,7 @@ def _needs_object(variables: Variables, node: ast.AST, *, follow: bool = True) -
     )
 
 
-def _is_tested(variables: Variables, use: Place, placeholder: ast.AST) -> bool:
+def _is_tested(variables: Variables, use: Scoped, placeholder: ast.AST) -> bool:
     """Whether a test of the name, or of a flag that its `try` sets, comes before the use."""
     scopes = variables.scopes
     names = {use.node.id}

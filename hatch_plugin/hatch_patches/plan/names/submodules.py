@@ -10,7 +10,7 @@ from pathlib import Path
 
 from hatch_patches.analysis.modules.imports import ImportStatement, all_imports, imported_by
 from hatch_patches.analysis.names.guards import never_at_import, type_checking_guard
-from hatch_patches.analysis.names.scopes import Place, Scope, Scopes
+from hatch_patches.analysis.names.scopes import Scope, Scoped, Scopes
 from hatch_patches.model.problems import Problem, Refusal
 from hatch_patches.plan.names.comparison import Comparison, dotted_name, import_of
 from hatch_patches.syntax.package import Package
@@ -42,7 +42,7 @@ def unloaded_submodules(change: Comparison) -> Iterator[Problem]:
 
 
 def _judged(
-    change: Comparison, use: Place, module: str, loaded: set[str], was_imported: bool
+    change: Comparison, use: Scoped, module: str, loaded: set[str], was_imported: bool
 ) -> Problem | None:
     top, package = module.partition(".")[0], change.package
     is_standard = top in sys.stdlib_module_names

@@ -9,13 +9,14 @@ from collections.abc import Iterator, Sequence
 from hatch_patches.analysis.modules.exports import any_star_may_bind
 from hatch_patches.analysis.modules.imports import STAR
 from hatch_patches.analysis.modules.submodules import has_submodule, path_of
-from hatch_patches.analysis.names.scopes import Place, Scope
+from hatch_patches.analysis.names.scopes import Scope, Scoped
 from hatch_patches.analysis.names.unbound import Lack, lack_of
 from hatch_patches.analysis.names.variables import name_of
 from hatch_patches.model.problems import Problem
 from hatch_patches.plan.names.comparison import Comparison, import_of
 
 HINT = "add an edit to the same patch that removes this use or binds the name"
+_HOLDS_A_VALUE = ast.keyword | ast.FunctionDef | ast.AsyncFunctionDef | ast.Assign
 _ASKS_FOR_PYTHON = re.compile(r"(?i)version|py(thon)?_?[23]")
 
 
@@ -34,7 +35,7 @@ def unbound_reads(change: Comparison) -> Iterator[Problem]:
 
 
 def _judged(
-    change: Comparison, owner: Scope, name: str, faults: Sequence[tuple[Lack, Place]]
+    change: Comparison, owner: Scope, name: str, faults: Sequence[tuple[Lack, Scoped]]
 ) -> Iterator[Problem]:
     old, new = change.old, change.new
     is_global = owner is new.module
@@ -69,16 +70,16 @@ def _judged(
         yield change.problem("unbound-name", use, name, message, hint, certain=certain)
 
 
-def _hint_for_new(change: Comparison, use: Place) -> str:
+def _hint_for_new(change: Comparison, use: Scoped) -> str:
     """A name that is a whole value may be TOML's way to write a string or a constant."""
     name = use.node.id
-    if not isinstance(change.new.scopes.parent[use.node], ast.keyword | ast.arguments | ast.Assign):
+    if not isinstance(change.new.scopes.parent[use.node], _HOLDS_A_VALUE):
         return HINT
     meant = name.title() if name.title() in ("True", "False", "None") else repr(name)
     return f'the value is Python code: write "{meant}", or import the name'
 
 
-def _was_bound(change: Comparison, use: Place, is_global: bool) -> bool:
+def _was_bound(change: Comparison, use: Scoped, is_global: bool) -> bool:
     """Whether the old file bound a name, in the module or in a function around its use."""
     old, name = change.old, name_of(use)
     if is_global and old.scopes.bindings(name, old.module):
@@ -92,8 +93,8 @@ def _was_bound(change: Comparison, use: Place, is_global: bool) -> bool:
 def _is_new(
     change: Comparison,
     lack: Lack,
-    use: Place,
-    earlier: Sequence[tuple[Lack, Place]],
+    use: Scoped,
+    earlier: Sequence[tuple[Lack, Scoped]],
     was_bound: bool,
 ) -> bool:
     """Whether a fault is the patch's doing, given how the old file's uses of the name fared."""

@@ -11,7 +11,7 @@ from hatch_patches.analysis.modules.exports import any_star_may_bind, exports
 from hatch_patches.analysis.modules.imports import STAR, all_imports
 from hatch_patches.analysis.modules.submodules import has_submodule, path_of
 from hatch_patches.analysis.names.flow import UNBOUND
-from hatch_patches.analysis.names.scopes import Place, Scopes
+from hatch_patches.analysis.names.scopes import Scoped, Scopes
 from hatch_patches.analysis.names.unbound import failing_uses
 from hatch_patches.analysis.names.variables import Variables
 from hatch_patches.model.problems import Problem, Refusal, doubt
@@ -101,7 +101,7 @@ def imported_in_vain(change: Comparison) -> Iterator[Problem]:
         is_there = name.startswith("__") or has_submodule(Source(path, b""), name, package)
         if not is_there and not _is_optional(new, imported.statement):
             message = f"`{name}` would be imported from `{imported.module}`, which lacks it"
-            use = Place(imported.statement, new.scopes.around(imported.statement))
+            use = Scoped(imported.statement, new.scopes.around(imported.statement))
             yield change.problem("unbound-name", use, imported.full_name, message, HINT)
 
 
