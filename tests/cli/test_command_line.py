@@ -123,7 +123,8 @@ def test_nothing_to_do_imports_no_slow_library(env):
     )
     env.patch("b", assignment("zero", "one"), if_gone="skip")
     timed = {"PYTHONPROFILEIMPORTTIME": "1"}
-    assert "libcst" in env.patches("apply", env=timed).expect(0).err
+    first = env.patches("apply", env=timed).expect(0).err
+    assert "hatch_patches.analysis" in first and "libcst" not in first
     for command in ("apply", "verify"):
         imports = env.patches(command, env=timed).expect(0).err
         assert "libcst" not in imports

@@ -25,6 +25,9 @@ def test_the_life_of_a_patch(pkg):
     assert pkg.snapshot() == patched
 
     assert pkg.patches("revert", "--json").expect(0).states == {"a": "pending"}
+    pkg.patches("apply").expect(0)
+    assert pkg.patches("revert").expect(0).out.endswith("\n1 reverted; 1 file written\n")
+    assert pkg.patches("revert").expect(0).out.endswith("\n1 not applied; nothing to do\n")
     assert pkg.snapshot() == original
 
 

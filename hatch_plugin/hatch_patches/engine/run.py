@@ -9,7 +9,7 @@ from hatch_patches.engine.checking import checked
 from hatch_patches.engine.request import Request
 from hatch_patches.engine.survey import Survey, survey
 from hatch_patches.engine.verdicts import judged
-from hatch_patches.model.report import Error, Report, Result, counted
+from hatch_patches.model.report import NOT_APPLIED, REVERTED, Error, Report, Result, counted
 from hatch_patches.model.state import State
 from hatch_patches.write.transaction import Transaction, recover
 
@@ -110,7 +110,7 @@ def _reverted(request: Request, found: Survey) -> list[Result]:
         states |= {(result.id, result.package): result for result in again.before}
     results = []
     for before, after in found.transitions:
-        note = "reverted" if before.files else "it was not applied"
+        note = REVERTED if before.files else NOT_APPLIED
         if after.state is State.ORPHANED:
             note = after.note
         now = states.get((before.id, before.package), after)

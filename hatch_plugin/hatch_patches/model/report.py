@@ -8,6 +8,9 @@ from hatch_patches.model.patch import Patch
 from hatch_patches.model.problems import Problem, accept_line
 from hatch_patches.model.state import State
 
+REVERTED, NOT_APPLIED = "reverted", "not applied"
+_WORDS = (REVERTED, NOT_APPLIED, *State)
+
 
 def counted(number: int, noun: str) -> str:
     return f"1 {noun}" if number == 1 else f"{number} {noun}s"
@@ -44,6 +47,11 @@ class Result(NamedTuple):
         """The result with these warnings and accepted doubts."""
         warnings = tuple(note for note in notes if note.is_warning)
         return self._replace(warnings=warnings, accepted=tuple(n for n in notes if n.is_doubt))
+
+    @property
+    def word(self) -> str:
+        """Its state, for people. What has just been taken out is not called pending."""
+        return self.note if self.note in (REVERTED, NOT_APPLIED) else self.state
 
     @property
     def rests_on_edited_files(self) -> bool:
@@ -97,9 +105,9 @@ class Result(NamedTuple):
 
     def __str__(self) -> str:
         package = f"{self.package} {self.version or ''}".strip()
-        head = f"{self.state:<8} {self.id} ({package})"
+        head = f"{self.word:<8} {self.id} ({package})"
         if not self.problems:
-            return f"{head}: {self.note}" if self.note else head
+            return f"{head}: {self.note}" if self.note not in ("", self.word) else head
         return "\n".join([head, *(f"    {line}" for line in self.message.splitlines())])
 
 
@@ -145,8 +153,8 @@ class Report(NamedTuple):
     @property
     def closing(self) -> str:
         """The last line: how many patches are in each state, and what was written."""
-        counts = Counter(result.state for result in self.patches)
-        tally = ", ".join(f"{counts[state]} {state}" for state in State if counts[state])
+        counts = Counter(result.word for result in self.patches)
+        tally = ", ".join(f"{counts[word]} {word}" for word in _WORDS if counts[word])
         line = "; ".join(filter(None, [tally or "no patches", self.summary]))
         return line if self.ok else f"error: {line}"
 

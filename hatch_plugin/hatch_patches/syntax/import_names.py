@@ -1,80 +1,53 @@
-"""Drops names from an import statement with libcst, keeping its layout and comments."""
+"""Drops names from an import statement, keeping its layout and comments.
+
+An import holds no string and no nested bracket, so a regex can take it apart.
+"""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Collection
 
-import libcst as cst
-
-from hatch_patches.syntax.encoding import STRAY_BYTE
-
-Gap = cst.BaseParenthesizableWhitespace
-
-_LAZY = re.compile(r"lazy[\s\\]+")
-# A comment's bytes that are not UTF-8 pass through libcst as characters for private use.
-_HIDE_BYTES = {0xDC00 + byte: 0x10FE00 + byte for byte in range(0x80, 0x100)}
-_SHOW_BYTES = {hidden: byte for byte, hidden in _HIDE_BYTES.items()}
+_GAP = r"(?:[ \t\f\r\n\\]|#[^\r\n]*(?![^\r\n]))"
+_WORD = r"[^ \t\f\r\n\\#,()]+(?![^ \t\f\r\n\\#,()])"
+_HEAD = re.compile(rf"(?s)(?P<head>.*?\bimport\b{_GAP}*(?P<opening>\()?)(?P<gap>{_GAP}*)")
+_NAME = re.compile(
+    rf"(?P<name>{_WORD}(?:{_GAP}+{_WORD})*)(?P<before>{_GAP}*)(?P<comma>,?)(?P<after>{_GAP}*)"
+)
+_LINES = re.compile(r"(?s)(?P<first>[^\r\n]*)(?P<end>\r\n?|\n)(?P<rest>.*)")
 
 
 def without_names(statement: str, dropped: Collection[int]) -> str:
-    """The statement without the names at these positions. At least one name must stay.
-
-    Raises SyntaxError for a statement that libcst cannot read.
-    """
-    if lazy := _LAZY.match(statement):  # Not every release of libcst knows the keyword.
-        return lazy[0] + without_names(statement[lazy.end() :], dropped)
-    if STRAY_BYTE.search(statement):
-        return without_names(statement.translate(_HIDE_BYTES), dropped).translate(_SHOW_BYTES)
-    try:
-        module = cst.parse_module(statement)
-    except (cst.ParserSyntaxError, cst.CSTValidationError) as error:
-        raise SyntaxError(str(error)) from None
-    node = cst.ensure_type(module.body[0], cst.SimpleStatementLine).body[0]
-    assert isinstance(node, cst.Import | cst.ImportFrom)
-    assert not isinstance(node.names, cst.ImportStar)
-    opening = node.lpar if isinstance(node, cst.ImportFrom) else None
-    closing = node.rpar if isinstance(node, cst.ImportFrom) else None
-    trailing_comma = isinstance(node.names[-1].comma, cst.Comma)
-    no_gap = cst.SimpleWhitespace("")
-
+    """The statement without the names at these positions. At least one name must stay."""
+    start = _HEAD.match(statement)
+    assert start
+    found = list(_NAME.finditer(statement, start.end()))
     # gaps[i] is the white space in front of names[i]; the last one ends the list.
-    names, gaps = [], [opening.whitespace_after if opening else no_gap]
-    for index, alias in enumerate(node.names):
-        is_last = index == len(node.names) - 1
-        gap = alias.comma.whitespace_after if isinstance(alias.comma, cst.Comma) else no_gap
-        if is_last and closing:
-            gap = _joined(gap, closing.whitespace_before, is_last=False)
+    names, gaps = [], [start["gap"]]
+    for index, alias in enumerate(found):
+        has_comment = "#" in alias["before"] or not alias["comma"]
+        gap = (alias["before"] if has_comment else "") + alias["after"]
         if index in dropped:
-            gaps[-1] = _joined(gaps[-1], gap, is_last=is_last)
+            gaps[-1] = _joined(gaps[-1], gap, is_last=alias is found[-1])
         else:
-            names.append(alias)
+            names.append(alias["name"])
             gaps.append(gap)
-
-    names = [
-        alias.with_changes(comma=cst.Comma(whitespace_after=gap))
-        for alias, gap in zip(names, gaps[1:], strict=True)
-    ]
-    comma = cst.Comma() if trailing_comma else cst.MaybeSentinel.DEFAULT
-    names[-1] = names[-1].with_changes(comma=comma)
-    node = node.with_changes(names=names)
-    if opening and closing:
-        node = node.with_changes(
-            lpar=opening.with_changes(whitespace_after=gaps[0]),
-            rpar=closing.with_changes(whitespace_before=gaps[-1]),
-        )
-    return module.code_for_node(node)
+    listed = ",".join(gap + name for gap, name in zip(gaps, names, strict=False))
+    closing = f"{found[-1]['comma']}{gaps[-1]})" if start["opening"] else ""
+    return start["head"] + listed + closing
 
 
-def _joined(before: Gap, after: Gap, *, is_last: bool) -> Gap:
+def _joined(before: str, after: str, *, is_last: bool) -> str:
     """One gap for the two around a dropped name, with the comments of both."""
-    if not isinstance(before, cst.ParenthesizedWhitespace):
-        return after if is_last or isinstance(after, cst.ParenthesizedWhitespace) else before
-    if not isinstance(after, cst.ParenthesizedWhitespace):
+    if not _breaks_line(before):
+        return after if is_last or _breaks_line(after) else before
+    if not _breaks_line(after) or not (lines := _LINES.match(after)):
         return before
-    comment = after.first_line.comment
-    own_line = [cst.EmptyLine(whitespace=before.last_line, comment=comment)] if comment else []
-    return after.with_changes(
-        first_line=before.first_line,
-        empty_lines=[*before.empty_lines, *own_line, *after.empty_lines],
-    )
+    comment = lines["first"].lstrip(" \t\f")
+    above = before + comment + lines["end"] if "#" in comment else before.rstrip(" \t\f")
+    return above + lines["rest"]
+
+
+def _breaks_line(gap: str) -> bool:
+    """Whether it has a line end that only brackets allow."""
+    return bool(re.search(r"#|(?<![\\\r])[\r\n]", gap))

@@ -29,7 +29,7 @@ class _Rest(NamedTuple):
     is_open: bool = False
 
 
-class _Run(NamedTuple):
+class _Slice(NamedTuple):
     """A slice that has not been copied."""
 
     items: Sequence[Any]
@@ -41,7 +41,7 @@ class _Run(NamedTuple):
         return list(self.items[self.start : self.end])
 
 
-_Bound = Mapping[str, _Run]
+_Bound = Mapping[str, _Slice]
 _Goals = tuple[Any, Any, "_Goals"] | None
 """What is still to compare, as a linked list, so that alternatives can share it."""
 _Ways = Iterator[tuple[_Goals, _Bound]]
@@ -94,9 +94,9 @@ class Matcher:
             yield (_Rest(wanted, 0), _Rest(found, 0), later), bound
         elif name := hole(wanted):
             if isinstance(found, ast.expr) and not isinstance(found, ast.Starred):
-                yield from self._bind(name, _Run([found], 0, 1), later, bound)
+                yield from self._bind(name, _Slice([found], 0, 1), later, bound)
         elif name := parameters_hole(wanted):
-            yield from self._bind(name, _Run([found], 0, 1), later, bound)
+            yield from self._bind(name, _Slice([found], 0, 1), later, bound)
         elif type(wanted) is not type(found):
             return
         elif isinstance(wanted, ast.AST):
@@ -110,7 +110,7 @@ class Matcher:
         size = len(found.items)
         if wanted.at == len(wanted.items):
             if found.is_open:
-                yield later, {**bound, _LEFT_OVER: _Run(found.items, found.at, size)}
+                yield later, {**bound, _LEFT_OVER: _Slice(found.items, found.at, size)}
             elif found.at == size:
                 yield later, bound
             return
@@ -119,7 +119,7 @@ class Matcher:
             name, is_last = str(hole(item)), following.at == len(wanted.items)
             for end in [size] if is_last else self._ends(item, found, bound):
                 rest = (following, found._replace(at=end), later)
-                yield from self._bind(name, _Run(found.items, found.at, end), rest, bound)
+                yield from self._bind(name, _Slice(found.items, found.at, end), rest, bound)
         elif found.at < size:
             rest = (following, found._replace(at=found.at + 1), later)
             yield (item, found.items[found.at], rest), bound
@@ -143,7 +143,7 @@ class Matcher:
         if found.at < stop:
             self._dead_ends[always if self._clashes == clashes else with_these] = found
 
-    def _bind(self, name: str, run: _Run, later: _Goals, bound: _Bound) -> _Ways:
+    def _bind(self, name: str, run: _Slice, later: _Goals, bound: _Bound) -> _Ways:
         """Goes on with this hole bound, unless it is already bound to other code."""
         if is_anonymous(name):
             yield later, bound

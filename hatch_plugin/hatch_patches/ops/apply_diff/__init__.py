@@ -10,7 +10,7 @@ from hatch_patches.model.keys import PATH, Params, optional, required
 from hatch_patches.model.problems import Problem, Refusal, doubt
 from hatch_patches.model.state import State
 from hatch_patches.ops.apply_diff.headers import WITHOUT_CONTENT
-from hatch_patches.ops.apply_diff.hunks import MOST_MISFITS, Misfit, Place
+from hatch_patches.ops.apply_diff.hunks import MOST_MISFITS, HunkPlace, Misfit
 from hatch_patches.ops.apply_diff.naming import Names
 from hatch_patches.ops.apply_diff.parsing import parse_diff
 from hatch_patches.ops.apply_diff.sections import Hunk, Section
@@ -98,7 +98,9 @@ def _explain(edit: ApplyDiff, path: str, misfit: Misfit, package: Package) -> Mi
         hint = "make the diff with more context (`-U10`), or from this release"
         return Miss(f"{expected} once, but it fits at lines {places}", hint=hint)
     if other := misfit.lookalike:
-        where = f"line {other.start + 1}, in {other.verdict.inside or 'code outside any function'}"
+        where = (
+            f"line {other.start + 1}, in {other.heading_fit.inside or 'code outside any function'}"
+        )
         hint = f"{REMAKE}; if that is the right place, delete the text after the hunk's second @@"
         return Miss(f"{expected} in `{misfit.hunk.heading}`, but they are at {where}", hint=hint)
     if misfit.hunk.edges:
@@ -122,8 +124,8 @@ def _as_problem(path: str, miss: Miss) -> Problem:
     )
 
 
-def _doubt(edit: ApplyDiff, path: str, hunk: Hunk, place: Place) -> Problem:
-    _, inside, rival = place.verdict
+def _doubt(edit: ApplyDiff, path: str, hunk: Hunk, place: HunkPlace) -> Problem:
+    _, inside, rival = place.heading_fit
     origin, mend = f"was made for `{hunk.heading}`", "delete the text"
     if rival:
         origin, mend = (

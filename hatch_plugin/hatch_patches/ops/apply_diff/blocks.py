@@ -20,7 +20,7 @@ _TOKEN = re.compile(
 
 
 @dataclass(eq=False)
-class Block:
+class Region:
     """A function, a class, or another statement at the top level. Lines count from 0."""
 
     kind: str
@@ -29,7 +29,7 @@ class Block:
     text: str
     """Its first line, stripped."""
     indent: int
-    parent: Block | None
+    parent: Region | None
     start: int
     end: int
 
@@ -54,14 +54,14 @@ def _statement_lines(lines: Sequence[str]) -> Iterator[int]:
             yield index
 
 
-class Blocks:
+class Regions:
     """The blocks of one file."""
 
     def __init__(self, lines: Sequence[str]) -> None:
-        self.all: list[Block] = []
+        self.all: list[Region] = []
         self.quoted: list[int] = []
         """The lines in strings that read as definitions."""
-        self._innermost: list[Block | None] = []
+        self._innermost: list[Region | None] = []
         starts, block = set(_statement_lines(lines)), None
         for index, line in enumerate(lines):
             if index in starts and line.strip()[:1] not in ("", "#"):
@@ -71,13 +71,13 @@ class Blocks:
                 definition = DEFINITION.match(line)
                 if definition or not indent:
                     kind, name = definition.groups() if definition else ("", "")
-                    block = Block(kind, name, line.strip(), indent, block, index, len(lines))
+                    block = Region(kind, name, line.strip(), indent, block, index, len(lines))
                     self.all.append(block)
             elif DEFINITION.match(line):
                 self.quoted.append(index)
             self._innermost.append(block)
 
-    def around(self, start: int, first_change: int, changed: Sequence[str]) -> list[Block]:
+    def around(self, start: int, first_change: int, changed: Sequence[str]) -> list[Region]:
         """The blocks that hold a hunk's first change and start above the hunk, innermost first."""
         indent = next((indent_of(line) for line in changed if line.strip()), 0)
         block = self._innermost[first_change - 1] if first_change else None

@@ -15,7 +15,7 @@ from enum import Enum, auto
 from functools import cached_property
 from typing import NamedTuple
 
-from hatch_patches.ops.apply_diff.blocks import DEFINITION, Block, Blocks
+from hatch_patches.ops.apply_diff.blocks import DEFINITION, Region, Regions
 from hatch_patches.ops.apply_diff.sections import Hunk
 
 _OF_CLASS = re.compile(r"class (\w+): (?=(async )?def )")
@@ -32,7 +32,7 @@ class Fit(Enum):
     ELSEWHERE = auto()
 
 
-class Verdict(NamedTuple):
+class HeadingFit(NamedTuple):
     fit: Fit
     inside: str = ""
     """The function or class that the place is in, where that is not the heading's."""
@@ -45,22 +45,22 @@ class Headings:
 
     def __init__(self, lines: Sequence[str]) -> None:
         self._lines = lines
-        self._homes: dict[str, list[Block]] = {}
-        self._words: dict[Block, list[set[str]]] = {}
+        self._homes: dict[str, list[Region]] = {}
+        self._words: dict[Region, list[set[str]]] = {}
 
     @cached_property
-    def _blocks(self) -> Blocks:
-        return Blocks(self._lines)
+    def _blocks(self) -> Regions:
+        return Regions(self._lines)
 
     @cached_property
-    def _by_name(self) -> dict[tuple[str, str], list[Block]]:
+    def _by_name(self) -> dict[tuple[str, str], list[Region]]:
         named = defaultdict(list)
         for block in self._blocks.all:
             named[block.kind, block.name].append(block)
         return dict(named)
 
     @cached_property
-    def _by_text(self) -> list[Block]:
+    def _by_text(self) -> list[Region]:
         return sorted(self._blocks.all, key=lambda block: block.text)
 
     @cached_property
@@ -79,13 +79,13 @@ class Headings:
             return f"class {parent.name}: {block.text}"
         return block.text
 
-    def homes(self, heading: str) -> list[Block]:
+    def homes(self, heading: str) -> list[Region]:
         """The blocks that a heading may name, in the file's order."""
         if heading not in self._homes:
             self._homes[heading] = sorted(self._named(heading), key=lambda block: block.start)
         return self._homes[heading]
 
-    def _named(self, heading: str) -> list[Block]:
+    def _named(self, heading: str) -> list[Region]:
         if of_class := _OF_CLASS.match(heading):
             return self._methods.get((of_class[1], _kind_and_name(heading)[1]), [])
         low, high = (
@@ -96,26 +96,26 @@ class Headings:
         return self._by_text[low:high] or same_name  # The signature may have changed.
 
     @cached_property
-    def _methods(self) -> dict[tuple[str, str], list[Block]]:
+    def _methods(self) -> dict[tuple[str, str], list[Region]]:
         methods = defaultdict(list)
         for block in self._blocks.all:
             if block.parent:
                 methods[block.parent.name, block.name].append(block)
         return dict(methods)
 
-    def judge(self, hunk: Hunk, start: int) -> Verdict:
+    def judge(self, hunk: Hunk, start: int) -> HeadingFit:
         """Whether a place at which the hunk's lines stand is the one that it was made for."""
         if not hunk.heading:
-            return Verdict(Fit.UNKNOWN)
+            return HeadingFit(Fit.UNKNOWN)
         changed = [text for sign, text in hunk.lines if sign != " "]
         around = self._blocks.around(start, start + hunk.leading, changed)
         if not around:  # The hunk's own lines show where it is.
-            return Verdict(Fit.UNKNOWN)
+            return HeadingFit(Fit.UNKNOWN)
         homes = self.homes(hunk.heading)
         if self._is_at_home(homes, around, start):
-            return Verdict(Fit.OWN)
+            return HeadingFit(Fit.OWN)
         if self._is_quoted(hunk.heading, around[-1].start if homes else 0, start):
-            return Verdict(Fit.UNKNOWN)
+            return HeadingFit(Fit.UNKNOWN)
 
         kind, name = _kind_and_name(hunk.heading)
         inside = ".".join(block.name for block in reversed(around) if block.kind)
@@ -125,16 +125,16 @@ class Headings:
             (block.kind, block.name) == (kind, name) for block in around
         )
         if homes and names_the_place and not has_its_name:
-            return Verdict(Fit.ELSEWHERE, inside)
+            return HeadingFit(Fit.ELSEWHERE, inside)
         regions = homes if names_the_place else [home.parent or home for home in homes]
         if any(self._has_traces(hunk, region) for region in set(regions) - set(around)):
-            return Verdict(Fit.ELSEWHERE, inside)
+            return HeadingFit(Fit.ELSEWHERE, inside)
         # A class that starts below a function is itself the heading of the lines in it.
         is_in_a_later_class = inside and homes and all(h.kind and not h.parent for h in homes)
         is_doubtful = names_the_place or is_in_a_later_class
-        return Verdict(Fit.DOUBTFUL if is_doubtful else Fit.UNKNOWN, inside)
+        return HeadingFit(Fit.DOUBTFUL if is_doubtful else Fit.UNKNOWN, inside)
 
-    def rivalry(self, hunk: Hunk, start: int, stated: int) -> Verdict | None:
+    def rivalry(self, hunk: Hunk, start: int, stated: int) -> HeadingFit | None:
         """A doubt about a hunk that has moved to another function, and does not say its own."""
         if _kind_and_name(hunk.heading)[0] == "def" or not 0 <= stated < len(self._lines):
             return None
@@ -146,7 +146,7 @@ class Headings:
             for other in self._blocks.around(line + 1, line + 1, changed)[:1]:
                 is_apart = other.end <= here[0].start or here[0].end <= other.start
                 if other.kind == "def" and is_apart and self._has_version(hunk.marked("-"), other):
-                    return Verdict(Fit.DOUBTFUL, here[0].name, other.name)
+                    return HeadingFit(Fit.DOUBTFUL, here[0].name, other.name)
         return None
 
     def _is_quoted(self, heading: str, low: int, high: int) -> bool:
@@ -154,7 +154,7 @@ class Headings:
         lines = (self._lines[index] for index in self._blocks.quoted if low <= index < high)
         return any(line.strip().startswith(heading) for line in lines)
 
-    def _is_at_home(self, homes: list[Block], around: list[Block], start: int) -> bool:
+    def _is_at_home(self, homes: list[Region], around: list[Region], start: int) -> bool:
         def has_home(low: int, high: int) -> bool:
             index = bisect_left(homes, low, key=lambda block: block.start)
             return index < len(homes) and homes[index].start < high
@@ -166,7 +166,7 @@ class Headings:
         above = bisect_left(self._definitions, start)
         return above > 0 and has_home(self._definitions[above - 1], start)
 
-    def _has_traces(self, hunk: Hunk, block: Block) -> bool:
+    def _has_traces(self, hunk: Hunk, block: Region) -> bool:
         """Whether a block holds what looks like another version of the hunk's lines."""
         lines = {line.strip() for line in self._lines[block.start + 1 : block.end]}
         context = [text.strip() for text in hunk.marked(" ") if text.strip()]
@@ -177,7 +177,7 @@ class Headings:
         ]
         return any(self._has_version([text], block) for text in telling[:20])
 
-    def _has_version(self, texts: Sequence[str], block: Block) -> bool:
+    def _has_version(self, texts: Sequence[str], block: Region) -> bool:
         """Whether a block has a line much like each of these, but for those of one word."""
         if block not in self._words:
             self._words[block] = list(map(_words, self._lines[block.start + 1 : block.end]))

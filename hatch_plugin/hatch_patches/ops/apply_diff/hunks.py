@@ -8,39 +8,39 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from hatch_patches.model.change import Splice
-from hatch_patches.ops.apply_diff.headings import Fit, Headings, Verdict
+from hatch_patches.ops.apply_diff.headings import Fit, HeadingFit, Headings
 from hatch_patches.ops.apply_diff.sections import Hunk, with_lf
 
 MOST_MISFITS = 10
 """How many of a file's misfits are worth a search of the whole file."""
 
 
-class Line(NamedTuple):
+class HunkLine(NamedTuple):
     text: str
     offset: int | None = None
     """Where it starts in the file before the diff; None for a line that the diff adds."""
 
 
-class Place(NamedTuple):
+class HunkPlace(NamedTuple):
     """Where one side of a hunk stands in a file."""
 
     start: int
     is_applied: bool
     """Whether that is the new side."""
-    verdict: Verdict
+    heading_fit: HeadingFit
 
 
 class Misfit(NamedTuple):
     hunk: Hunk
     lines: tuple[int, ...]
     """Where it would fit: nowhere, or in several places."""
-    lookalike: Place | None = None
+    lookalike: HunkPlace | None = None
     """Where its lines stand in another function or class than its own."""
 
 
 class Placed(NamedTuple):
-    lines: list[Line]
-    places: list[tuple[Hunk, Place]]
+    lines: list[HunkLine]
+    places: list[tuple[Hunk, HunkPlace]]
     misfits: list[Misfit]
 
 
@@ -59,7 +59,7 @@ class _Search:
     def take(self, start: int, end: int) -> None:
         self._taken.update(range(2 * start, 2 * end + 1))
 
-    def places(self, hunk: Hunk, expected: int, *, anywhere: bool) -> list[Place]:
+    def places(self, hunk: Hunk, expected: int, *, anywhere: bool) -> list[HunkPlace]:
         """Where the hunk fits, or has been applied: at the expected line, or anywhere."""
         old, new = len(hunk.side("-")), len(hunk.side("+"))
         slack = abs(new - old)
@@ -78,28 +78,28 @@ class _Search:
         else:
             after = _not_inside(after, before, slack)
         return [
-            Place(start, is_applied, self._judge(hunk, start))
+            HunkPlace(start, is_applied, self._judge(hunk, start))
             for is_applied, starts in ((False, before), (True, after))
             for start in starts
             if anywhere or start == expected
         ]
 
-    def may_be_elsewhere(self, hunk: Hunk, place: Place) -> bool:
+    def may_be_elsewhere(self, hunk: Hunk, place: HunkPlace) -> bool:
         """Whether the hunk's heading could speak for some other place than this one."""
-        if self._headings is None or place.verdict.fit in (Fit.OWN, Fit.UNKNOWN):
+        if self._headings is None or place.heading_fit.fit in (Fit.OWN, Fit.UNKNOWN):
             return False
         return bool(self._headings.homes(hunk.heading))
 
-    def doubted(self, hunk: Hunk, place: Place, expected: int) -> Place:
+    def doubted(self, hunk: Hunk, place: HunkPlace, expected: int) -> HunkPlace:
         """The chosen place, with a doubt if the hunk may be for the function at its stated line."""
         has_moved = place.start not in (hunk.old_start, expected)
-        if self._headings and has_moved and place.verdict.fit is not Fit.DOUBTFUL:
+        if self._headings and has_moved and place.heading_fit.fit is not Fit.DOUBTFUL:
             rivalry = self._headings.rivalry(hunk, place.start, expected)
-            return place._replace(verdict=rivalry or place.verdict)
+            return place._replace(verdict=rivalry or place.heading_fit)
         return place
 
-    def _judge(self, hunk: Hunk, start: int) -> Verdict:
-        return self._headings.judge(hunk, start) if self._headings else Verdict(Fit.UNKNOWN)
+    def _judge(self, hunk: Hunk, start: int) -> HeadingFit:
+        return self._headings.judge(hunk, start) if self._headings else HeadingFit(Fit.UNKNOWN)
 
     def _starts(self, hunk: Hunk, window: range) -> list[int]:
         """Where in the window the lines that a hunk expects start."""
@@ -129,14 +129,14 @@ def _not_inside(shorter: list[int], longer: list[int], slack: int) -> list[int]:
     ]
 
 
-def _choose(hunk: Hunk, search: _Search, expected: int, floor: int) -> Place | Misfit:
+def _choose(hunk: Hunk, search: _Search, expected: int, floor: int) -> HunkPlace | Misfit:
     """The hunk's one place. `floor` is where the last hunk's changes ended."""
     for place in search.places(hunk, expected, anywhere=False):
         if not search.may_be_elsewhere(hunk, place):
             return place
     found = search.places(hunk, expected, anywhere=True)
-    places = [place for place in found if place.verdict.fit is Fit.OWN]
-    places = places or [place for place in found if place.verdict.fit is not Fit.ELSEWHERE]
+    places = [place for place in found if place.heading_fit.fit is Fit.OWN]
+    places = places or [place for place in found if place.heading_fit.fit is not Fit.ELSEWHERE]
     # A hunk lands above the last one only if its code has moved there.
     places = [place for place in places if place.start >= floor] or places
     stated = [place for place in places if place.start == expected]
@@ -146,9 +146,9 @@ def _choose(hunk: Hunk, search: _Search, expected: int, floor: int) -> Place | M
     return Misfit(hunk, tuple(sorted(place.start + 1 for place in places)), lookalike)
 
 
-def place(hunks: Sequence[Hunk], before: Sequence[Line], *, is_python: bool) -> Placed:
+def place(hunks: Sequence[Hunk], before: Sequence[HunkLine], *, is_python: bool) -> Placed:
     search = _Search([with_lf(line.text) for line in before], is_python)
-    places: list[tuple[Hunk, Place]] = []
+    places: list[tuple[Hunk, HunkPlace]] = []
     misfits: list[Misfit] = []
     floor = shift = undecided = 0
     for hunk in hunks:
@@ -167,20 +167,24 @@ def place(hunks: Sequence[Hunk], before: Sequence[Line], *, is_python: bool) -> 
     return Placed(_rewritten(before, places), places, misfits)
 
 
-def _rewritten(before: Sequence[Line], places: Sequence[tuple[Hunk, Place]]) -> list[Line]:
+def _rewritten(
+    before: Sequence[HunkLine], places: Sequence[tuple[Hunk, HunkPlace]]
+) -> list[HunkLine]:
     """The file with the hunks applied. Context lines stay themselves."""
     removed: set[int] = set()
-    added: dict[int, list[Line]] = defaultdict(list)
+    added: dict[int, list[HunkLine]] = defaultdict(list)
     for hunk, (position, is_applied, _) in places:
         is_literal = hunk.changes_line_ends
         for sign, text in () if is_applied else hunk.lines:
             if sign == "+":
-                added[position].append(Line(text if is_literal else _ended(text, before, position)))
+                added[position].append(
+                    HunkLine(text if is_literal else _ended(text, before, position))
+                )
                 continue
             if sign == "-":
                 removed.add(position)
             position += 1
-    lines: list[Line] = []
+    lines: list[HunkLine] = []
     for index, line in enumerate(before):
         lines += added.get(index, ())
         if index not in removed:
@@ -188,17 +192,17 @@ def _rewritten(before: Sequence[Line], places: Sequence[tuple[Hunk, Place]]) -> 
     return lines + added[len(before)]
 
 
-def _ended(text: str, lines: Sequence[Line], position: int) -> str:
+def _ended(text: str, lines: Sequence[HunkLine], position: int) -> str:
     """A new line, with the line end that is in use at its place."""
     near = [*lines[max(position - 2, 0) : position][::-1], *lines[position : position + 1]]
     model = next((line.text for line in near if line.text.endswith("\n")), text)
     return with_lf(text).replace("\n", "\r\n" if model.endswith("\r\n") else "\n")
 
 
-def splices_of(lines: Sequence[Line], original: str) -> tuple[Splice, ...]:
+def splices_of(lines: Sequence[HunkLine], original: str) -> tuple[Splice, ...]:
     """The splices that turn the original text into these lines."""
     splices, offset, added = [], 0, []
-    for line in [*lines, Line("", len(original))]:
+    for line in [*lines, HunkLine("", len(original))]:
         if line.offset is None:
             added.append(line.text)
             continue

@@ -11,7 +11,7 @@ from hatch_patches.model.problems import Problem
 from hatch_patches.model.state import State
 from hatch_patches.ops.apply_diff.blocks import PYTHON_FILES
 from hatch_patches.ops.apply_diff.headings import Fit
-from hatch_patches.ops.apply_diff.hunks import Line, Misfit, Place, place, splices_of
+from hatch_patches.ops.apply_diff.hunks import HunkLine, HunkPlace, Misfit, place, splices_of
 from hatch_patches.ops.apply_diff.sections import Hunk, Section, split_lines
 from hatch_patches.syntax.encoding import Encoding
 from hatch_patches.syntax.package import Package
@@ -25,7 +25,7 @@ class Series:
 
     def __init__(self, sections: Sequence[Section], package: Package) -> None:
         self._package = package
-        self._files: dict[str, list[Line] | None] = {}
+        self._files: dict[str, list[HunkLine] | None] = {}
         self._origin: dict[str, str] = {}
         """The package's file that each file's lines, and so its encoding, come from."""
         self.touched: set[str] = set()
@@ -35,7 +35,7 @@ class Series:
         self.absent_removals: dict[str, Hunk | None] = {}
         """The files in which something that the diff removes is absent."""
         self.misfits: list[tuple[str, Misfit]] = []
-        self.doubts: list[tuple[str, Hunk, Place]] = []
+        self.doubts: list[tuple[str, Hunk, HunkPlace]] = []
         """The hunks that are placed in another function or class than their headings name."""
         self.problems: list[Problem] = []
         for section in sections:
@@ -45,12 +45,14 @@ class Series:
     def fits(self) -> bool:
         return not self.misfits and not self.problems
 
-    def _read(self, path: str) -> list[Line] | None:
+    def _read(self, path: str) -> list[HunkLine] | None:
         if path not in self._files:
             self._files[path] = None
             if self._package.read(path) is not None:
                 texts = split_lines(self._package.source(path).text)
-                self._files[path] = list(map(Line, texts, accumulate(map(len, texts), initial=0)))
+                self._files[path] = list(
+                    map(HunkLine, texts, accumulate(map(len, texts), initial=0))
+                )
                 self._origin[path] = path
         return self._files[path]
 
@@ -81,7 +83,7 @@ class Series:
                 self._drift(new, f"the diff renames {old} to this file, which exists")
             self.has_additions = True
         elif lines is not None:
-            self._files[new] = [Line(line.text) for line in lines]
+            self._files[new] = [HunkLine(line.text) for line in lines]
             self._files[old] = None if how == "rename" else lines
             if old in self._origin:
                 self._origin[new] = self._origin[old]
@@ -101,7 +103,7 @@ class Series:
         self._files[path] = placed.lines
         self.misfits += [(path, misfit) for misfit in placed.misfits]
         for hunk, found in placed.places:
-            if found.verdict.fit is Fit.DOUBTFUL:
+            if found.heading_fit.fit is Fit.DOUBTFUL:
                 self.doubts.append((path, hunk, found))
             if not found.is_applied:
                 self.touched.add(path)
@@ -128,7 +130,7 @@ class Series:
     def _create(self, path: str, hunks: Sequence[Hunk]) -> None:
         lines = self._read(path)
         if lines is None or (hunks and not lines):
-            self._files[path] = [Line(text) for hunk in hunks for text in hunk.side("+")]
+            self._files[path] = [HunkLine(text) for hunk in hunks for text in hunk.side("+")]
             self._origin.pop(path, None)
             self.touched.add(path)
         elif self._holds(path, hunks, "+"):

@@ -29,10 +29,10 @@ _SHOWN = {private: stray for stray, private in _HIDDEN.items()}
 @contextmanager
 def finder(edit: Codemod, package: Package) -> Iterator[Finder]:
     with worker_for(_RUNNER, edit.timeout) as worker:
-        yield _Run(edit, package, worker).find
+        yield _CodemodRun(edit, package, worker).find
 
 
-class _Run:
+class _CodemodRun:
     """One codemod on one edit's files. After its first failure, it leaves the others alone."""
 
     def __init__(self, edit: Codemod, package: Package, worker: Worker) -> None:
