@@ -95,7 +95,7 @@ class _Search:
         has_moved = place.start not in (hunk.old_start, expected)
         if self._headings and has_moved and place.heading_fit.fit is not Fit.DOUBTFUL:
             rivalry = self._headings.rivalry(hunk, place.start, expected)
-            return place._replace(verdict=rivalry or place.heading_fit)
+            return place._replace(heading_fit=rivalry or place.heading_fit)
         return place
 
     def _judge(self, hunk: Hunk, start: int) -> HeadingFit:
