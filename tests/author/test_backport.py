@@ -2,6 +2,7 @@ import difflib
 
 import pytest
 
+from hatch_patches.patchfiles import find_patches
 from support.environments import run, snapshot, write_files
 from support.planning import without_markers
 
@@ -51,7 +52,7 @@ def test_the_patch_is_gated_and_holds_only_what_it_does(env):
     assert "left out: src/pkg/tests/test_core.py (test)" in ran.expect(0).out
     written = snapshot(env.root / "patches")
     assert written["pkg/say-five.diff"].decode() == diff("pkg/core.py")
-    for line in ('versions = "==1.0"', 'if-newer = "fail"', 'upstream = "https://u/1"'):
+    for line in ('versions = "==1.0"', 'upstream = "https://u/1"'):
         assert line in written["pkg/say-five.toml"].decode()
 
 
@@ -96,9 +97,53 @@ def test_nothing_is_written_unless_it_applies(env, text, status, code, words):
     assert not (env.root / "patches").exists()
 
 
-def test_compiled_code_is_not_dropped_in_silence(env):
-    ran = add(env, diff() + diff("src/pkg/fast.c")).expect(0)
-    assert "rebuilds no compiled extension" in ran.err
+@pytest.mark.parametrize("name", ["src/pkg/fast.c", "native/lib.zig", "src/pkg/tables.py.in"])
+def test_a_half_that_only_a_build_can_make_stops_it_until_accepted(env, name):
+    env.add("pkg", "1.0", FILES | {"pkg/fast.so": b"\0"})
+    text = diff() + diff(name) + diff("tox.ini") + diff("tests/speed.c")
+    ran = add(env, text, "--json").expect(1)
+    (problem,) = ran.json["patches"][0]["problems"]
+    assert problem["remedy"] == {"accept": [f"left-out {name}"]}
+    assert f"--accept 'left-out {name}'" in ran.err
+    assert not (env.root / "patches").exists()
+    add(env, text, "--accept", f"left-out {name}").expect(0)
+    env.patches("apply").expect(0)
+    assert core(env) == FIXED
+
+
+def test_a_release_that_has_only_the_python_half_is_not_said_to_have_the_fix(env):
+    ran = add(env, diff(old=FIXED, new=BODY) + diff("src/pkg/fast.c")).expect(1)
+    assert "no patch is needed" not in ran.err
+    assert "src/pkg/fast.c" in ran.err
+
+
+def test_a_doubt_stops_it_and_a_certain_fault_cannot_be_accepted(env):
+    body = "".join(f"    {line}\n" for line in BODY.splitlines())
+    env.add("pkg", "1.0", FILES | {"pkg/core.py": f"def other():\n{body}"})
+    moved = diff(old=f"def f():\n{body}", new=f"def f():\n{body.replace('= 9', '= 0')}")
+    moved = moved.replace(" @@\n", " @@ def f():\n")
+    (item,) = (
+        add(env, moved, "--json").expect(1).json["patches"][0]["problems"][0]["remedy"]["accept"]
+    )
+    assert item.startswith("hunk-moved ")
+    add(env, moved, "--accept", item).expect(0)
+    env.patches("apply").expect(0)
+
+    broken = diff("pkg/new.py", "", "import os\nos.sep + missing\n")
+    ran = add(env, broken, "--accept", "unbound-name missing", patch_id="bad").expect(1)
+    assert "`missing`" in ran.err
+    assert "--accept" not in ran.err
+
+
+def test_fixes_when_and_checks_are_saved(env):
+    options = ["--fixes", "CVE-2024-1", "--when", "pkg>=1", "--check-import", "pkg.core"]
+    options += ["--check", "from pkg import core\nassert core.v5 == 'five'"]
+    assert "not a vulnerability" in add(env, diff(), "--fixes", "one").expect(2).err
+    add(env, diff(), *options, "--upstream", "https://me:pw@u/1?sig=s").expect(0)
+    (patch,) = find_patches([env.root / "patches"])
+    assert (patch.fixes, patch.gate.when) == (("CVE-2024-1",), ("pkg>=1",))
+    assert (patch.upstream, len(patch.checks)) == ("https://u/1", 2)
+    env.patches("apply").expect(0)
 
 
 def test_a_file_that_was_edited_in_place_is_no_base(env):

@@ -26,8 +26,8 @@ def env(env, monkeypatch):
     return env
 
 
-def add(env):
-    return env.patches("add", "pkg", "--reason", "Off sed.", "--id", "sed", "--json")
+def add(env, *arguments):
+    return env.patches("add", "pkg", "--reason", "Off sed.", "--id", "sed", "--json", *arguments)
 
 
 def sed(env, old, new, path="pkg/core.py"):
@@ -67,7 +67,8 @@ def test_the_printed_commands_lead_to_an_applied_patch(env, installer):
 @pytest.mark.parametrize("is_before", [False, True])
 def test_our_own_patches_are_no_edits(env, is_before):
     env.add("pkg", "1.0", FILES)
-    env.patch("five", FIVE, {"op": "write-file", "path": "pkg/ours.py", "content": "o = 1\n"})
+    ours = {"op": "write-file", "path": "pkg/ours.py", "content": "o = 1\n"}
+    env.patch("five", FIVE, ours, accept="edited-in-place pkg/core.py")
     if is_before:
         sed(env, "v15 = 15", "v15 = 0")
     env.patches("apply").expect(0)
@@ -94,9 +95,25 @@ def test_what_is_no_edit_is_left_out(env):
     write_files(env.site, {"pkg/core.py.bak": BODY, "pkg/__pycache__/core.pyc": b"\0"})
     (env.site / "pkg/a.png").unlink()
     sed(env, "v15 = 15", "v15 = 0")
-    ran = add(env).expect(0)
+    assert add(env).expect(1).json["code"] == "left-out"
+    ran = add(env, "--accept", "left-out pkg/a.png").expect(0)
     assert ran.json["patches"][0]["files"] == ["pkg/core.py"]
     assert [entry["path"] for entry in ran.json["left_out"]] == ["pkg/a.png", "pkg/core.py.bak"]
+
+
+def test_a_new_module_beside_the_package_is_found_if_the_edit_imports_it(env):
+    env.add("pkg", "1.0", FILES)
+    env.add("other", "1.0", {"other.py": ""})
+    write_files(env.site, {"shim.py": "s = 1\n", "unrelated.py": ""})
+    sed(env, "v0 = 0", "import other\nfrom shim import s")
+    assert add(env).expect(0).json["patches"][0]["files"] == ["pkg/core.py", "shim.py"]
+
+
+def test_an_edit_that_leaves_a_name_unbound_is_not_saved(env):
+    env.add("pkg", "1.0", FILES)
+    sed(env, "v15 = 15", "v15 = np.nan")
+    assert add(env).expect(1).json["code"] == "unbound-name"
+    assert not (env.root / "patches").exists()
 
 
 def test_another_build_is_not_an_edit(env):

@@ -89,7 +89,43 @@ def test_an_applied_patch_is_not_folded_in_even_two_lines_away(env, patch_id):
     assert env.run(show).out == "3 0\n"
 
     write_files(copy, {"pkg/a.py": BODY.replace("v3 = 3", "v3 = 1")})
-    assert "same lines as an applied patch" in commit(env, copy).expect(0).err
+    before = snapshot(env.root / "patches")
+    assert "`patches edit pkg --patch m`" in commit(env, copy).expect(1).err
+    assert snapshot(env.root / "patches") == before
+
+
+def test_a_change_across_files_is_one_diff_and_a_hidden_file_that_it_names_is_kept(env):
+    env.add("pkg", "1.0", FILES | {"pkg/__init__.py": "from pkg.a import v5\n"})
+    copy = edit(env)
+    changes = {"pkg/__init__.py": "from pkg.a import five\n", "pkg/.defaults": "x\n"}
+    write_files(copy, changes | {"pkg/a.py": BODY.replace("v5 = 5", "five = '.defaults'")})
+    assert commit(env, copy, "--id", "a").expect(0).err == ""
+    assert sorted(snapshot(env.root / "patches")) == ["a.diff", "a.toml"]
+    env.patches("apply").expect(0)
+    assert (env.site / "pkg/.defaults").exists()
+
+
+@pytest.mark.parametrize("amends", [False, True])
+def test_another_distributions_folder_is_off_limits(env, amends):
+    env.add("other", "1.0", {"other/__init__.py": ""})
+    env.patch("m", {"op": "replace-text", "files": "pkg/a.py", "find": "v3 = 3", "with": "v3 = 0"})
+    env.patches("edit", "pkg", "--dir", "copy", *(["--patch", "m"] if amends else [])).expect(0)
+    write_files(env.root / "copy", {"other/new.py": "n = 1\n"})
+    before = snapshot(env.root / "patches")
+    assert commit(env, "copy", "--json").expect(1).json["code"] == "off-limits"
+    assert snapshot(env.root / "patches") == before
+
+
+@pytest.mark.parametrize("amends", [False, True])
+def test_a_copy_of_a_file_that_was_edited_in_place_is_a_doubt(env, amends):
+    env.patch("m", {"op": "write-file", "path": "pkg/m.py", "content": "m = 1\n"}, accept="a-b c")
+    write_files(env.site, {"pkg/a.py": f"{BODY}sed = 1\n"})
+    env.patches("edit", "pkg", "--dir", "copy", *(["--patch", "m"] if amends else [])).expect(0)
+    write_files(env.root / "copy", {"pkg/a.py": f"{BODY}sed = 2\n"})
+    assert "--accept 'edited-in-place pkg/a.py'" in commit(env, "copy").expect(1).err
+    commit(env, "copy", "--accept", "edited-in-place pkg/a.py").expect(0)
+    env.patches("apply").expect(0)
+    assert "a-b c" in (env.root / "patches/m.toml").read_text()
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])

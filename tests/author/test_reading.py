@@ -16,6 +16,7 @@ PAGES = {
     "/g/p/-/merge_requests/8.diff": DIFF,
     "/g/p/-/commit/def5678.diff": DIFF,
     "/raw/fix?token=secret": DIFF,
+    "/signed.diff?sig=secret": DIFF,
     "/o/r/issues/1": b"<!DOCTYPE html>\n",
     "/cut.diff": DIFF,
 }
@@ -78,7 +79,36 @@ def forge(served, monkeypatch):
     ],
 )
 def test_a_page_leads_to_its_diff(forge, path):
-    assert read_diff(forge + path)[1:] == (DIFF, forge + path)
+    assert read_diff(forge + path)[1:] == (DIFF, forge + path.replace("?w=1", ""))
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        "/o/r/pull/7/files/abc1234..def5678",
+        "/o/r/pull/7/changes/abc1234..HEAD",
+        "/o/r/pull/7/files/abc1234..def5678.diff",
+        "/g/p/-/merge_requests/8/diffs?diff_id=5",
+        "/g/p/-/merge_requests/8/diffs?diff_id=5&start_sha=abc1234",
+        "/g/p/-/merge_requests/8.diff?diff_id=5",
+    ],
+)
+def test_a_page_with_some_of_a_requests_changes_never_gives_them_all(forge, path):
+    with pytest.raises(PatchesError, match="only some of the request's changes"):
+        read_diff(forge + path)
+
+
+@pytest.mark.parametrize(
+    "query", ["sig=secret", "private_token=secret&a=b", "secret", "a=secret b"]
+)
+@pytest.mark.parametrize("path", ["/signed.diff", "/o/r/pull/404", "/o/r/pull/7/files/a..b"])
+def test_no_query_is_shown_or_saved(forge, path, query):
+    try:
+        shown = str(read_diff(f"{forge}{path}?{query}#token=secret"))
+    except PatchesError as error:
+        shown = str(error)
+    assert forge + path in shown
+    assert "secret" not in shown
 
 
 def test_no_secret_goes_into_the_patch_file(forge):

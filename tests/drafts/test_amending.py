@@ -1,11 +1,9 @@
 import codecs
-from pathlib import Path
 
 import pytest
 
 from hatch_patches.drafts.amending import PatchFile
 from hatch_patches.drafts.resaving import resave
-from hatch_patches.model.errors import PatchesError
 from hatch_patches.patchfiles import find_patches
 from support.environments import snapshot
 
@@ -31,7 +29,7 @@ import = "pkg"
 """
 NEW = {"op": "write-file", "path": "pkg/b.py", "source": "b.txt"}
 NEW_TEXT = '[[edit]]\nop = "write-file"\npath = "pkg/b.py"\nsource = "b.txt"\n'
-AFTER = BEFORE.replace('"1"  # tested\n', '["1", "2"]  # tested\nif-newer = "fail"\n').replace(
+AFTER = BEFORE.replace('"1"  # tested\n', '["1", "2"]  # tested\n').replace(
     'content = ""\n', f'content = ""\n  before-version = "2"\n\n{NEW_TEXT}from-version = "2"\n'
 )
 SAVED = {
@@ -87,21 +85,15 @@ def test_a_list_of_several_lines_inline_edits_and_no_last_line_end(tmp_path):
     text = 'package = "pkg"\nreason = "r"\nedit = [{op = "write-file", path = "a", content = ""}]\n'
     file = opened(tmp_path, (text + 'versions = [\n  "==0.9",  # old\n  "==1",\n]').encode())
     resave([merged(file)], [])
-    assert '[\n  "==0.9",  # old\n  "==1",\n  "==2",\n]\nif-newer' in file.path.read_text()
+    assert '[\n  "==0.9",  # old\n  "==1",\n  "==2",\n]\n' in file.path.read_text()
     assert len(find_patches([tmp_path])[0].edits) == 2
 
 
-@pytest.mark.parametrize("step", ["write_bytes", "replace"])
-def test_a_failed_write_changes_nothing(tmp_path, monkeypatch, step):
-    files = [merged(opened(tmp_path, BEFORE.encode(), name)) for name in ("a", "b")]
-    before, real = snapshot(tmp_path), getattr(Path, step)
-
-    def fail_on_the_last(path, *arguments):
-        if path.name.startswith(".b.toml") and path.suffix == ".new":
-            raise OSError(28, "No space left on device")
-        return real(path, *arguments)
-
-    monkeypatch.setattr(Path, step, fail_on_the_last)
-    with pytest.raises(PatchesError, match="No space left"):
-        resave(files, [])
-    assert snapshot(tmp_path) == before
+def test_lists_of_the_whole_patch_grow_and_keep_what_they_have(tmp_path):
+    text = BEFORE.replace("reason =", 'accept = "hunk-moved f"  # seen\nreason =')
+    file = opened(tmp_path, text.encode()).with_items("accept", ["hunk-moved f", "left-out a.c"])
+    resave([merged(file.with_items("check", [{"run": "a = 1\nb = 2"}]))], [])
+    (patch,) = find_patches([tmp_path])
+    assert patch.accept == ("hunk-moved f", "left-out a.c")
+    assert [check.module or check.code.strip() for check in patch.checks] == ["pkg", "a = 1\nb = 2"]
+    assert '"left-out a.c"]  # seen' in file.path.read_text()

@@ -4,86 +4,65 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from typing import NamedTuple
 
-from hatch_patches.author.neighbours import check_beside, patched
+from hatch_patches.author.neighbours import NewPatch, draft_beside
 from hatch_patches.author.reading import Diff
 from hatch_patches.author.selection import Selection, select
-from hatch_patches.drafts.changes import with_changes
-from hatch_patches.drafts.draft import Draft, try_drafts
-from hatch_patches.engine.obstacles import edited_in_place
-from hatch_patches.engine.trial import Trial
+from hatch_patches.drafts.draft import Draft
+from hatch_patches.drafts.stacking import Stacked
 from hatch_patches.model.errors import PatchesError
 from hatch_patches.model.keys import BadValue
 from hatch_patches.model.patch import Patch
+from hatch_patches.model.report import Result
 from hatch_patches.model.state import State
 from hatch_patches.ops.apply_diff.parsing import parse_diff
 from hatch_patches.targets.files import Files
-from hatch_patches.targets.installed import Installed
 
 _SHOWN = 10
 
 
-class Added(NamedTuple):
-    draft: Draft
-    left_out: dict[str, str]
-    """Why each file that is no part of the patch is left out."""
-    warnings: list[str]
-
-
-def backport(blank: Draft, installed: Installed, diff: Diff, neighbours: Sequence[Patch]) -> Added:
-    """Raises PatchesError unless the diff makes a patch that applies beside its neighbours."""
+def backport(blank: Draft, release: Stacked, diff: Diff, neighbours: Sequence[Patch]) -> NewPatch:
+    """Raises PatchesError unless the diff fits the release, beside its neighbours."""
+    files = release.files
     try:
         sections = parse_diff(diff.data)
     except BadValue as bad:
         raise PatchesError(bad.message.replace("`source`", diff.name), bad.hint) from None
-    selection = select(sections, installed.original_paths())
+    selection = select(sections, set(files.original_paths()))
     if not selection.paths:
-        raise _nothing_left(installed, diff, selection)
-    # A diff that is made from such a file would not fit a fresh install.
-    if edited := list(edited_in_place(installed, selection.paths)):
-        raise PatchesError("\n".join(map(str, edited)), exit_code=1, code="edited-in-place")
+        raise _nothing_left(files, diff, selection)
 
-    trial = _try(blank, diff, selection)
-    warnings = selection.warnings
-    earlier = [patch for patch in neighbours if patch.id < blank.id]
-    if trial.problems and neighbours:
+    as_given, notes = _as_given(blank, diff, selection), []
+    if not (tried := release.attempt(as_given)).fits:
         # A follow-up fix needs the lines of the one before it.
-        stacked = blank._replace(files=patched(installed, earlier))
-        if (retried := _try(stacked, diff, selection)).results[blank.id].state is State.PENDING:
-            blank, trial = stacked, retried
-            warnings = [*warnings, f"it fits only on top of {_ids(earlier)}, so keep them together"]
-        elif not _try(
-            blank._replace(files=patched(installed, neighbours)), diff, selection
-        ).problems:
+        earlier = [patch for patch in neighbours if patch.id < blank.id]
+        if (stacked := release.with_patches(earlier).attempt(as_given)).is_made:
+            blank, tried = blank._replace(files=stacked.before.as_files()), stacked
+            notes = [f"it fits only on top of {_ids(earlier)}, so keep them together"]
+        elif release.with_patches(neighbours).attempt(as_given).fits:
             last = max(patch.id for patch in neighbours)
             message = f"{diff.name} fits only on top of {_ids(neighbours)}"
             hint = f"patches apply in id order, so pass an id that comes later: --id {last}-2"
             raise PatchesError(message, hint, exit_code=1, code="diff-mismatch")
+    if not tried.is_made:
+        raise _not_made(files, diff, tried.result, selection)
 
-    result = trial.results[blank.id]
-    if trial.problems:
-        raise _does_not_fit(installed, diff, trial)
-    if result.state is State.FIXED:
-        message = f"{installed.name} {installed.version} already has what {diff.name} changes"
-        raise PatchesError(message, "no patch is needed", exit_code=1, code="no-change")
     # The diff is written anew from this release, so it holds only what the patch does.
-    changes = {path: trial.stack.workspace.read(path) for path in result.files}
-    draft, _ = with_changes(blank, changes, list(neighbours) if blank.files is installed else [])
-    check_beside(draft, installed, neighbours)
-    moved = [warning.headline for warning in trial.warnings if warning.code == "hunk-moved"]
-    return Added(draft, selection.left_out, [*warnings, *moved])
+    changes = {path: tried.after.workspace.read(path) for path in tried.result.files}
+    doubts = [*selection.doubts, *(p for p in tried.result.problems if p.code == "hunk-moved")]
+    new = draft_beside(blank, changes, release, neighbours, doubts)
+    return new._replace(left_out=selection.left_out, notes=notes)
 
 
 def _ids(patches: Sequence[Patch]) -> str:
     return ", ".join(patch.id for patch in patches)
 
 
-def _try(blank: Draft, diff: Diff, selection: Selection) -> Trial:
+def _as_given(blank: Draft, diff: Diff, selection: Selection) -> Patch:
     source = re.sub(r"[^\w.+-]|^\.+$", "_", diff.name)
     patterns = [re.sub(r"[*?[]", r"[\g<0>]", path) for path in selection.paths]
     edit = {"op": "apply-diff", "source": source, "files": patterns}
-    return try_drafts([blank._replace(edits=[edit], sources={source: diff.data})])
+    return blank._replace(edits=[edit], sources={source: diff.data}).patch()
 
 
 def _nothing_left(files: Files, diff: Diff, selection: Selection) -> PatchesError:
@@ -95,14 +74,23 @@ def _nothing_left(files: Files, diff: Diff, selection: Selection) -> PatchesErro
     return PatchesError("\n".join(lines), hint, exit_code=1, code="not-shipped")
 
 
-def _does_not_fit(files: Files, diff: Diff, trial: Trial) -> PatchesError:
-    lines = [f"{diff.name} does not fit {files.name} {files.version}"]
-    for problem in trial.problems[:_SHOWN]:
+def _not_made(files: Files, diff: Diff, result: Result, selection: Selection) -> PatchesError:
+    release = f"{files.name} {files.version}"
+    if edited := [problem for problem in result.problems if problem.code == "edited-in-place"]:
+        return PatchesError("\n".join(map(str, edited)), exit_code=1, code=edited[0].code)
+    if result.ok and selection.doubts:
+        message = f"{release} has only a part of {diff.name}, for all that can be seen"
+        text = "\n".join([message, *map(str, selection.doubts)])
+        return PatchesError(text, exit_code=1, code="not-shipped")
+    if result.ok:
+        message = f"{release} already has what {diff.name} changes"
+        return PatchesError(message, "no patch is needed", exit_code=1, code="no-change")
+    lines = [f"{diff.name} does not fit {release}"]
+    for problem in result.problems[:_SHOWN]:
         lines += [f"  {problem.headline}", *(f"    {line}" for line in problem.detail.splitlines())]
     hint = (
         "add the commits that it builds on first; or run "
         f"`patches edit {files.name}`, make the change in the copy, and `patches commit` it"
     )
-    first = trial.problems[0]
-    code = "diff-mismatch" if first.state is State.DRIFTED else first.code
+    code = "diff-mismatch" if result.state is State.DRIFTED else result.code
     return PatchesError("\n".join(lines), hint, exit_code=1, code=code)

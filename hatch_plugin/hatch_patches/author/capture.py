@@ -6,73 +6,84 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from hatch_patches.author.backport import Added
-from hatch_patches.author.neighbours import check_beside, patched
-from hatch_patches.drafts.changes import with_changes
+from hatch_patches.author.neighbours import NewPatch, draft_beside
+from hatch_patches.author.selection import imported_by, left_out_doubt
 from hatch_patches.drafts.draft import Draft
 from hatch_patches.drafts.merging import Labels, merge
-from hatch_patches.drafts.scratch import COMPILED, LITTER
+from hatch_patches.drafts.scratch import COMPILED, litter_among
+from hatch_patches.drafts.stacking import Stacked
 from hatch_patches.model.errors import PatchesError
 from hatch_patches.model.patch import Patch
-from hatch_patches.plan.originals import Originals
-from hatch_patches.plan.workspace import Workspace
 from hatch_patches.syntax.encoding import is_binary
-from hatch_patches.targets.environment import Environment
-from hatch_patches.targets.files import Files
+from hatch_patches.targets.environment import neighbours_of
+from hatch_patches.targets.files import Contents, Files
 from hatch_patches.targets.installed import Installed
 
 _MARKER = re.compile(rb"(?m)(?:^|(?<=\A\xef\xbb\xbf))[ \t]*# patches: \S+ [0-9a-f]{12}(\r?\n|\Z)")
 
 
 def capture(
-    blank: Draft, installed: Installed, environment: Environment, neighbours: Sequence[Patch]
-) -> Added:
-    """`blank.files` are the published wheel's. Raises PatchesError."""
-    wheel, distribution = blank.files, installed.distribution
-    info = installed.metadata_path.partition("/")[0] + "/"
-    others = [other for other in environment.distributions if other.info != distribution.info]
-    is_same_build = distribution.read(f"{info}WHEEL") == wheel.original(f"{info}WHEEL")
-
-    def why_not(path: str, before: bytes | None, after: bytes | None) -> str:
-        is_listed = path in distribution.files or path in installed.ledger.files
+    blank: Draft, wheel: Stacked, installed: Installed, neighbours: Sequence[Patch]
+) -> NewPatch:
+    """`wheel` is the published release. Raises PatchesError."""
+    published = wheel.files
+    build = installed.metadata_path.replace("/METADATA", "/WHEEL")
+    is_same_build = installed.distribution.read(build) == published.original(build)
+    now = ((path, _without_our_patches(installed, path)) for path in _paths(installed, published))
+    changes = {path: data for path, data in now if data != published.original(path)}
+    changes |= _new_modules(installed, published, changes)
+    litter = litter_among(changes.keys(), changes.get, published.original)
+    others = neighbours_of(installed.distribution, list(changes))
+    left_out: dict[str, str] = {}
+    doubts = []
+    for path, after in list(changes.items()):
+        before = published.original(path)
+        is_listed = path in installed.distribution.files or path in installed.ledger.files
         owners = (other for other in others if path in other.files)
         if any(not is_listed or other.record.vouches_for(path, after) for other in owners):
-            return "another package's"
-        if before is None and (LITTER.search(path) or path.endswith(".py-e")):  # BSD's `sed -i -e`.
-            return "backup"
-        if COMPILED.search(path):
-            return "compiled code"
-        if after is None and before and is_binary(before):
-            return "deleted binary file"
-        if not is_same_build and (is_listed or before is not None):
-            return _why_not_of_another_build(installed, path, before, after)
-        return ""
-
-    changes, left_out = {}, {}
-    for path in _paths(installed, wheel, info):
-        before, after = wheel.original(path), _without_our_patches(installed, path)
-        if before != after:
-            if why := why_not(path, before, after):
-                left_out[path] = why
-            else:
-                changes[path] = after
-    left_out = {
-        path: why
-        for path, why in left_out.items()
-        if why != "another package's" or path in distribution.files
-    }
+            left_out |= {path: "another package's"} if is_listed else {}
+        elif path in litter:
+            left_out[path] = "backup"
+        elif not is_same_build and _is_of_another_build(installed, path, before, after):
+            left_out[path] = "another build"
+        elif COMPILED.search(path) or (after is None and before and is_binary(before)):
+            left_out[path] = "compiled code" if COMPILED.search(path) else "deleted binary file"
+            doubts.append(left_out_doubt(path, f"a patch cannot hold this: {left_out[path]}"))
+        else:
+            continue
+        del changes[path]
     if not changes:
-        message = f"no edit to {installed.name} {installed.version} was found in {environment}"
-        lines = [message, *(f"  left out: {path} ({why})" for path, why in left_out.items())]
+        place = installed.distribution.root
+        lines = [f"no edit to {installed.name} {installed.version} was found in {place}"]
+        lines += [f"  left out: {path} ({why})" for path, why in left_out.items()]
         hint = "run your edits first; or pass a diff, with `-` for stdin"
         raise PatchesError("\n".join(lines[:20]), hint, exit_code=1, code="no-change")
-    draft, _ = with_changes(blank, changes, list(neighbours))
-    check_beside(draft, wheel, neighbours)
-    return Added(draft, left_out, [])
+    return draft_beside(blank, changes, wheel, neighbours, doubts)._replace(left_out=left_out)
 
 
-def _paths(installed: Installed, wheel: Files, info: str) -> Iterator[str]:
+def _new_modules(installed: Installed, published: Files, changes: Contents) -> Contents:
+    """The top-level modules and packages that the edits import, and that lie beside the package."""
+
+    def imports(data: bytes | None) -> set[str]:
+        return imported_by((data or b"").decode(errors="replace").splitlines())
+
+    sources = (path for path in changes if path.endswith(".py"))
+    names = {n for p in sources for n in imports(changes[p]) - imports(published.original(p))}
+    root = installed.distribution.root
+    files = [
+        file for name in names for file in (root / f"{name}.py", *root.glob(f"{name}/**/*.py"))
+    ]
+    paths = sorted(file.relative_to(root).as_posix() for file in files if file.is_file())
+    owners = [installed.distribution, *neighbours_of(installed.distribution, paths)]
+    unowned = (path for path in paths if not any(path in owner.files for owner in owners))
+    return {
+        path: (root / path).read_bytes() for path in unowned if path not in installed.ledger.files
+    }
+
+
+def _paths(installed: Installed, wheel: Files) -> Iterator[str]:
     """Every file that may differ. The metadata folder is the installer's, but for METADATA."""
+    info = installed.metadata_path.partition("/")[0] + "/"
     unlisted = installed.distribution.unlisted_files
     for path in sorted({*wheel.original_paths(), *installed.original_paths(), *unlisted}):
         is_metadata = path == installed.metadata_path == wheel.metadata_path
@@ -80,14 +91,14 @@ def _paths(installed: Installed, wheel: Files, info: str) -> Iterator[str]:
             yield path
 
 
-def _why_not_of_another_build(
+def _is_of_another_build(
     installed: Installed, path: str, before: bytes | None, after: bytes | None
-) -> str:
-    """Why a difference from a wheel other than the installed one is no edit; empty if it is one."""
+) -> bool:
+    """Whether a difference from the published file is no edit, as the installer left it so."""
     record = installed.distribution.record
     if path not in installed.ledger.files:
         if (path not in record and after is None) or record.vouches_for(path, after):
-            return "another build"
+            return True
         is_known = record.vouches_for(path, before) is not False
     else:
         is_known = installed.is_edited_in_place(path) or installed.original(path) == before
@@ -95,7 +106,7 @@ def _why_not_of_another_build(
         message = f"{path} was edited, but the published wheel does not have its original"
         hint = "install the published wheel and make the edit again; or pass the edit as a diff"
         raise PatchesError(message, hint, exit_code=1, code="unavailable")
-    return ""
+    return False
 
 
 def _without_our_patches(installed: Installed, path: str) -> bytes | None:
@@ -105,13 +116,13 @@ def _without_our_patches(installed: Installed, path: str) -> bytes | None:
     if path not in installed.modified:
         return installed.original(path)
     applied = installed.ledger.applied
-    as_patched = patched(installed, [entry.patch for entry in applied.values()])
-    now = installed.current[path]
-    as_edited = replace(as_patched, paths={path}, read=lambda _: now and _MARKER.sub(b"", now))
-    old, edited, new = (
-        Workspace(Originals.of(side)) for side in (as_patched, as_edited, installed)
-    )
-    merged = merge(old, edited, new, [path], Labels("original", "patched", "edited"))
+    # As a release of its own, for the engine refuses to plan on a file that has been changed.
+    release = Stacked(Stacked(installed).as_files())
+    patched = release.with_patches(entry.patch for entry in applied.values())
+    now = installed.distribution.read(path)
+    edited = replace(patched.as_files(), paths={path}, read=lambda _: now and _MARKER.sub(b"", now))
+    sides = patched.workspace, Stacked(edited).workspace, release.workspace
+    merged = merge(*sides, [path], Labels("original", "patched", "edited"))
     if merged.conflicts:
         patch_id = next(patch_id for patch_id, entry in applied.items() if path in entry.files)
         hint = (

@@ -1,69 +1,101 @@
-"""The other patches that a new one has to apply beside."""
+"""Makes a new patch of changed files, and tries it beside the patches that are there."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
+from hatch_patches.drafts.changes import with_changes
 from hatch_patches.drafts.draft import Draft
-from hatch_patches.engine.trial import try_patches
+from hatch_patches.drafts.stacking import Stacked, Tried
 from hatch_patches.model.errors import PatchesError
 from hatch_patches.model.patch import Patch
-from hatch_patches.model.state import State
+from hatch_patches.model.problems import Problem, gravest
+from hatch_patches.model.report import Result
 from hatch_patches.patchfiles import find_patches
 from hatch_patches.plan.gates import judge
-from hatch_patches.targets.archived import Archived
 from hatch_patches.targets.environment import Environment
-from hatch_patches.targets.files import Files
-from hatch_patches.targets.installed import Installed
+from hatch_patches.targets.files import Contents
+
+
+class NewPatch(NamedTuple):
+    """It is to be saved only if its result is `ok`."""
+
+    draft: Draft
+    result: Result
+    left_out: Mapping[str, str] = {}
+    """Why each file that is no part of the patch is left out."""
+    notes: Sequence[str] = ()
 
 
 def find_neighbours(
-    blank: Draft, installed: Installed, environment: Environment, folder: Path
+    blank: Draft,
+    release: Stacked,
+    applied: Iterable[Patch],
+    folder: Path,
+    environment: Environment | None,
 ) -> list[Patch]:
     """The applied patches, and those in the folder that the next `apply` would add to them."""
-    found = {patch_id: entry.patch for patch_id, entry in installed.ledger.applied.items()}
-    release = installed.name, installed.version
+    found = {patch.id: patch for patch in applied}
+    name, version = release.files.name, release.files.version
     with suppress(PatchesError):  # The folder may be new, and its faults are for `lint`.
         for patch in find_patches([folder]):
-            if installed.name in patch.packages:
+            if environment and name in patch.packages:
                 markers = environment.interpreter.markers
-                if not judge(patch.gate, *release, environment.version_of, markers).closed_because:
+                if not judge(
+                    patch.gate, name, version, environment.version_of, markers
+                ).closed_because:
                     found[patch.id] = patch
     found.pop(blank.id, None)
-    results = try_patches(blank.files, list(found.values())).results
-    return [patch for patch in found.values() if results[patch.id].state is State.PENDING]
+    return [tried.result.definition for tried in release.attempts(found.values()) if tried.is_made]
 
 
-def patched(files: Files, patches: Sequence[Patch]) -> Archived:
-    """The files as these patches leave them, without markers."""
-    workspace = try_patches(files, patches).stack.workspace
-    paths = set(workspace.paths())
-    return Archived(
-        files.name, files.version, files.python, files.metadata_path, paths, workspace.read
-    )
+def draft_beside(
+    blank: Draft,
+    changes: Contents,
+    release: Stacked,
+    neighbours: Sequence[Patch],
+    doubts: Sequence[Problem] = (),
+) -> NewPatch:
+    """The patch that makes these changes, with what `apply` would say of it, and further `doubts`.
 
+    Raises PatchesError if it and its neighbours do not all apply.
+    """
+    before = {tried.result.id: tried.result for tried in release.attempts(neighbours)}
 
-def check_beside(draft: Draft, files: Files, neighbours: Sequence[Patch]) -> None:
-    """Raises PatchesError unless `apply` would apply the draft and each of its neighbours."""
-    if not neighbours:
-        return
-    results = try_patches(files, [*neighbours, draft.patch()]).results
-    upset = [result for result in results.values() if result.state is not State.PENDING]
-    if not upset:
-        return
-    own = try_patches(draft.files, [draft.patch()]).results[draft.id].files
-    alone = try_patches(files, neighbours).results
-    others = [other for other, result in alone.items() if {*result.files} & {*own}] or list(alone)
-    if all(result.state is State.FIXED for result in upset):
+    def is_upset(tried: Tried) -> bool:
+        was = before.get(tried.result.id)
+        return not tried.is_made or bool(was and was.ok and not tried.result.ok)
+
+    # Another patch may have changed a line that the diff holds only as context.
+    for context in (3, 2, 1) if neighbours else (3,):
+        draft = with_changes(blank, changes, context)
+        stack = {tried.result.id: tried for tried in release.attempts([*neighbours, draft.patch()])}
+        if not (upset := [tried.result for tried in stack.values() if is_upset(tried)]):
+            return NewPatch(draft, with_doubts(stack[draft.id].result, doubts))
+    if not (alone := Stacked(blank.files, release.installed).attempt(draft.patch())).fits:
+        return NewPatch(draft, alone.result)
+
+    pairs = {other.id: release.attempts([other, draft.patch()]) for other in neighbours}
+    others = [key for key, pair in pairs.items() if not all(tried.is_made for tried in pair)]
+    others = others or list(before)
+    if all(result.ok for result in upset):
         message = f"{', '.join(others)} already makes this change"
         raise PatchesError(message, "no other patch is needed", exit_code=1, code="no-change")
-    message = f"the change does not apply beside {', '.join(others)}"
     causes = [problem.headline for result in upset for problem in result.problems]
+    message = "\n  ".join([f"the change does not apply beside {', '.join(others)}", *causes])
     hint = (
-        f"make one patch of the two: `patches edit {files.name} --patch {others[0]}`, "
+        f"make one patch of the two: `patches edit {blank.files.name} --patch {others[0]}`, "
         "make this change in the copy, then `patches commit`"
     )
-    text = "\n  ".join([message, *causes])
-    raise PatchesError(text, hint, exit_code=1, code="upsets-applied-patch")
+    raise PatchesError(message, hint, exit_code=1, code="upsets-applied-patch")
+
+
+def with_doubts(result: Result, doubts: Iterable[Problem]) -> Result:
+    """The result, stopped by those of the doubts that its patch does not accept."""
+    known = {problem.acceptance for problem in result.problems}
+    new = [doubt for doubt in result.definition.unsettled(doubts) if doubt.acceptance not in known]
+    problems = (*result.problems, *new)
+    return result._replace(state=gravest(problems), problems=problems, ok=False) if new else result

@@ -4,21 +4,19 @@ from __future__ import annotations
 
 import re
 import sys
-from http.client import HTTPException
+from http.client import HTTPException, InvalidURL
 from typing import NamedTuple
 from urllib import request
 from urllib.error import HTTPError, URLError
-from urllib.parse import parse_qs, urlsplit
+from urllib.parse import urlsplit
 
+from hatch_patches.author.links import diff_links, public_link
 from hatch_patches.model.errors import PatchesError
 from hatch_patches.patchfiles.document import MAX_SOURCE_MIB
 from hatch_patches.version import __version__
 
 _LIMIT = MAX_SOURCE_MIB << 20
 _TIMEOUT = 30
-_COMMIT_OF_PULL = re.compile(r"/pulls?/\d+/(?:commits|changes|files)/([0-9a-f]{7,64})/?$")
-_TAB = re.compile(r"(/(?:pulls?|merge_requests)/\d+)/(?:files|commits|changes|checks|diffs)/?$")
-_PAGE = re.compile(r"/(?:(?:pulls?|merge_requests)/\d+|commit/[0-9a-f]{7,64}|compare/.+)$")
 _BY_HAND = "check the link; if it needs a login, download the diff and pass the file, or `-`"
 
 
@@ -41,34 +39,23 @@ def read_diff(given: str) -> Diff:
                 diff = Diff(given.rpartition("/")[2], file.read(_LIMIT + 1))
         except OSError as error:
             hint = "pass a diff's file, `-` for stdin, or an https:// link"
-            raise PatchesError(f"cannot read {given}: {error.strerror}", hint) from None
+            raise PatchesError(
+                f"cannot read {given.partition('?')[0]}: {error.strerror}", hint
+            ) from None
     if len(diff.data) > _LIMIT:
         hint = "make a diff of just the package's folder: `git diff A B -- FOLDER`"
         raise PatchesError(f"{diff.name} is over {MAX_SOURCE_MIB} MiB", hint)
     return diff
 
 
-def diff_links(link: str) -> list[str]:
-    """Where the diff of a page on GitHub, GitLab or the like may be, likeliest first."""
-    parts = urlsplit(link)._replace(fragment="")
-    path = _TAB.sub(r"\1", _COMMIT_OF_PULL.sub(r"/commit/\1", parts.path)).rstrip("/")
-    for commit in parse_qs(parts.query).get("commit_id", []):
-        path = re.sub(r"/merge_requests/\d+$", "/commit/", path) + commit
-    if path.endswith((".diff", ".patch")) or not _PAGE.search(path):
-        return [parts.geturl()]
-    # The .diff is the sum of a pull request's commits, with its merges resolved.
-    found = [parts._replace(path=path + suffix, query="") for suffix in (".diff", ".patch")]
-    return [candidate.geturl() for candidate in [*found, parts]]
-
-
 def _fetched(link: str) -> Diff:
     try:
         parts, candidates = urlsplit(link), diff_links(link)
-    except ValueError as error:
-        raise PatchesError(f"the link cannot be read: {error}", "copy it again") from None
+    except ValueError:
+        raise PatchesError("the link cannot be read", "copy it again") from None
     if "@" in parts.netloc:
         raise PatchesError("the link has a login, which the patch file would give away", _BY_HAND)
-    shown = link.partition("?")[0]
+    shown = public_link(link)
     if parts.scheme != "https":
         hint = "use an https:// link, or download the diff and pass the file"
         raise PatchesError(f"{shown} is not an https link", hint)
@@ -77,14 +64,17 @@ def _fetched(link: str) -> Diff:
         try:
             data = _download(candidate)
         except HTTPError as error:
-            causes.append(str(error))
+            causes.append(f"HTTP error {error.code}")
             continue
-        except (OSError, HTTPException, ValueError) as error:
+        except (InvalidURL, ValueError):  # Their messages quote the link, query and all.
+            causes = ["the link has a character that a link cannot have"]
+            break
+        except (OSError, HTTPException) as error:
             causes = [str(error.reason if isinstance(error, URLError) else error)]
             break
         if not re.match(rb"(?i)\s*<(!doctype|html)", data):
             name = urlsplit(candidate).path.rpartition("/")[2] or "diff"
-            return Diff(name, data, shown if "token=" in parts.query.lower() else link)
+            return Diff(name, data, shown)
         causes.append("it is a web page, and no diff")
     message = f"cannot fetch a diff from {shown}: {causes[0]}"
     raise PatchesError(message, _BY_HAND, exit_code=1, code="unavailable")

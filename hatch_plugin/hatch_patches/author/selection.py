@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import re
-from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
+from hatch_patches.drafts.scratch import COMPILED
+from hatch_patches.model.problems import Problem, doubt
 from hatch_patches.ops.apply_diff.naming import Names
 from hatch_patches.ops.apply_diff.sections import Section
 
@@ -23,6 +24,7 @@ _OUTSIDE = {
     "docs": re.compile(r"(?i)(^|/)(docs?|documentation|examples?)/|\.(md|rst)$"),
 }
 _TO_COMPILE = re.compile(r"\.(c|cc|cpp|cxx|cu|f|f90|h|hpp|pxd|pxi|pyx|rs)$")
+_SETTINGS = re.compile(r"(^|/)(\.|[^./]*$)|\.(cfg|ini|json|lock|md|pyi?|rst|toml|txt|ya?ml)$")
 _IMPORT = re.compile(r"\s*(?:from|import) +(\w+)")
 
 
@@ -31,14 +33,16 @@ class Selection(NamedTuple):
     """The package's files that the diff is to change."""
     left_out: dict[str, str]
     """Why each other file is left out, by its name in the repository."""
-    warnings: list[str]
+    doubts: list[Problem]
 
 
 def select(sections: Sequence[Section], owned: Collection[str]) -> Selection:
     names = Names(sections, sorted(owned))
     resolved = [names.resolve(section) for section in sections]
     made = {section.new for section in resolved if section.old is None or section.moves}
-    imported = _imported([section for section in resolved if _is_code(section, names)])
+    hunks = (hunk for section in resolved if _is_code(section, names) for hunk in section.hunks)
+    imported = imported_by(text for hunk in hunks for text in hunk.marked("+"))
+    is_built = any(map(COMPILED.search, owned))
 
     def why_not(path: str) -> str:
         is_shipped = names.is_shipped(path)
@@ -56,30 +60,39 @@ def select(sections: Sequence[Section], owned: Collection[str]) -> Selection:
         is_new_module = path in made and path.removesuffix(".py") in imported
         return "" if is_new_module else "not installed"
 
-    selection = Selection([], {}, [])
-    spellings: dict[str, set[str]] = defaultdict(set)
+    def how_it_may_matter(path: str, why: str) -> str:
+        """Why the installed package may need a change that a patch cannot make; else empty."""
+        if why not in ("", "compiled code", "not installed"):
+            return ""
+        if _TO_COMPILE.search(path):
+            return "a patch rebuilds no compiled extension"
+        if why and path in made and path.partition("/")[0] in imported:
+            return "the diff imports its package, which is not installed"
+        if why and (is_built or names.is_shipped(path)) and not _SETTINGS.search(path):
+            return "the package's build may make installed files from it"
+        return ""
+
+    paths, left_out, doubts = set(), {}, {}
+    taken_for: dict[str, str] = {}
     for written, section in zip(sections, resolved, strict=True):
         path = section.paths[-1]
         name = re.sub(r"^[ab]/", "", written.paths[-1])
         if why := why_not(path):
-            selection.left_out[name] = why
-            if why == "not installed" and path in made and path.partition("/")[0] in imported:
-                selection.warnings.append(f"{name} is left out, but the diff imports its package")
+            left_out[name] = why
         else:
-            selection.paths.extend(section.paths)
-            spellings[path].add(name)
-        if why == "compiled code" or (not why and _TO_COMPILE.search(path)):
-            selection.warnings.append(
-                f"the diff changes {name}, and a patch rebuilds no compiled extension: "
-                "make sure that the fix works without that"
-            )
-    selection.warnings.extend(
-        f"{' and '.join(sorted(found))} are each taken for {path}"
-        for path, found in spellings.items()
-        if len(found) > 1
-    )
-    warnings = list(dict.fromkeys(selection.warnings))
-    return Selection(sorted(set(selection.paths)), selection.left_out, warnings)
+            paths.update(section.paths)
+        if cause := how_it_may_matter(path, why):
+            doubts[name] = left_out_doubt(name, f"this change would have no effect: {cause}")
+        elif not why and taken_for.setdefault(path, name) != name:
+            message = f"{taken_for[path]} and {name} are each taken for this file"
+            hint = "make a diff of just the package's folder: `git diff A B -- FOLDER`"
+            doubts[name] = doubt("ambiguous-path", path, path, None, message, hint)
+    return Selection(sorted(paths), left_out, list(doubts.values()))
+
+
+def left_out_doubt(path: str, message: str) -> Problem:
+    hint = "if the fix needs it, build the package with the fix; a patch would hold only a part"
+    return doubt("left-out", path, path, None, message, hint)
 
 
 def _is_code(section: Section, names: Names) -> bool:
@@ -87,7 +100,6 @@ def _is_code(section: Section, names: Names) -> bool:
     return names.is_shipped(path) and not _INSIDE["test"].search(path)
 
 
-def _imported(sections: Sequence[Section]) -> set[str]:
-    """The top-level modules that the added lines import."""
-    added = (text for section in sections for hunk in section.hunks for text in hunk.marked("+"))
-    return {found[1] for text in added if (found := _IMPORT.match(text))}
+def imported_by(lines: Iterable[str]) -> set[str]:
+    """The top-level modules that these lines import."""
+    return {found[1] for text in lines if (found := _IMPORT.match(text))}

@@ -14,6 +14,10 @@ from typing import Any, NamedTuple
 from packaging.specifiers import SpecifierSet
 from packaging.version import InvalidVersion, Version
 
+from hatch_patches.drafts.changes import is_generated
+from hatch_patches.drafts.draft import Draft
+from hatch_patches.drafts.folder import holds
+from hatch_patches.drafts.writing import Table
 from hatch_patches.model.errors import PatchesError
 from hatch_patches.model.keys import PATH, BadValue
 from hatch_patches.model.patch import Patch
@@ -21,8 +25,6 @@ from hatch_patches.model.span import BEFORE_KEY, FROM_KEY, Span
 from hatch_patches.model.versions import in_range, is_above, published
 from hatch_patches.patchfiles.definition import BadPatch, read_patch
 from hatch_patches.patchfiles.document import read_document
-
-Table = Mapping[str, Any]
 
 
 class Slot(NamedTuple):
@@ -36,7 +38,7 @@ class Slot(NamedTuple):
 
 @dataclass(frozen=True)
 class PatchFile:
-    """A patch file as it is to be. Every change sets `if-newer`, unless the file has the key."""
+    """A patch file as it is to be."""
 
     stored: Patch
     path: Path
@@ -86,6 +88,10 @@ class PatchFile:
         is_bare = all(text[:1].isdigit() for text in written)
         return self.with_keys({"versions": [*written, added if is_bare else f"=={added}"]})
 
+    def candidate(self, version: str) -> Patch:
+        """The patch to try on a release. Without `if-gone`, which takes drift for a fix."""
+        return self.widened(version).patch._replace(skip_if_gone=False)
+
     def retired(self, version: str, others: Iterable[str] = ()) -> PatchFile:
         """With `fixed-in` from this release on, up to the next that the gate or `others` name."""
         added = f"==={version}"
@@ -100,7 +106,7 @@ class PatchFile:
     def with_edit_keys(self, number: int, keys: Table) -> PatchFile:
         slots = list(self.slots)
         slots[number - 1] = slots[number - 1]._replace(table={**slots[number - 1].table, **keys})
-        return replace(self, slots=tuple(slots)).with_keys({})
+        return replace(self, slots=tuple(slots))
 
     def with_edits_replaced(
         self,
@@ -131,32 +137,40 @@ class PatchFile:
                     slots.append(slot)
                 else:
                     slots += [Slot(new, slot.origin, True) for new in added]
-        changed = replace(self, slots=tuple(slots), new_sources={**self.new_sources, **sources})
-        return changed.with_keys({})
+        return replace(self, slots=tuple(slots), new_sources={**self.new_sources, **sources})
 
     def covers_earlier(self, version: str) -> bool:
         with suppress(InvalidVersion):
             return is_above(self.patch.gate.versions, Version(version).public)
         return False
 
-    def source_stem(
-        self, numbers: Collection[int], version: str, taken: Collection[str] = ()
-    ) -> str:
-        """A name for the sources of the edits that replace these, which no kept file has."""
+    def with_draft(self, numbers: Collection[int], version: str, draft: Draft) -> PatchFile:
+        """`with_edits_replaced` by a draft's edits, its sources under names that lose no file."""
         remaining = self.with_edits_replaced(numbers, version, [], {}).slots
         kept = {PATH.clean(slot.table["source"]) for slot in remaining if "source" in slot.table}
-        freed = sources_of(self.stored).keys() - kept
+        freed = {name: old for name, old in sources_of(self.stored).items() if name not in kept}
 
-        def is_free(stem: str) -> bool:
-            diff, folder = f"{stem}.diff", f"{stem}.files/"
-            if stem in taken or any(name.startswith((diff, folder)) for name in kept):
-                return False
-            is_ours = any(name.startswith((diff, folder)) for name in freed)
-            return is_ours or not any(os.path.lexists(self.path.parent / n) for n in (diff, folder))
+        def is_free(name: str, data: bytes) -> bool:
+            path = self.path.parent / name
+            if name in freed and is_generated(name, freed[name]):
+                return True
+            # A run that was killed may have left this very file.
+            return name not in kept and (not os.path.lexists(path) or holds(path, data))
 
-        is_first = not remaining or f"{self.path.stem}.diff" in freed
-        wanted = self.path.stem if is_first else f"{self.path.stem}-{version}"
-        return next(filter(is_free, chain([wanted], (f"{wanted}-{n}" for n in count(2)))))
+        stem = self.path.stem
+        stems = [stem] if not remaining or f"{stem}.diff" in freed else []
+        stems += [f"{stem}-{version}"]
+        for name in chain(stems, (f"{stem}-{version}-{number}" for number in count(2))):
+            renamed = draft.with_id(name)
+            if all(is_free(*source) for source in renamed.sources.items()):
+                break
+        return self.with_edits_replaced(numbers, version, renamed.edits, renamed.sources)
+
+    def with_items(self, key: str, items: Iterable[Any]) -> PatchFile:
+        """With these in a list of the whole patch, after those that it has."""
+        written = _as_list(self.document.get(key, ()))
+        added = [item for item in items if item not in written]
+        return self.with_keys({key: [*written, *added]}) if added else self
 
     def _next_named(self, version: str, others: Iterable[str]) -> str | None:
         """The lowest version above this one among `others` and those that the gate names."""
@@ -168,7 +182,7 @@ class PatchFile:
         return None
 
     def with_keys(self, keys: Table) -> PatchFile:
-        return replace(self, document={"if-newer": "fail", **self.document, **keys})
+        return replace(self, document={**self.document, **keys})
 
 
 def sources_of(patch: Patch) -> dict[str, bytes]:
@@ -194,5 +208,5 @@ def _spanning(table: Table, span: Span) -> Table:
     return {key: value for key, value in {**table, **bounds}.items() if value is not None}
 
 
-def _as_list(value: str | Sequence[str]) -> list[str]:
+def _as_list(value: str | Sequence[Any]) -> list[Any]:
     return [value] if isinstance(value, str) else list(value)

@@ -8,7 +8,8 @@ from itertools import count
 from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
-from hatch_patches.drafts.writing import Table, gated_document, render, save
+from hatch_patches.drafts.folder import create
+from hatch_patches.drafts.writing import Table, gated_document, render
 from hatch_patches.engine.trial import Trial, try_patches
 from hatch_patches.model.errors import PatchesError
 from hatch_patches.model.ledger import Applied
@@ -47,6 +48,14 @@ class Draft(NamedTuple):
             message = f"the patch would not be valid: {bad}"
             raise PatchesError(message, "use plainer names") from None
 
+    def with_id(self, patch_id: str) -> Draft:
+        """The draft under another id, and its sources under the names that go with that."""
+        old = source_name(self.id, "")
+        names = {name: source_name(patch_id, name.removeprefix(old)) for name in self.sources}
+        edits = [{**e, "source": names[e["source"]]} if "source" in e else e for e in self.edits]
+        sources = {names[name]: data for name, data in self.sources.items()}
+        return self._replace(id=patch_id, edits=edits, sources=sources)
+
     def file_in(self, folder: Path) -> Path:
         return folder / f"{self.id}.toml"
 
@@ -59,14 +68,14 @@ def try_drafts(drafts: Sequence[Draft], applied: Mapping[str, Applied] | None = 
 def save_drafts(
     drafts: Sequence[Draft], folder: Path, hint: str = "move it away, or choose another folder"
 ) -> list[Path]:
-    """Writes each patch file, then its sources. `hint` is for a file that is in the way."""
-    contents = {}
+    """Returns each patch file, then its sources. `hint` is for a file that is in the way."""
+    files = {}
     for draft in drafts:
         file = draft.file_in(folder)
-        contents[file] = render(draft.document())
-        contents |= {file.parent / name: data for name, data in draft.sources.items()}
-    save(contents, hint)
-    return list(contents)
+        sources = {file.parent / name: data for name, data in draft.sources.items()}
+        files[file] = {**sources, file: render(draft.document())}
+    create(files, hint)
+    return [path for file, contents in files.items() for path in dict.fromkeys([file, *contents])]
 
 
 def id_from_reason(package: str, reason: str) -> str:

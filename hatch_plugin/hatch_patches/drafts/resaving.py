@@ -1,13 +1,10 @@
-"""Writes amended patch files: all or none, and with their comments, layout and line ends."""
+"""Writes amended patch files, with their comments, layout and line ends."""
 
 from __future__ import annotations
 
-import os
 import re
-import shutil
-import uuid
-from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -15,8 +12,9 @@ import tomlkit
 from tomlkit.exceptions import TOMLKitError
 from tomlkit.items import AoT, Array
 
-from hatch_patches.drafts.amending import PatchFile, Table, sources_of
-from hatch_patches.drafts.writing import render
+from hatch_patches.drafts.amending import PatchFile, sources_of
+from hatch_patches.drafts.folder import write
+from hatch_patches.drafts.writing import Table, render
 from hatch_patches.model.errors import PatchesError
 from hatch_patches.model.patch import Patch
 from hatch_patches.syntax.encoding import detect
@@ -27,26 +25,29 @@ _DROPPED = "dropped-edit-"
 def resave(files: Iterable[PatchFile], neighbours: Sequence[Patch]) -> list[Path]:
     """Writes the files and their new sources, and returns what it wrote. Raises PatchesError.
 
-    A source that is no longer named is deleted, unless one of the `neighbours` names it.
+    `neighbours` are all the patches, from `loaded_to_amend`.
     """
-    files = list(files)
-    amended = {file.stored.id: file.patch for file in files}
-    contents: dict[Path, bytes | None] = {}
+    users = Counter(path for patch in neighbours for path in _source_paths(patch))
+    contents = {}
     for file in files:
-        others = [
-            amended.get(other.id, other) for other in neighbours if other.id != file.stored.id
-        ]
-        shared = {path for other in others for path in _source_paths(other)}
-        needed = _source_paths(file.patch)
-        for path in sorted(shared & needed.keys() & _source_paths(file.stored).keys()):
-            if needed[path] != _source_paths(file.stored)[path]:
+        stored, needed = _source_paths(file.stored), _source_paths(file.patch)
+        changed = {path: data for path, data in needed.items() if stored.get(path) != data}
+        for path in changed.keys() & stored.keys():
+            if users[path] > 1:
                 raise PatchesError(f"another patch uses {path} too", "give each its own copy")
-        stored = _source_paths(file.stored)
-        contents |= {path: data for path, data in needed.items() if stored.get(path) != data}
-        contents[file.path] = _amended_bytes(file)
-        contents |= dict.fromkeys(stored.keys() - needed.keys() - shared)
-    _replace_all(contents)
-    return [path for path, data in contents.items() if data is not None]
+        for path in stored.keys() - needed.keys():
+            if users[path] == 1 and path.name.lower().endswith((".toml", ".toml.txt")):
+                message = f"{path} would no longer be a source, and so be loaded as a patch"
+                raise PatchesError(message, "give it another suffix, in its edit too")
+        contents[file.path] = {**changed, file.path: _amended_bytes(file)}
+    write(contents)
+    return [path for written in contents.values() for path in written]
+
+
+def unused_sources(file: PatchFile, neighbours: Sequence[Patch]) -> list[Path]:
+    """The files that the patch named before, and that no patch names now."""
+    patches = [file.patch, *(other for other in neighbours if other.id != file.stored.id)]
+    return sorted(set(_source_paths(file.stored)).difference(*map(_source_paths, patches)))
 
 
 def _source_paths(patch: Patch) -> dict[Path, bytes]:
@@ -85,13 +86,16 @@ def _with_endings(after: str, before: str, endings: Sequence[str]) -> str:
 
 def _amended_text(text: str, file: PatchFile) -> str:
     document: Any = tomlkit.parse(text)
-    _set_keys(document, file.document, after="versions")
-    edits = document["edit"]
-    if not isinstance(edits, AoT):
-        _amend_inline(edits, file)
-        return str(tomlkit.dumps(document))
+    keys, new_checks = dict(file.document), []
+    if not isinstance(document.get("check"), Array):
+        new_checks = keys.pop("check", [])[len(document.get("check", ())) :]
+    _set_keys(document, keys, after="versions")
+    amended = _with_tables if isinstance(document["edit"], AoT) else _with_inline_tables
+    return amended(document, file) + render({"check": new_checks}).decode()
 
-    in_place_of = {}
+
+def _with_tables(document: Any, file: PatchFile) -> str:
+    edits, in_place_of = document["edit"], {}
     for index, table in enumerate(edits):
         slots = [slot for slot in file.slots if slot.origin == index]
         added = [render({"edit": [slot.table]}).decode() for slot in slots if slot.is_new]
@@ -114,8 +118,9 @@ def _amended_text(text: str, file: PatchFile) -> str:
 
 def _set_keys(table: Any, wanted: Table, after: str) -> None:
     """New keys go on the lines below `after`: tomlkit would put them under the next comment."""
+    present = table.unwrap()
     for key, value in wanted.items():
-        if key in table and key != "edit" and (stored := table.unwrap()[key]) != value:
+        if key in present and key != "edit" and (stored := present[key]) != value:
             if isinstance(table[key], Array):
                 table[key] = _with_last_comma(table[key])
                 table[key].extend(value[len(stored) :])
@@ -136,8 +141,9 @@ def _with_last_comma(strings: Array) -> Array:
     return strings
 
 
-def _amend_inline(edits: Any, file: PatchFile) -> None:
+def _with_inline_tables(document: Any, file: PatchFile) -> str:
     """For `edit = [{ op = ... }]`."""
+    edits = document["edit"]
     for index in reversed(range(len(edits))):
         slots = [slot for slot in file.slots if slot.origin == index]
         for slot in reversed(slots):
@@ -151,44 +157,4 @@ def _amend_inline(edits: Any, file: PatchFile) -> None:
                     edits[index] = table
         if all(slot.is_new for slot in slots):
             del edits[index]
-
-
-def _replace_all(contents: Mapping[Path, bytes | None]) -> None:
-    """Stages every file before it renames any, and puts the old ones back if that fails."""
-    token = uuid.uuid4().hex[:8]
-    # A link stays a link; hidden names are never loaded as patches.
-    paths = {path.resolve() if data else path: data for path, data in contents.items()}
-    staged = {path: path.with_name(f".{path.name}.{token}.new") for path in paths}
-    saved = {path: path.with_name(f".{path.name}.{token}.old") for path in paths}
-    started = []
-    try:
-        for path, data in paths.items():
-            if os.path.lexists(path):
-                shutil.copy2(path, saved[path], follow_symlinks=False)
-            if data is not None:
-                path.parent.mkdir(parents=True, exist_ok=True)
-                staged[path].write_bytes(data)
-                if path.exists():
-                    shutil.copymode(path, staged[path])
-        for path, data in paths.items():
-            started.append(path)
-            if data is None:
-                path.unlink()
-            else:
-                staged[path].replace(path)
-    except BaseException as error:
-        for changed in started:
-            with suppress(OSError):
-                if os.path.lexists(saved[changed]):
-                    saved[changed].replace(changed)
-                else:
-                    changed.unlink()
-        if not isinstance(error, OSError):
-            raise
-        message = f"cannot write {path}: {error.strerror}; no patch file has changed"
-        hint = "check the folder's permissions and the free space"
-        raise PatchesError(message, hint, exit_code=1, code="write-failed") from None
-    finally:
-        for leftover in (*staged.values(), *saved.values()):
-            with suppress(OSError):
-                leftover.unlink()
+    return str(tomlkit.dumps(document))

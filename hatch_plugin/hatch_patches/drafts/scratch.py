@@ -7,6 +7,7 @@ import os
 import re
 import tempfile
 import zlib
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -17,19 +18,23 @@ from hatch_patches.ledger.format import parse_ledger
 from hatch_patches.model.errors import PatchesError
 from hatch_patches.model.patch import Patch
 from hatch_patches.model.problems import Refusal
+from hatch_patches.syntax.encoding import detect, is_binary
 from hatch_patches.syntax.source import MAX_BYTES
 from hatch_patches.targets.archived import Archived
 from hatch_patches.targets.environment import Environment
 from hatch_patches.targets.files import Contents
 from hatch_patches.targets.installed import Installed
-from hatch_patches.targets.interpreter import Interpreter
 from hatch_patches.targets.opening import open_environment
 
 # An archive, so that a search and replace over the folder cannot change the originals too.
 BASELINE = ".patches-edit.zip"
-_COMMITTED = "committed/"
+_COMMITTED = ".patches-edit.log"
 COMPILED = re.compile(r"\.(so(\.\d+)*|dylib|pyd|dll|a)$")
-LITTER = re.compile(r"(^|/)[.#]|~$|\.(orig|rej|bak|sw[op])$")
+_BACKUP = re.compile(
+    r"(^|/)\.?#|~$|\.(orig|rej|bak|sw[op]|py-e)$"
+)  # BSD's `sed -i -e` makes the last.
+_HIDDEN = re.compile(r"(?:^|/)(\.[^/]+)")
+_Read = Callable[[str], bytes | None]
 
 
 class Amending(NamedTuple):
@@ -38,8 +43,13 @@ class Amending(NamedTuple):
     id: str
     file: str
     digests: list[str]
-    """Of the patch when the copy was made, and after each commit from the copy."""
+    """Of the patch's parts when the copy was made, and as each commit from it was to leave them."""
     conflicts: list[str]
+
+    @property
+    def folder(self) -> Path:
+        """The patches folder that its id counts from."""
+        return Path(os.path.relpath(Path(self.file).parents[self.id.count("/")]))
 
 
 class Scratch(NamedTuple):
@@ -50,6 +60,9 @@ class Scratch(NamedTuple):
     """The files that differ from the originals; None for a deleted one."""
     ignored: list[str]
     amending: Amending | None
+    environment: Environment | None
+    """The one that the patch is for; None if it is gone, or there was none."""
+    has_committed: bool
 
 
 def make_copy(
@@ -88,7 +101,8 @@ def make_copy(
             "version": files.version,
             "python": files.python,
             "metadata": files.metadata_path,
-            "executable": files.interpreter.executable if files.interpreter else None,
+            "executable": environment.interpreter.executable if environment else None,
+            "paths": environment.paths if environment else (),
             "left-out": left_out,
             "amending": amending,
         }
@@ -106,15 +120,32 @@ def _put(file: Path, data: bytes | None) -> None:
         file.write_bytes(data)
 
 
-def note_commit(folder: Path, digest: str) -> None:
-    """Lets the copy amend its patch again."""
-    with suppress(OSError), ZipFile(folder / BASELINE, "a") as archive:
-        if f"{_COMMITTED}{digest}" not in archive.namelist():
-            archive.writestr(f"{_COMMITTED}{digest}", b"")
+def note_commit(folder: Path, digests: Iterable[str]) -> None:
+    """Lets the copy amend its patch again, however much of this commit is written."""
+    with suppress(OSError), (folder / _COMMITTED).open("a") as file:
+        print("", *digests, file=file)
 
 
-def read_copy(folder: Path, interpreter: Interpreter | None) -> Scratch:
-    """`interpreter` is to compile the changes; by default, that of the copied environment."""
+def litter_among(paths: Iterable[str], read: _Read, original: _Read) -> list[str]:
+    """Of these files, the new backups, and the new hidden files that no change names."""
+    paths = list(paths)
+    new = [path for path in paths if original(path) is None]
+    backups = set(filter(_BACKUP.search, new))
+    hidden = {path: found[1] for path in new if (found := _HIDDEN.search(path))}
+    code = [path for path in paths if path not in backups and path not in hidden]
+
+    def is_named(name: str) -> bool:
+        word = re.compile(rb"""["'/]%s["'/]""" % re.escape(os.fsencode(name)))
+        return any(
+            word.search(read(p) or b"") and not word.search(original(p) or b"") for p in code
+        )
+
+    unnamed = {name for name in set(hidden.values()) if not is_named(name)}
+    return sorted(backups.union(path for path, name in hidden.items() if name in unnamed))
+
+
+def read_copy(folder: Path, environment: Environment | None) -> Scratch:
+    """`environment` is the one that the patch is for; by default, that which was copied."""
     hint = "name the folder that `patches edit PACKAGE` printed"
     if not (folder / BASELINE).is_file():
         above = next((up for up in folder.resolve().parents if (up / BASELINE).is_file()), None)
@@ -128,9 +159,9 @@ def read_copy(folder: Path, interpreter: Interpreter | None) -> Scratch:
         package, version = about["package"], about["version"]
         applied = parse_ledger(ledger, BASELINE, package, hint).applied if ledger else {}
         amending = Amending(*about["amending"]) if about.get("amending") else None
-        if amending:
-            later = (name for name in names if name.startswith(_COMMITTED))
-            amending.digests.extend(name.removeprefix(_COMMITTED) for name in later)
+        environment = environment or _environment_at(
+            about.get("executable"), about.get("paths", ())
+        )
         files = Archived(
             package,
             version,
@@ -138,33 +169,45 @@ def read_copy(folder: Path, interpreter: Interpreter | None) -> Scratch:
             about["metadata"],
             {*before, *about.get("left-out", ())},
             before.get,
-            interpreter or _interpreter_at(about.get("executable")),
+            environment.interpreter if environment else None,
         )
     except (BadZipFile, zlib.error, KeyError, TypeError, ValueError, Refusal):
         hint = "run `patches edit` again, and copy your changes over"
         raise PatchesError(f"{folder / BASELINE} is damaged", hint) from None
 
     present = _paths_in(folder)
-    ignored = sorted(path for path in present - before.keys() if LITTER.search(path))
+    ignored = litter_among(present, lambda path: _read(folder / path), before.get)
     after = {path: _read(folder / path) for path in present.difference(ignored)}
-    changes = {
-        path: after.get(path)
-        for path in sorted({*before, *after})
-        if before.get(path) != after.get(path)
-    }
-    return Scratch(files, [entry.patch for entry in applied.values()], changes, ignored, amending)
+    saved = {path: _saved_like(before.get(path), after.get(path)) for path in {*before, *after}}
+    changes = {path: saved[path] for path in sorted(saved) if saved[path] != before.get(path)}
+    log = folder / _COMMITTED
+    if amending and log.is_file():
+        amending.digests.extend(log.read_text().split())
+    patches = [entry.patch for entry in applied.values()]
+    return Scratch(files, patches, changes, ignored, amending, environment, log.is_file())
 
 
-def _interpreter_at(executable: str | None) -> Interpreter | None:
+def _saved_like(before: bytes | None, after: bytes | None) -> bytes | None:
+    """`after`, without what an editor does as it saves: other line ends, or a byte order mark."""
+    if not before or not after or before == after or b"\0" in before or is_binary(after):
+        return after
+    with suppress(UnicodeError):
+        own, text = detect(before), detect(after).decode(after)
+        endings = set(re.findall(r"\r?\n", own.decode(before)))
+        after = own.encode(re.sub(r"\r?\n", endings.pop(), text) if len(endings) == 1 else text)
+    return after
+
+
+def _environment_at(executable: str | None, paths: Sequence[str]) -> Environment | None:
     """None if it is gone: a copy may be committed on another machine."""
     with suppress(PatchesError):
-        return open_environment(executable).interpreter if executable else None
+        return open_environment(executable, paths) if executable else None
     return None
 
 
 def _paths_in(folder: Path) -> set[str]:
     files = (file for file in folder.rglob("*") if file.is_symlink() or not file.is_dir())
-    paths = {file.relative_to(folder).as_posix() for file in files} - {BASELINE}
+    paths = {file.relative_to(folder).as_posix() for file in files} - {BASELINE, _COMMITTED}
     return {path for path in paths if not re.search(r"(^|/)__pycache__/|\.py[co]$", path)}
 
 

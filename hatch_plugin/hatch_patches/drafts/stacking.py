@@ -88,7 +88,8 @@ class Stacked:
         files, workspace = self.files, workspace or self.workspace
         interpreter = files.interpreter if isinstance(files, Installed | Archived) else None
         about = files.name, files.version, files.python, files.metadata_path
-        return Archived(*about, set(workspace.paths()), workspace.read, interpreter)
+        paths = set(workspace.paths())
+        return Archived(*about, paths, workspace.read, interpreter, files.oldest_python)
 
     def _attempt(self, patch: Patch) -> Tried:
         trial = try_patches(self.files, [patch], installed=self.installed, on=self.workspace)

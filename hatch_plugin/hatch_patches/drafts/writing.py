@@ -1,17 +1,13 @@
-"""Makes and saves the patch files that commands write for their users."""
+"""The text of the patch files that commands write for their users."""
 
 from __future__ import annotations
 
-import os
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
-import tomli_w
+import tomlkit
 from packaging.version import InvalidVersion, Version
 
-from hatch_patches.model.errors import PatchesError
 from hatch_patches.model.versions import published
 
 Table = Mapping[str, Any]
@@ -37,13 +33,13 @@ def gated_document(
 
     `keys` are further keys of the whole patch, such as `when` or `upstream`.
     """
-    gate = {"package": package, "versions": exactly(published(version)), "if-newer": "fail"}
+    gate = {"package": package, "versions": exactly(published(version))}
     document = {**gate, **(keys or {}), "reason": reason}
     return document | {"edit": list(edits)} | ({"check": list(checks)} if checks else {})
 
 
 def render(document: Table) -> bytes:
-    """TOML as people write it. Left alone, tomli-w would put short tables inline."""
+    """TOML as people write it: the keys of the whole patch, then a table for each edit."""
     sections = {name: document[name] for name in ("edit", "check") if name in document}
     parts = [_table({name: value for name, value in document.items() if name not in sections})]
     parts += [f"[[{name}]]\n{_table(table)}" for name in sections for table in sections[name]]
@@ -51,29 +47,11 @@ def render(document: Table) -> bytes:
 
 
 def _table(table: Table) -> str:
-    # In a string of several lines, TOML would turn CRLF into LF.
-    return "".join(
-        tomli_w.dumps({name: value}, multiline_strings="\r" not in str(value))
-        for name, value in table.items()
-    )
+    return "".join(f"{name} = {_value(value)}\n" for name, value in table.items())
 
 
-def save(files: Mapping[Path, bytes], hint: str = "move it away, or choose another folder") -> None:
-    """Writes patch files and their sources: none, if one is there with other content."""
-    written = []
-    try:
-        for path, data in files.items():
-            if os.path.lexists(path) and path.read_bytes() != data:
-                raise PatchesError(f"{path} exists, with other content; nothing is written", hint)
-        for path, data in files.items():
-            if not path.exists():
-                path.parent.mkdir(parents=True, exist_ok=True)
-                with path.open("xb") as file:
-                    written.append(path)
-                    file.write(data)
-    except OSError as error:
-        for partial in written:
-            with suppress(OSError):
-                partial.unlink()
-        message = f"cannot write {error.filename or path}: {error.strerror}"
-        raise PatchesError(message, "choose a folder that you can write to") from None
+def _value(value: Any) -> str:
+    # In a string of several lines, TOML would turn CRLF into LF, and drop a first line end.
+    if isinstance(value, str) and "\n" in value and "\r" not in value and value[0] != "\n":
+        return tomlkit.string(value, multiline=True).as_string().replace('"""', '"""\n', 1)
+    return str(tomlkit.item(value).as_string())

@@ -5,6 +5,7 @@ import pytest
 
 from hatch_patches.plan.diff import unified_diff
 from support.environments import build_wheel, snapshot
+from support.planning import without_markers
 
 
 class Project:
@@ -52,8 +53,7 @@ class Project:
         """A file of a release after `apply`, without markers."""
         self.install(version)
         self.env.patches("apply").expect(0)
-        lines = (self.env.site / path).read_text().splitlines(keepends=True)
-        return "".join(line for line in lines if not line.startswith("# patches: "))
+        return without_markers((self.env.site / path).read_text())
 
     def files(self):
         return snapshot(self.root / "patches")

@@ -2,6 +2,8 @@ import shlex
 
 import pytest
 
+from hatch_patches.plan.diff import unified_diff
+
 pytestmark = pytest.mark.slow(offline=True)
 
 OLD = "".join(f"{name} = 1\n" for name in ["a", "b", "c", "size", "d", "e", "f"])
@@ -103,6 +105,52 @@ def test_a_change_to_another_file_keeps_the_edits_as_they_are_written(project, c
     commit(project)
     assert "replace-text" in conflict.read_text()
     assert (project.applied("1"), project.applied("1", "pkg/b.py")) == (PATCHED, "x = 5\n")
+
+
+CODEMOD = """\
+import libcst as cst
+
+
+class Double(cst.CSTTransformer):
+    def leave_Assign(self, _, node):
+        is_size = node.targets[0].target.value == "size"
+        return node.with_changes(value=cst.Integer("2")) if is_size else node
+"""
+UPSTREAM = (
+    "Subject: Double it\n\n" + unified_diff("pkg/a.py", OLD.encode(), PATCHED.encode()).decode()
+)
+
+
+@pytest.mark.parametrize(
+    ("edit", "content"),
+    [
+        ({"op": "codemod", "files": "pkg/a.py", "source": "fix.py"}, CODEMOD),
+        ({"op": "write-file", "path": "pkg/a.py", "source": "a.py"}, PATCHED),
+        ({"op": "apply-diff", "source": "fix.diff"}, UPSTREAM),
+    ],
+    ids=["codemod", "file", "upstream diff"],
+)
+def test_a_source_that_the_user_wrote_is_never_lost(project, conflict, edit, content):
+    project.env.patch("fix", edit, versions="1")
+    (source := project.root / "patches" / edit["source"]).write_text(content)
+    project.install("1")
+    project.env.patches("edit", "pkg", "--patch", "fix", "--dir", "copy").expect(0)
+    (project.root / "copy/pkg/a.py").write_text(RESOLVED)
+    assert f"no patch names patches/{source.name} any more" in commit(project).out
+    assert source.read_text() == content
+    assert project.applied("1") == RESOLVED
+
+
+def test_a_binary_file_that_both_sides_change_is_not_passed_over(project):
+    for version in "12":
+        project.publish(version, {"pkg/a.png": b"\0" + version.encode()})
+    project.env.patch(
+        "fix", {"op": "write-file", "path": "pkg/a.png", "content": "\0"}, versions="1"
+    )
+    project.env.patches("edit", "pkg", "--patch", "fix", "--release", "2", "--dir", "copy").expect(
+        0
+    )
+    assert "edits.rej lists" in commit(project, 1).err
 
 
 def test_taking_upstreams_side_retires_the_patch(project, conflict):

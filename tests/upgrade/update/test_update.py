@@ -1,10 +1,11 @@
 import http.server
+import re
 import threading
 from functools import partial
 
 import pytest
 
-from support.environments import UV, build_wheel, run
+from support.environments import PATCHES, UV, build_wheel, run, write_files
 from support.pythons import CACHE
 
 pytestmark = pytest.mark.slow(offline=True)
@@ -212,7 +213,7 @@ def test_a_patch_of_comments_is_not_taken_for_restyled(project):
 
 
 def test_a_patch_is_not_retired_on_another_patchs_work_or_on_an_edit_in_place(project, fix):
-    project.env.patch("twin", TEXT, versions="1")
+    project.diff("twin", OLD, PATCHED)
     project.publish("2", OLD)
     project.install("2")
     assert project.update("--check", code=1) == {"fix": "widen", "twin": "widen"}
@@ -263,6 +264,100 @@ def test_a_failing_check_stops_a_retirement(project):
     )
     project.install("2")
     assert project.update(code=1) == {"fix": "rewrite"}
+
+
+CALLS = "def first():\n    return {}\n\n\ndef second():\n    return {}\n"
+SWAP = {"op": "replace-code", "files": "pkg/a.py", "find": "min(1, 2)", "with": "max(1, 2)"}
+
+
+@pytest.mark.parametrize(
+    ("new", "action"),
+    [
+        (CALLS.format("max(1, 2)", "0"), "retire"),
+        (CALLS.format("max(1, 2)", "0").replace("first()", "first(n=0)"), "retire"),
+        (CALLS.format("max(1,  2)  # Larger.", "0"), "retire"),
+        (CALLS.format("min(1, 2, 3)", "max(1, 2)"), "rewrite"),
+    ],
+    ids=["same", "the line above has changed", "restyled", "at another place"],
+)
+def test_a_result_that_only_seems_to_be_there_is_settled_by_the_old_release(project, new, action):
+    project.publish("1", CALLS.format("min(1, 2)", "0"))
+    project.publish("2", new)
+    project.env.patch("fix", SWAP)
+    project.install("2")
+    assert project.env.patches("apply", "--json").expect(1).json["code"] == "seems-fixed"
+    assert project.update(code=int(action == "rewrite")) == {"fix": action}
+    project.env.patches("apply").expect(int(action == "rewrite"))
+    assert "`patches update`" not in project.ran.text
+
+
+def test_an_edit_that_upstream_has_is_dropped_and_the_others_stay(project):
+    project.publish("1", CALLS.format("min(1, 2)", "0") + OLD)
+    project.publish("2", CALLS.format("max(1, 2)", "0") + OLD)
+    project.env.patch("fix", SWAP, TEXT, versions="1")
+    assert project.update(lock="pkg==2") == {"fix": "merge"}
+    patched = CALLS.format("max(1, 2)", "0") + PATCHED
+    assert project.applied("1") == project.applied("2") == patched
+
+
+def test_a_new_doubt_stops_it_and_the_accepted_ones_survive(project):
+    calls = "import os\n\n\ndef f():\n    return abs({})\n"
+    for version, argument in {"1": "os.getpid()", "2": "os.getpid() ", "3": "1"}.items():
+        project.publish(version, calls.format(argument))
+    twice = {"op": "replace-code", "files": "pkg/a.py", "find": "abs($x)", "with": "max($x, -$x)"}
+    file = project.env.patch("fix", twice, versions="3", accept="hunk-moved g")
+    project.update(lock="pkg==3\n")
+    file.write_text(file.read_text().replace('"3"', '"0"'))
+    assert project.update(lock="pkg==1", code=1) == {"fix": "rewrite"}
+    line = re.search(r"accept = .*", project.ran.err)[0]
+    assert "hunk-moved g" in line
+    file.write_text(file.read_text().replace('accept = "hunk-moved g"', line))
+    assert project.update(lock="pkg==1\npkg==2") == {"fix": ["widen", "widen"]}
+    assert line in file.read_text()
+    project.applied("2")
+
+
+@pytest.mark.parametrize("lock", [None, "pkg==1"])
+def test_another_distributions_folder_is_off_limits(project, lock):
+    project.publish("1", OLD)
+    project.install("1")
+    project.env.add("other", "1", {"other/__init__.py": ""})
+    project.env.patch("fix", {"op": "write-file", "path": "other/new.py", "content": ""})
+    assert project.update("--check", lock=lock, code=1) == {"fix": "rewrite"}
+
+
+@pytest.mark.parametrize(
+    ("check", "new", "action"),
+    [
+        ("assert a.size > 1", 3, "retire"),
+        ("assert a.size == 2", 3, "rewrite"),
+        ("assert a.size > 0", 3, "rewrite"),
+        ("assert a.size == 3", 3, "rewrite"),
+    ],
+    ids=["needless", "still needed", "passes anyway", "never passed"],
+)
+def test_a_check_that_needed_the_patch_and_no_longer_does_retires_it(project, check, new, action):
+    project.publish("1", {"pkg/a.py": f"{OLD}import helper\n", "helper.py": ""})
+    project.publish("2", module(size=new))
+    project.env.patch("fix", TEXT, versions="1", checks=[{"run": f"from pkg import a\n{check}"}])
+    project.install("2")
+    assert project.update(code=int(action == "rewrite")) == {"fix": action}
+    project.env.patches("apply").expect(int(action == "rewrite"))
+
+
+def test_checks_do_not_see_a_top_level_module_that_the_patch_deletes(project):
+    for version in "12":
+        project.publish(version, {"pkg/a.py": "__import__('ex' + 'tra')\n", "extra.py": ""})
+    delete = {"op": "delete-file", "files": "extra.py"}
+    project.env.patch("fix", delete, versions="1", checks=[{"import": "pkg.a"}])
+    project.install("2")
+    assert project.update(code=1) == {"fix": "rewrite"}
+    assert project.ran.json["code"] == "check-failed"
+
+
+def test_a_release_that_cannot_be_tried_fails_the_check(project, fix):
+    (project.wheels / "pkg-1-py3-none-any.whl").unlink()
+    assert project.update("--check", lock="pkg==1", code=1) == {"fix": None}
 
 
 def test_a_result_for_each_version_and_a_cause_for_each_other_pin(project, fix):
@@ -346,6 +441,19 @@ def test_a_rewrite_says_what_became_of_the_file(project, fix, files, cause):
     project.publish("2", files)
     assert project.update(lock="pkg==2", code=1) == {"fix": "rewrite"}
     assert f"pkg/a.py: upstream has {cause}" in project.ran.err
+
+
+@pytest.mark.parametrize("installed", [None, "1", "2"], ids=["no environment", "behind", "synced"])
+def test_with_no_arguments_from_any_folder_of_the_project(project, fix, installed):
+    project.publish("2", module(c=7))
+    write_files(project.root, {"requirements.txt": "pkg==2\n", "src/app/main.py": ""})
+    if installed:
+        project.install(installed)
+        project.env.prefix.rename(project.root / ".venv")
+    ran = run(PATCHES, "update", cwd=project.root / "src/app").expect(0)
+    assert "merge    fix (pkg 2)" in ran.out
+    assert ("lock: ../../requirements.txt" in ran.out) == (installed != "2")
+    assert "fix-2.diff" in project.files()
 
 
 def test_latest_passes_over_pre_releases(project, fix):

@@ -2,27 +2,21 @@
 
 import shlex
 from argparse import ArgumentParser, Namespace
-from contextlib import nullcontext
 from pathlib import Path
 
+from hatch_patches.author.committing import amending
 from hatch_patches.cli import options
 from hatch_patches.cli.output import Outcome
-from hatch_patches.drafts.scratch import find_installed, make_copy
+from hatch_patches.drafts.installed import find_installed
+from hatch_patches.drafts.scratch import make_copy
 from hatch_patches.engine.obstacles import edited_in_place
-from hatch_patches.engine.sources import DEFAULT_FOLDER, named
+from hatch_patches.engine.sources import Sources, load, named
 from hatch_patches.model.errors import PatchesError
-from hatch_patches.model.patch import Patch, normalized
-from hatch_patches.model.versions import published
-from hatch_patches.patchfiles import find_patches
-from hatch_patches.releases.index import Index
-from hatch_patches.releases.links import Unavailable
+from hatch_patches.model.patch import normalized
+from hatch_patches.releases.finder import Releases
 from hatch_patches.releases.locks import read_lock
-from hatch_patches.releases.pins import Pin
-from hatch_patches.targets.environment import Environment
 from hatch_patches.targets.installed import Installed
-from hatch_patches.upgrade.update import subjects
-from hatch_patches.upgrade.update.resolving import merged_in
-from hatch_patches.upgrade.update.shelf import Shelf
+from hatch_patches.upgrade.update.resolving import chosen_target, merged_in
 from hatch_patches.write.lock import locked
 
 
@@ -38,7 +32,7 @@ def configure(parser: ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="PATH",
-        help="where the patches are; repeatable (default: ./patches)",
+        help="where the patches are; repeatable (default: the project's)",
     )
     group.add_argument(
         "--lock", type=Path, metavar="FILE", help="copy the release that this lock file pins"
@@ -78,52 +72,31 @@ def _about_edits_in_place(installed: Installed | None) -> list[str]:
 
 
 def _amend(arguments: Namespace) -> Outcome:
-    patches = find_patches(arguments.patches or [DEFAULT_FOLDER])
-    (patch,) = named(patches, [arguments.patch])
-    if normalized(arguments.package) not in patch.packages:
+    patches = load(Sources(arguments.patches), (), lambda: options.chosen_environment(arguments))
+    (patch,), name = named(patches, [arguments.patch]), normalized(arguments.package)
+    if name not in patch.packages:
         message = f"{patch.id} is not for {arguments.package}"
         raise PatchesError(message, f"it is for {' or '.join(patch.packages)}")
-    is_needed = not (arguments.lock or arguments.release) or arguments.pythons or arguments.path
+    lock = arguments.lock
+    if not (lock or arguments.release):
+        lock = options.default_lock(arguments, patch.packages)
+    is_needed = not (lock or arguments.release) or arguments.pythons or arguments.path
     environment = options.chosen_environment(arguments, patch.packages) if is_needed else None
-    with (
-        locked(environment.folders, exclusive=False) if environment else nullcontext(),
-        Shelf(Index(), environment.interpreter if environment else None) as shelf,
-    ):
-        subject = _subject(arguments, patch, environment)
-        try:
-            files, changes, amending = merged_in(patch, patches, subject, shelf)
-            folder = make_copy(files, arguments.dir, environment, amending, changes).absolute()
-        except Unavailable as error:
-            raise PatchesError(error.message, error.hint, exit_code=1, code=error.code) from None
-        warnings = [*shelf.warnings, *_about_edits_in_place(subject.installed)]
+    releases = Releases(environment, read_lock(lock) if lock else None)
+    with locked(environment.folders if environment else (), exclusive=False):
+        target = chosen_target(releases, patch, name, arguments.release, lock)
+        with merged_in(patch, patches, target, releases) as (files, changes, conflicts, notes):
+            about = amending(patch, files.version, conflicts)
+            folder = make_copy(files, arguments.dir, environment, about, changes).absolute()
+        warnings = [*notes, *_about_edits_in_place(target.installed)]
 
     log = [f"copied {files.name} {files.version}, with {patch.id} merged in"]
-    log += [f"conflict: {folder / path}" for path in amending.conflicts]
-    task = "resolve the conflicts" if amending.conflicts else "edit the copy"
+    log += [f"conflict: {folder / path}" for path in conflicts]
+    task = "resolve the conflicts" if conflicts else "edit the copy"
     return Outcome(
         [str(folder)],
         log=[*log, f"{task}, then run: patches commit {shlex.quote(str(folder))}"],
         warnings=warnings,
         environment=str(environment) if environment else None,
-        fields={"directory": str(folder), "conflicts": amending.conflicts},
+        fields={"directory": str(folder), "conflicts": conflicts},
     )
-
-
-def _subject(
-    arguments: Namespace, patch: Patch, environment: Environment | None
-) -> subjects.Subject:
-    name = normalized(arguments.package)
-    if not arguments.lock:
-        if environment and not arguments.release:
-            version = published(find_installed(environment, name).version)
-            return subjects.subject_of(Pin(name, version), environment)
-        return subjects.subject_of(Pin(name, arguments.release), environment)
-
-    find = subjects.in_lock(read_lock(arguments.lock), environment)
-    pinned = [subject for subject in find(patch) if subject.pin.name == name]
-    chosen = [subject for subject in pinned if arguments.release in (None, subject.version)]
-    if len({subject.version for subject in chosen}) != 1:
-        versions = " and ".join(subject.version for subject in pinned) or "no version"
-        hint = "choose one with --release" if pinned else "check that it is the right lock file"
-        raise PatchesError(f"{arguments.lock} pins {versions} of {name}", hint)
-    return chosen[0]

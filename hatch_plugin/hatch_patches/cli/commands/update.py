@@ -8,24 +8,30 @@ from pathlib import Path
 
 from hatch_patches.cli import options
 from hatch_patches.cli.output import Outcome
+from hatch_patches.drafts.folder import loaded_to_amend
+from hatch_patches.drafts.resaving import resave
 from hatch_patches.engine.sources import Sources, load, named, packages_of
 from hatch_patches.model.errors import PatchesError
+from hatch_patches.model.patch import Patch
 from hatch_patches.model.report import counted
 from hatch_patches.model.state import State
-from hatch_patches.releases.index import Index
+from hatch_patches.releases.finder import Releases
 from hatch_patches.releases.locks import read_lock
-from hatch_patches.upgrade.update import subjects
-from hatch_patches.upgrade.update.carrying import Action
-from hatch_patches.upgrade.update.report import Line
+from hatch_patches.targets.environment import Environment
+from hatch_patches.upgrade.update.deciding import Action
+from hatch_patches.upgrade.update.project_lock import lock_ahead_of
+from hatch_patches.upgrade.update.report import ShownEntry
 from hatch_patches.upgrade.update.run import CHANGING, Entry, plan_update
-from hatch_patches.upgrade.update.shelf import Shelf
+from hatch_patches.upgrade.update.target_releases import in_environment, in_lock, latest
 from hatch_patches.write.lock import locked
 
 
 def configure(parser: ArgumentParser) -> None:
     options.add_patch_options(parser)
     options.add_environment_options(parser)
-    group = parser.add_argument_group("the releases (default: the environment's)")
+    group = parser.add_argument_group(
+        "the releases (default: the environment's, or the project's lock's)"
+    )
     source = group.add_mutually_exclusive_group()
     source.add_argument(
         "--lock",
@@ -33,7 +39,7 @@ def configure(parser: ArgumentParser) -> None:
         metavar="FILE",
         help="those of a uv.lock, pylock.toml, poetry.lock or pinned requirements file",
     )
-    source.add_argument("--latest", action="store_true", help="the latest on pip's index")
+    source.add_argument("--latest", action="store_true", help="the latest on the project's index")
     parser.add_argument(
         "--check", action="store_true", help="write nothing; fail unless every action is `none`"
     )
@@ -47,44 +53,36 @@ def run(arguments: Namespace) -> Outcome:
         )
         raise PatchesError(message, "pass --check, or --patches with their source folder")
     sources = Sources(arguments.patches, arguments.shipped_by, arguments.catalog)
-    patches = load(sources, arguments.ids, lambda: options.chosen_environment(arguments))
-    named(patches, arguments.ids)
 
-    is_needed = not (arguments.lock or arguments.latest) or arguments.pythons or arguments.path
-    environment = options.chosen_environment(arguments, packages_of(patches)) if is_needed else None
-    index = Index()
-    if arguments.lock:
-        find = subjects.in_lock(read_lock(arguments.lock), environment)
-    elif environment and not arguments.latest:
-        find = subjects.in_environment(environment)
-    else:
-        find = subjects.latest(index, environment)
-    with (
-        locked(environment.folders, exclusive=False) if environment else nullcontext(),
-        Shelf(index, environment.interpreter if environment else None) as shelf,
-    ):
-        entries, files = plan_update(patches, arguments.ids, find, shelf)
+    def patches() -> list[Patch]:
+        return load(sources, arguments.ids, lambda: options.chosen_environment(arguments))
 
-    written = []
-    if files and not arguments.check:
-        from hatch_patches.drafts.resaving import resave  # tomlkit is slow to import.
+    with nullcontext(patches()) if arguments.check else loaded_to_amend(patches) as loaded:
+        named(loaded, arguments.ids)
+        return _update(arguments, loaded)
 
-        written = resave(files, patches)
+
+def _update(arguments: Namespace, patches: Sequence[Patch]) -> Outcome:
+    environment, lock = _environment_and_lock(arguments, patches)
+    releases = Releases(environment, read_lock(lock) if lock else None)
+    targets = in_lock if lock else latest if arguments.latest else in_environment
+    with locked(environment.folders if environment else (), exclusive=False):
+        entries, files, stale = plan_update(patches, arguments.ids, targets(releases), releases)
+    written = [] if arguments.check else resave(files, patches)
     saved = {file.stored.id for file in files if written}
-    lines = [
-        Line(entry, entry.action in CHANGING and entry.result.id in saved, _again(arguments, entry))
-        for entry in entries
-    ]
-    place = arguments.lock or environment
-    code, errors = _absences(entries, str(place), is_lock=bool(arguments.lock))
+    again = _again(arguments, lock)
+    lines = [ShownEntry(e, e.action in CHANGING and e.result.id in saved, again) for e in entries]
+    code, errors = _absences(entries, str(lock or environment), is_lock=bool(lock))
+    code = code or next((problem.code for problem in stale), None)
     is_rewrite_first = sorted(lines, key=lambda line: line.entry.action in CHANGING)
     code = next((line.code for line in is_rewrite_first if line.code), code)
     closing = _closing(lines, written, arguments.check)
+    found = [f"lock: {lock}"] if lock and not arguments.lock else []
     return Outcome(
-        [str(line) for line in lines if line.ok or line.entry.action in CHANGING],
+        [*found, *(str(line) for line in lines if line.ok or line.entry.action in CHANGING)],
         log=[str(line) for line in lines if not line.ok and line.entry.action not in CHANGING],
-        warnings=[*shelf.warnings, *(warning for line in lines for warning in line.warnings)],
-        errors=errors,
+        warnings=[warning for line in lines for warning in line.warnings],
+        errors=[*errors, *map(str, stale)],
         closing=f"error: {closing}" if code else closing,
         code=code,
         environment=str(environment) if environment else None,
@@ -93,15 +91,26 @@ def run(arguments: Namespace) -> Outcome:
     )
 
 
-def _again(arguments: Namespace, entry: Entry) -> list[str]:
-    """The options that lead `patches edit` to the same patches and release."""
+def _environment_and_lock(
+    arguments: Namespace, patches: Sequence[Patch]
+) -> tuple[Environment | None, Path | None]:
+    packages = packages_of(patches)
+    if arguments.pythons or arguments.path:
+        return options.chosen_environment(arguments, packages), arguments.lock
+    if arguments.lock or arguments.latest:
+        return None, arguments.lock
+    if lock := options.default_lock(arguments, packages):
+        return None, lock
+    environment = options.chosen_environment(arguments, packages)
+    return environment, lock_ahead_of(environment, patches)
+
+
+def _again(arguments: Namespace, lock: Path | None) -> list[str]:
+    """The options that lead `patches edit` to the same patches, environment and lock."""
     words = [word for place in arguments.patches for word in ("--patches", place)]
-    words += [word for python in arguments.pythons[-1:] for word in ("--python", python)]
+    words += [word for python in arguments.pythons for word in ("--python", python)]
     words += [word for path in arguments.path for word in ("--path", path)]
-    words += ["--lock", str(arguments.lock)] if arguments.lock else []
-    if (arguments.lock or arguments.latest) and entry.result.version:
-        words += ["--release", entry.result.version]
-    return words
+    return [*words, "--lock", str(lock)] if lock else words
 
 
 def _absences(
@@ -117,13 +126,13 @@ def _absences(
     if missing and not is_lock:
         hint = "install the dependencies first, name the environment with --python, or pass --lock"
         return "not-installed", [f"{names} is not installed in {place}\nhint: {hint}"]
-    if missing and all(entry.subject is None for entry in entries):
+    if missing and all(entry.target is None for entry in entries):
         hint = "check that it is the right lock file"
         return "no-packages", [f"{place} pins none of the patches' packages: {names}\nhint: {hint}"]
     return None, []
 
 
-def _closing(lines: Sequence[Line], written: Sequence[Path], is_check: bool) -> str:
+def _closing(lines: Sequence[ShownEntry], written: Sequence[Path], is_check: bool) -> str:
     counts = Counter(line.entry.action for line in lines)
     tally = ", ".join(f"{counts[key]} {key or 'unknown'}" for key in (*Action, None) if counts[key])
     if written:

@@ -1,89 +1,75 @@
-"""Makes a patch's diffs again for a new release, each by a three-way merge."""
+"""The one way to carry edits to another release: each as it is, or else by a three-way merge."""
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
-from hatch_patches.drafts.amending import PatchFile
-from hatch_patches.drafts.changes import with_diff
-from hatch_patches.drafts.draft import Draft
 from hatch_patches.drafts.merging import Labels, merge
-from hatch_patches.model.errors import PatchesError
+from hatch_patches.drafts.stacking import Stacked, Tried, make_edits
+from hatch_patches.model.change import Change
 from hatch_patches.model.patch import Edit, Patch
 from hatch_patches.model.problems import Problem, Refusal
 from hatch_patches.model.state import State
 from hatch_patches.plan.workspace import Workspace
-from hatch_patches.upgrade.update.shelf import Base
-from hatch_patches.upgrade.update.trials import Trials
+from hatch_patches.targets.files import Contents
+from hatch_patches.upgrade.update.comparing import has_result, is_diff
 
 
-class Conflict(Exception):
-    """With no problems, the cause is an edit that is no diff, and that does not fit."""
+class MergedEdit(NamedTuple):
+    """An edit that does not fit, and what stands in for it."""
 
-    def __init__(self, problems: Sequence[Problem] = ()) -> None:
-        self.problems = problems
+    edit: Edit
+    before: Workspace
+    changes: Contents
+    """Conflict markers included. Empty if upstream has the result."""
+    conflicts: list[Problem]
+
+    @property
+    def is_upstream(self) -> bool:
+        return not (self.changes or self.conflicts)
+
+
+class Rebased(NamedTuple):
+    contents: Contents
+    """The files that the edits and the merges change."""
+    merged: list[MergedEdit]
 
 
 def conflict(why: str, path: str | None = None, edit: str = "") -> Problem:
     return Problem(State.DRIFTED, why, "merge it by hand", path, code="merge-conflict", edit=edit)
 
 
-def rebased(
-    file: PatchFile, base: Base, trials: Trials, beneath: Sequence[Patch], doubted: Collection[int]
-) -> PatchFile | None:
-    """`file`, with a new diff for each that does not fit or whose number is `doubted`.
-
-    None if upstream has the result of every edit. Raises Conflict.
-    """
-    version, own = trials.files.version, base.tried.result.definition
-    labels = Labels(version, base.version, own.id)
-    done: list[Edit] = []
-    drafts: dict[int, Draft] = {}
-    for position, edit in enumerate(file.patch.for_release(version).edits):
-        is_doubted = edit.number in doubted
-        if edit.op != "apply-diff" or (
-            not is_doubted and _made(trials, beneath, own, [*done, edit])
-        ):
-            done.append(edit)
+def rebase(patch: Patch, base: Tried, onto: Stacked, distrusted: Collection[int]) -> Rebased:
+    """Makes on `onto` what the patch made on its `base`. A `distrusted` edit is always merged."""
+    release, since = onto.files, base.before.files.version
+    labels = Labels(f"{release.name} {release.version}", since, patch.id)
+    edits = patch.for_release(release.version).edits
+    patched, new = base.before.workspace, onto.workspace
+    paths, merged = set(), []
+    for edit, old_edit in zip(edits, base.result.definition.edits, strict=True):
+        old = patched
+        patched, made_in_old = make_edits([old_edit], old)
+        after, made_in_new = make_edits([] if edit.number in distrusted else [edit], new)
+        if changed := made_in_new.get(edit.number):
+            paths.update(changed)
+            new = after
             continue
-        old = _made(base.trials, base.beneath, own, own.edits[:position])
-        patched = _made(base.trials, base.beneath, own, own.edits[: position + 1])
-        new = _made(trials, beneath, own, done)
-        if not (old and patched and new):
-            raise Conflict
-        changes, conflicts = merge(old, patched, new, base.tried.paths, labels)
-        if conflicts:
-            causes = {path: _cause(path, old, patched, new, base.version) for path in conflicts}
-            raise Conflict(
-                [conflict(why, path, own.label_of(edit)) for path, why in causes.items()]
-            )
 
-        stem = file.source_stem([edit.number], version, [draft.id for draft in drafts.values()])
-        draft = drafts[edit.number] = Draft(trials.as_files(new), stem, own.reason, [])
-        if changes:
-            draft = drafts[edit.number] = with_diff(draft, changes)
-            try:
-                done += draft.patch().edits
-            except PatchesError as error:
-                raise Conflict([conflict(error.message)]) from None
-            made = _made(trials, beneath, own, done)
-            if made and any(made.read(path) != data for path, data in changes.items()):
-                raise Conflict([conflict("no diff gives the merged files")])
-        elif beneath:
-            alone = _made(trials, [], own, done)
-            if alone and merge(old, patched, alone, base.tried.paths, labels).changes:
-                raise Conflict([conflict("an earlier patch now makes the same change")])
-
-    def is_fixed_on(stack: Sequence[Patch]) -> bool:
-        return trials.on_top(stack, own._replace(edits=tuple(done))).result.state is State.FIXED
-
-    if not done or (is_fixed_on(beneath) and is_fixed_on([])):
-        return None
-    for number, draft in sorted(drafts.items(), reverse=True):
-        file = file.with_edits_replaced([number], version, draft.edits, draft.sources)
-    return file
+        old_paths = made_in_old[edit.number]
+        changes, clashes = merge(old, patched, new, old_paths, labels)
+        if not is_diff(edit) and has_result(old, patched, new, old_paths):
+            changes, clashes = {}, []
+        causes = {path: _cause(path, old, patched, new, since) for path in clashes}
+        conflicts = [conflict(why, path, patch.label_of(edit)) for path, why in causes.items()]
+        merged.append(MergedEdit(edit, new, changes, conflicts))
+        paths.update(changes)
+        new = new.copy()
+        for path, data in changes.items():
+            new.make(Change(path, content=data), "")
+    return Rebased({path: new.read(path) for path in sorted(paths)}, merged)
 
 
 def _cause(path: str, old: Workspace, patched: Workspace, new: Workspace, since: str) -> str:
@@ -110,13 +96,3 @@ def _successor(data: bytes, suffix: str, old: Workspace, new: Workspace) -> str 
             shared[path] = len(lines.intersection((new.read(path) or b"").splitlines()))
     best = max(shared, key=shared.__getitem__, default=None)
     return best if best and 2 * shared[best] > len(lines) else None
-
-
-def _made(
-    trials: Trials, beneath: Sequence[Patch], patch: Patch, edits: Sequence[Edit]
-) -> Workspace | None:
-    """The files after these edits, made in the name of the patch; None if they do not fit."""
-    if not edits:
-        return trials.workspace(beneath)
-    tried = trials.on_top(beneath, patch._replace(edits=tuple(edits)))
-    return tried.after if tried.result.ok else None

@@ -7,16 +7,17 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from hatch_patches.model.places import Annotation, Place
+from hatch_patches.model.problems import accept_line
 from hatch_patches.model.state import State
-from hatch_patches.upgrade.update.carrying import Action
+from hatch_patches.upgrade.update.deciding import Action
 from hatch_patches.upgrade.update.run import CHANGING, Entry
 
 
-class Line(NamedTuple):
+class ShownEntry(NamedTuple):
     entry: Entry
     is_written: bool
     options: Sequence[str]
-    """Those that lead `patches edit` to the same patches and release."""
+    """Those that lead `patches edit` to the same patches, environment and lock."""
 
     @property
     def ok(self) -> bool:
@@ -33,7 +34,10 @@ class Line(NamedTuple):
             return None
         result = self.entry.result
         patch_id = self.entry.waits_for or result.id
-        return shlex.join(["patches", "edit", result.package, "--patch", patch_id, *self.options])
+        words = ["patches", "edit", result.package, "--patch", patch_id, *self.options]
+        if "--lock" in words or not (self.entry.target and self.entry.target.installed):
+            words += ["--release", str(result.version)]
+        return shlex.join(words)
 
     @property
     def message(self) -> str:
@@ -43,6 +47,11 @@ class Line(NamedTuple):
             return result.note
         if entry.action not in CHANGING:
             lines = [result.note, *map(str, result.problems)]
+            if doubts := [problem.acceptance for problem in result.problems if problem.is_doubt]:
+                line = accept_line([*patch.accept, *doubts])
+                lines += [f"hint: if that does no harm, write above the first [[edit]]: {line}"]
+            if self.command and patch.checks and not (entry.target and entry.target.installed):
+                lines += ["hint: with this release installed, its checks may show that it can go"]
             lines += [f"reason: {' '.join(patch.reason.split())}", f"patch file: {patch.file}"]
             lines += [f"next: {self.command}" if self.command else ""]
             return "\n".join(filter(None, lines))
@@ -66,13 +75,13 @@ class Line(NamedTuple):
     @property
     def warnings(self) -> list[str]:
         entry, result = self.entry, self.entry.result
-        texts = [entry.warning] if entry.warning else []
+        texts = []
         if entry.action is Action.RETIRE and result.definition.required:
             texts.append("`required = true` fails a skipped patch: delete that key, or the patch")
         if entry.action is Action.NONE and result.state is State.MISSING:
             texts.append(f"{result.note}; if it is gone for good, delete {result.definition.file}")
-        doubts = result.warning_lines if entry.action in CHANGING else []
-        return [*(f"{result.id}: {text}" for text in texts), *doubts]
+        notes = result.warning_lines if entry.action in CHANGING else []
+        return [*(f"{result.id}: {text}" for text in texts), *notes]
 
     @property
     def annotation(self) -> Annotation:

@@ -2,27 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from hatch_patches.checks import run_checks
 from hatch_patches.checks.overlay import overlaid
 from hatch_patches.drafts.amending import PatchFile
-from hatch_patches.engine.obstacles import edited_in_place
 from hatch_patches.model.patch import Patch
 from hatch_patches.model.problems import Problem
 from hatch_patches.model.report import Result
 from hatch_patches.model.state import State
-from hatch_patches.model.versions import in_range
-from hatch_patches.releases.links import Unavailable, Unreachable
+from hatch_patches.releases.errors import Unavailable, Unreachable
+from hatch_patches.releases.finder import Releases
+from hatch_patches.releases.patched_pins import stale_in_wheel
 from hatch_patches.releases.pins import Pin
-from hatch_patches.upgrade.update.carrying import Action, Carried, Carrier, candidate
-from hatch_patches.upgrade.update.shelf import Shelf
-from hatch_patches.upgrade.update.stacking import Stack, standing
-from hatch_patches.upgrade.update.subjects import Finder, Subject
+from hatch_patches.upgrade.update.deciding import Action, PatchUpgrade, failed
+from hatch_patches.upgrade.update.patch_queue import PatchQueue, applicability
+from hatch_patches.upgrade.update.release_cache import ReleaseCache
+from hatch_patches.upgrade.update.target_releases import TargetRelease, TargetsOf
 
 CHANGING = (Action.WIDEN, Action.MERGE, Action.RETIRE)
+
+_Failures = Mapping[tuple[str, Pin], Sequence[Problem]]
+"""The problems of failed checks, by patch id and release."""
 
 
 class Entry(NamedTuple):
@@ -31,9 +33,8 @@ class Entry(NamedTuple):
     action: Action | None
     """None if there is no telling."""
     result: Result
-    subject: Subject | None = None
+    target: TargetRelease | None = None
     waits_for: str = ""
-    warning: str = ""
     is_unreachable: bool = False
 
     @property
@@ -43,162 +44,148 @@ class Entry(NamedTuple):
             return "failed"
         if self.action not in CHANGING or not self.result.definition.checks:
             return None
-        return "passed" if self.subject and self.subject.installed else "not-run"
+        return "passed" if self.target and self.target.installed else "not-run"
 
 
 class Update(NamedTuple):
     entries: list[Entry]
     files: list[PatchFile]
     """Those to write."""
-
-
-class _Pass(NamedTuple):
-    entries: list[Entry]
-    files: dict[str, PatchFile]
-    stacks: list[Stack]
+    stale: list[Problem]
+    """What is out of date in the patched wheels that a lock pins."""
 
 
 def plan_update(
-    patches: Sequence[Patch], ids: Collection[str], find: Finder, shelf: Shelf
+    patches: Sequence[Patch], ids: Collection[str], targets_of: TargetsOf, releases: Releases
 ) -> Update:
     """`ids` are the patches to update, or none for all. The others stay, and may be built on."""
+    groups, entries = _by_release(patches, ids, targets_of)
+    stored = {patch.id: PatchFile.of(patch) for _, group in groups for patch in group}
+    failures: _Failures = {}
+    with ReleaseCache(releases) as cache:
+        # A patch whose checks fail drops out, and that may change what becomes of those above it.
+        while True:
+            done = _Pass(dict(stored), ids, failures)
+            for target, group in groups:
+                in_use = [other.version for other, _ in groups if other.pin.name == target.pin.name]
+                done.carry(PatchQueue(target, cache), group, list(filter(None, in_use)))
+            if not (found := dict(done.failed_checks())):
+                break
+            failures = {**failures, **found}
+
+    stale = [problem for target, _ in groups for problem in _stale(done, target, releases)]
+    entries = [entry for entry in (*done.entries, *entries) if not ids or entry.result.id in ids]
+    entries.sort(key=lambda entry: entry.result.id)
+    if any(entry.is_unreachable for entry in entries):
+        return Update(entries, [], stale)
+    held = {entry.result.id for entry in entries if entry.action is Action.REWRITE}
+    changed = [file for key, file in done.files.items() if file.is_changed and key not in held]
+    return Update(entries, changed, stale)
+
+
+def _by_release(
+    patches: Sequence[Patch], ids: Collection[str], targets_of: TargetsOf
+) -> tuple[list[tuple[TargetRelease, list[Patch]]], list[Entry]]:
+    """Each release with its package's patches, and an entry for each patch that has no release."""
     packages = {name for patch in patches if not ids or patch.id in ids for name in patch.packages}
-    subjects: dict[Pin, tuple[Subject, list[Patch]]] = {}
+    groups: dict[Pin, tuple[TargetRelease, list[Patch]]] = {}
     absent = []
-    for patch in patches:
+    for patch in (patch for patch in patches if packages.intersection(patch.packages)):
         try:
-            found = find(patch) if packages.intersection(patch.packages) else None
+            targets = targets_of(patch)
         except Unavailable as error:
             absent.append(_unknown(patch, None, error))
             continue
-        for subject in found or ():
-            subjects.setdefault(subject.pin, (subject, []))[1].append(patch)
-        if found is not None and not found:
+        for target in targets:
+            groups.setdefault(target.pin, (target, []))[1].append(patch)
+        if not targets:
             note = f"{' or '.join(patch.packages)} is not there"
             state = State.SKIPPED if patch.optional else State.MISSING
-            absent.append(
-                Entry(Action.NONE, Result(patch, patch.packages[0], None, state, note=note))
-            )
-    groups = sorted(subjects.values(), key=lambda group: group[0].order)
-
-    # A patch whose checks fail drops out, and that may change what becomes of those above it.
-    files = {patch.id: PatchFile.of(patch) for _, group in groups for patch in group}
-    vetoes: dict[tuple[str, str], Sequence[Problem]] = {}
-    while True:
-        done = _Pass([], dict(files), [])
-        for subject, group in groups:
-            others = [other.version for other, _ in groups if other.pin.name == subject.pin.name]
-            _carry_group(done, subject, group, ids, shelf, others, vetoes)
-        if not (failures := _failed_checks(done)):
-            break
-        vetoes |= failures
-
-    entries = [entry for entry in (*done.entries, *absent) if not ids or entry.result.id in ids]
-    entries.sort(key=lambda entry: entry.result.id)
-    held = {entry.result.id for entry in entries if entry.action is Action.REWRITE}
-    changed = [file for key, file in done.files.items() if file.is_changed and key not in held]
-    return Update(entries, [] if any(entry.is_unreachable for entry in entries) else changed)
+            result = Result(patch, patch.packages[0], None, state, note=note)
+            absent.append(Entry(Action.NONE, result))
+    return sorted(groups.values(), key=lambda group: group[0].order), absent
 
 
-def _carry_group(
-    done: _Pass,
-    subject: Subject,
-    group: Sequence[Patch],
-    ids: Collection[str],
-    shelf: Shelf,
-    other_versions: Sequence[str],
-    vetoes: Mapping[tuple[str, str], Sequence[Problem]],
-) -> None:
-    """Adds to `done` what becomes of one release's patches, each on top of those before it."""
-    stack = Stack(subject, shelf)
-    done.stacks.append(stack)
-    standings = {patch.id: standing(done.files[patch.id].patch, subject, ids) for patch in group}
-    files = [done.files[key] for key, stands in standings.items() if stands.is_wanted]
-    stack.prepare([candidate(file, subject.version) for file in files])
-    for patch_id, stands in standings.items():
-        file = done.files[patch_id]
-        result = Result(file.patch, subject.pin.name, subject.version or None, State.SKIPPED)
-        if not stands.is_wanted:
-            stack.pass_over(file.patch, stands)
-            failed = _failed(result, [stands.problem]) if stands.problem else None
-            noted = result._replace(note=stands.note)
-            done.entries.append(Entry(None if failed else Action.NONE, failed or noted, subject))
-            continue
-        if ids and patch_id not in ids:
-            stack.add(file.patch, stands)
-            continue
-        is_open = False
+class _Pass:
+    """One pass over all the releases."""
+
+    def __init__(self, files: dict[str, PatchFile], ids: Collection[str], failures: _Failures):
+        self.files, self.ids, self._failures = files, ids, failures
+        self.entries: list[Entry] = []
+        self._queues: list[PatchQueue] = []
+
+    def carry(self, queue: PatchQueue, patches: Sequence[Patch], in_use: Sequence[str]) -> None:
+        """Notes what becomes of one release's patches, each on top of those before it."""
+        self._queues.append(queue)
+        target = queue.target
+        for file in [self.files[patch.id] for patch in patches]:
+            patch, gate = file.patch, applicability(file.patch, target, self.ids)
+            if not gate.is_wanted:
+                queue.pass_over(patch, gate)
+                result = Result(patch, target.pin.name, target.version or None, State.SKIPPED)
+                self.entries.append(
+                    Entry(None, failed(result, gate.problems), target)
+                    if gate.problems
+                    else Entry(Action.NONE, result._replace(note=gate.note), target)
+                )
+            elif self.ids and patch.id not in self.ids:
+                queue.add(patch, gate)
+            elif (entry := self._decide(file, queue, in_use)).action in (None, Action.REWRITE):
+                queue.leave_out(patch)
+            else:
+                is_made = entry.result.state is State.PENDING
+                queue.add(entry.result.definition, gate, is_made=is_made)
+
+    def _decide(self, file: PatchFile, queue: PatchQueue, in_use: Sequence[str]) -> Entry:
+        target, patch = queue.target, file.patch
+        failures = self._failures.get((patch.id, target.pin), ())
         try:
-            shelf.trials(subject)
-            is_open = True
-            beneath = stack.beneath(candidate(file, subject.version))
-            others = [version for version in other_versions if version]
-            carrier = Carrier(file, subject, shelf, beneath, stack.earlier, stack.stuck, others)
-            carried = carrier.carry()
+            decision = PatchUpgrade(file, queue, in_use).decide(failures)
+            self.files[patch.id] = file = decision.file
+            result = decision.result._replace(definition=file.patch, note=decision.note)
+            entry = Entry(decision.action, result, target, decision.waits_for)
         except Unavailable as error:
-            stack.leave_out(file.patch)
-            done.entries.append(_unknown(file.patch, subject, error, is_open=is_open))
-            continue
-        entry = _entry(carried, subject, vetoes.get((patch_id, subject.version), ()))
-        done.entries.append(entry)
-        if entry.action in (None, Action.REWRITE):
-            stack.leave_out(file.patch)
-        else:
-            done.files[patch_id] = carried.file
-            stack.add(carried.file.patch, stands, is_made=entry.result.state is State.PENDING)
+            entry = _unknown(patch, target, error)
+        self.entries.append(entry)
+        return entry
+
+    def failed_checks(self) -> Iterator[tuple[tuple[str, Pin], list[Problem]]]:
+        """Runs the checks of the patches that are to change, on the code that `apply` gives."""
+        due = {
+            (entry.result.id, entry.target.pin): entry.result.definition.checks
+            for entry in self.entries
+            if entry.target and entry.checks == "passed"
+        }
+        if not due.keys() - self._failures.keys():
+            return
+        installed = [(queue.target.installed, queue) for queue in self._queues]
+        contents = [(files, queue.patched.contents) for files, queue in installed if files]
+        with overlaid(contents) as interpreter:
+            for key, checks in due.items():
+                if key not in self._failures and (problems := run_checks(checks, interpreter)):
+                    yield key, problems
 
 
-def _entry(carried: Carried, subject: Subject, veto: Sequence[Problem]) -> Entry:
-    result = carried.tried.result._replace(definition=carried.file.patch, note=carried.note)
-    if veto:
-        note = f"{carried.note}, but a check fails"
-        hint = "mend the patch or the check; if the check cannot run here, pass --lock alone"
-        problems = [replace(p, hint=hint) if "--no-checks" in p.hint else p for p in veto]
-        return Entry(Action.REWRITE, _failed(result, problems)._replace(note=note), subject)
-    if subject.installed and carried.action in CHANGING:
-        edited = list(edited_in_place(subject.installed, carried.tried.paths))
-        if edited and carried.action is not Action.WIDEN:
-            note = "the installed files are not the release's"
-            return Entry(
-                None, _failed(result, edited)._replace(note=note, state=State.MODIFIED), subject
-            )
-        result = result._replace(warnings=(*result.warnings, *edited))
-    return Entry(carried.action, result, subject, carried.waits_for)
-
-
-def _failed(result: Result, problems: Sequence[Problem]) -> Result:
-    return result._replace(state=problems[0].state, problems=tuple(problems), ok=False)
-
-
-def _unknown(
-    patch: Patch, subject: Subject | None, error: Unavailable, *, is_open: bool = False
-) -> Entry:
-    """The entry of a patch whose new release or, if that `is_open`, whose old one is lacking."""
-    package = subject.pin.name if subject else patch.packages[0]
-    version = subject.version if subject else ""
-    result = Result(patch, package, version or None, State.SKIPPED)
-    if version and not is_open and in_range(patch.gate.versions, version):
-        is_named = f"=={version}" in patch.gate.versions
-        if is_named or error.code == "sdist-only":
-            result = result._replace(state=State.PENDING, note="it is for this release")
-            return Entry(Action.NONE, result, subject, warning=f"not tried: {error.message}")
-    hint = error.hint or "check the index that `pip config list` shows"
+def _unknown(patch: Patch, target: TargetRelease | None, error: Unavailable) -> Entry:
+    """The entry of a patch whose new or old release cannot be had."""
+    package = target.pin.name if target else patch.packages[0]
+    result = Result(patch, package, (target.version or None) if target else None, State.SKIPPED)
+    hint = error.hint or "check the project's index, and its lock file"
     problem = Problem(State.MISSING, error.message, hint, code=error.code)
     is_unreachable = isinstance(error, Unreachable)
-    return Entry(None, _failed(result, [problem]), subject, is_unreachable=is_unreachable)
+    return Entry(None, failed(result, [problem]), target, is_unreachable=is_unreachable)
 
 
-def _failed_checks(done: _Pass) -> dict[tuple[str, str], Sequence[Problem]]:
-    """Runs the checks of the patches that are to change, on the code as `apply` would leave it."""
-    due = [entry for entry in done.entries if entry.checks == "passed"]
-    if not due:
-        return {}
-    failures: dict[tuple[str, str], Sequence[Problem]] = {}
-    installed = [(stack, stack.subject.installed) for stack in done.stacks]
-    with overlaid(
-        [(files, stack.contents()) for stack, files in installed if files]
-    ) as interpreter:
-        for entry in due:
-            if problems := run_checks(entry.result.definition.checks, interpreter):
-                failures[entry.result.id, entry.result.version or ""] = problems
-    return failures
+def _stale(done: _Pass, target: TargetRelease, releases: Releases) -> list[Problem]:
+    """Where a pinned wheel of `patches wheel` holds other patches than its release is to get."""
+    if not target.pin.is_patched:
+        return []
+    results = [entry.result for entry in done.entries if entry.target is target]
+    needed = [result.definition for result in results if result.state is State.PENDING]
+    try:
+        stale = stale_in_wheel(releases, target.pin, needed)
+    except Unavailable as error:
+        return [Problem(State.MISSING, error.message, error.hint, code=error.code)]
+    unjudged = {result.id for result in results if not result.ok}
+    judged = (key for key in stale if key not in unjudged and (not done.ids or key in done.ids))
+    return [stale[key] for key in judged]

@@ -1,0 +1,76 @@
+"""A new patch from a diff, or from what was edited in place."""
+
+from __future__ import annotations
+
+import shlex
+from pathlib import Path
+
+from hatch_patches.author.backport import backport
+from hatch_patches.author.capture import capture
+from hatch_patches.author.neighbours import NewPatch, find_neighbours
+from hatch_patches.author.reading import Diff
+from hatch_patches.drafts.draft import Draft
+from hatch_patches.drafts.stacking import Stacked
+from hatch_patches.model.errors import PatchesError
+from hatch_patches.model.patch import Patch
+from hatch_patches.releases.errors import Unavailable
+from hatch_patches.releases.finder import Releases
+from hatch_patches.targets.environment import Environment
+from hatch_patches.targets.installed import Installed
+
+
+def add_diff(
+    blank: Draft, diff: Diff, installed: Installed, environment: Environment, folder: Path
+) -> NewPatch:
+    """The patch that a diff makes, to go into `folder`. Raises PatchesError."""
+    if diff.link:
+        blank = blank._replace(keys={"upstream": diff.link, **blank.keys})
+    release = Stacked(installed)
+    neighbours = find_neighbours(blank, release, _applied(installed), folder, environment)
+    return backport(blank, release, diff, neighbours)
+
+
+def add_edits(
+    blank: Draft, installed: Installed, environment: Environment, folder: Path
+) -> tuple[NewPatch, list[str]]:
+    """The patch for what was edited in place, and the files that it adds. Raises PatchesError."""
+    if installed.distribution.editable:
+        name = installed.name
+        hint = f'in its checkout, run `git diff | patches add {name} - --reason "..."` '
+        hint += "with the --python of an environment that has the release"
+        raise PatchesError(f"{name} is an editable install", hint, exit_code=1, code="editable")
+    try:
+        with Releases(environment).open_published(installed) as files:
+            wheel = Stacked(files, installed)
+            neighbours = find_neighbours(blank, wheel, _applied(installed), folder, environment)
+            new = capture(blank._replace(files=files), wheel, installed, neighbours)
+            return new, [path for path in new.result.files if files.original(path) is None]
+    except Unavailable as error:
+        message = f"the edits cannot be found without the published release: {error.message}"
+        hint = error.hint or "pass the edits as a diff, or use `patches edit` on a fresh install"
+        raise PatchesError(message, hint, exit_code=1, code=error.code) from None
+
+
+def _applied(installed: Installed) -> list[Patch]:
+    return [entry.patch for entry in installed.ledger.applied.values()]
+
+
+def undo_commands(
+    installed: Installed, added: list[str], *, is_in_target_folder: bool
+) -> list[str]:
+    """The commands that bring back the published files. No installer removes an added one."""
+    distribution, python = installed.distribution, str(installed.interpreter.executable)
+    installer = distribution.read(f"{distribution.info.name}/INSTALLER") or b""
+    commands = [["rm", *(str(distribution.locate(path)) for path in added)]] if added else []
+    if installer.strip() == b"uv":
+        # An edit through a hard link has changed uv's cache too.
+        commands.append(["uv", "cache", "clean", installed.name])
+        install = ["uv", "pip", "install", "--python", python, "--reinstall"]
+    elif installed.distribution.root.joinpath("pip").is_dir():
+        install = [python, "-m", "pip", "install", "--force-reinstall"]
+    else:
+        install = ["pip", "--python", python, "install", "--force-reinstall"]
+    if is_in_target_folder:
+        install += ["--upgrade", "--target", str(distribution.root)]
+    commands.append([*install, "--no-deps", f"{installed.name}=={installed.version}"])
+    return [shlex.join(command) for command in commands]

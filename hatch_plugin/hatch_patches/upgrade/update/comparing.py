@@ -1,0 +1,151 @@
+"""What a comparison with the old release shows, and the new release alone cannot.
+
+A diff can fit, or merge cleanly, and still be wrong; and an edit's result may stand at the place
+where its target stood, or only at another.
+"""
+
+from __future__ import annotations
+
+import io
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import groupby
+
+from hatch_patches.drafts.stacking import Tried
+from hatch_patches.model.patch import Edit
+from hatch_patches.model.problems import Problem
+from hatch_patches.model.state import State
+from hatch_patches.ops.apply_diff.blocks import DEFINITION, Blocks
+from hatch_patches.ops.apply_diff.parsing import parse_diff
+from hatch_patches.ops.apply_diff.sections import Hunk
+from hatch_patches.syntax.package import Package
+from hatch_patches.targets.files import Files
+
+_IMPORT = re.compile(r"import \w|from \S+ import [\w*]")
+_TELLING_LENGTH = 12
+"""Shorter code, such as `return None`, recurs by chance."""
+
+
+def is_diff(edit: Edit) -> bool:
+    return edit.op == "apply-diff"
+
+
+def has_result(old: Package, patched: Package, new: Package, paths: Iterable[str]) -> bool:
+    """Whether upstream has made a change in the very place.
+
+    It has if each line that the change adds or removes stands as often in the new release's
+    function, class or module as in the patched old one's.
+    """
+    for path in paths:
+        before, after, now = (
+            _by_scope(_text(side.read(path)), str.strip) for side in (old, patched, new)
+        )
+        changed = (before - after) + (after - before)
+        scopes = {scope for scope, _ in now}
+        if not changed or any(now[key] != after[key] for key in changed):
+            return False
+        if any(scope not in scopes for scope, _ in changed):  # Its code may have moved.
+            return False
+    return True
+
+
+def misplaceable(tried: Tried, old: Files | None, paths: Iterable[str]) -> list[int]:
+    """The numbers of the diffs whose fit proves too little, and that only a merge can place."""
+    moved = {p.place.number for p in tried.result.problems if p.code == "hunk-moved"}
+    texts = ["\n" + _text(old.original(path)) for path in paths] if old else []
+    diffs = filter(is_diff, tried.result.definition.edits)
+    return [edit.number for edit in diffs if edit.number in moved or _has_lookalike(edit, texts)]
+
+
+def _has_lookalike(edit: Edit, texts: Sequence[str]) -> bool:
+    """Whether a hunk's lines, before or after it, stand at a second place in the old release.
+
+    If upstream changes the right place, the hunk then fits the other, or seems to be made there.
+    """
+    for hunk in _hunks([edit]):
+        before, after = ("".join(hunk.side(sign)).replace("\r\n", "\n") for sign in "-+")
+        for text in texts if before else ():
+            is_made_elsewhere = after not in before and after in text and before in text
+            if is_made_elsewhere or text.count(f"\n{before}") > 1:
+                return True
+    return False
+
+
+def misfits(tried: Tried, old: Files) -> Iterator[Problem]:
+    """A problem for code that the patch's diffs would repeat, or bring back."""
+    hunks = _hunks(filter(is_diff, tried.result.definition.edits))
+    for path in tried.result.files:
+        sides = old.original(path), tried.before.files.original(path)
+        before, now, result = map(_text, (*sides, tried.after.workspace.read(path)))
+        for message in (
+            *_repeats(hunks, before, now, result),
+            *_revivals(hunks, before, now, result),
+        ):
+            hint = "take it out of the patch, unless it is needed"
+            yield Problem(State.DRIFTED, message, hint, path, code="merge-conflict")
+
+
+def _repeats(hunks: Sequence[Hunk], before: str, now: str, result: str) -> Iterator[str]:
+    """Code that the hunks insert, and that upstream has put elsewhere in that scope."""
+    blocks = _insertions(hunks)
+    if suspects := [block for block in blocks if now.count(block[0]) > before.count(block[0])]:
+        upstream = _by_scope(now, _code)
+        twice = (upstream - _by_scope(before, _code)) & (_by_scope(result, _code) - upstream)
+        lines = {line for _, line in twice}
+        if block := next((block for block in suspects if lines.issuperset(block)), None):
+            yield f"upstream has added `{block[0]}` too, at another place"
+
+
+def _revivals(hunks: Sequence[Hunk], before: str, now: str, result: str) -> Iterator[str]:
+    """Definitions that upstream has removed, and that the hunks bring back."""
+    added = {_code(text) for hunk in hunks for text in hunk.marked("+")}
+    definitions = sorted(filter(DEFINITION.match, added))
+    if suspects := [name for name in definitions if now.count(name) < before.count(name)]:
+        gone = _by_scope(before, _code).keys() - _by_scope(now, _code).keys()
+        back = {line for _, line in gone & _by_scope(result, _code).keys()}
+        for name in filter(back.__contains__, suspects):
+            yield f"upstream has removed `{name}`, and the patch would bring it back"
+
+
+def _hunks(edits: Iterable[Edit]) -> list[Hunk]:
+    sections = (section for edit in edits for section in parse_diff(edit.attachment or b""))
+    return [hunk for section in sections for hunk in section.hunks]
+
+
+def _text(data: bytes | None) -> str:
+    return (data or b"").decode(errors="surrogateescape").replace("\r\n", "\n")
+
+
+def _code(line: str) -> str:
+    """A line without its indent; empty for a comment; of a definition, only its kind and name."""
+    text = line.strip()
+    definition = DEFINITION.match(text)
+    return definition[0] if definition else "" if text.startswith("#") else text
+
+
+def _insertions(hunks: Iterable[Hunk]) -> Iterator[list[str]]:
+    """The code of each run of lines that is only added, and each definition or import in it."""
+    for hunk in hunks:
+        for is_context, run in groupby(hunk.lines, lambda line: line[0] == " "):
+            signs, texts = zip(*run, strict=True)
+            code = list(filter(None, map(_code, texts)))
+            if not is_context and "-" not in signs:
+                yield from (
+                    [line] for line in code if DEFINITION.match(line) or _IMPORT.match(line)
+                )
+                if len("".join(code)) >= _TELLING_LENGTH:
+                    yield code
+
+
+def _by_scope(text: str, reduce: Callable[[str], str]) -> Counter[tuple[str, str]]:
+    """Counts what `reduce` leaves of each line, together with the definitions that hold it."""
+    lines = io.StringIO(text, newline="\n").readlines()
+    scopes = [""] * len(lines)
+    for block in Blocks(lines).all:
+        if block.kind:
+            inside = range(block.start + 1, block.end)
+            scopes[inside.start : inside.stop] = [f"{scopes[block.start]}.{block.name}"] * len(
+                inside
+            )
+    return Counter(key for key in zip(scopes, map(reduce, lines), strict=True) if key[1])
