@@ -1,5 +1,6 @@
-"""Carries real patches across later releases with `update`, git and `patch`. See docs/upgrading.md.
+"""Carries real patches across later releases with `update`, git and `patch`.
 
+See docs/figures/upgrades.md.
 Usage: .venv/bin/python tests/bench/history.py [RELEASES [PACKAGE...]]. It needs Debian's apt.
 """
 
@@ -24,8 +25,7 @@ from packaging.version import Version
 from hatch_patches import cli
 from hatch_patches.engine.trial import try_patches
 from hatch_patches.patchfiles import find_patches
-from hatch_patches.releases.index import Index, opened
-from hatch_patches.releases.locks import read_lock
+from hatch_patches.releases.finder import Releases
 from support.environments import write_files
 from support.pythons import CACHE
 
@@ -102,7 +102,7 @@ def with_patch(folder, diff, old, new):
     return (RETIRED, new) if is_reversed else (STOPPED, None)
 
 
-def with_update(folder, diff, package, versions, wheels, new):
+def with_update(folder, diff, package, versions, releases, new):
     """Also returns the action. The result is what `apply` would make of the files written."""
     write_files(folder, {"patches/fix.diff": diff, "lock.txt": f"{package}=={versions[1]}"})
     write_files(folder, {"patches/fix.toml": PATCH_FILE.format(package, versions[0])})
@@ -116,32 +116,24 @@ def with_update(folder, diff, package, versions, wheels, new):
     if action not in ("widen", "merge"):
         return (RETIRED, new, action) if action == "retire" else (STOPPED, None, action)
     for version in versions:  # The old release must stay covered.
-        with opened(wheels[version], package, version) as files:
+        with releases.open(releases.pin(package, version)) as files:
             trial = try_patches(files, find_patches([folder / "patches"]))
             assert not trial.problems, trial.problems
             result = {path: trial.stack.workspace.read(path) for path in new}
     return CARRIED, result, action
 
 
-def later_wheels(index, package, version, count, folder):
-    """The release's wheel and those of the next ones, fetched as `update --lock` would."""
-    releases = [
-        release
-        for release in index.listing(package).releases
-        if release.version >= Version(version)
-        and release.wheels
-        and not release.version.is_prerelease
-    ]
-    wheels = {}
-    for release in releases[: count + 1] if releases[0].version == Version(version) else ():
-        (folder / "lock.txt").write_text(f"{package}=={release.version}")
-        wheels[str(release.version)] = index.wheel(read_lock(folder / "lock.txt").pins[0])
-    return wheels
+def later_wheels(releases, package, version, count):
+    """The release's wheel and those of the next ones."""
+    published = releases.versions(package, wheels_only=True)
+    later = [other for other in published if other >= Version(version) and not other.is_prerelease]
+    chosen = map(str, later[: count + 1] if Version(version) in later else ())
+    return {other: releases.fetch(releases.pin(package, other)) for other in chosen}
 
 
 def measure(count, packages, scratch):
     """Yields the case, the release, and for each tool its outcome and what is wrong with it."""
-    index = Index()
+    releases = Releases()
 
     def fresh():
         return Path(tempfile.mkdtemp(dir=scratch))
@@ -149,7 +141,7 @@ def measure(count, packages, scratch):
     for package, version, diffs in download(CACHE / "history"):
         if packages and package not in packages:
             continue
-        wheels = later_wheels(index, package, version, count, scratch)
+        wheels = later_wheels(releases, package, version, count)
         sources = {version: sources_in(wheel) for version, wheel in wheels.items()}
         for name, debian in diffs.items() if wheels else ():
             first, *later = wheels
@@ -157,7 +149,7 @@ def measure(count, packages, scratch):
             old = {path: sources[first][path] for path in patched or ()}
             for version in later if diff else ():
                 new = {path: sources[version][path] for path in old if path in sources[version]}
-                *ours, action = with_update(fresh(), diff, package, (first, version), wheels, new)
+                *ours, action = with_update(fresh(), diff, package, (first, version), releases, new)
                 theirs = [tool(fresh(), diff, old, new) for tool in (with_git, with_patch)]
                 judges = {CARRIED: faults_of_carrying, RETIRED: faults_of_retiring}
                 verdicts = [

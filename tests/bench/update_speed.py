@@ -1,5 +1,6 @@
-"""Times `update --check` against `verify`, for 20 patches. See docs/upgrading.md.
+"""Times `update --check` against `verify`, for 20 patches, and for ten times as many to merge.
 
+See docs/figures/upgrades.md.
 Usage: .venv/bin/python tests/bench/update_speed.py [ROUNDS]
 """
 
@@ -33,11 +34,11 @@ def write_patch(env, number, package, path, op):
     file.with_suffix(".diff").write_bytes(unified_diff(path, OLD.encode(), patched.encode()))
 
 
-def scene(root, packages, ops):
+def scene(root, packages, ops, patches=PATCHES):
     """An environment with the patches applied, wheels of three releases, and a lock for each."""
     env = Env(root)
     files = {f"pkg{number}": {} for number in range(packages)}
-    for number in range(PATCHES):
+    for number in range(patches):
         package = f"pkg{number % packages}"
         files[package][path := f"{package}/m{number}.py"] = OLD
         write_patch(env, number, package, path, ops[number % len(ops)])
@@ -88,6 +89,19 @@ def main(rounds="9"):
             verify, *others = map(statistics.median, zip(*times[1:], strict=True))
             cells = [f"{verify * 1000:.0f} ms", *(f"{other / verify:.1f}" for other in others)]
             print(f"| {name} | {' | '.join(cells)} |")
+        print(f"\n{growth(tool, Path(folder), int(rounds))}")
+
+
+def growth(tool, folder, rounds):
+    """What ten times the diffs to merge cost, all on one package."""
+    times = {}
+    for patches in (PATCHES, 10 * PATCHES):
+        env = scene(folder / f"merge-{patches}", 1, ["apply-diff"], patches)
+        words = ("update", "--check", "--lock", "3.txt")
+        times[patches] = statistics.median(seconds(tool, env, *words) for _ in range(rounds))
+    few, many = times.values()
+    shown = ", ".join(f"{patches} in {time:.2f} s" for patches, time in times.items())
+    return f"Diffs to merge: {shown}; {many / few:.1f} times as long"
 
 
 if __name__ == "__main__":
