@@ -16,7 +16,7 @@ from hatch_patches.drafts.stacking import Tried
 from hatch_patches.model.patch import Edit
 from hatch_patches.model.problems import Problem
 from hatch_patches.model.state import State
-from hatch_patches.ops.apply_diff.blocks import DEFINITION, Blocks
+from hatch_patches.ops.apply_diff.blocks import DEFINITION, Regions
 from hatch_patches.ops.apply_diff.parsing import parse_diff
 from hatch_patches.ops.apply_diff.sections import Hunk
 from hatch_patches.syntax.package import Package
@@ -142,7 +142,7 @@ def _by_scope(text: str, reduce: Callable[[str], str]) -> Counter[tuple[str, str
     """Counts what `reduce` leaves of each line, together with the definitions that hold it."""
     lines = io.StringIO(text, newline="\n").readlines()
     scopes = [""] * len(lines)
-    for block in Blocks(lines).all:
+    for block in Regions(lines).all:
         if block.kind:
             inside = range(block.start + 1, block.end)
             scopes[inside.start : inside.stop] = [f"{scopes[block.start]}.{block.name}"] * len(
