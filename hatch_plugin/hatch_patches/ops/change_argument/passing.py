@@ -13,7 +13,7 @@ from hatch_patches.syntax.source import Definition, Source
 _Function = ast.FunctionDef | ast.AsyncFunctionDef
 
 
-class Arguments:
+class PassedArguments:
     """The calls of one file. It goes through each scope once, however many calls there are."""
 
     def __init__(self, source: Source) -> None:

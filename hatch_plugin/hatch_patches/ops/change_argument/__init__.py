@@ -8,7 +8,6 @@ from functools import lru_cache
 from keyword import iskeyword
 from typing import cast
 
-from hatch_patches.analysis.evaluation.arguments import Arguments
 from hatch_patches.model.change import Change, Splice, spliced
 from hatch_patches.model.keys import (
     FLAG,
@@ -21,6 +20,7 @@ from hatch_patches.model.keys import (
 )
 from hatch_patches.model.problems import Problem
 from hatch_patches.model.state import State
+from hatch_patches.ops.change_argument.passing import PassedArguments
 from hatch_patches.ops.shared.base import COUNT, FILES, WITHIN, Found, Miss, Op, exactly_one
 from hatch_patches.ops.shared.code_keys import EXPRESSION, PATTERN
 from hatch_patches.ops.shared.misses import pattern_miss
@@ -94,7 +94,7 @@ def _splices(
 
 
 def _refusals(
-    edit: ChangeArgument, arguments: Arguments, statement: ast.stmt, call: ast.Call
+    edit: ChangeArgument, arguments: PassedArguments, statement: ast.stmt, call: ast.Call
 ) -> Iterator[Problem]:
     new = edit.rename or (None if _keyword(call, edit.name) else edit.name)
     if new and (_keyword(call, new) or arguments.passes_otherwise(new, statement, call)):
@@ -113,7 +113,7 @@ def _find(edit: ChangeArgument, path: str, package: Package) -> Found:
     }
     targets, done, splices = [], [], []
     problems: list[Problem] = []
-    arguments = Arguments(source)
+    arguments = PassedArguments(source)
     for call, statement in calls.items():
         keyword = _keyword(call, edit.name)
         if keyword and edit.value and same(keyword.value, expression(edit.value)):
