@@ -137,3 +137,22 @@ def test_the_changed_code_runs():
 def test_bad_edits(keys, words):
     with pytest.raises(BadPatch, match=words):
         plan("", argument(**keys))
+
+
+@pytest.mark.parametrize(
+    ("before", "doubts"),
+    [
+        ("def g(**o): f(**o)", ["passed-twice f(**o)"]),
+        ("def g(o): f(**o.more)", ["passed-twice f(**o.more)"]),
+        ("def g(k, /, **o): f(**o)", ["passed-twice f(**o)"]),
+        ("def g(p):\n o = {'j': 1}\n o.update(p)\n f(**o)", ["passed-twice f(**o)"]),
+        ("def g(k=1, **o): f(**o)", []),
+        ("def g(**o):\n o.pop('k', 0)\n f(**o)", []),
+        ("def g():\n o = dict(j=1)\n o['i'] = 2\n f(**o)", []),
+        ("f(**{'j': 1})", []),
+        ("def g(**o): f(k=1, **o)", []),
+    ],
+)
+def test_a_mapping_that_may_hold_the_new_keyword_is_a_doubt(before, doubts):
+    planned = plan(before, argument(**SET))
+    assert (planned.state, [doubt.acceptance for doubt in planned.doubts]) == ("pending", doubts)

@@ -174,3 +174,10 @@ def test_a_tab_that_has_lost_the_space_before_it():
     assert outcome(apply(text, {"pkg/m.py": "if a:\n\tb = 1\n\tc = 1\n"})) == {
         "pkg/m.py": "if a:\n\tb = 1\n\tc = 2\n"
     }
+
+
+@pytest.mark.parametrize("hunk", ["", "--- a/pkg/run\n+++ b/pkg/run\n@@ -1 +1 @@\n-a\n+b\n"])
+def test_a_file_that_the_diff_makes_executable_is_a_doubt(hunk):
+    text = "diff --git a/pkg/run b/pkg/run\nold mode 100644\nnew mode 100755\n"
+    planned = apply(text + hunk, {"pkg/run": "a\n"})
+    assert [doubt.acceptance for doubt in planned.doubts] == ["mode-ignored pkg/run"]

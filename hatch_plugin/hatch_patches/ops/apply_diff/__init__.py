@@ -200,6 +200,9 @@ def _find(edit: ApplyDiff, path: str, package: Package) -> Found:
         return Found([1], problems=problems)
     change = series.change(path)
     doubts = [_doubt(edit, *moved) for moved in series.doubts if moved[0] == path]
+    if not path.endswith(".py") and any(section.makes_executable for section in history):
+        message = "the diff makes this file executable, which a patch cannot do"
+        doubts.append(doubt("mode-ignored", path, path, None, message, "run `chmod` after `apply`"))
     if change:
         return Found([1], change=change, problems=doubts)
     return Found(fixed=[1], problems=doubts)

@@ -71,7 +71,9 @@ class Header:
         is_deleted = is_git and "deleted file mode" in fields
         has_absent_side = any("/dev/null" in fields.get(side, "") for side in ("---", "+++"))
         is_empty_file = has_absent_side and self.promises_hunks
-        if not (hunks or moves or is_new or is_deleted or is_empty_file or self.is_binary):
+        is_executable = fields.get("new mode", fields.get("new file mode", "")).endswith("755")
+        has_no_lines = is_new or is_deleted or is_empty_file or is_executable or self.is_binary
+        if not (hunks or moves or has_no_lines):
             return None
         (old_name, old_label), (new_name, new_label) = map(_split, self._names(moves))
         is_new |= bool(_ABSENT.match(old_label)) and not any(hunk.side("-") for hunk in hunks)
@@ -86,7 +88,8 @@ class Header:
             raise BadValue(message, "give both of the file's names from one folder")
         if self.is_binary and (new or old or "").endswith(".pyc"):
             return None  # `diff -r` has come across bytecode, which follows its source.
-        return Section(old, new, tuple(hunks), moves, self._unsupported(hunks, is_deleted))
+        unsupported = self._unsupported(hunks, is_deleted)
+        return Section(old, new, tuple(hunks), moves, unsupported, is_executable)
 
     def _names(self, moves: str) -> tuple[str, str]:
         """The old and the new name as written, each perhaps with a date."""

@@ -82,6 +82,7 @@ class Section(NamedTuple):
     """`rename` or `copy`. Otherwise two names are two spellings of one file."""
     unsupported: str = ""
     """What the file is, if it is not text."""
+    makes_executable: bool = False
 
     @property
     def paths(self) -> list[str]:

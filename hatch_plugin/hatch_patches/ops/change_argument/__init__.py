@@ -18,7 +18,7 @@ from hatch_patches.model.keys import (
     optional,
     required,
 )
-from hatch_patches.model.problems import Problem
+from hatch_patches.model.problems import Problem, doubt
 from hatch_patches.model.state import State
 from hatch_patches.ops.change_argument.passing import PassedArguments
 from hatch_patches.ops.shared.base import COUNT, FILES, WITHIN, Found, Miss, Op, exactly_one
@@ -96,12 +96,18 @@ def _splices(
 def _refusals(
     edit: ChangeArgument, arguments: PassedArguments, statement: ast.stmt, call: ast.Call
 ) -> Iterator[Problem]:
+    path = arguments.source.path
     new = edit.rename or (None if _keyword(call, edit.name) else edit.name)
     if new and (_keyword(call, new) or arguments.passes_otherwise(new, statement, call)):
         message = f"the call passes `{new}` already, and would then pass it twice"
         hint = "rewrite this call with `replace-code`"
-        path = arguments.source.path
         yield Problem(State.REFUSED, message, hint, path, call.lineno, code="name-clash")
+    elif new and edit.value:
+        for mapping in map(ast.unparse, arguments.open_mappings(new, statement, call)):
+            message = f"`**{mapping}` may hold `{new}`, which the call would then pass twice"
+            hint = f"use `replace-code`, and `**{{{new!r}: ..., **{mapping}}}`"
+            about = f"{ast.unparse(call.func)}(**{mapping})"
+            yield doubt("passed-twice", about, path, call.lineno, message, hint)
 
 
 def _find(edit: ChangeArgument, path: str, package: Package) -> Found:

@@ -29,11 +29,21 @@ class PassedArguments:
                 return True
         return name in self._positional_names(call)
 
-    def _around(self, statement: ast.stmt) -> set[tuple[str, object]]:
-        """Each variable and key that the code around a statement puts in a mapping."""
+    def open_mappings(self, name: str, statement: ast.stmt, call: ast.Call) -> list[ast.expr]:
+        """The call's `**` mappings, but for those that are seen not to hold this keyword."""
+        scope = self._scope_of(statement)
+        unpacked = (keyword.value for keyword in call.keywords if keyword.arg is None)
+        return [mapping for mapping in unpacked if not _lacks(mapping, name, scope, call)]
+
+    def _scope_of(self, statement: ast.stmt) -> ast.AST:
         scope: ast.AST = statement
         while isinstance(scope, ast.stmt) and not isinstance(scope, Definition):
             scope = self.source.block_of[scope].owner
+        return scope
+
+    def _around(self, statement: ast.stmt) -> set[tuple[str, object]]:
+        """Each variable and key that the code around a statement puts in a mapping."""
+        scope = self._scope_of(statement)
         if scope not in self._given:
             self._given[scope] = {pair for node in ast.walk(scope) for pair in _gives(node)}
         return self._given[scope]
@@ -78,6 +88,40 @@ def _keys(node: ast.expr) -> list[object]:
         case ast.Call(func=ast.Name(id="dict"), keywords=keywords):
             return [keyword.arg for keyword in keywords]
     return []
+
+
+def _is_spelled_out(node: ast.expr) -> bool:
+    """Whether it is a `{...}` or `dict(...)` that shows all of its keys."""
+    match node:
+        case ast.Dict(keys=keys):
+            return all(isinstance(key, ast.Constant) for key in keys)
+        case ast.Call(func=ast.Name(id="dict"), args=[], keywords=keywords):
+            return all(keyword.arg for keyword in keywords)
+    return False
+
+
+def _lacks(mapping: ast.expr, name: str, scope: ast.AST, call: ast.Call) -> bool:
+    """Whether the mapping is spelled out, or has had this key taken by a parameter or a `pop`."""
+    if not isinstance(mapping, ast.Name):
+        return _is_spelled_out(mapping)
+    parameters: list[ast.arg] = []
+    if isinstance(scope, _Function):
+        parameters = [node for node in ast.walk(scope.args) if isinstance(node, ast.arg)]
+        named = [parameter.arg for parameter in (*scope.args.args, *scope.args.kwonlyargs)]
+        if scope.args.kwarg and scope.args.kwarg.arg == mapping.id and name in named:
+            return True
+    sources: list[ast.expr] = []
+    for node in ast.walk(scope):
+        match node:
+            case ast.Call(ast.Attribute(ast.Name(mapping.id), "pop"), [ast.Constant(key), *_]):
+                if key == name and node.lineno <= call.lineno:
+                    return True
+            case ast.Call(ast.Attribute(ast.Name(mapping.id), "update"), args):
+                sources += args
+            case ast.Assign([ast.Name(mapping.id)], value):
+                sources.append(value)
+    is_parameter = any(parameter.arg == mapping.id for parameter in parameters)
+    return bool(sources) and not is_parameter and all(map(_is_spelled_out, sources))
 
 
 def _gives(node: ast.AST) -> Iterator[tuple[str, object]]:
