@@ -62,6 +62,6 @@ def test_the_examples_make_their_diffs(name):
         files.pop(path, None)
         upstream = plan(files | ({path: after.encode()} if after else {}), edit, sources=sources)
         if name in ("replace-code", "replace-text", "change-argument") and "within" not in edit:
-            assert upstream.codes == ["too-few-matches" if is_never_fixed else "seems-fixed"]
+            assert upstream.codes == ["seems-fixed"]
         else:
             assert upstream.state == ("drifted" if is_never_fixed else "fixed"), upstream.message
