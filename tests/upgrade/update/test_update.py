@@ -291,6 +291,23 @@ def test_a_result_that_only_seems_to_be_there_is_settled_by_the_old_release(proj
     assert "`patches update`" not in project.ran.text
 
 
+@pytest.mark.parametrize(
+    ("new", "action"),
+    [
+        (module(a=5).replace("size = 1\n", ""), "retire"),
+        (module(size=3), "rewrite"),
+        (module(size=3, d=5), "rewrite"),
+        ("other = 1\n", "rewrite"),
+    ],
+    ids=["removed", "changed", "changed with its neighbour", "all is gone"],
+)
+def test_a_line_that_upstream_has_changed_is_not_one_that_it_has_removed(project, new, action):
+    project.publish("1", OLD)
+    project.publish("2", new)
+    project.env.patch("fix", TEXT | {"find": "size = 1\n", "with": ""}, versions="1")
+    assert project.update(lock="pkg==2", code=int(action == "rewrite")) == {"fix": action}
+
+
 def test_an_edit_that_upstream_has_is_dropped_and_the_others_stay(project):
     project.publish("1", CALLS.format("min(1, 2)", "0") + OLD)
     project.publish("2", CALLS.format("max(1, 2)", "0") + OLD)

@@ -19,6 +19,7 @@ from hatch_patches.model.state import State
 from hatch_patches.ops.apply_diff.blocks import DEFINITION, Regions
 from hatch_patches.ops.apply_diff.parsing import parse_diff
 from hatch_patches.ops.apply_diff.sections import Hunk
+from hatch_patches.plan.matching import LineMatcher
 from hatch_patches.syntax.package import Package
 from hatch_patches.targets.files import Files
 
@@ -34,20 +35,28 @@ def is_diff(edit: Edit) -> bool:
 def has_result(old: Package, patched: Package, new: Package, paths: Iterable[str]) -> bool:
     """Whether upstream has made a change in the very place.
 
-    It has if each line that the change adds or removes stands as often in the new release's
-    function, class or module as in the patched old one's.
+    It has if the new release has each new line as the patched old one has it, in the same function,
+    and has gained no line beside it: that may be the old code, in another form.
     """
     for path in paths:
-        before, after, now = (
-            _by_scope(_text(side.read(path)), str.strip) for side in (old, patched, new)
-        )
-        changed = (before - after) + (after - before)
-        scopes = {scope for scope, _ in now}
-        if not changed or any(now[key] != after[key] for key in changed):
+        before, after, now = (_lines(side.read(path)) for side in (old, patched, new))
+        ours = [(low, high) for _, _, low, high in _differences(before, after)]
+        # Where lines are only removed, nothing shows that they have not moved.
+        if not ours or any(low == high for low, high in ours):
             return False
-        if any(scope not in scopes for scope, _ in changed):  # Its code may have moved.
-            return False
+        for start, end, first, last in _differences(after, now):
+            beside = 1 if last - first > end - start else 0
+            if any(start - beside < high and low < end + beside for low, high in ours):
+                return False
     return True
+
+
+def _lines(data: bytes | None) -> list[bytes]:
+    return [ascii(line).encode() for line in _scoped(_text(data), str.strip)]
+
+
+def _differences(old: list[bytes], new: list[bytes]) -> list[tuple[int, int, int, int]]:
+    return [step[1:] for step in LineMatcher(old, new).get_opcodes() if step[0] != "equal"]
 
 
 def misplaceable(tried: Tried, old: Files | None, paths: Iterable[str]) -> list[int]:
@@ -90,8 +99,8 @@ def _repeats(hunks: Sequence[Hunk], before: str, now: str, result: str) -> Itera
     """Code that the hunks insert, and that upstream has put elsewhere in that scope."""
     blocks = _insertions(hunks)
     if suspects := [block for block in blocks if now.count(block[0]) > before.count(block[0])]:
-        upstream = _by_scope(now, _code)
-        twice = (upstream - _by_scope(before, _code)) & (_by_scope(result, _code) - upstream)
+        upstream = _by_scope(now)
+        twice = (upstream - _by_scope(before)) & (_by_scope(result) - upstream)
         lines = {line for _, line in twice}
         if block := next((block for block in suspects if lines.issuperset(block)), None):
             yield f"upstream has added `{block[0]}` too, at another place"
@@ -102,8 +111,8 @@ def _revivals(hunks: Sequence[Hunk], before: str, now: str, result: str) -> Iter
     added = {_code(text) for hunk in hunks for text in hunk.marked("+")}
     definitions = sorted(filter(DEFINITION.match, added))
     if suspects := [name for name in definitions if now.count(name) < before.count(name)]:
-        gone = _by_scope(before, _code).keys() - _by_scope(now, _code).keys()
-        back = {line for _, line in gone & _by_scope(result, _code).keys()}
+        gone = _by_scope(before).keys() - _by_scope(now).keys()
+        back = {line for _, line in gone & _by_scope(result).keys()}
         for name in filter(back.__contains__, suspects):
             yield f"upstream has removed `{name}`, and the patch would bring it back"
 
@@ -138,8 +147,12 @@ def _insertions(hunks: Iterable[Hunk]) -> Iterator[list[str]]:
                     yield code
 
 
-def _by_scope(text: str, reduce: Callable[[str], str]) -> Counter[tuple[str, str]]:
-    """Counts what `reduce` leaves of each line, together with the definitions that hold it."""
+def _by_scope(text: str) -> Counter[tuple[str, str]]:
+    return Counter(_scoped(text, _code))
+
+
+def _scoped(text: str, reduce: Callable[[str], str]) -> list[tuple[str, str]]:
+    """What `reduce` leaves of each line, if anything, after the definitions that hold it."""
     lines = io.StringIO(text, newline="\n").readlines()
     scopes = [""] * len(lines)
     for block in Regions(lines).all:
@@ -148,4 +161,4 @@ def _by_scope(text: str, reduce: Callable[[str], str]) -> Counter[tuple[str, str
             scopes[inside.start : inside.stop] = [f"{scopes[block.start]}.{block.name}"] * len(
                 inside
             )
-    return Counter(key for key in zip(scopes, map(reduce, lines), strict=True) if key[1])
+    return [key for key in zip(scopes, map(reduce, lines), strict=True) if key[1]]
