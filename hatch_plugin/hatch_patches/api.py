@@ -22,7 +22,7 @@ class Where(TypedDict, total=False):
     """The keywords that every function takes. One value may stand for a list."""
 
     patches: StrPath | Sequence[StrPath]
-    """Folders and files of patches. With no source at all: `./patches`."""
+    """Folders and files of patches. With no source at all: the project's."""
     shipped_by: str | Sequence[str]
     """Installed projects whose shipped patches to use, as with `--from`."""
     catalog: bool
@@ -53,10 +53,14 @@ def apply(
     if prune and keep_orphans:
         raise PatchesError("--prune and --keep-orphans are opposites", "give one of them")
     with _open(ids, where, writes=not dry_run) as request:
-        from hatch_patches.engine import run
+        from hatch_patches.engine import receipts, run
 
         request = request._replace(prune=prune, keep_orphans=keep_orphans, force=force)
-        return run.apply(request, strict=strict, checks=checks, dry_run=dry_run)
+        for_the_guard = receipts.Receipts(request)
+        report = run.apply(request, strict=strict, checks=checks, dry_run=dry_run)
+        if report.ok and not dry_run:
+            for_the_guard.leave()
+        return report
 
 
 def verify(

@@ -18,7 +18,6 @@ from hatch_patches.model.errors import (
     PatchesError,
     closest,
     did_you_mean,
-    means_out_of_memory,
     out_of_memory,
     unencodable,
 )
@@ -121,15 +120,12 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 1 if outcome.code else 0
     except BrokenPipeError:
         raise
-    except (OSError, MemoryError, ImportError, SystemError) as cause:
-        if means_out_of_memory(cause):
-            cause.__traceback__ = cause.__context__ = None  # Their frames hold the memory.
-            gc.collect()
-            error = out_of_memory()
-        elif isinstance(cause, OSError):
-            error = PatchesError(str(cause), "check the path, its permissions and the free space")
-        else:
-            raise
+    except MemoryError as cause:
+        cause.__traceback__ = cause.__context__ = None  # Their frames hold the memory.
+        gc.collect()
+        error = out_of_memory()
+    except OSError as cause:
+        error = PatchesError(str(cause), "check the path, its permissions and the free space")
     except UnicodeEncodeError as cause:
         error = unencodable(cause)
     except KeyboardInterrupt as cause:

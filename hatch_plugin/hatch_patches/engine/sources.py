@@ -5,6 +5,8 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from hatch_patches.in_target.guard.state import SHIPPED_FOLDER as SHIPPED_FOLDER
+from hatch_patches.in_target.guard.state import is_marked
 from hatch_patches.model.errors import PatchesError, did_you_mean
 from hatch_patches.model.patch import Patch, normalized
 from hatch_patches.patchfiles import catalog_folder, find_patches, has_patches
@@ -13,8 +15,6 @@ from hatch_patches.targets.opening import StrPath
 from hatch_patches.targets.project import find_project
 
 DEFAULT_FOLDER = "patches"
-SHIPPED_FOLDER = "extra_metadata/patches"
-"""Where the build hook puts a project's patches, below its .dist-info folder."""
 
 
 class Sources(NamedTuple):
@@ -29,9 +29,7 @@ class Sources(NamedTuple):
     @property
     def is_absent(self) -> bool:
         """Whether no source is named, and the project has no patch."""
-        return self.is_default and not any(
-            place.is_file() or has_patches(str(place)) for place in find_project().patches
-        )
+        return self.is_default and not any(map(_holds_patches, find_project().patches))
 
     @property
     def projects(self) -> list[str]:
@@ -49,7 +47,10 @@ def load(
     lint: bool = False,
 ) -> list[Patch]:
     """Every patch of the sources. `environment` is called only for `shipped_by`."""
-    places: list[StrPath] = [*(find_project().patches if sources.is_default else sources.patches)]
+    places: list[StrPath] = list(sources.patches)
+    if sources.is_default:
+        project = find_project()
+        places += to_load(project.root, project.patches)
     places += [_shipped(environment(), name) for name in sources.shipped_by]
     catalog = catalog_folder()
     patches = find_patches([*places, catalog] if sources.catalog else places, lint=lint)
@@ -59,6 +60,15 @@ def load(
         else patch
         for patch in patches
     ]
+
+
+def to_load(root: Path, places: Sequence[Path]) -> list[Path]:
+    """A project's places. An empty one is a mistake, unless `init` has set the project up."""
+    return [place for place in places if _holds_patches(place) or not is_marked(str(root))]
+
+
+def _holds_patches(place: Path) -> bool:
+    return place.is_file() or has_patches(str(place))
 
 
 def named(patches: Sequence[Patch], ids: Sequence[str], also: Sequence[str] = ()) -> list[Patch]:

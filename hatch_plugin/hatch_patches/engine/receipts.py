@@ -1,0 +1,105 @@
+"""What the tool gives the guard: its files, and the receipts that show that `apply` has run."""
+
+from __future__ import annotations
+
+import marshal
+import os
+import re
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from hatch_patches.engine.request import Request
+from hatch_patches.in_target import guard
+from hatch_patches.in_target.guard.state import (
+    PACKAGE,
+    RECEIPTS,
+    Receipt,
+    SitePackages,
+    beside,
+    checksum,
+    read,
+    read_receipts,
+)
+from hatch_patches.model.patch import Patch, normalized
+
+
+def guard_files(package: str) -> dict[str, bytes]:
+    """A copy of the guard under this name, by the paths in site-packages."""
+    source = Path(guard.__file__).parent
+    files = {f"{package}/{file.name}": file.read_bytes() for file in sorted(source.glob("*.py"))}
+    for suffix in (".pth", ".start"):  # From Python 3.15, the second replaces the first.
+        line = source.with_suffix(suffix).read_text().replace(PACKAGE, package)
+        files[package + suffix] = line.encode()
+    return files
+
+
+def receipt_for(patch: Patch) -> Receipt:
+    """A receipt that holds wherever the ledger has the patch, for any release."""
+    bounds = {"0.dev0", *(bound for edit in patch.edits for bound in edit.span if bound)}
+    names = ["", *filter(None, (edit.values.get("source") for edit in patch.edits))]
+    return Receipt(
+        project=patch.project or "",
+        id=patch.id,
+        packages=patch.packages,
+        digests=tuple(sorted({patch.for_release(version).digest for version in bounds})),
+        versions={},
+        checksums={name: checksum(beside(str(patch.file), name)) for name in names},
+    )
+
+
+class Receipts:
+    """Made before a run, so that a patch file that is saved during the run gets no receipt."""
+
+    def __init__(self, request: Request) -> None:
+        self._request = request
+        self._blank = [(p, receipt_for(p)) for p in request.patches if request.is_about(p.id)]
+
+    def leave(self) -> None:
+        """After a run that has succeeded. An environment that cannot be written gets none."""
+        for folder in self._request.environment.folders:
+            if folder.endswith("-packages"):  # Python reads .pth files nowhere else.
+                with suppress(OSError):
+                    self._leave_in(SitePackages(folder))
+
+    def _leave_in(self, site: SitePackages) -> None:
+        owners = {id: own.project for own in site.projects for id in own.ids.values()}
+        guarded, unguarded = [], []
+        for patch, blank in self._blank:
+            is_here = not site.infos.keys().isdisjoint(patch.packages)
+            target = self._request.environment.target(patch.packages)
+            if is_here and not (target and target.root.samefile(site.folder)):
+                continue  # The run was about another copy.
+            receipt = Receipt(**vars(blank))
+            receipt.versions = {name: site.infos.get(name) for name in _asked_about(patch)}
+            receipt.digests = blank.digests if site.has_applied(blank) else ()
+            if patch.id in owners or (patch.project and is_here):
+                receipt.project = patch.project or owners[patch.id]
+                guarded.append(receipt)
+            elif is_here and not receipt.digests:
+                unguarded.append(receipt)
+        # A deleted patch is remembered until a run has had to decide about orphans.
+        ids = self._request.ids
+        old = read_receipts(site.folder)
+        _save(site.folder, [r for r in old if r.id in owners or (ids and r.id not in ids)], guarded)
+        # A project that is installed later brings a guard, to which no ledger shows a skip.
+        outside = os.path.dirname(site.folder)
+        _save(outside, read_receipts(outside), unguarded)
+
+
+def _asked_about(patch: Patch) -> list[str]:
+    requirements = (*patch.gate.when, *patch.gate.when_any, *patch.gate.unless)
+    names = (re.split(r"[^\w.-]", requirement.strip())[0] for requirement in requirements)
+    return [*patch.packages, *map(normalized, names)]
+
+
+def _save(folder: str, old: Iterable[Receipt], new: Sequence[Receipt]) -> None:
+    latest = {(receipt.id, receipt.packages): vars(receipt) for receipt in (*old, *new)}
+    file, data = os.path.join(folder, RECEIPTS), marshal.dumps(list(latest.values()), 2)
+    if not latest and os.path.lexists(file):
+        os.unlink(file)
+    elif latest and data != read(file):
+        with open(f"{file}.new", "wb") as stream:
+            stream.write(data)
+        os.chmod(stream.name, 0o644)
+        os.replace(stream.name, file)
