@@ -34,6 +34,7 @@ _JOBS = {
         "schema": "Print the JSON Schema of a patch file.",
     },
     "put patches into effect": {
+        "init": "Set a project up so that installing it is all that a teammate does.",
         "apply": "Apply the patches, all or nothing, and run their checks.",
         "verify": "Fail unless the environment is as the patches say. Writes nothing.",
         "wheel": "Write patched wheels, which pip and uv install as they do any other.",

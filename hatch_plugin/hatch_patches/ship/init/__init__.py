@@ -1,0 +1,1 @@
+"""`patches init`: sets a project up so that its installer brings the tool and the guard."""

@@ -1,0 +1,75 @@
+"""Changes to a project's files, gathered first and then written all or nothing."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import tomlkit
+from tomlkit import TOMLDocument
+from tomlkit.exceptions import TOMLKitError
+
+from hatch_patches.model.errors import PatchesError
+from hatch_patches.syntax.encoding import detect
+
+
+class Staging:
+    def __init__(self) -> None:
+        self._old: dict[Path, bytes | None] = {}
+        self._new: dict[Path, bytes] = {}
+        self.changes: dict[Path, str] = {}
+        """For each file that changes, a few words on how."""
+
+    def read(self, file: Path) -> str:
+        data = self._old.setdefault(file, file.read_bytes() if file.exists() else None) or b""
+        return detect(data).decode(data).replace("\r\n", "\n")
+
+    def put(self, file: Path, text: str, how: str) -> None:
+        """The file keeps its encoding and its line ends."""
+        if text != self.read(file):
+            old = self._old[file] or b""
+            self._new[file] = detect(old).encode(
+                text.replace("\n", "\r\n") if b"\r" in old else text
+            )
+            self.changes[file] = how
+
+    @contextmanager
+    def toml(self, file: Path, how: str) -> Iterator[TOMLDocument]:
+        try:
+            yield (document := tomlkit.parse(self.read(file)))
+        except (TOMLKitError, AttributeError, TypeError) as error:
+            hint = "give its dependency groups and [tool] tables the form that the installer takes"
+            raise PatchesError(f"cannot add to {file}: {error}", hint) from None
+        self.put(file, document.as_string(), how)
+
+    @contextmanager
+    def written(self) -> Iterator[None]:
+        """Writes the changes. If the block fails, every file that was read is as it was."""
+        try:
+            for file, data in self._new.items():
+                file.parent.mkdir(parents=True, exist_ok=True)
+                _replace(file, data)
+            yield
+        except BaseException:
+            for file, old in reversed(self._old.items()):
+                with suppress(OSError):
+                    if old is None:
+                        file.unlink()
+                        file.parent.rmdir()  # If that has emptied it.
+                    elif old != file.read_bytes():
+                        _replace(file, old)
+            raise
+
+
+def _replace(file: Path, data: bytes) -> None:
+    """By a rename, so that a full disk costs nobody their pyproject.toml."""
+    file = file.resolve()
+    new = file.with_name(f".{file.name}.patches-new")
+    try:
+        new.write_bytes(data)
+        if file.exists():
+            new.chmod(file.stat().st_mode)
+        new.replace(file)
+    finally:
+        new.unlink(missing_ok=True)
