@@ -87,6 +87,7 @@ def test_a_page_leads_to_its_diff(forge, path):
     [
         "/o/r/pull/7/files/abc1234..def5678",
         "/o/r/pull/7/changes/abc1234..HEAD",
+        "/o/r/pull/7/files/abc1234",
         "/o/r/pull/7/files/abc1234..def5678.diff",
         "/g/p/-/merge_requests/8/diffs?diff_id=5",
         "/g/p/-/merge_requests/8/diffs?diff_id=5&start_sha=abc1234",
@@ -116,6 +117,10 @@ def test_no_secret_goes_into_the_patch_file(forge):
     with pytest.raises(PatchesError, match="has a login") as caught:
         read_diff(forge.replace("//", "//me:secret@") + "/o/r/pull/7")
     assert "secret" not in str(caught.value)
+    for start in ("https://me:secret/word@", "me:secret@"):
+        with pytest.raises(PatchesError) as caught:
+            read_diff(forge.replace("https://", start) + "/o/r/pull/7")
+        assert "secret" not in str(caught.value)
 
 
 @pytest.mark.parametrize(

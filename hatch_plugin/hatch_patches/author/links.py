@@ -7,24 +7,25 @@ from urllib.parse import parse_qsl, urlencode, urlsplit
 
 from hatch_patches.model.errors import PatchesError
 
+_LOGIN = r"[^/?#]*@|[^/?#]*:(?!\d+/).*@"  # A password may hold a slash that is not escaped.
+_LINK = re.compile(rf"(?s)([A-Za-z][\w+.-]*://)(?:{_LOGIN})?([^?#]*)(?:\?([^#]*))?(#.*)?")
 _COMMIT = r"[0-9a-f]{7,64}"
 _REQUEST = re.compile(
     r"(?P<repository>.*?)/(?P<request>(?:pulls?|merge_requests)/\d+)(?P<rest>/.*)?"
 )
 _TAB = re.compile(r"/(?:files|commits|changes|checks|diffs)")
-_ONE_COMMIT = re.compile(rf"/(?:files|commits|changes)/({_COMMIT})")
+_ONE_COMMIT = re.compile(rf"/(?:commits|changes)/({_COMMIT})")
+"""Not `/files/COMMIT`, which shows the request as it was at that commit."""
 _PAGE = re.compile(rf"/(?:commit/{_COMMIT}|compare/.+)$")
 _SUFFIXES = [".diff", ".patch"]
-_PUBLIC = frozenset({"commit_id", "h", "id"})
-"""The parts of a query that name a commit, on GitLab and cgit. Any other may be a secret."""
+_PUBLIC = frozenset({"bug", "commit_id", "h", "id"})
+"""The parts of a query that name a commit or a report. Any other may be a secret."""
 _VERSIONS = ("diff_id", "start_sha")
 
 
 def public_link(link: str) -> str:
     """The link without a login, and without whatever in its query may be a token."""
-    found = re.fullmatch(
-        r"(?s)([A-Za-z][\w+.-]*://)(?:[^/?#]*@)?([^?#]*)(?:\?([^#]*))?(#.*)?", link
-    )
+    found = _LINK.fullmatch(link)
     if not found:
         return link
     scheme, place, query, fragment = found.groups("")

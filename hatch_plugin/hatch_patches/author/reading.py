@@ -39,9 +39,8 @@ def read_diff(given: str) -> Diff:
                 diff = Diff(given.rpartition("/")[2], file.read(_LIMIT + 1))
         except OSError as error:
             hint = "pass a diff's file, `-` for stdin, or an https:// link"
-            raise PatchesError(
-                f"cannot read {given.partition('?')[0]}: {error.strerror}", hint
-            ) from None
+            shown = public_link(f"file://{given}").removeprefix("file://")  # It may be a link.
+            raise PatchesError(f"cannot read {shown}: {error.strerror}", hint) from None
     if len(diff.data) > _LIMIT:
         hint = "make a diff of just the package's folder: `git diff A B -- FOLDER`"
         raise PatchesError(f"{diff.name} is over {MAX_SOURCE_MIB} MiB", hint)

@@ -77,7 +77,10 @@ def saved(new: NewPatch, arguments: Namespace, hints: Sequence[str]) -> Outcome:
     files = save_drafts([new.draft], folder(arguments), hint)
     summary = f"{new.draft.id} changes {', '.join(new.result.files)}"
     outcome = written(new.result, files, [summary, *left_out], hints)
-    return outcome._replace(warnings=[*new.notes, *outcome.warnings], fields=fields)
+    notes = list(new.notes)
+    if arguments.upstream not in (None, link := new.draft.keys.get("upstream")):
+        notes.append(f"`upstream` is {link}: the rest of the link may be a secret")
+    return outcome._replace(warnings=[*notes, *outcome.warnings], fields=fields)
 
 
 def written(
