@@ -372,6 +372,18 @@ def test_checks_do_not_see_a_top_level_module_that_the_patch_deletes(project):
     assert project.ran.json["code"] == "check-failed"
 
 
+def test_a_lower_bound_that_upstream_has_raised_is_not_overridden_in_silence(project):
+    for version, wanted in {"1": "dep (>=1,<2)", "2": "dep<3,>=1", "3": "dep>=1.5,<3"}.items():
+        build_wheel(project.wheels, "pkg", version, {"pkg/a.py": ""}, [wanted])
+    relax = {"op": "change-requirement", "name": "dep", "specifier": ">=1"}
+    project.env.patch("fix", relax, versions="1")
+    assert project.update(lock="pkg==2") == {"fix": "widen"}
+    assert project.update(lock="pkg==3", code=1) == {"fix": "rewrite"}
+    assert 'accept = ["raised-bound dep>=1.5"]' in project.ran.err
+    project.env.patch("fix", relax | {"specifier": ">=1.5"}, versions="1")
+    assert project.update(lock="pkg==3") == {"fix": "widen"}
+
+
 def test_a_release_that_cannot_be_tried_fails_the_check(project, fix):
     (project.wheels / "pkg-1-py3-none-any.whl").unlink()
     assert project.update("--check", lock="pkg==1", code=1) == {"fix": None}

@@ -12,10 +12,11 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import groupby
 
-from hatch_patches.drafts.stacking import Tried
+from hatch_patches.drafts.stacking import Stacked, Tried, make_edits
 from hatch_patches.model.patch import Edit
-from hatch_patches.model.problems import Problem
+from hatch_patches.model.problems import Problem, doubt
 from hatch_patches.model.state import State
+from hatch_patches.model.versions import is_above
 from hatch_patches.ops.apply_diff.blocks import DEFINITION, Regions
 from hatch_patches.ops.apply_diff.parsing import parse_diff
 from hatch_patches.ops.apply_diff.sections import Hunk
@@ -24,12 +25,18 @@ from hatch_patches.syntax.package import Package
 from hatch_patches.targets.files import Files
 
 _IMPORT = re.compile(r"import \w|from \S+ import [\w*]")
+_LOWER_BOUND = re.compile(r"(?:>=?|~=) *(\d+(?:\.\d+)*)")
 _TELLING_LENGTH = 12
 """Shorter code, such as `return None`, recurs by chance."""
 
 
 def is_diff(edit: Edit) -> bool:
     return edit.op == "apply-diff"
+
+
+def needs_old_release(edit: Edit) -> bool:
+    """Whether `misfits` looks at edits of this kind."""
+    return edit.op in ("apply-diff", "change-requirement")
 
 
 def has_result(old: Package, patched: Package, new: Package, paths: Iterable[str]) -> bool:
@@ -82,8 +89,10 @@ def _has_lookalike(edit: Edit, texts: Sequence[str]) -> bool:
 
 
 def misfits(tried: Tried, old: Files) -> Iterator[Problem]:
-    """A problem for code that the patch's diffs would repeat, or bring back."""
-    hunks = _hunks(filter(is_diff, tried.result.definition.edits))
+    """A problem for each of upstream's changes that the patch would repeat, undo or override."""
+    patch = tried.result.definition
+    yield from patch.unsettled(_overridden(patch.edits, old, tried.before.files))
+    hunks = _hunks(filter(is_diff, patch.edits))
     for path in tried.result.files:
         sides = old.original(path), tried.before.files.original(path)
         before, now, result = map(_text, (*sides, tried.after.workspace.read(path)))
@@ -93,6 +102,25 @@ def misfits(tried: Tried, old: Files) -> Iterator[Problem]:
         ):
             hint = "take it out of the patch, unless it is needed"
             yield Problem(State.DRIFTED, message, hint, path, code="merge-conflict")
+
+
+def _overridden(edits: Iterable[Edit], old: Files, new: Files) -> Iterator[Problem]:
+    """A doubt for each lower bound that upstream has raised, and that an edit takes away."""
+    for edit in (edit for edit in edits if edit.op == "change-requirement" and edit["specifier"]):
+        for bound in sorted(_lower_bounds(edit, new) - _lower_bounds(edit, old)):
+            if edit["specifier"] == "*" or is_above([edit["specifier"]], bound):
+                wanted = f"{edit['name']}>={bound}"
+                message = f"upstream now needs {wanted}, and the patch allows older versions"
+                hint = "raise the lower bound in `specifier`"
+                yield doubt("raised-bound", wanted, new.metadata_path, None, message, hint)
+
+
+def _lower_bounds(edit: Edit, files: Files) -> set[str]:
+    """Those in the requirements that the edit replaces."""
+    before = Stacked(files).workspace
+    after, _ = make_edits([edit], before)
+    old, new = (set(_text(side.read(files.metadata_path)).split("\n")) for side in (before, after))
+    return {bound for line in old - new for bound in _LOWER_BOUND.findall(line.partition(";")[0])}
 
 
 def _repeats(hunks: Sequence[Hunk], before: str, now: str, result: str) -> Iterator[str]:

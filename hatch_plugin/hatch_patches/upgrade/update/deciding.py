@@ -19,7 +19,7 @@ from hatch_patches.model.state import State
 from hatch_patches.releases.errors import Unavailable, Unreachable
 from hatch_patches.targets.files import Files
 from hatch_patches.upgrade.update.checking import is_needless
-from hatch_patches.upgrade.update.comparing import is_diff, misfits, misplaceable
+from hatch_patches.upgrade.update.comparing import is_diff, misfits, misplaceable, needs_old_release
 from hatch_patches.upgrade.update.patch_queue import PatchQueue
 from hatch_patches.upgrade.update.rebasing import MergedEdit, conflict, rebase
 
@@ -103,15 +103,15 @@ class PatchUpgrade:
         return self.queue.base(self.file.patch)
 
     @cached_property
-    def _has_diff(self) -> bool:
-        return any(map(is_diff, self.file.patch.for_release(self._version).edits))
+    def _needs_old_release(self) -> bool:
+        return any(map(needs_old_release, self.file.patch.for_release(self._version).edits))
 
     @cached_property
     def _old_files(self) -> Files | None:
-        """The nearest release, for a second look at a diff; None if none is published."""
+        """The nearest release, for a second look at a fit; None if none is published."""
         try:
             covered = self.queue.cache.covered(self.file.patch, self.queue.target)
-            return next(covered) if self._has_diff else None
+            return next(covered) if self._needs_old_release else None
         except Unreachable:
             raise
         except Unavailable:
@@ -149,7 +149,7 @@ class PatchUpgrade:
         try:
             base, cause = self._base, "it fits no other release"
         except Unavailable as error:
-            if isinstance(error, Unreachable) and self._has_diff:
+            if isinstance(error, Unreachable) and self._needs_old_release:
                 raise
             base, cause = None, error.message
         if base is None:

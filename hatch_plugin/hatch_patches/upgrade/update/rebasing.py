@@ -59,9 +59,8 @@ def rebase(patch: Patch, base: Tried, onto: Stacked, distrusted: Collection[int]
             continue
 
         old_paths = made_in_old[edit.number]
-        changes, clashes = merge(old, patched, new, old_paths, labels)
-        if not is_diff(edit) and has_result(old, patched, new, old_paths):
-            changes, clashes = {}, []
+        is_upstream = not is_diff(edit) and has_result(old, patched, new, old_paths)
+        changes, clashes = merge(old, patched, new, () if is_upstream else old_paths, labels)
         causes = {path: _cause(path, old, patched, new, since) for path in clashes}
         conflicts = [conflict(why, path, patch.label_of(edit)) for path, why in causes.items()]
         merged.append(MergedEdit(edit, new, changes, conflicts))

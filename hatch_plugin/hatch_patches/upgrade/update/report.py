@@ -35,8 +35,8 @@ class ShownEntry(NamedTuple):
         result = self.entry.result
         patch_id = self.entry.waits_for or result.id
         words = ["patches", "edit", result.package, "--patch", patch_id, *self.options]
-        if "--lock" in words or not (self.entry.target and self.entry.target.installed):
-            words += ["--release", str(result.version)]
+        if (target := self.entry.target) and ("--lock" in words or not target.installed):
+            words += ["--release", target.version]
         return shlex.join(words)
 
     @property

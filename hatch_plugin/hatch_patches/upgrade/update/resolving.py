@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -97,7 +98,7 @@ def _merged(patch: Patch, queue: PatchQueue) -> MergedRelease:
         changes[_REJECTS] = _listed(rejects, file)
         conflicts.append(_REJECTS)
     notes = [f"there is nothing to merge {patch.id} from: {cause}"] if rejects and not base else []
-    return MergedRelease(beneath.as_files(), changes, conflicts, notes)
+    return MergedRelease(replace(beneath.as_files(), version=version), changes, conflicts, notes)
 
 
 def _queue_before(
