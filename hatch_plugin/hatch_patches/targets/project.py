@@ -57,12 +57,21 @@ class Project(NamedTuple):
     @property
     def workspace(self) -> Project:
         """The project that has this one's lock and environment: itself, or its uv workspace."""
-        for folder in _upwards(self.root):
-            if _has_lock_or_venv(folder):
-                other = Project(folder)
-                is_ours = other == self or other.setting("tool", "uv", "workspace") is not None
-                return other if is_ours else self
+        for folder in () if _has_lock_or_venv(self.root) else _upwards(self.root):
+            if self.root.resolve() in (member.root.resolve() for member in Project(folder).members):
+                return Project(folder)
         return self
+
+    @property
+    def members(self) -> list[Project]:
+        """The other projects of the uv workspace whose root this is."""
+
+        def matching(key: str) -> set[Path]:
+            patterns = self.setting("tool", "uv", "workspace", key) or ()
+            files = (self.root.glob(f"{pattern}/pyproject.toml") for pattern in patterns)
+            return {file.parent for found in files for file in found}
+
+        return list(map(Project, sorted(matching("members") - matching("exclude") - {self.root})))
 
     @property
     def venv(self) -> Path | None:

@@ -90,7 +90,10 @@ def lists(project: Project, name: str) -> bool:
     places = [("project", "dependencies"), ("tool", "poetry", "dependencies")]
     for group in ("dev", _OWN_GROUP):
         places += [("dependency-groups", group), ("tool", "poetry", "group", group, "dependencies")]
-    return any(_is_about(item, name) for keys in places for item in project.setting(*keys) or ())
+    found = (project.setting(*keys) for keys in places)
+    return any(
+        _is_about(each, name) for group in found if isinstance(group, list | dict) for each in group
+    )
 
 
 def _is_about(requirement: object, name: str) -> bool:

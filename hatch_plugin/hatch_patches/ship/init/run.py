@@ -9,7 +9,7 @@ import subprocess
 from pathlib import Path
 from typing import NamedTuple
 
-from packaging.specifiers import SpecifierSet
+from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
 from hatch_patches.engine.receipts import guard_files
 from hatch_patches.in_target.guard.state import MARKER, PACKAGE
@@ -58,6 +58,8 @@ def set_up(project: Project, tool: Dependency | None, installer: str | None) -> 
     """With no `tool`, the project's own entry for it stays, or else it is as installed."""
     project, staging = project.workspace, Staging()
     installer = installer or _installer_of(project)
+    if installer != "pip" and not (project.root / "pyproject.toml").is_file():
+        raise PatchesError("there is no pyproject.toml here", f"run `{installer} init` first")
     marker = Dependency(_MARKER_NAME, path=(project.root / MARKER).resolve())
     python = ">=3.10" if _allows_older_pythons(project) else ""
     _stage_marker(staging, project.root, with_guard=bool(python))
@@ -112,7 +114,10 @@ def _allows_older_pythons(project: Project) -> bool:
     """Whether it says that it runs on a Python that the tool does not."""
     if isinstance(versions := project.setting("project", "requires-python"), str):
         older = (f"3.{minor}.{micro}" for minor in (8, 9) for micro in (0, 99))
-        return any(SpecifierSet(versions).filter(older))
+        try:
+            return any(SpecifierSet(versions).filter(older))
+        except InvalidSpecifier:
+            raise PatchesError(f"`requires-python` cannot be {versions!r}", "correct it") from None
     poetry = str(project.setting("tool", "poetry", "dependencies", "python"))
     return poetry.lstrip("^~>= ").startswith(("*", "2.", *(f"3.{minor}" for minor in range(4, 10))))
 
@@ -144,7 +149,7 @@ def _stage_for_uv(
         if python:
             edits.describe_to_uv(document, _MARKER_NAME, "0")
     # In a member's folder, `uv sync` removes whatever that member does not ask for.
-    for member in _members(project):
+    for member in (member for member in project.members if member.root.name != MARKER):
         hook = member.setting("tool", "hatch", "build", "hooks", "patches")
         if hook is None and has_patches(str(member.patches_folder)):
             raise PatchesError(
@@ -156,16 +161,6 @@ def _stage_for_uv(
             for dependency in names if python else names[:1]:
                 if not edits.lists(member, dependency.name):
                     edits.add_for_uv(document, dependency, root)
-
-
-def _members(project: Project) -> list[Project]:
-    def matching(key: str) -> set[Path]:
-        patterns = project.setting("tool", "uv", "workspace", key) or ()
-        files = (project.root.glob(f"{pattern}/pyproject.toml") for pattern in patterns)
-        return {file.parent for found in files for file in found}
-
-    others = matching("members") - matching("exclude") - {project.root, project.root / MARKER}
-    return [Project(folder) for folder in sorted(others)]
 
 
 def _requirements_file(staging: Staging, root: Path) -> Path:
