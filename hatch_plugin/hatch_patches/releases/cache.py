@@ -1,4 +1,4 @@
-"""Keeps downloaded wheels, and which files each release has, so that a pin needs no index."""
+"""Keeps downloaded files, and answers that seldom change. Of a URL it keeps only a hash."""
 
 from __future__ import annotations
 
@@ -7,67 +7,72 @@ import hashlib
 import json
 import os
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import IO
-from urllib.parse import urlsplit
 
-from hatch_patches.releases.links import Link
-
-_VARIABLES = ("INDEX_URL", "EXTRA_INDEX_URL", "FIND_LINKS", "NO_INDEX", "CONFIG_FILE")
+from hatch_patches.releases.files import ReleaseFile, digests
+from hatch_patches.releases.urls import public
 
 
-def wheel_path(link: Link) -> Path:
-    """Where a link's file is, or will be. A local one is read in place, so it is never stale."""
-    # Two indexes can give different files one name. A query often holds a token that expires.
-    identity = link.sha256 or urlsplit(link.url)._replace(query="").geturl()
-    return link.local_path or _home() / "wheels" / _key(identity) / link.filename
+def find(file: ReleaseFile) -> Path | None:
+    """The kept copy of a file, if it is still what was downloaded."""
+    return next(filter(is_intact, _folder_of(file).glob("*/*")), None)
 
 
-def forget(wheel: Path) -> None:
-    """Has the next run fetch a damaged wheel again."""
-    if wheel.is_relative_to(_home()):
-        wheel.unlink(missing_ok=True)
+def is_intact(path: Path) -> bool:
+    """A kept file's folder is named after its digest, so a swap shows whatever an index lists."""
+    with suppress(OSError):
+        return digests(path, ["sha256"]) == {"sha256": path.parent.name}
+    return False
 
 
-def remembered_links(question: object) -> list[Link]:
-    """What the index last answered to `question`, under the present settings."""
+def keep(
+    file: ReleaseFile, download: Callable[[IO[bytes]], None], check: Callable[[Path], None]
+) -> Path:
+    """The file appears whole and checked, or not at all."""
+    (folder := _folder_of(file)).mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
+        with (partial := Path(scratch, file.filename)).open("wb") as stream:
+            download(stream)
+        check(partial)
+        path = folder / digests(partial, ["sha256"])["sha256"] / file.filename
+        path.parent.mkdir(exist_ok=True)
+        return partial.replace(path)
+
+
+def holds(path: Path) -> bool:
+    return path.is_relative_to(_home())
+
+
+def forget(path: Path) -> None:
+    """Has a kept file be fetched again."""
+    if holds(path):
+        path.unlink(missing_ok=True)
+
+
+def recall(question: object) -> list[str]:
     with suppress(OSError, ValueError, TypeError):
-        return [Link(*fields) for fields in json.loads(_answer_path(question).read_bytes())]
+        return list(map(str, json.loads(_answer_path(question).read_bytes())))
     return []
 
 
-def remember_links(question: object, links: tuple[Link, ...]) -> None:
-    with suppress(OSError), writing(_answer_path(question)) as file:
-        file.write(json.dumps(links).encode())
+def remember(question: object, answer: list[str]) -> None:
+    """An answer that is cut short does not parse, so it need not be written atomically."""
+    with suppress(OSError):
+        (path := _answer_path(question)).parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(json.dumps(answer))
 
 
-@contextmanager
-def writing(path: Path) -> Iterator[IO[bytes]]:
-    """A file that appears at `path` whole, or not at all."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
-        with Path(scratch, "partial").open("w+b") as file:
-            yield file
-        Path(scratch, "partial").replace(path)
-
-
-def sha256_of(file: IO[bytes]) -> str:
-    digest = hashlib.sha256()
-    file.seek(0)
-    while block := file.read(1 << 20):
-        digest.update(block)
-    return digest.hexdigest()
+def _folder_of(file: ReleaseFile) -> Path:
+    # Two indexes can give different files one name. A query often holds a token that expires.
+    return _home() / "files" / _key((public(file.url), file.filename, sorted(file.hashes)))
 
 
 def _answer_path(question: object) -> Path:
-    words = [os.environ.get(f"PIP_{name}", "").split() for name in _VARIABLES]
-    settings = [[os.path.abspath(w) if os.path.exists(w) else w for w in value] for value in words]
-    with suppress(KeyError, OSError):
-        settings.append([Path(os.environ["PIP_CONFIG_FILE"]).read_text(errors="replace")])
-    return _home() / "releases" / f"{_key(repr([question, settings]))}.json"
+    return _home() / "answers" / f"{_key(question)}.json"
 
 
 def _home() -> Path:
@@ -76,7 +81,7 @@ def _home() -> Path:
         home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "hatch-patches"
         nearest = next(filter(Path.exists, [home, *home.absolute().parents]))
         if nearest == home or (nearest.is_dir() and os.access(nearest, os.W_OK)):
-            return home
+            return home.absolute()
     return Path(_temporary().name)
 
 
@@ -87,5 +92,5 @@ def _temporary() -> tempfile.TemporaryDirectory[str]:
     return folder
 
 
-def _key(identity: str) -> str:
-    return hashlib.sha256(identity.encode(errors="replace")).hexdigest()[:16]
+def _key(identity: object) -> str:
+    return hashlib.sha256(ascii(identity).encode()).hexdigest()[:32]

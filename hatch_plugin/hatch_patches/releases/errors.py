@@ -2,7 +2,7 @@
 
 
 class Unavailable(Exception):
-    """A release, or the file of it that is needed, cannot be had or is not the right one."""
+    """A release, or a file of it that would do, is not there."""
 
     def __init__(self, message: str, hint: str = "", *, code: str = "unavailable") -> None:
         super().__init__(f"{message}\nhint: {hint}" if hint else message)
@@ -12,4 +12,4 @@ class Unavailable(Exception):
 
 
 class Unreachable(Unavailable):
-    """An index did not answer, so what it has is not known."""
+    """An index failed, or gave the wrong file. Nothing may be tried in its place."""

@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping
+import sys
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache, partial
 from itertools import product
 
-from packaging.markers import Marker
+from packaging.markers import Marker, default_environment
 from packaging.requirements import Requirement
 
 from hatch_patches.model.patch import Gate, normalized
 from hatch_patches.model.versions import in_range
 from hatch_patches.plan.gates import Verdict, judge
-from hatch_patches.releases.pins import Lock, Pin
+from hatch_patches.releases.pins import Lock, Node, Pin
+from hatch_patches.targets.environment import Environment
 
 Markers = Mapping[str, str]
 
@@ -36,9 +38,26 @@ def has_conditions(gate: Gate) -> bool:
     return bool(gate.when or gate.when_any or gate.unless or gate.environment)
 
 
-def is_pinned_for(pin: Pin, markers: Markers) -> bool:
+def is_pinned_for(lock: Lock, pin: Pin, markers: Markers) -> bool:
     """Whether an environment with these markers gets the pin."""
-    return not pin.marker or _holds(pin.marker, markers)
+    if pin.marker and not _holds(pin.marker, markers):
+        return False
+    is_in_graph = (pin, "") in lock.edges
+    return not is_in_graph or (pin, "") in _reached(lock, frozenset(markers.items()))
+
+
+@cache
+def _reached(lock: Lock, markers: frozenset[tuple[str, str]]) -> set[Node]:
+    """The nodes of the lock's graph that an environment with these markers needs."""
+    holds = cache(partial(_holds, markers=dict(markers)))
+    reached: set[Node] = set()
+    waiting = list(lock.edges[None])
+    while waiting:
+        node, marker = waiting.pop()
+        if node not in reached and all(map(holds, filter(None, [marker, node[0].marker]))):
+            reached.add(node)
+            waiting += lock.edges.get(node, ())
+    return reached
 
 
 def verdicts_in_lock(
@@ -49,44 +68,57 @@ def verdicts_in_lock(
     With `markers`, only that environment counts. Verdicts that differ mean the lock cannot tell.
     """
     if not has_conditions(gate):
-        applies = markers is None or is_pinned_for(pin, markers)
-        return [judge(gate, pin.name, pin.upstream_version, lambda _: None, {})] if applies else []
+        applies = markers is None or is_pinned_for(lock, pin, markers)
+        return [verdict_on_version(gate, pin)] if applies else []
     requirements = (*gate.when, *gate.when_any, *gate.unless)
     names = sorted({normalized(Requirement(text).name) for text in requirements})
     candidates = {name: [pin] if name == pin.name else lock.pins_of([name]) for name in names}
     verdicts = []
     for target in [markers] if markers else targets(lock, pin, str(gate)):
-        if not is_pinned_for(pin, target):
+        if not is_pinned_for(lock, pin, target):
             continue
         choices: list[list[str | None]] = [
-            [p.upstream_version or "unknown" for p in pins if is_pinned_for(p, target)] or [None]
+            [p.upstream_version or "unknown" for p in pins if is_pinned_for(lock, p, target)]
+            or [None]
             for pins in candidates.values()
         ]
         for versions in product(*choices):
             version_of = partial(_version_in, dict(zip(names, versions, strict=True)))
-            verdict = judge(gate, pin.name, pin.upstream_version, version_of, target)
+            verdict = judge(gate, pin.name, pin.upstream_version, version_of, target, lock.by_name)
             if verdict not in verdicts:
                 verdicts.append(verdict)
     return verdicts
+
+
+def verdict_on_version(gate: Gate, pin: Pin) -> Verdict:
+    """The gate's verdict, with its conditions on Python and on other packages taken as met."""
+    bare = Gate(gate.versions, fixed_in=gate.fixed_in)
+    return judge(bare, pin.name, pin.upstream_version, lambda _: None, {})
+
+
+def verdict_in_environment(gate: Gate, pin: Pin, environment: Environment) -> Verdict:
+    """The gate's verdict, had the pin been installed there."""
+
+    def version_of(name: str) -> str | None:
+        return (
+            pin.upstream_version if normalized(name) == pin.name else environment.version_of(name)
+        )
+
+    markers = environment.interpreter.markers
+    return judge(gate, pin.name, pin.upstream_version, version_of, markers, environment.names)
 
 
 def _version_in(versions: Mapping[str, str | None], name: str) -> str | None:
     return versions.get(normalized(name))
 
 
-def targets(lock: Lock, pin: Pin, mentioning: str = "") -> Iterator[dict[str, str]]:
+def targets(lock: Lock, pin: Pin | None, mentioning: str = "") -> Iterator[dict[str, str]]:
     """The markers of CPythons and platforms that the lock gives this pin; Linux comes first.
 
     A micro version counts on its own where the lock or the text `mentioning` names it.
     """
-    text = " ".join([mentioning, pin.marker, *lock.requires_python])
-    named = re.findall(r"\b3\.(\d+)\.(\d+)", text)
-    pythons = {(minor, 0) for minor in _MINORS}
-    pythons |= {(int(minor), int(micro) + step) for minor, micro in named for step in (0, 1)}
-    for (platform, system, os_name, machine), (minor, micro) in product(
-        _PLATFORMS, sorted(pythons)
-    ):
-        version = f"3.{minor}.{micro}"
+    pythons = _pythons(lock.requires_python, f"{mentioning} {pin.marker if pin else ''}")
+    for (platform, system, os_name, machine), version in product(_PLATFORMS, pythons):
         markers = {
             "implementation_name": "cpython",
             "implementation_version": version,
@@ -95,15 +127,38 @@ def targets(lock: Lock, pin: Pin, mentioning: str = "") -> Iterator[dict[str, st
             "platform_python_implementation": "CPython",
             "platform_system": system,
             "python_full_version": version,
-            "python_version": f"3.{minor}",
+            "python_version": version.rpartition(".")[0],
             "sys_platform": platform,
         }
-        if (
-            in_range(lock.requires_python or ["*"], version)
-            and (not lock.environments or any(_holds(m, markers) for m in lock.environments))
-            and is_pinned_for(pin, markers)
-        ):
+        is_locked = not lock.environments or any(_holds(m, markers) for m in lock.environments)
+        if is_locked and (not pin or is_pinned_for(lock, pin, markers)):
             yield markers
+
+
+def nearest_target(lock: Lock, pin: Pin | None) -> Markers:
+    """Of the targets that the lock gives the pin, the one most like the Python that runs this."""
+    here = {name: str(value) for name, value in default_environment().items()}
+
+    def likeness(target: Markers) -> tuple[bool, bool, int]:
+        minor = int(target["python_version"].partition(".")[2])
+        same_system = target["sys_platform"] == here["sys_platform"]
+        same_machine = target["platform_machine"] == here["platform_machine"]
+        return same_system, same_machine, -abs(minor - sys.version_info.minor)
+
+    return max(targets(lock, pin), key=likeness, default=here)
+
+
+def oldest_python(specifiers: Sequence[str]) -> str | None:
+    """The oldest Python that patches work on and that one of these admits, if there are any."""
+    return next(iter(_pythons(specifiers)), None) if specifiers else None
+
+
+def _pythons(specifiers: Sequence[str], mentioning: str = "") -> list[str]:
+    named = re.findall(r"\b3\.(\d+)\.(\d+)", " ".join([mentioning, *specifiers]))
+    pythons = {(minor, 0) for minor in _MINORS}
+    pythons |= {(int(minor), int(micro) + step) for minor, micro in named for step in (0, 1)}
+    versions = (f"3.{minor}.{micro}" for minor, micro in sorted(pythons))
+    return [version for version in versions if in_range(specifiers or ["*"], version)]
 
 
 def _holds(marker: str, markers: Markers) -> bool:

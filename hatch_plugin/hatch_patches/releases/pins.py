@@ -2,38 +2,46 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from hatch_patches.model.patch import normalized
 from hatch_patches.model.versions import published
-from hatch_patches.releases.links import Link
-from hatch_patches.releases.pip_settings import Sources
+from hatch_patches.releases.files import Hashes, ReleaseFile, release_file
+from hatch_patches.releases.settings.model import Index, IndexSettings
+from hatch_patches.releases.urls import as_url, local_path, public
 
-Origin = Literal["index", "wheel", "git", "path", "url", "unpinned"]
+Origin = Literal["index", "wheel", "sdist", "git", "path", "url", "unpinned"]
 
 
 class Pin(NamedTuple):
-    """One version of one package. `Pin(name, version)` is a release on pip's index."""
+    """One version of one package, and all that is known of where it comes from."""
 
     name: str
     """Normalized."""
     version: str
     """Empty if the lock does not tell."""
     origin: Origin = "index"
-    """`wheel` is one wheel, by path or URL; `path` and `url` are source trees or sdists."""
+    """`wheel` and `sdist` are one file, by path or URL; `path` and `url` are source trees."""
     location: str = ""
-    """The path, URL or loose specifier, as the lock has it but without credentials."""
+    """The path, URL or loose specifier, as the lock has it but without secrets."""
     marker: str = ""
     """The environments that get this pin; empty for all."""
-    hashes: frozenset[str] = frozenset()
-    """The SHA-256 digests of its files, in hex."""
-    sources: Sources = Sources()
-    """The indexes that the lock names for it."""
-    wheel: Link | None = None
-    """Set if the origin is `wheel`."""
-    urls: tuple[str, ...] = ()
-    """Where the lock found its wheels."""
+    hashes: Hashes = frozenset()
+    """Those of all its files."""
+    files: tuple[ReleaseFile, ...] = ()
+    """Set if the lock tells where its files are."""
+    indexes: tuple[Index, ...] = ()
+    """Set if the lock names its index."""
+    extras: tuple[str, ...] = ()
+    takes_local: bool = False
+    """Whether `1.0+cpu` meets a `version` of `1.0`, and is preferred, as for `==1.0`."""
+    record: bytes | None = None
+    """If it is installed, its RECORD as the installer left it; empty if it has none."""
 
     @property
     def upstream_version(self) -> str:
@@ -46,25 +54,58 @@ class Pin(NamedTuple):
 
     @property
     def why_no_release(self) -> tuple[str, str] | None:
-        """A message and a hint, if there is no wheel that the pin stands for."""
-        if self.origin in ("index", "wheel"):
+        """A message and a hint, if there is no wheel or sdist that the pin stands for."""
+        if self.origin in ("index", "wheel", "sdist"):
             return None
         if self.origin == "unpinned":
             message = f"{self.name} is not pinned to one version: {self.name}{self.location}"
             return message, "pin it with `==`, or lock the file with `pip-compile` or `uv`"
         place = {"git": "a git repository", "path": "a path", "url": "a URL"}[self.origin]
-        message = f"{self.name} is pinned to {place}, not to a release: {self.location}"
-        return message, "install it, and pass --python in place of --lock"
+        message = f"{self.name} comes from {place}, not from a release: {self.location}"
+        return message, "work on the installed files, with --python and no --lock"
 
 
-class Lock(NamedTuple):
+def direct_pin(
+    name: str, place: str, folder: Path, hashes: Hashes = frozenset(), *, is_git: bool = False
+) -> Pin:
+    """A pin to a URL, or to a path from `folder`. Raises ValueError for a wheel's bad name."""
+    name, shown = normalized(name), public(place)
+    if is_git or re.match(r"(git|hg|svn|bzr)[+@]|git:", place):
+        return Pin(name, "", "git", shown)
+    url = as_url(place if "://" in place else place.partition("#")[0], folder)
+    file = release_file(url)
+    if file and (file.tags or name in ("", file.package)):
+        origin: Origin = "wheel" if file.tags else "sdist"
+        return Pin(file.package, str(file.version), origin, shown, hashes=hashes, files=(file,))
+    if shown.partition("#")[0].endswith(".whl"):
+        raise ValueError(f"{shown.rpartition('/')[2]} is not a wheel's name")
+    return Pin(name, "", "path" if local_path(url) else "url", shown)
+
+
+Node = tuple[Pin, str]
+"""A pin with one of its extras or dependency groups; with "" for the package itself."""
+
+
+@dataclass(frozen=True, eq=False)
+class Lock:
     file: Path
     pins: tuple[Pin, ...]
     requires_python: tuple[str, ...] = ()
     """Specifiers, of which one must hold; empty if the lock does not tell."""
     environments: tuple[str, ...] = ()
     """Markers, of which one must hold; empty if the lock is for all."""
+    settings: IndexSettings = field(default_factory=IndexSettings)
+    """A requirements file's options."""
+    edges: Mapping[Node | None, Sequence[tuple[Node, str]]] = field(default_factory=dict)
+    """What each node needs, and under which marker, from None on. Empty if pins' markers tell."""
+
+    @cached_property
+    def by_name(self) -> Mapping[str, Sequence[Pin]]:
+        pins: dict[str, list[Pin]] = {}
+        for pin in dict.fromkeys(self.pins):
+            pins.setdefault(pin.name, []).append(pin)
+        return pins
 
     def pins_of(self, names: Sequence[str]) -> list[Pin]:
         """Every pin of a package with one of these normalized names."""
-        return [pin for pin in self.pins if pin.name in names]
+        return [pin for name in names for pin in self.by_name.get(name, ())]

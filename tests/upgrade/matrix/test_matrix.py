@@ -1,15 +1,12 @@
 import base64
 import http.server
 import os
-import sys
 import tarfile
 import threading
 from functools import partial
 
 import pytest
 
-from hatch_patches.releases import pip_settings
-from hatch_patches.releases.index import Index
 from support.environments import build_wheel, write_files
 
 pytestmark = pytest.mark.slow
@@ -127,20 +124,6 @@ def test_bad_input(env):
     assert "no release of pkg" in env.patches("matrix").expect(1).err
     assert "not a version specifier" in env.patches("matrix", "--versions", "new").expect(2).err
     assert "did you mean `pkg`" in env.patches("matrix", "--package", "pkgs").expect(2).err
-
-
-def test_without_pip_it_uses_the_one_that_python_carries(wheels, monkeypatch):
-    pytest.importorskip("ensurepip")
-    publish(wheels, "1", OLD)
-    find_spec = pip_settings.find_spec
-    monkeypatch.setattr(
-        pip_settings, "find_spec", lambda name: None if name == "pip" else find_spec(name)
-    )
-    monkeypatch.setattr(pip_settings, "_pip", pip_settings._pip.__wrapped__)
-    monkeypatch.setenv("PATH", "")
-    assert pip_settings._pip() != [sys.executable, "-m", "pip"]
-    [release], _ = Index().listing("pkg")
-    assert Index().download(release.best_wheel()).is_file()
 
 
 def test_it_names_why_pip_would_not_fetch_a_release(env, wheels):

@@ -7,6 +7,7 @@ from hatch_patches.cli.output import Outcome, progress
 from hatch_patches.model.errors import PatchesError, did_you_mean
 from hatch_patches.model.gate_keys import PACKAGE, SPECIFIER
 from hatch_patches.model.keys import BadValue
+from hatch_patches.releases.finder import Releases
 from hatch_patches.upgrade.matrix.table import build
 
 
@@ -42,8 +43,10 @@ def run(arguments: Namespace) -> Outcome:
         raise PatchesError(f"no patch is for {name}", did_you_mean(name, known))
     patches = [patch for patch in patches if (only or known).intersection(patch.packages)]
 
-    interpreter = options.named_interpreter(arguments)
-    matrix = build(patches, sorted(only or known), versions, interpreter, progress)
+    packages = sorted(only or known)
+    is_named = arguments.pythons or arguments.path
+    releases = Releases(options.chosen_environment(arguments, packages) if is_named else None)
+    matrix = build(patches, packages, versions, releases, progress)
     return Outcome(
         list(matrix.lines()),
         warnings=matrix.warnings,

@@ -9,16 +9,18 @@ from hatch_patches.cli import options
 from hatch_patches.cli.output import Outcome, outcome_of, progress
 from hatch_patches.engine.sources import packages_of
 from hatch_patches.model.errors import PatchesError
+from hatch_patches.model.patch import normalized
+from hatch_patches.releases.finder import Releases
 from hatch_patches.releases.locks import read_lock
 from hatch_patches.ship.wheel.build import Order, build
-from hatch_patches.ship.wheel.lines import Built, for_pip, for_uv
-from hatch_patches.ship.wheel.setting import Setting
+from hatch_patches.ship.wheel.destination import Destination
+from hatch_patches.ship.wheel.lines import Built, WheelPin, for_pip, for_uv
 from hatch_patches.ship.wheel.wanted import parse_wanted
 
 _HEADINGS = {
-    "pip": "# For pip, in requirements.txt, in place of any line for the same package:",
+    "pip": "# For pip, in requirements.txt, in place of the lines for the same releases:",
     "pip_with_hashes": "# Or, if that file has hashes:",
-    "uv": "# For uv, in pyproject.toml, also for a transitive dependency; then run `uv lock`:",
+    "uv": "# For uv, in pyproject.toml, in place of their constraints and sources; then `uv lock`:",
 }
 
 
@@ -26,8 +28,8 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument(
         "wanted",
         nargs="*",
-        metavar="REQUIREMENT|WHEEL",
-        help="what to patch (default: each package of --lock or --python that has a patch)",
+        metavar="REQUIREMENT|FILE",
+        help="what to patch (default: each package of the project that has a patch)",
     )
     parser.add_argument("--out", required=True, metavar="DIR", help="where the wheels go")
     parser.add_argument(
@@ -35,7 +37,7 @@ def configure(parser: ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="PATH",
-        help="a folder or file of patches; repeatable (default: ./patches)",
+        help="a folder or file of patches; repeatable (default: the project's)",
     )
     parser.add_argument("--catalog", action="store_true", help="use the built-in catalog")
     parser.add_argument(
@@ -55,6 +57,11 @@ def configure(parser: ArgumentParser) -> None:
         help="take them from this environment; with --lock, only its Python and platform",
     )
     parser.add_argument(
+        "--allow-build",
+        action="store_true",
+        help="build a release that has only an sdist, which runs its code",
+    )
+    parser.add_argument(
         "--strict", action="store_true", help="fail also for a skipped or fixed patch"
     )
     options.add_flags(parser, "--json")
@@ -62,21 +69,19 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> Outcome:
-    if not (arguments.wanted or arguments.lock or arguments.pythons):
-        hint = "name a release or a wheel, or pass --lock or --python"
-        raise PatchesError("there is nothing to make a wheel of", hint)
     out = Path(arguments.out).expanduser()
     if not arguments.out or (out.exists() and not out.is_dir()):
         raise PatchesError(f"--out {arguments.out!r} is not a folder", "name one, new or not")
     named = [parse_wanted(text) for text in arguments.wanted]
     patches = options.chosen_patches(arguments)
-    lock = None if arguments.lock is None else read_lock(Path(arguments.lock).expanduser())
-    packages = packages_of(patches)
-    environment = options.chosen_environment(arguments, packages) if arguments.pythons else None
-    setting = Setting(lock, environment)
-    report, wheels = build(Order(named, patches, setting, out, arguments.strict), progress)
+    destination = _destination(arguments, packages_of(patches))
+    has_all = not (arguments.ids or arguments.patches or arguments.catalog)
+    order = Order(
+        named, patches, destination, out, arguments.strict, arguments.allow_build, has_all
+    )
+    report, wheels, pins = build(order, progress)
 
-    lines = _lines_to_add(wheels, out, lock.file.parent if lock else Path())
+    lines = _lines_to_add(pins, out, destination) if pins else {}
     text = [str(result) for result in report.patches if result.ok]
     text += [f"wrote {out / wheel.filename}" for wheel in wheels]
     for name, block in lines.items():
@@ -88,16 +93,36 @@ def run(arguments: Namespace) -> Outcome:
     )
 
 
-def _lines_to_add(wheels: Sequence[Built], out: Path, lock_folder: Path) -> dict[str, list[str]]:
+def _destination(arguments: Namespace, packages: Sequence[str]) -> Destination:
+    """What the options name. With none, the project's environment, or else its lock."""
+    file = None if arguments.lock is None else Path(arguments.lock).expanduser()
+    environment = options.chosen_environment(arguments, packages) if arguments.pythons else None
+    if not (file or environment or arguments.wanted):
+        file = options.default_lock(arguments, packages)
+        environment = None if file else options.chosen_environment(arguments, packages)
+        if environment and not environment.target(packages):
+            hint = "name a release or a wheel, or pass --lock or --python"
+            raise PatchesError("there is nothing to make a wheel of", hint)
+    lock = read_lock(file) if file else None
+    releases = Releases(environment, lock)
+    return Destination(releases, lock if environment else releases.lock, environment)
+
+
+def _lines_to_add(
+    pins: Sequence[WheelPin], out: Path, destination: Destination
+) -> dict[str, list[str]]:
     """pip and uv take a path from the file that it stands in."""
-    if not wheels:
-        return {}
-    folder = out if out.is_absolute() else Path(os.path.relpath(out, lock_folder))
-    is_project = (lock_folder / "pyproject.toml").exists()
+
+    def seen_from(folder: Path) -> Path:
+        return out if out.is_absolute() else Path(os.path.relpath(out, folder))
+
+    project = destination.releases.origins.project.workspace
+    for_requirements = seen_from(destination.lock.file.parent if destination.lock else project.root)
+    tied = set(map(normalized, project.setting("tool", "uv", "sources") or ()))
     return {
-        "pip": for_pip(wheels, folder, hashes=False),
-        "pip_with_hashes": for_pip(wheels, folder, hashes=True),
-        "uv": for_uv(wheels, folder if is_project else out),
+        "pip": for_pip(pins, for_requirements, hashes=False),
+        "pip_with_hashes": for_pip(pins, for_requirements, hashes=True),
+        "uv": for_uv(pins, seen_from(project.root), tied),
     }
 
 

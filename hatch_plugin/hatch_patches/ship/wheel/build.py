@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import filecmp
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import cache
@@ -18,24 +18,26 @@ from hatch_patches.model.problems import Problem
 from hatch_patches.model.report import Error, Report, Result, counted
 from hatch_patches.model.state import State
 from hatch_patches.model.versions import published
-from hatch_patches.releases.index import Index
-from hatch_patches.releases.links import Unavailable
+from hatch_patches.releases.errors import Unavailable
 from hatch_patches.releases.pins import Pin
-from hatch_patches.ship.wheel.lines import Built, marker_of
+from hatch_patches.ship.wheel.destination import Destination
+from hatch_patches.ship.wheel.lines import Built, WheelPin, told_apart
 from hatch_patches.ship.wheel.release import gated, make
-from hatch_patches.ship.wheel.setting import Setting
-from hatch_patches.ship.wheel.wanted import fetch, releases_for, require_a_release
+from hatch_patches.ship.wheel.wanted import pins_for, require_a_release, source_wheels
 
 
 class Order(NamedTuple):
     """What the user has asked for."""
 
     named: Sequence[Pin]
-    """Empty for each package of the setting that has a patch."""
+    """Empty for each package of the destination that has a patch."""
     patches: Sequence[Patch]
-    setting: Setting
+    destination: Destination
     out: Path
     strict: bool = False
+    may_build: bool = False
+    has_all_patches: bool = True
+    """False if only some were chosen, by id."""
 
 
 @dataclass
@@ -44,16 +46,23 @@ class _Tally:
     warnings: list[str] = field(default_factory=list)
     errors: list[Error] = field(default_factory=list)
     wheels: list[Built] = field(default_factory=list)
+    pins: list[WheelPin] = field(default_factory=list)
 
 
-def build(order: Order, progress: Callable[[str], None]) -> tuple[Report, list[Built]]:
-    """The report, and the wheels that are now in `order.out`."""
-    tally, index = _Tally(), Index()
-    releases = _named(order, index, tally) if order.named else _pinned(order, tally)
-
-    def fetched(pin: Pin) -> Path:
-        progress(f"patching {pin.name} {pin.upstream_version}")
-        return fetch(pin, order.named, order.setting, index)
+def build(
+    order: Order, progress: Callable[[str], None]
+) -> tuple[Report, list[Built], list[WheelPin]]:
+    """The report, the wheels that are now in `order.out`, and how to pin them."""
+    tally = _Tally()
+    patches: dict[str, list[Patch]] = {}
+    for patch in order.patches:
+        for name in patch.packages:
+            patches.setdefault(name, []).append(patch)
+    releases: dict[tuple[str, str], list[Pin]] = {}
+    for pin in dict.fromkeys(
+        _named(order, patches, tally) if order.named else _pinned(order, tally)
+    ):
+        releases.setdefault((pin.name, pin.upstream_version), []).append(pin)
 
     with ExitStack() as cleanup:
 
@@ -63,58 +72,67 @@ def build(order: Order, progress: Callable[[str], None]) -> tuple[Report, list[B
             near = next(filter(Path.is_dir, [order.out, *order.out.absolute().parents]))
             return Path(cleanup.enter_context(TemporaryDirectory(prefix=".patches-", dir=near)))
 
-        for pin, patches in releases.items():
-            _add_release(pin, patches, order, fetched, scratch, tally)
+        for (name, _), pins in releases.items():
+            _add_release(pins, patches[name], order, progress, scratch, tally)
 
         results = [_judged(result, order.strict) for result in tally.results]
+        if all(result.ok for result in results) and not tally.errors:
+            tally.errors += _left_behind(order, tally.wheels)
         if tally.errors or not all(result.ok for result in results):
-            return _report(order, tally, results, "no wheel was written"), []
+            return _report(order, tally, results, "no wheel was written"), [], []
         for wheel in tally.wheels:
             _put(scratch() / wheel.filename, order.out / wheel.filename)
 
-    tally.warnings += _doubts(order, list(releases), tally.wheels)
+    wheel_pins, hopeless = told_apart(tally.pins)
+    tally.warnings += [
+        *(
+            f"no marker tells the releases of {name} apart: add the line of only one"
+            for name in hopeless
+        ),
+        *_notes(order, tally.wheels),
+    ]
     results = [r._replace(state=State.APPLIED) if r.state is State.PENDING else r for r in results]
     count = counted(len(tally.wheels), "wheel")
     summary = f"{count} written" if tally.wheels else "no wheel is needed"
-    return _report(order, tally, results, summary), tally.wheels
+    return _report(order, tally, results, summary), tally.wheels, wheel_pins
 
 
-def _named(order: Order, index: Index, tally: _Tally) -> dict[Pin, list[Patch]]:
-    """The releases that the user has named, each with its patches."""
-    known = {name for patch in order.patches for name in patch.packages}
-    if not any(wanted.name in known for wanted in order.named):
-        name = order.named[0].name
-        raise PatchesError(f"no patch is for {name}", did_you_mean(name, known))
-    releases: dict[Pin, list[Patch]] = {}
+def _named(order: Order, patches: Mapping[str, Sequence[Patch]], tally: _Tally) -> Iterator[Pin]:
+    """The releases that the user has named."""
     for wanted in order.named:
-        if not (patches := [patch for patch in order.patches if wanted.name in patch.packages]):
+        if wanted.name not in patches:
+            if not any(other.name in patches for other in order.named):
+                raise PatchesError(
+                    f"no patch is for {wanted.name}", did_you_mean(wanted.name, patches)
+                )
             tally.warnings.append(f"no patch is for {wanted.name}, so it gets no wheel")
             continue
         try:
-            releases |= dict.fromkeys(releases_for(wanted, order.setting, index), patches)
+            yield from pins_for(wanted, order.destination)
         except Unavailable as error:
             tally.errors.append(Error(error.code, str(error)))
-    return releases
 
 
-def _pinned(order: Order, tally: _Tally) -> dict[Pin, list[Patch]]:
-    """The releases of the lock or the environment that have patches, each with those."""
-    releases: dict[Pin, list[Patch]] = {}
+def _pinned(order: Order, tally: _Tally) -> list[Pin]:
+    """The releases of the lock or the environment that have patches."""
+    found = []
     for patch in order.patches:
-        pins = order.setting.pins_of(patch.packages)
-        for pin in pins:
-            releases.setdefault(pin, []).append(patch)
+        try:
+            found += (pins := order.destination.pins_of(patch.packages))
+        except Unavailable as error:
+            tally.errors.append(Error(error.code, str(error)))
+            continue
         if not pins:
-            tally.results.append(_absent(patch, order.setting))
-    if not releases:
-        message = f"none of the patches' packages is in {order.setting}"
+            tally.results.append(_absent(patch, order.destination))
+    if not (found or tally.errors):
+        message = f"none of the patches' packages is in {order.destination}"
         hint = "hint: this is usually the wrong lock file or environment"
         tally.errors.append(Error("no-packages", f"{message}\n{hint}"))
-    return releases
+    return found
 
 
-def _absent(patch: Patch, setting: Setting) -> Result:
-    note = f"{' or '.join(patch.packages)} is not in {setting}"
+def _absent(patch: Patch, destination: Destination) -> Result:
+    note = f"{' or '.join(patch.packages)} is not in {destination}"
     if patch.optional:
         return Result(patch, patch.packages[0], None, State.SKIPPED, note=note)
     hint = "name the releases to patch; if the package may be absent, set `optional = true`"
@@ -123,38 +141,59 @@ def _absent(patch: Patch, setting: Setting) -> Result:
 
 
 def _add_release(
-    pin: Pin,
+    pins: Sequence[Pin],
     patches: Sequence[Patch],
     order: Order,
-    fetched: Callable[[Pin], Path],
+    progress: Callable[[str], None],
     scratch: Callable[[], Path],
     tally: _Tally,
 ) -> None:
-    """Adds what comes of one release to the tally. It is fetched only if a gate matches."""
+    """Adds what comes of the pins of one release. It is fetched only if a gate matches."""
+    destination = order.destination
+    # Pins for other environments may get other patches, and then other wheels.
+    by_ids: dict[tuple[str, ...], tuple[list[Result], list[Pin]]] = {}
     pending: list[Result] = []
     try:
-        if not pin.version:
-            require_a_release(pin)
-        for patch in patches:
-            result, warnings = gated(pin, patch, order.setting)
-            tally.warnings += warnings
-            (pending if result.state is State.PENDING else tally.results).append(result)
-        if not pending:
-            return
-        matching = [result.definition for result in pending]
-        made = make(fetched(pin), pin, matching, order.setting, scratch)
+        for pin in pins:
+            if not pin.version:
+                require_a_release(pin)
+            results = [gated(pin, patch, destination) for patch in patches]
+            pending = [result for result in results if result.state is State.PENDING]
+            tally.results += [result for result in results if result.state is not State.PENDING]
+            if pending:
+                by_ids.setdefault(tuple(r.id for r in pending), (pending, []))[1].append(pin)
+        for pending, group in by_ids.values():
+            progress(f"patching {group[0].name} {group[0].upstream_version}")
+            found = (
+                source_wheels(pin, destination, scratch, may_build=order.may_build) for pin in group
+            )
+            paths = list(dict.fromkeys(path for paths in found for path in paths))
+            made = make(paths, group[0].name, [r.definition for r in pending], destination, scratch)
+            tally.results += made.results
+            tally.warnings += made.warnings
+            tally.wheels += made.wheels
+            asked = dict.fromkeys((pin.extras, pin.marker) for pin in group if made.wheels)
+            tally.pins += [WheelPin(made.wheels, extras, marker) for extras, marker in asked]
     except Unavailable as error:
         tally.results += pending
         tally.errors.append(Error(error.code, str(error)))
-        return
-    tally.results += made.results
-    tally.warnings += made.warnings
-    if made.wheel and made.wheel not in tally.wheels:
-        tally.wheels.append(made.wheel)
 
 
 def _judged(result: Result, strict: bool) -> Result:
     return result if result.state is State.PENDING else judged(result, strict=strict)
+
+
+def _left_behind(order: Order, wheels: Sequence[Built]) -> Iterator[Error]:
+    """An error for each patched wheel that would stay pinned, though no patch is for it now."""
+    lock = order.destination.lock
+    made = {(wheel.package, published(wheel.version).partition("+")[0]) for wheel in wheels}
+    for pin in lock.pins if lock and order.has_all_patches and not order.named else ():
+        if pin.is_patched and (pin.name, pin.upstream_version.partition("+")[0]) not in made:
+            message = f"{order.destination} pins {pin.name} {pin.version}, which gets no patch now"
+            hint = (
+                f"hint: go back to {pin.upstream_version}, or name the releases to make wheels of"
+            )
+            yield Error("stale-wheel", f"{message}\n{hint}")
 
 
 def _put(new: Path, target: Path) -> None:
@@ -164,37 +203,31 @@ def _put(new: Path, target: Path) -> None:
         new.replace(target)
 
 
-def _doubts(order: Order, pins: Sequence[Pin], wheels: Sequence[Built]) -> Iterator[str]:
-    """Whatever could still make an installer take another wheel than these, or none."""
-    for pin in pins:
-        if pin.is_patched and not any(wheel.package == pin.name for wheel in wheels):
-            yield f"{pin.name} {pin.version} gets no patch now: go back to {pin.upstream_version}"
-    places = [(wheel.package, marker_of(wheel, wheels)) for wheel in wheels]
-    for package in {package for package, marker in places if places.count((package, marker)) > 1}:
-        yield f"no marker tells the wheels of {package} apart: add the lines of only one"
+def _notes(order: Order, wheels: Sequence[Built]) -> Iterator[str]:
+    """What is good to know. With the printed lines, neither can lead to a wrong install."""
+
+    def without_digest(filename: str) -> tuple[str, ...]:
+        return tuple(map(published, filename.split("-", 2)))
+
     written = {wheel.filename for wheel in wheels}
-    for wheel in wheels:
-        name, version, tags = wheel.filename.split("-", 2)
-        for other in sorted(order.out.glob(f"{name}-{published(version)}[+.]patched.*-{tags}")):
-            if other.name not in written:
-                yield f"{other} is from an earlier run, and --find-links may prefer it: delete it"
-        is_chosen_for_user = not order.setting.interpreter and not any(
-            pin.wheel for pin in order.named
-        )
-        if is_chosen_for_user and not tags.endswith("-any.whl"):
-            yield (
-                f"{wheel.filename} is for one platform\n"
-                "hint: for another, pass --python there, or name that platform's wheel"
-            )
+    replaced = set(map(without_digest, written))
+    for other in sorted(order.out.glob("*patched.*.whl")):
+        if other.name not in written and without_digest(other.name) in replaced:
+            yield f"{other} is from an earlier run: delete it, once the new one is pinned"
+    if not order.destination.environment and not any(pin.files for pin in order.named):
+        hint = "hint: for others, name the wheels of all the platforms"
+        for wheel in wheels:
+            if not wheel.filename.endswith("-any.whl"):
+                yield f"{wheel.filename} is for one platform\n{hint}"
 
 
 def _report(order: Order, tally: _Tally, results: Sequence[Result], summary: str) -> Report:
     warnings = [*tally.warnings, *(line for result in results for line in result.warning_lines)]
     return Report(
-        str(order.setting.environment or ""),
+        str(order.destination.environment or ""),
         tuple(sorted(results, key=lambda result: result.id)),
         tuple(dict.fromkeys(warnings)),
-        tuple(error.message for error in tally.errors),
+        tuple(dict.fromkeys(error.message for error in tally.errors)),
         summary,
         error_code=tally.errors[0].code if tally.errors else None,
     )

@@ -1,11 +1,14 @@
-"""The lines that make pip and uv install the patched wheels."""
+"""The lines that make pip and uv install the patched wheels.
+
+Each pins the patched version and never a path, so that a later bump takes effect or fails.
+"""
 
 from __future__ import annotations
 
 import json
 import re
 import shlex
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import PurePath
 from typing import NamedTuple
 
@@ -14,6 +17,10 @@ from packaging.version import Version
 
 _SYSTEMS = {"linux": "linux", "macosx": "darwin", "win": "win32"}
 _MACHINE = re.compile(r"(x86_64|aarch64|arm64|amd64|i686|ppc64le|s390x|armv7l|riscv64)$")
+_INDEX_NAME = "patched-wheels"
+
+_Platform = tuple[tuple[str, str], ...]
+"""Marker variables with their values."""
 
 
 class Built(NamedTuple):
@@ -21,75 +28,99 @@ class Built(NamedTuple):
     version: str
     filename: str
     sha256: str
-    marker: str
-    """The environments that the release is pinned for; empty for all."""
     patches: Sequence[str]
 
+
+class WheelPin(NamedTuple):
+    """One line: the wheels of one release, as the project asks for it."""
+
+    wheels: Sequence[Built]
+    extras: Sequence[str]
+    marker: str
+
     @property
-    def requirement(self) -> str:
-        return f"{self.package}=={Version(self.version)}"
+    def package(self) -> str:
+        return self.wheels[0].package
+
+    def text(self, *, with_extras: bool) -> str:
+        extras = f"[{','.join(self.extras)}]" if with_extras and self.extras else ""
+        requirement = f"{self.package}{extras}=={Version(self.wheels[0].version)}"
+        return f"{requirement} ; {self.marker}" if self.marker else requirement
 
 
-def marker_of(wheel: Built, wheels: Sequence[Built]) -> str:
-    """Where a wheel is to be installed. Its tags count only to tell it from its package's others.
+def told_apart(pins: Sequence[WheelPin]) -> tuple[list[WheelPin], list[str]]:
+    """The pins, with markers for those releases of one package that have none to part them.
 
-    A lone wheel with no marker fails on another platform. With one, the unpatched release would
-    be installed there.
+    The last of them gets all that the others leave, where it fails unless it fits: with no line,
+    the plain release would be installed there. Also the packages for which there is no way.
     """
-    rivals = [w for w in wheels if (w.package, w.marker) == (wheel.package, wheel.marker)]
-    clauses = [
-        clause
-        for clause in _clauses_of_tags(wheel)
-        if not all(clause in _clauses_of_tags(rival) for rival in rivals)
-    ]
-    if clauses and wheel.marker:
-        return " and ".join([f"({wheel.marker})", *clauses])
-    return " and ".join(clauses) or wheel.marker
+    rivals: dict[tuple[str, str], list[WheelPin]] = {}
+    for pin in pins:
+        rivals.setdefault((pin.package, pin.marker), []).append(pin)
+    result, hopeless = [], []
+    for (package, _), group in rivals.items():
+        # The narrowest first, as an installer prefers them.
+        group.sort(key=lambda pin: -min(map(len, _platforms(pin))))
+        platforms = [platform for pin in group for platform in _platforms(pin)]
+        if len({pin.wheels[0].version for pin in group}) == 1:
+            result += group
+        elif len(set(platforms)) < len(platforms):
+            result += group
+            hopeless.append(package)
+        else:
+            result += _with_markers(group)
+    return result, hopeless
 
 
-def _clauses_of_tags(wheel: Built) -> list[str]:
-    tag = min(parse_wheel_filename(wheel.filename)[3], key=str)
-    clauses = []
+def _with_markers(group: Sequence[WheelPin]) -> Iterator[WheelPin]:
+    taken: list[str] = []
+    for pin in group:
+        own = " or ".join(_test(platform, "==", " and ") for platform in _platforms(pin))
+        parts = [part for part in (pin.marker, "" if pin is group[-1] else own, *taken) if part]
+        yield pin._replace(marker=" and ".join(f"({part})" for part in parts))
+        taken += (_test(platform, "!=", " or ") for platform in _platforms(pin))
+
+
+def _test(platform: _Platform, operator: str, joint: str) -> str:
+    return joint.join(f"{variable} {operator} '{value}'" for variable, value in platform)
+
+
+def _platforms(pin: WheelPin) -> list[_Platform]:
+    return list(dict.fromkeys(tuple(_variables(wheel.filename)) for wheel in pin.wheels))
+
+
+def _variables(filename: str) -> Iterator[tuple[str, str]]:
+    tag = min(parse_wheel_filename(filename)[3], key=str)
     if tag.abi.startswith("cp3"):
-        clauses.append(f"python_version == '3.{tag.interpreter.removeprefix('cp3')}'")
-    clauses += [
-        f"sys_platform == '{name}'" for word, name in _SYSTEMS.items() if word in tag.platform
-    ]
+        yield "python_version", f"3.{tag.interpreter.removeprefix('cp3')}"
+    yield from (("sys_platform", name) for word, name in _SYSTEMS.items() if word in tag.platform)
     if machine := _MACHINE.search(tag.platform):
-        name = machine[0].upper() if tag.platform.startswith("win") else machine[0]
-        clauses.append(f"platform_machine == '{name}'")
-    return clauses
+        yield "platform_machine", machine[0].upper() if tag.platform[:3] == "win" else machine[0]
 
 
-def for_pip(wheels: Sequence[Built], folder: PurePath, *, hashes: bool) -> list[str]:
+def for_pip(pins: Sequence[WheelPin], folder: PurePath, *, hashes: bool) -> list[str]:
     lines = [f"--find-links {shlex.quote(str(folder))}"]
-    for wheel in wheels:
-        line = " ; ".join(filter(None, [wheel.requirement, marker_of(wheel, wheels)]))
-        lines.append(f"{line} --hash=sha256:{wheel.sha256}" if hashes else line)
+    for pin in pins:
+        options = [f"--hash=sha256:{wheel.sha256}" for wheel in pin.wheels if hashes]
+        lines.append(" ".join([pin.text(with_extras=True), *options]))
     return lines
 
 
-def for_uv(wheels: Sequence[Built], folder: PurePath) -> list[str]:
-    """uv heeds the source of a transitive dependency only if a constraint names the package."""
-    sources: dict[str, list[str]] = {}
-    for wheel in wheels:
-        keys = {"path": str(folder / wheel.filename), "marker": marker_of(wheel, wheels)}
-        table = ", ".join(f"{key} = {_toml(value)}" for key, value in keys.items() if value)
-        sources.setdefault(wheel.package, []).append(f"{{ {table} }}")
+def for_uv(pins: Sequence[WheelPin], folder: PurePath, tied: Collection[str]) -> list[str]:
+    """For the `tied` packages, which have a source of their own, uv heeds no `find-links`."""
+    constraints = list(dict.fromkeys(pin.text(with_extras=False) for pin in pins))
     lines = [
         "[tool.uv]",
-        f"constraint-dependencies = {_toml(list(sources))}",
-        "",
-        "[tool.uv.sources]",
+        f"find-links = {_toml([str(folder)])}",
+        f"constraint-dependencies = {_toml(constraints)}",
     ]
-    for package, tables in sources.items():
-        if len(tables) == 1:
-            lines.append(f"{package} = {tables[0]}")
-        else:
-            lines += [f"{package} = [", *(f"  {table}," for table in tables), "]"]
+    if packages := dict.fromkeys(pin.package for pin in pins if pin.package in tied):
+        lines += ["", "[[tool.uv.index]]", f'name = "{_INDEX_NAME}"', f"url = {_toml(str(folder))}"]
+        lines += ['format = "flat"', "explicit = true", "", "[tool.uv.sources]"]
+        lines += [f'{package} = {{ index = "{_INDEX_NAME}" }}' for package in packages]
     return lines
 
 
 def _toml(value: str | list[str]) -> str:
-    """JSON's strings are TOML's too. tomli-w cannot write a value on its own."""
+    """JSON's strings are TOML's too."""
     return json.dumps(value, ensure_ascii=False)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 import json
 import stat
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import PurePosixPath
 from zipfile import BadZipFile, ZipInfo
 
@@ -18,7 +18,7 @@ from hatch_patches.model.ledger import Applied, Ledger, PatchedFile, fingerprint
 from hatch_patches.model.problems import Problem, Refusal, refused
 from hatch_patches.model.versions import published
 from hatch_patches.plan.workspace import Workspace
-from hatch_patches.releases.links import Unavailable
+from hatch_patches.releases.errors import Unavailable
 from hatch_patches.ship.wheel.members import Wheel, metadata_with
 from hatch_patches.ship.wheel.reading import Source
 from hatch_patches.targets.record import Record
@@ -26,11 +26,22 @@ from hatch_patches.targets.record import Record
 _DIGEST_LENGTH = 12
 
 
-def patched(wheel: Wheel, trial: Trial) -> Wheel:
-    """The wheel with the trial's files, their ledger, and a version that names that content."""
+def patched(wheel: Wheel, trial: Trial, digest: str) -> Wheel:
+    """The wheel with the trial's files, their ledger, and the digest in its version."""
     separator = "." if Version(wheel.version).local else "+"
-    digest = _digest(_as_version(wheel, trial, wheel.version))
     return _as_version(wheel, trial, f"{wheel.version}{separator}patched.{digest}")
+
+
+def digest_of(plans: Iterable[tuple[Wheel, Trial]]) -> str:
+    """Covers the name, mode, content and compression of every member of a release's wheels."""
+    members = [
+        (name, member.mode, member.hash, _compression(member.content))
+        for wheel, trial in sorted(plans, key=lambda plan: plan[0].filename)
+        for name, member in _as_version(wheel, trial, wheel.version).in_order()
+    ]
+    digest = hashlib.sha256(json.dumps(members).encode()).hexdigest()
+    # A digest of digits alone would lose its leading zeros when the version is normalized.
+    return digest.lstrip("0")[:_DIGEST_LENGTH]
 
 
 def clashes(wheel: Wheel, trial: Trial) -> Iterator[Problem]:
@@ -128,17 +139,6 @@ def _ledger(before: Wheel, after: Wheel, trial: Trial) -> Ledger:
             mode = stat.S_IMODE(before.members[names[old_path]].mode) if data is None else None
         files[path] = PatchedFile(original, fingerprint(moved(old_path, data)[1]), mode)
     return Ledger(after.version, applied, files, {path: record.row(path) for path in record})
-
-
-def _digest(wheel: Wheel) -> str:
-    """Covers every member's name, mode, content and compression."""
-    members = [
-        (name, member.mode, member.hash, _compression(member.content))
-        for name, member in wheel.in_order()
-    ]
-    digest = hashlib.sha256(json.dumps(members).encode()).hexdigest()
-    # A digest of digits alone would lose its leading zeros when the version is normalized.
-    return digest.lstrip("0")[:_DIGEST_LENGTH]
 
 
 def _compression(content: bytes | ZipInfo) -> tuple[int, int]:

@@ -5,13 +5,11 @@ from __future__ import annotations
 import csv
 import hashlib
 import io
-import lzma
 import os
 import re
 import stat
 import struct
 import sys
-import zlib
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -22,7 +20,8 @@ from zipfile import BadZipFile, ZipFile, ZipInfo
 from packaging.version import InvalidVersion, Version
 
 from hatch_patches.releases import cache
-from hatch_patches.releases.links import Unavailable
+from hatch_patches.releases.archives import DAMAGE
+from hatch_patches.releases.errors import Unavailable
 from hatch_patches.ship.wheel.members import (
     PLAIN_FILE,
     Member,
@@ -39,7 +38,6 @@ _LOCAL_HEADER = struct.Struct("<26xHH")
 _ENCRYPTED = 1
 _MAX_THREADS = 4
 _SWITCH_SECONDS = 0.0002
-_DAMAGE = (BadZipFile, EOFError, NotImplementedError, struct.error, lzma.LZMAError, zlib.error)
 
 
 class Source:
@@ -108,12 +106,18 @@ class Source:
 @contextmanager
 def opened_source(path: Path) -> Iterator[Source]:
     """Raises Unavailable for an unsafe or corrupt wheel, at the latest as the block ends."""
+    with noticing_damage(path), ZipFile(path) as archive:
+        source = Source(archive, path)
+        with _checking(source):
+            yield source
+
+
+@contextmanager
+def noticing_damage(path: Path) -> Iterator[None]:
+    """Blames this wheel for what goes wrong in reading an archive."""
     try:
-        with ZipFile(path) as archive:
-            source = Source(archive, path)
-            with _checking(source):
-                yield source
-    except (*_DAMAGE, UnicodeDecodeError, OSError) as error:
+        yield
+    except (*DAMAGE, struct.error, UnicodeDecodeError, OSError) as error:
         if isinstance(error, OSError) and error.errno:  # bz2 raises one with no number.
             raise
         cache.forget(path)

@@ -1,24 +1,34 @@
-"""One release: its gates, the plan of its patches, and the patched wheel in a scratch folder."""
+"""One release: its gates, the plan of its patches, and the patched wheels in a scratch folder."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+import filecmp
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
+from tempfile import mkdtemp
 from typing import NamedTuple
 
-from hatch_patches.engine.trial import try_patches
+from packaging.metadata import parse_email
+from packaging.specifiers import InvalidSpecifier
+from packaging.utils import parse_wheel_filename
+
+from hatch_patches.engine.trial import Trial, try_patches
 from hatch_patches.model.patch import Patch
 from hatch_patches.model.problems import Problem
 from hatch_patches.model.report import Result, counted
 from hatch_patches.model.state import State
-from hatch_patches.plan.gates import outdated
-from hatch_patches.releases.index import why_pip_refuses
+from hatch_patches.releases.archives import why_pip_refuses
+from hatch_patches.releases.errors import Unavailable
+from hatch_patches.releases.gates import oldest_python
 from hatch_patches.releases.pins import Pin
+from hatch_patches.ship.wheel.destination import Destination
 from hatch_patches.ship.wheel.lines import Built
-from hatch_patches.ship.wheel.patching import clashes, is_patched, patched, unpatched
-from hatch_patches.ship.wheel.reading import Source, opened_source
-from hatch_patches.ship.wheel.setting import Setting
+from hatch_patches.ship.wheel.members import Wheel
+from hatch_patches.ship.wheel.patching import clashes, digest_of, is_patched, patched, unpatched
+from hatch_patches.ship.wheel.reading import Source, noticing_damage, opened_source
 from hatch_patches.ship.wheel.writing import write_wheel
 from hatch_patches.targets.archived import wheel_files
 
@@ -26,80 +36,118 @@ from hatch_patches.targets.archived import wheel_files
 class Made(NamedTuple):
     """What came of one release."""
 
-    results: Sequence[Result]
-    warnings: Sequence[str] = ()
-    wheel: Built | None = None
+    results: list[Result]
+    warnings: list[str]
+    wheels: list[Built]
 
 
-def gated(pin: Pin, patch: Patch, setting: Setting) -> tuple[Result, Sequence[str]]:
-    """The patch's state as far as its gate tells, `pending` if that matches, and any warnings."""
-    verdict = setting.verdict(patch, pin)
+def gated(pin: Pin, patch: Patch, destination: Destination) -> Result:
+    """The patch's state as far as its gate tells; `pending` if that matches."""
+    verdict = destination.verdict(patch, pin)
     result = Result(patch, pin.name, pin.upstream_version, State.PENDING)
-    warnings = [f"{patch.id}: {warning}" for warning in verdict.warnings]
-    problem, newer = verdict.problem, outdated(patch, verdict, setting.update_options)
-    if newer and patch.if_newer == "fail":
-        problem = newer
-    elif newer:
-        result = result._replace(warnings=(newer,))
-    if problem:
-        return result._replace(state=problem.state, problems=(problem,), ok=False), warnings
+    if problems := tuple(verdict.stops(patch, destination.update_options)):
+        return result._replace(state=problems[0].state, problems=problems, ok=False)
     if verdict.closed_because:
-        return result._replace(state=State.SKIPPED, note=verdict.closed_because), warnings
-    return result, warnings
+        return result._replace(state=State.SKIPPED, note=verdict.closed_because)
+    return result
 
 
 def make(
-    path: Path, pin: Pin, patches: Sequence[Patch], setting: Setting, scratch: Callable[[], Path]
-) -> Made:
-    """Plans the patches, and writes the wheel if all fit and one is needed. Raises Unavailable."""
-    with opened_source(path) as source:
-        if not is_patched(source.wheel):
-            return _from_original(source, pin, patches, setting, scratch)
-        wheel, held = unpatched(source)
-        write_wheel(wheel, source, original := scratch() / wheel.filename)
-    with opened_source(original) as source:
-        made = _from_original(source, pin, patches, setting, scratch)
-    dropped = [
-        f"{path.name} holds {patch_id}, which is not among the patches for it now, and is left out"
-        for patch_id in held
-        if patch_id not in (patch.id for patch in patches)
-    ]
-    return made._replace(warnings=[*dropped, *made.warnings])
-
-
-def _from_original(
-    source: Source,
-    pin: Pin,
+    paths: Sequence[Path],
+    name: str,
     patches: Sequence[Patch],
-    setting: Setting,
+    destination: Destination,
     scratch: Callable[[], Path],
 ) -> Made:
-    files = wheel_files(source.archive, pin.name, source.wheel.version, setting.interpreter)
-    files = replace(files, metadata_path=source.wheel.metadata_path, read=source.read)
-    trial = try_patches(files, patches)
-    problems = list(clashes(source.wheel, trial))
-    results = [_concluded(result, problems) for result in trial.results.values()]
-    if not (trial.contents and all(result.ok for result in results)):
-        return Made(results)
+    """Plans the patches, and writes the wheels if all fit. Raises Unavailable.
 
-    wheel = patched(source.wheel, trial)
-    sha256 = write_wheel(wheel, source, scratch() / wheel.filename)
-    warnings = []
+    The wheels get one version, so an installer chooses among them by their tags, and fails on a
+    platform that has none.
+    """
+    made, plans = Made([], [], []), []
+    with ExitStack() as stack:
+        for source in _original_sources(paths, patches, scratch, stack, made.warnings):
+            with noticing_damage(source.path):
+                trial = _tried(source, name, patches, destination)
+            problems = list(clashes(source.wheel, trial))
+            made.results.extend(_concluded(result, problems) for result in trial.results.values())
+            plans.append((source, trial))
+        if not (any(trial.contents for _, trial in plans) and all(r.ok for r in made.results)):
+            return made
+
+        digest = digest_of((source.wheel, trial) for source, trial in plans)
+        for source, trial in plans:
+            wheel = patched(source.wheel, trial, digest)
+            with noticing_damage(source.path):
+                sha256 = write_wheel(wheel, source, scratch() / wheel.filename)
+            made.warnings.extend(_flaws(source, wheel))
+            made.wheels.append(
+                Built(name, wheel.version, wheel.filename, sha256, [*trial.stack.applied])
+            )
+    return made
+
+
+def _original_sources(
+    paths: Sequence[Path],
+    patches: Sequence[Patch],
+    scratch: Callable[[], Path],
+    stack: ExitStack,
+    warnings: list[str],
+) -> Iterator[Source]:
+    """Each wheel, opened for as long as `stack`. A patched one is first made as it was."""
+    opened: dict[str, Path] = {}
+    for path in paths:
+        source = stack.enter_context(opened_source(path))
+        if is_patched(source.wheel):
+            with noticing_damage(path):
+                wheel, held = unpatched(source)
+                write_wheel(wheel, source, original := Path(mkdtemp(dir=scratch()), wheel.filename))
+            source = stack.enter_context(opened_source(original))
+            warnings += (
+                f"{path.name} holds {patch_id}, which is not among its patches now, and is left out"
+                for patch_id in held
+                if patch_id not in (patch.id for patch in patches)
+            )
+        if not (twin := opened.get(source.path.name)):
+            opened[source.path.name] = source.path
+            yield source
+        elif not filecmp.cmp(twin, source.path, shallow=False):
+            message = f"two different wheels are called {twin.name}, so no installer could choose"
+            raise Unavailable(message, "run the command for each, with its own --out")
+
+
+def _tried(source: Source, name: str, patches: Sequence[Patch], destination: Destination) -> Trial:
+    wheel, interpreter = source.wheel, destination.releases.origins.interpreter
+    files = wheel_files(source.archive, name, wheel.version, interpreter)
+    floor = min(_oldest_python_of(wheel), files.python)
+    files = replace(files, metadata_path=wheel.metadata_path, read=source.read, python_floor=floor)
+    return try_patches(files, patches, installed=destination.installed(name))
+
+
+def _oldest_python_of(wheel: Wheel) -> tuple[int, int]:
+    """The oldest Python that its tags and its metadata let an installer put it on."""
+    names = (tag.interpreter for tag in parse_wheel_filename(wheel.filename)[3])
+    by_tags = min(int(re.sub(r"^[a-z]*3(\d+)$|.+", r"\1", name) or 0) for name in names)
+    try:
+        stated = oldest_python([parse_email(wheel.metadata)[0].get("requires_python", "")])
+    except InvalidSpecifier:
+        stated = None
+    return 3, max(by_tags, int((stated or "3.8").split(".")[1]))
+
+
+def _flaws(source: Source, wheel: Wheel) -> Iterator[str]:
+    """What was wrong with the release already, and still is."""
     if source.absent:
         rows = counted(len(source.absent), "file")
-        warnings.append(f"{source.path.name} lacks {rows} of its RECORD: {source.absent[0]}")
-    if cause := why_pip_refuses(replace(files, read=lambda _: wheel.metadata)):
+        yield f"{source.path.name} lacks {rows} of its RECORD: {source.absent[0]}"
+    if cause := why_pip_refuses(wheel.metadata):
         hint = "hint: mend it with `change-requirement`"
-        warnings.append(f"pip 24.1 and later will not install {wheel.filename}: {cause}\n{hint}")
-    held = list(trial.stack.applied)
-    return Made(
-        results, warnings, Built(pin.name, wheel.version, wheel.filename, sha256, pin.marker, held)
-    )
+        yield f"pip 24.1 and later will not install {wheel.filename}: {cause}\n{hint}"
 
 
 def _concluded(result: Result, problems: Sequence[Problem]) -> Result:
     if its := tuple(problem for problem in problems if problem.path in result.files):
-        return result._replace(state=State.REFUSED, problems=(*result.problems, *its), ok=False)
+        return result._replace(state=State.REFUSED, problems=(*its, *result.problems), ok=False)
     if result.state is State.FIXED:
         return result._replace(note=f"{result.note}, so this release does not need the patch")
     return result

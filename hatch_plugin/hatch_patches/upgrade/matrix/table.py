@@ -9,14 +9,19 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from packaging.version import Version
+
+from hatch_patches.drafts.stacking import try_among
 from hatch_patches.model.patch import Patch
+from hatch_patches.model.problems import accept_line
 from hatch_patches.model.report import Error, Result, problems_as_json
 from hatch_patches.model.state import State
 from hatch_patches.model.versions import in_range
-from hatch_patches.releases.index import Index, opened, why_pip_refuses
-from hatch_patches.releases.links import Release, Unavailable
+from hatch_patches.releases.archives import opened, why_pip_refuses
+from hatch_patches.releases.errors import Unavailable
+from hatch_patches.releases.finder import Releases
+from hatch_patches.releases.pins import Pin
 from hatch_patches.targets.interpreter import Interpreter
-from hatch_patches.upgrade.matrix.trial import try_patch
 
 UNAVAILABLE = "unavailable"
 _DOWNLOADS_AT_ONCE = 4
@@ -24,7 +29,8 @@ _DOWNLOADS_AT_ONCE = 4
 
 class Row(NamedTuple):
     patch: Patch
-    release: Release
+    package: str
+    version: Version
     state: str
     message: str
     result: Result | None = None
@@ -32,19 +38,19 @@ class Row(NamedTuple):
 
     @property
     def declared(self) -> bool:
-        return in_range(self.patch.gate.versions, str(self.release.version))
+        return in_range(self.patch.gate.versions, str(self.version))
 
     @property
     def ok(self) -> bool:
-        """Whether `versions` is true of this release, as far as can be told."""
+        """Whether the release was tried, and `versions` is true of it."""
         excused = self.state == State.FIXED and not self.patch.required
-        return not self.declared or excused or self.state in (State.PENDING, UNAVAILABLE)
+        return bool(self.result) and (not self.declared or excused or self.state == State.PENDING)
 
     def as_json(self) -> dict[str, Any]:
         return {
             "id": self.patch.id,
-            "package": self.release.package,
-            "version": str(self.release.version),
+            "package": self.package,
+            "version": str(self.version),
             "state": self.state,
             "files": self.result.files if self.result else (),
             "message": self.message,
@@ -54,7 +60,7 @@ class Row(NamedTuple):
         }
 
     def __str__(self) -> str:
-        head = f"{self.state:<11} {self.release.version}"
+        head = f"{self.state:<11} {self.version}"
         head += "" if self.declared else " (outside `versions`)"
         if self.ok:
             return f"{head}: {self.message.splitlines()[0]}"
@@ -63,9 +69,8 @@ class Row(NamedTuple):
 
 def ranges(rows: Sequence[Row], state: State) -> list[str]:
     """Specifiers for each unbroken run of releases in this state."""
-    tried = (row for row in rows if row.state != UNAVAILABLE)
-    runs = [list(run) for key, run in groupby(tried, lambda row: row.state) if key == state]
-    ends = [(run[0].release.version.public, run[-1].release.version.public) for run in runs]
+    runs = [list(run) for key, run in groupby(rows, lambda row: row.state) if key == state]
+    ends = [(run[0].version.public, run[-1].version.public) for run in runs]
     return [f"=={first}" if first == last else f">={first},<={last}" for first, last in ends]
 
 
@@ -100,87 +105,90 @@ def build(
     patches: Sequence[Patch],
     packages: Sequence[str],
     versions: Sequence[str],
-    interpreter: Interpreter | None,
+    releases: Releases,
     progress: Callable[[str], None],
 ) -> Matrix:
     """Tries each patch on the releases that `versions`, or else its own range, selects."""
-    matrix, index = Matrix(), Index()
-    wanted: dict[Release, list[Patch]] = {}
+    matrix = Matrix()
+    wanted: dict[Pin, list[Patch]] = {}
     listed = set()
     for package in packages:
         progress(f"listing the releases of {package}")
         try:
-            releases, failures = index.listing(package)
+            known = list(map(str, releases.listing(package)))
         except Unavailable as error:
             matrix.errors.append(Error(UNAVAILABLE, str(error)))
             continue
         listed.add(package)
-        matrix.warnings += [f"releases may be missing: {failure}" for failure in failures]
-        for release in releases:
-            mine = (patch for patch in patches if package in patch.packages)
-            if chosen := [
-                p for p in mine if in_range(versions or p.gate.versions, str(release.version))
-            ]:
-                wanted[release] = chosen
-
-    def fetch(release: Release) -> Path:
-        return index.download(release.best_wheel(interpreter.markers if interpreter else None))
+        its = [patch for patch in patches if package in patch.packages]
+        for version in known:
+            if chosen := [p for p in its if in_range(versions or p.gate.versions, version)]:
+                wanted[releases.pin(package, version)] = chosen
 
     pool = ThreadPoolExecutor(_DOWNLOADS_AT_ONCE)
     try:
-        downloads = [pool.submit(fetch, release) for release in wanted]
-        for number, (release, download) in enumerate(zip(wanted, downloads, strict=True), 1):
-            progress(f"[{number}/{len(wanted)}] {release.package} {release.version}")
-            rows, refusal = _rows(release, download, wanted[release], interpreter)
+        downloads = [pool.submit(releases.fetch, pin) for pin in wanted]
+        for number, (pin, download) in enumerate(zip(wanted, downloads, strict=True), 1):
+            progress(f"[{number}/{len(wanted)}] {pin.name} {pin.upstream_version}")
+            rows, refusal = _rows(pin, download, wanted[pin], releases.origins.interpreter)
             if refusal:
-                matrix.warnings.append(f"{release.package} {release.version}: {refusal}")
+                matrix.warnings.append(f"{pin.name} {pin.upstream_version}: {refusal}")
             for row in rows:
                 for warning in row.result.warnings if row.result else ():
-                    matrix.warnings.append(f"{row.patch.id} on {release.version}: {warning}")
-                matrix.columns.setdefault((row.patch.id, release.package), []).append(row)
+                    matrix.warnings.append(f"{row.patch.id} on {row.version}: {warning}")
+                matrix.columns.setdefault((row.patch.id, pin.name), []).append(row)
     finally:
         pool.shutdown(cancel_futures=True)
-    _conclude(matrix, patches, versions, listed)
+    for patch in patches:
+        if listed.intersection(patch.packages):
+            rows = [
+                row for name in patch.packages for row in matrix.columns.get((patch.id, name), ())
+            ]
+            matrix.errors += _errors(patch, rows, versions)
     return matrix
 
 
 def _rows(
-    release: Release,
-    download: Future[Path],
-    patches: Sequence[Patch],
-    interpreter: Interpreter | None,
+    pin: Pin, download: Future[Path], patches: Sequence[Patch], interpreter: Interpreter | None
 ) -> tuple[list[Row], str]:
     """A row for each patch, and a warning if pip would not fetch the release."""
+    release = pin.name, Version(pin.upstream_version)
     try:
-        with opened(download.result(), release.package, str(release.version), interpreter) as files:
-            results = [try_patch(files, patch, patches) for patch in patches]
-            cause = why_pip_refuses(files)
+        with opened(download.result(), pin, interpreter) as files:
+            results = [try_among(files, patch, patches) for patch in patches]
+            cause = why_pip_refuses(files.original(files.metadata_path) or b"")
     except Unavailable as error:
-        return [Row(patch, release, UNAVAILABLE, str(error)) for patch in patches], ""
+        return [Row(patch, *release, UNAVAILABLE, str(error)) for patch in patches], ""
     refusal = f"pip 24.1 and later will not fetch it: {cause}" if cause else ""
     rows = []
-    for result in results:
-        message = "\n".join(map(str, result.problems)) or result.note or ", ".join(result.files)
+    for patch, result in zip(patches, results, strict=True):
+        lines = list(map(str, result.problems))
+        if doubts := [problem.acceptance for problem in result.problems if problem.is_doubt]:
+            lines.append(
+                f"hint: if that does no harm, write: {accept_line([*patch.accept, *doubts])}"
+            )
+        message = "\n".join(lines) or result.note or ", ".join(result.files)
         message += f" ({refusal})" if refusal and result.ok else ""
-        rows.append(Row(result.definition, release, str(result.state), message, result))
+        rows.append(Row(patch, *release, str(result.state), message, result))
     return rows, refusal
 
 
-def _conclude(
-    matrix: Matrix, patches: Sequence[Patch], versions: Sequence[str], listed: set[str]
-) -> None:
-    for patch in patches:
-        rows = [row for row in matrix.rows if row.patch.id == patch.id]
-        missed = sum(row.state == UNAVAILABLE for row in rows)
-        if wrong := [f"{r.release.package} {r.release.version}" for r in rows if not r.ok]:
-            more = f" and {len(wrong) - 3} more" if len(wrong) > 3 else ""
-            message = f"{patch.id} does not fit {', '.join(wrong[:3])}{more}, inside its `versions`"
-            hint = "narrow `versions` to what fits, or change the edits"
-            matrix.errors.append(Error("gate-too-wide", f"{message}\nhint: {hint}"))
-        elif missed == len(rows) and listed.intersection(patch.packages):
-            selected = " or ".join(versions or patch.gate.versions)
-            message = f"{patch.id} was not tried: no wheel in {selected} can be had"
-            hint = "pass --versions to choose other releases"
-            matrix.errors.append(Error(UNAVAILABLE, f"{message}\nhint: {hint}"))
-        elif missed:
-            matrix.warnings.append(f"{patch.id} was not tried on {missed} of {len(rows)} releases")
+def _errors(patch: Patch, rows: Sequence[Row], versions: Sequence[str]) -> Iterator[Error]:
+    def listed(some: Sequence[Row]) -> str:
+        more = f" and {len(some) - 3} more" if len(some) > 3 else ""
+        return ", ".join(f"{row.package} {row.version}" for row in some[:3]) + more
+
+    if wrong := [row for row in rows if row.result and not row.ok]:
+        message = f"{patch.id} does not fit {listed(wrong)}, inside its `versions`"
+        hint = "narrow `versions` to what fits, or change the edits"
+        yield Error("gate-too-wide", f"{message}\nhint: {hint}")
+    hint = "pass --versions to choose other releases"
+    if missed := [row for row in rows if not row.result]:
+        message = (
+            f"{patch.id} was not tried on {len(missed)} of {len(rows)} releases: {listed(missed)}"
+        )
+        yield Error(UNAVAILABLE, f"{message}\nhint: {hint}")
+    elif not rows:
+        selected = " or ".join(versions or patch.gate.versions)
+        message = f"{patch.id} was not tried: no release is in {selected}"
+        yield Error(UNAVAILABLE, f"{message}\nhint: {hint}")

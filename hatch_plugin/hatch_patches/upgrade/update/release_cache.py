@@ -10,13 +10,13 @@ from functools import cache
 from packaging.version import InvalidVersion, Version
 
 from hatch_patches.drafts.amending import named_versions
+from hatch_patches.drafts.stacking import covers
 from hatch_patches.model.patch import Patch
 from hatch_patches.releases.errors import Unavailable, Unreachable
 from hatch_patches.releases.finder import Releases
 from hatch_patches.releases.pins import Pin
 from hatch_patches.targets.archived import Archived
 from hatch_patches.targets.files import Files
-from hatch_patches.upgrade.update.shelf import covers
 from hatch_patches.upgrade.update.target_releases import TargetRelease
 
 _NEAREST_TRIED, _OLDEST_TRIED = 8, 2

@@ -1,0 +1,115 @@
+"""Opens a fetched wheel or sdist, as the files that it installs before any patch."""
+
+from __future__ import annotations
+
+import lzma
+import sys
+import tarfile
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from gzip import BadGzipFile
+from pathlib import Path
+from zipfile import BadZipFile, ZipFile
+
+from packaging.metadata import parse_email
+from packaging.requirements import InvalidRequirement, Requirement
+
+from hatch_patches.ledger.format import parse_ledger
+from hatch_patches.model.ledger import Ledger
+from hatch_patches.model.problems import Refusal
+from hatch_patches.releases import cache
+from hatch_patches.releases.errors import Unavailable
+from hatch_patches.releases.pins import Pin
+from hatch_patches.releases.sdists import read_sdist
+from hatch_patches.targets.archived import Archived, wheel_files
+from hatch_patches.targets.files import OURS, is_patchable
+from hatch_patches.targets.interpreter import Interpreter
+from hatch_patches.targets.record import Record
+
+DAMAGE = (BadZipFile, EOFError, NotImplementedError, lzma.LZMAError, zlib.error)
+"""What reading a damaged archive raises."""
+
+
+@contextmanager
+def opened(path: Path, pin: Pin, interpreter: Interpreter | None = None) -> Iterator[Archived]:
+    """Raises Unavailable if the file proves damaged, also as it is read."""
+
+    def read(member: str) -> bytes | None:
+        with _noticing_damage(path):
+            return files.read(member)
+
+    with ExitStack() as stack:
+        with _noticing_damage(path):
+            if path.suffix == ".whl":
+                archive = stack.enter_context(ZipFile(path))
+                files = _unpatched(
+                    wheel_files(archive, pin.name, pin.upstream_version, interpreter)
+                )
+            else:
+                files = _sdist_files(path, pin, interpreter)
+        yield replace(files, read=read)
+
+
+def ledger_in(wheel: Path) -> Ledger | None:
+    """What `patches wheel` has put into a wheel; None if it is not one of its own."""
+    with _noticing_damage(wheel), ZipFile(wheel) as archive:
+        return _ledger(wheel_files(archive, "", ""))
+
+
+def why_pip_refuses(metadata: bytes) -> str:
+    """What makes pip 24.1 and later pass over a release; empty if nothing does."""
+    for text in parse_email(metadata)[0].get("requires_dist", ()):
+        try:
+            Requirement(text)
+        except InvalidRequirement:
+            return f"it has invalid metadata: `{text}` is not a requirement"
+    return ""
+
+
+def _ledger(files: Archived) -> Ledger | None:
+    path = f"{files.metadata_path.partition('/')[0]}/{OURS}.json"
+    try:
+        return parse_ledger(files.read(path) or b"", path, files.name, "make the wheel again")
+    except KeyError:
+        return None
+    except Refusal as refusal:
+        problem = refusal.problem
+        raise Unavailable(f"{path}: {problem.message}", problem.hint, code=problem.code) from None
+
+
+def _unpatched(files: Archived) -> Archived:
+    if not (ledger := _ledger(files)):
+        return files
+    originals = {path: file.original for path, file in ledger.files.items()}
+    return replace(
+        files,
+        paths={path for path in (*files.paths, *originals) if originals.get(path, b"") is not None},
+        read=lambda path: originals[path] if path in originals else files.read(path),
+    )
+
+
+def _sdist_files(path: Path, pin: Pin, interpreter: Interpreter | None) -> Archived:
+    try:
+        contents = read_sdist(path, pin.name, pin.upstream_version, [*Record(pin.record or b"")])
+    except ValueError as error:
+        hint = "install it, and work on the installed files"
+        message = f"{path.name} cannot be read without building it: {error}"
+        raise Unavailable(message, hint, code="sdist-only") from None
+    metadata = next(iter(contents))
+    paths = {member for member in contents if is_patchable(member, metadata)}
+    python = interpreter.version if interpreter else sys.version_info[:2]
+    return Archived(
+        pin.name, pin.upstream_version, python, metadata, paths, contents.get, interpreter
+    )
+
+
+@contextmanager
+def _noticing_damage(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (*DAMAGE, tarfile.TarError, BadGzipFile) as error:
+        cache.forget(path)
+        cause = str(error).partition("\n")[0].rstrip(":")
+        raise Unavailable(f"{path.name} is damaged: {cause}", code="corrupt-wheel") from None

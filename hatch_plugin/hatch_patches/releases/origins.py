@@ -1,0 +1,152 @@
+"""Answers "where does this release come from?", with no use of the network.
+
+The lock's own URL or index comes first and alone, then the project's settings, then pip's.
+"""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Mapping
+from functools import cached_property
+from pathlib import Path
+
+from packaging.specifiers import SpecifierSet
+from packaging.version import InvalidVersion, Version
+
+from hatch_patches.engine.ledgers import open_installed
+from hatch_patches.model.problems import Refusal
+from hatch_patches.model.versions import published
+from hatch_patches.releases.documents import expecting_its_format
+from hatch_patches.releases.errors import Unavailable
+from hatch_patches.releases.gates import is_pinned_for, nearest_target
+from hatch_patches.releases.locks import read_any_lock
+from hatch_patches.releases.locks.poetry import specifiers_of
+from hatch_patches.releases.pins import Lock, Pin
+from hatch_patches.releases.records import installed_pin
+from hatch_patches.releases.settings import read_settings
+from hatch_patches.releases.settings.model import Index, IndexSettings
+from hatch_patches.releases.tags import WheelTarget, target_of_interpreter, target_of_markers
+from hatch_patches.releases.urls import local_path
+from hatch_patches.targets.environment import Environment
+from hatch_patches.targets.interpreter import Interpreter
+from hatch_patches.targets.opening import open_environment
+from hatch_patches.targets.project import Project, find_project
+
+
+class Origins:
+    """Reads nothing until it is asked. Its members raise Unavailable or PatchesError."""
+
+    def __init__(self, environment: Environment | None = None, lock: Lock | None = None) -> None:
+        """`lock` is one that the user has named, in place of the project's."""
+        self.environment, self._named_lock = environment, lock
+        self._installed: dict[str, Pin] = {}
+
+    @cached_property
+    def project(self) -> Project:
+        """That of a lock that is named, if it is in one; else that of the working folder."""
+        if self._named_lock:
+            around = find_project(self._named_lock.file.parent)
+            if any((around.root / name).exists() for name in ("pyproject.toml", "uv.toml")):
+                return around
+        return find_project()
+
+    @cached_property
+    def lock(self) -> Lock | None:
+        if self._named_lock or not self.project.lock:
+            return self._named_lock
+        return read_any_lock(self.project.lock)
+
+    @cached_property
+    def _scope(self) -> Lock:
+        """The lock, or one that stands for the project's Pythons and pins nothing."""
+        return self.lock or Lock(Path(), (), self.requires_python)
+
+    @cached_property
+    def interpreter(self) -> Interpreter | None:
+        """The Python that releases are for: the environment's, or that of the project's .venv."""
+        if self.environment:
+            return self.environment.interpreter
+        return open_environment(venv).interpreter if (venv := self.project.venv) else None
+
+    @cached_property
+    def requires_python(self) -> tuple[str, ...]:
+        """The Pythons that the project is for, as specifiers of which one must hold."""
+        with expecting_its_format(self.project.root / "pyproject.toml"):
+            if declared := self.project.setting("project", "requires-python"):
+                return (str(SpecifierSet(declared)),)
+            if declared := self.project.setting("tool", "poetry", "dependencies", "python"):
+                return specifiers_of(declared)
+        return self.lock.requires_python if self.lock else ()
+
+    @cached_property
+    def settings(self) -> IndexSettings:
+        prefix = self.interpreter.prefix if self.interpreter else sys.prefix
+        own = self.lock.settings if self.lock else IndexSettings()
+        return own.then(read_settings(self.project, prefix, self.markers_for(None)))
+
+    def markers_for(self, pin: Pin | None) -> Mapping[str, str]:
+        """The target's; without one, or if the pin is not for it, the nearest that the lock has."""
+        markers = self.interpreter.markers if self.interpreter else None
+        if markers and (not pin or is_pinned_for(self._scope, pin, markers)):
+            return markers
+        return nearest_target(self._scope, pin)
+
+    def target_for(self, pin: Pin | None, markers: Mapping[str, str] | None = None) -> WheelTarget:
+        markers = markers or self.markers_for(pin)
+        if self.interpreter and markers == self.interpreter.markers:
+            return target_of_interpreter(self.interpreter)
+        return target_of_markers(markers)
+
+    def installed(self, name: str) -> Pin | None:
+        environment = self.environment
+        if environment and name not in self._installed and (found := environment.target([name])):
+            try:
+                self._installed[name] = installed_pin(
+                    open_installed(found, environment.interpreter)
+                )
+            except Refusal as refusal:
+                raise Unavailable(str(refusal.problem), code=refusal.problem.code) from None
+        return self._installed.get(name)
+
+    def own_pins(self, name: str) -> list[Pin]:
+        """What the project has of a package, the pin for the target first."""
+        installed = self.installed(name)
+        if installed and installed.origin != "index" and not self._named_lock:
+            return [installed]
+        lock = self._scope
+        pins = [pin for pin in lock.pins_of([name]) if pin.origin != "unpinned"]
+        if len(pins) > 1:
+            pins.sort(key=lambda pin: not is_pinned_for(lock, pin, self.markers_for(None)))
+        return pins or list(filter(None, [installed]))
+
+    def pin(self, name: str, version: str) -> Pin:
+        """A version of a package, with what the lock and the environment know of it."""
+        version, installed = published(version), self.installed(name)
+        same = (pin for pin in self.own_pins(name) if _is_version(pin, version))
+        pin = next(same, Pin(name, version))._replace(takes_local=False)
+        if not (installed and _is_version(installed, version)):
+            return pin
+        if installed.is_patched and not pin.is_patched:
+            return installed
+        return pin._replace(record=installed.record)
+
+    def indexes_for(self, pin: Pin) -> list[Index]:
+        """The indexes to ask for any version of the pin's package, in order."""
+        own = pin if pin.indexes or pin.files else next(iter(self.own_pins(pin.name)), pin)
+        # A folder of patched wheels says nothing of where the releases come from.
+        locked = [index for index in own.indexes if not (own.is_patched and local_path(index.url))]
+        if locked:
+            return [self.settings.completed(index) for index in locked]
+        if why := own.why_no_release:
+            raise Unavailable(*why, code="not-a-release")
+        if own.origin != "index" and not own.is_patched:
+            message = f"{own.name} comes from {own.location}, so no index is asked for it"
+            raise Unavailable(message, "install or lock it from an index", code="not-a-release")
+        return self.settings.indexes_for(pin.name)
+
+
+def _is_version(pin: Pin, version: str) -> bool:
+    try:
+        return Version(pin.upstream_version) == Version(version)
+    except InvalidVersion:
+        return pin.upstream_version == version

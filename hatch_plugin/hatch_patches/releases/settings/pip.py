@@ -1,0 +1,103 @@
+"""Reads pip's settings from its files and variables. No pip need be installed."""
+
+from __future__ import annotations
+
+import configparser
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from hatch_patches.releases.documents import bad_file, read_text
+from hatch_patches.releases.settings.folders import native_user_folder, system_folders, user_folder
+from hatch_patches.releases.settings.model import PUBLIC_INDEX, Index, IndexSettings
+from hatch_patches.releases.urls import as_url
+
+_SECTIONS = ("global", "install", "download")
+"""A later one overrides an earlier one."""
+_BUNDLE_VARIABLES = ("REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "SSL_CERT_FILE", "SSL_CERT_DIR")
+
+
+def pip_settings(prefix: str) -> IndexSettings:
+    """`prefix` is the environment's folder, which may hold a pip.conf."""
+    options = _options(prefix)
+
+    def urls(name: str) -> list[str]:
+        return [as_url(place, Path()) for place in options.get(name, "").split()]
+
+    if options.get("no-index", "").lower() in ("1", "true", "yes", "on", "y", "t"):
+        indexes = pip_indexes(urls("find-links"))
+    else:
+        main = as_url(options["index-url"], Path()) if "index-url" in options else PUBLIC_INDEX
+        indexes = pip_indexes(urls("find-links"), urls("extra-index-url"), [main])
+    timeout = options.get("timeout") or options.get("default-timeout")
+    return IndexSettings(
+        indexes,
+        is_complete=True,
+        trusted_hosts=tuple(options.get("trusted-host", "").split()),
+        certificates=tuple(filter(None, [options.get("cert"), *map(os.getenv, _BUNDLE_VARIABLES)])),
+        client_certificates=tuple(filter(None, [options.get("client-cert")])),
+        proxy=options.get("proxy"),
+        timeout=float(timeout) if timeout else None,
+        retries=int(options["retries"]) if "retries" in options else None,
+    )
+
+
+def pip_indexes(
+    find_links: Sequence[str], extra: Sequence[str] = (), main: Sequence[str] = ()
+) -> tuple[Index, ...]:
+    """The indexes that pip's options name. A storage bucket answers 403 for what it lacks."""
+    index = Index("", is_merged=True, needs_https=True)
+    return (
+        *(index._replace(url=url, is_flat=True) for url in find_links),
+        *(index._replace(url=url, absent_statuses=(403,)) for url in extra),
+        *(index._replace(url=url) for url in main),
+    )
+
+
+def pip_variables(settings: IndexSettings) -> dict[str, str]:
+    """Variables that give a pip these settings and no others. They show in no list of processes."""
+    indexes = [index for index in settings.indexes if "*" not in index.excludes]
+    urls = [index.url for index in indexes if not index.is_flat]
+    options = {
+        "CONFIG_FILE": os.devnull,
+        "DISABLE_PIP_VERSION_CHECK": "1",
+        "NO_INDEX": not urls,
+        "INDEX_URL": "".join(urls[-1:]),
+        "EXTRA_INDEX_URL": " ".join(urls[:-1]),
+        "FIND_LINKS": " ".join(index.url for index in indexes if index.is_flat),
+        "TRUSTED_HOST": " ".join(settings.trusted_hosts),
+        "CERT": next(iter(settings.certificates), None),
+        "CLIENT_CERT": next(iter(settings.client_certificates), None),
+        "PROXY": settings.proxy,
+        "TIMEOUT": settings.timeout,
+    }
+    return {f"PIP_{name}": str(value) for name, value in options.items() if value}
+
+
+def _options(prefix: str) -> dict[str, str]:
+    sections: dict[str, dict[str, str]] = {name: {} for name in _SECTIONS}
+    for file in filter(os.path.isfile, _files(prefix)):
+        parser = configparser.RawConfigParser()
+        try:
+            parser.read_string(read_text(file))
+        except configparser.Error as error:  # Its message would quote a line, password and all.
+            raise bad_file(file, f"cannot be parsed: {type(error).__name__}", "mend it") from None
+        for name in sections.keys() & parser.sections():
+            sections[name] |= {_option(key): value for key, value in parser.items(name)}
+    variables = {_option(key[4:]): text for key, text in os.environ.items() if key[:4] == "PIP_"}
+    layers = (*sections.values(), variables)
+    return {name: value for layer in layers for name, value in layer.items() if value}
+
+
+def _option(key: str) -> str:
+    return key.lower().replace("_", "-").removeprefix("--")
+
+
+def _files(prefix: str) -> list[Path]:
+    """A later one overrides an earlier one."""
+    named = os.environ.get("PIP_CONFIG_FILE", "")
+    if named == os.devnull:
+        return []
+    user = [Path(os.path.expanduser("~/.pip")), user_folder("pip"), native_user_folder("pip")]
+    folders = [*system_folders("pip"), Path("/etc"), *([] if os.path.exists(named) else user)]
+    return [*(folder / "pip.conf" for folder in (*folders, Path(prefix))), Path(named)]

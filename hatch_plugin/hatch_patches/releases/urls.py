@@ -1,0 +1,46 @@
+"""URLs and paths of indexes and files. Any URL may hold a secret, so only `public` is shown."""
+
+from __future__ import annotations
+
+import os
+import re
+from pathlib import Path
+from urllib.parse import quote, unquote, urlsplit
+
+_URL = re.compile(r"([A-Za-z][\w+.-]*://)(?:[^/\s]*@)?([^\s?#]*)(?:\?[^\s#]*)?")
+
+
+def public(text: str) -> str:
+    """The text with no login and no query in any of its URLs."""
+    return _URL.sub(r"\1\2", text)
+
+
+def as_url(place: str, folder: Path) -> str:
+    """A URL as it is, or the URL of a path from `folder`."""
+    if re.match(r"[A-Za-z][\w+.-]*://|file:/", place):
+        return place
+    return (folder / Path(place.removeprefix("file:")).expanduser()).absolute().as_uri()
+
+
+def local_path(url: str) -> Path | None:
+    """None unless the URL leads to this machine's disk."""
+    return Path(unquote(urlsplit(url).path)) if url.startswith("file:") else None
+
+
+def with_login(url: str, user: str | None, password: str | None) -> str:
+    """The URL with that login, if there is one."""
+    if not (user or password):
+        return url
+    login = quote(user or "", safe="") + (f":{quote(password, safe='')}" if password else "")
+    return re.sub(r"(?<=://)([^/]*@)?", f"{login}@", url, count=1)
+
+
+def below(url: str, name: str) -> str:
+    """The URL of a folder below another. A query stays, as it may hold a token."""
+    start, mark, query = url.partition("?")
+    return f"{start.rstrip('/')}/{name}/{mark}{query}"
+
+
+def with_variables(text: str) -> str:
+    """The text with the value of each `${NAME}` that is set, as pip and PDM read it."""
+    return re.sub(r"\$\{(\w+)\}", lambda name: os.environ.get(name[1], name[0]), text)
