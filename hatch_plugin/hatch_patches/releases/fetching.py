@@ -91,7 +91,7 @@ class Downloads:
         """The pin's indexes, for a message."""
         urls = (public(index.url) or "the public index" for index in self._origins.indexes_for(pin))
         places = dict.fromkeys(str(local_path(url) or url) for url in urls)
-        return f"in {' or '.join(places)}" if places else "as the settings turn every index off"
+        return f"in {' or '.join(places)}" if places else "in no index, as the settings name none"
 
     def _own_release(self, name: str) -> Pin | None:
         own = next(iter(self._origins.own_pins(name)), None)
@@ -116,8 +116,9 @@ class Downloads:
     def _allowed(self, files: Sequence[ReleaseFile], pin: Pin) -> list[ReleaseFile]:
         release = f"{pin.name} {pin.version}"
         if not of_version(files, pin):
-            why = "; only the first index that has the name is asked" if files else ""
-            raise Unavailable(f"there is no {release} {self.where(pin)}{why}", HINT)
+            asked = ", as far as the first that has the name" if files else ""
+            message = f"{release} cannot be fetched: the index does not have it"
+            raise Unavailable(f"{message} (looked {self.where(pin)}{asked})", HINT)
         if not allowed(files, pin):
             message = f"{release}, {self.where(pin)}, has none of the hashes in the lock file"
             raise Unreachable(message, f"{HINT}; if it was replaced on purpose, lock again")

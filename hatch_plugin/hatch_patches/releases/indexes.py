@@ -35,23 +35,23 @@ class IndexReader:
         known: Pin | None,
         is_enough: Callable[[list[ReleaseFile]], bool] = lambda _: False,
     ) -> list[ReleaseFile]:
-        """The package's files on `--find-links` pages and on the first index that has the name.
+        """The package's files on the first index that has the name, and on pages of links.
 
-        An index that lacks the `known` release is passed over only if its installer would look
-        further too, and a hash will prove what is found there.
+        An index that lacks the `known` release may be passed over, as its `goes_on` says.
         """
         links: list[ReleaseFile] = []
         first: list[ReleaseFile] = []
         for index in indexes:
             files = self.listed(index, name)
-            if index.is_flat and index.is_merged:
+            if index.goes_on == "always":
                 if is_enough(links := links + files):
                     return links
             elif files and (not known or allowed(files, known)):
                 return links + files
             elif files and known:
                 first = first or files
-                if not (index.is_merged and (known.hashes or known.record)):
+                is_proved = index.goes_on == "if-proved" and bool(known.hashes or known.record)
+                if not (is_proved or index.goes_on == "if-lacking"):
                     break
         return links if known and allowed(links, known) else links + first
 

@@ -28,6 +28,7 @@ from hatch_patches.releases.settings.model import Index, IndexSettings
 from hatch_patches.releases.tags import WheelTarget, target_of_interpreter, target_of_markers
 from hatch_patches.releases.urls import local_path
 from hatch_patches.targets.environment import Environment
+from hatch_patches.targets.installed import Installed
 from hatch_patches.targets.interpreter import Interpreter
 from hatch_patches.targets.opening import open_environment
 from hatch_patches.targets.project import Project, find_project
@@ -39,7 +40,7 @@ class Origins:
     def __init__(self, environment: Environment | None = None, lock: Lock | None = None) -> None:
         """`lock` is one that the user has named, in place of the project's."""
         self.environment, self._named_lock = environment, lock
-        self._installed: dict[str, Pin] = {}
+        self._installed_pins: dict[str, Pin | None] = {}
 
     @cached_property
     def project(self) -> Project:
@@ -97,20 +98,23 @@ class Origins:
             return target_of_interpreter(self.interpreter)
         return target_of_markers(markers)
 
-    def installed(self, name: str) -> Pin | None:
-        environment = self.environment
-        if environment and name not in self._installed and (found := environment.target([name])):
-            try:
-                self._installed[name] = installed_pin(
-                    open_installed(found, environment.interpreter)
-                )
-            except Refusal as refusal:
-                raise Unavailable(str(refusal.problem), code=refusal.problem.code) from None
-        return self._installed.get(name)
+    def installed(self, name: str) -> Installed | None:
+        if not (self.environment and (found := self.environment.target([name]))):
+            return None
+        try:
+            return open_installed(found, self.environment.interpreter)
+        except Refusal as refusal:
+            raise Unavailable(str(refusal.problem), code=refusal.problem.code) from None
+
+    def _installed_pin(self, name: str) -> Pin | None:
+        if name not in self._installed_pins:
+            installed = self.installed(name)
+            self._installed_pins[name] = installed_pin(installed) if installed else None
+        return self._installed_pins[name]
 
     def own_pins(self, name: str) -> list[Pin]:
         """What the project has of a package, the pin for the target first."""
-        installed = self.installed(name)
+        installed = self._installed_pin(name)
         if installed and installed.origin != "index" and not self._named_lock:
             return [installed]
         lock = self._scope
@@ -121,7 +125,7 @@ class Origins:
 
     def pin(self, name: str, version: str) -> Pin:
         """A version of a package, with what the lock and the environment know of it."""
-        version, installed = published(version), self.installed(name)
+        version, installed = published(version), self._installed_pin(name)
         same = (pin for pin in self.own_pins(name) if _is_version(pin, version))
         pin = next(same, Pin(name, version))._replace(takes_local=False)
         if not (installed and _is_version(installed, version)):

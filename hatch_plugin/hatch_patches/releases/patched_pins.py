@@ -18,7 +18,10 @@ _HINT = "run `patches wheel` again, and pin the wheel that it writes"
 
 def stale_in_wheel(releases: Releases, pin: Pin, needed: Sequence[Patch]) -> dict[str, Problem]:
     """By id, how the wheel's patches differ from those `needed`. Raises Unavailable."""
-    if not (ledgers := list(filter(None, map(ledger_in, releases.fetch_patched(pin))))):
+    ledgers = list(filter(None, map(ledger_in, releases.fetch_patched(pin))))
+    if not ledgers and (installed := releases.origins.installed(pin.name)):
+        ledgers = [installed.ledger] if installed.version == pin.version else []
+    if not ledgers:
         message = f"the wheel of {pin.name} {pin.version} is not at hand, so it may be out of date"
         raise Unavailable(message, "run `patches wheel` first, or name its folder in `find-links`")
     return {

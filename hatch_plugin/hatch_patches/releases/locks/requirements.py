@@ -87,8 +87,10 @@ def _index_options(line: str, folder: Path) -> Iterator[tuple[str, str]]:
 
 def _settings(options: Mapping[str, Sequence[str]]) -> IndexSettings:
     extra, main = options.get("extra_index_url", ()), options.get("index_url", ())[-1:]
+    if "no_index" in options:
+        extra = main = ()
     return IndexSettings(
-        pip_indexes(options.get("find_links", ()), *[] if "no_index" in options else [extra, main]),
+        pip_indexes("if-proved", options.get("find_links", ()), extra, main),
         is_complete=bool(main) or "no_index" in options,
         trusted_hosts=tuple(options.get("trusted_host", ())),
     )

@@ -4,12 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from hatch_patches.releases.urls import local_path, public
 
 PUBLIC_INDEX = ""
 """Stands for the URL of the index that installers use when nothing names one."""
+
+GoesOn = Literal["never", "if-proved", "if-lacking", "always"]
+"""When the next index is asked for a name that this one has, and so may be private.
+
+`always` is for a folder or page of links, which only adds to an index. `if-lacking` is for a
+release that it lacks; `if-proved` too, but only where a hash will prove what is found.
+"""
 
 
 class Index(NamedTuple):
@@ -21,8 +28,7 @@ class Index(NamedTuple):
     """Patterns of the names that come from here alone."""
     excludes: tuple[str, ...] = ()
     """Patterns of the names that never come from here, unless it claims them."""
-    is_merged: bool = False
-    """Whether its installer also looks further for a package that it has, as pip does."""
+    goes_on: GoesOn = "never"
     absent_statuses: tuple[int, ...] = ()
     """The HTTP statuses besides 404 by which, asked with no login, it says that it lacks a name."""
     needs_https: bool = False

@@ -29,12 +29,13 @@ def pdm_settings(root: Path, tool: Table) -> IndexSettings:
         if "url" not in source:
             continue
         url = as_url(with_variables(source["url"].replace("${PROJECT_ROOT}", str(root))), root)
+        is_flat = source.get("type") == "find_links"
         index = Index(
             with_login(url, source.get("username"), source.get("password")),
-            is_flat=source.get("type") == "find_links",
+            is_flat=is_flat,
             claims=tuple(source.get("include_packages", ())),
             excludes=tuple(source.get("exclude_packages", ())),
-            is_merged=True,
+            goes_on="always" if is_flat else "if-proved",
         )
         is_trusted = str(source.get("verify_ssl")).lower() in ("false", "0")
         settings = settings.then(

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from hatch_patches.releases.documents import bad_file, read_text
 from hatch_patches.releases.settings.folders import native_user_folder, system_folders, user_folder
-from hatch_patches.releases.settings.model import PUBLIC_INDEX, Index, IndexSettings
-from hatch_patches.releases.urls import as_url
+from hatch_patches.releases.settings.model import PUBLIC_INDEX, GoesOn, Index, IndexSettings
+from hatch_patches.releases.urls import as_url, local_path
 
 _SECTIONS = ("global", "install", "download")
 """A later one overrides an earlier one."""
@@ -25,10 +25,11 @@ def pip_settings(prefix: str) -> IndexSettings:
         return [as_url(place, Path()) for place in options.get(name, "").split()]
 
     if options.get("no-index", "").lower() in ("1", "true", "yes", "on", "y", "t"):
-        indexes = pip_indexes(urls("find-links"))
+        indexes = pip_indexes("if-lacking", urls("find-links"))
     else:
         main = as_url(options["index-url"], Path()) if "index-url" in options else PUBLIC_INDEX
-        indexes = pip_indexes(urls("find-links"), urls("extra-index-url"), [main])
+        # A machine's extra index is often a partial mirror.
+        indexes = pip_indexes("if-lacking", urls("find-links"), urls("extra-index-url"), [main])
     timeout = options.get("timeout") or options.get("default-timeout")
     return IndexSettings(
         indexes,
@@ -43,14 +44,17 @@ def pip_settings(prefix: str) -> IndexSettings:
 
 
 def pip_indexes(
-    find_links: Sequence[str], extra: Sequence[str] = (), main: Sequence[str] = ()
+    goes_on: GoesOn, find_links: Sequence[str], extra: Sequence[str] = (), main: Sequence[str] = ()
 ) -> tuple[Index, ...]:
     """The indexes that pip's options name. A storage bucket answers 403 for what it lacks."""
-    index = Index("", is_merged=True, needs_https=True)
+
+    def index(url: str) -> Index:
+        return Index(url, goes_on="always" if local_path(url) else goes_on, needs_https=True)
+
     return (
-        *(index._replace(url=url, is_flat=True) for url in find_links),
-        *(index._replace(url=url, absent_statuses=(403,)) for url in extra),
-        *(index._replace(url=url) for url in main),
+        *(index(url)._replace(is_flat=True, goes_on="always") for url in find_links),
+        *(index(url)._replace(absent_statuses=(403,)) for url in extra),
+        *map(index, main),
     )
 
 

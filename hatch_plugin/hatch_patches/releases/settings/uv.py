@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterator, Mapping
-from functools import reduce
+from functools import partial, reduce
 from pathlib import Path
 
 from packaging.markers import Marker
@@ -13,33 +13,25 @@ from packaging.markers import Marker
 from hatch_patches.model.patch import normalized
 from hatch_patches.releases.documents import Table, read_toml
 from hatch_patches.releases.settings.folders import system_folders, user_folder
-from hatch_patches.releases.settings.model import Index, IndexSettings
+from hatch_patches.releases.settings.model import GoesOn, Index, IndexSettings
 from hatch_patches.releases.urls import as_url, with_login
 
 
 def uv_settings(root: Path, tool: Table, markers: Mapping[str, str]) -> IndexSettings:
     """`tool` is the project's `[tool.uv]`."""
     layers = [(_variables(), Path()), *_files(root, tool)]
-    claims = _claims(tool.get("sources", {}), markers)
-    first: list[Index] = []
-    defaults: list[Index] = []
-    for table, folder in layers:
-        for entry in _entries(table):
-            (defaults if entry.get("default") else first).append(_index(entry, folder, claims))
-    # A source names an index of the project's, also if a uv.toml overrides its other settings.
-    for entry in tool.get("index", ()):
-        if entry.get("name") in claims and not any(table is tool for table, _ in layers):
-            first.append(_index({**entry, "explicit": True}, root, claims))
-
     merged: Table = reduce(lambda higher, lower: {**lower[0], **higher}, layers, {})
-    unused = [index._replace(excludes=("*",)) for index in defaults[1:]]
-    is_merged = merged.get("index-strategy", "").startswith("unsafe")
+    goes_on: GoesOn = "if-proved" if "unsafe" in merged.get("index-strategy", "") else "never"
+    index_of = partial(_index, claims=_claims(tool.get("sources", {}), markers), goes_on=goes_on)
+    entries = [(entry, folder) for table, folder in layers for entry in _entries(table)]
+    first = [index_of(entry, folder) for entry, folder in entries if not entry.get("default")]
+    defaults = [index_of(entry, folder) for entry, folder in entries if entry.get("default")]
+    # A source may name an index that is otherwise overridden, as by a uv.toml.
+    named = (index_of({**entry, "explicit": True}, root) for entry in tool.get("index", ()))
+    indexes = dict.fromkeys([*first, *defaults[:1], *(index for index in named if index.claims)])
     return IndexSettings(
-        tuple(
-            index._replace(is_merged=is_merged or index.is_merged)
-            for index in dict.fromkeys([*first, *defaults[:1], *unused])
-            if index.is_flat or not merged.get("no-index")
-        ),
+        tuple(index for index in indexes if index.is_flat or not merged.get("no-index")),
+        logins=tuple(index.url for index in (*first, *defaults)),
         is_complete=bool(defaults or merged.get("no-index")),
         trusted_hosts=tuple(
             host.rpartition("://")[2].rstrip("/")
@@ -99,14 +91,14 @@ def _entries(table: Table) -> Iterator[Table]:
         yield {"url": table["index-url"], "default": True}
 
 
-def _index(entry: Table, folder: Path, claims: Mapping[str, list[str]]) -> Index:
+def _index(entry: Table, folder: Path, claims: Mapping[str, list[str]], goes_on: GoesOn) -> Index:
     name = entry.get("name", "")
     variable = f"UV_INDEX_{re.sub(r'[^A-Z0-9]', '_', name.upper())}"
     login = os.environ.get(f"{variable}_USERNAME"), os.environ.get(f"{variable}_PASSWORD")
     return Index(
         with_login(as_url(entry["url"], folder), *login),
         is_flat=entry.get("format") in ("flat", "links"),
-        is_merged=entry.get("format") == "links",
+        goes_on="always" if entry.get("format") == "links" else goes_on,
         claims=tuple(claims.get(name, ())),
         excludes=("*",) if entry.get("explicit") else (),
         absent_statuses=tuple(entry.get("ignore-error-codes", ())),

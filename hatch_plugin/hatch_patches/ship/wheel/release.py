@@ -104,7 +104,7 @@ def _original_sources(
                 write_wheel(wheel, source, original := Path(mkdtemp(dir=scratch()), wheel.filename))
             source = stack.enter_context(opened_source(original))
             warnings += (
-                f"{path.name} holds {patch_id}, which is not among its patches now, and is left out"
+                f"{path.name} holds {patch_id}, which is not among the patches now, and is left out"
                 for patch_id in held
                 if patch_id not in (patch.id for patch in patches)
             )
