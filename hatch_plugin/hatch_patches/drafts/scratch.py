@@ -30,9 +30,8 @@ from hatch_patches.targets.opening import open_environment
 BASELINE = ".patches-edit.zip"
 _COMMITTED = ".patches-edit.log"
 COMPILED = re.compile(r"\.(so(\.\d+)*|dylib|pyd|dll|a)$")
-_BACKUP = re.compile(
-    r"(^|/)\.?#|~$|\.(orig|rej|bak|sw[op]|py-e)$"
-)  # BSD's `sed -i -e` makes the last.
+# BSD's `sed -i -e` leaves a copy that ends in `-e`.
+_BACKUP = re.compile(r"(^|/)\.?#|~$|\.(orig|rej|bak|sw[op]|py-e)$")
 _HIDDEN = re.compile(r"(?:^|/)(\.[^/]+)")
 _Read = Callable[[str], bytes | None]
 
