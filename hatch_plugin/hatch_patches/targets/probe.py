@@ -44,6 +44,7 @@ class Probe:
         self._variables = {
             k: v for k, v in os.environ.items() if not isolated or k not in _ISOLATION
         }
+        self._variables["HATCH_PATCHES_GUARD"] = "off"  # It would patch what we only look at.
         if past_tools:  # A check that starts `python` must not get the tool's.
             self._variables["PATH"] = os.pathsep.join(path_past_tools())
         if paths:
@@ -72,8 +73,7 @@ class Probe:
 
     def cancel(self) -> None:
         if self._process:
-            with self._process:
-                self._process.kill()
+            self._process.__exit__(None, None, None)
 
 
 def _choose(python: str | None) -> tuple[str | None, str]:

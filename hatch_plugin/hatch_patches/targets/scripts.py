@@ -11,9 +11,9 @@ from hatch_patches.model.errors import PatchesError, out_of_memory
 from hatch_patches.targets.interpreter import Interpreter
 
 if TYPE_CHECKING:
-    import subprocess  # Slow to import, and a run on our own interpreter may never need it.
+    from hatch_patches.children import Child
 
-_SCRIPTS = os.path.join(os.path.dirname(os.path.dirname(__file__)), "in_target")
+SCRIPTS = os.path.join(os.path.dirname(os.path.dirname(__file__)), "in_target")
 PYTHON_HINT = "pass --python an interpreter or an environment's folder"
 _TIMEOUT = 120
 _SIGKILL = 9
@@ -38,44 +38,39 @@ def call(
     """Calls a function of `in_target/<script>.py` with each of `calls` as its arguments."""
     if not calls:
         return []
-    # The user's settings must not change the answers.
-    variables = {
-        name: value
-        for name, value in interpreter.variables.items()
-        if not name.startswith("PYTHON") or name == "PYTHONHOME"
-    }
+    from hatch_patches.children import without_python_settings
+
     command = script_command(interpreter.executable, script, function)
     command.insert(1, "-S")
-    # Before 3.11, the order of a set in a pyc follows the hash seed.
-    process = start(command, {**variables, "PYTHONHASHSEED": "0"})
+    process = start(command, without_python_settings(interpreter.variables))
     return list(answer_of(process, marshal.dumps(list(calls), 2)))
 
 
 def script_command(executable: str, script: str, *arguments: str) -> list[str]:
     """The command that runs `in_target/<script>.py`, writing no bytecode."""
-    return [executable, "-B", "-c", _RUN_SCRIPT, os.path.join(_SCRIPTS, f"{script}.py"), *arguments]
+    return [executable, "-B", "-c", _RUN_SCRIPT, os.path.join(SCRIPTS, f"{script}.py"), *arguments]
 
 
-def start(command: list[str], variables: Mapping[str, str]) -> subprocess.Popen[bytes]:
-    import subprocess
+def start(command: list[str], variables: Mapping[str, str]) -> Child:
+    # These are slow to import, and a run on our own interpreter may never need them.
+    from subprocess import PIPE
 
-    pipe = subprocess.PIPE
+    from hatch_patches.children import Child
+
     try:
-        return subprocess.Popen(command, env=variables, stdin=pipe, stdout=pipe, stderr=pipe)
+        return Child(command, variables, stdin=PIPE, stdout=PIPE, stderr=PIPE)
     except OSError as error:
         raise PatchesError(f"cannot run {command[0]}: {error.strerror}", PYTHON_HINT) from None
 
 
-def answer_of(process: subprocess.Popen[bytes], question: bytes) -> Any:
-    import subprocess
+def answer_of(process: Child, question: bytes) -> Any:
+    from subprocess import TimeoutExpired
 
     with process:
         try:
             output, errors = process.communicate(question, _TIMEOUT)
-        except subprocess.TimeoutExpired:
+        except TimeoutExpired:
             output, errors = b"", f"no answer in {_TIMEOUT} s".encode()
-        finally:
-            process.kill()
     # A .pth file or sitecustomize may have printed something first.
     _, answered, answer = output.partition(b"\0answer\0")
     if not answered:

@@ -14,6 +14,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+from hatch_patches.children import Child, without_python_settings
 from hatch_patches.model.errors import PatchesError
 
 _MAIN = Path(__file__).with_name("worker_main.py")
@@ -58,25 +59,17 @@ class Worker:
         self._socket, theirs = socket.socketpair()
         self._cleanup.enter_context(self._socket)
         self._answers: io.BufferedReader = self._cleanup.enter_context(self._socket.makefile("rb"))
-        # The user's settings must not change the answers, nor may the order of a set.
-        variables = {
-            name: value
-            for name, value in os.environ.items()
-            if not name.startswith("PYTHON") or name == "PYTHONHOME"
-        }
         command = [sys.executable, "-S", "-B", str(_MAIN), str(theirs.fileno()), str(self._script)]
         self._socket.settimeout(_START_SECONDS)
         try:
             with theirs:
-                self._process = subprocess.Popen(
+                self._process = Child(
                     [*command, *_library_folders()],
-                    env={**variables, "PYTHONHASHSEED": "0", "PYTHONUTF8": "1"},
+                    {**without_python_settings(os.environ), "PYTHONUTF8": "1"},
                     cwd=os.sep,
-                    stdin=subprocess.DEVNULL,
                     stdout=subprocess.DEVNULL,
                     stderr=subprocess.DEVNULL,
                     pass_fds=[theirs.fileno()],
-                    start_new_session=True,
                 )
                 self._cleanup.callback(self._stop)
             fault = json.loads(self._answers.readline() or b'"it has ended"')
@@ -89,11 +82,8 @@ class Worker:
 
     def _stop(self) -> None:
         """Ends the process, and any that it has started."""
-        if not self.is_stopped:
-            with suppress(ProcessLookupError, PermissionError):
-                os.killpg(self._process.pid, signal.SIGKILL)
-            self._process.wait()
-            self.is_stopped = True
+        self._process.end()
+        self.is_stopped = True
 
 
 @contextmanager
