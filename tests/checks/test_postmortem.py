@@ -6,15 +6,9 @@ from hatch_patches.model.patch import Check
 from hatch_patches.targets.opening import open_environment
 
 
-def examined(env, code, sources=None, questions=()):
+def examined(env, code, questions=()):
     interpreter = open_environment(str(env.python), []).interpreter
-    return examine(interpreter, Check(code=code), sources or {}, questions)
-
-
-def test_code_runs_over_sources_in_memory(env):
-    env.add("app", "1.0", {"app.py": "raise ValueError\n"})
-    assert examined(env, "import app").failure
-    assert not examined(env, "import app", {str(env.site / "app.py"): b"pass\n"}).failure
+    return examine(interpreter, Check(code=code), questions)
 
 
 def test_the_cause_of_an_exit_comes_first(env):

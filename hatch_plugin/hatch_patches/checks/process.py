@@ -1,22 +1,22 @@
-"""Runs target code in a process group of its own, and ends the whole group afterwards."""
+"""Runs the tracer in the target interpreter, and collects what it reports and prints."""
 
 from __future__ import annotations
 
 import os
 import selectors
-import signal
 import subprocess
-import threading
 import time
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack
 from typing import NamedTuple
 
+from hatch_patches.children import Child
 from hatch_patches.targets.interpreter import Interpreter
 from hatch_patches.targets.scripts import script_command
 
 _KEPT_OUTPUT = 64 * 1024
 _STACK_DUMP_SECONDS = 0.5
+_BLINDING = ("PYTHON_LAZY_IMPORTS", "PYTHONOPTIMIZE", "PYTHONINSPECT")
+"""With these, an import need not be made, an `assert` does not run, and an exit is no exit."""
 
 
 class Finished(NamedTuple):
@@ -27,7 +27,15 @@ class Finished(NamedTuple):
     """The end of what it printed, on either stream."""
 
 
-def run_tracer(interpreter: Interpreter, request: bytes, timeout: float) -> Finished:
+def variables_for(interpreter: Interpreter) -> dict[str, str]:
+    """The variables of a process that runs target code, and of its children."""
+    kept = {name: value for name, value in interpreter.variables.items() if name not in _BLINDING}
+    return {**kept, "PYTHONDONTWRITEBYTECODE": "1"}
+
+
+def run_tracer(
+    interpreter: Interpreter, request: bytes, timeout: float, cwd: str | None = None
+) -> Finished:
     """Runs the tracer on a request. It uses only pipes, so no folder need be writable."""
     with ExitStack() as stack:
         with ExitStack() as child_ends:
@@ -37,18 +45,17 @@ def run_tracer(interpreter: Interpreter, request: bytes, timeout: float) -> Fini
             child_ends.callback(os.close, records_write)
             stack.callback(os.close, records_read)
             request_stream = stack.enter_context(open(request_write, "wb", buffering=0))
-            process = subprocess.Popen(
+            process = Child(
                 script_command(
                     interpreter.executable, "tracer", str(request_read), str(records_write)
                 ),
-                env={**interpreter.variables, "PYTHONDONTWRITEBYTECODE": "1"},
-                stdin=subprocess.DEVNULL,
+                variables_for(interpreter),
                 stdout=subprocess.PIPE,
                 stderr=subprocess.STDOUT,
                 pass_fds=(request_read, records_write),
-                start_new_session=True,
+                cwd=cwd,
             )
-            stack.enter_context(_ending_group(process))
+            stack.enter_context(process)
         assert process.stdout
         records, output = bytearray(), bytearray()
         selector = stack.enter_context(selectors.DefaultSelector())
@@ -65,7 +72,7 @@ def run_tracer(interpreter: Interpreter, request: bytes, timeout: float) -> Fini
 
 
 def _pump(
-    process: subprocess.Popen[bytes],
+    process: Child,
     selector: selectors.BaseSelector,
     output: bytearray,
     seconds: float,
@@ -78,7 +85,7 @@ def _pump(
     while time.monotonic() < deadline:
         code = process.poll()
         if code is not None:
-            _kill_group(process)
+            process.end()
             deadline = min(deadline, time.monotonic() + _STACK_DUMP_SECONDS)
         ready = selector.select(0.01 if code is None and selector.get_map() else 0.001)
         if code is not None and not ready:
@@ -102,31 +109,3 @@ def _send(selector: selectors.BaseSelector, key: selectors.SelectorKey) -> None:
     if not key.data:
         selector.unregister(key.fileobj)
         key.fileobj.close()  # type: ignore[union-attr]
-
-
-def _kill_group(process: subprocess.Popen[bytes]) -> None:
-    with suppress(ProcessLookupError, PermissionError):
-        os.killpg(process.pid, signal.SIGKILL)
-
-
-@contextmanager
-def _ending_group(process: subprocess.Popen[bytes]) -> Iterator[None]:
-    """Kills the process group on the way out, and on a fatal signal, which would miss it."""
-
-    def pass_on(number: int, _: object) -> None:
-        _kill_group(process)
-        signal.signal(number, signal.SIG_DFL)
-        signal.raise_signal(number)
-
-    fatal = [n for n in (signal.SIGTERM, signal.SIGHUP) if signal.getsignal(n) is signal.SIG_DFL]
-    if threading.current_thread() is not threading.main_thread():
-        fatal = []
-    with process:
-        try:
-            for number in fatal:
-                signal.signal(number, pass_on)
-            yield
-        finally:
-            _kill_group(process)
-            for number in fatal:
-                signal.signal(number, signal.SIG_DFL)

@@ -7,15 +7,17 @@ import marshal
 import os
 import re
 import signal
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from textwrap import indent
 from typing import Any, NamedTuple
 
+from hatch_patches.checks.overlay import root_of
 from hatch_patches.checks.postmortem import Answer, Question, Raised, read_raised
-from hatch_patches.checks.process import Finished, run_tracer
+from hatch_patches.checks.process import run_tracer
 from hatch_patches.model.errors import PatchesError
 from hatch_patches.model.patch import Check
+from hatch_patches.syntax.module_names import is_within as is_within
 from hatch_patches.targets.interpreter import Interpreter
 
 _SHOWN_LINES = 24
@@ -81,6 +83,15 @@ class ThreadStart(NamedTuple):
     """The awaited modules that were not yet fully loaded."""
 
 
+class BrokenImport(NamedTuple):
+    """A lazy import that fails when its name is read."""
+
+    importer: str
+    name: str
+    absent: str
+    """The module that was not found, if that is why."""
+
+
 @dataclass
 class Trace:
     failure: str = ""
@@ -99,15 +110,17 @@ class Trace:
     first_thread: ThreadStart | None = None
     raised: Sequence[Raised] = ()
     """From `examine`: the exception that ended it and those that led to it, the earliest first."""
+    caught: Sequence[Sequence[Raised]] = ()
+    """The like for each exception that code outside the standard library met, the latest last."""
+    broken: Sequence[BrokenImport] = ()
+    output: str = ""
+    """The end of what it printed."""
+    seconds: float = 0
+    """How long a command took."""
     answers: dict[Question, Answer] = field(default_factory=dict)
 
     def loads_of(self, module: str) -> list[Load]:
         return [load for load in self.loads if is_within(load.hop.module, module)]
-
-
-def is_within(name: str, module: str) -> bool:
-    """Whether `name` is the module, or one of its submodules."""
-    return name == module or name.startswith(f"{module}.")
 
 
 def show_chain(hops: Iterable[Hop]) -> list[str]:
@@ -122,15 +135,16 @@ def trace_import(
     *,
     follow: bool = True,
     awaited: Sequence[str] = (),
-    sources: Mapping[str, bytes] | None = None,
+    compiles: bool = False,
+    cwd: str | None = None,
 ) -> Trace:
     """Imports a module. Without `follow`, nothing is hooked and only the outcome is known.
 
-    `awaited` are the modules to look for when the first thread starts. `sources` stand in for
-    the files at these absolute paths.
+    `awaited` are the modules to look for when the first thread starts. With `compiles`, it writes
+    bytecode: the interpreter must have a PYTHONPYCACHEPREFIX.
     """
-    hooks = {"trace": follow, "awaited": list(awaited), "sources": dict(sources or {})}
-    return _run(interpreter, {"code": None, "module": module, **hooks}, timeout)
+    request = {"module": module, "trace": follow, "awaited": list(awaited), "compiles": compiles}
+    return _run(interpreter, request, timeout, cwd)
 
 
 def trace_code(interpreter: Interpreter, code: str, timeout: float) -> Trace:
@@ -140,36 +154,45 @@ def trace_code(interpreter: Interpreter, code: str, timeout: float) -> Trace:
 def examine(
     interpreter: Interpreter,
     check: Check,
-    sources: Mapping[str, bytes],
     questions: Iterable[Question] = (),
+    *,
+    watch: bool = False,
+    wake: Sequence[str] = (),
 ) -> Trace:
-    """Runs a check's import or code over `sources`. If it raises, the trace has the exceptions
-    as data, and the answers that the failed process gives to `questions`."""
+    """Runs a check's import or code. If it raises, the trace has the exceptions as data, with
+    `watch` the caught ones too, and the answers that the failed process gives to `questions`.
+    If it passes, the lazy imports of the packages in `wake` are tried."""
     asked = [tuple(question) for question in questions]
-    request = {"code": check.code, "module": check.module, "sources": dict(sources)}
+    request = {"code": check.code, "module": check.module, "watch": watch, "wake": list(wake)}
     return _run(interpreter, {**request, "questions": asked}, check.timeout)
 
 
-def _run(interpreter: Interpreter, request: dict[str, Any], timeout: float) -> Trace:
-    request = {"trace": False, "sources": {}, "questions": None, **request}
+def request_for(**keys: object) -> bytes:
+    """What the tracer is to do, as it reads it."""
+    unset = dict.fromkeys(["code", "trace", "awaited", "watch", "wake", "questions", "compiles"])
+    return marshal.dumps(unset | keys, 2)
+
+
+def _run(
+    interpreter: Interpreter, request: dict[str, Any], timeout: float, cwd: str | None = None
+) -> Trace:
     try:
-        finished = run_tracer(interpreter, marshal.dumps(request, 2), timeout)
+        finished = run_tracer(interpreter, request_for(**request), timeout, cwd)
     except OSError as error:
         message = f"cannot run {interpreter.executable}: {error.strerror}"
         raise PatchesError(message, "check the environment's interpreter") from None
-    reader = _Reader(interpreter)
-    for kind, *values in _records(finished.records):
-        getattr(reader, f"on_{kind}")(*values)
-    trace = reader.trace
+    reader = TraceReader(interpreter)
+    trace = reader.read(finished.records)
+    trace.output = reader.as_installed(finished.output)
     # An import has to return: the exit code alone cannot tell that from `os._exit(0)`.
-    succeeded = reader.ended if request["code"] is None else finished.code == 0
+    succeeded = reader.ended if request.get("code") is None else finished.code == 0
     if trace.error:
         trace.failure = f"raised {trace.error.splitlines()[0]}"
         if printed := reader.tidy(finished.output, _SHOWN_OUTPUT_LINES):
             trace.detail = f"it printed:\n{indent(printed, '  ')}\n{trace.detail}"
     elif not succeeded:
         trace.timed_out = finished.code is None
-        trace.failure = _ending(finished, timeout)
+        trace.failure = ending(finished.code, timeout)
         trace.detail = reader.tidy(finished.output)
     return trace
 
@@ -183,28 +206,41 @@ def _records(data: bytes) -> Iterator[tuple[Any, ...]]:
         return
 
 
-def _ending(finished: Finished, timeout: float) -> str:
-    if finished.code is None:
+def ending(code: int | None, timeout: float) -> str:
+    """How a process that failed has ended. Its exit code is None if the time ran out."""
+    if code is None:
         return f"did not finish in {timeout:g} s"
-    if finished.code < 0:
-        return f"was ended by signal {-finished.code} ({signal.strsignal(-finished.code)})"
-    return f"ended the process with exit code {finished.code}"
+    if code < 0:
+        return f"was ended by signal {-code} ({signal.strsignal(-code)})"
+    return f"ended the process with exit code {code}"
 
 
-class _Reader:
+class TraceReader:
     """Builds a Trace from the tracer's records, with an `on_` method for each kind."""
 
     def __init__(self, interpreter: Interpreter) -> None:
         self.trace = Trace()
         self.ended = False
         self._loads: dict[int, Load] = {}
-        folders = sorted(interpreter.search_path, key=len, reverse=True)
+        self._root = root_of(interpreter)
+        path = {*interpreter.search_path, *map(os.path.realpath, interpreter.search_path)}
+        folders = sorted(path, key=len, reverse=True)
         starts = "|".join(re.escape(folder + os.sep) for folder in folders)
         self._folder = re.compile(f'(?:^|(?<=[ "(]))(?:{starts})' if starts else "^$")
 
+    def read(self, records: bytes) -> Trace:
+        for kind, *values in _records(records):
+            getattr(self, f"on_{kind}")(*values)
+        return self.trace
+
+    def as_installed(self, text: str) -> str:
+        """The text with the environment's paths in place of an overlay's."""
+        return text.replace(self._root, "")
+
     def _short(self, text: str) -> str:
         """The text with its paths as patches spell them, and with undecodable bytes escaped."""
-        return self._folder.sub("", text).encode(errors="backslashreplace").decode()
+        text = self._folder.sub("", self.as_installed(text))
+        return text.encode(errors="backslashreplace").decode()
 
     def tidy(self, text: str, most: int = _SHOWN_LINES) -> str:
         """The end of a traceback or of the output, without the import system's frames."""
@@ -253,7 +289,18 @@ class _Reader:
         )
 
     def on_raised(self, chain: list[dict[str, Any]]) -> None:
-        self.trace.raised = [read_raised(fields) for fields in chain]
+        self.trace.raised = list(map(self._raised, chain))
+
+    def on_caught(self, chains: list[list[dict[str, Any]]]) -> None:
+        self.trace.caught = [list(map(self._raised, chain)) for chain in chains]
+
+    def _raised(self, fields: dict[str, Any]) -> Raised:
+        frames = [(self.as_installed(file), *rest) for file, *rest in fields["frames"]]
+        message = self.as_installed(fields["message"])
+        return read_raised({**fields, "frames": frames, "message": message})
+
+    def on_broken(self, names: list[tuple[str, str, str]]) -> None:
+        self.trace.broken = [BrokenImport(*name) for name in names]
 
     def on_answer(self, question: tuple[Any, ...], fields: dict[str, Any]) -> None:
         self.trace.answers[Question(*question)] = Answer(**fields)

@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 from difflib import get_close_matches
 
-from hatch_patches.checks.trace import Trace, is_within, show_chain, trace_code, trace_import
+from hatch_patches.checks.trace import Trace, show_chain, trace_code, trace_import
 from hatch_patches.model.patch import Check
 from hatch_patches.model.problems import Problem
 from hatch_patches.model.state import State
+from hatch_patches.syntax.module_names import is_within
 from hatch_patches.targets.imports import locate
 from hatch_patches.targets.interpreter import Interpreter
 

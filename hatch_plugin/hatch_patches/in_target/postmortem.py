@@ -59,11 +59,20 @@ def describe_one(error: BaseException) -> dict[str, Any]:
         message = str(error)
     half_loaded = HALF_LOADED.search(message)
     early = EARLY_SUBMODULE.search(message)
+    name = early[1] if early else missing_name(error, message, [at for at, _ in frames])
+    # Python gives the line of a lazy import in an exception of its own.
+    lazy = error.__cause__
+    if (
+        lazy
+        and name
+        and re.match(rf"ImportError\(.lazy import of \S*{re.escape(name)}", repr(lazy))
+    ):
+        frames += traceback.walk_tb(lazy.__traceback__)
     return {
         "kinds": [kind.__name__ for kind in type(error).__mro__],
         "message": message,
         "frames": [(at.f_code.co_filename, line or 0, at.f_code.co_name) for at, line in frames],
-        "name": early[1] if early else missing_name(error, message, [at for at, _ in frames]),
+        "name": name,
         "classes": [f"{c.__module__}.{c.__qualname__}" for c in classes_of(error, message)],
         "half_loaded": half_loaded[1] if half_loaded else early[2] if early else "",
     }

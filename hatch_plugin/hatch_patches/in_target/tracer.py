@@ -1,6 +1,7 @@
 """Imports a module, or runs a check's code, and reports what happens as it happens.
 
-The arguments are two file descriptors: one gives the request, the other takes the records.
+The arguments are two file descriptors: one gives the request, the other takes the records. In a
+traced command, each Python calls `join_command` instead, and files take their place.
 Both are in marshal format, because this script may load no module that the target could
 notice: an earlier `import collections.abc` is enough to hide a real failure.
 """
@@ -24,7 +25,8 @@ OUR_FILE = "<frozen importlib._bootstrap tracer>"
 SIGTERM = 15
 THREAD_STARTERS = ("start_new", "start_new_thread", "start_joinable_thread")
 GRACE_SECONDS = 1
-POSTMORTEM = os.path.join(os.path.dirname(sys.argv[0]), "postmortem.py")
+IS_MAIN = __name__ == "__main__"
+FOLDER = os.path.dirname(sys.argv[0] if IS_MAIN else __file__)
 
 # Taken now, as gevent and the like replace them.
 clock, sleep, write, getpid, leave = time.perf_counter, time.sleep, os.write, os.getpid, os._exit
@@ -35,9 +37,11 @@ real_import_module = machinery._gcd_import
 source_loader: "Any" = _frozen_importlib_external.SourceFileLoader
 real_exec = source_loader.exec_module
 
-pid, output = getpid(), int(sys.argv[2])
+pid, output = getpid(), int(sys.argv[2]) if IS_MAIN else -1
+main_thread, get_thread = _thread.get_ident(), _thread.get_ident
 numbers = iter(range(1, sys.maxsize))
 loading: "dict[int, str]" = {}
+caught: "dict[object, tuple[BaseException, Any]]" = {}
 
 
 def report(*record: "Any") -> None:
@@ -60,7 +64,8 @@ def caller() -> "tuple[int, str, str, int, str, int]":
         if frame.f_code is run_import.__code__:
             break
         frame = frame.f_back
-    number = frame.f_locals.get("number", 0) if frame else -1  # -1: in a thread of its own
+    outside = 0 if get_thread() == main_thread else -1  # -1: in a thread of its own
+    number = frame.f_locals.get("number", 0) if frame else outside
     if not frames:
         return number, "", "", 0, "", 0
     code, module = frames[0].f_code, str(frames[0].f_globals.get("__name__"))
@@ -152,6 +157,10 @@ def is_loaded(name: str) -> bool:
     return module is not None and type(module).__module__ != "importlib.util"  # LazyLoader's
 
 
+def loaded_modules() -> "list[str]":
+    return [str(name) for name in list(sys.modules) if is_loaded(name)]
+
+
 def watch_threads(awaited: "list[str]") -> None:
     """Wraps the functions that start threads. Their audit events are missing in some releases."""
 
@@ -175,17 +184,6 @@ def watch_threads(awaited: "list[str]") -> None:
                 variables[name] = wrap(variables[name])
 
 
-def substitute(sources: "dict[str, bytes]") -> None:
-    """Runs these files with other content, so that a patch can be tried without writing it."""
-    real_code = source_loader.get_code
-
-    def get_code(self: "Any", name: str) -> "Any":
-        source = sources.get(os.path.abspath(self.path))
-        return real_code(self, name) if source is None else self.source_to_code(source, self.path)
-
-    source_loader.get_code = get_code
-
-
 def install_hooks(request: "dict[str, Any]") -> None:
     sys.setrecursionlimit(sys.getrecursionlimit() * 5 // 3)  # for the wrappers' own frames
     builtins.__import__ = traced_import
@@ -201,23 +199,36 @@ def traceback_of(error: BaseException, request: "dict[str, Any]") -> str:
         import linecache
         import traceback
 
-        texts = {path: data.decode(errors="replace") for path, data in request["sources"].items()}
-        for path, text in {**texts, "<check>": request["code"] or ""}.items():
-            linecache.cache[path] = (len(text), None, text.splitlines(True), path)
+        text = request["code"] or ""
+        linecache.cache["<check>"] = (len(text), None, text.splitlines(True), "<check>")
         return "".join(traceback.format_exception(type(error), error, error.__traceback__))
     except Exception:
         return summary(error)
 
 
-def examine(error: BaseException, request: "dict[str, Any]") -> None:
-    """Has postmortem.py describe a failure and answer questions, if the request has any."""
+def script(name: str) -> "dict[str, Any]":
+    """The variables of a script beside this one, which is not put into `sys.modules`."""
+    path, variables = os.path.join(FOLDER, f"{name}.py"), {"__name__": name}
+    with open(path, "rb") as file:
+        exec(compile(file.read(), path, "exec"), variables)
+    return variables
+
+
+def examine(error: "BaseException | None", request: "dict[str, Any]") -> None:
+    """Has postmortem.py describe what was raised and answer questions, if the request has any."""
     if request["questions"] is not None:
-        script: dict[str, Any] = {"__name__": "postmortem"}
-        with open(POSTMORTEM, "rb") as file:
-            exec(compile(file.read(), POSTMORTEM, "exec"), script)
-        report("raised", script["describe"](error))
+        earlier = [raised.with_traceback(frames) for raised, frames in list(caught.values())]
+        sys.settrace(None)
+        postmortem = script("postmortem")
+        report("raised", postmortem["describe"](error) if error else [])
+        report("caught", [postmortem["describe"](raised) for raised in earlier])
         for question in request["questions"]:
-            report("answer", question, script["answer"](*question))
+            report("answer", question, postmortem["answer"](*question))
+
+
+def wake_lazy_imports(request: "dict[str, Any]") -> None:
+    if request["wake"]:
+        report("broken", script("lazy_imports")["broken_in"](request["wake"]))
 
 
 def flush() -> None:
@@ -238,7 +249,7 @@ def wait_for_threads(before: int) -> None:
 
 def run_import(request: "dict[str, Any]", faulthandler: "Any") -> None:
     threads, error, trace, failure = count_threads(), "", "", None
-    report("start", [str(name) for name in list(sys.modules) if is_loaded(name)])
+    report("start", loaded_modules())
     if request["trace"]:
         install_hooks(request)
     try:
@@ -249,9 +260,11 @@ def run_import(request: "dict[str, Any]", faulthandler: "Any") -> None:
         flush()
     if request["trace"] and not error:
         wait_for_threads(threads)
-    report("end", [str(name) for name in list(sys.modules) if is_loaded(name)], error, trace)
+    report("end", loaded_modules(), error, trace)
     if failure is not None:
         examine(failure, request)
+    else:
+        wake_lazy_imports(request)
 
     # The target's exit handlers may tidy up, but neither they nor its threads may hold us.
     faulthandler.dump_traceback_later(GRACE_SECONDS, exit=True, file=os.open(os.devnull, 1))
@@ -262,8 +275,11 @@ def run_import(request: "dict[str, Any]", faulthandler: "Any") -> None:
 
 def run_code(request: "dict[str, Any]", variables: "dict[str, Any]") -> None:
     try:
-        # PYTHONOPTIMIZE must not take a check's assertions away.
-        exec(compile(request["code"], "<check>", "exec", dont_inherit=True, optimize=0), variables)
+        exec(compile(request["code"], "<check>", "exec", dont_inherit=True), variables)
+        for name in list(variables):  # The check's own lazy imports must be made too.
+            if type(variables[name]).__name__ == "lazy_import":
+                variables[name].resolve()
+        wake_lazy_imports(request)
     except SystemExit as raised:
         if raised.code:  # A handler may have turned a failed import into a message.
             examine(raised, request)
@@ -273,6 +289,38 @@ def run_code(request: "dict[str, Any]", variables: "dict[str, Any]") -> None:
         flush()
         examine(raised, request)
         leave(1)
+
+
+def join_command(folder: str) -> None:
+    """Reports on this process of a command, to a new file beside the request."""
+    with open(os.path.join(folder, "request"), "rb") as stream:
+        request = marshal.loads(stream.read())
+
+    def open_output() -> None:
+        global pid, output
+        name = os.path.join(folder, f"{time.time_ns()}-{getpid()}.records")
+        pid, output = getpid(), os.open(name, os.O_WRONLY | os.O_CREAT)
+
+    def finish() -> None:
+        if caught:
+            examine(getattr(sys, "last_value", None), request)
+
+    def finish_and_leave(code: int) -> None:
+        try:
+            finish()
+        finally:
+            leave(code)
+
+    sys.dont_write_bytecode = not request["compiles"]
+    open_output()
+    report("start", loaded_modules())
+    if request["trace"]:
+        install_hooks(request)
+    if request["watch"]:
+        __import__("atexit").register(finish)
+        vars(os)["_exit"] = finish_and_leave
+        os.register_at_fork(after_in_child=open_output)
+        script("caught")["watch"](caught)
 
 
 def main() -> None:
@@ -290,8 +338,11 @@ def main() -> None:
     sys.argv[:] = ["-c"]
     program = sys.modules["__main__"] = type(sys)("__main__")
     vars(program)["__builtins__"] = builtins
-    if request["sources"]:
-        substitute(request["sources"])
+    sys.dont_write_bytecode = not request["compiles"]
+    if hasattr(sys, "set_lazy_imports"):  # A .pth file may have made every import lazy.
+        sys.set_lazy_imports("normal")
+    if request["watch"]:
+        script("caught")["watch"](caught)
     if request["code"] is None:
         run_import(request, faulthandler)
     else:
@@ -301,4 +352,5 @@ def main() -> None:
 for function in list(globals().values()):
     if type(function) is type(main) and function.__globals__ is globals():
         function.__code__ = function.__code__.replace(co_filename=OUR_FILE)
-main()
+if IS_MAIN:
+    main()

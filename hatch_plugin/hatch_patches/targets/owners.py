@@ -4,19 +4,19 @@ from __future__ import annotations
 
 from hatch_patches.model.errors import PatchesError, closest
 from hatch_patches.model.patch import normalized
+from hatch_patches.syntax.module_names import source_paths
 from hatch_patches.targets.distribution import Distribution
 from hatch_patches.targets.environment import Environment
 
 
 def owner_of(environment: Environment, module: str) -> tuple[Distribution, str] | None:
     """The distribution that a module's source belongs to, and its path there."""
-    stem = module.replace(".", "/")
-    needle = stem.encode(errors="replace")
+    needle = module.replace(".", "/").encode(errors="replace")
     for distribution in environment.distributions:
         listed = distribution.record_bytes
         if listed and needle not in listed and not distribution.editable:
             continue
-        for path in (f"{stem}/__init__.py", f"{stem}.py"):
+        for path in source_paths(module):
             if path in distribution.files:
                 return distribution, path
     return None

@@ -1,88 +1,89 @@
 """`patches fix`."""
 
+import shlex
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator, Sequence
+from contextlib import closing
 from pathlib import Path
 from textwrap import indent
 
-from hatch_patches.cli import options
-from hatch_patches.cli.new_patch import DEFAULT_FOLDER
-from hatch_patches.cli.output import Outcome
+from hatch_patches.checks.commands import Command
+from hatch_patches.cli import options, programs
+from hatch_patches.cli.output import Outcome, progress
 from hatch_patches.diagnose.fix import Repair, Step, repair
-from hatch_patches.diagnose.fix.sandbox import Sandbox
+from hatch_patches.diagnose.fix.history.search import History
+from hatch_patches.diagnose.fix.sandbox import FixSandbox
+from hatch_patches.diagnose.fix.unrun_tests import refuse_unrun_tests
 from hatch_patches.drafts.draft import save_drafts
 from hatch_patches.model.errors import PatchesError
 from hatch_patches.model.keys import DOTTED, BadValue
 from hatch_patches.model.patch import Check
 from hatch_patches.patchfiles import find_patches, has_patches
+from hatch_patches.releases.errors import Unreachable
+from hatch_patches.releases.finder import Releases
 from hatch_patches.syntax.source import parse
+from hatch_patches.targets.project import find_project
+
+TAKES_COMMAND = True
 
 
 def configure(parser: ArgumentParser) -> None:
+    parser.usage = "%(prog)s [OPTIONS] (MODULE | -c CODE | -- COMMAND...)"
+    parser.epilog = (
+        "After `--` comes a command that fails, such as `pytest`. The import, the code or the "
+        "command runs several times: give none that must run only once."
+    )
     parser.add_argument("module", metavar="MODULE", nargs="?", help="a module that fails to import")
     parser.add_argument("-c", dest="code", metavar="CODE", help="Python code that fails")
     parser.add_argument(
         "--patches",
         type=Path,
-        default=DEFAULT_FOLDER,
         metavar="FOLDER",
-        help="where your patches are, and the new ones go (default: ./patches)",
+        help="where your patches are, and the new ones go (default: the project's)",
     )
     parser.add_argument(
-        "--timeout",
-        metavar="SECONDS",
-        type=float,
-        default=Check().timeout,
-        help="give up on a run of the code after this long (default: %(default)s)",
+        "--partial",
+        action="store_true",
+        help="if a later failure cannot be mended, write the patches for the earlier ones",
     )
+    parser.add_argument(
+        "--offline", action="store_true", help="do not look for the release that broke it"
+    )
+    programs.add_timeout(parser)
     options.add_environment_options(parser)
     options.add_flags(parser, "--json")
 
 
 def run(arguments: Namespace) -> Outcome:
-    check, folder = _check(arguments), arguments.patches.expanduser()
+    program = _program(arguments)
+    folder = (arguments.patches or find_project().patches_folder).expanduser()
     if folder.exists() and not folder.is_dir():
         raise PatchesError(f"{folder} is not a folder", "--patches names where the new patches go")
     environment = options.chosen_environment(arguments)
     known = find_patches([folder]) if has_patches(str(folder)) else []
-    result = repair(Sandbox.open(environment, check, known))
-
-    layers = result.sandbox.layers.values()
-    drafts = [] if result.declined else [layer.draft for layer in layers if layer.draft]
-    files = save_drafts(drafts, folder)
-    remedies = [] if result.declined else [step.remedy for step in result.steps]
-    left = {name: rest for remedy in remedies for name, rest in remedy.left.items()}.values()
-    failing = list(dict.fromkeys(name for rest in left for name in rest.functions))
-    pending = [patch.id for layer in layers for patch in layer.pending]
-    text = [f"environment: {environment}", *_steps(result.steps)]
-    text += [f"wrote {file}" for file in files]
-    if failing:
-        text += ["these still fail when they are called:", *(f"  {name}" for name in failing)]
-    declined = result.declined
-    return Outcome(
-        text,
-        warnings=[rest.warning for rest in left if rest.warning],
-        errors=[_error(result, with_traceback=not arguments.json)] if declined else [],
-        closing=_closing(result, files, pending),
-        code=declined.code if declined else None,
-        environment=str(environment),
-        fields={
-            "steps": list(map(_entry, result.steps)),
-            "written": list(map(str, files)),
-            "still_failing": failing,
-            "candidates": declined.candidates if declined else [],
-            "traceback": result.trace.detail if declined else None,
-        },
-    )
+    progress(f"{_subject(program)} will run several times; the environment is not changed")
+    releases = None if arguments.offline else Releases(environment)
+    with closing(History(releases, progress)) as history:
+        try:
+            result = repair(FixSandbox(environment, known, program=program, history=history))
+        except Unreachable as error:
+            hint = "mend the index's settings, or pass --offline to do without other releases"
+            raise PatchesError(error.message, hint, exit_code=1, code=error.code) from None
+    if not (result.declined or result.steps):
+        refuse_unrun_tests(result.sandbox)
+    is_kept = arguments.partial or not result.declined
+    files = save_drafts(result.drafts(), folder) if is_kept and result.steps else []
+    return _outcome(result, files, with_traceback=not arguments.json)
 
 
-def _check(arguments: Namespace) -> Check:
-    """What is to pass, as the patch's check will hold it."""
+def _program(arguments: Namespace) -> Check | Command:
     module, code, timeout = arguments.module, arguments.code, arguments.timeout
-    if (module is None) == (code is None):
-        raise PatchesError("give either a module or -c CODE", "as in `patches fix flask_wtf`")
-    if not 0 < timeout < float("inf"):
-        raise PatchesError(f"--timeout {timeout:g} is not a number of seconds above 0")
+    command = programs.chosen_command(arguments)
+    if [module, code, command].count(None) != 2:
+        hint = "as in `patches fix flask_wtf` or `patches fix -- pytest`"
+        raise PatchesError("give one of a module, -c CODE and -- COMMAND", hint)
+    if command:
+        return command
     if code is not None:
         try:
             if not parse(code.encode().decode()).body:
@@ -91,16 +92,52 @@ def _check(arguments: Namespace) -> Check:
             raise PatchesError(f"the code after -c is not valid: {error}", "correct it") from None
         return Check(code=code, timeout=timeout)
     if module.endswith(".py") and Path(module).is_file():
-        raise PatchesError(f"{module} is a file, not a module", f'pass -c "$(cat {module})"')
+        file = shlex.quote(module)
+        hint = f"run `patches fix -- python {file}`, or for tests `patches fix -- pytest {file}`"
+        raise PatchesError(f"{module} is a file, not a module", hint)
     try:
         return Check(DOTTED.clean(module), timeout=timeout)
     except BadValue as bad:
-        raise PatchesError(bad.message, "give a module's name, like `a.b.c`, or -c CODE") from None
+        hint = "give a module's name, like `a.b.c`, or -c CODE, or -- COMMAND"
+        raise PatchesError(bad.message, hint) from None
+
+
+def _outcome(result: Repair, files: Sequence[Path], with_traceback: bool) -> Outcome:
+    declined, history = result.declined, result.sandbox.history
+    remedies = [step.remedy for step in result.steps] if files else []
+    left = {name: rest for remedy in remedies for name, rest in remedy.left.items()}.values()
+    failing = list(dict.fromkeys(name for rest in left for name in rest.functions))
+    environment = str(result.sandbox.environment)
+    text = [f"environment: {environment}", *_steps(result.steps), *history.learned]
+    text += [f"wrote {file}" for file in files]
+    if failing:
+        text += ["these still fail when they are called:", *(f"  {name}" for name in failing)]
+    return Outcome(
+        text,
+        warnings=[rest.warning for rest in left if rest.warning],
+        errors=[_error(result, with_traceback)] if declined else [],
+        closing=_closing(result, files),
+        code=declined.code if declined else None,
+        environment=environment,
+        fields={
+            "steps": list(map(_entry, result.steps)),
+            "written": list(map(str, files)),
+            "still_failing": failing,
+            "candidates": declined.candidates if declined else [],
+            "traceback": result.trace.detail if declined else None,
+            "learned": history.learned,
+            "pin": (history.pin or None) if declined else None,
+        },
+    )
+
+
+def _subject(program: Check | Command) -> str:
+    return f"`{program}`" if isinstance(program, Command) else "the code"
 
 
 def _steps(steps: Sequence[Step]) -> Iterator[str]:
     for step in steps:
-        yield f"{step.place}: {step.error}"
+        yield f"{step.place}: {step.raised}"
         yield from (f"  {change}" for change in step.remedy.changes)
         yield from (f"  evidence: {source}" for source in dict.fromkeys(step.remedy.evidence))
 
@@ -109,7 +146,7 @@ def _entry(step: Step) -> dict[str, object]:
     return {
         "package": step.remedy.site.distribution.name,
         "place": step.place,
-        "error": step.error,
+        "error": str(step.raised),
         "changes": step.remedy.changes,
         "evidence": list(dict.fromkeys(step.remedy.evidence)),
     }
@@ -117,20 +154,25 @@ def _entry(step: Step) -> dict[str, object]:
 
 def _error(result: Repair, with_traceback: bool) -> str:
     assert result.declined
-    trace = result.trace
+    trace, pin = result.trace, result.sandbox.history.pin
     detail = trace.detail if with_traceback and trace.detail.strip() != trace.error else ""
     # A traceback ends with the error.
     failure = "fails:" if detail and trace.error else trace.failure
-    lines = [f"the code {'then ' if result.steps else ''}{failure}"]
+    lines = [f"{_subject(result.sandbox.program)} {'then ' if result.steps else ''}{failure}"]
     lines += [indent(detail, "  ")] if detail else []
-    return "\n".join([*lines, result.declined.message, f"hint: {result.declined.hint}"])
+    lines += [result.declined.message, f"hint: {result.declined.hint}"]
+    return "\n".join([*lines, f"hint: meanwhile, pin `{pin}`"] if pin else lines)
 
 
-def _closing(result: Repair, files: Sequence[Path], pending: Sequence[str]) -> str:
+def _closing(result: Repair, files: Sequence[Path]) -> str:
+    subject = _subject(result.sandbox.program)
+    if result.declined and files:
+        return f"{subject} gets further with what is written, and still fails"
     if result.declined:
-        return "nothing is written"
+        more = "; --partial writes the steps that worked" if result.steps else ""
+        return f"nothing is written{more}"
     if files:
-        return f"the code passes with {'these' if files[1:] else 'it'}: run `patches apply`"
-    if pending:
-        return f"the code passes with {', '.join(pending)}, not yet applied: run `patches apply`"
-    return "the code passes: there is nothing to fix"
+        return f"{subject} passes with {'these' if files[1:] else 'it'}: run `patches apply`"
+    if pending := [patch.id for layer in result.sandbox.layers.values() for patch in layer.pending]:
+        return f"{subject} passes with {', '.join(pending)}, not yet applied: run `patches apply`"
+    return f"{subject} passes: there is nothing to fix"

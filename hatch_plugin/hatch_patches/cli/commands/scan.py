@@ -1,14 +1,20 @@
 """`patches scan`."""
 
+from __future__ import annotations
+
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from hatch_patches.cli import options
 from hatch_patches.cli.output import Outcome
 from hatch_patches.diagnose.scan import scan
 from hatch_patches.diagnose.scan.findings import Finding
 from hatch_patches.model.report import counted
+
+if TYPE_CHECKING:
+    from hatch_patches.diagnose.scan.fixes import Fix  # It loads all of `fix`.
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -23,7 +29,7 @@ def configure(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> Outcome:
     environment = options.chosen_environment(arguments)
     findings, files, warnings = scan(environment, arguments.packages)
-    fixes: Sequence[Path | str | None] = [None] * len(findings)
+    fixes: Sequence[Fix | None] = [None] * len(findings)
     if arguments.write and findings:
         from hatch_patches.diagnose.scan.fixes import write_fixes
 
@@ -33,7 +39,9 @@ def run(arguments: Namespace) -> Outcome:
         text.append(f"{finding.file}:{finding.line}: {finding.kind}: {finding.message}")
         text.append(f"  hint: {finding.hint}")
         if fix:
-            text.append(f"  wrote {fix}" if isinstance(fix, Path) else f"  no safe fix: {fix}")
+            text.append(f"  wrote {fix.file}" if fix.file else f"  no safe fix: {fix.obstacle}")
+        if fix and fix.still_failing:
+            text.append(f"  these still fail when they are called: {', '.join(fix.still_failing)}")
     count = counted(len(findings), "finding") if findings else "no findings"
     return Outcome(
         [*text, f"{count} in {counted(files, 'file')}"],
@@ -44,7 +52,7 @@ def run(arguments: Namespace) -> Outcome:
     )
 
 
-def _entry(finding: Finding, fix: Path | str | None) -> dict[str, object]:
+def _entry(finding: Finding, fix: Fix | None) -> dict[str, object]:
     return {
         "kind": finding.kind,
         "file": finding.file,
@@ -54,6 +62,7 @@ def _entry(finding: Finding, fix: Path | str | None) -> dict[str, object]:
         "message": finding.message,
         "hint": finding.hint,
         "package": finding.distribution.name,
-        "patch": str(fix) if isinstance(fix, Path) else None,
-        "no_patch_because": fix if isinstance(fix, str) else None,
+        "patch": str(fix.file) if fix and fix.file else None,
+        "no_patch_because": fix.obstacle if fix and fix.obstacle else None,
+        "still_failing": fix.still_failing if fix else [],
     }

@@ -1,20 +1,25 @@
 """`patches why`."""
 
+import re
+import shutil
+import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
 from typing import Any
 
-from hatch_patches.cli import options
-from hatch_patches.cli.output import Outcome
+from hatch_patches.cli import options, programs
+from hatch_patches.cli.output import Outcome, progress
 from hatch_patches.diagnose import why
 from hatch_patches.diagnose.why import wording
 from hatch_patches.diagnose.why.failures import fatal_failures
 from hatch_patches.diagnose.why.savings import rank
 from hatch_patches.diagnose.why.writing import Written, write_cuts, write_savings
+from hatch_patches.model.errors import PatchesError
 from hatch_patches.model.keys import DOTTED, BadValue
-from hatch_patches.model.patch import Check
 from hatch_patches.model.report import Error
 from hatch_patches.targets.environment import Environment
+
+TAKES_COMMAND = True
 
 
 def _module(text: str) -> Any:
@@ -24,14 +29,13 @@ def _module(text: str) -> Any:
         raise ArgumentTypeError(f"{bad.message}: give a module's name, like `a.b.c`") from None
 
 
-def _seconds(text: str) -> float:
-    if not text.replace(".", "", 1).isdecimal() or not float(text):
-        raise ArgumentTypeError(f"{text!r} is not a number of seconds above 0")
-    return float(text)
-
-
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("module", metavar="A", type=_module, help="the module to import")
+    parser.usage = "%(prog)s [OPTIONS] (A [B] | -- COMMAND...)"
+    parser.epilog = (
+        "After `--` comes a command whose start is slow, such as `mlflow --help`. The import or "
+        "the command runs many times: give none that must run only once."
+    )
+    parser.add_argument("module", metavar="A", nargs="?", type=_module, help="the module to import")
     parser.add_argument(
         "wanted",
         metavar="B",
@@ -49,17 +53,22 @@ def configure(parser: ArgumentParser) -> None:
         "--all", action="store_true", help="list every hop when the routes are too many to show"
     )
     parser.add_argument(
-        "--timeout",
-        metavar="SECONDS",
-        type=_seconds,
-        default=Check().timeout,
-        help="give up on an import after this long (default: %(default)s)",
+        "--until",
+        metavar="URL",
+        help="for a server: end each run of the command when this answers, and compare the answers",
     )
+    programs.add_timeout(parser)
     options.add_environment_options(parser)
     options.add_flags(parser, "--json")
 
 
 def run(arguments: Namespace) -> Outcome:
+    if (programs.chosen_command(arguments) is None) == (arguments.module is None):
+        hint = "as in `patches why mlflow` or `patches why -- mlflow --help`"
+        raise PatchesError("give either a module or -- COMMAND", hint)
+    if arguments.until and not (arguments.command and re.match(r"https?://", arguments.until)):
+        hint = "as in `patches why --until http://127.0.0.1:8000/ -- uvicorn app:app`"
+        raise PatchesError("--until takes an http URL, and needs -- COMMAND", hint)
     environment = options.chosen_environment(arguments)
     folder = arguments.write.expanduser() if arguments.write else None
     answer = _routes if arguments.wanted else _ranking
@@ -88,17 +97,30 @@ def _routes(
     return outcome._replace(log=log), write_cuts(environment, found, folder, arguments.timeout)
 
 
+def _status(text: str) -> None:
+    """Shows a terminal what is going on, in one line that the next takes the place of."""
+    if sys.stderr.isatty():
+        line = text[: shutil.get_terminal_size().columns - 1]
+        print(f"\r\033[K{line}", end="", file=sys.stderr, flush=True)
+
+
 def _ranking(
     environment: Environment, arguments: Namespace, folder: Path | None
 ) -> tuple[Outcome, Written]:
-    ranking = rank(environment, arguments.module, arguments.timeout)
+    if command := programs.chosen_command(arguments):
+        command = command._replace(until=arguments.until or "")
+        progress(f"`{command}` will run many times; the environment is not changed")
+    try:
+        ranking = rank(environment, command or arguments.module, arguments.timeout, _status)
+    finally:
+        _status("")
     fields = wording.ranking_as_json(ranking)
-    if ranking.trace.failure:
+    if ranking.trace.failure and not command:
         failures = fatal_failures(ranking.trace, environment.interpreter)
-        failure = wording.fatal(ranking.module, ranking.trace, failures)
+        failure = wording.fatal(arguments.module, ranking.trace, failures)
         return Outcome(fields=fields), Written([], Error("import-failed", failure))
     paragraphs = list(wording.ranking_paragraphs(ranking))
-    if ranking.deferred and not folder:
+    if ranking.patches.kept and not folder:
         paragraphs.append("hint: `--write patches` writes these deferrals as patches")
     written = write_savings(ranking, folder) if folder else Written([], None)
     return Outcome(paragraphs, fields=fields), written

@@ -3,43 +3,27 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
+from hatch_patches.checks.commands import Command
 from hatch_patches.checks.postmortem import Raised
 from hatch_patches.checks.trace import Trace
 from hatch_patches.diagnose.fix import advice
-from hatch_patches.diagnose.fix.calls import changed_calls
 from hatch_patches.diagnose.fix.faults import GIVEN_CODE, frames_of, own_fault, owner_of_file
-from hatch_patches.diagnose.fix.interfaces import former_interfaces
-from hatch_patches.diagnose.fix.keywords import renamed_keywords
-from hatch_patches.diagnose.fix.methods import lost_methods
-from hatch_patches.diagnose.fix.moved import moved_names
-from hatch_patches.diagnose.fix.ordering import cycles, thread_races
+from hatch_patches.diagnose.fix.lazy_imports import packages_to_wake, reading_broken_names
+from hatch_patches.diagnose.fix.remedies import REMEDIES
 from hatch_patches.diagnose.fix.remedy import Declined, Left, Remedy, Unfit
-from hatch_patches.diagnose.fix.sandbox import Sandbox
-from hatch_patches.diagnose.fix.strictness import late_flags, mutable_defaults, repeated_bases
-from hatch_patches.diagnose.fix.type_hints import type_hints
-from hatch_patches.diagnose.fix.unbound import unbound_names
-from hatch_patches.diagnose.proposals import reason_of
+from hatch_patches.diagnose.fix.sandbox import FixSandbox
+from hatch_patches.diagnose.fix.saved_checks import with_own_checks
+from hatch_patches.diagnose.fix.swallowed import identity, reported, suspects
+from hatch_patches.diagnose.sandbox import reason_of
+from hatch_patches.drafts.draft import Draft
 from hatch_patches.model.problems import Problem, Refusal
 from hatch_patches.syntax.source import module_name
 
-REMEDIES = (
-    cycles,
-    former_interfaces,
-    lost_methods,
-    moved_names,
-    thread_races,
-    unbound_names,
-    type_hints,
-    renamed_keywords,
-    changed_calls,
-    mutable_defaults,
-    repeated_bases,
-    late_flags,
-)
-"""Each yields the remedies for an exception of its kind, best first. It may raise Declined."""
 _MAX_STEPS = 50
 _BY_HAND = "write the change by hand, with `patches edit`"
 
@@ -47,76 +31,129 @@ _BY_HAND = "write the change by hand, with `patches edit`"
 class Step(NamedTuple):
     """A failure, and the remedy that got the run past it."""
 
-    error: str
+    raised: Raised
     place: str
     remedy: Remedy
+    is_needed: bool
+    """False while the remedy has only stopped an exception that was caught anyway."""
 
 
 class Repair(NamedTuple):
-    sandbox: Sandbox
+    sandbox: FixSandbox
     steps: Sequence[Step]
     trace: Trace
     """The last run."""
-    declined: Declined | None
+    declined: Declined | None = None
     """Why that run still fails; None if it passes."""
 
+    def drafts(self) -> list[Draft]:
+        if self.declined or isinstance(self.sandbox.program, Command):
+            return with_own_checks(self.sandbox, [(s.raised, s.remedy) for s in self.steps])
+        return self.sandbox.drafts
 
-def repair(sandbox: Sandbox) -> Repair:
-    steps: list[Step] = []
-    trace = sandbox.run()
-    seen = {_identity(trace)}
+
+def repair(sandbox: FixSandbox) -> Repair:
+    state = Repair(sandbox, [], _run(sandbox))
+    seen = {_outcome(state.trace)}
     try:
-        while trace.failure:
-            if len(steps) == _MAX_STEPS:
+        while state.trace.failure or (state := _with_lazy_imports_made(state)).trace.failure:
+            if len(state.steps) == _MAX_STEPS:
                 raise Declined("no-remedy", f"it still fails after {_MAX_STEPS} remedies", _BY_HAND)
-            step, sandbox, trace = _step(sandbox, trace, seen)
-            steps.append(step)
-            seen.add(_identity(trace))
+            seen.add(_outcome(state.trace))
+            state = _next_step(state, seen)
     except Declined as declined:
-        better = (step.remedy.advice for step in steps if step.remedy.advice)
-        return Repair(sandbox, steps, trace, next(better, declined))
-    return Repair(sandbox, steps, trace, None)
+        better = (step.remedy.advice for step in state.steps if step.remedy.advice)
+        state = state._replace(declined=next(better, declined))
+    return _without_needless_steps(state)
 
 
-def _identity(trace: Trace) -> object:
-    """What is equal for two runs that fail alike. Lines are left out, as edits move them."""
-    places = [
-        (frame.file, frame.function) for raised in trace.raised for frame in raised.frames[-1:]
-    ]
-    return trace.failure, *map(str, trace.raised), *places
+def _run(sandbox: FixSandbox) -> Trace:
+    return sandbox.run(wake=packages_to_wake(sandbox))
 
 
-def _step(sandbox: Sandbox, trace: Trace, seen: set[object]) -> tuple[Step, Sandbox, Trace]:
-    """The first remedy with which the run gets further. Raises Declined."""
+def _outcome(trace: Trace) -> object:
+    """What is equal for two runs that fail alike."""
+    return re.sub(r"0x\w+", "", trace.failure), frozenset(map(identity, reported(trace)))
+
+
+def _with_lazy_imports_made(state: Repair) -> Repair:
+    if not (check := reading_broken_names(state.sandbox, state.trace)):
+        return state
+    edited = {remedy.site.distribution for remedy in state.sandbox.remedies}
+    sandbox = replace(state.sandbox, program=check).with_remedies(state.sandbox.remedies, edited)
+    assert not isinstance(sandbox, Problem)  # Only their check is new.
+    return Repair(sandbox, state.steps, _run(sandbox))
+
+
+def _without_needless_steps(state: Repair) -> Repair:
+    for step in [step for step in reversed(state.steps) if not step.is_needed]:
+        others = [other for other in state.steps if other is not step]
+        remedies = [other.remedy for other in others]
+        sandbox = state.sandbox.with_remedies(remedies, [step.remedy.site.distribution])
+        if not isinstance(sandbox, Problem) and _outcome(_run(sandbox)) == _outcome(state.trace):
+            state = state._replace(sandbox=sandbox, steps=others)
+    return state
+
+
+def _next_step(state: Repair, seen: set[object]) -> Repair:
+    """The run with one more remedy, with which it gets further. Raises Declined."""
+    sandbox, trace = state.sandbox, state.trace
     reasons: list[Declined] = []
     notes: list[str] = []
-    partial = None
-    for raised, remedy in _remedies(sandbox, trace, reasons, notes):
-        edited = _with_what_fits(sandbox, remedy)
-        if isinstance(edited, Problem):
-            notes.append(f"a remedy does not fit: {reason_of(edited)}")
-            continue
-        after = edited[0].run()
-        outcome = Step(str(raised), sandbox.place(remedy.site), edited[1]), edited[0], after
-        if _identity(after) in seen:
+    in_cycle = None
+    for raised, remedy in _remedies(sandbox, reported(trace), reasons, notes):
+        if isinstance(after := _with_step(state, raised, remedy, is_needed=True), Problem):
+            notes.append(f"a remedy does not fit: {reason_of(after)}")
+        elif _outcome(after.trace) in seen:
             notes.append(f"a remedy gets it no further: {remedy.changes[0]}")
-        elif raised.half_loaded and raised.half_loaded in (r.half_loaded for r in after.raised):
-            partial = partial or outcome  # Another edit may cut all of this module's cycles.
+        elif raised.half_loaded and raised.half_loaded in (
+            later.half_loaded for later in reported(after.trace)
+        ):
+            in_cycle = in_cycle or after  # Another edit may cut all of this module's cycles.
         else:
-            return outcome
-    if partial:
-        return partial
+            return after
+    if in_cycle:
+        return in_cycle
     declined = reasons[0] if reasons else _unknown(sandbox, trace)
+    # No failure of a package is in sight, so one may have been caught.
+    is_unexplained = not (reasons or notes or trace.timed_out) or declined.code == "own-code"
+    if is_unexplained and (after_suspect := _step_for_a_suspect(state)):
+        return after_suspect
     declined.message = "\n  ".join([declined.message, *dict.fromkeys(notes)])
     raise declined
 
 
+def _step_for_a_suspect(state: Repair) -> Repair | None:
+    """The run with a remedy for an exception that was caught in silence."""
+    if not (isinstance(state.sandbox.program, Command) or state.sandbox.watches):
+        sandbox = replace(state.sandbox, watches=True)
+        state = Repair(sandbox, state.steps, _run(sandbox))
+    for raised, remedy in _remedies(state.sandbox, suspects(state.sandbox, state.trace), [], []):
+        if remedy.is_last_resort:
+            break
+        after = _with_step(state, raised, remedy, is_needed=False)
+        if isinstance(after, Repair) and all(
+            identity(chain[-1]) != identity(raised) for chain in after.trace.caught
+        ):
+            return after
+    return None
+
+
+def _with_step(
+    state: Repair, raised: Raised, remedy: Remedy, *, is_needed: bool
+) -> Repair | Problem:
+    if isinstance(edited := _with_what_fits(state.sandbox, remedy), Problem):
+        return edited
+    step = Step(raised, state.sandbox.place(remedy.site), edited[1], is_needed)
+    return Repair(edited[0], [*state.steps, step], _run(edited[0]))
+
+
 def _remedies(
-    sandbox: Sandbox, trace: Trace, reasons: list[Declined], notes: list[str]
+    sandbox: FixSandbox, exceptions: Sequence[Raised], reasons: list[Declined], notes: list[str]
 ) -> Iterator[tuple[Raised, Remedy]]:
-    """The remedies for the last exception and for those that led to it; the last resorts last."""
+    """The remedies for each exception in turn; the last resorts last."""
     last_resorts = []
-    for raised in reversed(trace.raised):
+    for raised in exceptions:
         for remedies_for in REMEDIES:
             try:
                 for remedy in remedies_for(sandbox, raised):
@@ -135,7 +172,7 @@ def _remedies(
         yield from last_resorts
 
 
-def _with_what_fits(sandbox: Sandbox, remedy: Remedy) -> tuple[Sandbox, Remedy] | Problem:
+def _with_what_fits(sandbox: FixSandbox, remedy: Remedy) -> tuple[FixSandbox, Remedy] | Problem:
     """Adds a remedy. Another file than the one that failed is left out if its edits do not fit."""
     edited = sandbox.plus(remedy)
     if not isinstance(edited, Problem):
@@ -157,17 +194,18 @@ def _with_what_fits(sandbox: Sandbox, remedy: Remedy) -> tuple[Sandbox, Remedy] 
     return edited if isinstance(edited, Problem) else (edited, remedy)
 
 
-def _unknown(sandbox: Sandbox, trace: Trace) -> Declined:
+def _unknown(sandbox: FixSandbox, trace: Trace) -> Declined:
     """Why there is no remedy, where no kind of remedy has said."""
     if trace.timed_out:
         return Declined(
             "no-remedy", "no remedy is known for a hang", "if it is only slow, raise --timeout"
         )
-    raised = trace.raised[-1] if trace.raised else None
+    raised = next(iter(reported(trace)), None)
     frame = next(frames_of(sandbox, raised), None) if raised else None
     if raised and "ModuleNotFoundError" in raised.kinds and raised.name:
         top = raised.name.partition(".")[0]
-        if os.path.exists(top) or os.path.exists(f"{top}.py"):
+        is_here = os.path.exists(top) or os.path.exists(f"{top}.py")
+        if is_here and not sandbox.modules.locate(top):
             hint = "if it is your own code, run it with PYTHONPATH=."
             return Declined(
                 "install-needed", f"the working folder, with {top}, is not searched", hint
@@ -187,4 +225,7 @@ def _unknown(sandbox: Sandbox, trace: Trace) -> Declined:
         return Declined("no-remedy", "it fails in compiled code, which no patch can change", hint)
     if frame and (frame.file == GIVEN_CODE or not owner_of_file(sandbox, frame.file)):
         return own_fault(frame)
+    if not raised and isinstance(sandbox.program, Command):
+        message = "no exception in a package explains the failure"
+        return Declined("no-remedy", message, "narrow the command to what the upgrade has broken")
     return Declined("no-remedy", "no remedy is known for this kind of failure", _BY_HAND)

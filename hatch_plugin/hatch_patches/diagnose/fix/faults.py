@@ -3,20 +3,24 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from hatch_patches.analysis.names.scopes import Scopes
 from hatch_patches.checks.postmortem import Frame, Raised
 from hatch_patches.diagnose.fix.remedy import Declined, Site
-from hatch_patches.diagnose.fix.sandbox import Sandbox
+from hatch_patches.diagnose.fix.sandbox import FixSandbox
 from hatch_patches.diagnose.fix.uses import scopes_of
+from hatch_patches.model.patch import Check
 from hatch_patches.model.problems import Refusal
+from hatch_patches.plan.originals import Originals
+from hatch_patches.plan.workspace import Workspace
 from hatch_patches.syntax.package import Package
-from hatch_patches.syntax.source import Source
 from hatch_patches.targets.distribution import Distribution
 
 GIVEN_CODE = "<check>"
+_OWN_PATH = "__main__.py"
 T = TypeVar("T")
 
 
@@ -28,7 +32,7 @@ class Fault(NamedTuple):
     scopes: Scopes
 
 
-def owner_of_file(sandbox: Sandbox, file: str) -> tuple[Distribution, str] | None:
+def owner_of_file(sandbox: FixSandbox, file: str) -> tuple[Distribution, str] | None:
     """The distribution that has installed a file, and its path there. Not an editable one."""
     environment = sandbox.environment
     # The folder's links are resolved, but not the file's: an installer may link it to its cache.
@@ -45,7 +49,7 @@ def owner_of_file(sandbox: Sandbox, file: str) -> tuple[Distribution, str] | Non
     return None
 
 
-def frames_of(sandbox: Sandbox, raised: Raised) -> Iterator[Frame]:
+def frames_of(sandbox: FixSandbox, raised: Raised) -> Iterator[Frame]:
     """The frames outside the standard library and generated code, the innermost first."""
     home = sandbox.modules.locate("encodings")
     library = f"{home.folders[0].parent}{os.sep}" if home and home.folders else "\0"
@@ -56,7 +60,7 @@ def frames_of(sandbox: Sandbox, raised: Raised) -> Iterator[Frame]:
             yield frame
 
 
-def faults_of(sandbox: Sandbox, raised: Raised) -> Iterator[Fault]:
+def faults_of(sandbox: FixSandbox, raised: Raised) -> Iterator[Fault]:
     """The frames that lie in distributions, the innermost first."""
     for frame in frames_of(sandbox, raised):
         if fault := _fault_at(sandbox, frame):
@@ -64,7 +68,7 @@ def faults_of(sandbox: Sandbox, raised: Raised) -> Iterator[Fault]:
 
 
 def find_fault(
-    sandbox: Sandbox, raised: Raised, look: Callable[[Scopes, int, Package], T | None]
+    sandbox: FixSandbox, raised: Raised, look: Callable[[Scopes, int, Package], T | None]
 ) -> tuple[Fault, T] | None:
     """The innermost frame at whose line `look` finds something, and what it finds.
 
@@ -74,7 +78,7 @@ def find_fault(
         if fault := _fault_at(sandbox, frame):
             if found := look(fault.scopes, frame.line, fault.package):
                 return fault, found
-        elif (own := _own_file(sandbox, frame)) and look(own.scopes, frame.line, own):
+        elif (own := _own_file(sandbox, frame)) and look(own[0], frame.line, own[1]):
             raise own_fault(frame)
     return None
 
@@ -86,7 +90,7 @@ def own_fault(frame: Frame) -> Declined:
     return Declined("own-code", message, hint)
 
 
-def _fault_at(sandbox: Sandbox, frame: Frame) -> Fault | None:
+def _fault_at(sandbox: FixSandbox, frame: Frame) -> Fault | None:
     if not (owner := owner_of_file(sandbox, frame.file)):
         return None
     distribution, path = owner
@@ -94,37 +98,15 @@ def _fault_at(sandbox: Sandbox, frame: Frame) -> Fault | None:
     return Fault(Site(distribution, path, frame.line), package, scopes_of(package.source(path)))
 
 
-class _OwnFile:
-    """The `Package` of one file that no distribution has installed."""
-
-    metadata_path = ""
-
-    def __init__(self, data: bytes, python: tuple[int, int]) -> None:
-        self.python = python
-        self.scopes = Scopes(Source("__main__.py", data))
-
-    def paths(self) -> list[str]:
-        return []
-
-    def modules_with(self, words: Iterable[str]) -> list[str]:
-        return []
-
-    def read(self, path: str) -> bytes | None:
-        return None
-
-    def neighbour(self, path: str) -> bytes | None:
-        return None
-
-    def source(self, path: str) -> Source:
-        return self.scopes.source
-
-
-def _own_file(sandbox: Sandbox, frame: Frame) -> _OwnFile | None:
-    python = sandbox.environment.interpreter.version
+def _own_file(sandbox: FixSandbox, frame: Frame) -> tuple[Scopes, Package] | None:
+    """A file that no distribution has installed, and a package of it alone."""
     try:
-        if frame.file == GIVEN_CODE:
-            return _OwnFile((sandbox.check.code or "").encode(errors="replace"), python)
-        with open(frame.file, "rb") as file:
-            return _OwnFile(file.read(), python)
+        if frame.file == GIVEN_CODE and isinstance(sandbox.program, Check):
+            files = {_OWN_PATH: (sandbox.program.code or "").encode(errors="replace")}
+        else:
+            files = {_OWN_PATH: Path(frame.file).read_bytes()}
+        python = sandbox.environment.interpreter.version
+        package = Workspace(Originals(files.keys, files.get, python, ""))
+        return Scopes(package.source(_OWN_PATH)), package
     except (OSError, Refusal):
         return None

@@ -16,13 +16,15 @@ from hatch_patches.analysis.evaluation.thread_imports import (
 from hatch_patches.analysis.modules.dynamic_names import may_supply
 from hatch_patches.analysis.modules.overview import ImportSite
 from hatch_patches.diagnose.scan import stdlib
-from hatch_patches.diagnose.scan.graph import Graph, with_parents
+from hatch_patches.diagnose.scan.graph import Graph
 from hatch_patches.diagnose.scan.lookup import Lookup, Missing
 from hatch_patches.diagnose.scan.modules import Modules, importable_files
 from hatch_patches.model.errors import closest
 from hatch_patches.model.patch import normalized
+from hatch_patches.syntax.module_names import with_parents
 from hatch_patches.targets.distribution import Distribution
 from hatch_patches.targets.environment import Environment
+from hatch_patches.targets.owners import owner_of
 
 MISSING_NAME = "missing-name"
 THREAD_IMPORT = "thread-import"
@@ -41,6 +43,8 @@ class Finding:
     hint: str
     provider: Distribution | None = None
     """Whose module lacks the name; None for the standard library."""
+    absent: str = ""
+    """The module that is missing, if it is not a name that is."""
     unsafe: str = ""
     """Why no patch should be tried."""
 
@@ -100,9 +104,6 @@ class Inspection:
 
     def _provider(self, missing: Missing) -> Distribution | None:
         """The distribution whose module lacks the name; None for the standard library."""
-        # Drafting loads the planner, which a scan that finds nothing does without.
-        from hatch_patches.targets.owners import owner_of
-
         if missing.holder in self.files:
             return self._distribution
         if not missing.holder or stdlib.contains(self._modules, missing.holder):
@@ -167,6 +168,7 @@ class Inspection:
             message,
             hint,
             provider,
+            ".".join(filter(None, first.key)) if first.is_module else "",
         )
 
     def thread_imports(self) -> Iterator[Finding]:

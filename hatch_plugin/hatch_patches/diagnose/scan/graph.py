@@ -8,18 +8,13 @@ from collections.abc import Iterator, Mapping
 
 from hatch_patches.analysis.modules.overview import ImportSite
 from hatch_patches.diagnose.scan.summary import Summary
+from hatch_patches.syntax.module_names import with_parents as with_parents
 
 _TEST = re.compile(r"(^|\.)(tests?|conftest|test_\w+)(\.|$)")
 
 
 def is_test(module: str) -> bool:
     return _TEST.search(module) is not None
-
-
-def with_parents(module: str) -> list[str]:
-    """`a`, `a.b` and `a.b.c`, for `a.b.c`."""
-    parts = module.split(".")
-    return [".".join(parts[:end]) for end in range(1, len(parts) + 1)]
 
 
 class Graph:

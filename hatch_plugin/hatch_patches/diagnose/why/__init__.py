@@ -5,12 +5,13 @@ from __future__ import annotations
 from dataclasses import dataclass
 from pathlib import Path
 
-from hatch_patches.checks.trace import Hop, Trace, is_within, trace_import
+from hatch_patches.checks.trace import Hop, Trace, trace_import
 from hatch_patches.checks.verdicts import misspelt
 from hatch_patches.diagnose.why.costs import Cost
 from hatch_patches.diagnose.why.failures import Failure, failures_of
 from hatch_patches.diagnose.why.routes import Route, Routes
 from hatch_patches.model.errors import PatchesError
+from hatch_patches.syntax.module_names import is_within
 from hatch_patches.targets.environment import Environment
 from hatch_patches.targets.imports import locate
 

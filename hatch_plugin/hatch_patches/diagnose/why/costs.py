@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence, Set
 from typing import NamedTuple
 
-from hatch_patches.checks.trace import Trace, is_within
+from hatch_patches.checks.trace import Hop, Trace
 from hatch_patches.diagnose.why.routes import START
+from hatch_patches.syntax.module_names import is_within
 
 
 class Cost(NamedTuple):
@@ -48,25 +49,26 @@ class Graph:
     """Which module imports which, whether or not it was the first to."""
 
     def __init__(self, trace: Trace) -> None:
+        self._hops: dict[str, list[Hop]] = defaultdict(list)
         self._imports: dict[str, set[str]] = defaultdict(set)
         for hop in trace.hops:
+            self._hops[hop.importer].append(hop)
             self._imports[hop.importer].add(hop.module)
         self.loaded = loaded_by(trace)
 
+    def hops_from(self, module: str) -> Sequence[Hop]:
+        return self._hops[module]
+
+    def reached(self, start: str, avoided: Set[str] = frozenset()) -> set[str]:
+        """A module and all that it imports, but not by way of the `avoided` ones."""
+        pending, reached = [start], {start}
+        for module in pending:
+            found = self._imports[module] - reached - avoided
+            reached |= found
+            pending += found
+        return reached
+
     def only_through(self, package: str) -> set[str]:
         """A package's modules, and all that nothing else imports."""
-        pending, reached = [START], {START}
-        for module in pending:
-            found = self._imports[module] - reached
-            reached |= found
-            pending += [name for name in found if not is_within(name, package)]
-        return self.loaded.difference(pending)
-
-    def entered(self, package: str) -> set[str]:
-        """The direct submodules of a package that other packages import."""
-        outside = (name for name in self._imports if not is_within(name, package))
-        return children_of(package, {found for name in outside for found in self._imports[name]})
-
-
-def children_of(package: str, modules: Collection[str]) -> set[str]:
-    return {module for module in modules if module.rpartition(".")[0] == package}
+        inside = {module for module in self.loaded if is_within(module, package)}
+        return self.loaded - self.reached(START, inside)

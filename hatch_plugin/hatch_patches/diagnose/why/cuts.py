@@ -1,205 +1,208 @@
-"""Finds `defer-import` edits that cut every route, and proves them by importing again."""
+"""The `defer-import` edits that cut a hop, and a set of them that fit together."""
 
 from __future__ import annotations
 
-import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from hatch_patches.analysis.modules.imports import Imported, all_imports
-from hatch_patches.checks.trace import Hop, Trace, is_within
-from hatch_patches.diagnose.proposals import Proposal, Proposals, reason_of
-from hatch_patches.diagnose.why.routes import START, Route, Routes
+from hatch_patches.checks.trace import Hop
+from hatch_patches.diagnose.sandbox import Sandbox, reason_of
+from hatch_patches.drafts.draft import Draft, unused_id
 from hatch_patches.drafts.writing import Table
-from hatch_patches.model.problems import Problem, Refusal
-from hatch_patches.ops.defer_import.hooks import names_of
-from hatch_patches.syntax.source import Source, module_name
-from hatch_patches.targets.environment import Environment
+from hatch_patches.model.change import Change
+from hatch_patches.model.problems import Problem, Refusal, refused
+from hatch_patches.plan.edits import plan_patch
+from hatch_patches.plan.workspace import Workspace
+from hatch_patches.syntax.module_names import is_within, with_parents
+from hatch_patches.targets.distribution import Distribution
+from hatch_patches.targets.interpreter import Interpreter
 from hatch_patches.targets.owners import owner_of
 
-_ROUNDS = 10
+_KEEP = "keep-attributes"
 
 
-class Uncut(NamedTuple):
-    """A route of which no hop can be cut."""
+class Cut(NamedTuple):
+    """One edit of one file."""
 
-    route: Route
-    reasons: Mapping[Hop, str]
+    distribution: Distribution
+    path: str
+    module: str
+    """The edit's `module`; and its `names`, if it does not take all."""
+    names: tuple[str, ...]
+    hop: Hop
+    imports: Sequence[Imported]
+    keeps_attributes: bool = False
 
+    @property
+    def edit(self) -> Table:
+        edit: Table = {"op": "defer-import", "files": self.path, "module": self.module}
+        keys = {"names": list(self.names), _KEEP: self.keeps_attributes}
+        return {**edit, **{key: value for key, value in keys.items() if value}}
 
-class Cutter:
-    """Adds to `proposals`, for patches called `name`, the edits that keep `wanted` from loading.
+    @property
+    def key(self) -> object:
+        return self.distribution, self.path, self.module, self.names
 
-    `run` makes the import with other content for some files. `veto` says why a hop is not to be
-    cut, if it is not. With `keep_public`, the names that a public module defers stay its
-    attributes even if the distribution does not use them, as its users may.
-    """
+    @property
+    def modules(self) -> set[str]:
+        """What its imports may load."""
+        return {name for imported in self.imports for name in with_parents(imported.full_name)}
 
-    def __init__(
-        self,
-        environment: Environment,
-        proposals: Proposals,
-        wanted: str,
-        name: str,
-        run: Callable[[Mapping[str, bytes]], Trace],
-        veto: Callable[[Hop], str] = lambda _: "",
-        *,
-        keep_public: bool = False,
-    ) -> None:
-        self._environment, self._proposals = environment, proposals
-        self._wanted, self._name = wanted, name
-        self._run, self._veto, self._keep_public = run, veto, keep_public
-        self._contents: dict[str, bytes] = {}
-        self._answers: dict[Hop, list[Proposal] | str] = {}
-
-    def cut(self, trace: Trace) -> Trace | Uncut:
-        """The import once the kept proposals are made. Raises Refusal if they do not fit together.
-
-        A cut can bring a route to light: an import that failed gets further, a lazy module is
-        woken by someone else, or a function with a deferred import is called at once.
-        """
-        self._contents = self._proposals.contents()
-        for _ in range(_ROUNDS):
-            routes = Routes(trace, self._wanted)
-            if not routes.shortest():
-                return trace
-            self._answers.clear()
-            if uncut := self._cut_all(routes):
-                return uncut
-            self._contents = self._proposals.contents()
-            trace = self._run(self._contents)
-            # An edit may be in a module that a later one keeps from loading at all.
-            loaded = {load.hop.module for load in trace.loads}
-            needed = [kept for kept in self._proposals.kept if module_name(kept.path) in loaded]
-            if not trace.failure and needed != self._proposals.kept:
-                self._proposals.kept = needed
-                self._contents = self._proposals.contents()
-        route = routes.shortest()[0]
-        return Uncut(route, {route[-1]: f"new routes still appear after {_ROUNDS} rounds of cuts"})
-
-    def _cut_all(self, routes: Routes) -> Uncut | None:
-        """Cuts as near to the wanted module as it can, which changes least."""
-        before = list(self._proposals.kept)
-        while True:
-            onward = self._uncut_ends(routes)
-            if route := onward.get(START):
-                return Uncut(route, {hop: str(self._answers[hop]) for hop in route})
-            reached = routes.reached(lambda hop: routes.end_of(hop) in onward)  # noqa: B023
-            cuts = [hop for name in onward for hop in routes.into(name) if hop.importer in reached]
-            if all(map(self._keep, cuts)):
-                return None
-            self._proposals.kept = list(before)
-
-    def _uncut_ends(self, routes: Routes) -> dict[str, Route]:
-        """The modules that cannot stop loading the wanted one, each with its route there.
-
-        Trying a hop is slow, so those nearest to START go first, and it stops once START is in.
-        """
-        onward: dict[str, Route] = {self._wanted: ()}
-        pending = routes.into(self._wanted)
-        while pending and START not in onward:
-            hop = min(pending, key=lambda hop: routes.distance_to(hop.importer))
-            pending.remove(hop)
-            if hop.importer not in onward and isinstance(self._answer(hop), str):
-                onward[hop.importer] = (hop, *onward[routes.end_of(hop)])
-                pending += routes.into(hop.importer)
-        return onward
-
-    def _keep(self, hop: Hop) -> bool:
-        """Each edit fits alone. This tells whether it fits with the others in its file."""
-        for proposal in self._answers[hop]:
-            assert isinstance(proposal, Proposal)
-            if not self._is_kept(proposal):
-                fitted = self._proposals.fit(proposal, ["keep-attributes"])
-                if isinstance(fitted, Problem):
-                    self._answers[hop] = reason_of(fitted)
-                    return False
-                self._proposals.kept.append(fitted)
-        return True
-
-    def _is_kept(self, proposal: Proposal) -> bool:
-        wanted = proposal.distribution, proposal.path, proposal.edit["module"]
-        return any(
-            (kept.distribution, kept.path, kept.edit["module"]) == wanted
-            and kept.edit.get("names") in (None, proposal.edit.get("names"))
-            for kept in self._proposals.kept
+    def covers(self, other: Cut) -> bool:
+        """Whether it moves the other's imports too."""
+        return self.hop.importer == other.hop.importer and (
+            self.key == other.key or (not self.names and is_within(other.module, self.module))
         )
 
-    def _answer(self, hop: Hop) -> list[Proposal] | str:
-        """The edits that cut a hop, or why there are none."""
-        if hop not in self._answers:
-            try:
-                self._answers[hop] = self._edits_for(hop)
-            except Refusal as refusal:
-                self._answers[hop] = reason_of(refusal.problem)
-        return self._answers[hop]
 
-    def _edits_for(self, hop: Hop) -> list[Proposal] | str:
-        if hop.importer == START:
+@dataclass(frozen=True)
+class Cuts:
+    """Each cut is planned once, on the files as the earlier ones have left them."""
+
+    sandbox: Sandbox
+    kept: tuple[Cut, ...] = ()
+    workspaces: Mapping[Distribution, Workspace] = field(default_factory=dict)
+    plans: dict[object, tuple[Cut, Sequence[Change]] | Problem] = field(default_factory=dict)
+    """Shared by all the sets that come from one: the outcome of a cut in a file of some content."""
+    owners: dict[str, tuple[Distribution, str] | None] = field(default_factory=dict)
+
+    def overlaid(self) -> AbstractContextManager[Interpreter]:
+        files: dict[Distribution, dict[str, bytes | None]] = {}
+        for cut in self.kept:
+            data = self._package(cut.distribution).read(cut.path)
+            files.setdefault(cut.distribution, {})[cut.path] = data
+        return self.sandbox.overlaid(files)
+
+    def candidates(self, hop: Hop) -> list[Cut] | str:
+        """The edits for a hop that a run with these cuts has made; or why there are none."""
+        if not hop.importer:
             return ""
         if not hop.top_line:
             return "the importer's own top level does not make this import"
-        owner = owner_of(self._environment, hop.importer)
-        if owner is None:
-            if hop.importer.partition(".")[0] in sys.stdlib_module_names:
-                return f"the standard library's {hop.importer} imports it"
-            return f"no installed distribution has the source of {hop.importer}"
-        if reason := self._veto(hop):
-            return reason
+        if hop.importer not in self.owners:
+            self.owners[hop.importer] = owner_of(self.sandbox.environment, hop.importer)
+        if not (owner := self.owners[hop.importer]):
+            return f"no installed distribution has the source of {hop.importer}, which imports it"
         distribution, path = owner
-        data = self._contents.get(str(distribution.locate(path))) or distribution.read(path)
+        try:
+            imports = all_imports(self._package(distribution).source(path))
+        except Refusal as refusal:
+            return reason_of(refusal.problem)
         on_line = [
             imported
-            for imported in all_imports(Source(path, data or b""))
+            for imported in imports
             if imported.statement.lineno <= hop.top_line <= (imported.statement.end_lineno or 0)
         ]
-        # With a note, a lazy module's __getattr__ has made the import for this statement.
-        modules = [
-            imported.module if hop.note else _module_to_defer(imported, hop) for imported in on_line
+        cuts = [Cut(distribution, path, *choice) for choice in self._choices(hop, on_line)]
+        if any(kept.covers(cut) for kept in self.kept for cut in cuts):
+            return f"{path}: deferred, it is still made while the module is imported"
+        how = "by code that runs at import, not by a module-level import statement"
+        return cuts or f"{path}: it is made {how}"
+
+    def plus(self, cuts: Iterable[Cut]) -> Cuts | str:
+        """The set with these cuts too; or why one cannot be made. No doubt is accepted."""
+        result = self
+        for cut in cuts:
+            if any(kept.covers(cut) for kept in result.kept):
+                continue
+            workspace = result._package(cut.distribution).copy()
+            key = cut.key, workspace.read(cut.path)
+            if key not in self.plans:
+                self.plans[key] = self._plan(cut, workspace)
+            if isinstance(planned := self.plans[key], Problem):
+                path = planned.path or cut.path
+                line = self.sandbox.line_on_disk(cut.distribution, path, planned.line, workspace)
+                return reason_of(replace(planned, line=line))
+            for change in planned[1]:
+                workspace.make(change, "")
+            workspaces = {**result.workspaces, cut.distribution: workspace}
+            result = replace(result, kept=(*result.kept, planned[0]), workspaces=workspaces)
+        return result
+
+    def _package(self, distribution: Distribution) -> Workspace:
+        return self.workspaces.get(distribution) or self.sandbox.package(distribution)
+
+    def _choices(
+        self, hop: Hop, on_line: Sequence[Imported]
+    ) -> Iterable[tuple[str, tuple[str, ...], Hop, list[Imported]]]:
+        by_module: dict[str, list[Imported]] = {}
+        for imported in on_line:
+            if is_within(imported.module, hop.module):
+                by_module.setdefault(imported.module, []).append(imported)
+            elif imported.full_name == hop.module:
+                by_module.setdefault(hop.module, []).append(imported)
+        if by_module or not on_line:
+            return [(module, (), hop, imports) for module, imports in by_module.items()]
+        # The statement takes a name that its module imports only when it is asked for it.
+        # The other names load nothing, and may be needed at import.
+        waking = [imported for imported in on_line if self.deferring(imported)]
+        direct = [i for i in waking if any(c.hop.module == hop.module for c in self.deferring(i))]
+        chosen = direct or waking or list(on_line)
+        names = tuple(imported.name or "" for imported in chosen if len(chosen) < len(on_line))
+        return [(chosen[0].module, names, hop, chosen)]
+
+    def deferring(self, imported: Imported) -> list[Cut]:
+        """The kept cuts that have deferred a name in the module from which it is taken."""
+        return [
+            cut
+            for cut in self.kept
+            if cut.hop.importer == imported.module
+            and any(moved.bound == imported.name for moved in cut.imports)
         ]
-        if not any(modules):
-            is_edited = str(distribution.locate(path)) in self._contents
-            where = path if is_edited else f"{path}:{hop.top_line}"
-            how = "by code that runs at import, not by a module-level import statement"
-            return f"{where}: it is made {how}"
 
-        patch_id = self._proposals.new_id(distribution, self._name)
-        proposals = []
-        for module in dict.fromkeys(filter(None, modules)):
-            edit: Table = {"op": "defer-import", "files": path, "module": module}
-            # The other names on the line load nothing, and may be needed at import.
-            lazy = self._deferred_by(module) if hop.note else ()
-            names = [imported.name for imported in on_line if imported.name in lazy]
-            if 0 < len(names) < len(on_line):
-                edit = {**edit, "names": names}
-            proposal = Proposal(distribution, patch_id, edit)
-            if self._is_kept(proposal):
-                return "deferred, it is still made while the module is imported"
-            if isinstance(fitted := self._fit(proposal, hop), Problem):
-                return reason_of(fitted)
-            proposals.append(fitted)
-        return proposals
-
-    def _deferred_by(self, module: str) -> list[str]:
-        """The names that the kept edits have made a module import when they are first read."""
-        if not (owner := owner_of(self._environment, module)):
-            return []
-        distribution, path = owner
-        data = self._contents.get(str(distribution.locate(path)), b"")
-        return [name for statement in Source(path, data).tree.body for name in names_of(statement)]
-
-    def _fit(self, proposal: Proposal, hop: Hop) -> Proposal | Problem:
-        if self._keep_public and "._" not in f".{hop.importer}":
-            keeping = proposal._replace(edit={**proposal.edit, "keep-attributes": True})
-            fitted = self._proposals.fit(keeping)
-            # Only a star import refuses this edit and not the plain one.
-            if not isinstance(fitted, Problem) or fitted.code != "star-import":
-                return fitted
-        return self._proposals.fit(proposal, ["keep-attributes"])
+    def _plan(self, cut: Cut, workspace: Workspace) -> tuple[Cut, Sequence[Change]] | Problem:
+        # A module at the top is its own `__init__.py`: users take from it what it has taken.
+        if "/" not in cut.path and cut.imports[0].name:
+            cut = cut._replace(keeps_attributes=True)
+        installed = self.sandbox.layer(cut.distribution).installed
+        attempt = plan_patch(Draft(installed, "cut", "A trial.", [cut.edit]).patch(), workspace)
+        problems = [
+            *self.sandbox.off_limits(cut.distribution, cut.path),
+            *attempt.problems,
+            *attempt.doubts,
+        ]
+        if problems and all(_KEEP in p.remedy for p in problems) and not cut.keeps_attributes:
+            return self._plan(cut._replace(keeps_attributes=True), workspace)
+        if not (problems or attempt.changes):
+            return refused("no-change", cut.path, "it is deferred already, and is used", "")
+        problems.sort(key=lambda problem: _KEEP in problem.remedy)
+        return problems[0] if problems else (cut, attempt.changes)
 
 
-def _module_to_defer(imported: Imported, hop: Hop) -> str | None:
-    """The `module` of the edit that moves this name, if it is what makes the hop."""
-    if is_within(imported.module, hop.module):
-        return imported.module
-    return imported.full_name if imported.full_name == hop.module else None
+class Drafted(NamedTuple):
+    sandbox: Sandbox
+    """With a draft for each distribution."""
+    kept: list[Cut]
+    refused: list[tuple[Cut, str]]
+
+
+def drafted(sandbox: Sandbox, cuts: Sequence[Cut], name: str) -> Drafted:
+    """Patches called `name`, without the cuts that `apply` would stop for among all the others."""
+    kept, dropped = [], []
+    for distribution in dict.fromkeys(cut.distribution for cut in cuts):
+        own = [cut for cut in cuts if cut.distribution is distribution]
+        own.sort(key=lambda cut: (cut.path, cut.hop.top_line))
+        patch_id = unused_id(f"{distribution.name}/{name}", sandbox.taken_ids(distribution))
+        while own:
+            files, edits = sandbox.layer(distribution).installed, [cut.edit for cut in own]
+            edited = sandbox.with_drafts(distribution, [Draft(files, patch_id, "A draft.", edits)])
+            if not isinstance(edited, list):
+                sandbox = edited
+                break
+            blamed = [
+                (cut, reason_of(problem)) for problem in edited for cut in _blamed(problem, own)
+            ]
+            own = [cut for cut in own if not any(cut is other for other, _ in blamed)]
+            dropped += blamed
+        kept += own
+    return Drafted(sandbox, kept, dropped)
+
+
+def _blamed(problem: Problem, cuts: Sequence[Cut]) -> Sequence[Cut]:
+    """The edit that a problem names; else those of its file; else all."""
+    if problem.edit:
+        return [cuts[problem.place.number - 1]]
+    return [cut for cut in cuts if cut.path == problem.path] or cuts

@@ -6,7 +6,8 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from hatch_patches.checks.trace import Cycle, Hop, Load, Trace, is_within
+from hatch_patches.checks.trace import Cycle, Hop, Load, Trace
+from hatch_patches.syntax.module_names import is_within
 from hatch_patches.targets.imports import locate
 from hatch_patches.targets.interpreter import Interpreter
 

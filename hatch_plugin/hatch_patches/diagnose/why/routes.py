@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable
 
-from hatch_patches.checks.trace import Hop, Trace, is_within
+from hatch_patches.checks.trace import Hop, Trace
+from hatch_patches.syntax.module_names import is_within
 
 Route = tuple[Hop, ...]
 

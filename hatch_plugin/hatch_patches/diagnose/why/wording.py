@@ -37,12 +37,13 @@ def fatal(module: str, trace: Trace, failures: Iterable[Failure]) -> str:
 
 
 def ranking_paragraphs(ranking: Ranking) -> Iterator[str]:
-    subject = f"`import {ranking.module}`"
+    subject = str(ranking.start)
     if not ranking.trace.loads:
         yield f"{subject} costs nothing: it is already loaded when the interpreter starts"
         return
-    headline = f"{subject} takes {_cost(ranking.total)}"
-    if ranking.deferred:
+    verb = "takes" if isinstance(ranking.start.program, str) else "imports for"
+    headline = f"{subject} {verb} {_cost(ranking.total)}"
+    if ranking.patches.kept:
         yield f"{headline}; safe deferrals save {_cost(ranking.saved)}"
     elif ranking.parts:
         yield f"{headline}; no slow part of it can be deferred safely"
@@ -50,7 +51,7 @@ def ranking_paragraphs(ranking: Ranking) -> Iterator[str]:
         yield f"{headline}; none of its imports takes long enough to be worth deferring"
     rows = [(part.cost, part.saved, part.module, _remark(part)) for part in ranking.parts]
     if ranking.own.seconds >= max(LEAST_SECONDS, LEAST_SHARE * ranking.total.seconds):
-        rows.append((ranking.own, Cost(0, 0), ranking.module, "its own code"))
+        rows.append((ranking.own, Cost(0, 0), str(ranking.start.program), "its own code"))
     width = max([len("module"), *(len(name) for _, _, name, _ in rows)])
     lines = [
         f"{_time(cost):>7} {_time(saved) if saved.modules else '-':>7}  {name:{width}}  {remark}"
@@ -58,14 +59,17 @@ def ranking_paragraphs(ranking: Ranking) -> Iterator[str]:
     ]
     if lines:
         yield "\n".join([f"{'costs':>7} {'saves':>7}  module", *lines])
+    if ranking.seconds:
+        before, after = (_time(Cost(seconds, 0)) for seconds in ranking.seconds)
+        yield f"with them it takes {after} in place of {before}, with the same exit code and output"
 
 
 def _remark(part: Part) -> str:
     if part.obstacle:
         return part.obstacle
-    paths = list(dict.fromkeys(edit.path for edit in part.edits))
+    paths = list(dict.fromkeys(cut.path for cut in part.cuts))
     if not paths:
-        return "it goes with the deferrals below"
+        return "it goes with the other deferrals"
     more = f" and {counted(len(paths) - 2, 'more file')}" if len(paths) > 3 else ""
     return f"deferred in {', '.join(paths[:2] if more else paths)}{more}"
 
@@ -129,12 +133,17 @@ def ranking_as_json(ranking: Ranking) -> dict[str, object]:
             "module": part.module,
             "cost": part.cost._asdict(),
             "saved": part.saved._asdict(),
-            "edits": [edit.edit for edit in part.edits],
+            "edits": [cut.edit for cut in part.cuts],
             "obstacle": part.obstacle or None,
         }
         for part in ranking.parts
     ]
-    return {"total": ranking.total._asdict(), "saved": ranking.saved._asdict(), "parts": parts}
+    return {
+        "total": ranking.total._asdict(),
+        "saved": ranking.saved._asdict(),
+        "parts": parts,
+        "seconds": ranking.seconds and dict(zip(["before", "after"], ranking.seconds, strict=True)),
+    }
 
 
 def _hops(hops: Iterable[Hop]) -> list[dict[str, object]]:

@@ -2,20 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 from pathlib import Path
 from textwrap import indent
 from typing import NamedTuple
 
-from hatch_patches.checks.trace import Trace, is_within, show_chain, trace_import
-from hatch_patches.diagnose.proposals import LATE_RUNS, Proposals
+from hatch_patches.checks.trace import show_chain, trace_import
+from hatch_patches.diagnose.sandbox import Sandbox
 from hatch_patches.diagnose.why import Explanation
-from hatch_patches.diagnose.why.cuts import Cutter, Uncut
+from hatch_patches.diagnose.why.costs import loaded_by
+from hatch_patches.diagnose.why.cuts import Cuts, drafted
+from hatch_patches.diagnose.why.cutter import Uncut, cut_routes
+from hatch_patches.diagnose.why.routes import Routes
 from hatch_patches.diagnose.why.savings import Ranking
-from hatch_patches.drafts.draft import save_drafts
-from hatch_patches.model.problems import Refusal
+from hatch_patches.diagnose.why.starts import Start
+from hatch_patches.drafts.draft import Draft, save_drafts
+from hatch_patches.drafts.writing import Table
 from hatch_patches.model.report import Error
+from hatch_patches.syntax.module_names import is_within
 from hatch_patches.targets.environment import Environment
+
+_MOST_NAMED = 8
 
 
 class Written(NamedTuple):
@@ -32,21 +39,21 @@ def write_cuts(
         return _nothing(f"no patch can help: {wanted} is loaded when the interpreter starts")
     if is_within(module, wanted):
         return _nothing(f"no patch can help: importing {module} is importing {wanted}")
-    proposals = Proposals(environment, LATE_RUNS if before.failure else ())
-
-    def run(sources: Mapping[str, bytes]) -> Trace:
-        return trace_import(environment.interpreter, module, timeout, sources=sources)
-
-    cutter = Cutter(environment, proposals, wanted, f"keep-{wanted}-out-of-{module}", run)
-    try:
-        after = cutter.cut(before)
-    except Refusal as refusal:
-        return _nothing(f"nothing is written: the edits do not fit: {refusal.problem}")
-    if isinstance(after, Uncut):
-        return _nothing(_why_uncut(after))
+    sandbox, start = Sandbox(environment), Start(module, timeout)
+    found = cut_routes(Cuts(sandbox), wanted, lambda cuts: start.run(cuts.overlaid()))
+    if isinstance(found, Uncut):
+        return _nothing(_why_uncut(found))
+    # A cut may be in a module that a later one keeps from loading at all.
+    cuts, trace = found
+    needed = [cut for cut in cuts.kept if trace.failure or cut.hop.importer in loaded_by(trace)]
+    patches = drafted(sandbox, needed, f"keep-{wanted}-out-of-{module}")
+    after = start.run(patches.sandbox.overlaid())
+    if Routes(after, wanted).shortest():
+        reasons = "".join(f"\n  {reason}" for _, reason in patches.refused)
+        return _nothing(f"nothing is written: the edits do not fit together{reasons}")
 
     error = None
-    if proposals.kept and after.failure:
+    if patches.kept and after.failure:
         detail = indent(after.detail, "  ")
         failure = f"with the routes cut, `import {module}` {after.failure}\n{detail}".rstrip()
         if not before.failure:
@@ -54,20 +61,47 @@ def write_cuts(
         hint = "so the patch has no check; mend this too, then add one"
         error = Error("import-failed", f"{failure}\nhint: {hint}")
     checks = [] if after.failure else [{"import": module, "must-not-load": wanted}]
-    drafts = proposals.drafts(proposals.kept, f"Importing {module} need not load {wanted}.")
-    return Written(save_drafts([draft._replace(checks=checks) for draft in drafts], folder), error)
+    reason = f"Importing {module} need not load {wanted}."
+    drafts = [draft._replace(reason=reason, checks=checks) for draft in patches.sandbox.drafts]
+    return Written(save_drafts(drafts, folder), error)
 
 
 def write_savings(ranking: Ranking, folder: Path) -> Written:
-    module, names = ranking.module, [part.module for part in ranking.deferred]
-    if not ranking.parts:
-        return Written([], None)
-    if not names:
-        return _nothing(f"nothing is written: no slow part of `import {module}` can be deferred")
-    checks = [{"import": module, "must-not-load": names if names[1:] else names[0]}]
-    reason = f"Importing {module} need not load {', '.join(names)}."
-    drafts = ranking.proposals.drafts(ranking.proposals.kept, reason)
-    return Written(save_drafts([draft._replace(checks=checks) for draft in drafts], folder), None)
+    if not ranking.patches.kept:
+        message = f"nothing is written: no slow part of {ranking.start} can be deferred"
+        return _nothing(message) if ranking.parts else Written([], None)
+    listed = [part.module for part in ranking.deferred]
+    names = (listed or ranking.gone)[:_MOST_NAMED]
+    program = ranking.start.program
+    subject = f"Importing {program}" if isinstance(program, str) else str(ranking.start)
+    reason = f"{subject} need not load {', '.join(names)}."
+    drafts = [
+        draft._replace(
+            reason=reason,
+            checks=[_check(program, names)]
+            if isinstance(program, str)
+            else _check_without_command(ranking, draft),
+        )
+        for draft in ranking.patches.sandbox.drafts
+    ]
+    return Written(save_drafts(drafts, folder), None)
+
+
+def _check_without_command(ranking: Ranking, draft: Draft) -> list[Table]:
+    """An image may lack what the command needs, so the check imports a module that is edited."""
+    sandbox, timeout = ranking.patches.sandbox, ranking.start.timeout
+    cuts = [cut for cut in ranking.patches.kept if cut.edit in draft.edits]
+    for module in dict.fromkeys(cut.hop.importer for cut in cuts):
+        with sandbox.overlaid() as interpreter:
+            trace = trace_import(interpreter, module, timeout)
+        deferred = {cut.hop.module for cut in cuts if cut.hop.importer == module}
+        if not trace.failure and (names := sorted(deferred - {*trace.loaded})[:_MOST_NAMED]):
+            return [_check(module, names)]
+    return []
+
+
+def _check(module: str, unwanted: Sequence[str]) -> Table:
+    return {"import": module, "must-not-load": list(unwanted) if unwanted[1:] else unwanted[0]}
 
 
 def _nothing(message: str) -> Written:

@@ -1,1 +1,0 @@
-from hatch_patches.diagnose.fix.remedies.calls import *  # noqa: F403

@@ -1,1 +1,0 @@
-from hatch_patches.diagnose.fix.remedies.keywords import *  # noqa: F403

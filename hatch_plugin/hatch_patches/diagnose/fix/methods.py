@@ -1,1 +1,0 @@
-from hatch_patches.diagnose.fix.remedies.methods import *  # noqa: F403

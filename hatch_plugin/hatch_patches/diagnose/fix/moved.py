@@ -1,1 +1,0 @@
-from hatch_patches.diagnose.fix.remedies.missing_names import *  # noqa: F403

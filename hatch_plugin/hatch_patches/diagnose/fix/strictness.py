@@ -1,1 +1,0 @@
-from hatch_patches.diagnose.fix.remedies.strictness import *  # noqa: F403
