@@ -164,6 +164,18 @@ def test_run_follows_the_exit_code(env, monkeypatch):
     assert "assert x == 2\n  AssertionError" in check(env, {}, code="x = 1\nassert x == 2")
 
 
+def test_no_setting_lets_a_failing_import_pass(tmp_path, monkeypatch):
+    env = Env(tmp_path, "3.15")
+    monkeypatch.setenv("PYTHON_LAZY_IMPORTS", "all")
+    monkeypatch.setenv("PYTHONOPTIMIZE", "1")
+    files = {"app.py": "import absent", "lazy.pth": "import sys; sys.set_lazy_imports('all')"}
+    assert "No module named 'absent'" in check(env, files)
+    for code in ("import app", "lazy import app", "__lazy_modules__ = ['app']; import app"):
+        assert "No module named 'absent'" in check(env, {}, code=code)
+    assert "AssertionError" in check(env, {"app.py": "assert False"})
+    assert check(env, {"app.py": "lazy import xml"}, must_not_load=("xml",)) == ""
+
+
 def test_a_failure_shows_what_was_printed(env, monkeypatch):
     monkeypatch.delenv("PYTHONUNBUFFERED", raising=False)
     code = "print('x is 1')\nassert False"

@@ -227,13 +227,33 @@ def test_write_defers_what_can_be_deferred(env):
     env.add("pkg", "1.0", files)
     said = env.patches("scan", "pkg", "--write", "patches").expect(1).out
     assert "pkg/__init__.py:1: missing-name: lib 2.0+cpu has no `helper`" in said
-    assert "no safe fix: pkg/base.py:2: " in said
+    assert "no safe fix: pkg/base.py:2: " in said and "when they are called: pkg.helper" in said
     document = read_document(env.root / "patches/pkg/missing-helper-in-pkg.toml")
-    assert (document["versions"], document["when"]) == ("==1.0", "lib>=2.0")
+    assert (document["versions"], document["when"]) == ("==1.0", "lib")
     env.patches("scan", "pkg", "--write", "patches").expect(1)
     assert list(env.patches("apply", "--json").expect(0).states.values()) == ["applied"] * 3
     env.run("import pkg.unused; assert pkg.kept == 1").expect(0)
     assert len(env.patches("scan", "pkg", "--json").json["findings"]) == 1
+
+
+def test_write_mends_a_name_that_has_moved_or_writes_nothing(env):
+    ran = "open('ran', 'w')\n"
+    env.add("lib", "2.0", {"lib/__init__.py": ran, "lib/new.py": "def do_it(): ..."})
+    is_map = "from collections import Mapping\ndef f(): return isinstance({}, Mapping)\n"
+    files = {
+        "pkg/__init__.py": "",
+        "pkg/a.py": is_map,
+        "pkg/b.py": is_map,
+        "pkg/moved.py": "from lib import do_it\ndef f(): do_it()\n",
+        "pkg/gone.py": "from json import no_such_name\ndef f(): no_such_name()\n",
+    }
+    env.add("pkg", "1.0", files)
+    found = env.patches("scan", "pkg", "--json", "--write", "patches").expect(1).json["findings"]
+    assert [one["file"] for one in found if one["patch"]] == ["pkg/a.py", "pkg/b.py"]
+    assert "`patches fix pkg.moved`" in found[-1]["no_patch_because"]
+    assert not (env.root / "ran").exists()
+    env.patches("apply").expect(0)
+    env.run("from pkg import a, b; assert a.f() and b.f()").expect(0)
 
 
 @pytest.mark.slow

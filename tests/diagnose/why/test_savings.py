@@ -1,11 +1,14 @@
 """`patches why A`. The modules sleep, and the tests rely only on a sleep's lower bound."""
 
+import socket
+
 import pytest
 
-from hatch_patches.diagnose.proposals import Proposals
+from hatch_patches.diagnose.why import cuts
 from hatch_patches.diagnose.why.savings import rank
 from hatch_patches.patchfiles.document import read_document
 from hatch_patches.targets.opening import open_environment
+from support.environments import Env, run, write_files
 
 pytestmark = pytest.mark.slow(offline=True)
 
@@ -59,17 +62,15 @@ def test_a_route_that_cannot_be_cut_is_found_without_trying_the_others(env, monk
     code = "import pkg.all, small\nA = small.VALUE, pkg.all"
     imports = "".join(f"import pkg.u{n}\n" for n in range(9))
     env.add("pkg", "1.0", {"pkg/__init__.py": "", "pkg/m.py": code, "pkg/all.py": imports} | users)
-    tried, fit = [], Proposals.fit
+    tried, plan_patch = [], cuts.plan_patch
 
-    def noting(self, proposal, *rest):
-        tried.append(proposal)
-        return fit(self, proposal, *rest)
+    def noting(patch, *rest):
+        tried.extend(edit.values for edit in patch.edits)
+        return plan_patch(patch, *rest)
 
-    monkeypatch.setattr(Proposals, "fit", noting)
+    monkeypatch.setattr(cuts, "plan_patch", noting)
     rank(open_environment(env.python), "pkg.m", 60)
-    assert [proposal.path for proposal in tried if proposal.edit["module"] == "small"] == [
-        "pkg/m.py"
-    ]
+    assert [edit["files"] for edit in tried if edit["module"] == "small"] == [("pkg/m.py",)]
 
 
 def test_write_takes_every_saving_in_one_patch(env):
@@ -141,3 +142,72 @@ def test_a_module_in_the_working_folder_needs_pythonpath(env):
     (env.root / "app.py").write_text("import small")
     assert "PYTHONPATH=." in env.patches("why", "app").expect(2).err
     assert "small" in env.patches("why", "app", env={"PYTHONPATH": "."}).expect(0).out
+
+
+def test_one_harmful_deferral_does_not_cost_the_others(env):
+    code = "import sys, small, big\nsys.modules['small']\ndef f(): small, big"
+    found = parts(env, code)
+    assert found["big"]["edits"] and "KeyError" in found["small"]["obstacle"]
+
+
+def test_on_3_15_a_re_export_and_its_user_become_lazy(tmp_path):
+    env = Env(tmp_path, "3.15")
+    files = {
+        "pkg/__init__.py": "from .table import VALUE\nfrom . import m\nRUN = m.f",
+        "pkg/table.py": slow(0.1),
+        "pkg/m.py": "from pkg import VALUE\ndef f(): return VALUE",
+    }
+    env.add("pkg", "1.0", files)
+    env.patches("why", "pkg", "--write", "patches").expect(0)
+    env.patches("apply").expect(0)
+    assert "lazy from pkg import VALUE" in (env.site / "pkg/m.py").read_text()
+    env.run("import sys, pkg; assert 'pkg.table' not in sys.modules and pkg.RUN() == 7").expect(0)
+
+
+TOOL = """
+    import sys, big, loud, small
+    def main():
+        print(small.VALUE)
+        if sys.argv[1:]:
+            print(big.VALUE)
+        sys.exit(2)
+    def shout(): loud.VALUE
+"""
+
+
+def test_a_command_loses_only_what_it_loads_and_does_not_use(env):
+    env.add("tool", "1.0", {"tool.py": TOOL, "loud.py": slow(0.1, "print('hello')")})
+    write_files(env.root, {"main.py": "import time, tool\nprint(time.time())\ntool.main()"})
+    found = env.patches("why", "--json", "--write", "patches", "--", "python", "main.py").expect(0)
+    (patch,) = (read_document(env.root / file) for file in found.json["written"])
+    assert [edit["module"] for edit in patch["edit"]] == ["big"]
+    assert patch["check"] == [{"import": "tool", "must-not-load": "big"}]
+    assert found.json["seconds"]["before"] >= 0.55 and "many times" in found.err
+    env.patches("apply").expect(0)
+    assert run(env.python, env.root / "main.py", "more").expect(2).out.endswith("\n7\n7\n")
+
+
+def test_a_server_up_to_its_first_answer(env):
+    server = """
+        import big, socket, time
+        def unused(): big.VALUE
+        def serve(port):
+            connection, _ = socket.create_server(("127.0.0.1", port)).accept()
+            connection.recv(9999)
+            connection.sendall(b"HTTP/1.0 404 No\\r\\nContent-Length: 2\\r\\n\\r\\nhi")
+            time.sleep(99)
+    """
+    env.add("web", "1.0", {"web.py": server})
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    command = "python", "-c", f"import web; web.serve({port})"
+    said = env.patches("why", "--until", f"http://127.0.0.1:{port}/", "--", *command).expect(0).out
+    assert "deferred in web.py" in said and "with them it takes" in said
+
+
+@pytest.mark.parametrize(
+    ("code", "words"),
+    [("1 / 0", "ZeroDivisionError"), ("import os; print(os.urandom(99))", "other output each")],
+)
+def test_a_command_that_fails_or_never_does_the_same(env, code, words):
+    assert words in env.patches("why", "--", "python", "-c", code).expect(1).err

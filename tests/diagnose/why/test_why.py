@@ -149,12 +149,10 @@ def test_write_cuts_each_spelling_in_a_file(env):
 
 
 def test_write_builds_on_its_own_applied_patch(env):
-    cut(
-        env,
-        {"pkg/__init__.py": "", "pkg/a.py": "import other\n" + USES_HEAVY, "other.py": ""},
-        "pkg.a",
-    )
-    (env.site / "other.py").write_text(USES_HEAVY)
+    env.add("dep", "1.0", {"dep.py": ""})
+    other = "import dep\ndef f(): return dep"
+    cut(env, {"pkg/a.py": "import other\n" + USES_HEAVY, "other.py": other}, "pkg.a")
+    env.add("dep", "1.0", {"dep.py": "import heavy\nVALUE = heavy.VALUE"})
     env.patches("why", "pkg.a", "heavy", "--write", "patches").expect(0)
     assert list(env.patches("apply", "--json").expect(0).states.values()) == ["applied"] * 2
 

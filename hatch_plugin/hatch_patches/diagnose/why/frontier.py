@@ -70,7 +70,7 @@ class Frontier:
             if hop.module in needed:
                 continue
             if self._costs.of(graph.reached(hop.module, needed)).seconds < LEAST_SECONDS_OF_A_CUT:
-                need(hop.module, "")
+                need(hop.module, "what still loads of it is not worth an edit")
                 continue
             self._progress(f"trying {hop}")
             harm = next((self._harmful[c.key] for c in candidates if c.key in self._harmful), "")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import tempfile
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -118,11 +118,13 @@ def _ranking(start: Start, sandbox: Sandbox, progress: Callable[[str], None]) ->
     names = {name for name in graph.loaded if name.rpartition(".")[0] in ["", *lineage]}
     loads = {name: _loads_of(name, graph, lineage) for name in (names | outermost) - {*lineage}}
     by_cost = sorted(loads, key=lambda name: (costs.of(loads[name]), name), reverse=True)
-    parts = [
-        _part(name, loads[name], gone, costs, patches.kept, obstacles)
-        for name in by_cost
-        if costs.of(loads[name]).seconds >= least
-    ]
+    parts: list[Part] = []
+    for name in (name for name in by_cost if costs.of(loads[name]).seconds >= least):
+        own = [cut for cut in patches.kept if is_within(cut.hop.module, name) and name in gone]
+        obstacle = "" if name in gone else obstacles.get(name) or "the run uses it"
+        if own or obstacle or not any(name in loads[p.module] and not p.obstacle for p in parts):
+            saved = costs.of(loads[name] & gone)
+            parts.append(Part(name, costs.of(loads[name]), saved, own, obstacle))
     progress("timing it")
     return Ranking(
         start,
@@ -150,19 +152,6 @@ def _loads_of(name: str, graph: Graph, lineage: Sequence[str]) -> set[str]:
     if lineage and is_within(name, lineage[0]):
         return {module for module in modules if is_within(module, lineage[0])}
     return modules
-
-
-def _part(
-    name: str,
-    loads: set[str],
-    gone: set[str],
-    costs: Costs,
-    cuts: Sequence[Cut],
-    obstacles: Mapping[str, str],
-) -> Part:
-    own = [cut for cut in cuts if is_within(cut.hop.module, name)]
-    obstacle = "" if name in gone else obstacles.get(name) or "the start itself imports it"
-    return Part(name, costs.of(loads), costs.of(loads & gone), own, obstacle)
 
 
 def _seconds(start: Start, sandbox: Sandbox, patches: Drafted) -> tuple[float, float] | None:
