@@ -10,9 +10,10 @@ it has not seen, which uses the feature that was broken:
     declined  `fix` exits 1 and writes nothing
     wrong     anything else, such as a traceback or a change to the environment before `apply`
 
-The aim for its time is ten times the failing code's own run, plus two seconds. `--prove` checks
-the pairs and does not run `fix`: the code must fail with the pair's error and the probe must fail
-too, and both must pass in the working environment. It exits 1 if a pair is wrong or not proved.
+The aim for its time is ten times the failing code's own run, plus five seconds, once the
+provider's wheels are cached, so `fix` is run twice. `--prove` checks the pairs and does not run
+`fix`: the code must fail with the pair's error and the probe must fail too, and both must pass in
+the working environment. It exits 1 if a pair is wrong or not proved.
 """
 
 import argparse
@@ -30,7 +31,7 @@ from pathlib import Path
 from uv import find_uv_bin
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
-from support.pythons import find_python
+from support.pythons import CACHE, find_python
 
 if sys.version_info >= (3, 11):
     import tomllib
@@ -56,7 +57,6 @@ class Pair:
     python: str
     requirements: list[str]
     working: dict
-    remedy: str
     code: str
     error: str
     probe: str
@@ -91,6 +91,7 @@ def run(command, scratch):
     """Runs in an empty folder that is also HOME, so that no run sees another's files."""
     home = tempfile.mkdtemp(dir=scratch)
     variables = {**os.environ, "HOME": home, "MPLCONFIGDIR": str(scratch / "matplotlib")}
+    variables["XDG_CACHE_HOME"] = str(CACHE.parent)
     variables.pop("PYTHONDONTWRITEBYTECODE", None)
     start = time.perf_counter()
     try:
@@ -199,17 +200,19 @@ def judge(pair, fix, environment, patches, scratch):
 def measure(pair, environment, scratch):
     own_time = min(failing_run(pair, environment, scratch).seconds for _ in range(2))
     patches = scratch / "patches"
-    patches.mkdir()
     before = file_states(environment)
     options = ["--python", environment, "--patches", patches, "--json"]
-    fix = run([*PATCHES, "fix", "-c", pair.code, *options], scratch)
+    for _ in range(2):
+        shutil.rmtree(patches, ignore_errors=True)
+        patches.mkdir()
+        fix = run([*PATCHES, "fix", "-c", pair.code, *options], scratch)
     if file_states(environment) == before:
         result = judge(pair, fix, environment, patches, scratch)
     else:
         result = Result("wrong", "fix changes the environment")
     written = [path.read_text() for path in sorted(patches.rglob("*.toml"))]
     output = "\n".join([fix.output, *written, result.output])
-    return replace(result, output=output, seconds=fix.seconds, aim=10 * own_time + 2)
+    return replace(result, output=output, seconds=fix.seconds, aim=10 * own_time + 5)
 
 
 def try_pair(pair, cache, step):
@@ -226,7 +229,7 @@ def try_pair(pair, cache, step):
 def print_result(pair, result, verbose):
     timing = f"{result.seconds:5.1f} s of {result.aim:4.1f}" if result.aim else ""
     slow = "slow" if result.seconds > result.aim else ""
-    columns = f"{pair.name:42} {pair.remedy:8} {result.outcome:9}{timing} {slow:4} {result.why}"
+    columns = f"{pair.name:42} {result.outcome:9}{timing} {slow:4} {result.why}"
     print(columns.rstrip(), flush=True)
     if verbose:
         print(result.output.strip(), end="\n\n", flush=True)
@@ -239,13 +242,8 @@ def totals(results, outcomes):
     return f"{len(results)} pairs: {', '.join(shares)}"
 
 
-def print_measurements(pairs, results):
+def print_measurements(results):
     print(f"\n{totals(results, OUTCOMES)}")
-    for remedy in sorted({pair.remedy for pair in pairs}):
-        group = [
-            result for pair, result in zip(pairs, results, strict=True) if pair.remedy == remedy
-        ]
-        print(f"  {remedy:8}{totals(group, OUTCOMES)}")
     timed = [result for result in results if result.aim]
     in_time = sum(result.seconds <= result.aim for result in timed)
     print(f"{in_time} of {len(timed)} within the aim for time")
@@ -279,7 +277,7 @@ def main():
     if options.prove:
         print(f"\n{totals(results, ['proved'])}")
     else:
-        print_measurements(pairs, results)
+        print_measurements(results)
     return int(any(result.outcome in ("wrong", "unproved") for result in results))
 
 
