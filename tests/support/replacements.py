@@ -1,6 +1,33 @@
 """A use of each entry of `fix`'s table that is more than a second name for one object."""
 
+import random
 from typing import NamedTuple
+
+_RANDOM = random.Random(0)
+
+
+def _strings(*pieces):
+    made = ("".join(_RANDOM.choices(pieces, k=_RANDOM.randrange(8))) for _ in range(150))
+    return ["", *pieces, *made]
+
+
+def _rows(height, width):
+    return [[_RANDOM.randrange(-3, 4) for _ in range(width)] for _ in range(height)]
+
+
+# `each(function, *lists)` gives the result, or the error, for each combination of arguments.
+INPUTS = {
+    "TEXTS": _strings(*"a <>&\"'/é", "&amp;", "&copy", "&#65;"),
+    "HEADERS": _strings(*'aB ;="\\', "; c=", '"d;e"'),
+    "QUERIES": _strings(*"ab=&+é", "%20", "%ff"),
+    "BYTES": [text.encode() for text in _strings(*"YQ=\n!", "abcd" * 9)],
+    "WORDS": ["", "y", "Yes", "on", "OFF", "0", "1", "2", "noon", " t"],
+    "VERSIONS": ["1.9", "1.9.0", "1.10", "1.9a2", "1.9.0b1", "2.0+cu1", *_strings(*"01.aB-")[:25]],
+    "NUMBERS": [0, 1, -1, 4, -6, 18, 2.5, 10**20],
+    "LABELS": ["", " ", "j", "ag", "_", "a\nb", "j\n\nfA ", "a\n"],
+    "ARRAYS": [3, [], [2], [0.5, -1], *(_rows(*shape) for shape in [(1, 1), (2, 2), (3, 4)])],
+    "MATRICES": [_rows(*shape) for shape in [(1, 1), (2, 3), (3, 2), (4, 4)]],
+}
 
 
 class Use(NamedTuple):
@@ -8,7 +35,18 @@ class Use(NamedTuple):
     """An expression, in which `@` stands for the old form and then for the new one."""
     holes: dict = {}  # noqa: RUF012
     before: str = ""
-    """What it used to give, where no supported Python has the old form."""
+    """What it used to give, where no release that installs here has the old form."""
+    sides: tuple = ("old", "new")
+    """The environments in which the two forms run."""
+
+
+def oldest(code="@", **holes):
+    return Use(code, holes, sides=("oldest", "new"))
+
+
+def in_old(code="@", **holes):
+    """For a form whose results also changed between the releases, for other reasons."""
+    return Use(code, holes, sides=("old", "old"))
 
 
 def on(receiver, code="@", **holes):
@@ -25,35 +63,34 @@ TAGS = "[element.tag for element in @]"
 CASE = "unittest.TestCase()"
 SERIES, FRAME = "pandas.Series([1, 2])", "pandas.DataFrame({'a': [1, 2]})"
 ARRAY = "numpy.array([[3, 1], [0, 2]])"
-TEXT = "'a b/<é>&amp;%20\"'"
 TABLE = "{'a': 1}"
-FILTER = "(lambda e: e.filters.update(f=@(lambda first, v: v + 1)) or e.from_string('{{ 1|f }}')"
-FILTER += ".render())(jinja2.Environment())"
-GLOBAL = "jinja2.Template('{{ f(1) }}').render(f=@(lambda first, v: v + 1))"
 FIELD = "str(type('F', (wtforms.Form,), {'a': @})().a)"
 SPEC = "(['a', 'b'], 'c', 'd', (1,), ['e'], {'e': 2}, {'a': int, 'return': str})"
 STEPS = "lambda: (yield from asyncio.sleep(0, 1)), lambda: 2, lambda: asyncio.sleep(0, 3)"
 COROUTINES = f"[(asyncio.run(f()), asyncio.iscoroutinefunction(f)) for f in map(@, [{STEPS}])]"
-HEADERS = ["", "a", 'A/b; C="d;\\"e" ; f = g;h', 'a; b="c\\\\"']
-ORDER = "[(str(a), a.version, a < b, a == b, a >= str(b)) for a in V for b in V]"
-QUERY = "werkzeug.datastructures.MultiDict([('b', 'é &'), ('a', 1), ('b', None), ('b', b'c')])"
+COMPARE = "lambda a, b: (a < b, a == b, a >= str(b))"
+ORDER = (
+    "each(lambda a: (str(@(a)), @(a).version), VERSIONS), each(lambda a, "
+    f"b: ({COMPARE})(@(a), @(b)), VERSIONS, VERSIONS)"
+)
+FUNCTIONS = "[lambda: 0, lambda a, b=1, *c, **d: 0, lambda *, a: 0, lambda a, *, b=2: 0, 1]"
+DRAW = "PIL.ImageDraw.Draw(PIL.Image.new('L', (9, 9)))"
+APPENDED = (
+    f"[{{'a': 3}}, [{{'b': 1}}], {FRAME}, [{FRAME}] * 2, pandas.Series({{'a': 1}}, "
+    f"name=7), pandas.Series({{'a': 1}})]"
+)
 MODULES = "[('json', None), ('sys', None), ('tool', json.__path__)]"
 
 # By the old name; or by the new one, where an old name has two.
 NAMES = {
     "_getargspec": call("repr(@(lambda a, b=1, *c, **d: 0))"),
-    "_escape": Use("@('<\"'), @('\"', True)", before="'&lt;\"', '&quot;'"),
-    "_register_cmap": call(
-        "[@('ours', matplotlib.colors.ListedColormap(['r'])), matplotlib.colormaps['ours'].N][1]"
-    ),
+    "_escape": oldest("each(@, TEXTS), each(@, TEXTS, [True])"),
     **{
         f"ast.{name}": call("[(isinstance(@(s=v), @), @(v).n) for v in (1, True, None, 'a', b'a')]")
         for name in ("Bytes", "Str")
     },
     "ast.Num": call("[(isinstance(@(n=v), @), @(v).n) for v in (1, True, 1.5, 'a')]"),
     "ast.NameConstant": call("[isinstance(@(value=v), @) for v in (1, True, None)]"),
-    "types.Union": Use("isinstance(int | str, @)", before="True"),
-    "platform.linux_distribution": Use("len(@(full_distribution_name=False))", before="3"),
     "PIL.Image.Resampling": call("int(@.LANCZOS)"),
     "six.add_metaclass": call("type(@(abc.ABCMeta)(type('A', (), {'__slots__': 'a'})))"),
     "six.with_metaclass": call(
@@ -66,44 +103,26 @@ NAMES = {
     "torch._six.inf": Use("@", before="float('inf')"),
     "torch._six.int_classes": Use("isinstance(1, @)", before="True"),
     "torch._six.string_classes": Use("isinstance(b'', @), isinstance('', @)", before="True, True"),
-    "scipy.linalg.kron": call(f"@({ARRAY}, {ARRAY})"),
-    "scipy.stats.binom_test": call("round(@(3, 10, 0.2), 6), round(@([3, 7]), 6)"),
+    "scipy.linalg.kron": call("each(lambda *x: @(*map(numpy.array, x)), MATRICES, MATRICES)"),
+    "scipy.stats.binom_test": call(
+        "each(lambda *x: round(@(*x), 6), [0, 3, 10], [10], [0, 0.2, 1], ['less', "
+        "'two-sided']), round(@([3, 7]), 6)"
+    ),
     "sklearn.utils._param_validation._MissingValues": Use(
         "@().is_satisfied_by(None)", before="True"
     ),
     "sklearn.utils.fixes.loguniform": call("round(@(1, 9).median(), 6)"),
-    "sklearn.utils.linear_assignment_.linear_assignment": Use(
-        "@.tolist()", {"COSTS": ARRAY}, before="[[0, 1], [1, 0]]"
-    ),
-    "django.core.files.storage.get_storage_class": call("@().__name__, @('io.BytesIO')"),
-    "django.utils.functional.curry": call("type('A', (), {'f': @(lambda a, b: a, 1)})().f()"),
-    "flask.signals.signals_available": Use("@", before="True"),
-    "werkzeug.http.parse_authorization_header": call("@('Basic YTpi').password, @(None)"),
-    "werkzeug.urls.url_unparse": call("@(('http', 'a.test', '/b', 'c', 'd'))"),
-    "werkzeug.urls.url_unquote_plus": call(f"@({TEXT} + '+')"),
-    "networkx.OrderedDiGraph": call("list(@([(2, 1), (0, 2)]).edges)"),
-    "networkx.OrderedGraph": call("list(@([(2, 1), (0, 2)]).edges)"),
-    "networkx.to_numpy_matrix": call(REST="networkx.path_graph(2)"),
-    "sqlalchemy.engine.RowProxy": Use("issubclass(@, collections.abc.Sequence)", before="True"),
     "flask.ext.*": Use("@.__name__", {"NAME": "wtf"}, before="'flask_wtf'"),
-    "werkzeug.contrib.cache": Use("@.SimpleCache().add('a', 1)", before="True"),
-    "django.utils.baseconv.base62.decode": call("@('-aZ')"),
-    "django.utils.baseconv.base62.encode": call("@(-12345)"),
-    "markdown.version": call("@[:2]"),
-    "markdown.version_info": call("@[0], len(@)"),
-    "docutils.nodes.reprunicode": call("@(1) + 'é'"),
+    "django.utils.baseconv.base62.decode": call("each(@, ['0', '-aZ', 'zz', '00', '-0'])"),
+    "django.utils.baseconv.base62.encode": call("each(@, [0, 61, 62, -1, -12345, 10**20])"),
     "asyncio.coroutine": call(COROUTINES),
     "asyncio.coroutines.coroutine": call(COROUTINES),
-    "cgi.parse_header": call(f"list(map(@, {HEADERS}))"),
+    "cgi.parse_header": call("each(@, HEADERS)"),
     "distutils.sysconfig.get_python_lib": call("os.path.basename(@)"),
     "distutils.util.get_platform": call("@()"),
-    "distutils.util.strtobool": call("@('Yes'), @('off')"),
-    "distutils.version.LooseVersion": call(
-        f"(lambda V: {ORDER})(list(map(@, ['1.10', '1.9.0rc1', '1.9', '2.0+cu1'])))"
-    ),
-    "distutils.version.StrictVersion": call(
-        f"(lambda V: {ORDER})(list(map(@, ['1.10', '1.9.0b1', '1.9', '1.9.0', '1.9a2'])))"
-    ),
+    "distutils.util.strtobool": call("each(@, WORDS)"),
+    "distutils.version.LooseVersion": call(ORDER),
+    "distutils.version.StrictVersion": call(ORDER),
     "enum.StrEnum": call("[f'{a} {a!s}' for a in @('E', ['A'])]"),
     "imp.cache_from_source": call("@('a.py').partition('.')[0]"),
     "imp.find_module": call(f"[(bool(f), e) for f, _, e in itertools.starmap(@, {MODULES})]"),
@@ -113,34 +132,25 @@ NAMES = {
     ),
     "imp.load_source": call("@('three', colorsys.__file__).ONE_THIRD, 'three' in sys.modules"),
     "inspect.ArgSpec": call("@(1, 2, 3, 4)._asdict()"),
-    "inspect.formatargspec": call(f"@(*{SPEC}), @(['a'], kwonlyargs=['b'], formatarg=repr)"),
-    "itertools.pairwise": call("list(@(iter('abc')))"),
+    "inspect.formatargspec": call(
+        f"each(lambda f: @(*inspect.getfullargspec(f)), {FUNCTIONS}), @(*{SPEC}), "
+        "@(['a'], kwonlyargs=['b'], formatarg=repr)"
+    ),
+    "itertools.pairwise": call("each(lambda x: list(@(iter(x))), TEXTS)"),
     "os.errno": Use("@.ENOENT", before="2"),
     "pkgutil.find_loader": call("@('this').name, @('absent')"),
     "pkgutil.get_loader": call("@(json).name, @('this').name, @('absent')"),
     "plistlib.readPlistFromBytes": call("@(plistlib.dumps([1]))"),
     "plistlib.writePlistToBytes": call("@([1])"),
     "re._pattern_type": Use("@", before="type(re.compile(''))"),
-    "ssl.wrap_socket": call("int(@(socket.socket(), cert_reqs=2).context.verify_mode)"),
     "types.NoneType": call(),
     "PIL._util.isPath": Use("@('a'), @(1)", before="True, False"),
-    "flask.helpers.safe_join": call("@('a', 'b')"),
-    "flask._app_ctx_stack": call("flask.Flask('b').app_context().push() or @.top.app.name"),
-    "flask._request_ctx_stack": call(
-        "flask.Flask('b').test_request_context('/c').push() or @.top.request.path"
-    ),
-    "werkzeug.urls.url_parse": call("tuple(@('http://a.test:1/b;c?d#e'))"),
-    "flask.safe_join": call("@('a', 'b')"),
-    "flask.json.JSONDecoder": call("@().decode('[1]')"),
-    "flask.json.JSONEncoder": call("@().encode([datetime.date(2020, 1, 2), uuid.UUID(int=1)])"),
     "matplotlib.pyplot.register_cmap": call(
         "[@(cmap=matplotlib.colors.ListedColormap(['r'], 'a')), matplotlib.colormaps['a'].N][1]"
     ),
     "marshmallow.__version_info__": call("@ >= (3, 0, 0)"),
-    "urllib3.util.ssl_.DEFAULT_CIPHERS": call(),
     "numpy.sctypes": call("[[numpy.dtype(kind).char for kind in kinds] for kinds in @.values()]"),
     "pydantic.v1": call("@.create_model('M', a=(typing.Optional[str], ...))(a=1).dict()"),
-    "pyparsing.operatorPrecedence": call("@(pyparsing.Word('a'), []).parseString('a')[0]"),
     "scipy._lib._util._lazywhere": call(
         f"@({ARRAY} > 1, [{ARRAY}], numpy.sqrt, numpy.eye(2)),"
         "@([False, True], [[2.0, 3.0]], abs, f2=numpy.negative)"
@@ -149,28 +159,29 @@ NAMES = {
         "[hasattr(type('A', (), {'a': a, 'upper': @(('b', 'a'))(str.upper)})(), 'upper')"
         " for a in ('', 1)]"
     ),
-    "sklearn.utils.safe_indexing": Use("@(['a', 'b'], [1])", before="['b']"),
+    "sklearn.utils.safe_indexing": oldest("@(['a', 'b'], [1])"),
     "sqlalchemy.orm.relation": call("@('A').argument"),
-    "werkzeug.urls.url_decode": call("@('a=1&a=%C3%A9+&b=&c'), @(b'b=&c', include_empty=False)"),
-    "base64.decodestring": call("@(b'YQ==')"),
-    "base64.encodestring": call("@(b'a')"),
-    "cgi.escape": Use("@", {"TEXT": "'<\"'"}, before="'&lt;\"'"),
-    "cgi.parse_qs": Use("@('a=1')", before="{'a': ['1']}"),
-    "cgi.parse_qsl": Use("@('a=1')", before="[('a', '1')]"),
+    "base64.decodestring": call("each(@, BYTES)"),
+    "base64.encodestring": call("each(@, BYTES)"),
+    "cgi.escape": oldest("each(lambda x: @, TEXTS)", TEXT="x"),
+    "cgi.parse_qs": oldest("each(@, QUERIES)"),
+    "cgi.parse_qsl": oldest("each(@, QUERIES)"),
     "configparser.SafeConfigParser": call("@({'a': '%(b)s', 'b': 'c'}).get('DEFAULT', 'a')"),
     "dummy_threading": call("@.Lock().acquire()"),
-    "fractions.gcd": call("@(12, 18)"),
+    "fractions.gcd": call("each(@, NUMBERS, NUMBERS)"),
     "imp.get_magic": call("@[2:]"),
     "imp.new_module": call("@('name')"),
     "imp.reload": call("@(colorsys).__name__"),
-    "inspect.getargspec": call("tuple(@(lambda a, b=1, *c, **d: 0)[:4])"),
-    "locale.format": call("@('%d', 1000)"),
-    "time.clock": Use("type(@())", before="float"),
+    "inspect.getargspec": call(f"each(@, {FUNCTIONS})"),
+    "locale.format": call("each(@, ['%d', '%5.1f'], NUMBERS, [False, True])"),
+    "time.clock": oldest("(lambda start: time.sleep(0.2) or @() - start < 0.1)(@())"),
     "typing.io": call("@.TextIO"),
     "typing.re": call("@.Pattern is typing.Pattern"),
     "unittest.makeSuite": call("@.countTestCases()", CASE="unittest.FunctionTestCase.__base__"),
     "xml.etree.cElementTree": call("@.fromstring('<a/>').tag"),
-    "distutils.spawn.find_executable": call("os.path.basename(@)", NAME="'sh'"),
+    "distutils.spawn.find_executable": call(
+        "each(@, ['sh', 'codes.json', 'absent', '', '/bin'], ['/bin', '', ':/bin'])"
+    ),
     "distutils.sysconfig.get_config_var": call("@('SHLIB_SUFFIX')"),
     "ConfigParser": Use("@", before="six.moves.configparser"),
     "Queue": Use("@", before="six.moves.queue"),
@@ -203,86 +214,48 @@ NAMES = {
     "numpy.AxisError": call(),
     "numpy.ComplexWarning": call(),
     "numpy.RankWarning": call(),
-    "numpy.alen": call("@([1, 2])"),
-    "numpy.alltrue": call(f"@({ARRAY}, 0)"),
-    "numpy.asfarray": call(f"@({ARRAY}), @([1], 'f4'), @([1], int)"),
-    "numpy.asscalar": call(A="numpy.array([3])"),
-    "numpy.cumproduct": call(f"@({ARRAY})"),
-    "numpy.in1d": call(A=ARRAY, REST="[1, 2]"),
-    "numpy.msort": call(A=ARRAY),
-    "numpy.product": call(f"@({ARRAY}, 0)"),
-    "numpy.sometrue": call(f"@({ARRAY}, 0)"),
-    "numpy.trapz": call(f"@({ARRAY})"),
+    "numpy.alltrue": call("each(@, ARRAYS), each(@, ARRAYS, [0])"),
+    "numpy.asfarray": call("each(@, ARRAYS), each(@, ARRAYS, ['f4', int, complex])"),
+    "numpy.asscalar": call("each(lambda x: @, ARRAYS)", A="numpy.array(x)"),
+    "numpy.cumproduct": call("each(@, ARRAYS), each(@, ARRAYS, [0])"),
+    "numpy.in1d": call("each(lambda x, y: @, ARRAYS, ARRAYS)", A="x", REST="y"),
+    "numpy.msort": call("each(lambda x: @, ARRAYS[1:])", A="x"),
+    "numpy.product": call("each(@, ARRAYS), each(@, ARRAYS, [0])"),
+    "numpy.sometrue": call("each(@, ARRAYS), each(@, ARRAYS, [0])"),
+    "numpy.trapz": call("each(@, ARRAYS)"),
     "scipy.*": call("@(3)", NAME="arange"),
     "scipy.rand": call("@(2, 3).shape"),
     "scipy.randn": call("@(2, 3).shape"),
     "scipy.power": call("@([-4], 0.5).round(6)"),
     **{
-        f"scipy.{name}": call("@([-2]).round(6)")
+        f"scipy.{name}": call("each(lambda x: @(x).round(6), [-2, 0.5, [-2, 3]])")
         for name in ("arccos", "arcsin", "arctanh", "log", "log10", "log2", "sqrt")
     },
     **{
-        f"scipy.{name}": call("@(numpy.arange(9.0).reshape(3, 3) ** 2).round(6)")
+        f"scipy.{name}": in_old("each(lambda x: @(numpy.array(x, float)).round(6), MATRICES)")
         for name in ("integrate.cumtrapz", "integrate.simps", "integrate.trapz", "linalg.pinv2")
     },
-    "scipy.linalg.tril": call(f"@({ARRAY})"),
-    "scipy.linalg.triu": call(f"@({ARRAY})"),
-    "scipy.signal.hanning": Use("@(3)", before="numpy.hanning(3)"),
-    "PIL.PILLOW_VERSION": Use("type(@)", before="str"),
+    "scipy.linalg.tril": call("each(@, MATRICES, [-1, 0, 1])"),
+    "scipy.linalg.triu": call("each(@, MATRICES, [-1, 0, 1])"),
+    "scipy.signal.hanning": oldest("each(@, [0, 1, 2, 5], [True, False])"),
+    "PIL.PILLOW_VERSION": oldest("@ == PIL.__version__"),
     "pandas.datetime": call("@(2020, 1, 2)"),
     "pandas.np": call("@.arange(2)"),
     "pandas.util.testing": call(f"@.assert_frame_equal({FRAME}, {FRAME})"),
-    "matplotlib.cbook.iterable": Use("@([]), @(1)", before="True, False"),
+    "matplotlib.cbook.iterable": oldest("each(@, [[], 1, 'a', None])"),
     "matplotlib.cm.get_cmap": call("@('viridis', 4)(1)"),
     "matplotlib.cm.register_cmap": call(
-        "[@, matplotlib.colormaps['mine'].N][1]",
-        MAP="matplotlib.colors.ListedColormap(['r'], 'mine')",
+        "[@('ours', matplotlib.colors.ListedColormap(['r'] * n)) for n in (1, 2)], "
+        "matplotlib.colormaps['ours'].N"
     ),
-    "django.conf.urls.url": call("@('^a/(?P<b>.)$', id).resolve('a/c').kwargs"),
-    "django.contrib.staticfiles.templatetags.staticfiles.static": call("@('a.css')"),
-    "django.shortcuts.render_to_response": call("@.content", REST=f"'page', {TABLE}"),
-    "django.utils.decorators.available_attrs": call("@[:4]", FUNCTION="json.loads"),
-    "django.utils.encoding.python_2_unicode_compatible": call("@(int)"),
-    "django.utils.http.is_safe_url": call("@('//a.test/', {'a.test'}), @('//b.test/', None)"),
-    **{
-        f"django.utils.http.url{name}": call(f"@({TEXT})")
-        for name in ("quote", "quote_plus", "unquote", "unquote_plus")
-    },
-    "django.utils.text.unescape_entities": call(f"@({TEXT})"),
-    "django.utils.timezone.utc": call("datetime.datetime(2020, 1, 2, tzinfo=@).isoformat()"),
-    "click.get_os_args": call("len(@)"),
-    "click.get_terminal_size": call("len(@())"),
-    "click.termui.get_terminal_size": call("len(@())"),
     "itsdangerous.json": call("@.loads('[1]')"),
-    **{f"jinja2.{kind}filter": call(FILTER) for kind in ("context", "environment", "evalcontext")},
     **{
-        f"jinja2.{kind}function": call(GLOBAL) for kind in ("context", "environment", "evalcontext")
+        name: call("each(lambda x: str(@(x) + x), TEXTS)")
+        for name in ("jinja2.Markup", "jinja2.utils.Markup")
     },
-    **{
-        name: call("str(@('<a>'))")
-        for name in ("jinja2.Markup", "jinja2.escape", "jinja2.utils.Markup", "jinja2.utils.escape")
-    },
-    "markupsafe.soft_unicode": call("@(1)"),
-    "werkzeug.security.safe_str_cmp": call("@('é', 'é'), @('a', b'a'), @(b'a', b'b')"),
-    "werkzeug.urls.url_encode": call(f"@({QUERY}), @({{'b': [1, 2], 'a': 3}}, sort=True)"),
-    "werkzeug.urls.url_join": call("@('/a/b', 'c')"),
-    "werkzeug.urls.url_quote": call(f"@({TEXT}), @(1), @('a/?', safe='?', unsafe='/')"),
-    "werkzeug.urls.url_quote_plus": call(f"@({TEXT})"),
-    "werkzeug.urls.url_unquote": call(f"@({TEXT})"),
-    "werkzeug.utils.escape": call("str(@('<a>'))"),
-    "werkzeug.wrappers.BaseRequest": call("@.from_values('/a').path"),
-    "werkzeug.wrappers.BaseResponse": call("@('a').data"),
-    "flask_wtf.Form": Use("hasattr(@, 'validate_on_submit')", before="True"),
-    "wtforms.TextField": call(FIELD.replace("@", "@()")),
-    "wtforms.fields.TextField": call(FIELD.replace("@", "@()")),
+    "markupsafe.soft_unicode": call("each(@, NUMBERS + TEXTS)"),
     "wtforms.fields.html5": call(FIELD.replace("@", "@.EmailField()")),
-    "wtforms.validators.Required": call(FIELD.replace("@", "wtforms.StringField('a', [@()])")),
-    "wtforms.widgets.HTMLString": call("str(@('<a>') + '<'), str(@('<a>').__html__())"),
     "wtforms.widgets.html5": call("@.EmailInput.input_type"),
-    "markdown.util.etree": call("@.fromstring('<a/>').tag"),
-    "pydantic.BaseSettings": call("type('S', (@,), {'__annotations__': {'pwd': str}})().pwd > ''"),
-    "networkx.from_numpy_matrix": call(f"list(@({ARRAY}).edges)"),
-    "networkx.from_scipy_sparse_matrix": call(f"list(@(scipy.sparse.csr_matrix({ARRAY})).edges)"),
 }
 
 IN_A_LOOP = (
@@ -294,18 +267,26 @@ METHODS = {
     "_frozen_importlib_external.FileFinder.find_module": on(
         "pkgutil.get_importer(json.__path__[0])", "@.name", NAME="'tool'"
     ),
-    "PIL.ImageDraw.multiline_textsize": on(
-        "PIL.ImageDraw.Draw(PIL.Image.new('L', (9, 9)))", TEXT=f"'ag' + chr(10) + 'b', {FONT}"
+    "PIL.ImageDraw.multiline_textsize": in_old(
+        "each(lambda x: @, LABELS)", X=DRAW, TEXT=f"x, {FONT}"
     ),
-    "pandas.DataFrame.as_matrix": Use("@", {"X": FRAME}, before=f"{FRAME}.values"),
-    "pandas.Series.as_matrix": Use("@", {"X": SERIES}, before=f"{SERIES}.values"),
+    "pandas.DataFrame.as_matrix": oldest(X=FRAME),
+    "pandas.Series.as_matrix": oldest(X=SERIES),
     "array.array.fromstring": on("array.array('b')", BYTES="b'a'"),
-    "builtins.str.removeprefix": on("'aab'", PREFIX="'a'"),
-    "builtins.str.removesuffix": on("'abb'", SUFFIX="'b'"),
+    "builtins.str.removeprefix": on(
+        "x", "each(lambda x, y: @, WORDS, ['', 'o', 'on'])", PREFIX="y"
+    ),
+    "builtins.str.removesuffix": on(
+        "x", "each(lambda x, y: @, WORDS, ['', 'n', 'on'])", SUFFIX="y"
+    ),
     "matplotlib.FigureCanvasBase.set_window_title": on(
         "matplotlib.pyplot.figure().canvas", TITLE="'a'"
     ),
-    "pandas.DataFrame.append": on(FRAME, ROWS, REST="{'a': 3}, ignore_index=True"),
+    "pandas.DataFrame.append": on(
+        FRAME,
+        f"each(lambda x, y: @.to_dict(), {APPENDED}, [True, False])",
+        REST="x, ignore_index=y",
+    ),
     "pandas.Series.append": on(SERIES, ROWS, REST=f"[{SERIES}], True"),
     "sklearn.BaseEstimator._validate_data": on("sklearn.base.BaseEstimator()", REST="[[1]]"),
     "_asyncio.Task.all_tasks": on("asyncio.Task", IN_A_LOOP),
@@ -314,7 +295,9 @@ METHODS = {
     "configparser.RawConfigParser.readfp": on(
         "configparser.ConfigParser()", "@(io.StringIO('[a]'))"
     ),
-    "html.HTMLParser.unescape": on("html.parser.HTMLParser()", TEXT=TEXT),
+    "html.HTMLParser.unescape": on(
+        "html.parser.HTMLParser()", "each(lambda x: @, TEXTS)", TEXT="x"
+    ),
     "threading.Thread.isAlive": on("threading.current_thread()", "@()"),
     "unittest.TestCase.assertEquals": on(CASE, "@(1, 1)"),
     "unittest.TestCase.assertNotEquals": on(CASE, "@(1, 2)"),
@@ -323,13 +306,13 @@ METHODS = {
     "xml.Element.getchildren": on(TREE, TAGS),
     "xml.Element.getiterator": on(TREE, TAGS, TAG="'b'"),
     "xml.ElementTree.getiterator": on(f"xml.etree.ElementTree.ElementTree({TREE})", TAGS, TAG=""),
-    "numpy.ndarray.ptp": on(ARRAY, REST="axis=0"),
-    "numpy.ndarray.tostring": on(ARRAY),
-    "PIL.FreeTypeFont.getoffset": on(FONT, TEXT="'ag'"),
-    "PIL.FreeTypeFont.getsize": on(FONT, TEXT="'ag'"),
-    "PIL.ImageDraw.textsize": on(
-        "PIL.ImageDraw.Draw(PIL.Image.new('L', (9, 9)))", TEXT=f"'ag', {FONT}"
+    "numpy.ndarray.ptp": on(
+        "numpy.array(x)", "each(lambda x, y: @, ARRAYS, [None, 0])", REST="axis=y"
     ),
+    "numpy.ndarray.tostring": on(ARRAY),
+    "PIL.FreeTypeFont.getoffset": in_old("each(lambda x: @, LABELS)", X=FONT, TEXT="x"),
+    "PIL.FreeTypeFont.getsize": in_old("each(lambda x: @, LABELS)", X=FONT, TEXT="x"),
+    "PIL.ImageDraw.textsize": in_old("each(lambda x: @, LABELS)", X=DRAW, TEXT=f"x, {FONT}"),
     "PIL.ImageFont.getsize": on(
         "getattr(PIL.ImageFont, 'load_default_imagefont', PIL.ImageFont.load_default)()",
         TEXT="'ag'",
@@ -342,10 +325,6 @@ METHODS = {
     "sklearn.CountVectorizer.get_feature_names": on(
         "sklearn.feature_extraction.text.CountVectorizer().fit(['aa bb'])"
     ),
-    "django.HttpRequest.is_ajax": on(
-        "django.test.RequestFactory().get('/', HTTP_X_REQUESTED_WITH='XMLHttpRequest')"
-    ),
-    "click.Group.resultcallback": on("click.Group()", "@()(abs)"),
     "urllib3.Retry.DEFAULT_METHOD_WHITELIST": on("urllib3.Retry", "sorted(@)"),
 }
 
@@ -355,7 +334,7 @@ CALLS = {
         "[asyncio.set_event_loop(asyncio.new_event_loop()), @.time() > 0]"
     ),
     "builtins.open": call("@.read(3)", PATH="json.__file__", REST=""),
-    "hmac.new": Use("@.name", {"KEY": "b'a'", "TEXT": "b'b'"}, before="'hmac-md5'"),
+    "hmac.new": oldest("@.hexdigest()", KEY="b'a'", TEXT="b'b'"),
     "importlib.metadata.entry_points": call(SCRIPTS),
     "importlib_metadata.entry_points": call(SCRIPTS),
     "numpy.array": call(FIRST="[1]", REST="ndmin=2"),
@@ -367,14 +346,12 @@ CALLS = {
     "typing.$X._evaluate": Use(
         "@", {"X": "typing.ForwardRef('int')", "GLOBALS": "{}", "LOCALS": "{}"}, before="int"
     ),
-    "yaml.load": call(TEXT="'!!python/tuple [1]'"),
+    "yaml.load": call("each(lambda x: @, ['!!python/tuple [1]', 'a: 1', '', '['])", TEXT="x"),
     "yaml.load_all": call("list(@)", TEXT="'a: 1'"),
 }
 
 # Here `@` stands for the keyword with its value, which is `V`.
 STUMP = "sklearn.tree.DecisionTree{}(max_depth=1)"
-SENT = "flask.Flask('a').test_request_context().push() or "
-SENT += "flask.send_file(json.__file__, @).headers"
 KEYWORDS = {
     **{
         f"asyncio.{name}(loop)": call(f"type(asyncio.{name}(@))", V="None")
@@ -399,13 +376,10 @@ KEYWORDS = {
         f"asyncio.{name}(loop)": call(f"asyncio.iscoroutine(asyncio.{name}(None, @))", V="None")
         for name in ("create_subprocess_exec", "open_connection", "start_server")
     },
-    "attr.ib(convert)": call("attr.make_class('A', {'a': attr.ib(@)})('1').a", V="int"),
     "gettext.translation(codeset)": call(
         "gettext.translation('a', fallback=True, @).gettext('b')", V="'utf-8'"
     ),
     "json.load(encoding)": call("json.load(io.StringIO('[1]'), @)", V="'utf-8'"),
-    "marshmallow.*(default)": call("marshmallow.fields.Int(@).dump_default", V="1"),
-    "marshmallow.*(missing)": call("marshmallow.fields.Int(@).load_default", V="1"),
     "json.loads(encoding)": call("json.loads('[1]', @)", V="'utf-8'"),
     "pandas.to_csv(line_terminator)": call(f"{FRAME}.to_csv(@)", V="';'"),
     **{
@@ -434,20 +408,5 @@ KEYWORDS = {
     ),
     "sklearn.check_array(force_all_finite)": call(
         "sklearn.utils.check_array([[math.nan]], @)", V="False"
-    ),
-    "django.Signal(providing_args)": call("django.dispatch.Signal(@).send(None, a=1)", V="['a']"),
-    "flask.send_file(add_etags)": call(f"'ETag' in ({SENT})", V="False"),
-    "flask.send_file(attachment_filename)": call(f"({SENT})['Content-Disposition']", V="'a.txt'"),
-    "flask.send_file(cache_timeout)": call(f"({SENT})['Cache-Control']", V="5"),
-    "urllib3.Retry(method_whitelist)": call("urllib3.Retry(@).allowed_methods", V="['PUT']"),
-    **{
-        f"httpx.{name}(proxies)": call(
-            f"[key.pattern for key in httpx.{name}(trust_env=False, @)._mounts]",
-            V="'http://a.test'",
-        )
-        for name in ("AsyncClient", "Client")
-    },
-    "dataclasses.dataclass(slots)": call(
-        "dataclasses.dataclass(@)(type('A', (), {'__annotations__': {'a': int}}))(1).a", V="True"
     ),
 }

@@ -27,6 +27,8 @@ class Raised(NamedTuple):
     """The full names of the classes of the object that lacks the attribute."""
     half_loaded: str
     """The module that lacks the name, if its import was still under way."""
+    callees: Sequence[str] = ()
+    """The full names of the functions that may be the one that refused its arguments."""
 
     def __str__(self) -> str:
         first_line = re.sub(r" \(/.*\)$", "", self.message.partition("\n")[0])  # Without the file.

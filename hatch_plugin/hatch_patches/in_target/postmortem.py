@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import ast
 import enum
+import gc
 import importlib
 import importlib.util
 import inspect
@@ -23,6 +24,7 @@ NAME_IN_MESSAGE = re.compile(r"(?:cannot import name|has no attribute|^name) '(\
 CLASS_IN_MESSAGE = re.compile(r"^(?:type object )?'(?:[\w.]+\.)?(\w+)' (?:object )?has no attr")
 HALF_LOADED = re.compile(r"partially initialized module '([\w.]+)'")
 EARLY_SUBMODULE = re.compile(r"cannot access submodule '(\w+)' of module '([\w.]+)'")
+BAD_CALL = re.compile(r"([\w.]+)\(\) (?:got|missing|takes) ")
 REMOVED = re.compile(r"(?i)NotImplementedError|removed|no longer|deprecated")
 MAKES_ATTRIBUTES = re.compile(r"__getattr|__dict__|__new__|setattr|vars\(|(?m:^@)")
 kept_alive: list[object] = []
@@ -74,8 +76,19 @@ def describe_one(error: BaseException) -> dict[str, Any]:
         "frames": [(at.f_code.co_filename, line or 0, at.f_code.co_name) for at, line in frames],
         "name": name,
         "classes": [f"{c.__module__}.{c.__qualname__}" for c in classes_of(error, message)],
+        "callees": callees_of(message) if isinstance(error, TypeError) else [],
         "half_loaded": half_loaded[1] if half_loaded else early[2] if early else "",
     }
+
+
+def callees_of(message: str) -> list[str]:
+    """The functions that may have refused a call. Before Python 3.10, no class is named."""
+    match = BAD_CALL.match(message)
+    if not match or match[1] == "__init__":
+        return []
+    functions = (thing for thing in gc.get_objects() if type(thing) is type(callees_of))
+    names = {f"{function.__module__}.{function.__qualname__}" for function in functions}
+    return sorted(name for name in names if name.endswith(f".{match[1]}"))
 
 
 def missing_name(error: BaseException, message: str, frames: list[Any]) -> str:
@@ -257,7 +270,8 @@ def holders(module: Any, name: str) -> list[str]:
     """A module's public classes that have the name as an enum member or a static method."""
     found = {}
     for class_name, kind in sorted(vars(module).items()):
-        if isinstance(kind, type) and not class_name.startswith("_"):
+        # `isinstance` would wake a lazy object, such as Django's settings.
+        if issubclass(type(kind), type) and not class_name.startswith("_"):
             is_member = issubclass(kind, enum.Enum) and name in kind.__members__
             if is_member or isinstance(vars(kind).get(name), staticmethod):
                 found[id(kind)] = class_name
@@ -275,4 +289,4 @@ def homonyms(module: Any, beside: str) -> int:
 
 
 def is_definition(value: object) -> bool:
-    return callable(value) and hasattr(value, "__name__")
+    return callable(value) and inspect.getattr_static(value, "__name__", None) is not None

@@ -12,7 +12,7 @@ from packaging.version import InvalidVersion, Version
 from hatch_patches.checks.postmortem import Raised
 from hatch_patches.diagnose.fix.evidence import table
 from hatch_patches.diagnose.fix.remedy import Declined
-from hatch_patches.diagnose.fix.sandbox import Sandbox
+from hatch_patches.diagnose.fix.sandbox import FixSandbox
 from hatch_patches.model.patch import normalized
 from hatch_patches.targets.distribution import Distribution
 
@@ -22,7 +22,7 @@ _BUILT_FOR_ANOTHER = re.compile(
 )
 
 
-def install(sandbox: Sandbox, module: str, message: str) -> Declined:
+def install(sandbox: FixSandbox, module: str, message: str) -> Declined:
     """`module` is a top-level one that cannot be found."""
     name = table.distribution_for(module)
     installed = name and sandbox.environment.find([name.partition("<")[0]])
@@ -41,7 +41,9 @@ def other_release(raised: Raised) -> Declined | None:
     return Declined("install-needed", message, "install releases that were built for each other")
 
 
-def too_old(sandbox: Sandbox, user: Distribution, provider: Distribution | None) -> Declined | None:
+def too_old(
+    sandbox: FixSandbox, user: Distribution, provider: Distribution | None
+) -> Declined | None:
     """The advice to upgrade a provider that is older than its user says that it needs."""
     for requirement in requirements(sandbox, user):
         if not provider or normalized(requirement.name) != provider.name:
@@ -59,7 +61,7 @@ def too_old(sandbox: Sandbox, user: Distribution, provider: Distribution | None)
     return None
 
 
-def requirements(sandbox: Sandbox, distribution: Distribution) -> Iterator[Requirement]:
+def requirements(sandbox: FixSandbox, distribution: Distribution) -> Iterator[Requirement]:
     markers = {**sandbox.environment.interpreter.markers, "extra": ""}
     for text in re.findall(r"(?m)^Requires-Dist: *(.*)", distribution.metadata.decode("latin-1")):
         with suppress(InvalidRequirement, ValueError):

@@ -6,7 +6,8 @@ import re
 from collections.abc import Collection, Sequence
 from typing import Any
 
-from packaging.version import InvalidVersion, Version
+from packaging.specifiers import Specifier
+from packaging.version import Version
 
 from hatch_patches.diagnose.fix.remedy import Remedy, Trigger
 from hatch_patches.drafts.draft import Draft, unused_id
@@ -20,7 +21,7 @@ def draft_of(
     environment: Environment,
     files: Files,
     remedies: Sequence[Remedy],
-    check: Check,
+    check: Check | None,
     taken: Collection[str],
     after: str,
 ) -> Draft:
@@ -29,10 +30,11 @@ def draft_of(
     wanted = f"{files.name}/{slug}"
     patch_id = unused_id(wanted if wanted >= after else f"{after}-then-{slug}", taken)
     changes = dict.fromkeys(change for remedy in remedies for change in remedy.changes)
-    edits = [edit for remedy in remedies for edit in _merged(remedy.edits)]
-    checks = [_check_table(check), *(table for remedy in remedies for table in remedy.checks)]
+    edits = _new_modules(remedies) + [edit for r in remedies for edit in _merged(r.edits)]
+    checks = [_check_table(check)] if check else []
+    checks += [table for remedy in remedies for table in remedy.checks]
     triggers = [trigger for remedy in remedies for trigger in remedy.triggers]
-    gates = _gates(environment, [trigger for trigger in triggers if trigger.name != files.name])
+    gates = _gates([trigger for trigger in triggers if trigger.name != files.name])
     return Draft(files, patch_id, "\n".join(changes), edits, checks, gates)
 
 
@@ -41,23 +43,35 @@ def _check_table(check: Check) -> Table:
     return table | ({"timeout": check.timeout} if check.timeout > Check().timeout else {})
 
 
-def _gates(environment: Environment, triggers: Sequence[Trigger]) -> Table:
-    python = "{}.{}".format(*environment.interpreter.version)
-    operators = {trigger.operator for trigger in triggers if not trigger.name}
-    requirements: dict[str, str] = {}
-    for name, operator in sorted(trigger for trigger in triggers if trigger.name):
-        try:
-            version = Version(environment.version_of(name) or "").public
-            requirements[name] = f"{name}{operator}{version}" if operator else name
-        except InvalidVersion:
-            requirements[name] = name
+def _gates(triggers: Sequence[Trigger]) -> Table:
+    names = sorted({trigger.name for trigger in triggers})
+    bounds = {name: _widest([t.specifier for t in triggers if t.name == name]) for name in names}
     gates: dict[str, Any] = {}
-    if requirements:
-        gates["when"] = _one_or_list(list(requirements.values()))
-    if operators:
-        operator = "==" if len(operators) > 1 else operators.pop()
-        gates["environment"] = f"python_version {operator} '{python}'"
+    if requirements := [f"{name}{bound or ''}" for name, bound in bounds.items() if name]:
+        gates["when"] = _one_or_list(requirements)
+    if python := bounds.get(""):
+        gates["environment"] = f"python_version {python.operator} '{python.version}'"
     return gates
+
+
+def _widest(specifiers: Sequence[str]) -> Specifier | None:
+    """The bound under which any of the breaks occurs. A patch must not be taken out while one of
+    them may, so there is none unless each has one, and all are on the same side."""
+    if not all(specifiers) or len({specifier[0] for specifier in specifiers}) > 1:
+        return None
+    choose = min if specifiers[0].startswith(">") else max
+    return choose(map(Specifier, specifiers), key=lambda bound: Version(bound.version))
+
+
+def _new_modules(remedies: Sequence[Remedy]) -> list[Table]:
+    statements = dict.fromkeys(part for remedy in remedies for part in remedy.copies)
+    modules: dict[str, list[str]] = {}
+    for path, statement in statements:
+        modules.setdefault(path, []).append(statement)
+    return [
+        {"op": "write-file", "path": path, "content": "\n\n".join(parts) + "\n"}
+        for path, parts in modules.items()
+    ]
 
 
 def _one_or_list(items: Sequence[str]) -> str | Sequence[str]:

@@ -22,8 +22,8 @@ class Trigger(NamedTuple):
 
     name: str
     """A distribution, or empty for Python."""
-    operator: str = ">="
-    """How to compare with the installed version; empty if any version will do."""
+    specifier: str = ""
+    """The versions that are proved to need the patch, such as `>=4.0`; empty if none are."""
 
 
 class Left(NamedTuple):
@@ -49,6 +49,8 @@ class Remedy(NamedTuple):
     checks: Sequence[Table] = ()
     left: Mapping[str, Left] = {}
     """By missing name: a later remedy's entry takes the place of an earlier one's."""
+    copies: Sequence[tuple[str, str]] = ()
+    """The statements of the modules that it adds, each with its module's path."""
     is_last_resort: bool = False
     advice: Declined | None = None
     """What to say instead, if the code does not pass in the end."""

@@ -12,9 +12,9 @@ from typing import Any, NamedTuple
 from hatch_patches.analysis.modules.imports import STAR, Imported, all_imports, imported_by
 from hatch_patches.analysis.modules.submodules import path_of
 from hatch_patches.analysis.names.fallbacks import is_for_other_pythons, is_guarded
-from hatch_patches.analysis.names.scopes import Place, Scope, Scopes
-from hatch_patches.checks.trace import is_within
+from hatch_patches.analysis.names.scopes import Scope, Scoped, Scopes
 from hatch_patches.model.problems import Refusal
+from hatch_patches.syntax.module_names import is_within
 from hatch_patches.syntax.package import Package
 from hatch_patches.syntax.source import Source, Try
 
@@ -96,9 +96,9 @@ def scopes_of(source: Source) -> Scopes:
     return Scopes(source)
 
 
-def places_with(scopes: Scopes, pattern: str) -> list[Place]:
+def places_with(scopes: Scopes, pattern: str) -> list[Scoped]:
     """The nodes of each scope whose text matches a regular expression."""
-    return [Place(node, scope) for scope in scopes.mentioning(pattern) for node in scope.nodes]
+    return [Scoped(node, scope) for scope in scopes.mentioning(pattern) for node in scope.nodes]
 
 
 def runs_at(scopes: Scopes, node: ast.AST, line: int) -> bool:

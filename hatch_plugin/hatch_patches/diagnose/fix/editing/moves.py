@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 from hatch_patches.analysis.modules.imports import ImportStatement, all_imports
 from hatch_patches.analysis.names.scopes import Scope, Scopes
-from hatch_patches.checks.trace import is_within
 from hatch_patches.diagnose.fix.remedy import Unfit
+from hatch_patches.syntax.module_names import is_within
 from hatch_patches.syntax.source import Definition, is_string
 
 _NAME_OR_STRING = re.compile(r"'[^']*'|(?<![\w.$])([A-Za-z_]\w*(?:\.\w+)*)(?![\w=])")
@@ -26,16 +26,16 @@ class Move(NamedTuple):
     evidence: str
     arguments: str | None = None
     """If only calls can be replaced: the pattern of their arguments."""
-    fields: Sequence[tuple[str, str]] = ()
-    """If the result is a longer named tuple than it was: each old field, and its new name."""
-    is_backport: bool = False
-    """Whether the name is missing because its provider is too old, and not too new."""
+    copies: Sequence[tuple[str, str]] = ()
+    """If `new` is in a module that the patch adds: see `Remedy.copies`."""
     modules: Mapping[str, str] = {}
     """The module to import for each of `names`; empty for a builtin."""
     stand_in: tuple[str, str] = ("", "")
     """The name and the source of a definition that `new` needs, if any."""
     otherwise: Move | None = None
     """A move to a stand-in, for the uses that this one does not suit."""
+    is_for_coroutines: bool = False
+    """Whether it holds only within an `async def`."""
     sign: str = ""
     """A regular expression: for a call's exception; otherwise for code that rules the move out."""
 
@@ -56,7 +56,9 @@ class Move(NamedTuple):
         old = self.old if self.arguments is None else f"{self.old}({self.arguments})"
         new = self.new.replace("$CALLEE", self.old.rpartition("$X.")[2])
         text = f"`{old.rpartition('$X')[2]}` is now `{new}`"
-        if self.new == self.stand_in[0]:
+        if self.copies:
+            text = f"`{old}` is missing, and the patch adds a copy: `{new}`"
+        elif self.new == self.stand_in[0]:
             text = f"`{old}` is missing, and the patch defines one that does the same"
         elif self.stand_in[0]:
             text += f", and the patch defines `{self.stand_in[0]}`"

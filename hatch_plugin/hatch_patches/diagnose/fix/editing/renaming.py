@@ -8,13 +8,12 @@ from collections.abc import Iterator, Sequence
 from math import inf
 
 from hatch_patches.analysis.modules.imports import STAR, Imported, all_imports, imported_by, spell
-from hatch_patches.checks.trace import is_within
 from hatch_patches.diagnose.fix.editing.edits import prelude, replacing
 from hatch_patches.diagnose.fix.editing.moves import Move, Spelled, definition, move_for, spelled
-from hatch_patches.diagnose.fix.editing.result_fields import adaptations
 from hatch_patches.diagnose.fix.remedy import Unfit
 from hatch_patches.diagnose.fix.uses import Use
 from hatch_patches.drafts.writing import Table
+from hatch_patches.syntax.module_names import is_within
 
 
 def edits_for(missing: str, uses: Sequence[Use], moves: Sequence[Move]) -> list[Table]:
@@ -42,7 +41,7 @@ def edits_for(missing: str, uses: Sequence[Use], moves: Sequence[Move]) -> list[
             by_expression += [read for read in own_reads if read not in by_expression]
             new_imports[use] = ""
 
-    edits = [edit for move in moves if move.fields for edit in adaptations(move, reads)]
+    edits: list[Table] = []
     needed: dict[Imported | None, list[str]] = defaultdict(list)
     places: dict[tuple[str, str], list[ast.AST]] = defaultdict(list)
     dropped = {use.imported for use, code in new_imports.items() if not code}

@@ -7,19 +7,19 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from hatch_patches.analysis.names.fallbacks import is_probed
-from hatch_patches.analysis.names.scopes import Place, Scopes
-from hatch_patches.checks.trace import is_within
+from hatch_patches.analysis.names.scopes import Scoped, Scopes
 from hatch_patches.diagnose.fix.editing.edits import prelude, replacing
 from hatch_patches.diagnose.fix.editing.moves import Move, Spelled, spelled
 from hatch_patches.diagnose.fix.uses import files_with, meanings, places_with
 from hatch_patches.drafts.writing import Table
+from hatch_patches.syntax.module_names import is_within
 from hatch_patches.syntax.package import Package
 from hatch_patches.syntax.pattern import last_name
 
 
 def edits_in_strings(move: Move, package: Package) -> Iterator[Table]:
     """Raises Unfit."""
-    if move.arguments is not None or move.fields:
+    if move.arguments is not None:
         return
     pattern = rf"""(getattr|import_module)\(.*["'.]{move.old.rpartition(".")[2]}["'.]"""
     for scopes in files_with(package, pattern):
@@ -35,7 +35,7 @@ def edits_in_strings(move: Move, package: Package) -> Iterator[Table]:
         yield from (prelude(scopes.source.path, code) for code in dict.fromkeys(needed))
 
 
-def _replacement(scopes: Scopes, place: Place, move: Move, package: Package) -> Spelled | None:
+def _replacement(scopes: Scopes, place: Scoped, move: Move, package: Package) -> Spelled | None:
     match place.node:
         case ast.Call(ast.Name("getattr"), [holder, ast.Constant(str(name))]):
             found = meanings(scopes, place.scope, holder, package)

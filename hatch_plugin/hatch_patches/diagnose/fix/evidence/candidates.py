@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -9,39 +10,39 @@ from functools import cached_property
 
 from hatch_patches.analysis.names.builtin_names import builtin_names
 from hatch_patches.checks.postmortem import Answer, Question
-from hatch_patches.checks.trace import is_within
 from hatch_patches.diagnose.fix.advice import install
 from hatch_patches.diagnose.fix.editing.moves import Move
 from hatch_patches.diagnose.fix.evidence import messages, table
 from hatch_patches.diagnose.fix.evidence.compatibility import misfit
 from hatch_patches.diagnose.fix.evidence.providers import VENDOR_FOLDER, Provider, is_library
-from hatch_patches.diagnose.fix.remedy import Declined
-from hatch_patches.diagnose.fix.sandbox import Sandbox
+from hatch_patches.diagnose.fix.history.copying import copied
+from hatch_patches.diagnose.fix.history.names import Former
+from hatch_patches.diagnose.fix.history.search import Break
+from hatch_patches.diagnose.fix.remedy import Declined, Unfit
+from hatch_patches.diagnose.fix.sandbox import FixSandbox
 from hatch_patches.diagnose.fix.uses import Use
+from hatch_patches.syntax.module_names import is_within
 
 Answers = Mapping[Question, Answer]
-_EVERYDAY_MODULES = (
-    *("abc", "collections", "collections.abc", "contextlib", "copy", "dataclasses", "datetime"),
-    *("decimal", "enum", "functools", "io", "itertools", "pathlib", "urllib.parse"),
-)
-_EVERYDAY_WORDS = ("datetime", "deepcopy", "deque", "partial", "urljoin", "urlparse", "wraps")
 _MAX_NAMESAKES = 60
-_COMPATIBILITY = re.compile(r"(compat|fixes|six|backports?)$")
-_CONSTANTS = re.compile(r"^\w+\._?const(ant)?s?\.\w+$")
-_COMMON_WORDS = re.compile(
-    r"(?i)_*(load|dump|parse|read|write|open|close|get|set|run|main|start|stop|save|create|build"
-    r"|make|update|delete|format|convert|encode|decode|check|validate|process|register|setup|test"
-    r"|config|settings|client|error|base|log|logger|utils?|helpers|compat|core|version|default)s?"
-)
 
 
 class Evidence:
     """`questions` are to be put to the failed process; `move` then weighs the answers."""
 
     def __init__(
-        self, sandbox: Sandbox, provider: Provider, old: str, uses: Sequence[Use], lack: Answer
+        self,
+        sandbox: FixSandbox,
+        provider: Provider,
+        old: str,
+        uses: Sequence[Use],
+        lack: Answer,
+        found: Break | None = None,
     ) -> None:
-        """`lack` is the answer that showed `old`, or its module, to be missing."""
+        """`lack` is the answer that showed `old`, or its module, to be missing.
+        `found` has the last release with it."""
+        thing = found and found.old.find(old)
+        self._former = Former(found, thing) if found and thing else None
         self._sandbox, self._provider, self._uses = sandbox, provider, uses
         self._lack = lack if lack.missing == old else Answer()
         self.old = old
@@ -64,10 +65,19 @@ class Evidence:
         return move and move._replace(old=self.old, otherwise=otherwise)
 
     @cached_property
-    def _documented_elsewhere(self) -> Move | None:
-        """The table's entry for the same name in another of the provider's modules."""
-        is_telling = is_distinctive(self._name) and not self._provider.is_stdlib
-        return table.namesake_move(self.old) if is_telling else None
+    def proved(self) -> list[str]:
+        """The names that the old release shows to be the same thing."""
+        return self._former.same(self._namesakes) if self._former else []
+
+    @cached_property
+    def copy(self) -> Move | None:
+        """The move to a copy of the old definition, if that is small and stands alone."""
+        if self._former and not isinstance(self._former.thing.node, ast.Module):
+            try:
+                return copied(self._former.found, self._former.thing, self.old, self._uses[0].path)
+            except Unfit as unfit:
+                self.rejected.append(str(unfit))
+        return None
 
     @cached_property
     def members(self) -> list[str]:
@@ -112,11 +122,7 @@ class Evidence:
         is_third_party = self._holder == self._provider.top and not self._sandbox.is_stdlib(
             self._name
         )
-        if _COMPATIBILITY.search(self._holder) or (
-            is_third_party and self._provider.imports(self._name)
-        ):
-            return self._name
-        return None
+        return self._name if is_third_party and self._provider.imports(self._name) else None
 
     @cached_property
     def _successors(self) -> list[str]:
@@ -140,23 +146,25 @@ class Evidence:
         # One name from a former interface would not work with the others from the new one.
         former = [move.new for move in table.entries("interfaces")]
         found = [name for name in found if not any(is_within(name, old) for old in former)]
-        if self._provider.is_stdlib and not is_distinctive(self._name):
+        if self._provider.is_stdlib and self._provider.is_common(self._name):
             found = [name for name in found if is_within(name, self._holder)]
-        found += standard_names(self._name) if _COMPATIBILITY.search(self._holder) else []
         found += [f"{self._holder}.{name}.{self._name}" for name in self._lack.held_by]
         return found if len(found) <= _MAX_NAMESAKES else []
 
     def questions(self) -> Iterator[Question]:
+        names = [*self.proved]
         if self.documented:
             yield from map(self._question, self.documented.names)
-            return
-        if self._documented_elsewhere:
-            yield from map(self._question, self._documented_elsewhere.names)
-        names = [name for spellings in self._stated for name in spellings]
-        names += [*self._successors, *self._twins, *self._namesakes]
+        else:
+            names += [name for spellings in self._stated for name in spellings]
+            names += [*self._successors, *self._twins, *self._namesakes, *self._likely]
         for name in filter(None, [self.real_module, *names]):
             yield self._question(name)
             yield from (self._question(f"{name}.{member}") for member in self.members)
+
+    @cached_property
+    def _likely(self) -> list[str]:
+        return self._former.likely() if self._former else []
 
     def _question(self, name: str) -> Question:
         is_builtin = name.partition(".")[0] in self._builtins
@@ -164,6 +172,10 @@ class Evidence:
 
     def move(self, answers: Answers) -> Move | None:
         """The one replacement that the best evidence shows. Raises Declined if there are two."""
+        old = self._former and self._former.found.old
+        for name in self.proved:
+            if move := self._confirmed(Move(self.old, name, f"the source of {old}"), answers):
+                return move
         if self.documented:
             return self._confirmed(self.documented, answers) or self.documented.otherwise
 
@@ -181,6 +193,10 @@ class Evidence:
             (existing(self._successors), f"a note in the source of {self._provider}"),
             (existing(self._twins), f"the source of {self._provider}"),
             (namesakes, f"the source of {self._provider}"),
+            (
+                existing(self._likely) if self._likely and not self.copy else [],
+                f"the warning in {old}",
+            ),
         ):
             things = self._by_thing(names, answers)
             moves = [
@@ -192,8 +208,7 @@ class Evidence:
                 raise self._ambiguous([*(move.new for move in fitting), *rivals])
             if fitting:
                 return fitting[0]
-        move = self._documented_elsewhere
-        return move and (self._confirmed(move, answers) or move.otherwise)
+        return None
 
     def _unloadable(self, answers: Answers) -> list[str]:
         """The namesakes that a plain module defines, where that module cannot be imported."""
@@ -230,23 +245,21 @@ class Evidence:
         return kept
 
     def _doubt(self, spellings: Sequence[str], found: Sequence[Answer]) -> str:
-        is_below = any(is_within(name, self._holder) for name in spellings)
-        in_class = spellings[0].count(".") > found[0].module.count(".") + 1
-        is_borrowed = not is_within(spellings[0], self._provider.top)
+        """Why a namesake may be another thing; empty if nothing suggests so."""
+        former, kind = self._former, found[0].kind
+        if former and former.was_other(spellings[0]):
+            return f"was another thing in {former.found.old}"
+        if former and kind != "class" and self.copy:
+            return f"is not defined as it was in {former.found.old}"
         if max(answer.homonyms for answer in found) > 1:
             return f"is in a module that has its own versions of what {self._holder} has"
-        if found[0].kind == "module" and not self.members:
-            return "is a module, and no use shows it to be the same one"
+        if kind == "module":
+            return "" if self.members else "is a module, and no use shows it to be the same one"
+        is_below = any(is_within(name, self._holder) for name in spellings)
         is_public = f"{self._provider.top}.{self._name}" in spellings
-        is_telling = is_public or is_distinctive(self._name)
-        is_shared = is_telling and any(map(_CONSTANTS.search, spellings))
-        if found[0].kind == "value" and not (is_below or is_shared or self._is_member):
+        if kind == "value" and not (is_below or is_public or self._is_member):
             return "is a value elsewhere, and nothing shows it to be the same one"
-        is_common = _COMMON_WORDS.fullmatch(self._name) and found[0].kind != "module"
-        needs_more = in_class or (is_borrowed and not _COMPATIBILITY.search(self._holder))
-        if (needs_more and not is_distinctive(self._name)) or (
-            is_common and not self._provider.is_stdlib
-        ):
+        if not self._provider.is_stdlib and self._provider.is_common(self._name):
             return "has too common a name for that alone to be evidence"
         return ""
 
@@ -272,8 +285,9 @@ class Evidence:
     def _misfit(self, move: Move, thing: Answer, answers: Answers) -> str:
         if why := misfit(self.old, thing, self._uses):
             return why
-        is_documented = self.documented or move is self._documented_elsewhere
-        for member in self.members if thing.kind == "module" and not is_documented else ():
+        for member in (
+            self.members if thing.kind == "module" and move is not self.documented else ()
+        ):
             part = answers[self._question(f"{move.new}.{member}")]
             if not part.kind:
                 return f"it has no `{member}`"
@@ -285,14 +299,3 @@ class Evidence:
         message = f"`{self.old}` may now be {' or '.join(f'`{name}`' for name in names)}"
         hint = "they are different things: choose one, and write a `replace-import` edit for it"
         return Declined("ambiguous", message, hint, names)
-
-
-def is_distinctive(name: str) -> bool:
-    """Whether a name is unlikely to have been given to two things."""
-    return bool(re.search(r"[^\W_]_[^\W_]|[a-z][A-Z]|\w{9}", name))
-
-
-def standard_names(name: str) -> list[str]:
-    """Where a name may be in the standard modules whose names are commonly imported bare."""
-    is_telling = name[0].isupper() or is_distinctive(name) or name in _EVERYDAY_WORDS
-    return [f"{module}.{name}" for module in _EVERYDAY_MODULES] if is_telling else []

@@ -11,16 +11,16 @@ from hatch_patches.analysis.modules.imports import all_imports
 from hatch_patches.analysis.names.fallbacks import is_guarded, is_probed
 from hatch_patches.analysis.names.scopes import Scopes
 from hatch_patches.checks.postmortem import Answer, Question, Raised
-from hatch_patches.checks.trace import is_within
 from hatch_patches.diagnose.fix.editing.moves import Move
 from hatch_patches.diagnose.fix.evidence import messages, table
 from hatch_patches.diagnose.fix.evidence.candidates import Answers, Evidence
 from hatch_patches.diagnose.fix.evidence.providers import Provider
 from hatch_patches.diagnose.fix.faults import Fault, faults_of, find_fault
 from hatch_patches.diagnose.fix.remedy import Declined
-from hatch_patches.diagnose.fix.sandbox import Sandbox
+from hatch_patches.diagnose.fix.sandbox import FixSandbox
 from hatch_patches.diagnose.fix.uses import Use, mentioned_names, runs_at, uses_named, uses_of
-from hatch_patches.diagnose.scan.graph import is_test, with_parents
+from hatch_patches.diagnose.scan.graph import is_test
+from hatch_patches.syntax.module_names import is_within, with_parents
 from hatch_patches.syntax.package import Package
 from hatch_patches.syntax.source import module_name
 
@@ -35,7 +35,7 @@ class Lookup(NamedTuple):
     """What the provider says of the name, if that exists only to say so."""
 
 
-def failed_lookup(sandbox: Sandbox, raised: Raised) -> Lookup | None:
+def failed_lookup(sandbox: FixSandbox, raised: Raised) -> Lookup | None:
     """None if the exception is not about a name of a module. Raises Declined."""
     is_lookup = raised.name and "NameError" not in raised.kinds
     return (
@@ -45,7 +45,7 @@ def failed_lookup(sandbox: Sandbox, raised: Raised) -> Lookup | None:
     )
 
 
-def _given_up(sandbox: Sandbox, raised: Raised) -> Lookup | None:
+def _given_up(sandbox: FixSandbox, raised: Raised) -> Lookup | None:
     """For a name that is still there, but only to raise an error that names its successor."""
     subject = messages.subject_of(raised.message)
     name = subject.rpartition(".")[2]
@@ -58,7 +58,7 @@ def _given_up(sandbox: Sandbox, raised: Raised) -> Lookup | None:
     return Lookup(found[0], *found[1], raised.message) if found else None
 
 
-def _swallowed(sandbox: Sandbox, raised: Raised) -> Lookup | None:
+def _swallowed(sandbox: FixSandbox, raised: Raised) -> Lookup | None:
     """For a variable that is unbound or None, as the failure of its import was caught."""
     is_empty = "NameError" in raised.kinds or "NoneType" in raised.message
     if not is_empty or not (fault := next(faults_of(sandbox, raised), None)):
@@ -77,7 +77,7 @@ def _swallowed(sandbox: Sandbox, raised: Raised) -> Lookup | None:
     return None
 
 
-def _not_found(sandbox: Sandbox, raised: Raised) -> Lookup | None:
+def _not_found(sandbox: FixSandbox, raised: Raised) -> Lookup | None:
     name = raised.name.rpartition(".")[2]
     is_module = "ModuleNotFoundError" in raised.kinds
 
@@ -115,7 +115,7 @@ def uses_to_mend(lookup: Lookup) -> list[Use]:
     return [use._replace(is_guarded=False) if is_at_fault(use) else use for use in uses]
 
 
-def neighbours(sandbox: Sandbox, package: Package, provider: Provider) -> Iterator[Question]:
+def neighbours(sandbox: FixSandbox, package: Package, provider: Provider) -> Iterator[Question]:
     """A question for each other name that the package seems to take from the same provider."""
     names: set[str] = set()
     for path in package.paths():
@@ -137,39 +137,52 @@ class Missing:
     """A missing name with its uses, and the evidence about it and about what is taken from it."""
 
     def __init__(
-        self, sandbox: Sandbox, provider: Provider, lack: Answer, uses: Sequence[Use]
+        self, sandbox: FixSandbox, provider: Provider, lack: Answer, uses: Sequence[Use]
     ) -> None:
         self.dotted, self.provider, self.uses = lack.missing, provider, uses
         # A test may well use a name wrongly, on purpose.
         telling = [use for use in uses if not is_test(module_name(use.path))] or uses
-        self.whole = Evidence(sandbox, provider, self.dotted, telling, lack)
+        self.found = provider.last_with(lambda release: release.find(self.dotted))
+        self.whole = Evidence(sandbox, provider, self.dotted, telling, lack, self.found)
         self._members = [
-            Evidence(sandbox, provider, dotted, [u for u in telling if u.reaching(dotted)], lack)
+            Evidence(
+                sandbox,
+                provider,
+                dotted,
+                [u for u in telling if u.reaching(dotted)],
+                lack,
+                self.found,
+            )
             for dotted in _taken_from(self.dotted, telling)
         ]
         is_module = any(u.is_import and (u.dotted != self.dotted or not _is_from(u)) for u in uses)
-        holder, _, name = self.dotted.rpartition(".")
-        is_in_package = (found := holder and sandbox.modules.locate(holder)) and found.folders
+        was = self.found and self.found.old.module(self.dotted)
+        holder = self.dotted.rpartition(".")[0]
+        is_in_package = (home := holder and sandbox.modules.locate(holder)) and home.folders
         is_only_holder = all(use.is_import or use.outer() for use in telling)
         # Otherwise it may be a class, whose attributes must not be looked for apart.
-        if not (is_module or (is_in_package and name.islower() and is_only_holder)):
-            self._members = [member for member in self._members if member.documented]
+        if not (is_module or (was if self.found else is_in_package and is_only_holder)):
+            self._members = [m for m in self._members if m.documented or m.proved]
 
     def questions(self) -> Iterator[Question]:
         for evidence in (self.whole, *self._members):
             yield from evidence.questions()
 
-    def moves(self, answers: Answers) -> list[Move]:
+    def moves(self, answers: Answers, *, or_copies: bool = False) -> list[Move]:
         """The move of the name; or else those of its members. Raises Declined."""
-        has_documented_member = any(member.documented for member in self._members)
-        is_plain = self.whole.documented or self.whole.real_module or not has_documented_member
+        whole, members = self.whole, self._members
+        by_member = any(m.documented for m in members) or (
+            members and all(m.proved for m in members)
+        )
+        is_plain = whole.proved or whole.documented or whole.real_module or not by_member
         try:
-            if is_plain and (move := self.whole.move(answers)):
+            if is_plain and (move := whole.move(answers) or (whole.copy if or_copies else None)):
                 return [move]
         except Declined:
-            if not has_documented_member:
+            if not by_member:
                 raise
-        return [move for member in self._members if (move := member.move(answers))]
+        moves = (member.move(answers) or (member.copy if or_copies else None) for member in members)
+        return [move for move in moves if move]
 
     @property
     def rejected(self) -> list[str]:

@@ -4,21 +4,27 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
-from functools import cached_property
+from functools import cache, cached_property
+from pathlib import Path
 
 from hatch_patches.analysis.modules.imports import absolute
 from hatch_patches.analysis.modules.lazy_exports import lazy_exports
 from hatch_patches.analysis.modules.overview import overview_of
-from hatch_patches.diagnose.fix.evidence import messages
+from hatch_patches.diagnose.fix.evidence import messages, table
+from hatch_patches.diagnose.fix.history.release import Release
+from hatch_patches.diagnose.fix.history.search import Break
 from hatch_patches.diagnose.fix.remedy import Trigger
-from hatch_patches.diagnose.fix.sandbox import Sandbox
+from hatch_patches.diagnose.fix.sandbox import FixSandbox
 from hatch_patches.diagnose.fix.uses import has_import_of, mentioned_names
-from hatch_patches.diagnose.scan.graph import is_test, with_parents
+from hatch_patches.diagnose.scan.graph import is_test
 from hatch_patches.model.problems import Refusal
+from hatch_patches.syntax.module_names import with_parents
 from hatch_patches.syntax.source import Definition, Source, module_name
 from hatch_patches.targets.distribution import Distribution
+from hatch_patches.targets.installed import Installed
 from hatch_patches.targets.owners import owner_of
 
 VENDOR_FOLDER = re.compile(r"_?(vendor(ed|s)?|extern(als?)?|packages|third_?party|bundled|deps)")
@@ -28,9 +34,9 @@ _NOT_THE_LIBRARY = re.compile(r"examples?|docs?|benchmarks?|scripts|setup|__main
 class Provider:
     """A distribution, or a package of the standard library, that used to have a name."""
 
-    def __init__(self, sandbox: Sandbox, dotted: str) -> None:
+    def __init__(self, sandbox: FixSandbox, dotted: str) -> None:
         self._sandbox = sandbox
-        self.top = dotted.partition(".")[0]
+        self._dotted, self.top = dotted, dotted.partition(".")[0]
         self.is_stdlib = sandbox.is_stdlib(dotted)
         self.distribution = None if self.is_stdlib else distribution_of(sandbox, dotted)
 
@@ -40,10 +46,26 @@ class Provider:
         python = "Python {}.{}".format(*self._sandbox.environment.interpreter.version)
         return python if self.is_stdlib else "this environment"
 
-    def triggers(self, operator: str = ">=") -> list[Trigger]:
+    def triggers(self, found: Break | None = None) -> list[Trigger]:
         if self.distribution:
-            return [Trigger(self.distribution.name, operator)]
-        return [Trigger("", operator)] if self.is_stdlib else []
+            return [Trigger(self.distribution.name, found.specifier if found else "")]
+        python = table.first_python_without(self._dotted)
+        return [Trigger("", python and f">={python}")] if self.is_stdlib else []
+
+    @cached_property
+    def installed(self) -> Installed | None:
+        return self._sandbox.layer(self.distribution).installed if self.distribution else None
+
+    def last_with(self, has: Callable[[Release], object]) -> Break | None:
+        """Its last release with an old form, where that can be found."""
+        return self._sandbox.history.last_with(self.installed, has) if self.installed else None
+
+    def is_common(self, name: str) -> bool:
+        """Whether a name is one that people give to different things: the standard library has
+        a function, a method or a class so named, outside this provider."""
+        home = self._sandbox.modules.locate("encodings")
+        tops = _stdlib_definitions(home.folders[0].parent).get(name, ()) if home else ()
+        return any(top != self.top for top in tops)
 
     @cached_property
     def _files(self) -> Mapping[str, bytes]:
@@ -87,6 +109,11 @@ class Provider:
                     if has_import_of(source.text, name)
                 ]
         return list(dict.fromkeys([*(f"{holder}.{name}" for holder in holders), *borrowed]))
+
+    def defines(self, name: str) -> bool:
+        """Whether any of its classes or modules has a function or a variable so named."""
+        pattern = re.compile(rf"def {name}\b|\b{name} *=[^=]".encode())
+        return any(name.encode() in data and pattern.search(data) for data in self._files.values())
 
     def imports(self, module: str) -> bool:
         """Whether it imports a top-level module."""
@@ -139,7 +166,21 @@ class Provider:
         return False
 
 
-def distribution_of(sandbox: Sandbox, dotted: str) -> Distribution | None:
+@cache
+def _stdlib_definitions(folder: Path) -> Mapping[str, set[str]]:
+    """For each name that is defined, the top-level modules that define it."""
+    tops = defaultdict(set)
+    packages = [
+        path.parent for path in folder.glob("*/__init__.py") if not is_test(path.parent.name)
+    ]
+    for file in [*folder.glob("*.py"), *(f for package in packages for f in package.rglob("*.py"))]:
+        top = file.relative_to(folder).parts[0].removesuffix(".py")
+        for name in re.findall(rb"(?:def|class) (\w+)[(:]", file.read_bytes()):
+            tops[name.decode()].add(top)
+    return tops
+
+
+def distribution_of(sandbox: FixSandbox, dotted: str) -> Distribution | None:
     """The distribution of the innermost module on the way to a name."""
     modules = filter(sandbox.modules.locate, reversed(with_parents(dotted)))
     owner = next(filter(None, (owner_of(sandbox.environment, module) for module in modules)), None)

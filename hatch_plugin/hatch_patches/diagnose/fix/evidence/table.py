@@ -27,10 +27,10 @@ def entries(kind: str) -> Iterator[Move]:
         for key, value in group.get(kind, {}).items():
             old, is_call, arguments = key.removesuffix(")").partition("(")
             entry: dict[str, Any] = {"new": value} if isinstance(value, str) else value
-            move = Move(old, "", group["source"], is_backport=group.get("backport", False))
+            move = Move(old, "", group["source"])
             yield _leading_to(entry["new"], move)._replace(
                 arguments=arguments if is_call else None,
-                fields=tuple(entry.get("fields", {}).items()),
+                is_for_coroutines=entry.get("async", False),
                 otherwise=_leading_to(entry["else"], move) if "else" in entry else None,
                 sign=entry.get("error") or entry.get("unless", ""),
             )
@@ -88,10 +88,10 @@ def distribution_for(module: str) -> str | None:
     return name
 
 
-def namesake_move(dotted: str) -> Move | None:
-    """The entry for a name of this spelling in another module of the same package."""
-    moves = [move for move in _by_name("names").values() if ends(move.old) == ends(dotted)]
-    return _as(dotted, moves[0]) if len({move.new for move in moves}) == 1 else None
+def first_python_without(dotted: str) -> str:
+    """The version that removed a name of the standard library; empty if it is not known."""
+    version: str = _document()["removed"].get(dotted.partition(".")[0], "")
+    return version
 
 
 def _as(dotted: str, move: Move) -> Move:

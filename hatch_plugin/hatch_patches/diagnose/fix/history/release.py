@@ -10,8 +10,10 @@ from typing import Any, NamedTuple
 
 from hatch_patches.analysis.modules.imports import imported_by
 from hatch_patches.analysis.names.fallbacks import is_for_other_pythons
+from hatch_patches.analysis.names.guards import is_type_checking
 from hatch_patches.analysis.names.scopes import Def, Scope, Scopes, is_deletion
 from hatch_patches.model.problems import Refusal
+from hatch_patches.syntax.package import Package
 from hatch_patches.syntax.source import Definition, Source
 
 
@@ -45,7 +47,7 @@ class Release:
         python: tuple[int, int],
     ) -> None:
         self.name, self.version, self.paths, self.read = name, version, paths, read
-        self._python = python
+        self.python = python
         self._folders = {path.rpartition("/")[0] for path in paths}
         self._tops = {path.partition("/")[0].removesuffix(".py") for path in paths}
         self._modules: dict[str, Defined | None] = {}
@@ -75,7 +77,9 @@ class Release:
             self._modules[name] = None
             if path or any(f"{folder}/".startswith(f"{stem}/") for folder in self._folders):
                 with suppress(Refusal, RecursionError):
-                    source = Source(path or f"{stem}/__init__.py", path and self.read(path) or b"")
+                    source = Source(
+                        path or f"{stem}/__init__.py", (path and self.read(path)) or b""
+                    )
                     scopes = Scopes(source)
                     self._modules[name] = Defined(name, source.tree, scopes, scopes.module)
         return self._modules.get(name)
@@ -98,6 +102,25 @@ class Release:
                 plain = base.value if isinstance(base, ast.Subscript) else base
                 found = self.meaning(kind.scopes, kind.scope, plain)
                 yield from self.classes(found) if found and found.node is not kind.node else ()
+
+    def foreign_bases(self, kind: Defined | None) -> list[str]:
+        """The classes of other packages from which a class inherits."""
+        bases = (
+            self.meaning(k.scopes, k.scope, b) for k in self.classes(kind) for b in k.node.bases
+        )
+        return [base.name for base in bases if base and not self.owns(base.name)]
+
+    def spellings(self, thing: Defined) -> list[str]:
+        """The full names of a thing, the shortest and most public first."""
+        parts = thing.name.split(".")
+        shorter = [".".join([*parts[:end], parts[-1]]) for end in range(1, len(parts) - 1)]
+        names = [
+            name
+            for name in shorter
+            if (self.find(name) or thing._replace(name="")).name == thing.name
+        ]
+        names += [thing.name, *thing.aliases] if self.owns(thing.name) else [thing.name]
+        return sorted(dict.fromkeys(names), key=lambda name: name.count("._"))
 
     def meaning(self, scopes: Scopes, scope: Scope, node: ast.AST) -> Defined | None:
         """What a name, or a chain of attributes, is in one of the release's scopes."""
@@ -127,7 +150,7 @@ class Release:
         bindings = self._last_bindings(scopes, scope, name)
         if not bindings:
             stars = reversed(scopes.stars) if scope is scopes.module else ()
-            modules = filter(None, (self.module(star.module) for star in stars))
+            modules = [m for star in stars if (m := self.module(star.module)) and _exports(m, name)]
             return next(
                 filter(None, (self._variable(m.scopes, m.scope, name) for m in modules)), None
             )
@@ -154,29 +177,30 @@ class Release:
             if isinstance(node, ast.arg):
                 return [node]
             is_fallback = any(isinstance(at, ast.ExceptHandler) for at in scopes.ancestors(node))
-            if not (is_fallback or is_for_other_pythons(scopes, node, self._python)):
+            if not (is_fallback or is_for_other_pythons(scopes, node, self.python)):
                 block = scopes.source.block_of[scopes.statement(node)]
                 if block.owner is scope.node and where is scope:
                     last.clear()
                 last[id(block.body)] = node
-        return list(last.values())
+        # What is only for type checkers counts where it is all there is: for a lazy module.
+        real = [node for node in last.values() if not _is_for_checkers(scopes, node)]
+        is_lazy = "__getattr__" in scopes.module.bindings or "sys.modules[" in scopes.text
+        return real or (list(last.values()) if is_lazy else [])
 
     def _served(self, module: Defined, name: str) -> Defined | None:
         """What a module's `__getattr__` gives for a name, by a test or from a table."""
         hook = self._variable(module.scopes, module.scope, "__getattr__")
         if not hook or not isinstance(hook.node, Def):
             return None
-        here = Defined(f"{module.name}.{name}")
-        for node in hook.body.nodes:
-            match node:
-                case ast.If(
-                    ast.Compare(_, [ast.Eq() | ast.In()], [names]), [*_, ast.Return(value)]
-                ):
-                    if value and any(_is_text(part, name) for part in ast.walk(names)):
-                        found = self.meaning(hook.scopes, hook.body, value)
-                        return found or here._replace(
-                            node=value, scopes=hook.scopes, scope=hook.body
-                        )
+        for node in (node for node in hook.body.nodes if isinstance(node, ast.If)):
+            if isinstance(node.test, ast.Compare) and any(
+                _is_text(n, name) for n in ast.walk(node.test)
+            ):
+                is_refusal = isinstance(node.test.ops[0], ast.NotEq | ast.NotIn)
+                last = (hook.node if is_refusal else node).body[-1]
+                if isinstance(last, ast.Return) and last.value:
+                    value = Defined(f"{module.name}.{name}", last.value, hook.scopes, hook.scope)
+                    return self.meaning(hook.scopes, hook.body, last.value) or value
         for table in (node for node in module.scope.nodes if isinstance(node, ast.Dict)):
             for key, entry in zip(table.keys, table.values, strict=True):
                 parts = entry.elts if isinstance(entry, ast.Tuple) else [entry]
@@ -184,6 +208,28 @@ class Release:
                 if _is_text(key, name) and len(things) == 1:
                     return self.meaning(module.scopes, module.scope, things[0])
         return None
+
+
+def release_of(package: Package) -> Release:
+    """The package that is being mended, as the remedies so far have left it."""
+    return Release("", "", frozenset(package.paths()), package.read, package.python)
+
+
+def _exports(module: Defined, name: str) -> bool:
+    """Whether a star import may bring a name."""
+    match [module.scopes.parent[node] for node in module.scope.bindings.get("__all__", ())]:
+        case [ast.Assign(value=ast.List(items) | ast.Tuple(items))] if (
+            "__all__" not in module.scope.reads
+        ):
+            return any(_is_text(item, name) or isinstance(item, ast.Starred) for item in items)
+        case []:
+            return not name.startswith("_")
+    return True
+
+
+def _is_for_checkers(scopes: Scopes, node: ast.AST) -> bool:
+    owner, body = scopes.source.block_of[scopes.statement(node)]
+    return isinstance(owner, ast.If) and body is owner.body and is_type_checking(owner.test)
 
 
 def _full_name(scopes: Scopes, scope: Scope, name: str) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from typing import NamedTuple
@@ -12,6 +13,8 @@ from hatch_patches.diagnose.fix.history.release import Release
 from hatch_patches.releases.errors import Unavailable, Unreachable
 from hatch_patches.releases.finder import Releases
 from hatch_patches.targets.installed import Installed
+
+_MAX_MEGABYTES = 300
 
 
 class Break(NamedTuple):
@@ -46,17 +49,20 @@ class History:
         return " ".join(f"{name}<={version}" for name, version in self._last_good.items())
 
     def installed(self, files: Installed) -> Release:
-        key, paths = (files.name, "installed"), set(files.original_paths())
-        return self._read.setdefault(
-            key, Release(files.name, files.version, paths, files.original, files.python)
-        )
+        key = files.name, ""
+        if key not in self._read:
+            paths = frozenset(files.original_paths())
+            self._read[key] = Release(
+                files.name, files.version, paths, files.original, files.python
+            )
+        return self._read[key]
 
     def last_with(self, files: Installed, has: Callable[[Release], object]) -> Break | None:
         """None unless the installed release lacks the form, and an earlier one has it."""
         new = self.installed(files)
-        if not self._releases or has(new) or not (published := self._published(files)):
+        if not self._releases or has(new):
             return None
-        versions = [version for version in published if version < Version(files.version)]
+        versions = self._others(files, operator.lt)
         lacking = len(versions)
         for having in _ever_older(versions):
             if has(self._release(files, versions[having])):
@@ -85,8 +91,7 @@ class History:
 
     def report_newer(self, files: Installed, line: str) -> None:
         """Says so if the broken package's latest release has dropped the line that fails."""
-        latest = max(self._published(files), default=None)
-        if latest and latest > Version(files.version):
+        for latest in self._others(files, operator.gt)[-1:]:
             newer = self._release(files, latest)
             sources = (newer.read(path) or b"" for path in newer.paths if path.endswith(".py"))
             if not any(line.encode() in source for source in sources):
@@ -96,30 +101,22 @@ class History:
         if sentence not in self.learned:
             self.learned.append(sentence)
 
-    def _published(self, files: Installed) -> list[Version]:
-        """The final releases that have a wheel, if the index's package is the installed one."""
+    def _others(
+        self, files: Installed, compare: Callable[[Version, Version], bool]
+    ) -> list[Version]:
+        """The earlier or the later final releases that have a wheel, oldest first."""
         if self._releases and files.name not in self._versions:
             self._versions[files.name] = []
             try:
-                versions = self._releases.versions(files.name, wheels_only=True)
-                if any(version != Version(files.version) for version in versions):
-                    self._check(self._releases, files)
-                    self._versions[files.name] = [v for v in versions if not v.is_prerelease]
+                self._versions[files.name] = _listed(self._releases, files)
             except Unreachable:
                 raise
             except (Unavailable, InvalidVersion) as error:
-                why = str(error).splitlines()[0]
-                self.learn(f"the other releases of {files.name} are not searched: {why}")
-        return self._versions.get(files.name, [])
-
-    def _check(self, releases: Releases, files: Installed) -> None:
-        """Another package of the same name must lend no code. Raises Unavailable."""
-        self._progress(f"comparing {files.name} {files.version} with the index's")
-        try:
-            with releases.open_published(files):
-                pass
-        except Unreachable as error:  # The index has just answered, so the files differ.
-            raise Unavailable(error.message) from None
+                self.learn(
+                    f"no other release of {files.name} is read: {str(error).splitlines()[0]}"
+                )
+        versions = self._versions.get(files.name, ())
+        return [version for version in versions if compare(version, Version(files.version))]
 
     def _release(self, files: Installed, version: Version) -> Release:
         assert self._releases
@@ -129,6 +126,17 @@ class History:
             found = self._archives.enter_context(self._releases.open(self._releases.pin(*key)))
             self._read[key] = Release(*key, found.paths, found.original, files.python)
         return self._read[key]
+
+
+def _listed(releases: Releases, files: Installed) -> list[Version]:
+    """Raises Unavailable."""
+    paths = map(files.distribution.locate, files.distribution.files)
+    if sum(path.stat().st_size for path in paths if path.is_file()) > _MAX_MEGABYTES << 20:
+        raise Unavailable(f"it is larger than {_MAX_MEGABYTES} MB")
+    # The listing holds the installed release to its RECORD, so that no namesake lends code.
+    if Version(Version(files.version).public) not in releases.listing(files.name):
+        raise Unavailable(f"the index lacks {files.version}, so it may have another package")
+    return [v for v in releases.versions(files.name, wheels_only=True) if not v.is_prerelease]
 
 
 def _ever_older(versions: Sequence[Version]) -> Iterator[int]:

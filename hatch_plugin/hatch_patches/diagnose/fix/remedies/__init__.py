@@ -6,6 +6,8 @@ from hatch_patches.diagnose.fix.remedies.interfaces import former_interfaces
 from hatch_patches.diagnose.fix.remedies.keywords import renamed_keywords
 from hatch_patches.diagnose.fix.remedies.methods import lost_methods
 from hatch_patches.diagnose.fix.remedies.missing_names import moved_names
+from hatch_patches.diagnose.fix.remedies.overrides import outdated_overrides
+from hatch_patches.diagnose.fix.remedies.signatures import changed_signatures
 from hatch_patches.diagnose.fix.remedies.strictness import (
     late_flags,
     mutable_defaults,
@@ -22,6 +24,8 @@ REMEDIES = (
     thread_races,
     unbound_names,
     type_hints,
+    changed_signatures,
+    outdated_overrides,
     renamed_keywords,
     changed_calls,
     mutable_defaults,

@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from hatch_patches.analysis.names.fallbacks import is_probed
-from hatch_patches.analysis.names.scopes import Place, Scopes
+from hatch_patches.analysis.names.scopes import Scoped, Scopes
 from hatch_patches.checks.postmortem import Raised
 from hatch_patches.diagnose.fix.editing.edits import prelude, replacing
 from hatch_patches.diagnose.fix.editing.moves import Move, spelled
@@ -16,14 +16,14 @@ from hatch_patches.diagnose.fix.evidence import table
 from hatch_patches.diagnose.fix.evidence.providers import Provider
 from hatch_patches.diagnose.fix.faults import Fault, faults_of
 from hatch_patches.diagnose.fix.remedy import Remedy
-from hatch_patches.diagnose.fix.sandbox import Sandbox
+from hatch_patches.diagnose.fix.sandbox import FixSandbox
 from hatch_patches.diagnose.fix.uses import files_with, meanings, places_with, runs_at
 from hatch_patches.drafts.writing import Table
 from hatch_patches.syntax.pattern import Pattern, last_name
 from hatch_patches.syntax.search import search
 
 
-def changed_calls(sandbox: Sandbox, raised: Raised) -> Iterator[Remedy]:
+def changed_calls(sandbox: FixSandbox, raised: Raised) -> Iterator[Remedy]:
     moves = [move for move in table.entries("calls") if re.search(move.sign, str(raised))]
     faults = list(faults_of(sandbox, raised)) if moves else []
     for fault in {fault.site.distribution: fault for fault in reversed(faults)}.values():
@@ -51,7 +51,7 @@ def _edits(scopes: Scopes, fault: Fault, move: Move) -> Iterator[Table]:
     needed: list[str] = []
     matches = {m.nodes[0] for m in search(Pattern(f"$CALLEE({move.arguments})"), scopes.source)}
     for call, scope in places_with(scopes, r"\("):
-        if call in matches and _is_broken(scopes, Place(call, scope), fault, move):
+        if call in matches and _is_broken(scopes, Scoped(call, scope), fault, move):
             written, new = ast.unparse(call.func), spelled(move.in_modules(), scopes, scope)
             groups[f"{written}({move.arguments})", new.code.replace("$CALLEE", written)].append(
                 call
@@ -62,7 +62,7 @@ def _edits(scopes: Scopes, fault: Fault, move: Move) -> Iterator[Table]:
     yield from (prelude(scopes.source.path, code) for code in dict.fromkeys(needed))
 
 
-def _is_broken(scopes: Scopes, place: Place, fault: Fault, move: Move) -> bool:
+def _is_broken(scopes: Scopes, place: Scoped, fault: Fault, move: Move) -> bool:
     """No source says what class an object has, so a method's name counts only in one file."""
     (call, scope), name = place, move.old.rpartition(".")[2]
     if not (scopes is fault.scopes and runs_at(scopes, call, fault.site.line)):

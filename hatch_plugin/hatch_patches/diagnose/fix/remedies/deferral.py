@@ -6,14 +6,14 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from hatch_patches.analysis.modules.imports import STAR
 from hatch_patches.analysis.names.annotations import is_unevaluated
-from hatch_patches.analysis.names.scopes import Place
+from hatch_patches.analysis.names.scopes import Scoped
 from hatch_patches.diagnose.fix import advice
 from hatch_patches.diagnose.fix.evidence import table
 from hatch_patches.diagnose.fix.evidence.lookups import Lookup, Missing
 from hatch_patches.diagnose.fix.remedy import Declined, Left, Remedy, Site
-from hatch_patches.diagnose.fix.sandbox import Sandbox
+from hatch_patches.diagnose.fix.sandbox import FixSandbox
 from hatch_patches.diagnose.fix.uses import Use
-from hatch_patches.diagnose.proposals import reason_of
+from hatch_patches.diagnose.sandbox import reason_of
 from hatch_patches.diagnose.scan.graph import is_test
 from hatch_patches.drafts.writing import Table
 from hatch_patches.model.problems import Problem
@@ -21,7 +21,7 @@ from hatch_patches.syntax.source import module_name
 
 
 def last_resort(
-    sandbox: Sandbox, lookup: Lookup, missing: Missing, reasons: Sequence[str]
+    sandbox: FixSandbox, lookup: Lookup, missing: Missing, reasons: Sequence[str]
 ) -> Iterator[Remedy]:
     """Ends by raising Declined. `reasons` say why the replacements that were found will not do."""
     dotted, provider, site = missing.dotted, missing.provider, lookup.fault.site
@@ -56,7 +56,7 @@ def last_resort(
             dotted,
             [change],
             [edit for group in edits.values() for edit in group],
-            provider.triggers(),
+            provider.triggers(missing.found),
             left={dotted: Left(warning if failing else "", failing)},
             is_last_resort=bool(failing),
             advice=advice.install(sandbox, top, message) if supplier and failing else None,
@@ -70,7 +70,7 @@ def last_resort(
 
 
 def deferred(
-    sandbox: Sandbox, site: Site, imports: Sequence[Use], *, may_remove: bool
+    sandbox: FixSandbox, site: Site, imports: Sequence[Use], *, may_remove: bool
 ) -> list[Table] | Problem:
     """The edits that take these imports out of one file's top level, or why there are none."""
     by_module: dict[str, list[str]] = {}
@@ -88,7 +88,7 @@ def deferred(
     return edits
 
 
-def fit(sandbox: Sandbox, site: Site, edit: Table, may_set: Sequence[str]) -> Table | Problem:
+def fit(sandbox: FixSandbox, site: Site, edit: Table, may_set: Sequence[str]) -> Table | Problem:
     """The edit, with those keys of `may_set` that its problems ask for; or why there is none."""
     outcome = sandbox.plus(Remedy(site, "trial", ["A trial."], [edit]))
     if not isinstance(outcome, Problem):
@@ -105,7 +105,7 @@ def still_failing(uses: Sequence[Use], edits: Mapping[str, Sequence[Table]]) -> 
     names = []
     for use in uses:
         module = module_name(use.path)
-        is_inert = not use.is_import and is_unevaluated(use.scopes, Place(use.node, use.scope))
+        is_inert = not use.is_import and is_unevaluated(use.scopes, Scoped(use.node, use.scope))
         if use.is_guarded or is_inert or is_test(module):
             continue
         if function := use.scope.function:

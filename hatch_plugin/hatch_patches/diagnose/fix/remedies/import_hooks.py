@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from hatch_patches.diagnose.fix.evidence.lookups import Lookup
 from hatch_patches.diagnose.fix.remedy import Remedy, Site, Trigger
-from hatch_patches.diagnose.fix.sandbox import Sandbox
+from hatch_patches.diagnose.fix.sandbox import FixSandbox
 from hatch_patches.syntax.search import all_definitions
 from hatch_patches.targets.owners import owner_of
 
@@ -18,7 +18,7 @@ def find_spec(self, fullname, path=None, target=None):
 """
 
 
-def old_finder(sandbox: Sandbox, lookup: Lookup) -> Iterator[Remedy]:
+def old_finder(sandbox: FixSandbox, lookup: Lookup) -> Iterator[Remedy]:
     """For a missing module whose parent would supply it through `find_module`."""
     parent = lookup.dotted.rpartition(".")[0]
     is_new = sandbox.environment.interpreter.version >= (3, 12)
@@ -33,4 +33,6 @@ def old_finder(sandbox: Sandbox, lookup: Lookup) -> Iterator[Remedy]:
             change = f"From Python 3.12, the import hook that supplies `{lookup.dotted}` "
             change += "needs `find_spec`."
             site = Site(distribution, path, node.lineno)
-            yield Remedy(site, "find-spec", [change], [{**edit, "code": _FIND_SPEC}], [Trigger("")])
+            yield Remedy(
+                site, "find-spec", [change], [{**edit, "code": _FIND_SPEC}], [Trigger("", ">=3.12")]
+            )

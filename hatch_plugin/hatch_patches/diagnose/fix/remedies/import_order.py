@@ -10,20 +10,20 @@ from hatch_patches.analysis.modules.imports import all_imports, spell
 from hatch_patches.analysis.modules.overview import overview_of
 from hatch_patches.analysis.modules.submodules import path_of
 from hatch_patches.checks.postmortem import Raised
-from hatch_patches.checks.trace import is_within
 from hatch_patches.diagnose.fix.evidence.providers import Provider
 from hatch_patches.diagnose.fix.faults import Fault, faults_of
 from hatch_patches.diagnose.fix.remedies.deferral import fit
 from hatch_patches.diagnose.fix.remedy import Declined, Remedy, Site
-from hatch_patches.diagnose.fix.sandbox import Sandbox
+from hatch_patches.diagnose.fix.sandbox import FixSandbox
 from hatch_patches.diagnose.fix.uses import files_with, runs_at, scopes_of, uses_named
-from hatch_patches.diagnose.proposals import reason_of
+from hatch_patches.diagnose.sandbox import reason_of
 from hatch_patches.drafts.writing import Table
 from hatch_patches.model.problems import Problem, Refusal
+from hatch_patches.syntax.module_names import is_within
 from hatch_patches.targets.owners import owner_of
 
 
-def cycles(sandbox: Sandbox, raised: Raised) -> Iterator[Remedy]:
+def cycles(sandbox: FixSandbox, raised: Raised) -> Iterator[Remedy]:
     """Takes the name from the module that defines it; or else defers one import of the cycle."""
     module = raised.half_loaded
     faults = list(faults_of(sandbox, raised)) if module else []
@@ -47,7 +47,7 @@ def cycles(sandbox: Sandbox, raised: Raised) -> Iterator[Remedy]:
     raise Declined("no-remedy", "\n  ".join(lines), "move the code by hand, with `patches edit`")
 
 
-def _will_have(sandbox: Sandbox, module: str, name: str) -> bool:
+def _will_have(sandbox: FixSandbox, module: str, name: str) -> bool:
     """Whether the module would have the name in the end, so that waiting for it helps."""
     if sandbox.modules.locate(f"{module}.{name}") or sandbox.modules.locate(module) is None:
         return True
@@ -81,7 +81,7 @@ def _deferrals(fault: Fault, raised: Raised) -> Iterator[Table]:
         yield edit
 
 
-def thread_races(sandbox: Sandbox, raised: Raised) -> Iterator[Remedy]:
+def thread_races(sandbox: FixSandbox, raised: Raised) -> Iterator[Remedy]:
     """Imports the module that failed before a thread starts that imports it too."""
     faults = list(faults_of(sandbox, raised))
     contested = {raised.half_loaded.partition(".")[0]}
@@ -116,7 +116,7 @@ def _imports_in_threads(fault: Fault) -> Iterator[tuple[Site, str, str]]:
                         yield site, started.thread, module
 
 
-def _early_import(sandbox: Sandbox, site: Site, thread: str, module: str) -> Remedy:
+def _early_import(sandbox: FixSandbox, site: Site, thread: str, module: str) -> Remedy:
     edit = {"op": "early-import", "files": site.path, "module": module}
     starter = sandbox.package(site.distribution).source(site.path).module
     return Remedy(
@@ -124,10 +124,6 @@ def _early_import(sandbox: Sandbox, site: Site, thread: str, module: str) -> Rem
         f"import-{module}-before-threads",
         [f"A thread that {starter} starts imports {module}, which others then meet half loaded."],
         [{**edit, "thread": thread} if thread else edit],
-        [
-            trigger._replace(operator="")
-            for trigger in Provider(sandbox, module).triggers()
-            if trigger.name
-        ],
+        [trigger for trigger in Provider(sandbox, module).triggers() if trigger.name],
         checks=[{"import": starter, "loaded-before-threads": module}],
     )

@@ -9,7 +9,6 @@ from collections.abc import Iterator
 from hatch_patches.analysis.modules.imports import Imported, all_imports
 from hatch_patches.analysis.names.scopes import Scopes
 from hatch_patches.checks.postmortem import Raised
-from hatch_patches.checks.trace import is_within
 from hatch_patches.diagnose.fix import advice
 from hatch_patches.diagnose.fix.editing.edits import replacing
 from hatch_patches.diagnose.fix.editing.moves import Move
@@ -17,14 +16,15 @@ from hatch_patches.diagnose.fix.evidence import table
 from hatch_patches.diagnose.fix.evidence.providers import Provider
 from hatch_patches.diagnose.fix.faults import Fault, faults_of
 from hatch_patches.diagnose.fix.remedy import Remedy, Unfit
-from hatch_patches.diagnose.fix.sandbox import Sandbox
+from hatch_patches.diagnose.fix.sandbox import FixSandbox
 from hatch_patches.diagnose.fix.uses import files_with, runs_at, sources_with
 from hatch_patches.drafts.writing import Table
 from hatch_patches.model.patch import normalized
+from hatch_patches.syntax.module_names import is_within
 from hatch_patches.targets.distribution import Distribution
 
 
-def former_interfaces(sandbox: Sandbox, raised: Raised) -> Iterator[Remedy]:
+def former_interfaces(sandbox: FixSandbox, raised: Raised) -> Iterator[Remedy]:
     """Moves all of its imports over, as the objects of two interfaces do not mix."""
     if "ValueError" in raised.kinds:  # It may be the right answer to bad data.
         return
@@ -53,12 +53,12 @@ def _is_importing(fault: Fault, top: str) -> bool:
     )
 
 
-def _partner(sandbox: Sandbox, user: Distribution, provider: Provider) -> str:
+def _partner(sandbox: FixSandbox, user: Distribution, provider: Provider) -> str:
     """A distribution that the user needs, and that may be handed the provider's objects."""
     for requirement in advice.requirements(sandbox, user):
         other = sandbox.environment.find([requirement.name])
         needs = {normalized(r.name) for r in advice.requirements(sandbox, other)} if other else ()
-        is_moved = other in sandbox.layers and sandbox.layers[other].remedies
+        is_moved = other and sandbox.remedies_of(other)
         if provider.distribution and provider.distribution.name in needs and not is_moved:
             return requirement.name
     return ""

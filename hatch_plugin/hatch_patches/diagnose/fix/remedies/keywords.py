@@ -15,8 +15,8 @@ from hatch_patches.diagnose.fix.editing.moves import Move
 from hatch_patches.diagnose.fix.evidence import messages, table
 from hatch_patches.diagnose.fix.evidence.providers import Provider
 from hatch_patches.diagnose.fix.faults import Fault, find_fault, frames_of, owner_of_file
-from hatch_patches.diagnose.fix.remedy import Declined, Remedy
-from hatch_patches.diagnose.fix.sandbox import Sandbox
+from hatch_patches.diagnose.fix.remedy import Declined, Remedy, Unfit
+from hatch_patches.diagnose.fix.sandbox import FixSandbox
 from hatch_patches.diagnose.fix.uses import files_with, meanings, runs_at, sources_with
 from hatch_patches.drafts.writing import Table
 from hatch_patches.in_target.postmortem import REMOVED
@@ -30,9 +30,10 @@ class _Call(NamedTuple):
     keyword: str
     callee: str
     """The function's full name; or for a method, `.name`."""
+    is_in_coroutine: bool
 
 
-def renamed_keywords(sandbox: Sandbox, raised: Raised) -> Iterator[Remedy]:
+def renamed_keywords(sandbox: FixSandbox, raised: Raised) -> Iterator[Remedy]:
     if not {"TypeError", "ValueError"}.intersection(raised.kinds):
         return
     # Python's own "Did you mean" goes by spelling, which is no evidence.
@@ -69,12 +70,14 @@ def renamed_keywords(sandbox: Sandbox, raised: Raised) -> Iterator[Remedy]:
         if entry and callee[0] != "." and entry.new == move.new
         if table.ends(entry.old)[0] == table.ends(move.old)[0]
     }
-    edits = [edit for scopes in files for edit in _edits(scopes, fault, failed, broken, move.new)]
+    if move.is_for_coroutines and not failed.is_in_coroutine:
+        raise Unfit(f"outside a coroutine, `{move.old}` without `{old}` may use another loop")
+    narrow = {callee for callee, entry in entries.items() if entry and entry.is_for_coroutines}
+    edits = [e for scopes in files for e in _edits(scopes, fault, failed, broken, narrow, move.new)]
     provider = Provider(sandbox, move.old)
     change = f"takes `{old}` as `{move.new}`" if move.new else f"takes no `{old}`"
     change = f"With {provider}, `{move.old}` {change}."
-    triggers = provider.triggers("<=" if move.is_backport else ">=")
-    yield Remedy(fault.site, old, [change], edits, triggers, [move.evidence])
+    yield Remedy(fault.site, old, [change], edits, provider.triggers(), [move.evidence])
 
 
 def _takes(callee: Answer, keyword: str) -> bool:
@@ -96,7 +99,7 @@ def _entry(callee: str, keyword: str, answer: Answer, is_refused: bool) -> Move 
     return None
 
 
-def _stated(sandbox: Sandbox, raised: Raised, call: _Call, callee: Answer) -> Move | None:
+def _stated(sandbox: FixSandbox, raised: Raised, call: _Call, callee: Answer) -> Move | None:
     """The new keyword that the error or the function's docstring gives. Raises Declined."""
     message = raised.message.partition("Did you mean")[0]
     stated = messages.renamed_in(message, call.keyword) or messages.replacements_in(message)
@@ -112,7 +115,7 @@ def _stated(sandbox: Sandbox, raised: Raised, call: _Call, callee: Answer) -> Mo
     return Move(start + call.callee, stated[0], evidence) if stated else None
 
 
-def _module_of_raiser(sandbox: Sandbox, raised: Raised) -> str:
+def _module_of_raiser(sandbox: FixSandbox, raised: Raised) -> str:
     owners = (owner_of_file(sandbox, frame.file) for frame in frames_of(sandbox, raised))
     return next((module_name(owner[1]) for owner in owners if owner), "")
 
@@ -121,7 +124,8 @@ def _calls(scopes: Scopes, keyword: str, package: Package) -> Iterator[_Call]:
     for scope in scopes.mentioning(rf"{keyword}\s*="):
         for node in scope.nodes:
             if isinstance(node, ast.Call) and any(given.arg == keyword for given in node.keywords):
-                yield _Call(node, keyword, _callee(scopes, scope, node, package))
+                is_async = isinstance(scope.node, ast.AsyncFunctionDef)
+                yield _Call(node, keyword, _callee(scopes, scope, node, package), is_async)
 
 
 def _callee(scopes: Scopes, scope: Scope, call: ast.Call, package: Package) -> str:
@@ -141,7 +145,12 @@ def _callee(scopes: Scopes, scope: Scope, call: ast.Call, package: Package) -> s
 
 
 def _edits(
-    scopes: Scopes, fault: Fault, failed: _Call, callees: Collection[str], new: str
+    scopes: Scopes,
+    fault: Fault,
+    failed: _Call,
+    callees: Collection[str],
+    narrow: Collection[str],
+    new: str,
 ) -> list[Table]:
     every = list(_calls(scopes, failed.keyword, fault.package))
     is_method = failed.callee.startswith(".")
@@ -149,6 +158,7 @@ def _edits(
 
     def is_broken(call: _Call) -> bool:
         is_alike = call.callee in callees and not is_own_too
+        is_alike = is_alike and (call.is_in_coroutine or call.callee not in narrow)
         guarded = is_probed(scopes, call.node.func, fault.package.python)
         return call.node is failed.node or (is_alike and not guarded)
 

@@ -6,7 +6,6 @@ import ast
 from collections.abc import Collection, Iterator, Sequence
 
 from hatch_patches.checks.postmortem import Answer, Question, Raised
-from hatch_patches.checks.trace import is_within
 from hatch_patches.diagnose.fix import advice
 from hatch_patches.diagnose.fix.editing.edits import add_import
 from hatch_patches.diagnose.fix.editing.moves import Move
@@ -26,14 +25,15 @@ from hatch_patches.diagnose.fix.remedies.deferral import last_resort, still_fail
 from hatch_patches.diagnose.fix.remedies.import_hooks import old_finder
 from hatch_patches.diagnose.fix.remedies.unused_names import without_the_name
 from hatch_patches.diagnose.fix.remedy import Declined, Left, Remedy, Site, Trigger, Unfit
-from hatch_patches.diagnose.fix.sandbox import Sandbox
+from hatch_patches.diagnose.fix.sandbox import FixSandbox
 from hatch_patches.diagnose.fix.uses import sources_with, uses_of
 from hatch_patches.diagnose.scan.graph import is_test
 from hatch_patches.drafts.writing import Table
+from hatch_patches.syntax.module_names import is_within
 from hatch_patches.syntax.source import module_name
 
 
-def moved_names(sandbox: Sandbox, raised: Raised) -> Iterator[Remedy]:
+def moved_names(sandbox: FixSandbox, raised: Raised) -> Iterator[Remedy]:
     """Mends the name that failed, and the others that the same provider has dropped."""
     if raised.half_loaded or not (lookup := failed_lookup(sandbox, raised)):
         return
@@ -57,6 +57,8 @@ def moved_names(sandbox: Sandbox, raised: Raised) -> Iterator[Remedy]:
         return
 
     failed = Missing(sandbox, provider, lack, uses_to_mend(lookup))
+    if failed.found:
+        sandbox.history.report(failed.found, f"`{lookup.dotted}`")
     also = list(_also_missing(sandbox, lookup, provider, answers))
     found = sandbox.ask(question for name in (failed, *also) for question in name.questions())
     for remedy in _for_one_name(sandbox, lookup, failed, found):
@@ -67,15 +69,19 @@ def moved_names(sandbox: Sandbox, raised: Raised) -> Iterator[Remedy]:
 
 
 def _for_one_name(
-    sandbox: Sandbox, lookup: Lookup, missing: Missing, answers: Answers
+    sandbox: FixSandbox, lookup: Lookup, missing: Missing, answers: Answers
 ) -> Iterator[Remedy]:
     notes = []
-    try:
-        yield _remedy(sandbox, lookup.fault.site, missing, missing.moves(answers))
-    except Unfit as unfit:
-        notes = [str(unfit)] if str(unfit) else []
-    yield from without_the_name(lookup, missing)
-    yield from last_resort(sandbox, lookup, missing, [*missing.rejected, *notes])
+    for or_copies in (False, True):
+        try:
+            moves = missing.moves(answers, or_copies=or_copies)
+            if not or_copies or any(move.copies for move in moves):
+                yield _remedy(sandbox, lookup.fault.site, missing, moves)
+        except Unfit as unfit:
+            notes += [str(unfit)] if str(unfit) else []
+        yield from () if or_copies else without_the_name(lookup, missing)
+    reasons = list(dict.fromkeys([*missing.rejected, *notes]))
+    yield from last_resort(sandbox, lookup, missing, reasons)
 
 
 def _import_of_submodule(lookup: Lookup, provider: Provider) -> Remedy:
@@ -89,7 +95,7 @@ def _import_of_submodule(lookup: Lookup, provider: Provider) -> Remedy:
 
 
 def _also_missing(
-    sandbox: Sandbox, lookup: Lookup, provider: Provider, answers: Sequence[Answer]
+    sandbox: FixSandbox, lookup: Lookup, provider: Provider, answers: Sequence[Answer]
 ) -> Iterator[Missing]:
     for dotted, lack in {answer.missing: answer for answer in answers if answer.missing}.items():
         uses = [] if dotted == lookup.dotted else uses_of(dotted, lookup.fault.package)
@@ -100,7 +106,7 @@ def _also_missing(
             yield Missing(sandbox, theirs, lack, uses)
 
 
-def _remedy(sandbox: Sandbox, site: Site, missing: Missing, moves: Sequence[Move]) -> Remedy:
+def _remedy(sandbox: FixSandbox, site: Site, missing: Missing, moves: Sequence[Move]) -> Remedy:
     """Raises Unfit unless the moves mend the file of `site`, and suit every other file."""
     package = sandbox.package(site.distribution)
     try:
@@ -111,7 +117,7 @@ def _remedy(sandbox: Sandbox, site: Site, missing: Missing, moves: Sequence[Move
     return remedy._replace(edits=[*remedy.edits, *(e for e in more if e not in remedy.edits)])
 
 
-def _for_uses(sandbox: Sandbox, site: Site, missing: Missing, moves: Sequence[Move]) -> Remedy:
+def _for_uses(sandbox: FixSandbox, site: Site, missing: Missing, moves: Sequence[Move]) -> Remedy:
     edits: list[Table] = []
     mended = set()  # A file needs no edit if it takes the name from one that has.
     for move in moves:
@@ -130,24 +136,27 @@ def _for_uses(sandbox: Sandbox, site: Site, missing: Missing, moves: Sequence[Mo
     if not edits or site.path not in mended:
         raise Unfit
     provider = missing.provider
-    triggers = provider.triggers("<=" if moves[0].is_backport else ">=")
+    triggers = provider.triggers(missing.found)
     for name in (name for move in moves for name in move.names if move.modules[name]):
         needed = None if sandbox.is_stdlib(name) else distribution_of(sandbox, name)
         if needed and needed is not provider.distribution:
-            triggers.append(Trigger(needed.name, ""))
+            triggers.append(Trigger(needed.name))
     changes = [f"With {provider}, {move}." for move in moves]
     left = {missing.dotted: _left(sandbox, site, missing, mended)}
     evidence = [move.evidence for move in moves]
-    return Remedy(site, missing.dotted, changes, edits, triggers, evidence, left=left)
+    copies = [part for move in moves for part in move.copies]
+    return Remedy(
+        site, missing.dotted, changes, edits, triggers, evidence, left=left, copies=copies
+    )
 
 
 def _with_others(
-    sandbox: Sandbox, remedy: Remedy, others: Sequence[Missing], answers: Answers
+    sandbox: FixSandbox, remedy: Remedy, others: Sequence[Missing], answers: Answers
 ) -> Remedy:
     for missing in others:
         try:
             site = remedy.site._replace(path=next(iter(missing.by_file())))
-            more = _remedy(sandbox, site, missing, missing.moves(answers))
+            more = _remedy(sandbox, site, missing, missing.moves(answers, or_copies=True))
         except (Declined, Unfit):
             more = Remedy(
                 remedy.site, "", [], [], left={missing.dotted: _left(sandbox, remedy.site, missing)}
@@ -158,11 +167,12 @@ def _with_others(
             evidence=[*remedy.evidence, *more.evidence],
             triggers=[*remedy.triggers, *more.triggers],
             left={**remedy.left, **more.left},
+            copies=[*remedy.copies, *more.copies],
         )
     return remedy
 
 
-def _left(sandbox: Sandbox, site: Site, missing: Missing, mended: Collection[str] = ()) -> Left:
+def _left(sandbox: FixSandbox, site: Site, missing: Missing, mended: Collection[str] = ()) -> Left:
     """What becomes of a name's uses outside the `mended` files."""
     uses = [
         use

@@ -13,7 +13,7 @@ from hatch_patches.diagnose.fix.editing.moves import reach
 from hatch_patches.diagnose.fix.evidence.providers import Provider
 from hatch_patches.diagnose.fix.faults import Fault, faults_of, find_fault
 from hatch_patches.diagnose.fix.remedy import Remedy, Trigger
-from hatch_patches.diagnose.fix.sandbox import Sandbox
+from hatch_patches.diagnose.fix.sandbox import FixSandbox
 from hatch_patches.diagnose.fix.uses import files_with, meanings, places_with
 from hatch_patches.drafts.writing import Table
 from hatch_patches.syntax.package import Package
@@ -22,7 +22,7 @@ from hatch_patches.syntax.pattern import last_name
 _FLAGS = re.compile(r"(?<!\\)\(\?([aiLmsux]+)\)")
 
 
-def mutable_defaults(sandbox: Sandbox, raised: Raised) -> Iterator[Remedy]:
+def mutable_defaults(sandbox: FixSandbox, raised: Raised) -> Iterator[Remedy]:
     """For a dataclass field whose default cannot be hashed."""
     match = re.match(r"mutable default <class '.*'> for field (\w+)", raised.message)
     if not match or not (fault := next(faults_of(sandbox, raised), None)):
@@ -42,7 +42,7 @@ def mutable_defaults(sandbox: Sandbox, raised: Raised) -> Iterator[Remedy]:
     }
     if edits := [edit for scopes in files for edit in _factories(scopes, unhashable)]:
         change = "From Python 3.11, a dataclass field needs a factory for an unhashable default."
-        yield Remedy(fault.site, "default-factory", [change], edits, [Trigger("")])
+        yield Remedy(fault.site, "default-factory", [change], edits, [Trigger("", ">=3.11")])
 
 
 def _is_at(node: ast.ClassDef, line: int) -> bool:
@@ -90,7 +90,7 @@ def _factories(scopes: Scopes, unhashable: Collection[str]) -> list[Table]:
     return edits + [add_import(path, statement) for statement in imports if statement]
 
 
-def repeated_bases(sandbox: Sandbox, raised: Raised) -> Iterator[Remedy]:
+def repeated_bases(sandbox: FixSandbox, raised: Raised) -> Iterator[Remedy]:
     """For two bases that have become one class, such as the two `TimeoutError`s."""
 
     def look(scopes: Scopes, line: int, package: Package) -> ast.ClassDef | None:
@@ -126,7 +126,7 @@ def _full_name(fault: Fault, node: ast.ClassDef, base: ast.expr) -> str:
     return f"{fault.scopes.source.module if is_own else 'builtins'}.{code}"
 
 
-def late_flags(sandbox: Sandbox, raised: Raised) -> Iterator[Remedy]:
+def late_flags(sandbox: FixSandbox, raised: Raised) -> Iterator[Remedy]:
     """For a regular expression whose `(?i)` is not at its start. It held for the whole."""
     if not raised.message.startswith("global flags not at the start"):
         return
@@ -134,7 +134,7 @@ def late_flags(sandbox: Sandbox, raised: Raised) -> Iterator[Remedy]:
         files = files_with(fault.package, _FLAGS.pattern)
         if edits := [edit for scopes in files for edit in _flags_first(scopes, fault)]:
             change = "From Python 3.11, a regular expression must start with its flags."
-            yield Remedy(fault.site, "regex-flags", [change], edits, [Trigger("")])
+            yield Remedy(fault.site, "regex-flags", [change], edits, [Trigger("", ">=3.11")])
 
 
 def _flags_first(scopes: Scopes, fault: Fault) -> Iterator[Table]:

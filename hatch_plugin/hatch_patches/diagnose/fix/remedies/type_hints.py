@@ -10,13 +10,13 @@ from copy import deepcopy
 
 from hatch_patches.analysis.names.annotations import annotated_statement, is_unevaluated
 from hatch_patches.analysis.names.fallbacks import is_guarded
-from hatch_patches.analysis.names.scopes import Place, Scopes
+from hatch_patches.analysis.names.scopes import Scoped, Scopes
 from hatch_patches.checks.postmortem import Raised
 from hatch_patches.diagnose.fix.editing.edits import add_import, replace_code
 from hatch_patches.diagnose.fix.editing.moves import reach
 from hatch_patches.diagnose.fix.faults import find_fault
 from hatch_patches.diagnose.fix.remedy import Remedy, Trigger
-from hatch_patches.diagnose.fix.sandbox import Sandbox
+from hatch_patches.diagnose.fix.sandbox import FixSandbox
 from hatch_patches.diagnose.fix.uses import files_with, meanings, runs_at, sources_with
 from hatch_patches.drafts.writing import Table
 from hatch_patches.syntax.package import Package
@@ -41,12 +41,12 @@ _IN_TYPING = {
 }
 
 
-def type_hints(sandbox: Sandbox, raised: Raised) -> Iterator[Remedy]:
+def type_hints(sandbox: FixSandbox, raised: Raised) -> Iterator[Remedy]:
     """Postpones annotations; and spells the old way what must be evaluated all the same."""
     if "TypeError" not in raised.kinds or not _ERROR.search(raised.message):
         return
 
-    def look(scopes: Scopes, line: int, package: Package) -> list[Place]:
+    def look(scopes: Scopes, line: int, package: Package) -> list[Scoped]:
         here = [place for place in _compounds(scopes) if runs_at(scopes, place.node, line)]
         return [
             p for p in here if annotated_statement(scopes, p.node) or _is_new(scopes, p, package)
@@ -76,7 +76,13 @@ def type_hints(sandbox: Sandbox, raised: Raised) -> Iterator[Remedy]:
         if len(to_spell) < len(new) or is_unexplained:
             edits.append(add_import(scopes.source.path, "from __future__ import annotations"))
     change = "Python {}.{} cannot evaluate some of its type hints.".format(*package.python)
-    yield Remedy(fault.site, "type-hints", [change], edits, [Trigger("", "<=")])
+    yield Remedy(
+        fault.site,
+        "type-hints",
+        [change],
+        edits,
+        [Trigger("", "<=3.9" if package.python < (3, 10) else "")],
+    )
 
 
 def reads_annotations(package: Package) -> bool:
@@ -84,13 +90,13 @@ def reads_annotations(package: Package) -> bool:
     return any(sources_with(package, _READS_ANNOTATIONS))
 
 
-def _compounds(scopes: Scopes) -> Iterator[Place]:
+def _compounds(scopes: Scopes) -> Iterator[Scoped]:
     """The subscripts and the `|` operations that Python evaluates."""
     for scope in scopes.mentioning(r"[|\[]"):
         for node in scope.nodes:
             is_compound = isinstance(node, ast.Subscript) or _is_or(node)
-            if is_compound and not is_unevaluated(scopes, Place(node, scope)):
-                yield Place(node, scope)
+            if is_compound and not is_unevaluated(scopes, Scoped(node, scope)):
+                yield Scoped(node, scope)
 
 
 def _has_new_generic(scopes: Scopes, package: Package) -> bool:
@@ -117,31 +123,31 @@ def _is_none(node: ast.expr) -> bool:
     return isinstance(node, ast.Constant) and node.value is None
 
 
-def _is_new(scopes: Scopes, place: Place, package: Package) -> bool:
+def _is_new(scopes: Scopes, place: Scoped, package: Package) -> bool:
     """Whether an expression is surely a type, in a form that this Python does not have."""
     if isinstance(place.node, ast.Subscript):
         return bool(_generic(scopes, place, package))
     operands = _operands(place.node)
     classes = [part.value if isinstance(part, ast.Subscript) else part for part in operands]
-    is_type = any(_builtin(scopes, Place(node, place.scope)) in _TYPES for node in classes)
+    is_type = any(_builtin(scopes, Scoped(node, place.scope)) in _TYPES for node in classes)
     is_type = (
         is_type or any(map(_is_none, operands)) or bool(annotated_statement(scopes, place.node))
     )
     return package.python < (3, 10) and is_type
 
 
-def _builtin(scopes: Scopes, place: Place) -> str:
+def _builtin(scopes: Scopes, place: Scoped) -> str:
     """The builtin that an expression is; empty if it is none."""
     name = place.node.id if isinstance(place.node, ast.Name) else ""
     return "" if scopes.bindings(name, place.scope.owner(name)) else name
 
 
-def _generic(scopes: Scopes, place: Place, package: Package) -> str:
+def _generic(scopes: Scopes, place: Scoped, package: Package) -> str:
     """What `typing` calls the class of a subscript, if this Python cannot subscript that class."""
     if package.python >= (3, 9):
         return ""
     value = place.node.value
-    if (name := _builtin(scopes, Place(value, place.scope))) in _BUILTINS:
+    if (name := _builtin(scopes, Scoped(value, place.scope))) in _BUILTINS:
         return _IN_TYPING.get(name, name.title())
     for meaning in meanings(scopes, place.scope, value, package):
         if meaning.dotted in _IN_TYPING or meaning.dotted.startswith("collections.abc."):
@@ -149,7 +155,7 @@ def _generic(scopes: Scopes, place: Place, package: Package) -> str:
     return ""
 
 
-def _spelled_the_old_way(scopes: Scopes, places: list[Place], package: Package) -> list[Table]:
+def _spelled_the_old_way(scopes: Scopes, places: list[Scoped], package: Package) -> list[Table]:
     scope_of = dict(places)
     outermost = [
         p for p in places if not any(n in scope_of for n in list(scopes.ancestors(p.node))[1:])
@@ -177,7 +183,7 @@ def _spelled_the_old_way(scopes: Scopes, places: list[Place], package: Package) 
                 )
         if node in scope_of and isinstance(copy, ast.Subscript):
             copy.value = ast.Name(
-                f"{typing}.{_generic(scopes, Place(node, scope_of[node]), package)}"
+                f"{typing}.{_generic(scopes, Scoped(node, scope_of[node]), package)}"
             )
         return copy
 

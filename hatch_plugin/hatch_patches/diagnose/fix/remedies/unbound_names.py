@@ -12,19 +12,24 @@ from hatch_patches.checks.postmortem import Question, Raised
 from hatch_patches.diagnose.fix.editing.edits import add_import, prelude, replacing
 from hatch_patches.diagnose.fix.editing.moves import spelled
 from hatch_patches.diagnose.fix.evidence import table
-from hatch_patches.diagnose.fix.evidence.candidates import Evidence, is_distinctive, standard_names
+from hatch_patches.diagnose.fix.evidence.candidates import Evidence
 from hatch_patches.diagnose.fix.evidence.compatibility import misfit
 from hatch_patches.diagnose.fix.evidence.providers import Provider
 from hatch_patches.diagnose.fix.faults import Fault, find_fault
 from hatch_patches.diagnose.fix.remedy import Declined, Remedy
-from hatch_patches.diagnose.fix.sandbox import Sandbox
+from hatch_patches.diagnose.fix.sandbox import FixSandbox
 from hatch_patches.diagnose.fix.uses import Use, files_with, runs_at
 from hatch_patches.diagnose.scan.graph import is_test
 from hatch_patches.drafts.writing import Table
 from hatch_patches.syntax.package import Package
 
+_EVERYDAY_MODULES = (
+    *("abc", "collections", "collections.abc", "contextlib", "copy", "dataclasses", "datetime"),
+    *("decimal", "enum", "functools", "io", "itertools", "pathlib", "urllib.parse"),
+)
 
-def unbound_names(sandbox: Sandbox, raised: Raised) -> Iterator[Remedy]:
+
+def unbound_names(sandbox: FixSandbox, raised: Raised) -> Iterator[Remedy]:
     name = raised.name
     if "NameError" not in raised.kinds or not name:
         return
@@ -59,7 +64,7 @@ def _reads(scopes: Scopes, name: str, package: Package) -> list[Use]:
     ]
 
 
-def _lost(sandbox: Sandbox, fault: Fault, name: str, uses: Sequence[Use]) -> Iterator[Remedy]:
+def _lost(sandbox: FixSandbox, fault: Fault, name: str, uses: Sequence[Use]) -> Iterator[Remedy]:
     """For a builtin of Python 2, or a name that a star import used to bring."""
     modules = [star.module for star in fault.scopes.stars]
     modules += ["builtins"] if table.name_move(f"builtins.{name}") else []
@@ -70,7 +75,7 @@ def _lost(sandbox: Sandbox, fault: Fault, name: str, uses: Sequence[Use]) -> Ite
         named = [use._replace(dotted=lack.missing) for use in uses]
         evidence = Evidence(sandbox, provider, lack.missing, named, lack)
         move = evidence.move(sandbox.ask(evidence.questions()))
-        if move and move.arguments is None and not move.fields:
+        if move and move.arguments is None:
             edits: list[Table] = []
             for scopes in dict.fromkeys(use.scopes for use in uses):
                 here = [use for use in uses if use.scopes is scopes]
@@ -84,7 +89,7 @@ def _lost(sandbox: Sandbox, fault: Fault, name: str, uses: Sequence[Use]) -> Ite
 
 
 def _never_imported(
-    sandbox: Sandbox, fault: Fault, name: str, uses: Sequence[Use]
+    sandbox: FixSandbox, fault: Fault, name: str, uses: Sequence[Use]
 ) -> Iterator[Remedy]:
     """Imports it as the distribution's other files do, or from the one that defines it; or else
     from the standard library."""
@@ -94,9 +99,9 @@ def _never_imported(
         statements = {name: f"import {name}"} if is_module else {}
         if name[0].isupper() and all(_is_in_type(use) for use in uses):
             statements[f"typing.{name}"] = f"from typing import {name}"
-        else:
-            for dotted in standard_names(name):
-                statements[dotted] = f"from {dotted.rpartition('.')[0]} import {name}"
+        # A name that is merely read may be a variable that was never set.
+        elif all(use.call or use.outer() or isinstance(use.parent, ast.ClassDef) for use in uses):
+            statements |= {f"{at}.{name}": f"from {at} import {name}" for at in _EVERYDAY_MODULES}
     members = {outer.node.attr for use in uses if (outer := use.outer())}
     ends = ["", *(f".{member}" for member in members)]
     answers = sandbox.ask(Question(dotted + end) for dotted in statements for end in ends)
@@ -131,7 +136,7 @@ def _as_others_import_it(name: str, package: Package) -> dict[str, str]:
 
 def _where_defined(name: str, package: Package) -> dict[str, str]:
     """The statements that would take a function or a class from the files that define one."""
-    files = files_with(package, rf"(?m)^(def|class) {name}\b") if is_distinctive(name) else ()
+    files = files_with(package, rf"(?m)^(def|class) {name}\b")
     modules = [scopes.source.module for scopes in files if not is_test(scopes.source.module)]
     return {f"{module}.{name}": f"from {module} import {name}" for module in modules}
 

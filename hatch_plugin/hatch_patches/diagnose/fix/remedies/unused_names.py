@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Iterator
 
+from hatch_patches.analysis.modules.imports import STAR
 from hatch_patches.analysis.names.annotations import annotated_statement
 from hatch_patches.analysis.names.scopes import Def
 from hatch_patches.diagnose.fix.editing.edits import add_import
@@ -21,7 +23,7 @@ def without_the_name(lookup: Lookup, missing: Missing) -> Iterator[Remedy]:
 
     def remedy(why: str, edits: list[Table]) -> Remedy:
         change = f"{missing.provider} has no `{missing.dotted}`, which {why}."
-        triggers, left = missing.provider.triggers(), {missing.dotted: Left()}
+        triggers, left = missing.provider.triggers(missing.found), {missing.dotted: Left()}
         return Remedy(lookup.fault.site, missing.dotted, [change], edits, triggers, left=left)
 
     holders = [annotated_statement(use.scopes, use.node) for use in uses if not use.is_import]
@@ -32,9 +34,15 @@ def without_the_name(lookup: Lookup, missing: Missing) -> Iterator[Remedy]:
         if use.is_import and use.imported and not use.scope.function
         for source in sources_using(lookup.fault.package, use.imported.bound)
     )
+    # A string may be an entry of `__all__`, by which the package hands the name on.
+    is_listed = any(
+        re.search(rf"""["']{use.imported.bound}["']""", use.scopes.text)
+        for use in uses
+        if use.is_import and use.imported and not use.scope.function and use.imported.name != STAR
+    )
     if (
         is_annotation
-        and not is_shared
+        and not (is_shared or is_listed)
         and not (holders and reads_annotations(lookup.fault.package))
     ):
         future = "from __future__ import annotations"

@@ -1,0 +1,166 @@
+"""Copies a small, self-contained definition from an old release into the package that needs it."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Iterator
+from email.parser import BytesHeaderParser
+
+from hatch_patches.analysis.modules.imports import absolute, all_imports
+from hatch_patches.analysis.names.scopes import Def, Scopes
+from hatch_patches.diagnose.fix.editing.moves import Move
+from hatch_patches.diagnose.fix.history.parameters import signature_of
+from hatch_patches.diagnose.fix.history.release import Defined, Release
+from hatch_patches.diagnose.fix.history.search import Break
+from hatch_patches.diagnose.fix.history.shims import essence, fingerprint, kinds_of
+from hatch_patches.diagnose.fix.remedy import Unfit
+from hatch_patches.syntax.source import Definition, Source, module_name
+
+MAX_LINES = 80
+
+
+def copied(found: Break, thing: Defined, old: str, user: str) -> Move:
+    """The move of `old` to a copy of the thing, for the package of the file `user`. Raises Unfit.
+
+    The copy has one module, and not a place in each file, so that it is one object.
+    """
+    copy = _Copy(found, user)
+    new = copy.add(thing)
+    evidence = f"a copy of its definition in {found.old} ({_licence(found.old)})"
+    return Move(old, new, evidence, copies=copy.parts).in_modules()
+
+
+class _Copy:
+    def __init__(self, found: Break, user: str) -> None:
+        self._old, self._new = found.old, found.new
+        top, is_folder, _ = user.partition("/")
+        self._start = f"{top}/" if is_folder else f"_{module_name(top)}"
+        self._added: set[str] = set()
+        self.parts: list[tuple[str, str]] = []
+        """The path of a new module, and a statement of it."""
+
+    def add(self, thing: Defined) -> str:
+        """The full name of the copy."""
+        if not isinstance(thing.node, Definition | ast.expr) or thing.scope.function:
+            raise Unfit(f"`{thing.name}` has no one definition in {self._old}")
+        module = thing.scopes.source.module
+        path = self._start + re.sub(r"\W", "_", f"_{module}_{self._old.version}") + ".py"
+        name = thing.name.removeprefix(f"{module}.").replace(".", "_")
+        if thing.name not in self._added:
+            self._added.add(thing.name)
+            self._refuse_shared(thing)
+            code = self._code(thing, name)
+            needs = list(self._needs(thing, Scopes(Source(path, code.encode())), path))
+            origin = f"# Copied from {module} in {self._old} ({_licence(self._old)})."
+            self.parts += [(path, part) for part in (origin, *needs, code)]
+            if sum(part.count("\n") + 1 for _, part in set(self.parts)) > MAX_LINES:
+                raise Unfit(f"`{thing.name}` of {self._old} is too large to copy")
+        return f"{module_name(path)}.{name}"
+
+    def _code(self, thing: Defined, name: str) -> str:
+        node = essence(self._old, thing)
+        if isinstance(node, ast.expr):
+            return f"{name} = {ast.unparse(node)}"
+        for part in ast.walk(node):
+            if isinstance(part, ast.ImportFrom):
+                written = "." * part.level + (part.module or "")
+                part.module, part.level = absolute(thing.scopes.source, written), 0
+        node.name = name
+        node.decorator_list = [
+            d for d in node.decorator_list if ast.unparse(d) not in kinds_of(thing)
+        ]
+        code = ast.unparse(node)
+        is_method = thing.scope is not thing.scopes.module
+        if is_method and (
+            "classmethod" in kinds_of(thing) or re.search(r"super\(|\.__\w*[^_]\b", code)
+        ):
+            raise Unfit(f"`{thing.name}` of {self._old} works only in its class")
+        return code
+
+    def _needs(self, thing: Defined, copy: Scopes, path: str) -> Iterator[str]:
+        """The imports that the copy needs. What is gone as well is copied first."""
+        imports = all_imports(copy.source)
+        if copy.global_statements or not all(self._new.find(i.full_name) for i in imports):
+            raise Unfit(f"`{thing.name}` relies on the rest of {self._old}")
+        for scope in copy.mentioning("."):
+            for name, reads in scope.reads.items():
+                if scope.owner(name) is copy.module and name not in copy.module.bindings:
+                    yield from self._bindings(thing.scopes, name, path)
+                    for read in reads:
+                        self._check_use(thing.scopes, copy, read)
+
+    def _bindings(self, scopes: Scopes, name: str, path: str) -> Iterator[str]:
+        thing = self._old.meaning(scopes, scopes.module, ast.Name(name))
+        if not thing or name in ("__name__", "__file__", "globals"):
+            raise Unfit(f"{scopes.source.module} of {self._old} has a `{name}` that a copy lacks")
+        imports = [i for i in all_imports(scopes.source) if i.bound == name and i.is_plain]
+        kept = (n for n in [*thing.aliases[::-1], thing.name][::-1] if self._is_kept(n, thing))
+        if imports:
+            yield from (f"import {imported.module}" for imported in imports)
+        elif thing.name != f"builtins.{name}":
+            module, _, member = (next(kept, None) or self.add(thing)).rpartition(".")
+            alias = "" if member == name else f" as {name}"
+            if module != module_name(path):
+                yield f"{f'from {module} ' if module else ''}import {member}{alias}"
+            elif alias:
+                yield f"{name} = {member}"
+
+    def _is_kept(self, name: str, was: Defined) -> bool:
+        """Whether a name may be taken from what is installed. A private one must be unchanged."""
+        now = self._new.find(name)
+        is_public = not name.rpartition(".")[2].startswith("_")
+        return bool(now) and (
+            is_public or fingerprint(self._new, now) == fingerprint(self._old, was)
+        )
+
+    def _check_use(self, scopes: Scopes, copy: Scopes, node: ast.expr) -> None:
+        """The attributes that the copy reads of a name must still exist, and take its calls."""
+        while isinstance(outer := copy.parent[node], ast.Attribute) and self._old.meaning(
+            scopes, scopes.module, outer
+        ):
+            node = outer
+        thing = self._old.meaning(scopes, scopes.module, node)
+        if thing and not any(name in self._added for name in (thing.name, *thing.aliases)):
+            name = next((n for n in (*thing.aliases, thing.name) if self._new.find(n)), "")
+            signature = signature_of(self._new, name) if name else None
+            call = outer if isinstance(outer, ast.Call) and outer.func is node else None
+            if not name or (call and signature and not signature.accepts(call)):
+                raise Unfit(f"a copy would need `{ast.unparse(node)}` as it was in {self._old}")
+
+    def _refuse_shared(self, thing: Defined) -> None:
+        """A copy is another object: the provider would not raise, test for or fill in that one."""
+        name = thing.name.rpartition(".")[2]
+        has_identity = not (isinstance(thing.node, Def) or _is_constant(thing.node))
+        paths = self._old.paths if has_identity else [thing.scopes.source.path]
+        for path in sorted(path for path in paths if path.endswith(".py")):
+            is_there = name.encode() in (self._old.read(path) or b"")
+            module = self._old.module(module_name(path)) if is_there else None
+            for node, scope in module.scopes.reads(name) if module else ():
+                assert module
+                holders = list(module.scopes.ancestors(node))
+                owner = [part.name for part in holders if isinstance(part, Definition)][-1:]
+                assigned = getattr(module.scopes.statement(node), "value", None)
+                is_set_up = not owner and (assigned not in holders or type(holders[-1]) is ast.Expr)
+                is_used = owner and has_identity and self._new.find(f"{module.name}.{owner[0]}")
+                if (is_set_up or is_used) and scope.owner(name) is module.scope:
+                    raise Unfit(f"`{thing.name}` is not self-contained: {path} uses it too")
+
+
+def _is_constant(node: ast.AST) -> bool:
+    """Whether a value is made of literals, and cannot change."""
+    if isinstance(node, ast.Call):
+        is_text = isinstance(node.func, ast.Attribute) and isinstance(node.func.value, ast.Constant)
+        return is_text or ast.unparse(node.func) in ("re.compile", "frozenset")
+    return isinstance(node, ast.Constant | ast.Tuple | ast.BinOp | ast.UnaryOp | ast.Compare)
+
+
+def _licence(release: Release) -> str:
+    path = next(path for path in release.paths if path.endswith(".dist-info/METADATA"))
+    fields = BytesHeaderParser().parsebytes(release.read(path) or b"")
+    classified = [
+        c.split("::")[-1] for c in fields.get_all("Classifier", []) if "License ::" in str(c)
+    ]
+    named = [fields["License-Expression"], *classified, fields["License"]]
+    lines = [str(name).strip().splitlines()[0] for name in named if str(name or "").strip()]
+    return f"licence: {lines[0][:80]}" if lines else "its metadata names no licence"

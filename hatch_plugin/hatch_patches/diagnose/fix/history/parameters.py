@@ -1,0 +1,199 @@
+"""Compares a function's parameters in two releases, and says how an old call is written now."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from hatch_patches.analysis.names.scopes import Def, parameters, word
+from hatch_patches.diagnose.fix.evidence import messages
+from hatch_patches.diagnose.fix.history.release import Defined, Release
+from hatch_patches.diagnose.fix.history.shims import defaults_of, own_parameters, texts_in
+
+VALUE = "$VALUE"
+
+
+class Parameters(NamedTuple):
+    """Those of a function; or of a class, and of the bases to which it hands `**keywords`."""
+
+    functions: Sequence[Defined]
+
+    @property
+    def positional(self) -> list[str]:
+        args = self.functions[0].node.args
+        own = own_parameters(self.functions[0])
+        return [p.arg for p in own if p in args.args or p in args.posonlyargs]
+
+    @property
+    def named(self) -> dict[str, Defined]:
+        """Each parameter's function."""
+        return {
+            parameter.arg: function
+            for function in self.functions[::-1]
+            for parameter in own_parameters(function)
+            if parameter not in (function.node.args.vararg, function.node.args.kwarg)
+        }
+
+    def default(self, name: str) -> str:
+        default = defaults_of(self.named[name].node).get(name)
+        return ast.unparse(default) if default else ""
+
+    def takes(self, keyword: str) -> bool:
+        """A decorator that has the keyword as a string takes it for the function."""
+        decorators = (part for function in self.functions for part in function.node.decorator_list)
+        is_open = self.functions[-1].node.args.kwarg
+        return bool(
+            keyword in self.named or is_open or any(keyword in texts_in(d) for d in decorators)
+        )
+
+    def lacking(self, call: ast.Call) -> list[str]:
+        """The required parameters to which a call surely gives no value."""
+        given = {*self.positional[: len(call.args)], *(keyword.arg for keyword in call.keywords)}
+        is_open = None in given or any(isinstance(part, ast.Starred) for part in call.args)
+        own = [name for name, function in self.named.items() if function is self.functions[0]]
+        return [] if is_open else [n for n in own if n not in given and not self.default(n)]
+
+    def accepts(self, call: ast.Call) -> bool:
+        count = sum(not isinstance(part, ast.Starred) for part in call.args)
+        keywords = [keyword.arg for keyword in call.keywords if keyword.arg]
+        return (
+            (count <= len(self.positional) or bool(self.functions[0].node.args.vararg))
+            and all(self.takes(name) and name not in self.positional[:count] for name in keywords)
+            and not self.lacking(call)
+        )
+
+    def reading(self, name: str) -> list[str]:
+        """The code around each read of a parameter, with `_` for its name."""
+        function = self.named[name]
+        reads = [
+            node
+            for node, scope in function.scopes.reads(name)
+            if scope.owner(name) is function.body
+        ]
+        parents = [(node, function.scopes.parent[node]) for node in reads]
+        around = [
+            type(at).__name__ if hasattr(at, "orelse") and at.test is node else ast.unparse(at)
+            for node, at in parents
+            if not isinstance(at, ast.For)
+        ]
+        around += ["For" for _, at in parents if isinstance(at, ast.For)]
+        return sorted(re.sub(rf"(?<![^\W_]){name}\b", "_", code) for code in around)
+
+
+def signature_of(release: Release, dotted: str) -> Parameters | None:
+    """None unless the source shows them."""
+    thing = release.find(dotted)
+    if thing and isinstance(thing.node, Def):
+        owner, _, name = thing.name.rpartition(".")
+        if thing.scope is thing.scopes.module:
+            return Parameters([thing])
+        thing = release.find(owner)
+    else:
+        name = "__init__"
+    functions: list[Defined] = []
+    for kind in release.classes(thing):
+        found = release.member(kind, name)
+        if (
+            found
+            and isinstance(found.node, Def)
+            and all(f.node is not found.node for f in functions)
+        ):
+            functions.append(found)
+            rest = found.node.args.kwarg
+            if not rest or not re.search(rf"\.{name}\(.*\*\*{rest.arg}\)", ast.unparse(found.node)):
+                break
+    return Parameters(functions) if functions else None
+
+
+class Successor(NamedTuple):
+    """What a keyword has become."""
+
+    keyword: str
+    """Empty if it had no effect."""
+    value: str = VALUE
+    """An expression in full names, of the old value."""
+    is_narrower: bool = False
+    """Whether the new keyword may not take every value that the old one took."""
+
+
+def successor(release: Release, old: Parameters, new: Parameters, keyword: str) -> Successor | None:
+    """By what the old function did with it; by what it said; or by the new one's doing the same."""
+    function = old.named.get(keyword, old.functions[-1])
+    others = [name for name in new.named if name != keyword]
+    nodes = list(ast.walk(function.node))
+    for node in nodes:
+        match node:
+            case ast.Assign([ast.Name(name)], value) if name in others and name in old.named:
+                if {part.id for part in ast.walk(value) if isinstance(part, ast.Name)} == {keyword}:
+                    return Successor(name, re.sub(word(keyword), VALUE, ast.unparse(value)))
+    for text in texts_in(function.node):
+        if re.search(rf"\b{keyword}\b", text) and (wrapped := _wrapped(release, function, text)):
+            return wrapped if wrapped.keyword in others else None
+    names = [name for name in dict.fromkeys(_alternatives(function, keyword)) if name in others]
+    if len(names) == 1:
+        hints = {p.arg: p.annotation and ast.dump(p.annotation) for p in parameters(function.node)}
+        return Successor(
+            names[0], is_narrower=hints.get(keyword) != hints.get(names[0], hints.get(keyword))
+        )
+    if keyword not in old.named or names:
+        return None
+    alike = [
+        name
+        for name in others
+        if name not in old.named and old.reading(keyword)
+        if (new.default(name), new.reading(name)) == (old.default(keyword), old.reading(keyword))
+    ]
+    if len(alike) == 1:
+        return Successor(alike[0])
+    return Successor("") if _is_ignored(function, keyword) else None
+
+
+def _alternatives(function: Defined, keyword: str) -> Iterator[str]:
+    """The names that a function's code takes in the keyword's place; or else that it tells of."""
+    nodes = list(ast.walk(function.node))
+    groups = [
+        node.values for node in nodes if isinstance(node, ast.BoolOp) and type(node.op) is ast.Or
+    ]
+    groups = [
+        group
+        for group in groups
+        if not isinstance(function.scopes.parent.get(function.scopes.parent.get(group[0])), ast.If)
+    ]
+    groups += [[node.body, node.orelse] for node in nodes if isinstance(node, ast.IfExp)]
+    names = [list(map(ast.unparse, group)) for group in groups]
+    names += [texts_in(decorator) for decorator in function.node.decorator_list]
+    found = [name for group in names if keyword in group for name in group if name.isidentifier()]
+    yield from found
+    for text in texts_in(function.node) if set(found) <= {keyword} else ():
+        is_about_it = re.match(rf"(The )?\W*{keyword}\b", text)
+        yield from messages.renamed_in(text, keyword) or (
+            messages.replacements_in(text) if is_about_it else ()
+        )
+
+
+def _wrapped(release: Release, function: Defined, text: str) -> Successor | None:
+    """For a warning that shows the new form, as in `use 'transport=Transport(app=...)'`."""
+    match = re.search(r"(\w+)=([\w.]+)\((\w+=)?\.\.\.\)", text)
+    thing = match and release.meaning(
+        function.scopes, function.scope, ast.parse(match[2], mode="eval").body
+    )
+    return (
+        Successor(match[1], f"{release.spellings(thing)[0]}({match[3] or ''}{VALUE})")
+        if match and thing
+        else None
+    )
+
+
+def _is_ignored(function: Defined, keyword: str) -> bool:
+    """Whether all that a parameter does is to draw a warning."""
+    if "locals()" in ast.unparse(function.node) or function.node.decorator_list:
+        return False
+    for node, scope in function.scopes.reads(keyword):
+        statement = function.scopes.statement(node)
+        steps = statement.body + statement.orelse if isinstance(statement, ast.If) else [statement]
+        is_warning = all(re.match(r"(warnings\.)?warn\(|import ", ast.unparse(s)) for s in steps)
+        if scope.owner(keyword) is function.body and not is_warning:
+            return False
+    return True
