@@ -1,4 +1,4 @@
-"""Measures how CPU time and peak memory grow with the job. See docs/speed.md.
+"""Measures how CPU time and peak memory grow with the job. See docs/figures/speed.md.
 
 Usage: .venv/bin/python tests/bench/scaling.py [WORD ...], where the words pick rows by name.
 """
@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
+from bench.speed import FUNCTION
 from support.environments import PATCHES, Env
 
 COMMANDS = ("apply", "verify", "diff", "revert")
@@ -105,6 +106,14 @@ def files(env, op, size):
     env.patch("p", CASES[op].keys(op, 0, "pkg/*.py"), versions="==1")
 
 
+def large_files(env, op, size):
+    """Modules of 200 lines, with bytecode."""
+    padding = "".join(FUNCTION.format(number) for number in range(20))
+    env.add("pkg", "1", {f"pkg/a{n}.py": CASES[op].text([0]) + padding for n in range(size)})
+    subprocess.run([env.python, "-m", "compileall", "-q", env.site], check=True)
+    env.patch("p", CASES[op].keys(op, 0, "pkg/*.py"), versions="==1")
+
+
 def table(env, op, size):
     env.add("pkg", "1", {"pkg/a.py": "import load\nx = [\n" + "    load.m0(1),\n" * size + "]\n"})
     env.patch("p", CASES[op].keys(op, 0, "pkg/a.py"))
@@ -130,6 +139,7 @@ SHAPES = {
     "patches, and lines of their file": (growing, 20, ["change-default"]),
     "patches on as many files": (apart, 40, CASES),
     "files": (files, 40, CASES),
+    "files of 200 lines": (large_files, 100, ["replace-code", "defer-import"]),
     "whole files": (whole_files, 40, ["write-file", "delete-file"]),
     "places in one statement": (table, 200, ["change-argument", "replace-code"]),
     "statements that two `$$$` miss": (gaps, 200, ["replace-code"]),

@@ -15,6 +15,8 @@ from hatch_patches.targets.environment import neighbours_of
 from hatch_patches.targets.files import Contents, Files, is_patchable
 from hatch_patches.targets.installed import Installed
 
+_OTHER_PATH = "choose another path"
+
 
 def modified(installed: Installed, paths: Iterable[str]) -> Iterator[Problem]:
     """A problem for each of `paths` that someone has changed since it was patched."""
@@ -89,7 +91,7 @@ def _blocked(installed: Installed, path: str) -> Iterator[Problem]:
         yield refused("path-taken", path, message, hint)
     elif is_new and (blocker := next(filter(Path.is_file, file.parents), None)):
         message = f"{blocker} is a file, not a folder"
-        yield refused("path-taken", path, message, "choose another path")
+        yield refused("path-taken", path, message, _OTHER_PATH)
 
 
 def _linked_cache(file: Path) -> Path | None:
@@ -123,6 +125,19 @@ def in_unknown_folder(files: Files, contents: Contents) -> Iterator[Problem]:
             message = f"{top} is no folder of {files.name}, and may be another distribution's"
             hint = f"write inside {files.name}'s own folders, or make the patch that package's"
             yield doubt("foreign-folder", top, path, None, message, hint)
+
+
+def taken_in_release(files: Files, contents: Contents) -> Iterator[Problem]:
+    """A problem for each new file where the release has a folder, or below one of its files."""
+    if not (added := _added(files, contents)):
+        return
+    paths = {p for p in (*files.original_paths(), *contents) if contents.get(p, b"") is not None}
+    folders = {str(folder) for path in paths for folder in PurePosixPath(path).parents}
+    for path in added:
+        if blocker := next(filter(paths.__contains__, map(str, PurePosixPath(path).parents)), None):
+            yield refused("path-taken", path, f"{blocker} is a file, not a folder", _OTHER_PATH)
+        elif path in folders:
+            yield refused("path-taken", path, "a folder is there already", _OTHER_PATH)
 
 
 def _added(files: Files, contents: Contents) -> list[str]:

@@ -6,7 +6,7 @@ import os
 from collections.abc import Sequence
 
 from hatch_patches.engine.request import Request
-from hatch_patches.engine.sources import SHIPPED_FOLDER
+from hatch_patches.in_target.guard.state import SHIPPED_FOLDER
 from hatch_patches.model.patch import Patch
 from hatch_patches.targets.installed import Installed
 

@@ -36,6 +36,8 @@ def preflight(
         installed = files
         problems += () if force else obstacles.modified(files, contents)
         problems += obstacles.unwritable(files, contents, allow_editable)
+    else:
+        problems += obstacles.taken_in_release(files, contents)
     neighbours = neighbours_of(installed.distribution, list(contents)) if installed else []
     if installed:
         problems += obstacles.in_foreign_package(files, installed, contents)

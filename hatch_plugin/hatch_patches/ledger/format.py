@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import hashlib
+import io
 import json
 from binascii import a2b_base64, b2a_base64
 from typing import Any
 
 from hatch_patches import ops
 from hatch_patches.model.change import Change, Splice
-from hatch_patches.model.ledger import Applied, Ledger, PatchedFile, fingerprint
+from hatch_patches.model.ledger import Applied, Ledger, PatchedFile
 from hatch_patches.model.patch import Edit, Patch
 from hatch_patches.model.problems import Refusal
 
@@ -16,7 +18,7 @@ FORMAT = 1
 
 
 def dump_ledger(ledger: Ledger) -> bytes:
-    document = {
+    document: dict[str, Any] = {
         "format": FORMAT,
         "version": ledger.version,
         "patches": [_dump_applied(ledger.applied[name]) for name in sorted(ledger.applied)],
@@ -26,7 +28,11 @@ def dump_ledger(ledger: Ledger) -> bytes:
         },
         "record": dict(sorted(ledger.rows.items())),
     }
-    return json.dumps({**document, "checksum": _checksum(document)}, indent=1).encode() + b"\n"
+    document["checksum"] = _checksum(document)
+    data = io.BytesIO()  # `dumps` would hold the originals twice more.
+    data.writelines(map(str.encode, json.JSONEncoder(indent=1).iterencode(document)))
+    data.write(b"\n")
+    return data.getvalue()
 
 
 def parse_ledger(data: bytes, path: str, package: str, how_to_reset: str) -> Ledger:
@@ -62,8 +68,11 @@ def _too_new(why: str, path: str) -> Refusal:
     return Refusal(f"the ledger is from a newer release: {why}", hint, path, code="ledger-too-new")
 
 
-def _checksum(document: dict[str, Any]) -> str | None:
-    return fingerprint(json.dumps(document, sort_keys=True, separators=(",", ":")).encode())
+def _checksum(document: dict[str, Any]) -> str:
+    digest = hashlib.sha256()
+    for piece in json.JSONEncoder(sort_keys=True, separators=(",", ":")).iterencode(document):
+        digest.update(piece.encode())
+    return digest.hexdigest()
 
 
 def _encode(data: bytes | None) -> str | None:

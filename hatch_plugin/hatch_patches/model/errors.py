@@ -43,10 +43,6 @@ def out_of_memory(who: str = "this process") -> PatchesError:
     return PatchesError(f"{who} ran out of memory", hint, exit_code=1, code="out-of-memory")
 
 
-def means_out_of_memory(error: BaseException) -> bool:
-    return isinstance(error, MemoryError)
-
-
 def closest(word: str, known: Iterable[str]) -> str | None:
     """The known word that `word` is most likely a slip for."""
     import difflib

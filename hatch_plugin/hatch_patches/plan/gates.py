@@ -24,10 +24,6 @@ class Verdict(NamedTuple):
     is_newer: bool = False
     """Whether the gate is closed only because the release has moved past `versions`."""
 
-    @property
-    def warnings(self) -> list[str]:
-        return list(map(str, self.doubts))
-
     def stops(self, patch: Patch, options: Sequence[str] = ()) -> list[Problem]:
         """Why a run may not go by this answer. `options` lead `patches update` to the release."""
         if self.problem:

@@ -7,6 +7,7 @@ from weakref import WeakValueDictionary
 from hatch_patches.syntax.source import Source
 
 _KEPT_BYTES = 256 * 1024  # A tree takes from 30 to some hundred times the memory of its text.
+_KEPT_FILES = 64
 
 
 class RecentSources:
@@ -28,6 +29,9 @@ class RecentSources:
         self._kept[key] = source
         self._size += len(data)
         # One file and its outline stay, whatever their size.
-        while self._size > _KEPT_BYTES and (oldest := next(iter(self._kept)))[0] != path:
+        while self._is_full() and (oldest := next(iter(self._kept)))[0] != path:
             self._size -= len(self._kept.pop(oldest).data)
         return source
+
+    def _is_full(self) -> bool:
+        return self._size > _KEPT_BYTES or len(self._kept) > _KEPT_FILES

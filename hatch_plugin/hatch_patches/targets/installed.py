@@ -22,6 +22,8 @@ from hatch_patches.targets.files import Compiled, Contents
 from hatch_patches.targets.interpreter import Interpreter
 from hatch_patches.targets.record import Record
 
+_JOBS_AT_ONCE = 200  # On its way to the target and back, each is held several times.
+
 
 class Installed:
     """The `Files` of an installed distribution, and how the disk now differs from its ledger."""
@@ -89,9 +91,14 @@ class Installed:
             for level in sorted({0, *(cache.level or 0 for cache in caches[path])})
         ]
         built, errors = {}, {}
-        for (path, _, level), answer in zip(
-            jobs, scripts.call(self.interpreter, "build", jobs), strict=True
-        ):
+        answers = (
+            answer
+            for start in range(0, len(jobs), _JOBS_AT_ONCE)
+            for answer in scripts.call(
+                self.interpreter, "build", jobs[start : start + _JOBS_AT_ONCE]
+            )
+        )
+        for (path, _, level), answer in zip(jobs, answers, strict=True):
             if isinstance(answer, bytes):
                 built[path, level] = answer
             elif level == 0:
