@@ -1,6 +1,5 @@
 """Compares a plan with the disk: what to write, and what stands in the way. Writes nothing."""
 
-import gc
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import filterfalse
 from typing import NamedTuple
@@ -39,9 +38,6 @@ class Reconciled(NamedTuple):
 def reconcile(request: Request, plan: Plan) -> Reconciled:
     installed = plan.installed
     contents, unmarkable = _changed_contents(plan)
-    if len(contents) > _FILES_AT_ONCE:  # Makes room for their bytecode and the ledger.
-        plan.stack.workspace.release()
-        gc.collect()
     old_bytecode = _old_bytecode_of_fixed(plan)
     contents |= {path: installed.original(path) for path in sorted(old_bytecode)}
 

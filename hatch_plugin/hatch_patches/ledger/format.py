@@ -6,6 +6,7 @@ import hashlib
 import io
 import json
 from binascii import a2b_base64, b2a_base64
+from collections.abc import Iterator
 from typing import Any
 
 from hatch_patches import ops
@@ -23,14 +24,14 @@ def dump_ledger(ledger: Ledger) -> bytes:
         "version": ledger.version,
         "patches": [_dump_applied(ledger.applied[name]) for name in sorted(ledger.applied)],
         "files": {
-            path: {"original": _encode(file.original), "sha256": file.patched, "mode": file.mode}
+            path: {"original": file.original, "sha256": file.patched, "mode": file.mode}
             for path, file in sorted(ledger.files.items())
         },
         "record": dict(sorted(ledger.rows.items())),
     }
     document["checksum"] = _checksum(document)
-    data = io.BytesIO()  # `dumps` would hold the originals twice more.
-    data.writelines(map(str.encode, json.JSONEncoder(indent=1).iterencode(document)))
+    data = io.BytesIO()
+    data.writelines(_json(document, indent=1))
     data.write(b"\n")
     return data.getvalue()
 
@@ -70,13 +71,17 @@ def _too_new(why: str, path: str) -> Refusal:
 
 def _checksum(document: dict[str, Any]) -> str:
     digest = hashlib.sha256()
-    for piece in json.JSONEncoder(sort_keys=True, separators=(",", ":")).iterencode(document):
-        digest.update(piece.encode())
+    for piece in _json(document, sort_keys=True, separators=(",", ":")):
+        digest.update(piece)
     return digest.hexdigest()
 
 
-def _encode(data: bytes | None) -> str | None:
-    return None if data is None else b2a_base64(data, newline=False).decode()
+def _json(document: dict[str, Any], **layout: Any) -> Iterator[bytes]:
+    """In pieces, with bytes as base64: `dumps` would hold all of the originals three times more."""
+    encoder = json.JSONEncoder(
+        default=lambda data: b2a_base64(data, newline=False).decode(), **layout
+    )
+    return map(str.encode, encoder.iterencode(document))
 
 
 def _decode(text: str | None) -> bytes | None:
@@ -94,11 +99,11 @@ def _dump_applied(applied: Applied) -> dict[str, Any]:
         **({"needs": patch.needs} if patch.needs else {}),
         **({"project": patch.project} if patch.project else {}),
         "edits": [
-            {"op": edit.op, "keys": dict(edit.values), "source": _encode(edit.attachment)}
+            {"op": edit.op, "keys": dict(edit.values), "source": edit.attachment}
             for edit in patch.edits
         ],
         "changes": [
-            {"path": change.path, "splices": change.splices, "content": _encode(change.content)}
+            {"path": change.path, "splices": change.splices, "content": change.content}
             for change in applied.changes
         ],
     }

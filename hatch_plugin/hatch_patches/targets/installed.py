@@ -125,11 +125,6 @@ class Installed:
         return by_stem(self.distribution.root / row for row in rows)
 
     @cached_property
-    def current(self) -> dict[str, bytes | None]:
-        """What the ledger's files hold now."""
-        return {path: self.distribution.read(path) for path in self.ledger.files}
-
-    @cached_property
     def _differing(self) -> dict[str, str | None]:
         """The fingerprint of each of the ledger's files that is not as it was patched."""
         files = self.ledger.files
