@@ -7,10 +7,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from hatch_patches.author.neighbours import NewPatch, draft_beside
+from hatch_patches.author.scratch import COMPILED, litter_among
 from hatch_patches.author.selection import imported_by, left_out_doubt
 from hatch_patches.drafts.draft import Draft
 from hatch_patches.drafts.merging import Labels, merge
-from hatch_patches.drafts.scratch import COMPILED, litter_among
 from hatch_patches.drafts.stacking import Stacked
 from hatch_patches.model.errors import PatchesError
 from hatch_patches.model.patch import Patch

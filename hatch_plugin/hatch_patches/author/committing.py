@@ -11,13 +11,13 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from hatch_patches.author.neighbours import NewPatch, draft_beside, find_neighbours, with_doubts
+from hatch_patches.author.scratch import Amending, Scratch, note_commit
 from hatch_patches.drafts.amending import PatchFile
 from hatch_patches.drafts.changes import is_generated, with_changes
 from hatch_patches.drafts.draft import Draft
 from hatch_patches.drafts.folder import loaded_to_amend
 from hatch_patches.drafts.installed import find_installed
 from hatch_patches.drafts.resaving import resave, unused_sources
-from hatch_patches.drafts.scratch import Amending, Scratch, note_commit
 from hatch_patches.drafts.stacking import Stacked, make_edits, relies_on_pin
 from hatch_patches.engine.obstacles import edited_in_place
 from hatch_patches.model.errors import PatchesError

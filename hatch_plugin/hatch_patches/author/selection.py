@@ -6,7 +6,7 @@ import re
 from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
-from hatch_patches.drafts.scratch import COMPILED
+from hatch_patches.author.scratch import COMPILED
 from hatch_patches.model.problems import Problem, doubt
 from hatch_patches.ops.apply_diff.naming import Names
 from hatch_patches.ops.apply_diff.sections import Section

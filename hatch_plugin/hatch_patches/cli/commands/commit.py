@@ -4,9 +4,9 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from hatch_patches.author.committing import commit_amendment, commit_new
+from hatch_patches.author.scratch import Amending, Scratch, read_copy
 from hatch_patches.cli import new_patch, options
 from hatch_patches.cli.output import Outcome
-from hatch_patches.drafts.scratch import Amending, Scratch, read_copy
 from hatch_patches.model.errors import PatchesError
 from hatch_patches.model.state import State
 

@@ -13,7 +13,6 @@ from pathlib import Path
 from typing import NamedTuple
 from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 
-from hatch_patches.drafts.installed import find_installed as find_installed
 from hatch_patches.ledger.format import parse_ledger
 from hatch_patches.model.errors import PatchesError
 from hatch_patches.model.patch import Patch
