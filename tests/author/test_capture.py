@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from support.environments import build_wheel, run, write_files
+from support.indexes import LoopbackIndex, forget_settings
 from support.planning import without_markers
 
 pytestmark = pytest.mark.slow(offline=True)
@@ -116,13 +117,23 @@ def test_an_edit_that_leaves_a_name_unbound_is_not_saved(env):
     assert not (env.root / "patches").exists()
 
 
-def test_another_build_is_not_an_edit(env):
-    env.add("pkg", "1.0", FILES | {"pkg/gone.py": "g = 'built here'\n"})
-    sed(env, "py3-none-any", "py3-none-linux_x86_64", "pkg-1.0.dist-info/WHEEL")
+def test_a_published_wheel_that_is_not_what_was_installed_is_no_base(env):
+    env.add("pkg", "1.0", FILES | {"pkg/gone.py": "g = 'from elsewhere'\n"})
     sed(env, "v15 = 15", "v15 = 0")
-    assert add(env).expect(0).json["left_out"] == [{"path": "pkg/gone.py", "why": "another build"}]
-    sed(env, "built", "edited", "pkg/gone.py")
-    assert "does not have its original" in add(env).expect(1).text
+    assert "pkg/gone.py differs" in add(env).expect(1).text
+    assert not (env.root / "patches").exists()
+
+
+def test_what_a_build_made_from_an_sdist_is_not_an_edit(env, monkeypatch):
+    with LoopbackIndex(env.root / "index") as index:
+        forget_settings(monkeypatch, env.root)
+        monkeypatch.setenv("PIP_INDEX_URL", index.url)
+        index.publish_sdist("pkg", "1.0", FILES)
+        env.add("pkg", "1.0", FILES | {"pkg/_version.py": "v = 'built here'\n"})
+        sed(env, "v15 = 15", "v15 = 0")
+        assert add(env).expect(0).json["patches"][0]["files"] == ["pkg/core.py"]
+        sed(env, "built", "edited", "pkg/_version.py")
+        assert "does not have its original" in add(env).expect(1).text
 
 
 def test_a_release_that_is_not_published(env):

@@ -27,8 +27,6 @@ def capture(
 ) -> NewPatch:
     """`wheel` is the published release. Raises PatchesError."""
     published = wheel.files
-    build = installed.metadata_path.replace("/METADATA", "/WHEEL")
-    is_same_build = installed.distribution.read(build) == published.original(build)
     now = ((path, _without_our_patches(installed, path)) for path in _paths(installed, published))
     changes = {path: data for path, data in now if data != published.original(path)}
     changes |= _new_modules(installed, published, changes)
@@ -44,8 +42,6 @@ def capture(
             left_out |= {path: "another package's"} if is_listed else {}
         elif path in litter:
             left_out[path] = "backup"
-        elif not is_same_build and _is_of_another_build(installed, path, before, after):
-            left_out[path] = "another build"
         elif COMPILED.search(path) or (after is None and before and is_binary(before)):
             left_out[path] = "compiled code" if COMPILED.search(path) else "deleted binary file"
             doubts.append(left_out_doubt(path, f"a patch cannot hold this: {left_out[path]}"))
@@ -85,28 +81,12 @@ def _paths(installed: Installed, wheel: Files) -> Iterator[str]:
     """Every file that may differ. The metadata folder is the installer's, but for METADATA."""
     info = installed.metadata_path.partition("/")[0] + "/"
     unlisted = installed.distribution.unlisted_files
-    for path in sorted({*wheel.original_paths(), *installed.original_paths(), *unlisted}):
+    # A file that RECORD lacks was never installed, so no one has deleted it.
+    published = () if installed.distribution.record_bytes else wheel.original_paths()
+    for path in sorted({*published, *installed.original_paths(), *unlisted}):
         is_metadata = path == installed.metadata_path == wheel.metadata_path
         if is_metadata or not (path.startswith(info) or re.match(r"[^/]+\.dist-info/", path)):
             yield path
-
-
-def _is_of_another_build(
-    installed: Installed, path: str, before: bytes | None, after: bytes | None
-) -> bool:
-    """Whether a difference from the published file is no edit, as the installer left it so."""
-    record = installed.distribution.record
-    if path not in installed.ledger.files:
-        if (path not in record and after is None) or record.vouches_for(path, after):
-            return True
-        is_known = record.vouches_for(path, before) is not False
-    else:
-        is_known = installed.is_edited_in_place(path) or installed.original(path) == before
-    if not is_known:
-        message = f"{path} was edited, but the published wheel does not have its original"
-        hint = "install the published wheel and make the edit again; or pass the edit as a diff"
-        raise PatchesError(message, hint, exit_code=1, code="unavailable")
-    return False
 
 
 def _without_our_patches(installed: Installed, path: str) -> bytes | None:

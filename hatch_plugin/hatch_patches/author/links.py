@@ -6,9 +6,8 @@ import re
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
 from hatch_patches.model.errors import PatchesError
+from hatch_patches.releases.urls import public
 
-_LOGIN = r"[^/?#]*@|[^/?#]*:(?!\d+/).*@"  # A password may hold a slash that is not escaped.
-_LINK = re.compile(rf"(?s)([A-Za-z][\w+.-]*://)(?:{_LOGIN})?([^?#]*)(?:\?([^#]*))?(#.*)?")
 _COMMIT = r"[0-9a-f]{7,64}"
 _REQUEST = re.compile(
     r"(?P<repository>.*?)/(?P<request>(?:pulls?|merge_requests)/\d+)(?P<rest>/.*)?"
@@ -18,19 +17,16 @@ _ONE_COMMIT = re.compile(rf"/(?:commits|changes)/({_COMMIT})")
 """Not `/files/COMMIT`, which shows the request as it was at that commit."""
 _PAGE = re.compile(rf"/(?:commit/{_COMMIT}|compare/.+)$")
 _SUFFIXES = [".diff", ".patch"]
-_PUBLIC = frozenset({"bug", "commit_id", "h", "id"})
+_PUBLIC = re.compile(r"[?&]((?:bug|commit_id|h|id)=[\w.-]+)")
 """The parts of a query that name a commit or a report. Any other may be a secret."""
 _VERSIONS = ("diff_id", "start_sha")
 
 
 def public_link(link: str) -> str:
     """The link without a login, and without whatever in its query may be a token."""
-    found = _LINK.fullmatch(link)
-    if not found:
-        return link
-    scheme, place, query, fragment = found.groups("")
-    kept = urlencode([(key, value) for key, value in parse_qsl(query) if key in _PUBLIC])
-    return f"{scheme}{place}{'?' if kept else ''}{kept}{'' if '=' in fragment else fragment}"
+    place, mark, anchor = public(link).partition("#")
+    query = "&".join(_PUBLIC.findall(link))
+    return f"{place}{'?' if query else ''}{query}{'' if '=' in anchor else mark + anchor}"
 
 
 def diff_links(link: str) -> list[str]:

@@ -50,6 +50,7 @@ def read_diff(given: str) -> Diff:
 def _fetched(link: str) -> Diff:
     try:
         parts, candidates = urlsplit(link), diff_links(link)
+        _ = parts.port  # A slash in a password ends the host too soon.
     except ValueError:
         raise PatchesError("the link cannot be read", "copy it again") from None
     if "@" in parts.netloc:

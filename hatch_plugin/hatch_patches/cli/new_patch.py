@@ -19,7 +19,6 @@ from hatch_patches.model.report import Result
 from hatch_patches.targets.files import Files
 from hatch_patches.targets.project import find_project
 
-DEFAULT_FOLDER = Path("patches")
 _LISTS = {
     "accept": ("ITEM", 'a doubt that does no harm here, as "CODE NAME"'),
     "fixes": ("ID", "a vulnerability that the patch fixes, such as CVE-2024-56201"),
