@@ -93,7 +93,7 @@ def test_a_link_stays_a_link(tmp_path):
 def upgraded(env, monkeypatch):
     """An environment with release 2, and a diff for release 1 that must be merged."""
     for version, text in {"1": OLD, "2": NEW, "3": NEW}.items():
-        build_wheel(env.root / "wheels", "pkg", version, {"pkg/a.py": text})
+        build_wheel(env.root / "wheels", "pkg", version, {"pkg/a.py": text, "pkg/b.bin": b"\0"})
     monkeypatch.setenv("PIP_FIND_LINKS", str(env.root / "wheels"))
     monkeypatch.setenv("XDG_CACHE_HOME", str(env.root / "cache"))
     monkeypatch.setenv("HATCH_PATCHES_PYTHON", str(env.python))

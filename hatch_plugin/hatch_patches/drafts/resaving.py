@@ -20,6 +20,10 @@ from hatch_patches.model.patch import Patch
 from hatch_patches.syntax.encoding import detect
 
 _DROPPED = "dropped-edit-"
+_DROPPED_TABLE = re.compile(
+    r"""(?m)^(?P<blank>\n?)[ \t]*\[\[[ \t]*["']?edit["']?[ \t]*\]\][ \t]*(?P<remark>#.*\n)?\n?"""
+    rf"""(?P<comments>(?:[ \t]*(?:#.*)?\n)*).*"{_DROPPED}(?P<index>\d+)".*\n"""
+)
 
 
 def resave(files: Iterable[PatchFile], neighbours: Sequence[Patch]) -> list[Path]:
@@ -108,12 +112,12 @@ def _with_tables(document: Any, file: PatchFile) -> str:
                 del table[key]
             table["op"] = f"{_DROPPED}{index}"
             in_place_of[str(index)] = "".join(added).lstrip("\n")
-    header = r"""^[ \t]*\[\[[ \t]*["']?edit["']?[ \t]*\]\][ \t]*(#.*\n)?\n?"""
-    return re.sub(
-        rf"""(?m){header}((?:[ \t]*(?:#.*)?\n)*).*"{_DROPPED}(\d+)".*\n""",
-        lambda table: (table[1] or "") + table[2] + in_place_of[table[3]],
-        tomlkit.dumps(document),
-    )
+
+    def replacement(table: re.Match[str]) -> str:
+        text = (table["remark"] or "") + table["comments"] + in_place_of[table["index"]]
+        return table["blank"] + text if text else ""
+
+    return _DROPPED_TABLE.sub(replacement, tomlkit.dumps(document))
 
 
 def _set_keys(table: Any, wanted: Table, after: str) -> None:

@@ -6,6 +6,7 @@ from functools import partial
 import pytest
 
 from support.environments import PATCHES, UV, build_wheel, run, write_files
+from support.indexes import LoopbackIndex, forget_settings
 from support.pythons import CACHE
 
 pytestmark = pytest.mark.slow(offline=True)
@@ -142,6 +143,15 @@ def test_code_that_upstream_has_added_elsewhere_is_not_repeated(project, added, 
     project.diff("fix", OLD, OLD.replace("size", f"{added}size"))
     project.publish("2", OLD + upstream)
     assert project.update("--check", lock="pkg==2", code=1) == {"fix": action}
+
+
+def test_a_merge_that_no_diff_can_give_is_not_saved_as_a_whole_file(project):
+    end = "x = 1\ny = 1\nz = 1\n"
+    project.publish("1", f"{OLD}w = 1\nend = 1\n")
+    project.diff("fix", f"{OLD}w = 1\nend = 1\n", f"{OLD}w = 1\nend = 1\nadded = 1\n{end}end = 1\n")
+    project.publish("2", f"{OLD}{end}end = 1\nadded = 1\n{end}end = 1\n")
+    project.update(lock="pkg==2", code=1)
+    assert "no diff gives the merged files" in project.ran.err
 
 
 def test_a_definition_that_the_patch_moves_and_upstream_removes_is_not_brought_back(project):
@@ -397,7 +407,8 @@ def test_a_result_for_each_version_and_a_cause_for_each_other_pin(project, fix):
     assert project.applied("3") == PATCHED
     assert project.update("--check", lock=lock) == {"fix": ["none", "none"]}
     patched = "./gone/pkg-3+patched.0123456789ab-py3-none-any.whl"
-    assert project.update("--check", lock=patched) == {"fix": "none"}
+    assert project.update("--check", lock=patched, code=1) == {"fix": "none"}
+    assert "is not at hand" in project.ran.err
     for pin, cause in {
         "pkg @ git+https://git.example/pkg": "a git repository",
         "-e ./pkg": "a path",
@@ -407,6 +418,46 @@ def test_a_result_for_each_version_and_a_cause_for_each_other_pin(project, fix):
     }.items():
         project.update(lock=pin, code=1)
         assert cause in project.ran.err
+
+
+def test_a_pinned_wheel_that_is_older_than_its_patch_fails_the_check(project, fix):
+    project.env.patches("wheel", "pkg==1", "--out", "wheels").expect(0)
+    pin = f"./wheels/{next(project.root.glob('wheels/*.whl')).name}"
+    assert project.update("--check", lock=pin) == {"fix": "none"}
+    project.diff("fix", OLD, module(size=3))
+    project.update("--check", lock=pin, code=1)
+    assert project.ran.json["code"] == "stale-wheel"
+
+    fix.unlink()
+    project.env.patch("other", TEXT, package="other", optional=True)
+    project.update("--check", lock=pin, code=1)
+    assert "fix: pkg 1+patched" in project.ran.err
+
+
+def test_releases_with_only_an_sdist(project, monkeypatch):
+    project.diff("fix", OLD, PATCHED)
+    with LoopbackIndex(project.root / "served") as index:
+        forget_settings(monkeypatch, project.root)
+        monkeypatch.setenv("PIP_INDEX_URL", index.url)
+        for version, text in {"1": OLD, "2": module(c=7), "3": module(size=3)}.items():
+            index.publish_sdist("pkg", version, {"pkg/__init__.py": "", "pkg/a.py": text})
+        assert project.update(lock="pkg==2") == {"fix": "merge"}
+        project.env.patches("edit", "pkg", "--patch", "fix", "--release", "3", "--dir", "copy")
+        (project.root / "copy/pkg/a.py").write_text(module(size=6))
+        project.env.patches("commit", "copy").expect(0)
+        assert project.update("--check", lock="pkg==3") == {"fix": "none"}
+
+
+@pytest.mark.parametrize("fault", ["503", "hash"])
+def test_a_covered_release_that_fails_to_come_fails_the_check(project, fix, monkeypatch, fault):
+    with LoopbackIndex(project.root / "served") as index:
+        forget_settings(monkeypatch, project.root)
+        monkeypatch.setenv("PIP_INDEX_URL", index.url)
+        monkeypatch.setenv("PIP_RETRIES", "0")
+        index.publish("pkg", "1", {"pkg/a.py": OLD})
+        index.status = 503 if fault == "503" else index.status
+        lock = f"pkg==1 --hash=sha256:{'0' * 64}" if fault == "hash" else "pkg==1"
+        assert project.update("--check", lock=lock, code=1) == {"fix": None}
 
 
 def test_gates_that_do_not_call_for_the_release(project):

@@ -21,7 +21,7 @@ from hatch_patches.targets.environment import Environment
 from hatch_patches.upgrade.update.deciding import Action
 from hatch_patches.upgrade.update.project_lock import lock_ahead_of
 from hatch_patches.upgrade.update.report import ShownEntry
-from hatch_patches.upgrade.update.run import CHANGING, Entry, plan_update
+from hatch_patches.upgrade.update.run import CHANGING, Entry, plan_update, stale_wheels
 from hatch_patches.upgrade.update.target_releases import in_environment, in_lock, latest
 from hatch_patches.write.lock import locked
 
@@ -67,7 +67,9 @@ def _update(arguments: Namespace, patches: Sequence[Patch]) -> Outcome:
     releases = Releases(environment, read_lock(lock) if lock else None)
     targets = in_lock if lock else latest if arguments.latest else in_environment
     with locked(environment.folders if environment else (), exclusive=False):
-        entries, files, stale = plan_update(patches, arguments.ids, targets(releases), releases)
+        entries, files = plan_update(patches, arguments.ids, targets(releases), releases)
+        pins = releases.lock.pins if lock and releases.lock else ()
+        stale = list(stale_wheels(entries, pins, arguments.ids, releases))
     written = [] if arguments.check else resave(files, patches)
     saved = {file.stored.id for file in files if written}
     again = _again(arguments, lock)

@@ -185,8 +185,6 @@ def _scoped(text: str, reduce: Callable[[str], str]) -> list[tuple[str, str]]:
     scopes = [""] * len(lines)
     for block in Regions(lines).all:
         if block.kind:
-            inside = range(block.start + 1, block.end)
-            scopes[inside.start : inside.stop] = [f"{scopes[block.start]}.{block.name}"] * len(
-                inside
-            )
+            start, end = block.start + 1, block.end
+            scopes[start:end] = [f"{scopes[block.start]}.{block.name}"] * (end - start)
     return [key for key in zip(scopes, map(reduce, lines), strict=True) if key[1]]

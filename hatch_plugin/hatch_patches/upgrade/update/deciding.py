@@ -188,6 +188,9 @@ class PatchUpgrade:
         for step in reversed(merged):  # So that the numbers of the others hold.
             draft = Draft(self._beneath.as_files(step.before), "merged", file.patch.reason, [])
             draft = with_changes(draft, step.changes) if step.changes else draft
+            # A copy of the whole file would hide what the merge has done from `misfits`.
+            if any(draft.files.original(edit.get("path", "")) for edit in draft.edits):
+                raise PatchesError("no diff gives the merged files")
             file = file.with_draft([step.edit.number], self._version, draft)
         return file
 

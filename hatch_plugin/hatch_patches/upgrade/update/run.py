@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from hatch_patches.checks import run_checks
@@ -51,8 +52,6 @@ class Update(NamedTuple):
     entries: list[Entry]
     files: list[PatchFile]
     """Those to write."""
-    stale: list[Problem]
-    """What is out of date in the patched wheels that a lock pins."""
 
 
 def plan_update(
@@ -73,14 +72,13 @@ def plan_update(
                 break
             failures = {**failures, **found}
 
-    stale = [problem for target, _ in groups for problem in _stale(done, target, releases)]
     entries = [entry for entry in (*done.entries, *entries) if not ids or entry.result.id in ids]
     entries.sort(key=lambda entry: entry.result.id)
     if any(entry.is_unreachable for entry in entries):
-        return Update(entries, [], stale)
+        return Update(entries, [])
     held = {entry.result.id for entry in entries if entry.action is Action.REWRITE}
     changed = [file for key, file in done.files.items() if file.is_changed and key not in held]
-    return Update(entries, changed, stale)
+    return Update(entries, changed)
 
 
 def _by_release(
@@ -110,7 +108,7 @@ class _Pass:
     """One pass over all the releases."""
 
     def __init__(self, files: dict[str, PatchFile], ids: Collection[str], failures: _Failures):
-        self.files, self.ids, self._failures = files, ids, failures
+        self.files, self._ids, self._failures = files, ids, failures
         self.entries: list[Entry] = []
         self._queues: list[PatchQueue] = []
 
@@ -119,7 +117,7 @@ class _Pass:
         self._queues.append(queue)
         target = queue.target
         for file in [self.files[patch.id] for patch in patches]:
-            patch, gate = file.patch, applicability(file.patch, target, self.ids)
+            patch, gate = file.patch, applicability(file.patch, target, self._ids)
             if not gate.is_wanted:
                 queue.pass_over(patch, gate)
                 result = Result(patch, target.pin.name, target.version or None, State.SKIPPED)
@@ -128,7 +126,7 @@ class _Pass:
                     if gate.problems
                     else Entry(Action.NONE, result._replace(note=gate.note), target)
                 )
-            elif self.ids and patch.id not in self.ids:
+            elif self._ids and patch.id not in self._ids:
                 queue.add(patch, gate)
             elif (entry := self._decide(file, queue, in_use)).action in (None, Action.REWRITE):
                 queue.leave_out(patch)
@@ -176,16 +174,20 @@ def _unknown(patch: Patch, target: TargetRelease | None, error: Unavailable) -> 
     return Entry(None, failed(result, [problem]), target, is_unreachable=is_unreachable)
 
 
-def _stale(done: _Pass, target: TargetRelease, releases: Releases) -> list[Problem]:
-    """Where a pinned wheel of `patches wheel` holds other patches than its release is to get."""
-    if not target.pin.is_patched:
-        return []
-    results = [entry.result for entry in done.entries if entry.target is target]
-    needed = [result.definition for result in results if result.state is State.PENDING]
-    try:
-        stale = stale_in_wheel(releases, target.pin, needed)
-    except Unavailable as error:
-        return [Problem(State.MISSING, error.message, error.hint, code=error.code)]
-    unjudged = {result.id for result in results if not result.ok}
-    judged = (key for key in stale if key not in unjudged and (not done.ids or key in done.ids))
-    return [stale[key] for key in judged]
+def stale_wheels(
+    entries: Sequence[Entry], pins: Iterable[Pin], ids: Collection[str], releases: Releases
+) -> Iterator[Problem]:
+    """How each pinned wheel of `patches wheel` differs from what its release is to get."""
+    for pin in (pin for pin in pins if pin.is_patched):
+        results = [entry.result for entry in entries if entry.target and entry.target.pin == pin]
+        if not results and (ids or any(entry.result.package == pin.name for entry in entries)):
+            continue  # It is not asked about, or is for another platform.
+        needed = [result.definition for result in results if result.state is State.PENDING]
+        unjudged = {result.id for result in results if not result.ok}
+        try:
+            stale = stale_in_wheel(releases, pin, needed)
+        except Unavailable as error:
+            yield Problem(State.MISSING, error.message, error.hint, code=error.code)
+            continue
+        for key in sorted((stale.keys() & ids if ids else stale.keys()) - unjudged):
+            yield replace(stale[key], message=f"{key}: {stale[key].message}")
