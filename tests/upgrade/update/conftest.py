@@ -5,6 +5,7 @@ import pytest
 
 from hatch_patches.plan.diff import unified_diff
 from support.environments import build_wheel, snapshot
+from support.in_process import run_in_process
 from support.planning import without_markers
 
 
@@ -67,4 +68,4 @@ def project(env, tmp_path, monkeypatch):
     monkeypatch.setenv("PIP_NO_INDEX", "1")
     monkeypatch.setenv("PIP_FIND_LINKS", str(tmp_path / "index"))
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
-    return Project(env)
+    return Project(run_in_process(env))
