@@ -8,8 +8,9 @@ import zipfile
 import pytest
 import tomli_w
 
-from support.environments import REPOSITORY, UV, build_wheel, run, write_files
-from support.wheelhouse import wheelhouse
+from support.environments import UV, build_wheel, run, write_files
+from support.guards import add_guard
+from support.wheelhouse import tool_wheel, wheelhouse
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("hook")]
 
@@ -19,11 +20,7 @@ PKG = {"pkg/__init__.py": "VALUE = 1\n", "pkg/data.txt": "old\n"}
 
 @pytest.fixture(scope="module")
 def tool(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("tool")
-    run(sys.executable, "-m", "hatchling", "build", "-twheel", "-d", folder, cwd=REPOSITORY).expect(
-        0
-    )
-    return next(folder.glob("*.whl"))
+    return tool_wheel(tmp_path_factory.mktemp("tool"))
 
 
 class App:
@@ -82,6 +79,16 @@ class App:
     def value(self):
         return int(self.env.run("import pkg; print(pkg.VALUE)").expect(0).out)
 
+    @property
+    def refusal(self):
+        """What the guard says."""
+        return self.env.run("import pkg").expect(1).err
+
+    def install_wheel(self, **options):
+        """Builds in this environment, which costs a tenth of an isolated build."""
+        self.hatchling("-t", "wheel", **options).expect(0)
+        self.env.uv("install", "--no-deps", "--reinstall", *self.root.glob("dist/*.whl"))
+
     def verify(self):
         return self.env.patches("verify", "--from", "app", "--json")
 
@@ -92,9 +99,12 @@ def app(env, tool):
 
 
 def sync_in_two_steps(app):
-    app.env.uv("uninstall", "pkg")
-    app.run(UV, "sync", "--no-install-project", target=None).expect(0)
-    return app.run(UV, "sync")
+    """The manual's recipe, twice: the second time, uv has a wheel in its cache."""
+    for _ in range(2):
+        app.env.uv("uninstall", "pkg")
+        app.run(UV, "sync", "--no-install-project", target=None).expect(0)
+        ran = app.run(UV, "sync", "--reinstall-package", "app")
+    return ran
 
 
 @pytest.mark.parametrize(
@@ -138,6 +148,7 @@ def test_without_the_variable_a_build_only_ships_them_through_the_sdist(app, lin
     app.env.uv("install", next(app.root.glob("dist/*.whl")))
     shutil.rmtree(app.root)
     assert app.verify().expect(1).states == {"pkg/value": "pending"}
+    assert "patches apply --keep-orphans --from=app" in app.refusal
     app.env.patches("apply", "--from", "app").expect(0)
     assert app.value == 2
 
@@ -149,11 +160,11 @@ def test_hooks_only_applies_and_an_sdist_does_not(app):
     assert app.value == 2
 
 
-def test_verify_catches_the_hook_that_a_cached_wheel_skipped(app):
+def test_the_guard_and_verify_catch_the_hook_that_a_cached_wheel_skipped(app):
     app.run(UV, "sync", "--no-editable").expect(0)
     app.env.uv("uninstall", "app", "pkg")
     app.run(UV, "sync", "--no-editable").expect(0)
-    assert app.value == 1
+    assert "--from=app" in app.refusal
     assert app.verify().expect(1).states == {"pkg/value": "pending"}
 
 
@@ -161,7 +172,7 @@ def test_uv_needs_cache_keys_to_see_an_edited_patch(app):
     app.run(UV, "sync").expect(0)
     app.patch(3)
     app.run(UV, "sync").expect(0)
-    assert app.value == 2
+    assert f"--patches={app.root}/patches" in app.refusal
     ran = app.env.patches("verify", "--json", "--patches", app.root / "patches")
     assert ran.expect(1).states == {"pkg/value": "stale"}
 
@@ -181,10 +192,11 @@ def test_drift_fails_the_install_with_the_whole_message(app):
     assert (app.env.site / "pkg/data.txt").read_text() == "old\n"
 
 
-def test_a_newer_release_warns_or_fails_as_for_apply(app):
+def test_a_newer_release_skips_or_fails_as_for_apply(app):
+    app.patch(2, versions="0.9", if_newer="skip")
+    app.install_wheel()
+    assert app.value == 1
     app.patch(2, versions="0.9")
-    assert "is newer" in app.hatchling("-t", "wheel").expect(0).text
-    app.patch(2, versions="0.9", if_newer="fail")
     assert "outdated pkg/value" in app.hatchling("-t", "wheel").expect(1).text
 
 
@@ -200,6 +212,7 @@ def test_a_dependency_that_is_not_there_yet_fails_the_install(app):
     [
         ({"patchs": ["patches"]}, "did you mean `patches`?"),
         ({"patches": []}, "cannot be []"),
+        ({"guard": "no"}, "true or false"),
         ({"patches": 1}, "cannot be 1"),
         ({"patches": "fixes"}, "does not exist"),
         ({"patches": ["patches", "more"]}, "rename one"),
@@ -234,3 +247,42 @@ def test_a_file_named_alone_keeps_its_id(app):
     app.hatchling("-t", "wheel", target=None).expect(0)
     with zipfile.ZipFile(next(app.root.glob("dist/*.whl"))) as wheel:
         assert "app-1.dist-info/extra_metadata/patches/pkg/value.toml" in wheel.namelist()
+
+
+def test_the_guard_can_be_turned_off(app):
+    app.configure({"guard": False})
+    app.install_wheel(target=None)
+    assert app.value == 1
+    assert not list(app.env.site.glob("*guard*"))
+
+
+def test_the_guard_accepts_what_was_applied_before_it_came(app):
+    edit = {"op": "replace-text", "files": "pkg/*.py", "find": "VALUE = 1"}
+    edits = [{"with": "VALUE = 2", "before-version": "2"}, {"with": "0", "from-version": "2"}]
+    app.env.patch("pkg/value", *(edit | keys for keys in edits))
+    app.env.patches("apply").expect(0)
+    shutil.copy(app.env.root / "patches/pkg/value.toml", app.root / "patches/pkg")
+    app.install_wheel(target=None)
+    assert app.value == 2
+    app.patch(3)
+    app.install_wheel(target=None)
+    assert "--from=app" in app.refusal
+
+
+def test_with_the_tool_at_hand_the_guard_follows_each_new_wheel(app):
+    add_guard(app.env)
+    app.install_wheel(target=None)
+    assert app.value == 2
+    (app.root / ".patches-guard").mkdir()
+    shutil.rmtree(app.root / "patches")
+    app.install_wheel(target=None)
+    assert app.value == 1
+
+
+def test_an_orphan_stops_the_build_unless_it_is_kept(app):
+    app.env.patch("base", {"op": "write-file", "path": "pkg/base.txt", "content": ""})
+    app.env.patches("apply").expect(0)
+    assert "orphaned base" in app.hatchling("-t", "wheel").expect(1).text
+    app.configure({"keep-orphans": True})
+    app.install_wheel()
+    assert app.value == 2 and (app.env.site / "pkg/base.txt").exists()

@@ -16,7 +16,6 @@ if TYPE_CHECKING:
 
     from hatch_patches.model.patch import Patch
     from hatch_patches.targets.environment import Environment
-    from hatch_patches.targets.interpreter import Interpreter
 
 _FLAGS = {
     "--dry-run": "plan everything and write nothing",
@@ -106,11 +105,6 @@ def chosen_python(arguments: Namespace) -> str | None:
     if len(set(arguments.pythons)) > 1:
         raise PatchesError("--python is given more than once", "run the command for each")
     return str(arguments.pythons[0]) if arguments.pythons else None
-
-
-def named_interpreter(arguments: Namespace) -> Interpreter | None:
-    """The interpreter of --python, for a command that needs no environment."""
-    return chosen_environment(arguments).interpreter if arguments.pythons else None
 
 
 def chosen_environment(arguments: Namespace, packages: Sequence[str] = ()) -> Environment:

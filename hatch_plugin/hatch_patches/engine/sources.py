@@ -14,7 +14,6 @@ from hatch_patches.targets.environment import Environment
 from hatch_patches.targets.opening import StrPath
 from hatch_patches.targets.project import find_project
 
-DEFAULT_FOLDER = "patches"
 
 
 class Sources(NamedTuple):

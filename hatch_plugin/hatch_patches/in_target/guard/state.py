@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import marshal
 import os
-from binascii import crc32
 
 SWITCH = "HATCH_PATCHES_GUARD"
 MARKER = ".patches-guard"
@@ -149,8 +148,9 @@ def beside(file: str, source: str) -> str:
 
 
 def checksum(file: str) -> int | None:
+    """The remainder by a 64-bit prime, as importing a hash would cost more than all the reading."""
     data = read(file)
-    return None if data is None else crc32(data)
+    return None if data is None else int.from_bytes(data, "big") % (2**64 - 59)
 
 
 def read(file: str) -> bytes | None:
