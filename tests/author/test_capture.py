@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from support.environments import build_wheel, run, write_files
-from support.indexes import LoopbackIndex, forget_settings
+from support.environments import UV, build_wheel, run, write_files
+from support.indexes import LoopbackIndex, forget_settings, installer
 from support.planning import without_markers
 
 pytestmark = pytest.mark.slow(offline=True)
@@ -42,9 +42,9 @@ def captured(env):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("installer", ["pip", "uv"])
-def test_the_printed_commands_lead_to_an_applied_patch(env, installer):
-    env.pip("install", "pkg") if installer == "pip" else env.install("pkg")
+@pytest.mark.parametrize("tool", ["pip", "uv"])
+def test_the_printed_commands_lead_to_an_applied_patch(env, tool):
+    env.pip("install", "pkg") if tool == "pip" else env.install("pkg")
     env.patch("five", FIVE)
     env.patches("apply").expect(0)
     sed(env, "v15 = 15", "v15 = 0")
@@ -63,6 +63,35 @@ def test_the_printed_commands_lead_to_an_applied_patch(env, installer):
     assert (env.site / "pkg/a.png").read_bytes() == b"\0\1"
     assert not (env.site / "pkg/gone.py").exists()
     env.run("import pkg.sub.new").expect(0)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("tool", ["uv", "poetry", "pdm"])
+def test_in_a_project_the_printed_commands_go_through_its_lock(env, monkeypatch, tool):
+    program = Path(UV if tool == "uv" else installer(tool))
+    with LoopbackIndex(env.root / "index") as index:
+        forget_settings(monkeypatch, env.root)
+        monkeypatch.delenv("UV_OFFLINE", raising=False)
+        index.publish("pkg", "1.0", FILES)
+        source = f'name = "ours"\nurl = "{index.url}"\n'
+        settings = {
+            "uv": f"[[tool.uv.index]]\n{source}default = true\n",
+            "poetry": f"[tool.poetry]\npackage-mode = false\n[[tool.poetry.source]]\n{source}",
+            "pdm": f"[tool.pdm]\ndistribution = false\n[[tool.pdm.source]]\n{source}",
+        }[tool].replace("ours", "pypi" if tool == "pdm" else "ours")
+        project = '[project]\nname = "app"\nversion = "1"\nrequires-python = ">=3.10"\n'
+        write_files(env.root, {"pyproject.toml": f'{project}dependencies = ["pkg"]\n{settings}'})
+        env.prefix.rename(env.root / ".venv")
+        env.prefix, env.python = env.root / ".venv", env.root / ".venv/bin/python"
+        env.site = next(env.prefix.glob("lib/*/site-packages"))
+        folders = [program.parent, Path(sys.executable).parent, os.environ["PATH"]]
+        variables = {"PATH": os.pathsep.join(map(str, folders)), "PDM_CHECK_UPDATE": "0"}
+        run(program, "sync" if tool == "uv" else "install", cwd=env.root, env=variables).expect(0)
+        sed(env, "v15 = 15", "v15 = 0")
+        for command in add(env).expect(0).json["next"]:
+            assert "pip install" not in command
+            run("sh", "-c", command, cwd=env.root, env=variables).expect(0)
+    assert env.states() == {"sed": "applied"}
 
 
 @pytest.mark.parametrize("is_before", [False, True])

@@ -17,6 +17,7 @@ from hatch_patches.releases.errors import Unavailable
 from hatch_patches.releases.finder import Releases
 from hatch_patches.targets.environment import Environment
 from hatch_patches.targets.installed import Installed
+from hatch_patches.targets.project import find_project
 
 
 def add_diff(
@@ -55,22 +56,39 @@ def _applied(installed: Installed) -> list[Patch]:
     return [entry.patch for entry in installed.ledger.applied.values()]
 
 
-def undo_commands(
-    installed: Installed, added: list[str], *, is_in_target_folder: bool
-) -> list[str]:
+def undo_commands(installed: Installed, added: list[str], environment: Environment) -> list[str]:
     """The commands that bring back the published files. No installer removes an added one."""
-    distribution, python = installed.distribution, str(installed.interpreter.executable)
-    installer = distribution.read(f"{distribution.info.name}/INSTALLER") or b""
-    commands = [["rm", *(str(distribution.locate(path)) for path in added)]] if added else []
+    files = [str(installed.distribution.locate(path)) for path in added]
+    commands = [["rm", *files]] if files else []
+    return list(map(shlex.join, [*commands, *_reinstalling(installed, environment)]))
+
+
+def _reinstalling(installed: Installed, environment: Environment) -> list[list[str]]:
+    """Through the project's lock, if it has one: `pip install` could fetch a namesake."""
+    distribution, name = installed.distribution, installed.name
+    python, project = str(installed.interpreter.executable), find_project()
+    installer = (distribution.read(f"{distribution.info.name}/INSTALLER") or b"").lower()
+    lock = project.lock.name if project.lock else ""
+    if installer.startswith(b"poetry") and lock == "poetry.lock":
+        return [["poetry", "run", "pip", "uninstall", "--yes", name], ["poetry", "install"]]
+    if installer.startswith(b"pdm") and lock == "pdm.lock":
+        return [["pdm", "sync", "--reinstall"]]
+
+    commands = []
     if installer.strip() == b"uv":
         # An edit through a hard link has changed uv's cache too.
-        commands.append(["uv", "cache", "clean", installed.name])
+        commands.append(["uv", "cache", "clean", name])
+        if (
+            lock == "uv.lock"
+            and project.venv
+            and project.venv.samefile(installed.interpreter.prefix)
+        ):
+            return [*commands, ["uv", "sync", "--inexact", "--reinstall-package", name]]
         install = ["uv", "pip", "install", "--python", python, "--reinstall"]
-    elif installed.distribution.root.joinpath("pip").is_dir():
+    elif distribution.root.joinpath("pip").is_dir():
         install = [python, "-m", "pip", "install", "--force-reinstall"]
     else:
         install = ["pip", "--python", python, "install", "--force-reinstall"]
-    if is_in_target_folder:
+    if environment.paths:
         install += ["--upgrade", "--target", str(distribution.root)]
-    commands.append([*install, "--no-deps", f"{installed.name}=={installed.version}"])
-    return [shlex.join(command) for command in commands]
+    return [*commands, [*install, "--no-deps", f"{name}=={installed.version}"]]

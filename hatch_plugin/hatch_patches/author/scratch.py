@@ -107,7 +107,7 @@ def make_copy(
         archive.writestr("about.json", json.dumps(about))
     for path, data in (changes or {}).items():
         _put(folder / path, data)
-    return folder
+    return Path(os.path.abspath(folder))
 
 
 def _put(file: Path, data: bytes | None) -> None:

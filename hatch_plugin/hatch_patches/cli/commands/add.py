@@ -37,7 +37,7 @@ def run(arguments: Namespace) -> Outcome:
             hints = [f"hint: the environment is unchanged until you run `{commands[0]}`"]
         else:
             new, added = add_edits(blank, installed, environment, folder)
-            commands[:0] = undo_commands(installed, added, is_in_target_folder=bool(arguments.path))
+            commands[:0] = undo_commands(installed, added, environment)
             hints = ["hint: drop the step that made these edits, then swap them for the patch:"]
             hints += [f"  {command}" for command in commands]
     outcome = new_patch.saved(new, arguments, hints)

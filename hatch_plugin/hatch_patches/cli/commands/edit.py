@@ -50,7 +50,7 @@ def run(arguments: Namespace) -> Outcome:
     environment = options.chosen_environment(arguments, [arguments.package])
     with locked(environment.folders, exclusive=False):
         installed = find_installed(environment, arguments.package)
-        folder = make_copy(installed, arguments.dir, environment).absolute()
+        folder = make_copy(installed, arguments.dir, environment)
         warnings = _about_edits_in_place(installed)
 
     copied = f"copied {installed.name} {installed.version} from {environment}"
@@ -87,7 +87,7 @@ def _amend(arguments: Namespace) -> Outcome:
         target = chosen_target(releases, patch, name, arguments.release, lock)
         with merged_in(patch, patches, target, releases) as (files, changes, conflicts, notes):
             about = amending(patch, files.version, conflicts)
-            folder = make_copy(files, arguments.dir, environment, about, changes).absolute()
+            folder = make_copy(files, arguments.dir, environment, about, changes)
         warnings = [*notes, *_about_edits_in_place(target.installed)]
 
     log = [f"copied {files.name} {files.version}, with {patch.id} merged in"]
