@@ -23,11 +23,11 @@ def with_changes(blank: Draft, changes: Contents, context: int = 3) -> Draft:
 
     Whether `apply` would accept it is for the caller to try.
     """
-    before = Stacked(blank.files).workspace
+    before, bare = Stacked(blank.files).workspace, blank._replace(keys={}, checks=())
 
     def diff_gives(path: str, data: bytes | None) -> bool:
         try:
-            after = _after(_with_edits(blank, {path: data}, {}, context), before)
+            after = _after(_with_edits(bare, {path: data}, {}, context), before)
         except PatchesError:
             return False
         return after is not None and after.read(path) == data

@@ -1,19 +1,21 @@
-"""The one way from proposed edits to a patch file: draft it, try it as `apply` would, save it."""
+"""The one way from proposed edits to a new patch file."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from itertools import count
 from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
+from packaging.version import InvalidVersion, Version
+
 from hatch_patches.drafts.folder import create
-from hatch_patches.drafts.writing import Table, gated_document, render
-from hatch_patches.engine.trial import Trial, try_patches
+from hatch_patches.drafts.writing import Table, render
 from hatch_patches.model.errors import PatchesError
-from hatch_patches.model.ledger import Applied
 from hatch_patches.model.patch import Patch
+from hatch_patches.model.versions import published
 from hatch_patches.patchfiles.definition import BadPatch, read_patch
 from hatch_patches.patchfiles.document import MAX_SOURCE_MIB
 from hatch_patches.targets.files import Files
@@ -33,8 +35,19 @@ class Draft(NamedTuple):
     """The files that its edits name as `source`."""
 
     def document(self) -> dict[str, Any]:
-        name, version = self.files.name, self.files.version
-        return gated_document(name, version, self.reason, self.edits, self.checks, self.keys)
+        """For just this version, unless `keys` has other `versions`."""
+        version = published(self.files.version)
+        versions = f"==={version}"
+        with suppress(InvalidVersion):
+            versions = f"=={Version(version)}"
+        head = {
+            "package": self.files.name,
+            "versions": versions,
+            **self.keys,
+            "reason": self.reason,
+        }
+        tables = {"edit": list(self.edits), "check": list(self.checks)}
+        return head | {name: found for name, found in tables.items() if found}
 
     def patch(self) -> Patch:
         """The patch, as the loader will read it. Raises PatchesError if it would not."""
@@ -45,8 +58,8 @@ class Draft(NamedTuple):
         try:
             return read_patch(self.id, self.document(), self.sources.__getitem__)
         except (BadPatch, KeyError) as bad:
-            message = f"the patch would not be valid: {bad}"
-            raise PatchesError(message, "use plainer names") from None
+            hint = bad.faults[0].hint if isinstance(bad, BadPatch) else "use plainer names"
+            raise PatchesError(f"the patch would not be valid: {bad}", hint) from None
 
     def with_id(self, patch_id: str) -> Draft:
         """The draft under another id, and its sources under the names that go with that."""
@@ -58,11 +71,6 @@ class Draft(NamedTuple):
 
     def file_in(self, folder: Path) -> Path:
         return folder / f"{self.id}.toml"
-
-
-def try_drafts(drafts: Sequence[Draft], applied: Mapping[str, Applied] | None = None) -> Trial:
-    """Tries drafts for one distribution together, among the patches that it has `applied`."""
-    return try_patches(drafts[0].files, [draft.patch() for draft in drafts], applied)
 
 
 def save_drafts(

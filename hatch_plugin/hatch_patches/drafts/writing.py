@@ -2,40 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 import tomlkit
-from packaging.version import InvalidVersion, Version
-
-from hatch_patches.model.versions import published
 
 Table = Mapping[str, Any]
-
-
-def exactly(version: str) -> str:
-    """The specifier for one version, whether or not it follows PEP 440."""
-    try:
-        return f"=={Version(version)}"
-    except InvalidVersion:
-        return f"==={version}"
-
-
-def gated_document(
-    package: str,
-    version: str,
-    reason: str,
-    edits: Sequence[Table],
-    checks: Sequence[Table] = (),
-    keys: Table | None = None,
-) -> dict[str, Any]:
-    """A patch for just this version, the only one that it is known to fit.
-
-    `keys` are further keys of the whole patch, such as `when` or `upstream`.
-    """
-    gate = {"package": package, "versions": exactly(published(version))}
-    document = {**gate, **(keys or {}), "reason": reason}
-    return document | {"edit": list(edits)} | ({"check": list(checks)} if checks else {})
 
 
 def render(document: Table) -> bytes:
