@@ -17,7 +17,7 @@ from hatch_patches.checks.postmortem import Answer, Question, Raised, read_raise
 from hatch_patches.checks.process import run_tracer
 from hatch_patches.model.errors import PatchesError
 from hatch_patches.model.patch import Check
-from hatch_patches.syntax.module_names import is_within as is_within
+from hatch_patches.syntax.module_names import is_within
 from hatch_patches.targets.interpreter import Interpreter
 
 _SHOWN_LINES = 24

@@ -13,12 +13,10 @@ from hatch_patches.diagnose.fix.remedy import Remedy, Trigger
 from hatch_patches.drafts.draft import Draft, unused_id
 from hatch_patches.drafts.writing import Table
 from hatch_patches.model.patch import Check
-from hatch_patches.targets.environment import Environment
 from hatch_patches.targets.files import Files
 
 
 def draft_of(
-    environment: Environment,
     files: Files,
     remedies: Sequence[Remedy],
     check: Check | None,

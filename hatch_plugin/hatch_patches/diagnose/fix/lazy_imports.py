@@ -24,13 +24,14 @@ def packages_to_wake(sandbox: FixSandbox) -> list[str]:
 def reading_broken_names(sandbox: FixSandbox, trace: Trace) -> Check | None:
     """The code, followed by a use of each lazy import that fails; None if none does."""
     uses = [
-        f"from {found.importer} import {found.name}"
+        f"getattr(import_module({found.importer!r}), {found.name!r}, None)"
         for found in trace.broken
         if not is_optional(sandbox, found.absent) and not _is_deferred_by_patch(sandbox, found)
     ]
     if not (uses and isinstance(check := sandbox.program, Check)):
         return None
-    return check._replace(module=None, code="\n".join([_code_of(check).rstrip(), *uses]))
+    lines = [_code_of(check).rstrip(), "from importlib import import_module", *uses]
+    return check._replace(module=None, code="\n".join(lines))
 
 
 def _code_of(check: Check) -> str:

@@ -9,10 +9,10 @@ from functools import cached_property
 from hatch_patches.checks.commands import Command, run_command
 from hatch_patches.checks.postmortem import Answer, Question
 from hatch_patches.checks.trace import Trace, examine
-from hatch_patches.diagnose import sandbox
 from hatch_patches.diagnose.fix.drafting import draft_of
 from hatch_patches.diagnose.fix.history.search import History
 from hatch_patches.diagnose.fix.remedy import Remedy, Site
+from hatch_patches.diagnose.sandbox import Sandbox
 from hatch_patches.diagnose.scan import stdlib
 from hatch_patches.diagnose.scan.modules import Modules
 from hatch_patches.model.patch import Check
@@ -21,7 +21,7 @@ from hatch_patches.targets.distribution import Distribution
 
 
 @dataclass(frozen=True)
-class FixSandbox(sandbox.Sandbox):
+class FixSandbox(Sandbox):
     _: KW_ONLY
     program: Check | Command
     """What is to pass."""
@@ -68,7 +68,7 @@ class FixSandbox(sandbox.Sandbox):
         check = self.program if isinstance(self.program, Check) else None
         for distribution in changed:
             own, files = result.remedies_of(distribution), self.layer(distribution).installed
-            drafts = [draft_of(self.environment, files, own, check, *self._ids(own))] if own else []
+            drafts = [draft_of(files, own, check, *self._ids(own))] if own else []
             if isinstance(edited := result.with_drafts(distribution, drafts), list):
                 return edited[0]
             result = edited
@@ -90,6 +90,3 @@ class FixSandbox(sandbox.Sandbox):
             if patch_id in taken and any(change.path in edited for change in applied.changes)
         ]
         return taken, max(overlapping, default="")
-
-
-Sandbox = FixSandbox

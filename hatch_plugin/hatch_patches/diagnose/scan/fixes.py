@@ -75,7 +75,7 @@ def _with_fix(sandbox: FixSandbox, finding: Finding) -> tuple[FixSandbox, Draft,
     else:
         remedy = _deferral(sandbox, finding, imports)
     taken = {*sandbox.taken_ids(finding.distribution), *(draft.id for draft in layer.drafts)}
-    draft = draft_of(sandbox.environment, layer.installed, [remedy], None, taken, "")
+    draft = draft_of(layer.installed, [remedy], None, taken, "")
     if isinstance(
         edited := sandbox.with_drafts(finding.distribution, [*layer.drafts, draft]), list
     ):

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 
 from hatch_patches.analysis.modules.overview import ImportSite
 from hatch_patches.diagnose.scan.summary import Summary
-from hatch_patches.syntax.module_names import with_parents as with_parents
+from hatch_patches.syntax.module_names import with_parents
 
 _TEST = re.compile(r"(^|\.)(tests?|conftest|test_\w+)(\.|$)")
 
