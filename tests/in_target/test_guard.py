@@ -196,11 +196,11 @@ def test_a_project_that_is_not_marked_is_left_alone(app):
     assert shown(app) == (1, "")
 
 
-@pytest.mark.parametrize("installed", ["", MARKER])
+@pytest.mark.parametrize("installed", ["", MARKER, "packages/member"])
 def test_an_environment_elsewhere_is_led_to_the_project_that_it_has(tmp_path, installed):
     env = project(tmp_path / "env")
     checkout = tmp_path / "é 100%"
-    checkout.mkdir()
+    write_files(checkout, {"uv.lock": ""} if "member" in installed else {"setup.py": ""})
     for name in (MARKER, "patches"):
         (env.root / name).rename(checkout / name)
     origin = json.dumps({"dir_info": {}, "url": (checkout / installed).as_uri()})

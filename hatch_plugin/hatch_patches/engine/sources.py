@@ -5,15 +5,13 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from hatch_patches.in_target.guard.state import SHIPPED_FOLDER as SHIPPED_FOLDER
-from hatch_patches.in_target.guard.state import is_marked
+from hatch_patches.in_target.guard.state import SHIPPED_FOLDER, is_marked
 from hatch_patches.model.errors import PatchesError, did_you_mean
 from hatch_patches.model.patch import Patch, normalized
 from hatch_patches.patchfiles import catalog_folder, find_patches, has_patches
 from hatch_patches.targets.environment import Environment
 from hatch_patches.targets.opening import StrPath
 from hatch_patches.targets.project import find_project
-
 
 
 class Sources(NamedTuple):

@@ -29,7 +29,8 @@ def init(tmp_path, monkeypatch, capsys):
         return said
 
     monkeypatch.chdir(tmp_path)
-    monkeypatch.delenv("UV", raising=False)
+    for name in ("UV", "UV_PROJECT_ENVIRONMENT"):
+        monkeypatch.delenv(name, raising=False)
     return init
 
 
@@ -42,7 +43,8 @@ def setting(folder, *keys):
     [
         "",
         "[dependency-groups]\ndev = ['pytest']  # Few.",
-        '[dependency-groups]\ndev = [\n    # Tests.\n    "pytest",  # Any.\n    {include-group = "a"}\n]\na = []\n',
+        '[dependency-groups]\ndev = [\n    # Tests.\n    "pytest",  # Any.\n'
+        '    {include-group = "a"}\n]\na = []\n',
         "[tool.ruff]\nx = 1\n\n[dependency-groups]\ndocs = []\n\n# Last.\n[tool.uv]\n",
     ],
 )
@@ -106,7 +108,7 @@ def test_poetry_gets_its_own_form(init, tmp_path, spec, keys):
             "requirements-dev.txt",
             "-r requirements.txt\n",
         ),
-        ({"setup.py": ""}, "requirements-dev.txt", ""),
+        ({"setup.py": ""}, "requirements-dev.txt", "-e .\n"),
     ],
 )
 def test_pip_gets_lines_in_the_file_that_developers_install(init, tmp_path, files, changed, start):
@@ -127,9 +129,15 @@ def test_a_workspace_is_set_up_whole_from_any_member(init, tmp_path, monkeypatch
     monkeypatch.chdir(tmp_path / "packages/a")
     init({})
     assert setting(tmp_path, "dependency-groups", "dev") == [LINE]
-    assert setting(tmp_path / "packages/a", "dependency-groups", "dev") == ["hatch-patches"]
+    assert setting(tmp_path / "packages/a", "dependency-groups", "dev") == [LINE]
     assert (tmp_path / "packages/b/pyproject.toml").read_text() == PROJECT
     assert "move those patches" in init({"packages/a/patches/x.toml": ""}, code=2)
+
+
+def test_uv_installs_the_marker_if_nothing_else_leads_to_the_project(init, tmp_path, monkeypatch):
+    monkeypatch.setenv("UV_PROJECT_ENVIRONMENT", "/opt/venv")
+    init({"pyproject.toml": PROJECT})
+    assert setting(tmp_path, "dependency-groups", "dev") == [LINE, "patches-guard"]
 
 
 def test_the_marker_is_not_left_ignored(init, tmp_path):

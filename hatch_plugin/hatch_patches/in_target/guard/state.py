@@ -77,17 +77,18 @@ class SitePackages:
                 projects.append(PatchSet(name, [shipped], is_shipped=True))
         if None in builds:  # A guard that no hook has shipped looks for the marker.
             home = os.path.normpath(f"{self.folder}/../../../..")
-            roots = {home} if is_marked(home) else set(map(self._installed_from, self.infos))
-            marked = filter(is_marked, sorted(roots - hooked))
-            projects += [PatchSet("", [f"{root}/patches"]) for root in marked]
+            folders = {home} if is_marked(home) else set(map(self._installed_from, self.infos))
+            roots = filter(None, set(map(_marked_root, folders - {""})) - hooked)
+            projects += [PatchSet("", [f"{root}/patches"]) for root in sorted(roots)]
         return projects
 
     def _installed_from(self, name: str) -> str:
-        """The project's folder, if the distribution is a project or its marker; else empty."""
-        url = self.read(name, "direct_url.json").partition(b'"file://')[2].partition(b'"')[0]
-        first, *escaped = url.split(b"%")
+        """The folder that a distribution was built from; empty if there is none."""
+        if b'"dir_info"' not in (origin := self.read(name, "direct_url.json")):
+            return ""
+        first, *escaped = origin.partition(b'"file://')[2].partition(b'"')[0].split(b"%")
         path = first + b"".join(bytes.fromhex(part[:2].decode()) + part[2:] for part in escaped)
-        return os.fsdecode(path).rstrip("/").partition(f"/{MARKER}")[0]
+        return os.fsdecode(path).rstrip("/")
 
     def read(self, name: str, file: str) -> bytes:
         """A file of a distribution's metadata; empty if there is none."""
@@ -132,6 +133,15 @@ class SitePackages:
             and (not receipt.digests or self.has_applied(receipt))
             and all(checksum(beside(file, name)) == was for name, was in receipt.checksums.items())
         )
+
+
+def _marked_root(folder: str) -> str:
+    """The marked project that this folder is, or is the marker or a workspace member of."""
+    folder = folder.partition(f"/{MARKER}")[0]
+    root = folder
+    while root and not is_marked(folder) and not os.path.exists(f"{root}/uv.lock"):
+        root = root.rpartition("/")[0]
+    return root if is_marked(root) else ""
 
 
 def is_marked(root: str) -> bool:

@@ -15,17 +15,16 @@ from hatch_patches.engine.receipts import guard_files
 from hatch_patches.in_target.guard.state import MARKER, PACKAGE
 from hatch_patches.model.errors import PatchesError
 from hatch_patches.patchfiles import has_patches
-from hatch_patches.ship.init import edits
-from hatch_patches.ship.init.staging import Staging
-from hatch_patches.ship.init.tool import NAME, Dependency, tool_as_installed
+from hatch_patches.ship.init import pyproject, requirements
+from hatch_patches.ship.init.staging import Staging, with_line
+from hatch_patches.ship.init.tool import MARKER_NAME, NAME, Dependency, tool_as_installed
 from hatch_patches.targets.project import Project
 
-_MARKER_NAME = "patches-guard"
 _MARKER_PROJECT = f"""\
 # From `patches init`. While this folder is here, the guard of hatch-patches keeps the project's
 # environment as ../patches says. Installing it leads the guard here from any environment.
 [project]
-name = "{_MARKER_NAME}"
+name = "{MARKER_NAME}"
 version = "0"
 
 [build-system]
@@ -38,11 +37,14 @@ _INSTALL = {"uv": "uv sync", "poetry": "poetry install", "pdm": "pdm install"}
 INSTALLERS = (*_INSTALL, "pip")
 _LOCK = {
     "uv": ["lock"],
-    "poetry": ["update", "--lock", NAME, _MARKER_NAME],
-    "pdm": ["update", "--no-sync", "--dev", "--group", "dev", NAME, _MARKER_NAME],
+    "poetry": ["update", "--lock", NAME, MARKER_NAME],
+    "pdm": ["update", "--no-sync", "--dev", "--group", "dev", NAME, MARKER_NAME],
 }
-_DEV_FILES = ("requirements-dev.txt", "dev-requirements.txt", "requirements/dev.txt")
-_ADDED = "added the tool to the development dependencies"
+_ADD = {
+    "uv": pyproject.add_for_uv,
+    "poetry": pyproject.add_for_poetry,
+    "pdm": pyproject.add_for_pdm,
+}
 
 
 class SetUp(NamedTuple):
@@ -57,40 +59,33 @@ class SetUp(NamedTuple):
 def set_up(project: Project, tool: Dependency | None, installer: str | None) -> SetUp:
     """With no `tool`, the project's own entry for it stays, or else it is as installed."""
     project, staging = project.workspace, Staging()
-    installer = installer or _installer_of(project)
-    if installer != "pip" and not (project.root / "pyproject.toml").is_file():
-        raise PatchesError("there is no pyproject.toml here", f"run `{installer} init` first")
-    marker = Dependency(_MARKER_NAME, path=(project.root / MARKER).resolve())
-    python = ">=3.10" if _allows_older_pythons(project) else ""
-    _stage_marker(staging, project.root, with_guard=bool(python))
+    installer, root = installer or _installer_of(project), project.root
+    _refuse_what_cannot_work(project, installer)
+    has_old_pythons = _allows_older_pythons(project)
+    _stage_marker(staging, root, with_guard=has_old_pythons)
 
-    if installer == "pip":
-        file = _requirements_file(staging, project.root)
-        is_listed = bool(edits.line_for(staging.read(file), NAME))
+    file = requirements.file_for_developers(staging, root)
+    is_pip = installer == "pip"
+    is_listed = (
+        requirements.lists(staging, file, NAME) if is_pip else pyproject.lists(project, NAME)
+    )
+    tools = [tool or tool_as_installed()] if tool or not is_listed else []
+    wanted = [each._replace(python=">=3.10" if has_old_pythons else "") for each in tools]
+    marker = Dependency(MARKER_NAME, path=(root / MARKER).resolve())
+    # uv's recipe for images mounts no folder, and the guard finds a project from its .venv.
+    if installer != "uv" or _is_out_of_sight(project):
+        wanted.append(marker)
+    elif has_old_pythons and not pyproject.lists(project, MARKER_NAME):
+        wanted.append(marker._replace(python="<3.10"))
+    if is_pip:
+        requirements.add(staging, project, file, wanted)
     else:
-        is_listed = edits.lists(project, NAME)
-    tools = [(tool or tool_as_installed())._replace(python=python)] if tool or not is_listed else []
-    if installer == "pip":
-        steps = _stage_for_pip(staging, project.root, file, [*tools, marker])
-    elif installer == "uv":
-        # uv's recipe for images mounts no folder of the project, and its .venv needs no marker.
-        _stage_for_uv(
-            staging,
-            project,
-            [*tools, *([marker._replace(python="<3.10")] if python else [])],
-            python,
-        )
-        steps = [_INSTALL[installer]]
-    else:
-        add = edits.add_for_poetry if installer == "poetry" else edits.add_for_pdm
-        with staging.toml(project.root / "pyproject.toml", _ADDED) as document:
-            for dependency in (*tools, marker):
-                add(document, dependency, project.root)
-        steps = [_INSTALL[installer]]
+        _ADD[installer](staging, project, wanted)
 
-    lock = project.root / f"{installer}.lock"
+    steps = [_INSTALL.get(installer, f"pip install -r {file.relative_to(root)}")]
     with staging.written():
-        if lock.is_file() and project.root / "pyproject.toml" in staging.changes:
+        is_due = any(changed.name == "pyproject.toml" for changed in staging.changes)
+        if is_due and (lock := root / f"{installer}.lock").is_file():
             steps = [*_lock_again(staging, lock, installer), *steps]
     warnings = [
         f"every clone will need {each.path}; to share the tool, pass --tool a git URL"
@@ -106,8 +101,29 @@ def _installer_of(project: Project) -> str:
     if len(signs) > 1:
         raise PatchesError(f"there are locks of {' and '.join(signs)}", "choose with --installer")
     signs += [name for name in _INSTALL if project.setting("tool", name) is not None]
-    has_requirements = any((project.root / f).is_file() for f in ("requirements.txt", *_DEV_FILES))
-    return signs[0] if signs else "pip" if has_requirements or not project.settings else "uv"
+    has_requirements = any((project.root / name).is_file() for name in requirements.FILES)
+    if has_requirements or project.settings.keys().isdisjoint(["project", "dependency-groups"]):
+        signs.append("pip")
+    return signs[0] if signs else "uv"
+
+
+def _refuse_what_cannot_work(project: Project, installer: str) -> None:
+    if installer != "pip" and not (project.root / "pyproject.toml").is_file():
+        raise PatchesError("there is no pyproject.toml here", f"run `{installer} init` first")
+    for member in project.members:
+        has_hook = member.setting("tool", "hatch", "build", "hooks", "patches") is not None
+        if not has_hook and has_patches(str(member.patches_folder)):
+            raise PatchesError(
+                f"the guard would not see {member.patches_folder}: a workspace has one environment",
+                f"move those patches into {project.patches_folder}",
+            )
+
+
+def _is_out_of_sight(project: Project) -> bool:
+    """Whether uv neither installs the project nor keeps the environment in its folder."""
+    environment = (project.root / os.environ.get("UV_PROJECT_ENVIRONMENT", ".venv")).absolute()
+    is_beside = os.path.normpath(environment.parent) == os.path.abspath(project.root)
+    return not (is_beside or project.setting("build-system"))
 
 
 def _allows_older_pythons(project: Project) -> bool:
@@ -130,61 +146,9 @@ def _stage_marker(staging: Staging, root: Path, *, with_guard: bool) -> None:
         how = "the guard for Python 3.8 and 3.9, where the tool cannot be installed"
         staging.put(root / MARKER / name, data.decode(), how)
     ignored = ["git", "check-ignore", "--quiet", f"{MARKER}/pyproject.toml"]
-    if (
-        shutil.which("git")
-        and not subprocess.run(ignored, cwd=root, capture_output=True).returncode
-    ):
-        text = edits.with_line(staging.read(root / ".gitignore"), f"!/{MARKER}/")
+    if shutil.which("git") and subprocess.call(ignored, cwd=root, stderr=subprocess.DEVNULL) == 0:
+        text = with_line(staging.read(root / ".gitignore"), f"!/{MARKER}/")
         staging.put(root / ".gitignore", text, f"no longer ignores {MARKER}")
-
-
-def _stage_for_uv(
-    staging: Staging, project: Project, wanted: list[Dependency], python: str
-) -> None:
-    root = project.root
-    with staging.toml(root / "pyproject.toml", _ADDED) as document:
-        for dependency in wanted:
-            edits.add_for_uv(document, dependency, root)
-            edits.add_uv_source(document, dependency, root)
-        if python:
-            edits.describe_to_uv(document, _MARKER_NAME, "0")
-    # In a member's folder, `uv sync` removes whatever that member does not ask for.
-    for member in (member for member in project.members if member.root.name != MARKER):
-        hook = member.setting("tool", "hatch", "build", "hooks", "patches")
-        if hook is None and has_patches(str(member.patches_folder)):
-            raise PatchesError(
-                f"the guard would not see {member.patches_folder}: a workspace has one environment",
-                f"move those patches into {project.patches_folder}",
-            )
-        names = [Dependency(NAME, python=python), Dependency(_MARKER_NAME, python="<3.10")]
-        with staging.toml(member.root / "pyproject.toml", _ADDED) as document:
-            for dependency in names if python else names[:1]:
-                if not edits.lists(member, dependency.name):
-                    edits.add_for_uv(document, dependency, root)
-
-
-def _requirements_file(staging: Staging, root: Path) -> Path:
-    """The file that developers install. One with hashes takes no folder, and an image's no tool."""
-    dockerfiles = "".join(staging.read(file) for file in root.glob("*ockerfile*") if file.is_file())
-    for name in (*_DEV_FILES, "requirements.txt"):
-        file, source = root / name, (root / name).with_suffix(".in")
-        is_for_images = name == "requirements.txt" and name in dockerfiles
-        if file.is_file() and not is_for_images and "--hash" not in staging.read(file):
-            return source if source.is_file() else file
-    free = (root / name for name in (*_DEV_FILES, "requirements-patches.txt"))
-    return next(file for file in free if "--hash" not in staging.read(file))
-
-
-def _stage_for_pip(staging: Staging, root: Path, file: Path, wanted: list[Dependency]) -> list[str]:
-    main, compiled = root / "requirements.txt", file.with_suffix(".txt")
-    for target in dict.fromkeys([file, compiled]):  # Whatever compiles the first writes the same.
-        text = staging.read(target)
-        if not target.exists() and main.exists() and "--hash" not in staging.read(main):
-            text = f"-r {main.name}\n"
-        for dependency in wanted:
-            text = edits.with_requirement(text, dependency, root)
-        staging.put(target, text, "added the tool and the marker")
-    return [f"pip install -r {compiled.relative_to(root)}"]
 
 
 def _lock_again(staging: Staging, lock: Path, installer: str) -> list[str]:

@@ -62,6 +62,10 @@ class Staging:
             raise
 
 
+def with_line(text: str, line: str) -> str:
+    return text + ("\n" if text and not text.endswith("\n") else "") + line + "\n"
+
+
 def _replace(file: Path, data: bytes) -> None:
     """By a rename, so that a full disk costs nobody their pyproject.toml."""
     file = file.resolve()

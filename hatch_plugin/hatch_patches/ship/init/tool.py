@@ -17,6 +17,8 @@ from hatch_patches.model.errors import PatchesError
 from hatch_patches.model.patch import normalized
 
 NAME = "hatch-patches"
+MARKER_NAME = "patches-guard"
+"""The distribution that the marker's folder builds."""
 _HINT = f"give --tool a git+https:// URL, a wheel's URL or path, a checkout's path, or {NAME}==X"
 
 
