@@ -2,8 +2,11 @@
 
 import shutil
 import sys
+from importlib.metadata import distributions
 
 import pytest
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 
 from support.environments import PATCHES, UV, Env, python, run, write_files
 from support.indexes import LoopbackIndex, forget_settings, installer
@@ -33,12 +36,23 @@ dependencies = ["pkg"]
 HERE = "{}.{}".format(*sys.version_info)
 
 
+def fill_gaps(index):
+    """A lock is for every platform, so it needs stand-ins for what this one does not install."""
+    for wheel in list(index.folder.glob("*.whl")):
+        (info,) = distributions(path=[str(wheel)])
+        for wanted in (Requirement(line) for line in info.requires or () if "extra" not in line):
+            if not index.listing(canonicalize_name(wanted.name)):
+                floors = [one.version for one in wanted.specifier if one.operator in (">=", "==")]
+                index.publish(wanted.name, max(floors, default="99"), {})
+
+
 @pytest.fixture(scope="module")
 def index(tmp_path_factory):
     folder = tmp_path_factory.mktemp("index")
     shutil.copytree(wheelhouse("editables"), folder / "files")
     tool_wheel(folder / "files")
     with LoopbackIndex(folder / "files") as index:
+        fill_gaps(index)
         backend = '[build-system]\nrequires = ["hatchling"]\nbuild-backend = "hatchling.build"\n'
         settings = f'{backend}[project]\nname = "pkg"\nversion = "1.0"\n'
         index.publish_sdist("pkg", "1.0", {"pyproject.toml": settings, "pkg.py": "VALUE = 1\n"})
@@ -159,6 +173,8 @@ def test_pdm(author, monkeypatch):
     monkeypatch.setenv("PDM", str(pdm))
     monkeypatch.setenv("PDM_USE_VENV", "1")
     author.run(UV, "venv", "--python", sys.executable)
+    docs = '[dependency-groups]\ndocs = ["pathspec"]\n'
+    write_files(author.root, {"pyproject.toml": PROJECT.format(HERE) + docs})
     author.run(pdm, "lock")
     init(author)
     teammate = author.clone()

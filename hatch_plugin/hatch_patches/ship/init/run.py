@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -38,7 +39,7 @@ INSTALLERS = (*_INSTALL, "pip")
 _LOCK = {
     "uv": ["lock"],
     "poetry": ["update", "--lock", NAME, MARKER_NAME],
-    "pdm": ["update", "--no-sync", "--dev", "--group", "dev", NAME, MARKER_NAME],
+    "pdm": ["lock", "--update-reuse", "--group=dev"],
 }
 _ADD = {
     "uv": pyproject.add_for_uv,
@@ -154,6 +155,9 @@ def _stage_marker(staging: Staging, root: Path, *, with_guard: bool) -> None:
 def _lock_again(staging: Staging, lock: Path, installer: str) -> list[str]:
     """Returns the command to run, if the installer is not here to run it."""
     command = [installer, *_LOCK[installer]]
+    if installer == "pdm":  # It would forget the groups that are not named.
+        groups = re.search(r"(?m)^groups = \[([^\]]*)", staging.read(lock))  # The lock's own.
+        command += [f"--group={name}" for name in re.findall(r"[\w.-]+", groups[1] if groups else "")]
     if not (program := shutil.which(os.environ.get(installer.upper(), installer))):
         return [shlex.join(command)]
     staging.read(lock)
