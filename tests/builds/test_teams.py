@@ -135,7 +135,10 @@ def test_uv(author, index):
 
 
 def test_uv_on_a_python_too_old_for_the_tool_and_in_its_recipe_for_images(author, index, tmp_path):
-    write_files(author.root, {"pyproject.toml": PROJECT.format("3.8")})
+    # The index has the tool's dependencies for one Python.
+    pythons = [f"python_version == '{version}'" for version in ("3.8", HERE)]
+    settings = f"{PROJECT.format('3.8')}[tool.uv]\nenvironments = {pythons}\n"
+    write_files(author.root, {"pyproject.toml": settings})
     wheel = index.publish("pkg", "1.0", {"pkg.py": "VALUE = 1\n"})
     try:
         init(author)
@@ -173,7 +176,7 @@ def test_pdm(author, monkeypatch):
     monkeypatch.setenv("PDM", str(pdm))
     monkeypatch.setenv("PDM_USE_VENV", "1")
     author.run(UV, "venv", "--python", sys.executable)
-    docs = '[dependency-groups]\ndocs = ["pathspec"]\n'
+    docs = '[dependency-groups]\ndocs = ["pathspec"]\n[tool.pdm]\ndistribution = false\n'
     write_files(author.root, {"pyproject.toml": PROJECT.format(HERE) + docs})
     author.run(pdm, "lock")
     init(author)

@@ -157,7 +157,9 @@ def _lock_again(staging: Staging, lock: Path, installer: str) -> list[str]:
     command = [installer, *_LOCK[installer]]
     if installer == "pdm":  # It would forget the groups that are not named.
         groups = re.search(r"(?m)^groups = \[([^\]]*)", staging.read(lock))  # The lock's own.
-        command += [f"--group={name}" for name in re.findall(r"[\w.-]+", groups[1] if groups else "")]
+        command += [
+            f"--group={name}" for name in re.findall(r"[\w.-]+", groups[1] if groups else "")
+        ]
     if not (program := shutil.which(os.environ.get(installer.upper(), installer))):
         return [shlex.join(command)]
     staging.read(lock)
