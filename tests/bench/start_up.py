@@ -91,7 +91,8 @@ def measure(folder, name, python):
     seconds, modules = imported(env, module)
     cost, added, removed = patched(env, module)
     seconds_after, modules_after = imported(env, module)
-    works = run(env.prefix / "bin" / program, *words) == plain
+    again = run(env.prefix / "bin" / program, *words)
+    works = (again.code, again.out) == (plain.code, plain.out)
     share = (modules - modules_after) / limit
     print(
         f"| `{module}` | {modules} | {modules_after} | {limit} | {share:.0%} | "

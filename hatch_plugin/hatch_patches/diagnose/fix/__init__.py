@@ -54,7 +54,7 @@ class Repair(NamedTuple):
 
 def repair(sandbox: FixSandbox) -> Repair:
     state = Repair(sandbox, [], _run(sandbox))
-    seen = {_outcome(state.trace)}
+    seen: set[object] = set()
     try:
         while state.trace.failure or (state := _with_lazy_imports_made(state)).trace.failure:
             if len(state.steps) == _MAX_STEPS:

@@ -59,6 +59,9 @@ class Graph:
     def hops_from(self, module: str) -> Sequence[Hop]:
         return self._hops[module]
 
+    def importers_of(self, module: str) -> set[str]:
+        return {importer for importer, imports in self._imports.items() if module in imports}
+
     def reached(self, start: str, avoided: Set[str] = frozenset()) -> set[str]:
         """A module and all that it imports, but not by way of the `avoided` ones."""
         pending, reached = [start], {start}

@@ -17,13 +17,15 @@ from hatch_patches.diagnose.why.cuts import Cut, Cuts
 from hatch_patches.diagnose.why.routes import START
 from hatch_patches.diagnose.why.starts import Start
 
-LEAST_SECONDS_OF_A_CUT = 0.001
+_LEAST_SHARE = 0.01
+"""Of the whole time, what an edit must be able to save. Nobody wants to review one for less."""
 _ROUNDS = 20
 
 
 class Frontier:
     def __init__(self, start: Start, costs: Costs, progress: Callable[[str], None]) -> None:
         self._start, self._costs, self._progress = start, costs, progress
+        self._least = max(0.001, _LEAST_SHARE * costs.of(loaded_by(start.plain[-1])).seconds)
         self._harmful: dict[object, str] = {}
         self.obstacles: dict[str, str] = {}
         """For a module that is needed, why."""
@@ -69,7 +71,8 @@ class Frontier:
             *_, hop, candidates = heapq.heappop(pending)
             if hop.module in needed:
                 continue
-            if self._costs.of(graph.reached(hop.module, needed)).seconds < LEAST_SECONDS_OF_A_CUT:
+            edits = len(graph.importers_of(hop.module) & needed)
+            if self._costs.of(graph.reached(hop.module, needed)).seconds < self._least * edits:
                 need(hop.module, "what still loads of it is not worth an edit")
                 continue
             self._progress(f"trying {hop}")

@@ -46,9 +46,9 @@ class Start:
             return trace.failure or "exits with 0"
         if isinstance(self.program, str):
             return ""
-        outputs = {plain.output for plain in self.plain}
+        outputs = {_without_lines(plain.output) for plain in self.plain}
         if len(outputs) == 1:
-            return "" if trace.output in outputs else "gives other output"
+            return "" if _without_lines(trace.output) in outputs else "gives other output"
         # It shows a time, or the like.
         shapes = set(map(_without_numbers, outputs))
         if len(shapes) > 1:
@@ -81,6 +81,11 @@ def compiles_much(interpreter: Interpreter, trace: Trace) -> bool:
     return any(
         file and file.suffix == ".py" and not bytecode_of(interpreter, file) for file in files
     )
+
+
+def _without_lines(text: str) -> str:
+    """A warning names its line, which an edit above it moves."""
+    return re.sub(r"\.py:\d+:", ".py:", text)
 
 
 def _without_numbers(text: str) -> str:
