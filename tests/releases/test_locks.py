@@ -49,25 +49,27 @@ source = {{ path = "{PATCHED}" }}
 """
 PYLOCK = f"""\
 lock-version = "1.0"
+created-by = "a test"
 [[packages]]
 name = "py-thing"
 version = "1.0"
 marker = "python_version < '3.10' and 'dev' in dependency_groups"
-sdist = {{ url = "x", hashes = {{ sha256 = "aa" }} }}
-wheels = [{{ url = "y", hashes = {{ sha256 = "bb" }} }}]
+sdist = {{ url = "py_thing-1.0.tar.gz", hashes = {{ sha256 = "aa" }} }}
+wheels = [{{ url = "py_thing-1.0-py3-none-any.whl", hashes = {{ sha256 = "bb" }} }}]
 [[packages]]
 name = "py-thing"
 version = "2.0"
 marker = "python_version >= '3.10'"
+sdist = {{ url = "py_thing-2.0.tar.gz", hashes = {{ sha256 = "cc" }} }}
 [[packages]]
 name = "tool"
-vcs = {{ type = "git", url = "https://me:secret@git.example/tool.git" }}
+vcs = {{ type = "git", url = "https://me:secret@git.example/tool.git", commit-id = "a" }}
 [[packages]]
 name = "lib"
 directory = {{ path = "lib" }}
 [[packages]]
 name = "six"
-archive = {{ path = "{PATCHED}" }}
+archive = {{ path = "{PATCHED}", hashes = {{ sha256 = "dd" }} }}
 """
 POETRY = f"""\
 [[package]]
@@ -94,6 +96,34 @@ source = {{ type = "file", url = "{PATCHED}" }}
 lock-version = "2.1"
 python-versions = "~3.9 || ^3.10"
 """
+PDM = f"""\
+[metadata]
+lock_version = "4.5.1"
+targets = [{{ requires_python = ">=3.9" }}]
+[[package]]
+name = "py-thing"
+version = "1.0"
+marker = 'python_version < "3.10"'
+files = [{{ hash = "sha256:aa" }}, {{ hash = "sha256:bb" }}]
+[[package]]
+name = "py-thing"
+version = "1.0"
+extras = ["fast"]
+[[package]]
+name = "py-thing"
+version = "2.0"
+marker = 'python_version >= "3.10"'
+[[package]]
+name = "tool"
+git = "https://me:secret@git.example/tool.git"
+[[package]]
+name = "lib"
+path = "./lib"
+[[package]]
+name = "six"
+version = "1.16.0"
+url = "file:///${{PROJECT_ROOT}}/{PATCHED}"
+"""
 SAVED = {
     "plain": str.encode,
     "windows": lambda text: codecs.BOM_UTF8 + text.replace("\n", "\r\n").encode(),
@@ -107,7 +137,7 @@ def lock_of(folder, content, name="lock"):
 
 
 @pytest.mark.parametrize("saved", SAVED)
-@pytest.mark.parametrize("text", [REQUIREMENTS, UV, PYLOCK, POETRY], ids=range(4))
+@pytest.mark.parametrize("text", [REQUIREMENTS, UV, PYLOCK, POETRY, PDM], ids=range(5))
 def test_every_format_gives_the_same_pins(tmp_path, text, saved):
     lock = lock_of(tmp_path, SAVED[saved](text))
     assert [(pin.name, pin.upstream_version, pin.origin) for pin in lock.pins] == [
@@ -118,11 +148,11 @@ def test_every_format_gives_the_same_pins(tmp_path, text, saved):
         ("six", "1.16.0", "wheel"),
     ]
     old, new, tool, _, six = lock.pins
-    assert old.hashes == {"aa", "bb"}
+    assert old.hashes == {("sha256", "aa"), ("sha256", "bb")}
     assert "git.example" in tool.why_no_release[0]
     assert "secret" not in repr(lock)
     assert six.is_patched
-    assert six.wheel.local_path == tmp_path / PATCHED
+    assert [file.url for file in six.files] == [(tmp_path / PATCHED).as_uri()]
 
     def matches(pin, **gate):
         return {not verdict.closed_because for verdict in verdicts_in_lock(Gate(**gate), pin, lock)}
@@ -133,6 +163,50 @@ def test_every_format_gives_the_same_pins(tmp_path, text, saved):
     assert matches(six, when=("py-thing", "tool"), versions=("==1.16.0",)) == {True}
     assert matches(new, when=("py-thing<2",)) == {False}
     assert matches(six, when=("absent",)) == {False}
+
+
+GRAPH = """\
+version = 1
+[[package]]
+name = "app"
+source = { editable = "." }
+dependencies = [
+    { name = "pkg" },
+    { name = "pkg", extra = ["x"], marker = "sys_platform == 'darwin'" },
+]
+dev-dependencies.dev = [{ name = "tool" }]
+[[package]]
+name = "pkg"
+version = "1"
+dependencies = [{ name = "win", marker = "sys_platform == 'win32'" }, { name = "app" }]
+optional-dependencies.x = [{ name = "mac" }]
+[[package]]
+name = "win"
+version = "1"
+dependencies = [{ name = "deep" }]
+[[package]]
+name = "deep"
+version = "1"
+dependencies = [{ name = "win" }]
+[[package]]
+name = "mac"
+version = "1"
+[[package]]
+name = "tool"
+version = "1"
+"""
+
+
+@pytest.mark.parametrize(
+    ("system", "installed"),
+    [("linux", {"tool"}), ("win32", {"tool", "win", "deep"}), ("darwin", {"tool", "mac"})],
+)
+def test_the_markers_on_uvs_edges_tell_what_is_installed(tmp_path, system, installed):
+    lock = lock_of(tmp_path, GRAPH)
+    [pin] = lock.pins_of(["pkg"])
+    for name in ("tool", "win", "deep", "mac"):
+        [verdict] = verdicts_in_lock(Gate(unless=(name,)), pin, lock, {"sys_platform": system})
+        assert bool(verdict.closed_because) == (name in installed)
 
 
 def test_includes_constraints_and_loose_requirements(tmp_path):
@@ -158,6 +232,7 @@ def test_includes_constraints_and_loose_requirements(tmp_path):
         ("pyproject.toml", "[project]", "not a lock file"),
         ("Pipfile.lock", "{}", "is JSON"),
         ("r.txt", "a==1\nb=2\n", "r.txt:2 is not a requirement: b=2"),
+        ("r.txt", "a @ https://x/a.whl?token=1", r"is not a requirement: a @ https://x/a.whl\n"),
         ("r.txt", "-r r.txt", "includes itself"),
         ("r.txt", "-r gone.txt", "gone.txt cannot be read"),
         ("r.txt", "# nothing", "pins no package"),

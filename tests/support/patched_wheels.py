@@ -1,9 +1,14 @@
 """A project that runs `patches wheel` on made-up releases, with a folder for an index."""
 
 import csv
+import io
 import zipfile
+from contextlib import redirect_stderr, redirect_stdout
 
-from support.environments import Env, build_wheel, distribution_files, record_hash
+import pytest
+
+from hatch_patches import cli
+from support.environments import Env, Ran, build_wheel, distribution_files, record_hash
 
 FILES = {"pkg/__init__.py": "VALUE = 1\n", "pkg/data.txt": "old\n"}
 EDIT = {"op": "replace-text", "files": "pkg/__init__.py", "find": "1", "with": "2"}
@@ -28,7 +33,17 @@ class Project(Env):
         return self.index / filename
 
     def wheel(self, *arguments):
-        return self.patches("wheel", *arguments, "--out", "wheels", "--json", env=self.variables)
+        return self.command("wheel", *arguments, "--out", "wheels", "--json")
+
+    def command(self, *arguments):
+        """Runs the `patches` command in this process, which spares it its imports."""
+        with pytest.MonkeyPatch.context() as patching:
+            patching.chdir(self.root)
+            for name, value in {"HATCH_PATCHES_PYTHON": self.python, **self.variables}.items():
+                patching.setenv(name, str(value))
+            with redirect_stdout(io.StringIO()) as out, redirect_stderr(io.StringIO()) as err:
+                code = cli.main(list(map(str, arguments)))
+        return Ran(code, out.getvalue(), err.getvalue())
 
     def built(self, *arguments):
         """The one wheel that the command writes, whose RECORD must be true."""

@@ -52,6 +52,13 @@ def read_toml(file: Path) -> Table:
         raise bad_file(file, f"is not valid TOML: {error}", "mend it") from None
 
 
+def listed(table: Table, key: str) -> tuple[Any, ...]:
+    """An optional array. Raises TypeError for a string, which would pass for one of letters."""
+    if not isinstance(value := table.get(key, []), list):
+        raise TypeError(f"`{key}` is not an array")
+    return tuple(value)
+
+
 @contextmanager
 def expecting_its_format(place: object) -> Iterator[None]:
     """Turns what goes wrong in picking a document apart into a PatchesError."""

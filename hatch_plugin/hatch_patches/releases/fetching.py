@@ -72,11 +72,8 @@ class Downloads:
             own = self._own_release(name)
             indexes = self._origins.indexes_for(Pin(name, ""))
             files = self.reader.offered(name, indexes, own)
-            if own and own.hashes and not own.indexes and files:
-                self._allowed(files, own)
-            elif own and own.record and not own.indexes and (same := of_version(files, own)):
-                target = self._origins.target_for(own)
-                self._first_agreeing(own, _in_order(same, own, target, to_install=False))
+            if own and files and not own.indexes:
+                self._bear_out(own, files)
             self._listings[name] = files
         return self._listings[name]
 
@@ -92,6 +89,14 @@ class Downloads:
         urls = (public(index.url) or "the public index" for index in self._origins.indexes_for(pin))
         places = dict.fromkeys(str(local_path(url) or url) for url in urls)
         return f"in {' or '.join(places)}" if places else "in no index, as the settings name none"
+
+    def _bear_out(self, own: Pin, files: Sequence[ReleaseFile]) -> None:
+        """Raises if the index's copy of the project's release shows it to be a namesake."""
+        same = self._allowed(files, own) if own.hashes else of_version(files, own)
+        is_proved = any(file.hashes & own.hashes for file in same)
+        if same and (own.hashes or own.record) and not is_proved:
+            target = self._origins.target_for(own)
+            self._first_agreeing(own, _in_order(same, own, target, to_install=False))
 
     def _own_release(self, name: str) -> Pin | None:
         own = next(iter(self._origins.own_pins(name)), None)

@@ -18,7 +18,7 @@ from hatch_patches.releases.settings.model import Index, IndexSettings
 from hatch_patches.releases.urls import local_path
 
 if TYPE_CHECKING:
-    from hatch_patches.releases.session import Session
+    from hatch_patches.releases.session import IndexSession
 
 
 class IndexReader:
@@ -97,10 +97,10 @@ class IndexReader:
         return [*listed, *(file for file in files if file.filename not in on_pages)]
 
     @cached_property
-    def _session(self) -> Session:
-        from hatch_patches.releases.session import Session  # unearth is slow to import.
+    def _session(self) -> IndexSession:
+        from hatch_patches.releases.session import IndexSession  # unearth is slow to import.
 
-        return Session(self._settings)
+        return IndexSession(self._settings)
 
 
 def of_version(files: Sequence[ReleaseFile], pin: Pin) -> list[ReleaseFile]:

@@ -17,6 +17,8 @@ Members = Mapping[str, tuple[int, Callable[[], bytes]]]
 """The size of each regular file and a way to read it, by its path below the top folder."""
 
 _MAX_BYTES = 1 << 30
+_PACKAGE_IN_SRC = r"(src/)([^/]+)/__init__\.py"
+_PACKAGE_AT_TOP = r"()([^/]+)/__init__\.py"
 
 
 def read_sdist(path: Path, name: str, version: str, installed: Collection[str]) -> dict[str, bytes]:
@@ -76,27 +78,26 @@ def _egg_info(members: Members, name: str) -> str:
 
 
 def _places(members: Members, tops: Collection[str], name: str, beside: str) -> dict[str, str]:
-    """For each top-level package or module, the folder that holds it, as a prefix.
-
-    Where nothing lists them, they are those named like the distribution, as build backends
-    assume; else every package in `src`, or at the top.
-    """
-    found: dict[str, set[str]] = {}
+    """For each top-level package or module, the folder that holds it, as a prefix."""
+    roots: dict[str, set[str]] = {}
     for member in members:
         parts = member.removesuffix(".py").split("/") if member.endswith(".py") else []
         for depth, top in enumerate(parts):
-            found.setdefault(top, set()).add("".join(f"{part}/" for part in parts[:depth]))
+            roots.setdefault(top, set()).add("".join(f"{part}/" for part in parts[:depth]))
 
-    def nearest(top: str) -> str:
-        return min(
-            found[top], key=lambda root: (root not in (f"{beside}/", "src/"), root.count("/"), root)
-        )
+    def distance(root: str) -> tuple[bool, int, str]:
+        return root not in (f"{beside}/", "src/"), root.count("/"), root
 
-    if tops := [top for top in tops or found if top in found and (tops or normalized(top) == name)]:
-        return {top: nearest(top) for top in tops}
-    root = "src/" if "src" in found else ""
-    inits = (re.fullmatch(rf"{root}([^/]+)/__init__\.py", member) for member in members)
-    return {init[1]: root for init in inits if init}
+    if listed := roots.keys() & tops:
+        return {top: min(roots[top], key=distance) for top in listed}
+    # Where nothing lists them, build backends take the one with the distribution's name.
+    words = name.split("-")
+    named = rf"(?i)([^/]+/)??({'_'.join(words)}|{words[0]}(?=/{'/'.join(words[1:])}/))"
+    for pattern in (rf"{named}(?:\.py|(?:/.*)?/__init__\.py)", _PACKAGE_IN_SRC, _PACKAGE_AT_TOP):
+        matches = filter(None, (re.fullmatch(pattern, member) for member in members))
+        if found := sorted(matches, key=lambda match: distance(match[1] or "")):
+            return {match[2]: match[1] or "" for match in found if match[1] == found[0][1]}
+    return {}
 
 
 def _metadata(members: Members, info: str, name: str, version: str) -> bytes:

@@ -33,7 +33,7 @@ _HINT = "check the network, and the URL, login and certificate of that index"
 logging.getLogger("unearth").setLevel(logging.CRITICAL)  # Its warnings quote URLs whole.
 
 
-class Session:
+class IndexSession:
     """Its methods raise Unreachable, and any thread may call them."""
 
     def __init__(self, settings: IndexSettings) -> None:

@@ -7,7 +7,9 @@ import re
 from pathlib import Path
 from urllib.parse import quote, unquote, urlsplit
 
-_URL = re.compile(r"([A-Za-z][\w+.-]*://)(?:[^/\s]*@)?([^\s?#]*)(?:\?[^\s#]*)?")
+_URL = re.compile(
+    r"([A-Za-z][\w+.-]*://)(?:[^/\s]*@|[^/\s]*:(?!\d+/)\S*@)?([^\s?#]*)(?:\?[^\s#]*)?"
+)
 
 
 def public(text: str) -> str:

@@ -1,6 +1,7 @@
 """Which releases get a wheel, and who answers their gates."""
 
 import hashlib
+import re
 
 import pytest
 
@@ -86,11 +87,11 @@ def test_a_release_that_needs_no_patch_gets_no_wheel(project, files, keys, state
     project.refuses("must-be-applied", source, "--strict")
 
 
-def test_a_newer_release_warns_or_fails_as_for_apply(project):
+def test_a_newer_release_fails_as_for_apply(project):
     source = project.publish(version="2.0")
+    project.patch("fix", EDIT, versions="1.0", if_newer="skip")
+    assert project.wheel(source).expect(0).states == {"fix": "skipped"}
     project.patch("fix", EDIT, versions="1.0")
-    assert "is newer" in project.wheel(source).expect(0).err
-    project.patch("fix", EDIT, versions="1.0", if_newer="fail")
     project.refuses("outdated", source)
     (project.root / "pins.txt").write_text("pkg==2.0")
     assert "`patches update fix --lock pins.txt`" in project.refuses("outdated", "--lock=pins.txt")
@@ -101,17 +102,47 @@ def test_each_line_has_the_path_from_its_own_file(project):
     project.patch("fix", EDIT)
     (project.root / "locks").mkdir()
     (project.root / "locks/prod.txt").write_text("pkg==1.0")
-    for from_pyproject in ('"wheels/pkg-', '"../wheels/pkg-'):
+    for from_pyproject in ('["wheels"]', '["../wheels"]'):
         lines = project.wheel("--lock=locks/prod.txt").expect(0).json["lines"]
         assert lines["pip"][0] == "--find-links ../wheels"
-        assert from_pyproject in lines["uv"][-1]
+        assert f"find-links = {from_pyproject}" in lines["uv"]
         (project.root / "locks/pyproject.toml").touch()
 
 
-def test_an_sdist_gets_the_command_that_builds_its_wheel(project):
-    (project.index / "pkg-1.0.tar.gz").write_bytes(b"")
-    assert "pip wheel --no-deps pkg==1.0" in project.refuses("sdist-only", "pkg==1.0")
-    assert "pip wheel --no-deps index/pkg" in project.refuses("sdist-only", "index/pkg-1.0.tar.gz")
+def test_a_doubt_stops_it_until_the_patch_accepts_it(project):
+    project.publish(version="1.0rc1")
+    project.publish()
+    project.refuses(
+        "near-miss", "pkg==1.0rc1", "--patches", project.patch("fix", EDIT, versions=">=1")
+    )
+    pins = lock(project, "pkg==1.0", "other-lib==1")
+    project.patch("fix", EDIT, when="otherlib")
+    project.refuses("mistyped-gate", *pins)
+    stray = {"op": "write-file", "path": "other/new.py", "content": "x = 1\n"}
+    project.patch("fix", stray)
+    project.refuses("foreign-folder", *pins)
+    project.patch("fix", stray, accept=["foreign-folder other"])
+    project.add("pkg", "1.0", FILES)
+    project.add("other", "1", {"other/__init__.py": ""})
+    project.refuses("off-limits", *pins, "--python", project.python)
+    project.built(*pins)
+
+
+def test_with_no_arguments_it_finds_the_environment_or_else_the_lock(project):
+    for version in ("1.0", "1.1"):
+        project.publish(version=version)
+    lock(project, "pkg[fast,Other]==1.0 ; os_name == 'posix'")
+    [*_, line] = project.wheel().expect(0).json["lines"]["pip"]
+    assert re.fullmatch(r'pkg\[Other,fast\]==1.0\+patched.\w+ ; os_name == "posix"', line)
+    project.add("pkg", "1.1", FILES)
+    assert project.built().name.startswith("pkg-1.1+")
+
+
+def test_every_pin_of_a_lock_gets_a_wheel_whatever_python_is_named(project):
+    for version in ("1.0", "1.1"):
+        project.publish(version=version)
+    pins = lock(project, "pkg==1.0; os_name == 'nt'", "pkg==1.1; os_name != 'nt'")
+    assert len(project.wheel(*pins, "--python", project.python).expect(0).json["wheels"]) == 2
 
 
 def test_a_package_from_git_is_not_swapped_for_the_release(project):
@@ -137,8 +168,10 @@ def test_the_wheel_is_for_the_named_python(project, tmp_path):
         "sdist-only", "pkg==1.0", "--python", old.python
     )
     project.publish_members(members_of(), f"pkg-1.0-cp39-cp39-linux_{machine}.whl")
-    project.variables["XDG_CACHE_HOME"] = tmp_path / "another-cache"
+    project.publish()
     assert "-cp39-" in project.built("pkg==1.0", "--python", old.python).name
+    (project.root / ".venv").symlink_to(old.prefix)
+    assert "-cp39-" in project.built("pkg==1.0").name
 
 
 def test_a_patched_wheel_that_was_never_published_is_its_own_source(project):
@@ -152,7 +185,28 @@ def test_a_patched_wheel_that_was_never_published_is_its_own_source(project):
 
 def test_a_lock_is_told_when_its_patched_wheel_is_no_longer_needed(project):
     project.patch("fix", EDIT, versions="2.0")
-    assert "go back to 1.0" in project.wheel(*lock(project, "pkg==1.0+patched.abc")).expect(0).err
+    assert "go back to 1.0" in project.refuses(
+        "stale-wheel", *lock(project, "pkg==1.0+patched.abc")
+    )
+
+
+def test_update_fails_on_a_pinned_wheel_that_is_older_than_its_patches(project):
+    project.publish()
+
+    def pin_anew():
+        lock(project, *project.wheel("pkg==1.0").expect(0).json["lines"]["pip"])
+        project.command("update", "--check").expect(0)
+
+    pin_anew()
+    second = EDIT | {"files": "pkg/data.txt", "find": "old"}
+    for change in (
+        lambda: project.patch("fix", EDIT | {"with": "3"}),
+        lambda: project.patch("second", second),
+        lambda: (project.root / "patches/second.toml").unlink(),
+    ):
+        change()
+        assert "patches wheel" in project.command("update", "--check").expect(1).text
+        pin_anew()
 
 
 @pytest.mark.parametrize(

@@ -2,10 +2,13 @@
 
 import csv
 import sys
+import sysconfig
 
 import pytest
+import tomlkit
 
 from support.environments import UV, record_hash, run
+from support.indexes import LoopbackIndex, forget_settings
 from support.patched_wheels import CHECK, EDIT, FILES, members_of
 
 pytestmark = pytest.mark.slow(offline=True)
@@ -105,11 +108,11 @@ def write_project(project, dependencies, lines=()):
     (project.root / "pyproject.toml").write_text(text)
 
 
-def uv(project, *arguments):
-    variables = {"UV_PROJECT_ENVIRONMENT": project.prefix, "UV_FIND_LINKS": project.index}
-    return run(UV, *arguments, "--python", project.python, cwd=project.root, env=variables).expect(
-        0
-    )
+def uv(project, *arguments, expect=0):
+    variables = {"UV_PROJECT_ENVIRONMENT": project.prefix}
+    command = UV, *arguments, "--python", project.python, "--find-links", project.index
+    ran = run(*command, cwd=project.root, env=variables)
+    return ran if expect is None else ran.expect(expect)
 
 
 @pytest.mark.parametrize("dependencies", [["pkg==1.0"], ["parent"]], ids=["direct", "transitive"])
@@ -129,15 +132,85 @@ def test_the_patch_survives_uv_sync(project, dependencies):
             project.patches("verify").expect(0)
 
 
-def test_wheels_for_several_platforms_get_markers(project):
-    machine = project.run("import platform; print(platform.machine())").out.strip()
-    tags = [f"py3-none-linux_{machine}", "py3-none-macosx_11_0_arm64", "py3-none-win_amd64"]
-    sources = [project.publish_members(members_of(), f"pkg-1.0-{tag}.whl") for tag in tags]
-    lines = project.wheel(*sources).expect(0).json["lines"]
-    assert lines["pip"][-1].endswith("; sys_platform == 'win32' and platform_machine == 'AMD64'")
+def publish_for(project, *tags, version="1.0"):
+    members = members_of(version=version)
+    return [project.publish_members(members, f"pkg-{version}-{tag}.whl") for tag in tags]
+
+
+def install_by_lines(project, lines):
+    """The exit codes of pip and of uv, each of which is also offered the plain release."""
+    (project.root / "r.txt").write_text("\n".join(["pkg", *lines["pip"]]))
+    pip = sys.executable, "-m", "pip", "--python", project.python, "install", "-f", project.index
+    yield run(*pip, "-r", project.root / "r.txt").code
+    project.uv("uninstall", "pkg")
     write_project(project, ["pkg"], lines["uv"])
-    uv(project, "sync")
-    assert project.value() == 2
+    yield uv(project, "sync", expect=None).code
+
+
+HERE = sysconfig.get_platform().replace("-", "_").replace(".", "_")
+OWN = "cp{}{}".format(*sys.version_info)
+ELSEWHERE = "py3-none-win_amd64", "py3-none-macosx_11_0_ppc"
+
+
+def test_an_installer_chooses_among_the_wheels_of_a_release(project):
+    tags = "py3-none-any", f"cp38-abi3-{HERE}", f"{OWN}-{OWN}-{HERE}", *ELSEWHERE
+    ran = project.wheel(*publish_for(project, *tags)).expect(0)
+    assert ran.json["lines"]["pip_with_hashes"][-1].count("--hash") == 5
+    for code in install_by_lines(project, ran.json["lines"]):
+        assert (code, project.value()) == (0, 2)
+    project.patch("fix", EDIT | {"with": "3"})
+    assert len(project.wheel("--lock", "uv.lock").expect(0).json["wheels"]) == 5
+
+
+@pytest.mark.parametrize("second", ["1.0", "1.0+cpu"])
+def test_a_platform_with_no_patched_wheel_fails(project, second):
+    project.publish()
+    sources = (
+        *publish_for(project, ELSEWHERE[0]),
+        *publish_for(project, ELSEWHERE[1], version=second),
+    )
+    assert 0 not in install_by_lines(project, project.wheel(*sources).expect(0).json["lines"])
+
+
+def test_releases_for_different_platforms_get_markers_that_do_not_overlap(project):
+    sources = project.publish(), *publish_for(project, f"py3-none-{HERE}", version="1.0+cpu")
+    sources += (*publish_for(project, f"{OWN}-{OWN}-{HERE}", version="1.0+gpu"),)
+    for code in install_by_lines(project, project.wheel(*sources).expect(0).json["lines"]):
+        assert (code, len([*project.site.glob("pkg-1.0+gpu.patched.*")])) == (0, 1)
+
+
+@pytest.mark.parametrize("source", ["default", "named", "explicit"])
+def test_with_uvs_lines_a_bump_takes_effect_or_fails(project, tmp_path, monkeypatch, source):
+    forget_settings(monkeypatch, tmp_path)
+    with LoopbackIndex(tmp_path / "private") as index, LoopbackIndex(tmp_path / "public") as public:
+        index.publish("pkg", "1.0", FILES, ["extra-one; extra == 'one'\nProvides-Extra: one"])
+        index.publish("pkg", "1.1", FILES)
+        for each in (index, public):
+            each.publish("extra-one", "1", {"one.py": ""})
+        settings = {"tool": {"uv": {"index": [{"name": "own", "url": index.url}]}}}
+        tool = settings["tool"]["uv"]
+        tool["index"][0] |= {source: True} if source != "named" else {}
+        tool["index"] += [{"url": public.url, "default": True}] if source != "default" else []
+        tool |= {"sources": {"pkg": {"index": "own"}}} if source == "explicit" else {}
+
+        def sync(requirement, expect=0):
+            write_project(project, [requirement], [tomlkit.dumps(settings)])
+            return run(
+                UV, "sync", "--python", project.python, cwd=project.root, env=in_venv
+            ).expect(expect)
+
+        in_venv = {"UV_PROJECT_ENVIRONMENT": project.prefix}
+        sync("pkg[one]==1.0")
+        for value in (2, 3):
+            project.patch("fix", EDIT | {"with": str(value)})
+            lines = project.wheel("--lock", "uv.lock").expect(0).json["lines"]["uv"]
+            added = tomlkit.loads("\n".join(lines)).unwrap()["tool"]["uv"]
+            others = [entry for entry in tool["index"] if entry not in added.get("index", ())]
+            tool |= added | {"index": others + added.get("index", [])}
+            sync("pkg[one]==1.0")
+            project.run(f"import one, pkg; assert pkg.VALUE == {value}").expect(0)
+        assert "1.0+patched" in sync("pkg[one]==1.1", expect=1).err
+        assert not public.was_asked_for("pkg")
 
 
 @pytest.mark.slow

@@ -1,18 +1,22 @@
-import base64
-import http.server
 import os
-import tarfile
-import threading
-from functools import partial
 
 import pytest
 
-from support.environments import build_wheel, write_files
+from support.environments import build_wheel
+from support.indexes import LoopbackIndex, build_sdist
 
 pytestmark = pytest.mark.slow
 
-EDIT = {"op": "replace-text", "files": "pkg/a.py", "find": "size = 1", "with": "size = 2"}
-OLD, NEW, OTHER = ({"pkg/a.py": text} for text in ("size = 1\n", "size = 2\n", "length = 1\n"))
+EDIT = {
+    "op": "replace-code",
+    "files": "pkg/a.py",
+    "within": "f",
+    "find": "size = 1",
+    "with": "size = 2",
+}
+OLD, NEW, OTHER = (
+    {"pkg/a.py": f"def f():\n    {line}\n"} for line in ("size = 1", "size = 2", "length = 1")
+)
 
 
 @pytest.fixture(autouse=True)
@@ -57,21 +61,35 @@ def test_a_state_for_each_release_and_the_range_that_fits(env, wheels):
 
 def test_wheels_for_other_pythons_and_platforms_and_what_cannot_be_fetched(env, wheels, tmp_path):
     publish(wheels, "1", OLD, "cp27-cp27m-win_amd64")
-    publish(wheels, "2", {"pkg-2.data/purelib/pkg/a.py": "size = 1\n"}, "cp38-abi3-linux_riscv64")
+    publish(
+        wheels, "2", {"pkg-2.data/purelib/pkg/a.py": OLD["pkg/a.py"]}, "cp38-abi3-linux_riscv64"
+    )
     publish(wheels, "3", OLD | {"pkg/a.cpython-39-darwin.so": ""}, "cp39-cp39-macosx_11_0_arm64")
     publish(wheels, "4", OLD).write_bytes(b"not a zip file")
-    write_files(tmp_path / "pkg-5", {"setup.py": f"open({str(tmp_path / 'ran')!r}, 'w')"})
-    with tarfile.open(wheels / "pkg-5.tar.gz", "w:gz") as sdist:
-        sdist.add(tmp_path / "pkg-5", "pkg-5")
+    build_sdist(
+        wheels,
+        "pkg",
+        "5",
+        OLD | {"pkg/__init__.py": "", "setup.py": f"open({str(tmp_path / 'ran')!r}, 'w')"},
+    )
     (tmp_path / "constraints").write_text("pkg==1\n")
 
     env.patch("fix", EDIT, versions="!=3")
     pinned = {"PIP_CONSTRAINT": tmp_path / "constraints", "PIP_QUIET": 3}
-    ran = env.patches("matrix", "--json", "--versions", "*", env=pinned).expect(0)
-    assert list(states(ran).values()) == ["pending"] * 2 + ["refused"] + ["unavailable"] * 2
-    assert "not tried on 2 of 5 releases" in ran.err
+    ran = env.patches("matrix", "--json", "--versions", "*", env=pinned).expect(1)
+    assert list(states(ran).values()) == ["pending", "pending", "refused", "unavailable", "pending"]
+    assert "not tried on 1 of 5 releases" in ran.err
     assert not (tmp_path / "ran").exists()
-    assert "was not tried" in env.patches("matrix", "--versions", "5").expect(1).err
+    assert "was not tried" in env.patches("matrix", "--versions", "6").expect(1).err
+
+
+def test_a_doubt_stops_it_until_the_patch_accepts_it(env, wheels):
+    publish(wheels, "1", OLD)
+    stray = {"op": "write-file", "path": "other/new.py", "content": "x = 1\n"}
+    env.patch("fix", stray)
+    assert 'accept = ["foreign-folder other"]' in env.patches("matrix").expect(1).out
+    env.patch("fix", stray, accept=["foreign-folder other"])
+    env.patches("matrix").expect(0)
 
 
 def test_a_patch_may_build_on_another_and_name_several_packages(env, wheels):
@@ -90,31 +108,18 @@ def test_a_rebuilt_local_wheel_is_not_taken_from_the_cache(env, wheels):
         env.patches("matrix").expect(code)
 
 
-def test_a_private_index_with_a_password_and_the_cache(env, wheels, monkeypatch):
-    requests = []
-
-    class Private(http.server.SimpleHTTPRequestHandler):
-        def do_GET(self):
-            if self.headers["Authorization"] != f"Basic {base64.b64encode(b'me:sesame').decode()}":
-                return self.send_error(401)
-            requests.append(self.path)
-            return super().do_GET()
-
-    publish(wheels, "1+local", OLD)
-    publish(wheels, "1", NEW)
+def test_the_projects_private_index_with_a_password_and_the_cache(env, wheels, tmp_path):
+    publish(wheels, "1", OTHER)
     env.patch("fix", EDIT)
-    monkeypatch.delenv("PIP_NO_INDEX")
-    monkeypatch.delenv("PIP_FIND_LINKS")
-    handler = partial(Private, directory=wheels.parent)
-    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        url = f"http://me:%s@127.0.0.1:{server.server_port}/"
+    with LoopbackIndex(tmp_path / "private", login="me:sesame") as index:
+        index.publish("pkg", "1+local", OLD)
+        index.publish("pkg", "1", NEW)
+        (env.root / "requirements.txt").write_text(f"-i {index.url_with('me:${WORD}')}\npkg")
         for _ in range(2):
-            ran = env.patches("matrix", "--json", env={"PIP_INDEX_URL": url % "sesame"}).expect(0)
+            ran = env.patches("matrix", "--json", env={"WORD": "sesame"}).expect(0)
             assert states(ran) == {"1": "fixed", "1+local": "pending"}
-        refused = env.patches("matrix", env={"PIP_INDEX_URL": url % "mistyped"}).expect(1)
-        server.shutdown()
-    assert sum(path.endswith(".whl") for path in requests) == 2
+        refused = env.patches("matrix", env={"WORD": "mistyped"}).expect(1)
+    assert sum(path.endswith(".whl") for path in index.requests) == 2
     assert "401" in refused.err
     assert "mistyped" not in refused.text
 
@@ -128,9 +133,7 @@ def test_bad_input(env):
 
 def test_it_names_why_pip_would_not_fetch_a_release(env, wheels):
     build_wheel(wheels, "pkg", "1", OLD, requires=["torch (>=1.9.*)"])
-    (wheels / "pkg-2.tar.gz").touch()
     env.patch("fix", EDIT)
-    invalid, sdist = env.patches("matrix", "--json").expect(0).json["patches"]
+    [invalid] = env.patches("matrix", "--json").expect(0).json["patches"]
     assert invalid["state"] == "pending"
     assert "invalid metadata: `torch (>=1.9.*)`" in invalid["message"]
-    assert "only an sdist" in sdist["message"]

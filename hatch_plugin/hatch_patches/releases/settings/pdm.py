@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from hatch_patches.releases.documents import Table, read_toml
+from hatch_patches.releases.documents import Table, listed, read_toml
 from hatch_patches.releases.settings.folders import native_user_folder
 from hatch_patches.releases.settings.model import Index, IndexSettings
 from hatch_patches.releases.urls import as_url, public, with_login, with_variables
@@ -33,8 +33,8 @@ def pdm_settings(root: Path, tool: Table) -> IndexSettings:
         index = Index(
             with_login(url, source.get("username"), source.get("password")),
             is_flat=is_flat,
-            claims=tuple(source.get("include_packages", ())),
-            excludes=tuple(source.get("exclude_packages", ())),
+            claims=listed(source, "include_packages"),
+            excludes=listed(source, "exclude_packages"),
             goes_on="always" if is_flat else "if-proved",
         )
         is_trusted = str(source.get("verify_ssl")).lower() in ("false", "0")

@@ -14,7 +14,7 @@ from hatch_patches.releases.urls import as_url, local_path
 
 _SECTIONS = ("global", "install", "download")
 """A later one overrides an earlier one."""
-_BUNDLE_VARIABLES = ("REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "SSL_CERT_FILE", "SSL_CERT_DIR")
+_BUNDLE_VARIABLES = ("REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE")
 
 
 def pip_settings(prefix: str) -> IndexSettings:

@@ -11,7 +11,7 @@ from pathlib import Path
 from packaging.markers import Marker
 
 from hatch_patches.model.patch import normalized
-from hatch_patches.releases.documents import Table, read_toml
+from hatch_patches.releases.documents import Table, listed, read_toml
 from hatch_patches.releases.settings.folders import system_folders, user_folder
 from hatch_patches.releases.settings.model import GoesOn, Index, IndexSettings
 from hatch_patches.releases.urls import as_url, with_login
@@ -36,7 +36,7 @@ def uv_settings(root: Path, tool: Table, markers: Mapping[str, str]) -> IndexSet
         trusted_hosts=tuple(
             host.rpartition("://")[2].rstrip("/")
             for table, _ in layers
-            for host in table.get("allow-insecure-host", ())
+            for host in listed(table, "allow-insecure-host")
         ),
         client_certificates=tuple(filter(None, [os.environ.get("SSL_CLIENT_CERT")])),
     )
@@ -84,9 +84,9 @@ def _files(root: Path, tool: Table) -> Iterator[tuple[Table, Path]]:
 
 def _entries(table: Table) -> Iterator[Table]:
     """The table's indexes, those of the older keys too, in the form of `[[index]]`."""
-    yield from ({"url": url, "format": "links"} for url in table.get("find-links", ()))
+    yield from ({"url": url, "format": "links"} for url in listed(table, "find-links"))
     yield from table.get("index", ())
-    yield from ({"url": url} for url in table.get("extra-index-url", ()))
+    yield from ({"url": url} for url in listed(table, "extra-index-url"))
     if "index-url" in table:
         yield {"url": table["index-url"], "default": True}
 
@@ -101,7 +101,7 @@ def _index(entry: Table, folder: Path, claims: Mapping[str, list[str]], goes_on:
         goes_on="always" if entry.get("format") == "links" else goes_on,
         claims=tuple(claims.get(name, ())),
         excludes=("*",) if entry.get("explicit") else (),
-        absent_statuses=tuple(entry.get("ignore-error-codes", ())),
+        absent_statuses=listed(entry, "ignore-error-codes"),
     )
 
 

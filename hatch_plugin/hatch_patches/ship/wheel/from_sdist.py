@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import os
-import subprocess
 import sys
 import tempfile
 from collections.abc import Mapping
 from pathlib import Path
+from subprocess import PIPE, STDOUT
 
+from hatch_patches.children import Child, without_python_settings
 from hatch_patches.model.versions import in_range
 from hatch_patches.releases.errors import Unavailable
 from hatch_patches.releases.files import release_file
@@ -26,21 +27,16 @@ def build_wheel(sdist: Path, pin: Pin, origins: Origins, scratch: Path) -> Path:
     Raises Unavailable.
     """
     python = origins.interpreter.executable if origins.interpreter else sys.executable
-    out = Path(tempfile.mkdtemp(dir=scratch))
-    inherited = {
-        key: text for key, text in os.environ.items() if not key.startswith(("PYTHON", "PIP_"))
-    }
-    variables = inherited | pip_variables(origins.settings)
+    out = Path(tempfile.mkdtemp(dir=scratch)).absolute()
+    inherited = without_python_settings(os.environ)
+    variables = {name: value for name, value in inherited.items() if not name.startswith("PIP_")}
+    variables |= pip_variables(origins.settings)
     with tempfile.TemporaryDirectory() as folder:
+        variables["PATH"] = os.pathsep.join([f"{folder}/bin", *os.get_exec_path()])
         # The target may have no pip, but its Python brings one to a new environment.
-        _run(sdist, [python, "-I", "-m", "venv", folder], variables, folder)
-        pip = [os.path.join(folder, "bin", "python"), "-I", "-m", "pip", "wheel", "--use-pep517"]
-        _run(
-            sdist,
-            [*pip, "--no-deps", "-w", str(out.absolute()), str(sdist.absolute())],
-            variables,
-            folder,
-        )
+        _run(sdist, [python, "-m", "venv", folder], variables, folder)
+        pip = [f"{folder}/bin/python", "-m", "pip", "wheel", "--use-pep517", "--no-deps"]
+        _run(sdist, [*pip, "-w", str(out), str(sdist)], variables, folder)
     wheel = next(out.glob("*.whl"))
     built = release_file(wheel.absolute().as_uri())
     if not (
@@ -54,17 +50,9 @@ def build_wheel(sdist: Path, pin: Pin, origins: Origins, scratch: Path) -> Path:
 
 
 def _run(sdist: Path, command: list[str], variables: Mapping[str, str], folder: str) -> None:
-    done = subprocess.run(
-        command,
-        env=variables,
-        cwd=folder,
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        text=True,
-        errors="replace",
-    )
-    if done.returncode:
-        said = "\n  ".join(public(done.stdout).strip().splitlines()[-_SHOWN_LINES:])
+    with Child(command, variables, cwd=folder, stdout=PIPE, stderr=STDOUT) as child:
+        output = public(child.communicate()[0].decode(errors="replace"))
+    if child.returncode:
+        said = "\n  ".join(output.strip().splitlines()[-_SHOWN_LINES:])
         hint = "build its wheel as its makers say, and name that wheel"
         raise Unavailable(f"{sdist.name} cannot be built:\n  {said}", hint, code="build-failed")

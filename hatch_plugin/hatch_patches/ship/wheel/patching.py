@@ -6,7 +6,6 @@ import hashlib
 import json
 import stat
 from collections.abc import Iterable, Iterator
-from pathlib import PurePosixPath
 from zipfile import BadZipFile, ZipInfo
 
 from packaging.version import Version
@@ -20,7 +19,7 @@ from hatch_patches.model.versions import published
 from hatch_patches.plan.workspace import Workspace
 from hatch_patches.releases.errors import Unavailable
 from hatch_patches.ship.wheel.members import Wheel, metadata_with
-from hatch_patches.ship.wheel.reading import Source
+from hatch_patches.ship.wheel.reading import SourceWheel
 from hatch_patches.targets.record import Record
 
 _DIGEST_LENGTH = 12
@@ -44,23 +43,11 @@ def digest_of(plans: Iterable[tuple[Wheel, Trial]]) -> str:
     return digest.lstrip("0")[:_DIGEST_LENGTH]
 
 
-def clashes(wheel: Wheel, trial: Trial) -> Iterator[Problem]:
-    """A problem for each new file that no installer could lay down as the plan has it."""
-    existing = wheel.names_by_path()
-    paths = {
-        path for path in {*existing, *trial.contents} if trial.contents.get(path, b"") is not None
-    }
-    for path in sorted(paths - existing.keys()):
-        folders = map(str, PurePosixPath(path).parents)
-        if blocker := next((folder for folder in folders if folder in paths), None):
-            yield refused(
-                "path-taken", path, f"{blocker} is a file, not a folder", "choose another path"
-            )
-        elif any(other.startswith(f"{path}/") for other in paths):
-            yield refused("path-taken", path, "a folder is there already", "choose another path")
-    for path in trial.contents:
+def reserved_paths(wheel: Wheel, trial: Trial) -> Iterator[Problem]:
+    """A problem for each file that no wheel can hold, or be without, as the plan has it."""
+    for path, data in trial.contents.items():
         is_signature = path.startswith(f"{wheel.info}/RECORD.")
-        is_gone = path == f"{wheel.info}/WHEEL" and path not in paths
+        is_gone = path == f"{wheel.info}/WHEEL" and data is None
         if is_signature or is_gone or path.partition("/")[0].endswith(".data"):
             message = "the wheel format gives this path a meaning of its own"
             yield refused("off-limits", path, message, "leave it out of the patch")
@@ -70,7 +57,7 @@ def is_patched(wheel: Wheel) -> bool:
     return wheel.ledger_path in wheel.members or published(wheel.version) != wheel.version
 
 
-def unpatched(source: Source) -> tuple[Wheel, list[str]]:
+def unpatched(source: SourceWheel) -> tuple[Wheel, list[str]]:
     """A patched wheel as it was before, and the ids of the patches that it held."""
     wheel = source.wheel
     hint = "start from the wheel that it was made of"

@@ -40,7 +40,7 @@ _MAX_THREADS = 4
 _SWITCH_SECONDS = 0.0002
 
 
-class Source:
+class SourceWheel:
     """An open wheel. Its methods raise BadZipFile, and any thread may call them."""
 
     def __init__(self, archive: ZipFile, path: Path) -> None:
@@ -104,10 +104,10 @@ class Source:
 
 
 @contextmanager
-def opened_source(path: Path) -> Iterator[Source]:
+def opened_source(path: Path) -> Iterator[SourceWheel]:
     """Raises Unavailable for an unsafe or corrupt wheel, at the latest as the block ends."""
     with noticing_damage(path), ZipFile(path) as archive:
-        source = Source(archive, path)
+        source = SourceWheel(archive, path)
         with _checking(source):
             yield source
 
@@ -130,7 +130,7 @@ def noticing_damage(path: Path) -> Iterator[None]:
 
 
 @contextmanager
-def _checking(source: Source) -> Iterator[None]:
+def _checking(source: SourceWheel) -> Iterator[None]:
     """Checks every member while the block runs. zlib and hashlib let other threads work."""
     largest_first = iter(sorted(source.wheel.members.values(), key=lambda member: -member.size))
 

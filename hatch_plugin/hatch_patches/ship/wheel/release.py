@@ -27,8 +27,14 @@ from hatch_patches.releases.pins import Pin
 from hatch_patches.ship.wheel.destination import Destination
 from hatch_patches.ship.wheel.lines import Built
 from hatch_patches.ship.wheel.members import Wheel
-from hatch_patches.ship.wheel.patching import clashes, digest_of, is_patched, patched, unpatched
-from hatch_patches.ship.wheel.reading import Source, noticing_damage, opened_source
+from hatch_patches.ship.wheel.patching import (
+    digest_of,
+    is_patched,
+    patched,
+    reserved_paths,
+    unpatched,
+)
+from hatch_patches.ship.wheel.reading import SourceWheel, noticing_damage, opened_source
 from hatch_patches.ship.wheel.writing import write_wheel
 from hatch_patches.targets.archived import wheel_files
 
@@ -69,7 +75,7 @@ def make(
         for source in _original_sources(paths, patches, scratch, stack, made.warnings):
             with noticing_damage(source.path):
                 trial = _tried(source, name, patches, destination)
-            problems = list(clashes(source.wheel, trial))
+            problems = list(reserved_paths(source.wheel, trial))
             made.results.extend(_concluded(result, problems) for result in trial.results.values())
             plans.append((source, trial))
         if not (any(trial.contents for _, trial in plans) and all(r.ok for r in made.results)):
@@ -93,7 +99,7 @@ def _original_sources(
     scratch: Callable[[], Path],
     stack: ExitStack,
     warnings: list[str],
-) -> Iterator[Source]:
+) -> Iterator[SourceWheel]:
     """Each wheel, opened for as long as `stack`. A patched one is first made as it was."""
     opened: dict[str, Path] = {}
     for path in paths:
@@ -116,7 +122,9 @@ def _original_sources(
             raise Unavailable(message, "run the command for each, with its own --out")
 
 
-def _tried(source: Source, name: str, patches: Sequence[Patch], destination: Destination) -> Trial:
+def _tried(
+    source: SourceWheel, name: str, patches: Sequence[Patch], destination: Destination
+) -> Trial:
     wheel, interpreter = source.wheel, destination.releases.origins.interpreter
     files = wheel_files(source.archive, name, wheel.version, interpreter)
     floor = min(_oldest_python_of(wheel), files.python)
@@ -135,7 +143,7 @@ def _oldest_python_of(wheel: Wheel) -> tuple[int, int]:
     return 3, max(by_tags, int((stated or "3.8").split(".")[1]))
 
 
-def _flaws(source: Source, wheel: Wheel) -> Iterator[str]:
+def _flaws(source: SourceWheel, wheel: Wheel) -> Iterator[str]:
     """What was wrong with the release already, and still is."""
     if source.absent:
         rows = counted(len(source.absent), "file")

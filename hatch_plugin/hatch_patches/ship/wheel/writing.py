@@ -9,7 +9,7 @@ from typing import IO, cast
 from zipfile import ZipFile, ZipInfo
 
 from hatch_patches.ship.wheel.members import Member, Wheel
-from hatch_patches.ship.wheel.reading import Source
+from hatch_patches.ship.wheel.reading import SourceWheel
 
 _UNIX = 3
 _COMPRESSION_FLAGS = 0b110
@@ -27,7 +27,7 @@ class _HashedFile:
         return self._write(data)
 
 
-def write_wheel(wheel: Wheel, source: Source, path: Path) -> str:
+def write_wheel(wheel: Wheel, source: SourceWheel, path: Path) -> str:
     """Returns the file's SHA-256."""
     with path.open("wb") as file:
         hashed = _HashedFile(file)

@@ -1,0 +1,99 @@
+"""The locks of the real installers, a private index, and a namesake on pip's."""
+
+import hashlib
+import sys
+
+import pytest
+
+from support.environments import UV, run
+from support.indexes import LoopbackIndex, forget_settings, installer
+from support.patched_wheels import FILES, contents
+
+pytestmark = pytest.mark.slow
+
+HEAD = """\
+[project]
+name = "app"
+version = "1"
+requires-python = ">=3.10"
+dependencies = ["pkg"]
+"""
+LOCKERS = {
+    "uv.lock": ('[[tool.uv.index]]\nurl = "URL"\ndefault = true', ["uv", "lock"]),
+    "poetry.lock": ('[[tool.poetry.source]]\nname = "own"\nurl = "URL"', ["poetry", "lock"]),
+    "pdm.lock": ('[[tool.pdm.source]]\nname = "pypi"\nurl = "URL"', ["pdm", "lock"]),
+    "pylock.toml": ("", ["pip", "lock", "--index-url", "URL", "pkg"]),
+}
+BACKEND = """\
+import os, shutil
+
+def build_wheel(folder, *_, **__):
+    import helper  # A requirement of the build.
+    assert os.system("python -c 'import six' 2>/dev/null"), "the project's packages are in sight"
+    return os.path.basename(shutil.copy("pkg-1.0-py3-none-any.whl", folder))
+"""
+BUILD_SYSTEM = """\
+[build-system]
+requires = ["helper"]
+build-backend = "backend"
+backend-path = ["."]
+"""
+
+
+@pytest.fixture
+def indexes(project, tmp_path, monkeypatch):
+    forget_settings(monkeypatch, tmp_path)
+    with LoopbackIndex(tmp_path / "own") as private, LoopbackIndex(tmp_path / "pips") as public:
+        public.publish("pkg", "1.0", FILES | {"pkg/namesake.py": ""})
+        project.variables = {"PIP_INDEX_URL": public.url}
+        yield private
+        assert public.requests == []
+
+
+@pytest.mark.parametrize("lock", LOCKERS)
+def test_the_wheel_is_made_of_the_release_that_was_locked(project, indexes, lock):
+    wheel = indexes.publish("pkg", "1.0", FILES | {"pkg/ours.py": ""})
+    settings, (tool, *arguments) = LOCKERS[lock]
+    (project.root / "pyproject.toml").write_text(HEAD + settings.replace("URL", indexes.url))
+    command = {"uv": [UV], "pip": [sys.executable, "-m", "pip"]}.get(tool) or [installer(tool)]
+    arguments = [word.replace("URL", indexes.url) for word in arguments]
+    run(*command, *arguments, cwd=project.root, env={"VIRTUAL_ENV": project.prefix}).expect(0)
+    assert (project.root / lock).exists()
+
+    indexes.status = 503
+    assert "503" in project.refuses("unavailable")
+    assert "503" in project.command("update", "--check").expect(1).text
+    indexes.status = None
+    indexes.pages[f"/files/{wheel.name}"] = wheel.read_bytes() + b"swapped"
+    assert "hash" in project.refuses("unavailable")
+    assert "hash" in project.command("update", "--check").expect(1).text
+    indexes.pages.clear()
+    assert "pkg/ours.py" in contents(project.built())
+    project.command("update", "--check").expect(0)
+
+
+def test_an_sdist_is_built_only_if_allowed_and_only_with_the_locked_hash(project, indexes):
+    built = project.publish()
+    members = {
+        built.name: built.read_bytes(),
+        "backend.py": BACKEND,
+        "pyproject.toml": BUILD_SYSTEM,
+    }
+    sdist = indexes.publish_sdist("pkg", "1.0", FILES | members)
+    indexes.algorithm = None
+    indexes.publish("helper", "1", {"helper.py": ""})
+    project.add("six", "1", {"six.py": ""})
+    project.variables["PYTHONPATH"] = project.site
+
+    def pin(data):
+        line = f"pkg==1.0 --hash=sha256:{hashlib.sha256(data).hexdigest()}"
+        (project.root / "requirements.txt").write_text(f"-i {indexes.url}\n{line}")
+
+    pin(b"another")
+    assert "none of the hashes" in project.refuses("unavailable", "--allow-build")
+    pin(sdist.read_bytes())
+    for named in ([], [sdist]):
+        assert "--allow-build" in project.refuses("sdist-only", *named)
+    assert not indexes.was_asked_for("helper")
+    project.uv("install", project.built("--allow-build"))
+    assert project.value() == 2
