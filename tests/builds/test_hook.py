@@ -8,6 +8,8 @@ import zipfile
 import pytest
 import tomli_w
 
+from hatch_patches.engine.receipts import guard_files
+from hatch_patches.in_target.guard.state import PACKAGE
 from support.environments import UV, build_wheel, run, write_files
 from support.guards import add_guard
 from support.wheelhouse import tool_wheel, wheelhouse
@@ -247,6 +249,12 @@ def test_a_file_named_alone_keeps_its_id(app):
     app.hatchling("-t", "wheel", target=None).expect(0)
     with zipfile.ZipFile(next(app.root.glob("dist/*.whl"))) as wheel:
         assert "app-1.dist-info/extra_metadata/patches/pkg/value.toml" in wheel.namelist()
+
+
+def test_the_tools_own_wheel_has_the_same_guard(tool):
+    with zipfile.ZipFile(tool) as wheel:
+        files = {name: wheel.read(name) for name in wheel.namelist() if name.startswith(PACKAGE)}
+    assert files == guard_files(PACKAGE)
 
 
 def test_the_guard_can_be_turned_off(app):

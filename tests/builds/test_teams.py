@@ -134,6 +134,12 @@ def test_uv(author, index):
     assert not teammate.run("git", "status", "--short").out
 
 
+@pytest.fixture(scope="module")
+def hatchling_for_3_8(index):
+    run(python("3.8"), "-m", "pip", "download", "--dest", index.folder, "hatchling").expect(0)
+
+
+@pytest.mark.usefixtures("hatchling_for_3_8")
 def test_uv_on_a_python_too_old_for_the_tool_and_in_its_recipe_for_images(author, index, tmp_path):
     # The index has the tool's dependencies for one Python.
     pythons = [f"python_version == '{version}'" for version in ("3.8", HERE)]

@@ -12,7 +12,6 @@ from pathlib import Path
 from hatch_patches.engine.request import Request
 from hatch_patches.in_target import guard
 from hatch_patches.in_target.guard.state import (
-    PACKAGE,
     RECEIPTS,
     Receipt,
     SitePackages,
@@ -28,9 +27,8 @@ def guard_files(package: str) -> dict[str, bytes]:
     """A copy of the guard under this name, by the paths in site-packages."""
     source = Path(guard.__file__).parent
     files = {f"{package}/{file.name}": file.read_bytes() for file in sorted(source.glob("*.py"))}
-    for suffix in (".pth", ".start"):  # From Python 3.15, the second replaces the first.
-        line = source.with_suffix(suffix).read_text().replace(PACKAGE, package)
-        files[package + suffix] = line.encode()
+    files[f"{package}.pth"] = f"import {package}; {package}.start()\n".encode()
+    files[f"{package}.start"] = f"{package}:start\n".encode()  # Python 3.15 reads this instead.
     return files
 
 

@@ -140,7 +140,7 @@ def _allows_older_pythons(project: Project) -> bool:
 
 
 def _stage_marker(staging: Staging, root: Path, *, with_guard: bool) -> None:
-    content = 'exclude = ["pyproject.toml"]' if with_guard else "bypass-selection = true"
+    content = f'include = ["{PACKAGE}*"]' if with_guard else "bypass-selection = true"
     how = "marks the project for the guard"
     staging.put(root / MARKER / "pyproject.toml", f"{_MARKER_PROJECT}{content}\n", how)
     for name, data in guard_files(f"{PACKAGE}_").items() if with_guard else ():
