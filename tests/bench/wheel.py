@@ -1,4 +1,4 @@
-"""Times `patches wheel` on 400 MB wheels against `python -m zipfile -e`. See docs/wheels.md.
+"""Times `patches wheel` on 400 MB wheels against `python -m zipfile -e`. See docs/figures/.
 
 Usage: .venv/bin/python tests/bench/wheel.py [ROUNDS [WORD]], where WORD picks rows by name.
 """

@@ -3,19 +3,25 @@
 from __future__ import annotations
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from packaging.pylock import Package, Pylock, PylockValidationError
-
-from hatch_patches.releases.documents import Table
+from hatch_patches.releases.documents import Table, bad_file
 from hatch_patches.releases.files import hashes_in, release_file
 from hatch_patches.releases.pins import Lock, Pin, direct_pin
 from hatch_patches.releases.settings.model import locked_index
 from hatch_patches.releases.urls import as_url
 
+if TYPE_CHECKING:
+    from packaging.pylock import Package
+
 
 def read_pylock(file: Path, document: Table) -> Lock:
+    try:  # The tool shares a project's environment, which may have to keep an older packaging.
+        from packaging.pylock import Pylock, PylockValidationError
+    except ImportError:
+        raise bad_file(file, "needs packaging 26 or later to be read", "upgrade it") from None
     try:
-        lock = Pylock.from_dict(document)
+        lock = Pylock.from_dict({"created-by": "", **document})
     except PylockValidationError as error:
         raise ValueError(error) from None
     return Lock(
