@@ -15,7 +15,7 @@ WORKDIR /app
 # With a lock file, copy uv.lock too and add --locked.
 COPY pyproject.toml .
 RUN --mount=type=bind,from=tool,source=/tool,target=/tool \
-    /tool/bin/uv sync --active --no-install-project --compile-bytecode --no-cache
+    /tool/bin/uv sync --active --no-dev --no-install-project --compile-bytecode --no-cache
 
 COPY patches patches
 RUN --mount=type=bind,from=tool,source=/tool,target=/tool /tool/bin/patches apply

@@ -9,7 +9,7 @@ import pytest
 
 from hatch_patches import apply, revert
 from hatch_patches.in_target.guard.state import MARKER, RECEIPTS
-from support.environments import Env, run, write_files
+from support.environments import PATCHES, Env, run, write_files
 from support.guards import add_guard
 
 SHOW = "import pkg; print(pkg.VALUE)"
@@ -118,7 +118,27 @@ def test_a_failure_stops_only_the_package_at_issue(app):
 
 def test_a_failed_check_stops_the_import(app):
     patch(app, checks=[{"run": "import pkg; assert pkg.VALUE == 3"}])
-    assert "AssertionError" in refusal(app)
+    deaf = "import signal; signal.signal(signal.SIGCHLD, signal.SIG_IGN)"
+    assert "AssertionError" in refusal(app, f"{deaf}; import pkg")
+
+
+def test_a_session_goes_on_once_the_command_has_been_run(image):
+    code = f"""
+import subprocess
+try: import pkg
+except ImportError: subprocess.run([{PATCHES!r}, "apply", "--python=venv"], cwd="..")
+{SHOW}"""
+    assert image.run(code).expect(0).out.endswith("\n2\n")
+
+
+def test_what_was_applied_before_the_marker_came_is_neither_checked_again_nor_forgotten(app):
+    file = patch(app, checks=[{"run": "raise OSError('no GPU')"}])
+    (app.root / MARKER).rmdir()
+    settle(app, checks=False)
+    (app.root / MARKER).mkdir()
+    assert shown(app) == (2, "")
+    file.unlink()
+    assert shown(app) == (1, ONE_LINE)
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ from __future__ import annotations
 import marshal
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -37,7 +37,7 @@ def receipt_for(patch: Patch) -> Receipt:
     bounds = {"0.dev0", *(bound for edit in patch.edits for bound in edit.span if bound)}
     names = ["", *filter(None, (edit.values.get("source") for edit in patch.edits))]
     return Receipt(
-        project=patch.project or "",
+        project=None,
         id=patch.id,
         packages=patch.packages,
         digests=tuple(sorted({patch.for_release(version).digest for version in bounds})),
@@ -62,7 +62,7 @@ class Receipts:
 
     def _leave_in(self, site: SitePackages) -> None:
         owners = {id: own.project for own in site.projects for id in own.ids.values()}
-        guarded, unguarded = [], []
+        inside, outside = [], []
         for patch, blank in self._blank:
             is_here = not site.infos.keys().isdisjoint(patch.packages)
             target = self._request.environment.target(patch.packages)
@@ -73,16 +73,21 @@ class Receipts:
             receipt.digests = blank.digests if site.has_applied(blank) else ()
             if patch.id in owners or (patch.project and is_here):
                 receipt.project = patch.project or owners[patch.id]
-                guarded.append(receipt)
-            elif is_here and not receipt.digests:
-                unguarded.append(receipt)
-        # A deleted patch is remembered until a run has had to decide about orphans.
+                inside.append(receipt)
+            # The project may come later, as in an image. Its guard can read a ledger, but no gate.
+            elif is_here and (site.guards or not receipt.digests):
+                is_beside = os.path.realpath(str(patch.file)).startswith(f"{site.home}/patches/")
+                receipt.project = "" if is_beside else None
+                outside.append(receipt)
         ids = self._request.ids
-        old = read_receipts(site.folder)
-        _save(site.folder, [r for r in old if r.id in owners or (ids and r.id not in ids)], guarded)
-        # A project that is installed later brings a guard, to which no ledger shows a skip.
-        outside = os.path.dirname(site.folder)
-        _save(outside, read_receipts(outside), unguarded)
+        for folder, new in ((site.folder, inside), (os.path.dirname(site.folder), outside)):
+            # A deleted patch is remembered until a run has had to decide about orphans.
+            kept = [
+                old
+                for old in read_receipts(folder)
+                if old.project is None or old.id in owners or (ids and old.id not in ids)
+            ]
+            _save(folder, [*kept, *new])
 
 
 def _asked_about(patch: Patch) -> list[str]:
@@ -91,8 +96,8 @@ def _asked_about(patch: Patch) -> list[str]:
     return [*patch.packages, *map(normalized, names)]
 
 
-def _save(folder: str, old: Iterable[Receipt], new: Sequence[Receipt]) -> None:
-    latest = {(receipt.id, receipt.packages): vars(receipt) for receipt in (*old, *new)}
+def _save(folder: str, receipts: Iterable[Receipt]) -> None:
+    latest = {(receipt.id, receipt.packages): vars(receipt) for receipt in receipts}
     file, data = os.path.join(folder, RECEIPTS), marshal.dumps(list(latest.values()), 2)
     if not latest and os.path.lexists(file):
         os.unlink(file)

@@ -21,7 +21,8 @@ _LEDGER, _JOURNAL = "hatch-patches.json", "hatch-patches.undo"
 class Receipt:
     """What a patch and an environment were when `apply` had put the two in order."""
 
-    project: str
+    project: str | None
+    """As its `PatchSet` has it; None if the patch is of no project that the guard can find."""
     id: str
     packages: tuple[str, ...]
     digests: tuple[str, ...]
@@ -53,6 +54,7 @@ class SitePackages:
         self.folder, entries = folder, os.listdir(folder)
         self.guards = sorted(e[:-4] for e in entries if e.startswith(PACKAGE) and e[-4:] == ".pth")
         self.infos = {normal(e.partition("-")[0]): e for e in entries if e.endswith(".dist-info")}
+        self.home = os.path.normpath(f"{folder}/../../../..")  # What holds the environment.
         self.has_tool = "hatch-patches" in self.infos
         self._ledgers: dict[str, bytes] = {}
         self._built: list[Receipt] = []
@@ -76,9 +78,8 @@ class SitePackages:
                 shipped = f"{self.folder}/{self.infos[name]}/{SHIPPED_FOLDER}"
                 projects.append(PatchSet(name, [shipped], is_shipped=True))
         if None in builds:  # A guard that no hook has shipped looks for the marker.
-            home = os.path.normpath(f"{self.folder}/../../../..")
-            folders = {home} if is_marked(home) else set(map(self._installed_from, self.infos))
-            roots = filter(None, set(map(_marked_root, folders - {""})) - hooked)
+            folders = [self.home] if is_marked(self.home) else map(self._installed_from, self.infos)
+            roots = filter(None, set(map(_marked_root, filter(None, folders))) - hooked)
             projects += [PatchSet("", [f"{root}/patches"]) for root in sorted(roots)]
         return projects
 
@@ -108,8 +109,7 @@ class SitePackages:
 
     def disorder(self) -> tuple[dict[str, list[Receipt]], list[Receipt]]:
         """The patch files whose receipts are void, and the applied patches whose files are gone."""
-        own = read_receipts(self.folder)
-        receipts = [*own, *read_receipts(os.path.dirname(self.folder))]
+        receipts = [*read_receipts(self.folder), *read_receipts(os.path.dirname(self.folder))]
         # A build's receipts know no gates, so they serve only where the tool cannot be asked.
         by_id: dict[str, list[Receipt]] = {}
         for receipt in receipts if self.has_tool else [*receipts, *self._built]:
@@ -124,7 +124,7 @@ class SitePackages:
         }
         unsettled = {file: by_id.get(id, []) for file, id in ids.items() if file not in settled}
         present, wanted = {patches.project for patches in self.projects}, set(ids.values())
-        deleted = [r for r in own if r.project in present and r.id not in wanted]
+        deleted = [r for r in receipts if r.project in present and r.id not in wanted]
         return unsettled, list(filter(self.has_applied, deleted))
 
     def _holds(self, receipt: Receipt, file: str) -> bool:

@@ -22,8 +22,14 @@ from .state import SWITCH, SitePackages, normal, read
 
 _NEVER_HELD_UP = ("hatch_patches", "pip")
 _PACKAGE_KEY = re.compile(r"""(?m)^\W*package["']?\s*=\s*(\[[^\]]*|.*)""")
+_SUCCESS = "\0success"  # A process that ignores SIGCHLD reads every exit code as 0.
 # Not `-m`, which would let the working folder stand in for any module.
-_RUN_TOOL = "import sys; sys.path[:] = filter(None, sys.path); import hatch_patches.__main__"
+_RUN_TOOL = f"""\
+import sys
+sys.path[:] = filter(None, sys.path)
+from hatch_patches.cli import script
+script() or print({_SUCCESS!r})
+"""
 
 
 def watch(site: SitePackages) -> None:
@@ -46,12 +52,10 @@ class _Watch:
         found = PathFinder.find_spec(name, path)
         if found and found.origin and not found.origin.startswith(self._folder):
             return  # Another copy, as in an isolated build.
-        if not self._failure:
-            self._failure = _put_in_order(self._folder)
-            importlib.invalidate_caches()
-            self._modules = (
-                _modules_at_issue(SitePackages(self._folder)) if self._failure else set()
-            )
+        self._failure = self._failure or _put_in_order(self._folder)
+        importlib.invalidate_caches()
+        # After a failure, the user may have run the command, or it was about another package.
+        self._modules = _modules_at_issue(SitePackages(self._folder)) if self._failure else set()
         if name in self._modules:
             _say(f"cannot patch {name}, so its import fails")  # The error may be caught.
             raise ImportError(f"{name} is not as its patches say.\n{self._failure}", name=name)
@@ -85,7 +89,7 @@ def _run_tool(site: SitePackages) -> str:
     prefix = os.path.normpath(f"{site.folder}/../../..")
     # Under uWSGI or `uv run --with`, this process is not the environment's own Python.
     python = f"{prefix}/bin/python" if os.path.exists(f"{prefix}/pyvenv.cfg") else sys.executable
-    deleted = [receipt.id for receipt in site.disorder()[1]]
+    deleted = sorted({receipt.id for receipt in site.disorder()[1]})
     # What others have applied, such as a base image, is not the project's to take out.
     steps = [["apply", "--keep-orphans", *own.options] for own in site.projects if own.ids]
     steps = [["revert", *deleted], *steps] if deleted else steps
@@ -105,7 +109,7 @@ def _run_tool(site: SitePackages) -> str:
             )
         except OSError as error:
             return f"{error}\nRun: {to_run}"
-        if done.returncode:
+        if _SUCCESS.encode() not in done.stdout:
             return f"{done.stdout.decode(errors='replace')}Once that is settled, run: {to_run}"
     return ""
 

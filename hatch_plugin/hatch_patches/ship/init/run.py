@@ -144,8 +144,7 @@ def _stage_marker(staging: Staging, root: Path, *, with_guard: bool) -> None:
     how = "marks the project for the guard"
     staging.put(root / MARKER / "pyproject.toml", f"{_MARKER_PROJECT}{content}\n", how)
     for name, data in guard_files(f"{PACKAGE}_").items() if with_guard else ():
-        how = "the guard for Python 3.8 and 3.9, where the tool cannot be installed"
-        staging.put(root / MARKER / name, data.decode(), how)
+        staging.put(root / MARKER / name, data.decode(), "the guard for Python 3.8 and 3.9")
     ignored = ["git", "check-ignore", "--quiet", f"{MARKER}/pyproject.toml"]
     if shutil.which("git") and subprocess.call(ignored, cwd=root, stderr=subprocess.DEVNULL) == 0:
         text = with_line(staging.read(root / ".gitignore"), f"!/{MARKER}/")
