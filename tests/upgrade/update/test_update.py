@@ -372,6 +372,19 @@ def test_a_check_that_needed_the_patch_and_no_longer_does_retires_it(project, ch
     project.env.patches("apply").expect(int(action == "rewrite"))
 
 
+def test_a_check_that_needs_several_patches_retires_only_the_needless_one(project):
+    project.publish("1", OLD)
+    project.publish("2", module(size=3))
+    project.install("2")
+    project.env.add("other", "1", {"other.py": OLD})
+    checks = [{"run": "import other, pkg.a as a\nassert min(a.size, a.h, other.size) > 1"}]
+    project.env.patch("a", TEXT, versions="1", checks=checks)
+    project.env.patch("b", TEXT | {"find": "h = 1", "with": "h = 2"}, versions="1", checks=checks)
+    project.env.patch("c", TEXT | {"files": "other.py"}, package="other", checks=checks)
+    assert project.update() == {"a": "retire", "b": "widen", "c": "none"}
+    project.env.patches("apply").expect(0)
+
+
 def test_checks_do_not_see_a_top_level_module_that_the_patch_deletes(project):
     for version in "12":
         project.publish(version, {"pkg/a.py": "__import__('ex' + 'tra')\n", "extra.py": ""})

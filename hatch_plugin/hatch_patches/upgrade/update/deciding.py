@@ -20,7 +20,7 @@ from hatch_patches.releases.errors import Unavailable, Unreachable
 from hatch_patches.targets.files import Files
 from hatch_patches.upgrade.update.checking import is_needless
 from hatch_patches.upgrade.update.comparing import is_diff, misfits, misplaceable, needs_old_release
-from hatch_patches.upgrade.update.patch_queue import PatchQueue
+from hatch_patches.upgrade.update.patch_queue import Groups, PatchQueue
 from hatch_patches.upgrade.update.rebasing import MergedEdit, conflict, rebase
 
 
@@ -56,8 +56,7 @@ class PatchUpgrade:
 
     file: PatchFile
     queue: PatchQueue
-    other_versions: Sequence[str] = ()
-    """Further releases of the package that are in use."""
+    groups: Groups
 
     def decide(self, failed_checks: Sequence[Problem] = ()) -> Decision:
         """`failed_checks` are those of an earlier decision. Raises Unavailable."""
@@ -202,15 +201,16 @@ class PatchUpgrade:
         return Decision(action, file, tried.result, note)
 
     def _is_needless(self) -> bool:
-        installed, checks = self.queue.target.installed, self.file.patch.checks
         try:
-            base = self._base if installed and checks else None
+            base = self._base if self.queue.target.installed and self.file.patch.checks else None
         except Unavailable:
             return False
-        return bool(installed and base and is_needless(checks, installed, self._beneath, base))
+        return base is not None and is_needless(base, self._beneath, self.groups)
 
     def _retired(self, result: Result, note: str = "") -> Decision:
-        retired = self.file.retired(self._version, self.other_versions)
+        name = self.queue.target.pin.name
+        in_use = [target.version for target, _ in self.groups if target.pin.name == name]
+        retired = self.file.retired(self._version, filter(None, in_use))
         fixed = result._replace(state=State.FIXED, problems=(), ok=True, files=())
         return Decision(Action.RETIRE, retired, fixed, note or result.note)
 

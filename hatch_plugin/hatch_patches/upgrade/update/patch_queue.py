@@ -13,6 +13,9 @@ from hatch_patches.targets.files import Files
 from hatch_patches.upgrade.update.release_cache import ReleaseCache
 from hatch_patches.upgrade.update.target_releases import TargetRelease
 
+Groups = Sequence[tuple[TargetRelease, Sequence[Patch]]]
+"""Each release of an update, with its package's patches."""
+
 
 class Applicability(NamedTuple):
     """What a patch's gate says of a release."""

@@ -18,7 +18,7 @@ from hatch_patches.releases.finder import Releases
 from hatch_patches.releases.patched_pins import stale_in_wheel
 from hatch_patches.releases.pins import Pin
 from hatch_patches.upgrade.update.deciding import Action, PatchUpgrade, failed
-from hatch_patches.upgrade.update.patch_queue import PatchQueue, applicability
+from hatch_patches.upgrade.update.patch_queue import Groups, PatchQueue, applicability
 from hatch_patches.upgrade.update.release_cache import ReleaseCache
 from hatch_patches.upgrade.update.target_releases import TargetRelease, TargetsOf
 
@@ -66,8 +66,7 @@ def plan_update(
         while True:
             done = _Pass(dict(stored), ids, failures)
             for target, group in groups:
-                in_use = [other.version for other, _ in groups if other.pin.name == target.pin.name]
-                done.carry(PatchQueue(target, cache), group, list(filter(None, in_use)))
+                done.carry(PatchQueue(target, cache), group, groups)
             if not (found := dict(done.failed_checks())):
                 break
             failures = {**failures, **found}
@@ -83,7 +82,7 @@ def plan_update(
 
 def _by_release(
     patches: Sequence[Patch], ids: Collection[str], targets_of: TargetsOf
-) -> tuple[list[tuple[TargetRelease, list[Patch]]], list[Entry]]:
+) -> tuple[Groups, list[Entry]]:
     """Each release with its package's patches, and an entry for each patch that has no release."""
     packages = {name for patch in patches if not ids or patch.id in ids for name in patch.packages}
     groups: dict[Pin, tuple[TargetRelease, list[Patch]]] = {}
@@ -112,7 +111,7 @@ class _Pass:
         self.entries: list[Entry] = []
         self._queues: list[PatchQueue] = []
 
-    def carry(self, queue: PatchQueue, patches: Sequence[Patch], in_use: Sequence[str]) -> None:
+    def carry(self, queue: PatchQueue, patches: Sequence[Patch], groups: Groups) -> None:
         """Notes what becomes of one release's patches, each on top of those before it."""
         self._queues.append(queue)
         target = queue.target
@@ -128,17 +127,17 @@ class _Pass:
                 )
             elif self._ids and patch.id not in self._ids:
                 queue.add(patch, gate)
-            elif (entry := self._decide(file, queue, in_use)).action in (None, Action.REWRITE):
+            elif (entry := self._decide(file, queue, groups)).action in (None, Action.REWRITE):
                 queue.leave_out(patch)
             else:
                 is_made = entry.result.state is State.PENDING
                 queue.add(entry.result.definition, gate, is_made=is_made)
 
-    def _decide(self, file: PatchFile, queue: PatchQueue, in_use: Sequence[str]) -> Entry:
+    def _decide(self, file: PatchFile, queue: PatchQueue, groups: Groups) -> Entry:
         target, patch = queue.target, file.patch
         failures = self._failures.get((patch.id, target.pin), ())
         try:
-            decision = PatchUpgrade(file, queue, in_use).decide(failures)
+            decision = PatchUpgrade(file, queue, groups).decide(failures)
             self.files[patch.id] = file = decision.file
             result = decision.result._replace(definition=file.patch, note=decision.note)
             entry = Entry(decision.action, result, target, decision.waits_for)
