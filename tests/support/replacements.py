@@ -81,10 +81,8 @@ APPENDED = (
 )
 MODULES = "[('json', None), ('sys', None), ('tool', json.__path__)]"
 
-# By the old name; or by the new one, where an old name has two.
 NAMES = {
-    "_getargspec": call("repr(@(lambda a, b=1, *c, **d: 0))"),
-    "_escape": oldest("each(@, TEXTS), each(@, TEXTS, [True])"),
+    "cgi.escape": oldest("each(@, TEXTS), each(@, TEXTS, [True])"),
     **{
         f"ast.{name}": call("[(isinstance(@(s=v), @), @(v).n) for v in (1, True, None, 'a', b'a')]")
         for name in ("Bytes", "Str")
@@ -163,7 +161,6 @@ NAMES = {
     "sqlalchemy.orm.relation": call("@('A').argument"),
     "base64.decodestring": call("each(@, BYTES)"),
     "base64.encodestring": call("each(@, BYTES)"),
-    "cgi.escape": oldest("each(lambda x: @, TEXTS)", TEXT="x"),
     "cgi.parse_qs": oldest("each(@, QUERIES)"),
     "cgi.parse_qsl": oldest("each(@, QUERIES)"),
     "configparser.SafeConfigParser": call("@({'a': '%(b)s', 'b': 'c'}).get('DEFAULT', 'a')"),

@@ -79,12 +79,11 @@ def filled(use, form):
 def forms():
     """Each entry, with the two environments, and an expression for each that must agree."""
     for kind, examples in (("names", NAMES), ("methods", METHODS), ("calls", CALLS)):
-        moves = list(table.entries(kind))
-        for move in [*moves, *filter(None, (move.otherwise for move in moves))]:
+        for move in table.entries(kind):
             method = f"$X.{move.old.rpartition('.')[2]}"
             old = callee = method if kind == "methods" or "$X" in move.old else move.old
             old += "" if move.arguments is None else f"({move.arguments})"
-            if use := examples.get(move.new if move.stand_in[0] in examples else move.old):
+            if use := examples.get(move.old):
                 old, new = (
                     form.replace("*", use.holes.get("NAME", "*")).replace("$CALLEE", callee)
                     for form in (old, move.new)

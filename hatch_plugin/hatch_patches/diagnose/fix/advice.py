@@ -11,7 +11,7 @@ from packaging.version import InvalidVersion, Version
 
 from hatch_patches.checks.postmortem import Raised
 from hatch_patches.diagnose.fix.evidence import table
-from hatch_patches.diagnose.fix.remedy import Declined
+from hatch_patches.diagnose.fix.remedy import Declined, Site
 from hatch_patches.diagnose.fix.sandbox import FixSandbox
 from hatch_patches.model.patch import normalized
 from hatch_patches.targets.distribution import Distribution
@@ -59,6 +59,16 @@ def too_old(
                 message = f"{user.name} needs {wanted}, and {provider.version} is installed"
                 return Declined("install-needed", message, f"install `{wanted}`")
     return None
+
+
+def newer_release(sandbox: FixSandbox, site: Site) -> None:
+    """Tells the user if the broken package's latest release is without the code that fails."""
+    source = sandbox.package(site.distribution).source(site.path)
+    statements = [node for node in source.block_of if node.lineno <= site.line]
+    code = source.segment(max(statements, key=lambda node: node.lineno)) if statements else ""
+    head = code.partition(":\n")[0]
+    if head.encode() in (site.distribution.read(site.path) or b""):
+        sandbox.history.report_newer(sandbox.layer(site.distribution).installed, head)
 
 
 def requirements(sandbox: FixSandbox, distribution: Distribution) -> Iterator[Requirement]:

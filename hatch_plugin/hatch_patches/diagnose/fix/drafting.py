@@ -62,14 +62,12 @@ def _widest(specifiers: Sequence[str]) -> Specifier | None:
 
 
 def _new_modules(remedies: Sequence[Remedy]) -> list[Table]:
-    statements = dict.fromkeys(part for remedy in remedies for part in remedy.copies)
-    modules: dict[str, list[str]] = {}
-    for path, statement in statements:
-        modules.setdefault(path, []).append(statement)
-    return [
-        {"op": "write-file", "path": path, "content": "\n\n".join(parts) + "\n"}
-        for path, parts in modules.items()
-    ]
+    modules: dict[str, str] = {}
+    for path, code in dict.fromkeys(part for remedy in remedies for part in remedy.copies):
+        before = modules.get(path, "")
+        is_apart = before and ("\n" in code or before.splitlines()[-1].startswith(" "))
+        modules[path] = before + ("\n\n" if is_apart else "") + f"{code}\n"
+    return [{"op": "write-file", "path": path, "content": text} for path, text in modules.items()]
 
 
 def _one_or_list(items: Sequence[str]) -> str | Sequence[str]:

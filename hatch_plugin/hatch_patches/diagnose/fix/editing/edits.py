@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Collection, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from hatch_patches.analysis.names.scopes import Scopes
 from hatch_patches.diagnose.fix.remedy import Unfit
@@ -29,6 +30,37 @@ def prelude(path: str, code: str) -> Table:
 def replace_code(path: str, find: str, new: str, count: int | str, within: str = "") -> Table:
     place = {"files": path, "within": within} if within else {"files": path}
     return {"op": "replace-code", **place, "find": find, "with": new, "count": count}
+
+
+def by_keyword(names: Sequence[str], start: int) -> tuple[str, str]:
+    """The old and the new pattern of arguments, where those from `start` on get their names."""
+    holes = [f"$P{number}" for number in range(len(names))]
+    named = [*holes[:start], *map("{}={}".format, names[start:], holes[start:])]
+    return ", ".join([*holes, "$$$LAST"]), ", ".join([*named, "$$$LAST"])
+
+
+def keyword_patterns(
+    old: str, new: str = "", value: str = "$VALUE", new_value: str = "$VALUE"
+) -> tuple[str, str]:
+    """The old and the new pattern of arguments, where a keyword is renamed or else dropped."""
+    instead = f" {new}={new_value}," if new else ""
+    return f"$$$FIRST, {old}={value}, $$$LAST", f"$$$FIRST,{instead} $$$LAST"
+
+
+def replacing_all(places: Iterable[tuple[Scopes, ast.AST, str, str]]) -> list[Table]:
+    """The edits for nodes that each have an old and a new pattern. Raises Unfit."""
+    groups: dict[tuple[Scopes, str, str], list[ast.AST]] = defaultdict(list)
+    for scopes, node, find, new in places:
+        groups[scopes, find, new].append(node)
+    return [
+        edit
+        for (scopes, find, new), nodes in groups.items()
+        for edit in replacing(scopes, nodes, find, new)
+    ]
+
+
+def distinct(edits: Sequence[Table]) -> list[Table]:
+    return [edit for index, edit in enumerate(edits) if edit not in edits[:index]]
 
 
 def replacing(scopes: Scopes, nodes: Collection[ast.AST], find: str, new: str) -> list[Table]:

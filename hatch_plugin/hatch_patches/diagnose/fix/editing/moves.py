@@ -32,8 +32,8 @@ class Move(NamedTuple):
     """The module to import for each of `names`; empty for a builtin."""
     stand_in: tuple[str, str] = ("", "")
     """The name and the source of a definition that `new` needs, if any."""
-    otherwise: Move | None = None
-    """A move to a stand-in, for the uses that this one does not suit."""
+    keywords: Sequence[str] = ()
+    """For each old positional parameter, the keyword that it needs now; empty if it needs none."""
     is_for_coroutines: bool = False
     """Whether it holds only within an `async def`."""
     sign: str = ""

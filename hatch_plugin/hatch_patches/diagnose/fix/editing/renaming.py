@@ -8,7 +8,14 @@ from collections.abc import Iterator, Sequence
 from math import inf
 
 from hatch_patches.analysis.modules.imports import STAR, Imported, all_imports, imported_by, spell
-from hatch_patches.diagnose.fix.editing.edits import prelude, replacing
+from hatch_patches.analysis.names.scopes import Scopes
+from hatch_patches.diagnose.fix.editing.edits import (
+    by_keyword,
+    distinct,
+    prelude,
+    replacing,
+    replacing_all,
+)
 from hatch_patches.diagnose.fix.editing.moves import Move, Spelled, definition, move_for, spelled
 from hatch_patches.diagnose.fix.remedy import Unfit
 from hatch_patches.diagnose.fix.uses import Use
@@ -41,26 +48,36 @@ def edits_for(missing: str, uses: Sequence[Use], moves: Sequence[Move]) -> list[
             by_expression += [read for read in own_reads if read not in by_expression]
             new_imports[use] = ""
 
-    edits: list[Table] = []
     needed: dict[Imported | None, list[str]] = defaultdict(list)
-    places: dict[tuple[str, str], list[ast.AST]] = defaultdict(list)
+    places = [place for move in moves for use in reads for place in _named_arguments(use, move)]
     dropped = {use.imported for use, code in new_imports.items() if not code}
     for use in by_expression:
         is_dropped = use.imported in dropped
         if replaced := _replacement(use, moves, keeps_its_import=not is_dropped):
             node, find, new = replaced
-            places[find, new.code].append(node)
+            places.append((scopes, node, find, new.code))
             needed[use.imported if is_dropped else None] += new.imports
         elif is_dropped:
             raise Unfit(f"{use.path}:{use.line}: nothing replaces this use of {use.dotted}")
-    for (find, code), nodes in places.items():
-        edits += replacing(scopes, nodes, find, code)
+    edits = replacing_all(places)
     # An alias first: a name in `names` selects its aliases too.
     for use in sorted(new_imports, key=lambda use: not use.node.asname):
         code = new_imports[use] or "\n".join(_imports_instead(use, needed[use.imported], reads))
         edits += _import_edits(use, code, uses)
     edits += [prelude(uses[0].path, code) for code in dict.fromkeys(needed[None])]
-    return [edit for index, edit in enumerate(edits) if edit not in edits[:index]]
+    return distinct(edits)
+
+
+def _named_arguments(read: Use, move: Move) -> Iterator[tuple[Scopes, ast.AST, str, str]]:
+    """For a call that gives by position what the new function takes only by keyword."""
+    use = read.reaching(move.old) if move.keywords and not read.is_guarded else None
+    start = move.keywords.count("")
+    if use and use.call and len(use.call.args) > start:
+        if any(isinstance(part, ast.Starred) for part in use.call.args):
+            raise Unfit(f"{use.path}:{use.line}: `{move.new}` takes fewer arguments by position")
+        find, new = by_keyword(move.keywords[: len(use.call.args)], start)
+        written = ast.unparse(use.node)
+        yield use.scopes, use.call, f"{written}({find})", f"{written}({new})"
 
 
 def _refuse_monkey_patch(missing: str, uses: Sequence[Use]) -> None:

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import ast
-from collections import defaultdict
 from collections.abc import Iterator
 
 from hatch_patches.analysis.names.fallbacks import is_probed
 from hatch_patches.analysis.names.scopes import Scoped, Scopes
-from hatch_patches.diagnose.fix.editing.edits import prelude, replacing
+from hatch_patches.diagnose.fix.editing.edits import prelude, replacing_all
 from hatch_patches.diagnose.fix.editing.moves import Move, Spelled, spelled
 from hatch_patches.diagnose.fix.uses import files_with, meanings, places_with
 from hatch_patches.drafts.writing import Table
@@ -23,15 +22,14 @@ def edits_in_strings(move: Move, package: Package) -> Iterator[Table]:
         return
     pattern = rf"""(getattr|import_module)\(.*["'.]{move.old.rpartition(".")[2]}["'.]"""
     for scopes in files_with(package, pattern):
-        calls: dict[tuple[str, str], list[ast.AST]] = defaultdict(list)
+        calls = []
         needed: list[str] = []
         for place in places_with(scopes, pattern):
             new = _replacement(scopes, place, move, package)
             if new and not is_probed(scopes, place.node, package.python):
-                calls[ast.unparse(place.node), new.code].append(place.node)
+                calls.append((scopes, place.node, ast.unparse(place.node), new.code))
                 needed += new.imports
-        for (find, code), nodes in calls.items():
-            yield from replacing(scopes, nodes, find, code)
+        yield from replacing_all(calls)
         yield from (prelude(scopes.source.path, code) for code in dict.fromkeys(needed))
 
 

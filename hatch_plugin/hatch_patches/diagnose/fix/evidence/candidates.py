@@ -13,7 +13,7 @@ from hatch_patches.checks.postmortem import Answer, Question
 from hatch_patches.diagnose.fix.advice import install
 from hatch_patches.diagnose.fix.editing.moves import Move
 from hatch_patches.diagnose.fix.evidence import messages, table
-from hatch_patches.diagnose.fix.evidence.compatibility import misfit
+from hatch_patches.diagnose.fix.evidence.compatibility import by_old_positions, misfit
 from hatch_patches.diagnose.fix.evidence.providers import VENDOR_FOLDER, Provider, is_library
 from hatch_patches.diagnose.fix.history.copying import copied
 from hatch_patches.diagnose.fix.history.names import Former
@@ -61,8 +61,7 @@ class Evidence:
         if not move and owner and self.old == f"{self._provider.top}.__version__":
             new = f"importlib.metadata.version({owner.name.replace('-', '_')!r})"
             return Move(self.old, new, f"the metadata of {self._provider}")
-        otherwise = move and move.otherwise and move.otherwise._replace(old=self.old)
-        return move and move._replace(old=self.old, otherwise=otherwise)
+        return move and move._replace(old=self.old)
 
     @cached_property
     def proved(self) -> list[str]:
@@ -177,7 +176,7 @@ class Evidence:
             if move := self._confirmed(Move(self.old, name, f"the source of {old}"), answers):
                 return move
         if self.documented:
-            return self._confirmed(self.documented, answers) or self.documented.otherwise
+            return self._confirmed(self.documented, answers)
 
         def existing(names: Sequence[str]) -> list[str]:
             return [name for name in names if answers[self._question(name)].kind]
@@ -273,6 +272,8 @@ class Evidence:
                 self.rejected.append(f"{name} is its replacement, and is not there either")
                 return None
         thing = found[move.new] if move.is_name else table.facts_of_stand_in(move)
+        if thing and self._former and move.new in self.proved:
+            move, thing = by_old_positions(move, thing, self._former.positional)
         if thing and (why := self._misfit(move, thing, answers)):
             self.rejected.append(f"{move.new} does not fit: {why}")
             return None

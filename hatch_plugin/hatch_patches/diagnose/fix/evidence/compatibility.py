@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from inspect import Parameter, Signature
+from itertools import takewhile
 from typing import Any
 
 from hatch_patches.checks.postmortem import Answer
+from hatch_patches.diagnose.fix.editing.moves import Move
 from hatch_patches.diagnose.fix.uses import Use
 
 
@@ -19,6 +21,19 @@ def misfit(old: str, thing: Answer, uses: Iterable[Use]) -> str:
         if use and (why := _why_not(old, thing, use)):
             return f"{use.path}:{use.line} {why}"
     return ""
+
+
+def by_old_positions(move: Move, thing: Answer, old: Sequence[str]) -> tuple[Move, Answer]:
+    """Where a function takes by keyword what it took by position: the move that adds the keywords,
+    and the function as the old calls will then see it."""
+    now = {name: (kind, has_default) for name, kind, has_default in thing.parameters or ()}
+    kept = [name for name in now if now[name][0] <= Parameter.VAR_POSITIONAL]
+    named = list(takewhile(lambda name: name in now and name not in kept, old[len(kept) :]))
+    if not named or kept != list(old[: len(kept)]):
+        return move, thing
+    now |= {name: (Parameter.POSITIONAL_OR_KEYWORD, now[name][1]) for name in named}
+    parameters = [(name, *now[name]) for name in dict.fromkeys([*kept, *named, *now])]
+    return move._replace(keywords=[""] * len(kept) + named), thing._replace(parameters=parameters)
 
 
 def _why_not(old: str, thing: Answer, use: Use) -> str:

@@ -31,7 +31,6 @@ def entries(kind: str) -> Iterator[Move]:
             yield _leading_to(entry["new"], move)._replace(
                 arguments=arguments if is_call else None,
                 is_for_coroutines=entry.get("async", False),
-                otherwise=_leading_to(entry["else"], move) if "else" in entry else None,
                 sign=entry.get("error") or entry.get("unless", ""),
             )
 
@@ -53,7 +52,7 @@ def name_move(dotted: str) -> Move | None:
     # Each project's helpers for Python 2 have the names and the meaning of six's.
     as_six = _COMPATIBILITY_MODULE.sub("six", dotted)
     if move := names.get(dotted) or (names.get(as_six) if as_six != dotted else None):
-        return None if dotted.startswith("six.") else _as(dotted, move)
+        return None if dotted.startswith("six.") else move._replace(old=dotted)
     if move := names.get(f"{module}.*"):
         return move._replace(old=dotted, new=move.new.replace("*", name))
     return None
@@ -73,13 +72,7 @@ def keyword_move(callee: str, keyword: str) -> Move | None:
     """The entry for a function by its full name, or for `.method`. An empty `new` drops it."""
     top, name = ends(callee)
     moves = (move for move in entries("keywords") if move.arguments == keyword)
-    return next((m for m in moves if _is_for(m, top, name)), None)
-
-
-def _is_for(move: Move, top: str, name: str) -> bool:
-    """A `*` stands for each class of its package."""
-    is_class = name[:1].isupper() and ends(move.old) == (top, "*")
-    return is_class or (ends(move.old)[1] == name and top in ("", ends(move.old)[0]))
+    return next((m for m in moves if ends(m.old)[1] == name and top in ("", ends(m.old)[0])), None)
 
 
 def distribution_for(module: str) -> str | None:
@@ -92,10 +85,6 @@ def first_python_without(dotted: str) -> str:
     """The version that removed a name of the standard library; empty if it is not known."""
     version: str = _document()["removed"].get(dotted.partition(".")[0], "")
     return version
-
-
-def _as(dotted: str, move: Move) -> Move:
-    return move._replace(old=dotted, otherwise=move.otherwise and _as(dotted, move.otherwise))
 
 
 def facts_of_stand_in(move: Move) -> Answer | None:

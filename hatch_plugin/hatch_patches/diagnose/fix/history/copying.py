@@ -53,6 +53,7 @@ class _Copy:
             code = self._code(thing, name)
             needs = list(self._needs(thing, Scopes(Source(path, code.encode())), path))
             origin = f"# Copied from {module} in {self._old} ({_licence(self._old)})."
+            origin += "".join(f"\n# {line}" for line in _copyrights(self._old))
             self.parts += [(path, part) for part in (origin, *needs, code)]
             if sum(part.count("\n") + 1 for _, part in set(self.parts)) > MAX_LINES:
                 raise Unfit(f"`{thing.name}` of {self._old} is too large to copy")
@@ -153,6 +154,13 @@ def _is_constant(node: ast.AST) -> bool:
         is_text = isinstance(node.func, ast.Attribute) and isinstance(node.func.value, ast.Constant)
         return is_text or ast.unparse(node.func) in ("re.compile", "frozenset")
     return isinstance(node, ast.Constant | ast.Tuple | ast.BinOp | ast.UnaryOp | ast.Compare)
+
+
+def _copyrights(release: Release) -> list[str]:
+    """The notices that most licences want kept with a copy."""
+    paths = (path for path in sorted(release.paths) if re.search(r"-info/.*(LICEN|COPYING)", path))
+    text = (release.read(next(paths, "")) or b"").decode(errors="replace")
+    return re.findall(r"(?m)^ *(Copyright (?:\([cC]\)|©|\d)[^\x00-\x1f]*)", text)[:2]
 
 
 def _licence(release: Release) -> str:

@@ -8,6 +8,7 @@ from functools import cached_property
 
 from hatch_patches.analysis.names.scopes import Def
 from hatch_patches.diagnose.fix.evidence import messages
+from hatch_patches.diagnose.fix.history.parameters import Parameters
 from hatch_patches.diagnose.fix.history.release import Defined
 from hatch_patches.diagnose.fix.history.search import Break
 from hatch_patches.diagnose.fix.history.shims import (
@@ -46,6 +47,11 @@ class Former:
         return [
             name.removeprefix("builtins.") for name in dict.fromkeys(names) if self._new.find(name)
         ]
+
+    @property
+    def positional(self) -> list[str]:
+        """The parameters that it took by position, if it was a function."""
+        return Parameters([self.thing]).positional if isinstance(self.thing.node, Def) else []
 
     def was_other(self, name: str) -> bool:
         """Whether the old release had this name too, for something else."""

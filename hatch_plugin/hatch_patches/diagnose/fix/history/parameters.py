@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from hatch_patches.analysis.names.scopes import Def, parameters, word
@@ -48,37 +48,29 @@ class Parameters(NamedTuple):
             keyword in self.named or is_open or any(keyword in texts_in(d) for d in decorators)
         )
 
-    def lacking(self, call: ast.Call) -> list[str]:
-        """The required parameters to which a call surely gives no value."""
-        given = {*self.positional[: len(call.args)], *(keyword.arg for keyword in call.keywords)}
-        is_open = None in given or any(isinstance(part, ast.Starred) for part in call.args)
+    @property
+    def required(self) -> list[str]:
         own = [name for name, function in self.named.items() if function is self.functions[0]]
-        return [] if is_open else [n for n in own if n not in given and not self.default(n)]
+        return [name for name in own if not self.default(name)]
 
     def accepts(self, call: ast.Call) -> bool:
         count = sum(not isinstance(part, ast.Starred) for part in call.args)
         keywords = [keyword.arg for keyword in call.keywords if keyword.arg]
+        is_open = count + len(keywords) < len(call.args) + len(call.keywords)
+        filled = self.positional[:count]
         return (
-            (count <= len(self.positional) or bool(self.functions[0].node.args.vararg))
-            and all(self.takes(name) and name not in self.positional[:count] for name in keywords)
-            and not self.lacking(call)
+            (count == len(filled) or bool(self.functions[0].node.args.vararg))
+            and all(self.takes(name) and name not in filled for name in keywords)
+            and (is_open or set(self.required) <= {*filled, *keywords})
         )
 
     def reading(self, name: str) -> list[str]:
         """The code around each read of a parameter, with `_` for its name."""
-        function = self.named[name]
-        reads = [
-            node
-            for node, scope in function.scopes.reads(name)
-            if scope.owner(name) is function.body
-        ]
-        parents = [(node, function.scopes.parent[node]) for node in reads]
-        around = [
-            type(at).__name__ if hasattr(at, "orelse") and at.test is node else ast.unparse(at)
-            for node, at in parents
-            if not isinstance(at, ast.For)
-        ]
-        around += ["For" for _, at in parents if isinstance(at, ast.For)]
+        function, around = self.named[name], []
+        for node, scope in function.scopes.reads(name):
+            if scope.owner(name) is function.body:
+                parent = function.scopes.parent[node]
+                around.append(ast.unparse(parent).partition("\n")[0])  # An `if`, without its body.
         return sorted(re.sub(rf"(?<![^\W_]){name}\b", "_", code) for code in around)
 
 
@@ -131,7 +123,7 @@ def successor(release: Release, old: Parameters, new: Parameters, keyword: str) 
     for text in texts_in(function.node):
         if re.search(rf"\b{keyword}\b", text) and (wrapped := _wrapped(release, function, text)):
             return wrapped if wrapped.keyword in others else None
-    names = [name for name in dict.fromkeys(_alternatives(function, keyword)) if name in others]
+    names = [name for name in _alternatives(function, keyword) if name in others]
     if len(names) == 1:
         hints = {p.arg: p.annotation and ast.dump(p.annotation) for p in parameters(function.node)}
         return Successor(
@@ -150,27 +142,23 @@ def successor(release: Release, old: Parameters, new: Parameters, keyword: str) 
     return Successor("") if _is_ignored(function, keyword) else None
 
 
-def _alternatives(function: Defined, keyword: str) -> Iterator[str]:
+def _alternatives(function: Defined, keyword: str) -> list[str]:
     """The names that a function's code takes in the keyword's place; or else that it tells of."""
     nodes = list(ast.walk(function.node))
-    groups = [
-        node.values for node in nodes if isinstance(node, ast.BoolOp) and type(node.op) is ast.Or
-    ]
-    groups = [
-        group
-        for group in groups
-        if not isinstance(function.scopes.parent.get(function.scopes.parent.get(group[0])), ast.If)
-    ]
-    groups += [[node.body, node.orelse] for node in nodes if isinstance(node, ast.IfExp)]
-    names = [list(map(ast.unparse, group)) for group in groups]
-    names += [texts_in(decorator) for decorator in function.node.decorator_list]
-    found = [name for group in names if keyword in group for name in group if name.isidentifier()]
-    yield from found
-    for text in texts_in(function.node) if set(found) <= {keyword} else ():
+    tests = [node.test for node in nodes if isinstance(node, ast.If | ast.IfExp)]
+    groups = [texts_in(decorator) for decorator in function.node.decorator_list]
+    for node in nodes:
+        match node:
+            case ast.BoolOp(ast.Or(), values) if node not in tests:
+                groups.append(list(map(ast.unparse, values)))
+            case ast.IfExp(_, first, second):
+                groups.append([ast.unparse(first), ast.unparse(second)])
+    names = {name for group in groups if keyword in group for name in group if name.isidentifier()}
+    for text in () if names - {keyword} else texts_in(function.node):
         is_about_it = re.match(rf"(The )?\W*{keyword}\b", text)
-        yield from messages.renamed_in(text, keyword) or (
-            messages.replacements_in(text) if is_about_it else ()
-        )
+        names.update(messages.replacements_in(text) if is_about_it else ())
+        names.update(messages.renamed_in(text, keyword))
+    return sorted(names)
 
 
 def _wrapped(release: Release, function: Defined, text: str) -> Successor | None:

@@ -89,13 +89,13 @@ class History:
         self._last_good[old.name] = min(last, self._last_good.get(old.name, last))
         self.learn(f"{old.name}{found.specifier} broke it: {old} is the last release with {form}")
 
-    def report_newer(self, files: Installed, line: str) -> None:
-        """Says so if the broken package's latest release has dropped the line that fails."""
+    def report_newer(self, files: Installed, code: str) -> None:
+        """Says so if the broken package's latest release has dropped the code that fails."""
         for latest in self._others(files, operator.gt)[-1:]:
             newer = self._release(files, latest)
             sources = (newer.read(path) or b"" for path in newer.paths if path.endswith(".py"))
-            if not any(line.encode() in source for source in sources):
-                self.learn(f"{newer} is out, and lacks the line that fails: try upgrading first")
+            if not any(code.encode() in source for source in sources):
+                self.learn(f"{newer} is out, and no longer has the code that fails: try that")
 
     def learn(self, sentence: str) -> None:
         if sentence not in self.learned:

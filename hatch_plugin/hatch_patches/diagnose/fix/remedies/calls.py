@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import ast
 import re
-from collections import defaultdict
 from collections.abc import Iterator
 
 from hatch_patches.analysis.names.fallbacks import is_probed
 from hatch_patches.analysis.names.scopes import Scoped, Scopes
 from hatch_patches.checks.postmortem import Raised
-from hatch_patches.diagnose.fix.editing.edits import prelude, replacing
+from hatch_patches.diagnose.fix.editing.edits import prelude, replacing_all
 from hatch_patches.diagnose.fix.editing.moves import Move, spelled
 from hatch_patches.diagnose.fix.evidence import table
 from hatch_patches.diagnose.fix.evidence.providers import Provider
@@ -47,18 +46,16 @@ def changed_calls(sandbox: FixSandbox, raised: Raised) -> Iterator[Remedy]:
 
 
 def _edits(scopes: Scopes, fault: Fault, move: Move) -> Iterator[Table]:
-    groups: dict[tuple[str, str], list[ast.AST]] = defaultdict(list)
+    places = []
     needed: list[str] = []
     matches = {m.nodes[0] for m in search(Pattern(f"$CALLEE({move.arguments})"), scopes.source)}
     for call, scope in places_with(scopes, r"\("):
         if call in matches and _is_broken(scopes, Scoped(call, scope), fault, move):
             written, new = ast.unparse(call.func), spelled(move.in_modules(), scopes, scope)
-            groups[f"{written}({move.arguments})", new.code.replace("$CALLEE", written)].append(
-                call
-            )
+            code = new.code.replace("$CALLEE", written)
+            places.append((scopes, call, f"{written}({move.arguments})", code))
             needed += new.imports
-    for (find, code), calls in groups.items():
-        yield from replacing(scopes, calls, find, code)
+    yield from replacing_all(places)
     yield from (prelude(scopes.source.path, code) for code in dict.fromkeys(needed))
 
 

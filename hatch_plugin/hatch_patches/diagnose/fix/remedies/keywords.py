@@ -10,7 +10,7 @@ from typing import NamedTuple
 from hatch_patches.analysis.names.fallbacks import is_probed
 from hatch_patches.analysis.names.scopes import Scope, Scopes
 from hatch_patches.checks.postmortem import Answer, Question, Raised
-from hatch_patches.diagnose.fix.editing.edits import replacing
+from hatch_patches.diagnose.fix.editing.edits import keyword_patterns, replacing_all
 from hatch_patches.diagnose.fix.editing.moves import Move
 from hatch_patches.diagnose.fix.evidence import messages, table
 from hatch_patches.diagnose.fix.evidence.providers import Provider
@@ -162,22 +162,8 @@ def _edits(
         guarded = is_probed(scopes, call.node.func, fault.package.python)
         return call.node is failed.node or (is_alike and not guarded)
 
-    broken = [call.node for call in every if is_broken(call)]
-    written = sorted({ast.unparse(node.func) for node in broken})
-    if sum(ast.unparse(call.node.func) in written for call in every) == len(broken):
-        edit = {"op": "change-argument", "files": scopes.source.path, "name": failed.keyword}
-        change = {"rename": new} if new else {"remove": True}
-        called = written if written[1:] else "".join(written)
-        return [{**edit, "call": called, **change, "count": len(broken)}] if broken else []
-    edits = []
-    for node in broken:
-        keywords = [
-            ast.keyword(new, given.value) if given.arg == failed.keyword else given
-            for given in node.keywords
-            if new or given.arg != failed.keyword
-        ]
-        alike = [other for other in broken if ast.unparse(other) == ast.unparse(node)]
-        if node is alike[0]:
-            code = ast.unparse(ast.Call(node.func, node.args, keywords))
-            edits += replacing(scopes, alike, ast.unparse(node), code)
-    return edits
+    find, code = keyword_patterns(failed.keyword, new)
+    written = {call.node: ast.unparse(call.node.func) for call in every if is_broken(call)}
+    return replacing_all(
+        (scopes, node, f"{callee}({find})", f"{callee}({code})") for node, callee in written.items()
+    )

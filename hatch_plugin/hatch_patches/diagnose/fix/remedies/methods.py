@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import ast
 import re
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import partial
 
 from hatch_patches.analysis.names.fallbacks import is_probed
 from hatch_patches.analysis.names.scopes import Scoped, Scopes
 from hatch_patches.checks.postmortem import Raised
-from hatch_patches.diagnose.fix.editing.edits import prelude, replacing
+from hatch_patches.diagnose.fix.editing.edits import prelude, replacing_all
 from hatch_patches.diagnose.fix.editing.moves import Move, spelled
 from hatch_patches.diagnose.fix.evidence import messages, table
 from hatch_patches.diagnose.fix.evidence.providers import Provider
@@ -152,20 +151,17 @@ def _edits(scopes: Scopes, move: Move, places: Sequence[Scoped]) -> list[Table]:
     matches = {match.nodes[0] for match in search(Pattern(f"$X{end}"), scopes.source)}
     nodes = {p.node if move.arguments is None else scopes.parent[p.node]: p for p in places}
     nodes = {node: place for node, place in nodes.items() if node in matches}
-    groups: dict[tuple[str, str], list[ast.AST]] = defaultdict(list)
+    changes = []
     imports: list[str] = []
     for node, place in nodes.items():
         new = spelled(move.in_modules(), scopes, place.scope)
         # `$X` would also take in `os.path.getsize` and `six.iteritems`.
         receiver = "$X" if len(nodes) == len(matches) else _in_brackets(place.node.value)
-        groups[receiver + end, new.code.replace("$X", receiver)].append(node)
+        changes.append((scopes, node, receiver + end, new.code.replace("$X", receiver)))
         imports += new.imports
-    edits = [
-        edit
-        for (find, code), group in groups.items()
-        for edit in replacing(scopes, group, find, code)
+    return replacing_all(changes) + [
+        prelude(scopes.source.path, code) for code in dict.fromkeys(imports)
     ]
-    return edits + [prelude(scopes.source.path, code) for code in dict.fromkeys(imports)]
 
 
 def _in_brackets(node: ast.expr) -> str:

@@ -128,8 +128,6 @@ def _for_uses(sandbox: FixSandbox, site: Site, missing: Missing, moves: Sequence
             edits += edits_for(missing.dotted, uses, moves)
             mended.add(path)
         except Unfit:
-            if any(move.otherwise for move in moves) and not is_test(module_name(path)):
-                return _for_uses(sandbox, site, missing, [move.otherwise or move for move in moves])
             is_needed = path == site.path or any(move.old == missing.dotted for move in moves)
             if is_needed and not is_test(module_name(path)):
                 raise

@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterator
 
 from hatch_patches.analysis.names.scopes import Scopes
 from hatch_patches.checks.postmortem import Question, Raised
-from hatch_patches.diagnose.fix.editing.edits import add_import, replace_code, replacing
+from hatch_patches.diagnose.fix.editing.edits import add_import, distinct, replace_code, replacing
 from hatch_patches.diagnose.fix.editing.moves import reach
 from hatch_patches.diagnose.fix.evidence.providers import Provider
 from hatch_patches.diagnose.fix.faults import Fault, faults_of, find_fault
@@ -86,8 +86,7 @@ def _factories(scopes: Scopes, unhashable: Collection[str]) -> list[Table]:
             else:
                 new = old.replace(f"default={value}", f"default_factory={factory}", 1)
             edits.append(replace_code(path, old, new, "+", scopes.around(field).name))
-    edits = [edit for index, edit in enumerate(edits) if edit not in edits[:index]]
-    return edits + [add_import(path, statement) for statement in imports if statement]
+    return distinct(edits) + [add_import(path, statement) for statement in imports if statement]
 
 
 def repeated_bases(sandbox: FixSandbox, raised: Raised) -> Iterator[Remedy]:

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from hatch_patches.analysis.modules.imports import STAR
 from hatch_patches.analysis.names.annotations import annotated_statement
 from hatch_patches.analysis.names.scopes import Def
-from hatch_patches.diagnose.fix.editing.edits import add_import
+from hatch_patches.diagnose.fix.editing.edits import add_import, distinct
 from hatch_patches.diagnose.fix.evidence.lookups import Lookup, Missing
 from hatch_patches.diagnose.fix.remedies.type_hints import reads_annotations
 from hatch_patches.diagnose.fix.remedy import Left, Remedy
@@ -50,9 +50,8 @@ def without_the_name(lookup: Lookup, missing: Missing) -> Iterator[Remedy]:
         edits += [
             _removal(use) for use in uses if use.is_import and use.imported and use.imported.name
         ]
-        edits = [edit for index, edit in enumerate(edits) if edit not in edits[:index]]
         if edits:
-            yield remedy("only annotations name" if holders else "is never used", edits)
+            yield remedy("only annotations name" if holders else "is never used", distinct(edits))
     if lookup.use.is_import and (edit := _wider_handler(lookup.use)):
         yield remedy("was optional, but is missed with another error", [edit])
 

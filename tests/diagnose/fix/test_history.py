@@ -1,0 +1,162 @@
+"""`fix` with the provider's other releases on an index."""
+
+import shutil
+from textwrap import dedent
+
+import pytest
+
+from support.fixing import declined, fix, mended
+from support.indexes import LoopbackIndex, forget_settings
+
+pytestmark = pytest.mark.slow(offline=True)
+
+TIMES = "def times(a, b):\n    return a * b\n"
+ALIAS = f"{TIMES}scale = times\n"
+USER = "from lib import scale\nSIX = scale(2, 3)\n"
+
+
+@pytest.fixture
+def index(tmp_path, monkeypatch):
+    forget_settings(monkeypatch, tmp_path)
+    with LoopbackIndex(tmp_path / "index") as index:
+        monkeypatch.setenv("PIP_INDEX_URL", index.url)
+        yield index
+
+
+def publish(env, index, releases, user=USER):
+    """Installs the last of these releases of `lib`, and `app`."""
+    for version, source in releases.items():
+        index.publish("lib", version, {"lib.py": dedent(source)})
+    env.add("lib", version, {"lib.py": dedent(source)})
+    env.add("app", "1.0", user if isinstance(user, dict) else {"app.py": user})
+
+
+def test_the_gate_starts_at_the_release_that_broke_it(env, index):
+    releases = {"0.9": "", "1.0": ALIAS, "1.1": ALIAS, "1.1.1": TIMES, "2.0": TIMES, "2.1": TIMES}
+    publish(env, index, releases)
+    (patch,) = mended(env, probe="import app; assert app.SIX == 6")
+    assert patch["when"] == "lib>=1.1.1"
+    shutil.rmtree(env.site / "lib-2.1.dist-info")
+    env.add("lib", "2.0", {"lib.py": TIMES})
+    assert env.states() == {"app/lib-scale": "applied"}
+
+
+def test_a_yanked_release_and_an_sdist_are_not_read_and_lie_within_the_gate(env, index):
+    publish(env, index, {"1.0": ALIAS, "1.1": "scale = print", "2.0": TIMES})
+    index.publish_sdist("lib", "1.2", {"lib.py": "scale = print"})
+    index.entries["lib-1.1-py3-none-any.whl"] = {"yanked": True}
+    (patch,) = mended(env, probe="import app; assert app.SIX == 6")
+    assert patch["when"] == "lib>1.0"
+    assert not [path for path in index.requests if "lib-1.1" in path or "lib-1.2" in path]
+
+
+def test_a_decline_gives_the_pin_and_offline_asks_no_index(env, index):
+    old = "class scale(Exception): ...\ndef run():\n    raise scale\n"
+    publish(env, index, {"1.0": old, "2.0": "def run(): ...\n"})
+    assert declined(env, "no-remedy", "import app", "--offline")["pin"] is None
+    assert not index.requests
+    report = declined(env, "no-remedy")
+    assert report["pin"] == "lib<=1.0"
+    assert report["learned"][0] == "lib>=2.0 broke it: lib 1.0 is the last release with `lib.scale`"
+
+
+def test_a_namesake_on_the_index_lends_no_code(env, index):
+    index.publish("lib", "1.0", {"lib.py": "def scale(a, b):\n    return 'theirs'\n"})
+    env.add("lib", "2.0", {"lib.py": TIMES})
+    env.add("app", "1.0", {"app.py": USER})
+    assert "may have another package" in declined(env, "no-remedy")["learned"][0]
+
+
+def test_a_copy_is_one_object_for_the_whole_package(env, index):
+    old = (
+        "UNSET = object()\ndef given(*values):\n    return [v for v in values if v is not UNSET]\n"
+    )
+    files = {
+        "app/__init__.py": "from lib import given\n",
+        "app/b.py": "import app, lib\nf = lambda: app.given(1, lib.UNSET)\n",
+    }
+    publish(env, index, {"1.0": old, "2.0": ""}, files)
+    mended(env, probe="import app.b; assert app.b.f() == [1]")
+
+
+@pytest.mark.parametrize("was_there", [False, True])
+def test_a_namesake_that_does_something_else_loses_to_the_old_definition(env, index, was_there):
+    other = {"lib/__init__.py": "", "lib/new.py": "def scale(a, b):\n    return a + b\n"}
+    old = {"lib/__init__.py": TIMES.replace("times", "scale")}
+    index.publish("lib", "1.0", other | old if was_there else old)
+    index.publish("lib", "2.0", other)
+    env.add("lib", "2.0", other)
+    env.add("app", "1.0", {"app.py": USER})
+    mended(env, probe="import app; assert app.SIX == 6")
+
+
+def test_calls_get_the_new_signature_also_where_they_did_not_run(env, index):
+    old = """
+    def fetch(url, wait=1, safe=True):
+        return [url, wait, safe]
+    def size(data, unit="B"):
+        return [data, unit]
+    def area(a, b=1):
+        return a * b
+    surface = area
+    """
+    new = """
+    def fetch(url, *, delay=1, safe=True):
+        return [url, delay, safe]
+    def size(data, unit):
+        return [data, unit]
+    def area(a, *, b=1):
+        return a * b
+    """
+    user = """
+    import lib
+    lib.fetch("a", wait=2)
+    lib.surface(1)
+    f = lambda: (lib.fetch("b", 3, False), lib.size(1), lib.surface(2, 3), dict(wait=1))
+    """
+    publish(env, index, {"1.0": old, "2.0": new}, user)
+    mended(env, probe="import app; assert app.f() == (['b', 3, False], [1, 'B'], 6, {'wait': 1})")
+
+
+def test_a_value_that_may_not_fit_the_new_keyword_is_left_and_listed(env, index):
+    old = "def connect(hosts: dict = None, host: str = None):\n    return hosts or host\n"
+    user = "import lib\nlib.connect(hosts='a')\ndef f():\n    lib.connect(hosts={'a': 1})\n"
+    publish(env, index, {"1.0": old, "2.0": "def connect(host: str = None): ...\n"}, user)
+    assert fix(env, "import app", exit_code=0)["still_failing"] == ["app.f"]
+    env.patches("apply").expect(0)
+    assert "hosts={'a': 1}" in (env.site / "app.py").read_text()
+
+
+def test_each_override_takes_and_hands_on_a_new_argument(env, index):
+    base = "class Kind:\n    def name(self, a{0}):\n        return [a{0}]\n"
+    base += "    def show(self):\n        return self.name(1{1})\n"
+    user = """
+    import lib
+    class Plain(lib.Kind):
+        def name(self, first):
+            return first
+    class Longer(lib.Kind):
+        def name(self, a: int) -> list:
+            return [*super().name(a), 0]
+    Plain().show()
+    """
+    publish(env, index, {"1.0": base.format("", ""), "2.0": base.format(", b", ", b=2")}, user)
+    mended(env, probe="import app; assert app.Longer().show() == [1, 2, 0]")
+
+
+def test_a_lost_method_is_followed_or_copied(env, index):
+    new = "class Box:\n    side = 2\n    def area(self):\n        return self.side**2\n"
+    old = f"{new}    def size(self):\n        return self.area()\n"
+    old += "    def volume(self, height):\n        return self.area() * height\n"
+    user = "import lib\nbox = lib.Box()\nFOUND = box.size(), box.volume(3)\n"
+    user += "f = lambda other: other.size()\n"
+    publish(env, index, {"1.0": old, "2.0": new}, user)
+    (patch,) = mended(env, probe="import app; assert app.FOUND == (4, 12)")
+    assert patch["edit"][1]["with"].endswith(".area")
+
+
+def test_a_newer_release_of_the_broken_package_is_named(env, index):
+    publish(env, index, {"1.0": ALIAS, "2.0": TIMES})
+    index.publish("app", "1.0", {"app.py": USER})
+    index.publish("app", "1.1", {"app.py": USER.replace("scale", "times")})
+    assert "app 1.1 is out" in fix(env, "import app", exit_code=0)["learned"][-1]
