@@ -82,7 +82,7 @@ def test_a_name_that_fails_in_an_except_clause(env):
     mended(env, probe=PROBE)
 
 
-def test_a_public_constant_from_the_module_of_constants(env):
+def test_a_constant_that_the_package_itself_offers(env):
     library = {"lib/constants.py": "SIX = 6\n", "lib/__init__.py": "from .constants import SIX\n"}
     install(env, library, {"app.py": "from lib.old import SIX\n"})
     mended(env, probe=PROBE)
@@ -153,7 +153,7 @@ def test_a_vendored_module_gives_way_to_the_real_one(env):
     assert "tiny" in declined(env, "install-needed")["errors"][0]
     env.add("tiny", "1.0", {"tiny.py": "A = 1\n"})
     (patch,) = mended(env)
-    assert patch["when"] == ["lib>=2.0", "tiny"]
+    assert patch["when"] == ["lib", "tiny"]
 
 
 def test_a_provider_older_than_required_is_to_be_upgraded(env):
@@ -224,16 +224,10 @@ def test_a_result_of_another_shape_in_code_that_has_not_run(env, new, use):
     assert "does not fit: app.py:4" in declined(env, "no-remedy")["errors"][0]
 
 
-def test_a_constant_is_taken_only_from_a_module_of_constants(env):
+def test_the_name_of_its_module_is_no_evidence_for_a_constant(env):
     user = {"app.py": "from lib.old import MAX_TRIES\nSIX = MAX_TRIES\n"}
     install(env, {"lib/constants.py": "MAX_TRIES = 6\n", "lib/db.py": "MAX_TRIES = 1\n"}, user)
-    mended(env, probe=PROBE)
-
-
-def test_a_compatibility_module_handed_on_a_standard_name(env):
-    user = {"app.py": "from lib.compat import OrderedDict, urlparse\nOrderedDict(), urlparse('')\n"}
-    install(env, {"lib/compat.py": ""}, user)
-    mended(env)
+    declined(env, "no-remedy")
 
 
 @pytest.mark.parametrize("handler", ["pass", "scale_by = None"])

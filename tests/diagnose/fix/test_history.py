@@ -90,6 +90,16 @@ def test_a_namesake_that_does_something_else_loses_to_the_old_definition(env, in
     mended(env, probe="import app; assert app.SIX == 6")
 
 
+def test_what_a_module_only_handed_on_is_taken_from_its_home(env, index):
+    new = {"lib/__init__.py": "", "lib/a.py": "TRIES = 6\n", "lib/b.py": "TRIES = 1\n"}
+    old = "from collections import OrderedDict\nfrom .a import TRIES\n"
+    index.publish("lib", "1.0", {**new, "lib/compat.py": old})
+    index.publish("lib", "2.0", new)
+    env.add("lib", "2.0", new)
+    env.add("app", "1.0", {"app.py": "from lib.compat import OrderedDict, TRIES\n"})
+    mended(env, probe="import app; assert app.TRIES == 6 and app.OrderedDict.move_to_end")
+
+
 def test_calls_get_the_new_signature_also_where_they_did_not_run(env, index):
     old = """
     def fetch(url, wait=1, safe=True):

@@ -51,7 +51,7 @@ def test_annotations_are_postponed_and_other_types_respelled(tmp_path):
     assert FLAGS == 3 and more.Row == Dict[str, Optional[int]] and more.f(None)
     """
     (patch,) = mended(env, probe=probe)
-    assert patch["environment"] == "python_version <= '3.8'"
+    assert patch["environment"] == "python_version <= '3.9'"
 
 
 def test_annotations_that_are_read_are_not_postponed(tmp_path):
@@ -129,7 +129,7 @@ def test_a_keyword_that_the_provider_says_is_renamed(env):
     source = "import lib\nlib.fetch(wait=1)\ndef f():\n    return lib.fetch(wait=2), dict(wait=3)\n"
     env.add("app", "1.0", {"app.py": source})
     (patch,) = mended(env, probe="import app; assert app.f() == (2, {'wait': 3})")
-    assert patch["when"] == "lib>=2.0"
+    assert patch["when"] == "lib"
 
 
 def test_a_keyword_that_is_only_spelled_alike_is_declined(tmp_path):
@@ -344,6 +344,19 @@ def test_an_import_that_only_another_module_uses_is_not_dropped_in_silence(env):
     }
     env.add("app", "1.0", files)
     assert "app.b.f" in fix(env, "import app", exit_code=0)["still_failing"]
+
+
+def test_an_import_that_the_package_lists_as_its_own_is_not_called_unused(env):
+    env.add("lib", "2.0", {"lib.py": ""})
+    env.add(
+        "app", "1.0", {"app.py": "if True:\n    from lib import gone as kept\n__all__ = ['kept']\n"}
+    )
+    declined(env, "no-remedy")
+
+
+def test_a_loop_is_dropped_from_gather_only_in_a_coroutine(env):
+    env.add("app", "1.0", {"app.py": "import asyncio\nasyncio.gather(loop=None)\n"})
+    assert "may use another loop" in declined(env, "no-remedy")["errors"][0]
 
 
 def test_an_alias_that_another_module_takes_is_not_dropped(env):

@@ -28,7 +28,7 @@ def test_every_file_and_every_spelling(env):
     assert sibling.kind() is abc.Iterable
     """
     (patch,) = mended(env, probe=probe)
-    assert patch["environment"].startswith("python_version >= ")
+    assert patch["environment"] == "python_version >= '3.10'"
 
 
 def test_guarded_uses_and_other_variables_stay(env):
@@ -80,23 +80,18 @@ def test_a_module_that_is_gone_gives_way_to_its_members(tmp_path):
     mended(env, probe="import app; assert app.f('a b') == \"'a b'\" and app.os")
 
 
-def test_a_result_of_another_shape_is_fitted_to_each_use(tmp_path):
+def test_a_stand_ins_result_has_the_old_shape(tmp_path):
     env = Env(tmp_path, "3.13")
     source = """
     from inspect import getargspec
     def facts(function):
         args, _, keywords, _ = getargspec(function)
         spec = getargspec(function)
-        return args, keywords, spec.keywords, spec[0]
+        return args, keywords, spec.keywords, spec[0], len(spec)
     """
     env.add("app", "1.0", {"app.py": source})
-    mended(env, probe="import app; assert app.facts(lambda a, **k: 0) == (['a'], 'k', 'k', ['a'])")
-
-
-def test_a_result_that_may_not_fit_keeps_its_old_shape(tmp_path):
-    env = Env(tmp_path, "3.13")
-    env.add("app", "1.0", {"app.py": "import inspect\nSIZE = len(inspect.getargspec(lambda: 0))\n"})
-    mended(env, probe="import app; assert app.SIZE == 4")
+    facts = ["a"], "k", "k", ["a"], 4
+    mended(env, probe=f"import app; assert app.facts(lambda a, **k: 0) == {facts}")
 
 
 def test_another_missing_name_with_no_remedy_gets_a_warning(env):
@@ -187,7 +182,7 @@ def test_a_name_that_is_handed_on_is_mended_only_where_it_is_imported(env):
     assert [edit["files"] for edit in patch["edit"]] == ["app/compat.py"]
 
 
-def test_a_result_is_fitted_also_where_the_name_has_an_alias(tmp_path):
+def test_a_stand_in_is_defined_under_the_names_alias(tmp_path):
     env = Env(tmp_path, "3.13")
     files = {
         "app/__init__.py": "from inspect import getargspec as spec_of\n",
@@ -198,6 +193,6 @@ def test_a_result_is_fitted_also_where_the_name_has_an_alias(tmp_path):
 
 
 def test_a_monkey_patch_that_sets_the_new_name_too(env):
-    source = "import time\nold = time.clock\ntime.clock = time.perf_counter = lambda: old() * 0\n"
+    source = "import time\nold = time.clock\ntime.clock = time.process_time = lambda: old() * 0\n"
     env.add("app", "1.0", {"app.py": source})
-    mended(env, probe="import app, time; assert time.perf_counter() == 0")
+    mended(env, probe="import app, time; assert time.process_time() == 0")

@@ -137,7 +137,8 @@ def _broken_calls(found: Break, failed: ProviderCall, user: Release) -> Iterator
             methods = _calls(user, path, [failed.callee])
             alike = (c for c in methods if ast.dump(c.node.func) == ast.dump(failed.node.func))
             for call in dict.fromkeys([*_calls(user, path, ()), *alike]):
-                if _accepts(found.old, call) and not _accepts(found.new, call):
+                now = signature_of(found.new, call.callee)
+                if now and not now.accepts(call.node) and _accepts(found.old, call):
                     is_guarded = is_probed(call.scopes, call.node.func, user.python)
                     yield from [call] if call == failed or not is_guarded else []
 
