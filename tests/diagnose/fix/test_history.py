@@ -100,6 +100,19 @@ def test_what_a_module_only_handed_on_is_taken_from_its_home(env, index):
     mended(env, probe="import app; assert app.TRIES == 6 and app.OrderedDict.move_to_end")
 
 
+@pytest.mark.parametrize(("method", "still_failing"), [("token", []), ("make", ["app.f"])])
+def test_a_lost_class_gives_way_to_what_it_called_but_not_to_its_base(
+    env, index, method, still_failing
+):
+    new = "def token(): ...\nclass Key:\n    @classmethod\n    def make(cls):\n        return cls\n"
+    new += "def kinds():\n    return []\n"
+    old = new.replace("[]", "[Old]") + "class Old(Key):\n    @classmethod\n    def token(cls):\n"
+    old += "        return token()\n"
+    user = f"from lib import Old\ndef f():\n    return Old.{method}()\n"
+    publish(env, index, {"1.0": old, "2.0": new}, user)
+    assert fix(env, "import app", exit_code=0)["still_failing"] == still_failing
+
+
 def test_calls_get_the_new_signature_also_where_they_did_not_run(env, index):
     old = """
     def fetch(url, wait=1, safe=True):

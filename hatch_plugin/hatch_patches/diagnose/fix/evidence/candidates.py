@@ -66,7 +66,14 @@ class Evidence:
     @cached_property
     def proved(self) -> list[str]:
         """The names that the old release shows to be the same thing."""
-        return self._former.same(self._namesakes) if self._former else []
+        if not (former := self._former):
+            return []
+        holder = former.found.old.find(self._holder)
+        # A method that a lost class inherited is not the same when it is called on the base.
+        is_in_class = holder and isinstance(holder.node, ast.ClassDef)
+        return [
+            n for n in former.same(self._namesakes) if not (is_in_class and former.is_member(n))
+        ]
 
     @cached_property
     def copy(self) -> Move | None:

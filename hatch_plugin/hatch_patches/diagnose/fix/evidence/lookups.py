@@ -144,25 +144,22 @@ class Missing:
         telling = [use for use in uses if not is_test(module_name(use.path))] or uses
         self.found = provider.last_with(lambda release: release.find(self.dotted))
         self.whole = Evidence(sandbox, provider, self.dotted, telling, lack, self.found)
-        self._members = [
-            Evidence(
-                sandbox,
-                provider,
-                dotted,
-                [u for u in telling if u.reaching(dotted)],
-                lack,
-                self.found,
-            )
-            for dotted in _taken_from(self.dotted, telling)
+        reaching = {
+            d: [u for u in telling if u.reaching(d)] for d in _taken_from(self.dotted, telling)
+        }
+        members = [
+            Evidence(sandbox, provider, *item, lack, self.found) for item in reaching.items()
         ]
-        is_module = any(u.is_import and (u.dotted != self.dotted or not _is_from(u)) for u in uses)
-        was = self.found and self.found.old.module(self.dotted)
-        holder = self.dotted.rpartition(".")[0]
-        is_in_package = (home := holder and sandbox.modules.locate(holder)) and home.folders
         is_only_holder = all(use.is_import or use.outer() for use in telling)
-        # Otherwise it may be a class, whose attributes must not be looked for apart.
-        if not (is_module or (was if self.found else is_in_package and is_only_holder)):
-            self._members = [m for m in self._members if m.documented or m.proved]
+        self._by_member = any(member.documented for member in members) or (
+            is_only_holder and bool(members) and all(member.proved for member in members)
+        )
+        # The attributes of a class must not be looked for apart, by their names.
+        if self.found:
+            is_module = bool(self.found.old.module(self.dotted))
+        else:
+            is_module = _is_module(sandbox, self.dotted, uses, is_only_holder)
+        self._members = [m for m in members if is_module or m.documented or m.proved]
 
     def questions(self) -> Iterator[Question]:
         for evidence in (self.whole, *self._members):
@@ -171,15 +168,12 @@ class Missing:
     def moves(self, answers: Answers, *, or_copies: bool = False) -> list[Move]:
         """The move of the name; or else those of its members. Raises Declined."""
         whole, members = self.whole, self._members
-        by_member = any(m.documented for m in members) or (
-            members and all(m.proved for m in members)
-        )
-        is_plain = whole.proved or whole.documented or whole.real_module or not by_member
+        is_plain = whole.proved or whole.documented or whole.real_module or not self._by_member
         try:
             if is_plain and (move := whole.move(answers) or (whole.copy if or_copies else None)):
                 return [move]
         except Declined:
-            if not by_member:
+            if not self._by_member:
                 raise
         moves = (member.move(answers) or (member.copy if or_copies else None) for member in members)
         return [move for move in moves if move]
@@ -215,5 +209,12 @@ def _taken_from(module: str, uses: Sequence[Use]) -> list[str]:
     return sorted(names, reverse=True)
 
 
-def _is_from(use: Use) -> bool:
-    return bool(use.imported and use.imported.name)
+def _is_module(sandbox: FixSandbox, dotted: str, uses: Sequence[Use], is_only_holder: bool) -> bool:
+    """Whether the imports show that a name was a module, or all else suits that it was."""
+    holder, _, name = dotted.rpartition(".")
+    imports = [use for use in uses if use.is_import and use.imported]
+    is_in_package = (home := holder and sandbox.modules.locate(holder)) and home.folders
+    is_shown = any(
+        use.dotted != dotted or not use.imported or not use.imported.name for use in imports
+    )
+    return is_shown or bool(is_in_package and is_only_holder and name.islower())

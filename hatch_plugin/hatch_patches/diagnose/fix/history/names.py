@@ -53,6 +53,11 @@ class Former:
         """The parameters that it took by position, if it was a function."""
         return Parameters([self.thing]).positional if isinstance(self.thing.node, Def) else []
 
+    def is_member(self, name: str) -> bool:
+        """Whether a name of the installed release is an attribute of a class."""
+        holder = self._new.find(name.rpartition(".")[0])
+        return bool(holder and isinstance(holder.node, ast.ClassDef))
+
     def was_other(self, name: str) -> bool:
         """Whether the old release had this name too, for something else."""
         other = self._old.find(name) if self._old.owns(name) else None
