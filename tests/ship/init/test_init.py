@@ -89,7 +89,8 @@ def test_another_tool_replaces_the_first(init, tmp_path):
     ],
 )
 def test_poetry_gets_its_own_form(init, tmp_path, spec, keys):
-    init({"pyproject.toml": f"{PROJECT}[tool.poetry]\n"}, "--tool", spec)
+    init({"pyproject.toml": f"{PROJECT}[tool.poetry]\n\n[build-system]\n"}, "--tool", spec)
+    assert (tmp_path / "pyproject.toml").read_text().endswith("}\n\n[build-system]\n")
     assert setting(tmp_path, "tool", "poetry", "group", "dev", "dependencies") == {
         "hatch-patches": keys,
         "patches-guard": {"path": ".patches-guard"},

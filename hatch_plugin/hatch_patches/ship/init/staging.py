@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -12,6 +13,8 @@ from tomlkit.exceptions import TOMLKitError
 
 from hatch_patches.model.errors import PatchesError
 from hatch_patches.syntax.encoding import detect
+
+_CROWDED_HEADER = re.compile(r"(?m)^([^#\s].*\n)(\[.*)")
 
 
 class Staging:
@@ -36,12 +39,18 @@ class Staging:
 
     @contextmanager
     def toml(self, file: Path, how: str) -> Iterator[TOMLDocument]:
+        old = self.read(file)
         try:
-            yield (document := tomlkit.parse(self.read(file)))
+            yield (document := tomlkit.parse(old))
         except (TOMLKitError, AttributeError, TypeError) as error:
             hint = "give its dependency groups and [tool] tables the form that the installer takes"
             raise PatchesError(f"cannot add to {file}: {error}", hint) from None
-        self.put(file, document.as_string(), how)
+        # tomlkit leaves no empty line below a table that it puts between others.
+        text = _CROWDED_HEADER.sub(
+            lambda found: found[0] if found[0] in old else f"{found[1]}\n{found[2]}",
+            document.as_string(),
+        )
+        self.put(file, text, how)
 
     @contextmanager
     def written(self) -> Iterator[None]:
