@@ -74,7 +74,10 @@ class PatchesHook(BuildHookInterface):  # type: ignore[type-arg]  # Its paramete
         listed = [Path(self.root, name.replace("\\", "/")) for name in names]
         places = to_load(Path(self.root), listed)
         for place in (place for place in places if not place.exists()):
-            hint = f"correct `patches` in {_TABLE}; in a Dockerfile, COPY the patches in first"
+            hint = (
+                f"correct `patches` in {_TABLE}; in a Dockerfile, COPY the patches in first; "
+                "after `patches init`, a project may have none"
+            )
             raise PatchesError(f"no patches found: {place} does not exist", hint)
         return listed, places
 

@@ -4,19 +4,17 @@ import shutil
 
 import pytest
 
+from hatch_patches import __version__
+from hatch_patches.targets.project import Project
 from support.environments import REPOSITORY, UV, Env, run
+from support.wheelhouse import copy_checkout
 
 pytestmark = pytest.mark.slow
 
 
 @pytest.fixture
 def project(tmp_path):
-    copy = tmp_path / "project"
-    for folder in ("hatch_plugin", "patches"):
-        shutil.copytree(REPOSITORY / folder, copy / folder, ignore=lambda *_: ["__pycache__"])
-    for file in ("pyproject.toml", "README.md"):
-        shutil.copy(REPOSITORY / file, copy)
-    return copy
+    return copy_checkout(tmp_path / "project")
 
 
 def as_wheel(project):
@@ -42,3 +40,7 @@ def test_the_catalog_is_installed_with_it(tmp_path, env, project, form, version)
         run(tool.prefix / "bin/patches", command, "--catalog", "--python", env.prefix).expect(0)
     env.run("import pysftp").expect(0)
     assert not (tool.site / "patches").exists()
+
+
+def test_the_version_is_where_poetry_looks_for_it():
+    assert Project(REPOSITORY).setting("project", "version") == __version__

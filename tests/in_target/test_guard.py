@@ -236,6 +236,13 @@ def test_a_moved_clone_is_still_in_order_and_still_followed(app, tmp_path):
     assert run(moved / "venv/bin/python", "-c", SHOW).text == f"1\n{ONE_LINE}"
 
 
+def test_the_environment_may_be_a_link(app, tmp_path):
+    app.prefix.symlink_to(app.prefix.rename(tmp_path / "real"))
+    settle(app)
+    (app.root / "patches/pkg/value.toml").unlink()
+    assert shown(app) == (1, ONE_LINE)
+
+
 @pytest.mark.parametrize("version", ["3.8", "3.12", "3.15"])
 def test_without_the_tool_it_names_the_command(tmp_path, version):
     env = project(tmp_path, version, tool=False)

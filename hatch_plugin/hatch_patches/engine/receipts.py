@@ -55,10 +55,12 @@ class Receipts:
 
     def leave(self) -> None:
         """After a run that has succeeded. An environment that cannot be written gets none."""
-        for folder in self._request.environment.folders:
-            if folder.endswith("-packages"):  # Python reads .pth files nowhere else.
-                with suppress(OSError):
-                    self._leave_in(SitePackages(folder))
+        # With links unresolved, as the guard sees them: a project's .venv may be one.
+        for folder in self._request.environment.interpreter.search_path:
+            with suppress(OSError):
+                site = SitePackages(folder)
+                if site.guards or folder.endswith("-packages"):  # Where a guard may yet come.
+                    self._leave_in(site)
 
     def _leave_in(self, site: SitePackages) -> None:
         owners = {id: own.project for own in site.projects for id in own.ids.values()}
@@ -76,7 +78,9 @@ class Receipts:
                 inside.append(receipt)
             # The project may come later, as in an image. Its guard can read a ledger, but no gate.
             elif is_here and (site.guards or not receipt.digests):
-                is_beside = os.path.realpath(str(patch.file)).startswith(f"{site.home}/patches/")
+                is_beside = (
+                    Path(site.home, "patches").resolve() in Path(str(patch.file)).resolve().parents
+                )
                 receipt.project = "" if is_beside else None
                 outside.append(receipt)
         ids = self._request.ids

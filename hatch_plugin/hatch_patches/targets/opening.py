@@ -82,7 +82,7 @@ class Opening:
 
 def _projects_python(chosen: Environment) -> str | None:
     """The interpreter of the project's environment, unless that is the one chosen."""
-    from hatch_patches.targets.project import find_project
+    from hatch_patches.targets.project import find_project  # Not before the probe has started.
 
     venv = find_project().venv
     if venv is None or venv.samefile(chosen.interpreter.prefix):

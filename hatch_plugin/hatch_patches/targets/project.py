@@ -5,14 +5,22 @@ from __future__ import annotations
 import os
 import sys
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from hatch_patches.model.errors import PatchesError
 
+if sys.version_info >= (3, 11):
+    import tomllib
+else:
+    import tomli as tomllib
+
 PATCHES_FOLDER = "patches"
 _LOCKS = ("uv.lock", "poetry.lock", "pdm.lock", "pylock.toml")
 _PROJECT_FILES = ("pyproject.toml", "setup.py", "requirements.txt", *_LOCKS)
+
+_parsed = cache(tomllib.loads)
 
 
 class Project(NamedTuple):
@@ -22,14 +30,9 @@ class Project(NamedTuple):
     @property
     def settings(self) -> dict[str, Any]:
         """The content of pyproject.toml; empty if there is none."""
-        if sys.version_info >= (3, 11):  # The target interpreter starts before this slow import.
-            import tomllib
-        else:
-            import tomli as tomllib
-
         file = self.root / "pyproject.toml"
         try:
-            return tomllib.loads(file.read_text("utf-8-sig")) if file.is_file() else {}
+            return _parsed(file.read_text("utf-8-sig")) if file.is_file() else {}
         except ValueError as error:
             raise PatchesError(f"{file} is not valid TOML: {error}", "correct it") from None
 
