@@ -262,6 +262,8 @@ def test_it_never_blocks_what_apply_has_put_in_order(env, guard_comes_later):
     if not guard_comes_later:
         add_guard(env, tool=False)
     settle(env)
+    another = patch(env, 3, "another", versions=">=3").rename(env.root / "another.toml")
+    assert apply(patches=another, python=env.python).ok
     if guard_comes_later:
         add_guard(env, tool=False)
     install(env, "unrelated")

@@ -64,6 +64,7 @@ class Receipts:
 
     def _leave_in(self, site: SitePackages) -> None:
         owners = {id: own.project for own in site.projects for id in own.ids.values()}
+        at_home = Path(site.home, "patches").resolve()
         inside, outside = [], []
         for patch, blank in self._blank:
             is_here = not site.infos.keys().isdisjoint(patch.packages)
@@ -78,18 +79,15 @@ class Receipts:
                 inside.append(receipt)
             # The project may come later, as in an image. Its guard can read a ledger, but no gate.
             elif is_here and (site.guards or not receipt.digests):
-                is_beside = (
-                    Path(site.home, "patches").resolve() in Path(str(patch.file)).resolve().parents
-                )
-                receipt.project = "" if is_beside else None
+                receipt.project = "" if at_home in Path(str(patch.file)).resolve().parents else None
                 outside.append(receipt)
-        ids = self._request.ids
+        ids, present = self._request.ids, {own.project for own in site.projects}
         for folder, new in ((site.folder, inside), (os.path.dirname(site.folder), outside)):
             # A deleted patch is remembered until a run has had to decide about orphans.
             kept = [
                 old
                 for old in read_receipts(folder)
-                if old.project is None or old.id in owners or (ids and old.id not in ids)
+                if old.project not in present or old.id in owners or (ids and old.id not in ids)
             ]
             _save(folder, [*kept, *new])
 
