@@ -25,7 +25,7 @@ from hatch_patches.syntax.package import Package
 from hatch_patches.syntax.source import module_name
 
 
-class Lookup(NamedTuple):
+class FailedLookup(NamedTuple):
     """The lookup that failed."""
 
     fault: Fault
@@ -35,7 +35,7 @@ class Lookup(NamedTuple):
     """What the provider says of the name, if that exists only to say so."""
 
 
-def failed_lookup(sandbox: FixSandbox, raised: Raised) -> Lookup | None:
+def failed_lookup(sandbox: FixSandbox, raised: Raised) -> FailedLookup | None:
     """None if the exception is not about a name of a module. Raises Declined."""
     is_lookup = raised.name and "NameError" not in raised.kinds
     return (
@@ -45,7 +45,7 @@ def failed_lookup(sandbox: FixSandbox, raised: Raised) -> Lookup | None:
     )
 
 
-def _given_up(sandbox: FixSandbox, raised: Raised) -> Lookup | None:
+def _given_up(sandbox: FixSandbox, raised: Raised) -> FailedLookup | None:
     """For a name that is still there, but only to raise an error that names its successor."""
     subject = messages.subject_of(raised.message)
     name = subject.rpartition(".")[2]
@@ -55,10 +55,10 @@ def _given_up(sandbox: FixSandbox, raised: Raised) -> Lookup | None:
         return next((("".join(use.dotted.partition(f".{name}")[:2]), use) for use in uses), None)
 
     found = find_fault(sandbox, raised, look) if subject else None
-    return Lookup(found[0], *found[1], raised.message) if found else None
+    return FailedLookup(found[0], *found[1], raised.message) if found else None
 
 
-def _swallowed(sandbox: FixSandbox, raised: Raised) -> Lookup | None:
+def _swallowed(sandbox: FixSandbox, raised: Raised) -> FailedLookup | None:
     """For a variable that is unbound or None, as the failure of its import was caught."""
     is_empty = "NameError" in raised.kinds or "NoneType" in raised.message
     if not is_empty or not (fault := next(faults_of(sandbox, raised), None)):
@@ -73,11 +73,11 @@ def _swallowed(sandbox: FixSandbox, raised: Raised) -> Lookup | None:
             (answer,) = sandbox.ask([Question(imported.full_name)]).values()
             uses = uses_named(scopes, answer.missing.rpartition(".")[2], fault.package)
             for use in (use for use in uses if use.node is imported.alias):
-                return Lookup(fault, answer.missing, use)
+                return FailedLookup(fault, answer.missing, use)
     return None
 
 
-def _not_found(sandbox: FixSandbox, raised: Raised) -> Lookup | None:
+def _not_found(sandbox: FixSandbox, raised: Raised) -> FailedLookup | None:
     name = raised.name.rpartition(".")[2]
     is_module = "ModuleNotFoundError" in raised.kinds
 
@@ -98,10 +98,10 @@ def _not_found(sandbox: FixSandbox, raised: Raised) -> Lookup | None:
         if is_module and name == raised.name and not sandbox.is_stdlib(name):
             return None  # That a distribution is not installed is no fault of the user's code.
         raise
-    return Lookup(found[0], *found[1]) if found else None
+    return FailedLookup(found[0], *found[1]) if found else None
 
 
-def uses_to_mend(lookup: Lookup) -> list[Use]:
+def uses_to_mend(lookup: FailedLookup) -> list[Use]:
     """All the uses of the name. Those at the line that failed have been seen to need mending."""
     failed = lookup.use
     uses = uses_of(lookup.dotted, lookup.fault.package)
@@ -133,7 +133,7 @@ def neighbours(sandbox: FixSandbox, package: Package, provider: Provider) -> Ite
             yield Question(name)
 
 
-class Missing:
+class MissingName:
     """A missing name with its uses, and the evidence about it and about what is taken from it."""
 
     def __init__(
@@ -186,7 +186,7 @@ class Missing:
         paths = dict.fromkeys(use.path for use in self.uses if not use.is_guarded)
         return {path: [use for use in self.uses if use.path == path] for path in paths}
 
-    def with_doubtful_uses(self, python: tuple[int, int]) -> Missing:
+    def with_doubtful_uses(self, python: tuple[int, int]) -> MissingName:
         """This, where a read under a guard counts too unless the guard is about the name."""
 
         def is_spared(use: Use) -> bool:

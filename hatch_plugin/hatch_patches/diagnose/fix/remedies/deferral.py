@@ -9,7 +9,7 @@ from hatch_patches.analysis.names.annotations import is_unevaluated
 from hatch_patches.analysis.names.scopes import Scoped
 from hatch_patches.diagnose.fix import advice
 from hatch_patches.diagnose.fix.evidence import table
-from hatch_patches.diagnose.fix.evidence.lookups import Lookup, Missing
+from hatch_patches.diagnose.fix.evidence.lookups import FailedLookup, MissingName
 from hatch_patches.diagnose.fix.remedy import Declined, Left, Remedy, Site
 from hatch_patches.diagnose.fix.sandbox import FixSandbox
 from hatch_patches.diagnose.fix.uses import Use
@@ -21,7 +21,7 @@ from hatch_patches.syntax.source import module_name
 
 
 def last_resort(
-    sandbox: FixSandbox, lookup: Lookup, missing: Missing, reasons: Sequence[str]
+    sandbox: FixSandbox, lookup: FailedLookup, missing: MissingName, reasons: Sequence[str]
 ) -> Iterator[Remedy]:
     """Ends by raising Declined. `reasons` say why the replacements that were found will not do."""
     dotted, provider, site = missing.dotted, missing.provider, lookup.fault.site

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from hatch_patches.diagnose.fix.evidence.lookups import Lookup
+from hatch_patches.diagnose.fix.evidence.lookups import FailedLookup
 from hatch_patches.diagnose.fix.remedy import Remedy, Site, Trigger
 from hatch_patches.diagnose.fix.sandbox import FixSandbox
 from hatch_patches.syntax.search import all_definitions
@@ -18,7 +18,7 @@ def find_spec(self, fullname, path=None, target=None):
 """
 
 
-def old_finder(sandbox: FixSandbox, lookup: Lookup) -> Iterator[Remedy]:
+def old_finder(sandbox: FixSandbox, lookup: FailedLookup) -> Iterator[Remedy]:
     """For a missing module whose parent would supply it through `find_module`."""
     parent = lookup.dotted.rpartition(".")[0]
     is_new = sandbox.environment.interpreter.version >= (3, 12)

@@ -14,8 +14,8 @@ from hatch_patches.diagnose.fix.editing.strings import edits_in_strings
 from hatch_patches.diagnose.fix.evidence import table
 from hatch_patches.diagnose.fix.evidence.candidates import Answers
 from hatch_patches.diagnose.fix.evidence.lookups import (
-    Lookup,
-    Missing,
+    FailedLookup,
+    MissingName,
     failed_lookup,
     neighbours,
     uses_to_mend,
@@ -56,7 +56,7 @@ def moved_names(sandbox: FixSandbox, raised: Raised) -> Iterator[Remedy]:
     if lack.missing != lookup.dotted:
         return
 
-    failed = Missing(sandbox, provider, lack, uses_to_mend(lookup))
+    failed = MissingName(sandbox, provider, lack, uses_to_mend(lookup))
     if failed.found:
         sandbox.history.report(failed.found, f"`{lookup.dotted}`")
     also = list(_also_missing(sandbox, lookup, provider, answers))
@@ -69,7 +69,7 @@ def moved_names(sandbox: FixSandbox, raised: Raised) -> Iterator[Remedy]:
 
 
 def _for_one_name(
-    sandbox: FixSandbox, lookup: Lookup, missing: Missing, answers: Answers
+    sandbox: FixSandbox, lookup: FailedLookup, missing: MissingName, answers: Answers
 ) -> Iterator[Remedy]:
     notes = []
     for or_copies in (False, True):
@@ -84,7 +84,7 @@ def _for_one_name(
     yield from last_resort(sandbox, lookup, missing, reasons)
 
 
-def _import_of_submodule(lookup: Lookup, provider: Provider) -> Remedy:
+def _import_of_submodule(lookup: FailedLookup, provider: Provider) -> Remedy:
     """For `a.b` after a mere `import a`, which used to load `a.b` too."""
     uses = [use for use in uses_to_mend(lookup) if not use.is_guarded]
     importers = {use.path for use in uses if use.is_import} - {lookup.use.path}
@@ -95,18 +95,18 @@ def _import_of_submodule(lookup: Lookup, provider: Provider) -> Remedy:
 
 
 def _also_missing(
-    sandbox: FixSandbox, lookup: Lookup, provider: Provider, answers: Sequence[Answer]
-) -> Iterator[Missing]:
+    sandbox: FixSandbox, lookup: FailedLookup, provider: Provider, answers: Sequence[Answer]
+) -> Iterator[MissingName]:
     for dotted, lack in {answer.missing: answer for answer in answers if answer.missing}.items():
         uses = [] if dotted == lookup.dotted else uses_of(dotted, lookup.fault.package)
         # A package that assigns the name, as in `np.float = float`, has its own remedy.
         is_supplied = any(not use.is_import and type(use.node.ctx) is ast.Store for use in uses)
         if not is_supplied and any(not use.is_guarded for use in uses):
             theirs = provider if is_within(dotted, provider.top) else Provider(sandbox, dotted)
-            yield Missing(sandbox, theirs, lack, uses)
+            yield MissingName(sandbox, theirs, lack, uses)
 
 
-def _remedy(sandbox: FixSandbox, site: Site, missing: Missing, moves: Sequence[Move]) -> Remedy:
+def _remedy(sandbox: FixSandbox, site: Site, missing: MissingName, moves: Sequence[Move]) -> Remedy:
     """Raises Unfit unless the moves mend the file of `site`, and suit every other file."""
     package = sandbox.package(site.distribution)
     try:
@@ -117,7 +117,9 @@ def _remedy(sandbox: FixSandbox, site: Site, missing: Missing, moves: Sequence[M
     return remedy._replace(edits=[*remedy.edits, *(e for e in more if e not in remedy.edits)])
 
 
-def _for_uses(sandbox: FixSandbox, site: Site, missing: Missing, moves: Sequence[Move]) -> Remedy:
+def _for_uses(
+    sandbox: FixSandbox, site: Site, missing: MissingName, moves: Sequence[Move]
+) -> Remedy:
     edits: list[Table] = []
     mended = set()  # A file needs no edit if it takes the name from one that has.
     for move in moves:
@@ -149,7 +151,7 @@ def _for_uses(sandbox: FixSandbox, site: Site, missing: Missing, moves: Sequence
 
 
 def _with_others(
-    sandbox: FixSandbox, remedy: Remedy, others: Sequence[Missing], answers: Answers
+    sandbox: FixSandbox, remedy: Remedy, others: Sequence[MissingName], answers: Answers
 ) -> Remedy:
     for missing in others:
         try:
@@ -170,7 +172,9 @@ def _with_others(
     return remedy
 
 
-def _left(sandbox: FixSandbox, site: Site, missing: Missing, mended: Collection[str] = ()) -> Left:
+def _left(
+    sandbox: FixSandbox, site: Site, missing: MissingName, mended: Collection[str] = ()
+) -> Left:
     """What becomes of a name's uses outside the `mended` files."""
     uses = [
         use

@@ -10,7 +10,7 @@ from hatch_patches.analysis.modules.imports import STAR
 from hatch_patches.analysis.names.annotations import annotated_statement
 from hatch_patches.analysis.names.scopes import Def
 from hatch_patches.diagnose.fix.editing.edits import add_import, distinct
-from hatch_patches.diagnose.fix.evidence.lookups import Lookup, Missing
+from hatch_patches.diagnose.fix.evidence.lookups import FailedLookup, MissingName
 from hatch_patches.diagnose.fix.remedies.type_hints import reads_annotations
 from hatch_patches.diagnose.fix.remedy import Left, Remedy
 from hatch_patches.diagnose.fix.uses import Use, sources_using
@@ -18,7 +18,7 @@ from hatch_patches.drafts.writing import Table
 from hatch_patches.syntax.source import Try
 
 
-def without_the_name(lookup: Lookup, missing: Missing) -> Iterator[Remedy]:
+def without_the_name(lookup: FailedLookup, missing: MissingName) -> Iterator[Remedy]:
     uses = [use for use in missing.uses if not use.is_guarded]
 
     def remedy(why: str, edits: list[Table]) -> Remedy:
