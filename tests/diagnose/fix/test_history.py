@@ -174,8 +174,11 @@ def test_a_lost_method_is_followed_or_copied(env, index):
     user = "import lib\nbox = lib.Box()\nFOUND = box.size(), box.volume(3)\n"
     user += "f = lambda other: other.size()\n"
     publish(env, index, {"1.0": old, "2.0": new}, user)
-    (patch,) = mended(env, probe="import app; assert app.FOUND == (4, 12)")
-    assert patch["edit"][1]["with"].endswith(".area")
+    report = fix(env, "import app", exit_code=0)
+    assert report["steps"][0]["changes"] == ["With lib 2.0, `lib.Box.size` is now `x.area`."]
+    assert report["warnings"] == ["`.size` may be another class's, and is not mended, at app.py:4"]
+    env.patches("apply").expect(0)
+    env.run("import app; assert app.FOUND == (4, 12)").expect(0)
 
 
 def test_a_newer_release_of_the_broken_package_is_named(env, index):
