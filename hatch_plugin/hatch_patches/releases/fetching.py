@@ -59,8 +59,14 @@ class Downloads:
         return path
 
     def patched_files(self, pin: Pin) -> list[ReleaseFile]:
-        """The wheels of a patched pin, for all platforms, that the lock or a folder has."""
-        files = pin.files or allowed(self._local_files(pin), pin)
+        """The wheels of a patched pin, for all platforms, as far as they can be had."""
+        files: Sequence[ReleaseFile] = pin.files
+        if not files:
+            indexes = self._origins.indexes_for(pin)
+            found = self.reader.offered(
+                pin.name, indexes, None, lambda some: bool(allowed(some, pin))
+            )
+            files = allowed(found, pin)
         return [file for file in files if not (path := local_path(file.url)) or path.is_file()]
 
     def listing(self, name: str) -> list[ReleaseFile]:
@@ -78,11 +84,13 @@ class Downloads:
         return self._listings[name]
 
     def sources_of(self, pin: Pin) -> object:
-        """All that an answer of the pin's indexes turns on, but their own content."""
+        """All that an answer of the pin's indexes turns on, but the content of remote ones."""
         own = self._own_release(pin.name)
-        indexes = [(public(index.url), index.is_flat) for index in self._origins.indexes_for(pin)]
-        local = [file.filename for file in self._local_files(pin) if not file.is_patched]
-        return pin.name, indexes, local, own and (sorted(own.hashes), own.record)
+        places: list[object] = []
+        for index in self._origins.indexes_for(pin):
+            files = self.reader.listed(index, pin.name) if local_path(index.url) else ()
+            places += (public(index.url), [file.filename for file in files if not file.is_patched])
+        return pin.name, places, own and (sorted(own.hashes), own.record)
 
     def where(self, pin: Pin) -> str:
         """The pin's indexes, for a message."""
@@ -103,10 +111,6 @@ class Downloads:
         if own and own.is_patched:
             return Pin(name, own.upstream_version, record=own.record)
         return own
-
-    def _local_files(self, pin: Pin) -> list[ReleaseFile]:
-        indexes = (index for index in self._origins.indexes_for(pin) if local_path(index.url))
-        return [file for index in indexes for file in self.reader.listed(index, pin.name)]
 
     def _files_of(self, pin: Pin, target: WheelTarget) -> list[ReleaseFile]:
         def has_wheel(files: list[ReleaseFile]) -> bool:

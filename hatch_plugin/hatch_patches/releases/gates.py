@@ -73,6 +73,7 @@ def verdicts_in_lock(
     requirements = (*gate.when, *gate.when_any, *gate.unless)
     names = sorted({normalized(Requirement(text).name) for text in requirements})
     candidates = {name: [pin] if name == pin.name else lock.pins_of([name]) for name in names}
+    alike = [other for name in names for other in lock.by_letters.get(name.replace("-", ""), ())]
     verdicts = []
     for target in [markers] if markers else targets(lock, pin, str(gate)):
         if not is_pinned_for(lock, pin, target):
@@ -84,7 +85,7 @@ def verdicts_in_lock(
         ]
         for versions in product(*choices):
             version_of = partial(_version_in, dict(zip(names, versions, strict=True)))
-            verdict = judge(gate, pin.name, pin.upstream_version, version_of, target, lock.by_name)
+            verdict = judge(gate, pin.name, pin.upstream_version, version_of, target, alike)
             if verdict not in verdicts:
                 verdicts.append(verdict)
     return verdicts

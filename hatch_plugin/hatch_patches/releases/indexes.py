@@ -66,8 +66,7 @@ class IndexReader:
 
     def download(self, file: ReleaseFile, pin: Pin) -> Path:
         """The file on disk, with every hash checked. A local one is read in place."""
-        locked = frozenset() if file.hashes and file in pin.files else pin.hashes
-        check = partial(check_hashes, every=file.hashes, one=locked)
+        check = partial(check_hashes, every=file.hashes, one=pin.hashes)
         if path := local_path(file.url):
             if not path.is_file():
                 raise Unavailable(f"there is no file {path}")

@@ -145,7 +145,11 @@ class Origins:
             raise Unavailable(*why, code="not-a-release")
         if own.origin != "index" and not own.is_patched:
             message = f"{own.name} comes from {own.location}, so no index is asked for it"
-            raise Unavailable(message, "install or lock it from an index", code="not-a-release")
+            raise Unavailable(
+                message,
+                "name a lock or an environment that has it from an index",
+                code="not-a-release",
+            )
         return self.settings.indexes_for(pin.name)
 
 

@@ -43,6 +43,9 @@ class Pin(NamedTuple):
     record: bytes | None = None
     """If it is installed, its RECORD as the installer left it; empty if it has none."""
 
+    def __hash__(self) -> int:
+        return hash((self.name, self.version))  # Its files may be hundreds.
+
     @property
     def upstream_version(self) -> str:
         return published(self.version)
@@ -62,7 +65,7 @@ class Pin(NamedTuple):
             return message, "pin it with `==`, or lock the file with `pip-compile` or `uv`"
         place = {"git": "a git repository", "path": "a path", "url": "a URL"}[self.origin]
         message = f"{self.name} comes from {place}, not from a release: {self.location}"
-        return message, "work on the installed files, with --python and no --lock"
+        return message, "no index is asked for it: name a lock or an environment that has a release"
 
 
 def direct_pin(
@@ -105,6 +108,14 @@ class Lock:
         for pin in dict.fromkeys(self.pins):
             pins.setdefault(pin.name, []).append(pin)
         return pins
+
+    @cached_property
+    def by_letters(self) -> Mapping[str, Sequence[str]]:
+        """The pins' names, by what they are without punctuation."""
+        names: dict[str, list[str]] = {}
+        for name in self.by_name:
+            names.setdefault(name.replace("-", ""), []).append(name)
+        return names
 
     def pins_of(self, names: Sequence[str]) -> list[Pin]:
         """Every pin of a package with one of these normalized names."""

@@ -18,6 +18,8 @@ def installed_pin(installed: Installed) -> Pin:
     pin = Pin(installed.name, installed.version)
     if distribution.editable:
         pin = pin._replace(origin="path", location="an editable install")
+    if (distribution.read(f"{distribution.info.name}/INSTALLER") or b"").strip() == b"conda":
+        return pin._replace(record=_record(installed))  # It notes its build machine's folder.
     with suppress(OSError, ValueError, KeyError, TypeError, AttributeError):
         origin = json.loads((distribution.info / "direct_url.json").read_bytes())
         hashes = hashes_in(origin.get("archive_info", {}).get("hashes"))

@@ -97,3 +97,22 @@ def test_an_sdist_is_built_only_if_allowed_and_only_with_the_locked_hash(project
     assert not indexes.was_asked_for("helper")
     project.uv("install", project.built("--allow-build"))
     assert project.value() == 2
+
+
+def test_a_named_release_is_held_to_the_one_that_is_installed(project):
+    project.publish()
+    project.add("pkg", "1.0", FILES | {"pkg/data.txt": "private"})
+    assert "pkg/data.txt differs" in project.refuses("unavailable", "pkg==1.0")
+    assert "pkg/data.txt differs" in project.command("matrix").expect(1).err
+
+
+def test_a_patched_wheel_may_be_published_to_the_private_index(project, indexes):
+    indexes.publish("pkg", "1.0", FILES)
+    requirements = project.root / "requirements.txt"
+    requirements.write_text(f"-i {indexes.url}\npkg==1.0")
+    wheel = project.built()
+    requirements.write_text(f"-i {indexes.url}\npkg=={wheel.name.split('-')[1]}")
+    assert "not at hand" in project.command("update", "--check").expect(1).err
+    wheel.rename(indexes.folder / wheel.name)
+    project.command("update", "--check").expect(0)
+    assert project.built() == wheel

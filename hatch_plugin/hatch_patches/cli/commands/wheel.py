@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from hatch_patches.cli import options
+from hatch_patches.cli.finding import environment_with
 from hatch_patches.cli.output import Outcome, outcome_of, progress
 from hatch_patches.engine.sources import packages_of
 from hatch_patches.model.errors import PatchesError
@@ -95,17 +96,15 @@ def run(arguments: Namespace) -> Outcome:
 
 def _destination(arguments: Namespace, packages: Sequence[str]) -> Destination:
     """What the options name. With none, the project's environment, or else its lock."""
-    file = None if arguments.lock is None else Path(arguments.lock).expanduser()
-    environment = options.chosen_environment(arguments, packages) if arguments.pythons else None
-    if not (file or environment or arguments.wanted):
-        file = options.default_lock(arguments, packages)
-        environment = None if file else options.chosen_environment(arguments, packages)
-        if environment and not environment.target(packages):
-            hint = "name a release or a wheel, or pass --lock or --python"
-            raise PatchesError("there is nothing to make a wheel of", hint)
-    lock = read_lock(file) if file else None
-    releases = Releases(environment, lock)
-    return Destination(releases, lock if environment else releases.lock, environment)
+    lock = None if arguments.lock is None else read_lock(Path(arguments.lock).expanduser())
+    found = environment_with(arguments, packages)
+    releases = Releases(found, lock)
+    if found and (arguments.pythons or not (lock or arguments.wanted)):
+        return Destination(releases, lock, found)
+    if not (releases.lock or arguments.wanted):
+        hint = "name a release or a wheel, or pass --lock or --python"
+        raise PatchesError("there is nothing to make a wheel of", hint)
+    return Destination(releases, releases.lock, None)
 
 
 def _lines_to_add(

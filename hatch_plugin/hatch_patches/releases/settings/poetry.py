@@ -30,7 +30,10 @@ def poetry_settings(root: Path, tool: Table) -> IndexSettings:
         return os.environ.get(variable) or next((str(t[key]) for t in tables if key in t), "")
 
     settings, tied = IndexSettings(), list(_tied_packages(tool))
-    for source in sorted(sources, key=lambda source: "url" not in source):
+    # The public index, which has no URL, comes last, as any other may have a private name.
+    for source in sorted(
+        sources, key=lambda s: ("url" not in s, s.get("priority") == "supplemental")
+    ):
         login = (setting("http-basic", source, key) for key in ("username", "password"))
         url = with_login(source.get("url", PUBLIC_INDEX), *login)
         index = Index(

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import cache
+from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
@@ -37,7 +38,7 @@ class Order(NamedTuple):
     strict: bool = False
     may_build: bool = False
     has_all_patches: bool = True
-    """False if only some were chosen, by id."""
+    """False if they were chosen by id or by folder."""
 
 
 @dataclass
@@ -77,7 +78,7 @@ def build(
 
         results = [_judged(result, order.strict) for result in tally.results]
         if all(result.ok for result in results) and not tally.errors:
-            tally.errors += _left_behind(order, tally.wheels)
+            tally.errors += _left_behind(order, [*chain(*releases.values())], tally.wheels)
         if tally.errors or not all(result.ok for result in results):
             return _report(order, tally, results, "no wheel was written"), [], []
         for wheel in tally.wheels:
@@ -183,13 +184,14 @@ def _judged(result: Result, strict: bool) -> Result:
     return result if result.state is State.PENDING else judged(result, strict=strict)
 
 
-def _left_behind(order: Order, wheels: Sequence[Built]) -> Iterator[Error]:
+def _left_behind(order: Order, pins: Sequence[Pin], wheels: Sequence[Built]) -> Iterator[Error]:
     """An error for each patched wheel that would stay pinned, though no patch is for it now."""
     lock = order.destination.lock
     made = {(wheel.package, published(wheel.version).partition("+")[0]) for wheel in wheels}
-    for pin in lock.pins if lock and order.has_all_patches and not order.named else ():
+    pins = lock.pins if lock and order.has_all_patches else pins
+    for pin in () if order.named else pins:
         if pin.is_patched and (pin.name, pin.upstream_version.partition("+")[0]) not in made:
-            message = f"{order.destination} pins {pin.name} {pin.version}, which gets no patch now"
+            message = f"{order.destination} has {pin.name} {pin.version}, which gets no patch now"
             hint = (
                 f"hint: go back to {pin.upstream_version}, or name the releases to make wheels of"
             )

@@ -65,8 +65,10 @@ def pins_for(wanted: Pin, destination: Destination) -> list[Pin]:
     with suppress(ValueError):  # A version need not follow PEP 440.
         known = (pin for pin in destination.pins_of([wanted.name]) if pin.version)
         pins = [pin for pin in known if in_range([specifier], pin.version)]
-    if not pins:
-        pins = [wanted if wanted.version else destination.releases.newest(wanted.name, specifier)]
+    if not pins and wanted.version:
+        known_pin = destination.releases.pin(wanted.name, wanted.version)
+        pins = [wanted if known_pin.record is None else known_pin]
+    pins = pins or [destination.releases.newest(wanted.name, specifier)]
     marker, extras = wanted.marker, wanted.extras
     return [
         pin._replace(marker=pin.marker or marker, extras=tuple(sorted({*pin.extras, *extras})))
