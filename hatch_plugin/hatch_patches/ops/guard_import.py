@@ -31,11 +31,8 @@ from hatch_patches.syntax.layout import reindent
 from hatch_patches.syntax.package import Package
 from hatch_patches.syntax.pattern import same
 from hatch_patches.syntax.preamble import is_future
-from hatch_patches.syntax.source import Source, Try
+from hatch_patches.syntax.source import Source
 from hatch_patches.syntax.splicer import Splicer
-
-_CATCHING = {"ImportError", "ModuleNotFoundError", "Exception", "BaseException"}
-_FUNCTION = ast.FunctionDef | ast.AsyncFunctionDef
 
 
 class GuardImport(ImportChoice):
@@ -45,29 +42,18 @@ class GuardImport(ImportChoice):
     count = COUNT
 
 
-def _catches(kinds: ast.AST, imported: Imported) -> bool:
-    """Whether `kinds` names an exception that a failure of this import would raise."""
-    caught = {node.id for node in ast.walk(kinds) if isinstance(node, ast.Name)}
-    if imported.name:  # A missing name is not a missing module.
-        caught.discard("ModuleNotFoundError")
-    return bool(caught & _CATCHING)
+def _handlers(imports: Sequence[Imported], source: Source) -> dict[Imported, Sequence[ast.stmt]]:
+    """What runs when each import fails, for those whose failure does not get through."""
+    # Slow to import, and `verify` loads this file.
+    from hatch_patches.analysis.names.handlers import survived_by
+    from hatch_patches.analysis.names.scopes import Scopes
 
-
-def _handler(imported: Imported, source: Source) -> list[ast.stmt] | None:
-    """What runs when this import fails; None if the error gets through or is raised again."""
-    statement: ast.AST = imported.statement
-    while isinstance(statement, ast.stmt) and not isinstance(statement, _FUNCTION):
-        owner, body = source.block_of[statement]
-        if isinstance(owner, Try) and body is owner.body:
-            for clause in owner.handlers:
-                if clause.type is None or _catches(clause.type, imported):
-                    return None if isinstance(clause.body[-1], ast.Raise) else clause.body
-        elif isinstance(owner, ast.With | ast.AsyncWith):
-            for item in owner.items:
-                if "suppress(" in source.segment(item.context_expr) and _catches(item, imported):
-                    return []
-        statement = owner
-    return None
+    scopes, found = Scopes(source), {}
+    for imported in imports:
+        error = ImportError if imported.name else ModuleNotFoundError
+        if handler := survived_by(scopes, imported.statement, error):
+            found[imported] = handler.body
+    return found
 
 
 def _binds_fallback(handler: Sequence[ast.stmt], name: str, fallback: str) -> bool:
@@ -109,12 +95,12 @@ def _no_longer_lazy(imported: Imported, source: Source) -> Problem:
 def _find(edit: GuardImport, path: str, package: Package) -> Found:
     source, fallback = package.source(path), edit.fallback
     imports = chosen(edit, source)
-    handlers = {imported: _handler(imported, source) for imported in imports}
+    handlers = _handlers(imports, source) if imports else {}
     problems = list(absent_names(edit, imports, path, package))
-    unguarded = [imported for imported in imports if handlers[imported] is None]
+    unguarded = [imported for imported in imports if imported not in handlers]
     if not unguarded:
         done = all(
-            handler and _binds_fallback(handler, imported.bound, fallback)
+            _binds_fallback(handler, imported.bound, fallback)
             for imported, handler in handlers.items()
         )
         lines = [imported.statement.lineno for imported in imports[:1] if done]

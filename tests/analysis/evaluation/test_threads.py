@@ -3,6 +3,7 @@
 import pytest
 
 from hatch_patches.analysis.evaluation.threads import thread_starts
+from hatch_patches.analysis.names.scopes import Scopes
 from hatch_patches.syntax.source import Source
 from support.planning import as_bytes
 
@@ -108,7 +109,7 @@ NO_STARTS = {
 
 def starts_in(code):
     source = Source("mod.py", HEAD + as_bytes(code))
-    return source, thread_starts(source)
+    return source, thread_starts(Scopes(source))
 
 
 @pytest.mark.parametrize("code", NO_STARTS.values(), ids=NO_STARTS)
@@ -120,7 +121,7 @@ def test_no_thread_starts(code):
 def test_a_start_is_found_with_what_it_runs(code):
     source, (start,) = starts_in(code)
     assert source.line(start.line).endswith("# here")
-    names = {getattr(function, "name", "") for function in start.functions}
+    names = {function.name for function in start.functions}
     assert {"work", "helper"} <= names
     assert "other" not in names
 

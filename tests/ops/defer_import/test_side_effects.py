@@ -115,7 +115,7 @@ CHANGES = [
     "import logging\nlogging.basicConfig()",
     "import logging\nlogging.getLogger().setLevel(10)",
     "from gevent import monkey\nmonkey.patch_all()",
-    "import pandas\n@pandas.api.extensions.register_series_accessor('a')\nclass A: pass",
+    "import dotenv\ndotenv.read_it()",
 ]
 HARMLESS = [
     "",

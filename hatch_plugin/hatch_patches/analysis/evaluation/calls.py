@@ -1,25 +1,26 @@
-"""Which of a file's functions visibly run: at import, or when another one does."""
+"""The call graph: which functions visibly run at import, or when another one does."""
 
 from __future__ import annotations
 
 import ast
+import sys
 from collections.abc import Iterable, Iterator
-from functools import cached_property
+from functools import cache
 from typing import NamedTuple
 
-from hatch_patches.analysis.evaluation.frames import (
-    Arguments,
+from hatch_patches.analysis.evaluation.contexts import (
     Class,
-    Frame,
+    Context,
     Function,
     Instance,
+    Opaque,
+    Passed,
     Value,
-    classes,
 )
 from hatch_patches.analysis.evaluation.special_methods import special_calls
-from hatch_patches.analysis.evaluation.values import Evaluator, written_name
+from hatch_patches.analysis.evaluation.values import Evaluator
 from hatch_patches.analysis.names.guards import never_at_import
-from hatch_patches.analysis.names.scopes import Comprehension, Def, Scopes
+from hatch_patches.analysis.names.scopes import Comprehension, Def, Scope, Scopes, written_name
 
 _RUNS_NO_CODE = ast.Name | ast.Constant | ast.expr_context
 _CONSTRUCTORS = ("__new__", "__init__", "__post_init__", "__attrs_post_init__")
@@ -29,102 +30,97 @@ _CALL_THEIR_ARGUMENTS = frozenset(
 )
 
 
-class Step(NamedTuple):
-    """A node, and a frame that runs when it is evaluated."""
+class Edge(NamedTuple):
+    """A node, and a context that runs when it is evaluated."""
 
     node: ast.AST
-    frame: Frame
+    callee: Context
 
 
 class Calls:
-    """The call graph of one file, worked out as it is asked for."""
+    """It is worked out as it is asked for, within the modules that the evaluator can read."""
 
-    def __init__(self, scopes: Scopes) -> None:
-        self.scopes = scopes
-        self.evaluator = Evaluator(scopes)
-        self._steps: dict[Frame, list[Step]] = {}
+    def __init__(self, evaluator: Evaluator) -> None:
+        self.evaluator = evaluator
+        self._edges: dict[Context, list[Edge]] = {}
+        self._functions = cache(_functions)
 
-    def at_import(self) -> list[Step]:
-        """What the module's own statements run directly when it is imported."""
-        steps = self.steps(self.evaluator.top)
-        return [step for step in steps if not never_at_import(self.scopes, step.node)]
+    def at_import(self, file: Scopes) -> list[Edge]:
+        """What a module's own statements run directly when it is imported."""
+        edges = self.edges(self.evaluator.context(file.module))
+        return [edge for edge in edges if not never_at_import(file, edge.node)]
 
-    def reached(self, starts: Iterable[Step]) -> dict[Frame, ast.AST]:
-        """Every frame that these lead to, each with the node of the first start that does."""
-        found: dict[Frame, ast.AST] = {}
+    def reached(self, starts: Iterable[Edge], depth: int = sys.maxsize) -> dict[Context, ast.AST]:
+        """Every context that these lead to, each with the node of the first start that does."""
+        found: dict[Context, ast.AST] = {}
         for node, start in starts:
-            pending = [start]
-            while pending:
-                if (frame := pending.pop()) not in found:
-                    found[frame] = node
-                    pending += [step.frame for step in self.steps(frame)]
+            pending = [(start, 1)]
+            for context, distance in pending:
+                if context not in found:
+                    found[context] = node
+                    edges = self.edges(context) if distance < depth else ()
+                    pending += [(edge.callee, distance + 1) for edge in edges]
         return found
 
-    def steps(self, frame: Frame) -> list[Step]:
-        """The calls that a frame's own code makes, implicit ones too."""
-        if frame not in self._steps:
-            self._steps[frame] = [
-                Step(node, called)
-                for node in frame.scope.nodes
+    def run_by_calling(self, values: Iterable[Value]) -> list[Context]:
+        """Every context that runs if these are called, with arguments that are not known."""
+        starts = (context for value in values for context in self.call(value, Passed()))
+        return list(self.reached(Edge(start.scope.node, start) for start in starts))
+
+    def edges(self, context: Context) -> list[Edge]:
+        """The calls that a context's own code makes, implicit ones too."""
+        if context not in self._edges:
+            self._edges[context] = [
+                Edge(node, callee)
+                for node in context.scope.nodes
                 if not isinstance(node, _RUNS_NO_CODE)
-                for called in self._run_by(node, frame)
+                for callee in self.run_by(node, context)
             ]
-        return self._steps[frame]
+        return self._edges[context]
 
-    @cached_property
-    def _properties(self) -> set[str]:
-        return {
-            statement.name
-            for statement in self.scopes.source.block_of
-            if isinstance(statement, Def)
-            and any(written_name(node).endswith("property") for node in statement.decorator_list)
-        }
-
-    @cached_property
-    def _methods_defined(self) -> set[str]:
-        return {node.name for node in self.scopes.source.block_of if isinstance(node, Def)}
-
-    def _run_by(self, node: ast.AST, frame: Frame) -> Iterator[Frame]:
-        """The frames that evaluating one node runs."""
-        evaluator = self.evaluator
+    def run_by(self, node: ast.AST, context: Context) -> Iterator[Context]:
+        """The contexts that evaluating one node runs directly."""
+        evaluator, functions = self.evaluator, self._functions(context.scope.file)
         for owner, name in special_calls(node):
-            is_defined = name in self._methods_defined
-            if is_defined and not (name == "__getattr__" and evaluator.values(node, frame)):
-                yield from self._methods(owner, frame, name)
+            if name in functions and (name != "__getattr__" or self._is_missed(node, context)):
+                yield from self._methods(owner, context, name)
         if isinstance(node, ast.Call):
-            for callee in evaluator.values(node.func, frame):
-                if not isinstance(callee, str):
-                    yield from self.call(callee, evaluator.arguments(node, frame), node, frame)
+            for callee in evaluator.objects(node.func, context):
+                if isinstance(callee, Function | Class | Instance):
+                    yield from self.call(callee, evaluator.passed(node, context), node, context)
                 elif callee in _CALL_THEIR_ARGUMENTS:
-                    given = evaluator.arguments(node, frame)
+                    given = evaluator.passed(node, context)
                     for values in [*given.positional[:2], given.named.get("key", ())]:
-                        yield from self._enter(values, Arguments())
-        elif isinstance(node, ast.Attribute) and node.attr in self._properties:
-            yield from self._methods(node.value, frame, node.attr)
+                        yield from self._enter(evaluator.resolved(values), Passed())
+        elif isinstance(node, ast.Attribute) and functions.get(node.attr):
+            yield from self._methods(node.value, context, node.attr)
         elif isinstance(node, Comprehension):
-            yield evaluator.frame(frame.scope.child(node), frame)
+            yield evaluator.context(context.scope.child(node), context)
         elif isinstance(node, Def | ast.ClassDef):
+            defined = evaluator.definition(node, context)
+            if isinstance(defined, Class):
+                yield from self._class_creation(defined)
             for decorator in node.decorator_list:
-                for callee in evaluator.values(decorator, frame):
-                    if not isinstance(callee, str):
-                        given = Arguments([(evaluator.definition(node, frame),)])
-                        yield from self.call(callee, given, None, frame)
-            if isinstance(node, ast.ClassDef):
-                yield from self._class_creation(node, frame)
+                for callee in evaluator.objects(decorator, context):
+                    yield from self.call(callee, Passed([(defined,)]))
 
     def call(
-        self, callee: Value, given: Arguments, node: ast.Call | None, frame: Frame
-    ) -> Iterator[Frame]:
-        """The frames that calling a value runs."""
+        self,
+        callee: Value,
+        given: Passed,
+        node: ast.expr | None = None,
+        context: Context | None = None,
+    ) -> Iterator[Context]:
+        """The contexts that calling a value runs directly. `node` is the call, in its `context`."""
         evaluator = self.evaluator
         if isinstance(callee, Class):
-            made, lineage = Instance(callee, node, frame), evaluator.lineage(callee)
+            made, mro = Instance(callee, node, context or callee.outer), evaluator.mro(callee)
             for name in _CONSTRUCTORS:
-                yield from self._enter(evaluator.member(lineage, name, made), given)
-            for base in classes(lineage):
-                yield from self._enter(self._factories(base), Arguments())
+                yield from self._enter(evaluator.member(mro, name, made), given)
+            for base in (base for base in mro if isinstance(base, Class)):
+                yield from self._enter(self._factories(base), Passed())
         elif isinstance(callee, Instance):
-            methods = evaluator.member(evaluator.lineage(callee.of), "__call__", callee)
+            methods = evaluator.member(evaluator.mro(callee.of), "__call__", callee)
             yield from self._enter(methods, given)
         else:
             yield from self._enter([callee], given)
@@ -133,41 +129,59 @@ class Calls:
         """The functions that make the defaults of a class's fields."""
         for node in owner.scope.nodes:
             if isinstance(node, ast.keyword) and node.arg in ("default_factory", "factory"):
-                body = self.evaluator.frame(owner.scope, owner.outer)
-                yield from self.evaluator.values(node.value, body)
+                body = self.evaluator.context(owner.scope, owner.outer)
+                yield from self.evaluator.objects(node.value, body)
 
-    def _enter(self, values: Iterable[Value], given: Arguments) -> list[Frame]:
+    def _enter(self, values: Iterable[Value], given: Passed) -> list[Context]:
         return [
             self.evaluator.enter(value, given) for value in values if isinstance(value, Function)
         ]
 
-    def _methods(self, owner: ast.expr, frame: Frame, name: str) -> Iterator[Frame]:
-        """The frames of the method `name` of whatever `owner` may be."""
-        for value in self.evaluator.values(owner, frame):
-            if isinstance(value, Instance):
-                methods = self.evaluator.member(self.evaluator.lineage(value.of), name, value)
-                yield from self._enter(methods, Arguments())
-            elif isinstance(value, Class) and name == "__class_getitem__":
-                yield from self._enter(self.evaluator.attribute(value, name), Arguments())
+    def _is_missed(self, attribute: ast.AST, context: Context) -> bool:
+        return all(isinstance(value, Opaque) for value in self.evaluator.values(attribute, context))
 
-    def _class_creation(self, node: ast.ClassDef, frame: Frame) -> Iterator[Frame]:
-        """The frames that a `class` statement runs: its body, hooks of its bases, its metaclass."""
+    def _methods(self, owner: ast.expr, context: Context, name: str) -> Iterator[Context]:
+        """The contexts of the method `name` of whatever `owner` may be."""
         evaluator = self.evaluator
-        made = Class(frame.scope.child(node), frame)
-        yield (body := evaluator.frame(made.scope, frame))
-        lineage = evaluator.lineage(made)
-        yield from self._enter(
-            evaluator.member(lineage[1:], "__init_subclass__", made), Arguments()
-        )
-        if any(isinstance(base, str) and base.startswith("enum.") for base in lineage):
-            yield from self.call(made, Arguments(), None, frame)
-        for statement in node.body:
-            if isinstance(statement, ast.Assign):
-                yield from self._methods(statement.value, body, "__set_name__")
-        for base in classes(lineage):
+        for value in evaluator.values(owner, context):
+            if isinstance(value, Instance):
+                methods = evaluator.member(evaluator.mro(value.of), name, value)
+                yield from self._enter(methods, Passed())
+            elif isinstance(value, Class) and name == "__class_getitem__":
+                yield from self._enter(evaluator.attribute(value, name), Passed())
+
+    def _class_creation(self, made: Class) -> Iterator[Context]:
+        """What a `class` statement runs: its body, hooks of its bases, its metaclass."""
+        evaluator = self.evaluator
+        yield (body := evaluator.context(made.scope, made.outer))
+        mro = evaluator.mro(made)
+        yield from self._enter(evaluator.member(mro[1:], "__init_subclass__", made), Passed())
+        if any(isinstance(base, str) and base.startswith("enum.") for base in mro):
+            yield from self.call(made, Passed())
+        for node in made.scope.nodes:
+            if isinstance(node, ast.Assign):
+                yield from self._methods(node.value, body, "__set_name__")
+        for base in (base for base in mro if isinstance(base, Class)):
             if written := metaclass_of(base.scope.node):
-                for metaclass in evaluator.values(written, base.outer):
-                    yield from self.call(metaclass, Arguments(), None, frame)
+                for metaclass in evaluator.objects(written, base.outer):
+                    yield from self.call(metaclass, Passed())
+
+
+def run_at_import(file: Scopes, calls: Calls | None = None) -> dict[Scope, ast.AST]:
+    """A file's scopes that visibly run at import, each with the module's node that starts it."""
+    calls = calls or Calls(Evaluator())
+    reached = reversed(calls.reached(calls.at_import(file)).items())
+    return {context.scope: node for context, node in reached}
+
+
+def _functions(file: Scopes) -> dict[str, bool]:
+    """The names of a file's functions, each with whether one of that name is a property."""
+    found: dict[str, bool] = {}
+    for node in file.source.block_of:
+        if isinstance(node, Def):
+            names = map(written_name, node.decorator_list)
+            found[node.name] = found.get(node.name) or any(n.endswith("property") for n in names)
+    return found
 
 
 def metaclass_of(node: ast.AST) -> ast.expr | None:

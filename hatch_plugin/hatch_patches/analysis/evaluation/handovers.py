@@ -4,170 +4,133 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Collection, Iterable, Iterator
-from contextlib import suppress
-from functools import cached_property
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
-from hatch_patches.analysis.evaluation.calls import Calls, Step
-from hatch_patches.analysis.evaluation.frames import (
-    Arguments,
+from hatch_patches.analysis.evaluation.calls import Calls
+from hatch_patches.analysis.evaluation.contexts import (
     Class,
-    Frame,
+    Context,
     Function,
-    Instance,
     Value,
-    class_or_self,
+    origin_of,
 )
-from hatch_patches.analysis.evaluation.objects import Code, Objects
+from hatch_patches.analysis.modules.imports import all_imports
+from hatch_patches.analysis.modules.library import Library
 from hatch_patches.analysis.names.guards import type_checking_guard
-from hatch_patches.analysis.names.scopes import Def, Scope, Scoped, Scopes
-from hatch_patches.model.problems import Refusal
-from hatch_patches.syntax.package import Package
-from hatch_patches.syntax.source import Source
+from hatch_patches.analysis.names.scopes import Scope, Scoped, Scopes, written_name
+from hatch_patches.syntax.module_names import with_parents
+from hatch_patches.syntax.source import Definition, module_name
 
-
-class Handovers:
-    """Finds the functions and classes of the `home` file in expressions, in any file."""
-
-    def __init__(self, home: Calls, package: Package, objects: Objects) -> None:
-        self.home, self._package, self._objects = home, package, objects
-
-    def files(
-        self, names: Collection[str], sign: re.Pattern[bytes] | None = None
-    ) -> Iterator[Calls]:
-        """The home file, then the others that may import it and mention one of these names.
-
-        Only the files whose bytes have the `sign` count.
-        """
-        source = self.home.scopes.source
-        if not sign or sign.search(source.data):
-            yield self.home
-        names = self._exported_as(names)
-        # The module's name has been searched for already, and few files have it.
-        words = names if self._is_reexported(names) else [source.module.rpartition(".")[2]]
-        named = re.compile(rb"(?:%s)(?!\w)" % "|".join(map(re.escape, names)).encode())
-        for path in self._package.modules_with(words) if names else ():
-            data = self._package.read(path) or b""
-            if path != source.path and (not sign or sign.search(data)) and named.search(data):
-                with suppress(Refusal):
-                    yield Calls(Scopes(Source(path, data)))
-
-    def spellings(self, file: Calls, names: Collection[str]) -> set[str]:
-        """The words by which a file may mean these names: aliases, and variables that hold them."""
-        source = file.scopes.source
-        found = _with_aliases(self._exported_as(names), [source.text])
-        for statement in source.tree.body:
-            if isinstance(statement, ast.Assign | ast.AnnAssign | ast.Expr):
-                words = re.findall(r"\w+", source.segment(statement))
-                if found.intersection(words):
-                    found.add(words[0])
-        return found
-
-    def _exported_as(self, names: Collection[str]) -> set[str]:
-        return _with_aliases(names, self._packages_above)
-
-    @cached_property
-    def _packages_above(self) -> list[str]:
-        """The text of each `__init__.py` above the home file."""
-        parts = self.home.scopes.source.module.split(".")
-        files = (self._objects.library.file(".".join(parts[:end])) for end in range(1, len(parts)))
-        return [data.decode(errors="replace") for _, data in filter(None, files)]
-
-    def _is_reexported(self, names: Collection[str]) -> bool:
-        """Whether a file could get one of the names without naming the home module."""
-        source = self.home.scopes.source
-        stem = source.module.rpartition(".")[2]
-        words = "|".join(map(re.escape, names))
-        mention = re.compile(rf"\b(?:{words})\b|{re.escape(stem)} import \*")
-        return source.is_package or any(map(mention.search, self._packages_above))
-
-    def values(self, file: Calls, node: ast.expr, frame: Frame) -> list[Value]:
-        """What an expression of a file may be, as values of the home file."""
-        found = list(file.evaluator.values(node, frame))
-        if file is self.home:
-            return found
-        if isinstance(node, ast.Attribute):
-            owners = self.values(file, node.value, frame)
-            members = [self.home.evaluator.attribute(owner, node.attr) for owner in owners]
-            if own := [value for values in members for value in values if _is_own(value)]:
-                return own
-        return [value for imported in found for value in self._at_home(imported)]
-
-    def _at_home(self, value: Value) -> list[Value]:
-        """The home file's own value for something that another file has imported, or called."""
-        dotted, evaluator = class_or_self(value), self.home.evaluator
-        found = self._objects.named(dotted) if isinstance(dotted, str) else None
-        if not isinstance(found, Code) or found.outer.module != self.home.scopes.source.module:
-            return []
-        first, *rest = found.scope.name.split(".")
-        bindings = self.home.scopes.module.bindings.get(first, ())
-        definitions = [node for node in bindings if isinstance(node, Def | ast.ClassDef)]
-        values: list[Value] = [evaluator.definition(node, evaluator.top) for node in definitions]
-        for name in rest:
-            values = [member for owner in values for member in evaluator.attribute(owner, name)]
-        if isinstance(value, Instance):
-            return [Instance(cls, None, evaluator.top) for cls in values if isinstance(cls, Class)]
-        return values
-
-    def run_by(self, file: Calls, node: ast.expr | Def, scope: Scope) -> set[Scope]:
-        """The home file's functions that run if an expression, or a function, is called."""
-        frame = file.evaluator.frame(scope)
-        values = [] if isinstance(node, Def) else self.values(file, node, frame)
-        if isinstance(node, Def):
-            own = [file.evaluator.frame(scope.child(node))]
-        else:
-            own = _frames(file, file.evaluator.values(node, frame))
-        if file is not self.home:
-            for called in _reached(file, own):
-                calls = [call for call in called.scope.nodes if isinstance(call, ast.Call)]
-                values += [
-                    value for call in calls for value in self.values(file, call.func, called)
-                ]
-            own = []
-        return {found.scope for found in _reached(self.home, own + _frames(self.home, values))}
+_MAX_DEPTH = 4
 
 
 class Handover(NamedTuple):
-    """One argument of a call."""
+    """A call that is given functions or classes."""
 
+    site: Scoped
+    """The call that first hands them over: this one, or one that leads to it."""
     call: ast.Call
-    argument: ast.expr
-    scope: Scope
+    callees: list[Value]
+    given: list[Function | Class]
+    entered: list[Context]
+    """What the call is seen to run. It is empty for a callee that has no source."""
+
+    @property
+    def names(self) -> list[str]:
+        """The imported names that the callee stems from."""
+        return list(filter(None, map(origin_of, self.callees)))
+
+    @property
+    def written(self) -> str:
+        return written_name(self.call)
 
 
-def handovers(file: Calls, pattern: str) -> Iterator[Handover]:
-    """The arguments of the calls in the scopes whose text matches a regular expression."""
-    for scope in file.scopes.mentioning(pattern):
-        for call in scope.nodes:
-            if isinstance(call, ast.Call) and not type_checking_guard(file.scopes, call):
-                for argument in [*call.args, *(keyword.value for keyword in call.keywords)]:
-                    yield Handover(call, argument, scope)
+def users_of(
+    library: Library, home: Scopes, words: Collection[str], sign: str = ""
+) -> dict[Scopes, list[Scope]]:
+    """By file, the scopes that may get at those of the home file's definitions that hold a word.
+
+    `sign` is a regular expression without which a file is of no interest.
+    """
+    source, leading = home.source, _leading_to(home, words)
+    definitions = (node.name for node in home.module.inner if isinstance(node, Definition))
+    names, found = leading.intersection(definitions), {home: leading}
+    above = [library.file(module) for module in with_parents(source.module)[:-1]]
+    inits = "\n".join(data.decode(errors="replace") for _, data in filter(None, above))
+    names |= set(re.findall(rf"{_any_of(names)}\s+as\s+(\w+)", inits)) if names else set()
+    mention, stem = re.compile(_any_of(names)), source.module.rpartition(".")[2]
+    # Unless a package hands the names on, a user must name the module, and few files do.
+    is_handed_on = source.is_package or mention.search(inits) or f"{stem} import *" in inits
+    for path in library.package.modules_with(names if is_handed_on else [stem]) if names else ():
+        text = (library.package.read(path) or b"").decode(errors="replace")
+        is_likely = re.search(sign, text) and mention.search(text)
+        file = is_likely and _may_import(text, stem, names) and library.scopes(module_name(path))
+        if file:
+            found.setdefault(file, _leading_to(file, names))
+    return {file: list(_scopes_in(file, leading, sign)) for file, leading in found.items()}
 
 
-def callee_names(file: Calls, callee: ast.expr, scope: Scope) -> list[str]:
-    """The dotted names that a callee may have: `a.B.m` for `B().m`, if `B` comes from `a`."""
-    evaluator = file.evaluator
-    names = [class_or_self(value) for value in evaluator.at(Scoped(callee, scope))]
-    if isinstance(callee, ast.Attribute):
-        owners = map(class_or_self, evaluator.at(Scoped(callee.value, scope)))
-        names += [f"{owner}.{callee.attr}" for owner in owners if isinstance(owner, str)]
-    return [name for name in names if isinstance(name, str)]
+def _may_import(text: str, stem: str, names: set[str]) -> bool:
+    """Whether a file imports the module or one of the names, or takes one from a package."""
+    imported = " ".join(re.findall(r"(?:from \S+ )?import (?:\([^)]*|(?:\\\n|.)*)", text))
+    return bool(
+        re.search(rf"{_any_of([stem, *names])}|\*", imported)
+        or re.search(rf"\.{_any_of(names)}", text)
+    )
 
 
-def _with_aliases(names: Collection[str], texts: Iterable[str]) -> set[str]:
-    renaming = re.compile(rf"\b(?:{'|'.join(names)})\s+as\s+(\w+)")
-    return {*names, *(alias for text in texts for alias in renaming.findall(text))}
+def _scopes_in(file: Scopes, leading: set[str], sign: str) -> Iterator[Scope]:
+    """The scopes of the module and of its leading definitions that lead to the sign too."""
+    signs = set(filter(re.compile(sign).search, set(re.findall(r"\w+", file.text))))
+    signs = _leading_to(file, signs) if sign else leading | {"self"}
+    for scope in file.mentioning(_any_of(signs)) if signs else ():
+        outermost = scope.name.partition(".")[0]
+        if not outermost or outermost in leading:
+            yield scope
 
 
-def _is_own(value: Value) -> bool:
-    return isinstance(value, Function | Class)
+def _leading_to(file: Scopes, words: Collection[str]) -> set[str]:
+    """The words, and the names of the file's imports, definitions and variables that lead to one."""
+    holds = [(found.bound, set(found.full_name.split("."))) for found in all_imports(file.source)]
+    for statement in file.module.nodes:
+        if isinstance(statement, Definition | ast.Assign | ast.AnnAssign | ast.Expr):
+            held = re.findall(r"\w+", file.source.segment(statement))
+            names = [statement.name] if isinstance(statement, Definition) else held[:1]
+            holds += [(name, set(held)) for name in names if name in file.module.bindings]
+    found = set(words)
+    while more := {name for name, held in holds if name not in found and held & found}:
+        found |= more
+    return found
 
 
-def _frames(file: Calls, values: Collection[Value]) -> list[Frame]:
-    top = file.evaluator.top
-    return [frame for value in values for frame in file.call(value, Arguments(), None, top)]
+def _any_of(words: Collection[str]) -> str:
+    return rf"\b(?:{'|'.join(map(re.escape, sorted(words)))})\b"
 
 
-def _reached(file: Calls, frames: list[Frame]) -> Collection[Frame]:
-    return file.reached(Step(frame.scope.node, frame) for frame in frames)
+def handovers(calls: Calls, scope: Scope) -> Iterator[Handover]:
+    """The handovers in a scope's own code, and those by which its callees hand the same on."""
+    for node in scope.nodes:
+        if isinstance(node, ast.Call) and not type_checking_guard(scope.file, node):
+            yield from _followed(calls, Scoped(node, scope), node, calls.evaluator.context(scope))
+
+
+def _followed(
+    calls: Calls,
+    site: Scoped,
+    call: ast.Call,
+    context: Context,
+    earlier: tuple[Handover, ...] = (),
+) -> Iterator[Handover]:
+    evaluator = calls.evaluator
+    values = evaluator.contents(evaluator.passed(call, context).all())
+    given = [value for value in values if isinstance(value, Function | Class)]
+    if given := [value for value in given if not earlier or value in earlier[-1].given]:
+        entered = list(calls.run_by(call, context)) if len(earlier) < _MAX_DEPTH else []
+        yield (
+            handover := Handover(site, call, evaluator.objects(call.func, context), given, entered)
+        )
+        for inside in entered:
+            for node in inside.scope.nodes:
+                if isinstance(node, ast.Call):
+                    yield from _followed(calls, site, node, inside, (*earlier, handover))

@@ -1,54 +1,49 @@
-"""What importing a module changes in other modules: a registry, a setting, someone's class."""
+"""What importing a module changes in other modules: a registry, a setting, someone's class.
+
+Where a function has source, its code is followed. Where it has none, a call whose result is dropped
+is taken to be made for a change.
+"""
 
 from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
-from hatch_patches.analysis.evaluation.objects import (
-    Code,
+from hatch_patches.analysis.evaluation.calls import Calls
+from hatch_patches.analysis.evaluation.contexts import (
+    Class,
     Context,
-    Data,
-    Module,
-    Object,
-    Objects,
-    holder_of,
-    name_of,
+    Function,
+    Global,
+    Opaque,
+    Value,
+    global_of,
+    origin_of,
 )
-from hatch_patches.analysis.evaluation.values import written_name
-from hatch_patches.analysis.modules.imports import ImportStatement, imported_by
-from hatch_patches.analysis.modules.library import is_within
+from hatch_patches.analysis.evaluation.values import IMPORTERS, Evaluator
+from hatch_patches.analysis.modules.imports import imported_by
+from hatch_patches.analysis.modules.library import Library
 from hatch_patches.analysis.names.guards import never_at_import
-from hatch_patches.analysis.names.scopes import Comprehension, position
-from hatch_patches.syntax.source import Try
+from hatch_patches.analysis.names.scopes import Scopes, position, written_name
+from hatch_patches.syntax.module_names import is_within
+from hatch_patches.syntax.source import Definition, Try
 
 # These bounds keep the cost of one question to a few seconds, whatever is imported.
 _MAX_BYTES = 3_000_000
 _MAX_BYTES_OF_OTHERS = 300_000
 _MAX_CALL_DEPTH = 8
 
-_MUTATORS = re.compile(
-    r"append(left)?|extend|insert|add|update|setdefault|pop|remove|discard|clear|__setitem__"
+# What follows are facts about the standard library, whose source is not read.
+CONTAINER_CHANGES = {"append", "appendleft", "extend", "insert", "add", "update", "setdefault"}
+CONTAINER_CHANGES |= {"pop", "remove", "discard", "clear", "__setitem__"}
+REPORTS = ("print", "warn", "debug", "info", "warning", "error", "exception", "critical", "log")
+_CHANGE_AND_RETURN = ("atexit.register", "signal.signal", "locale.setlocale", "os.umask")
+_CHANGES_NOTHING_SHARED = re.compile(
+    r"(abc|bisect|collections|copyreg|functools|heapq|importlib|io|numbers|operator|re)\..*"
+    r"|(threading|typing)\..*|builtins\.\w+(\.__\w+__)?|os\.PathLike\..*|sys\.(exit|std\w+\.\w+)|time\.sleep"
 )
-_SETTERS = re.compile(
-    r"_*((un|de)?register|install|monkey|patch_|enable|disable|subscribe)\w*"
-    r"|(add|set)(_\w+|[A-Z]\w*)|set(locale|recursionlimit|defaulttimeout|dlopenflags|err)"
-    r"|(basic|dict|file)Config|configure|connect|signal|seed|use|chdir|umask|(put|unset)env"
-    r"|filterwarnings|simplefilter|addsitedir|load_dotenv|include_router"
-)
-_ATTRIBUTE_SETTERS = ("builtins.setattr", "builtins.delattr")
-_IMPORTERS = ("importlib.import_module", "builtins.__import__")
-# What these are told concerns a class of the module itself, which nobody has before it is loaded.
-_ONLY_FOR_OWN_CLASSES = re.compile(r"(abc|collections|copyreg|io|numbers|os\.PathLike|typing)\..*")
-
-
-def sounds_like_a_change(function: str) -> bool:
-    """Whether a function's name suggests that calling it changes something."""
-    name = function.rpartition(".")[2]
-    is_setter = _SETTERS.fullmatch(name) or f"builtins.{name}" in _ATTRIBUTE_SETTERS
-    return bool(is_setter or _MUTATORS.fullmatch(name))
 
 
 class Effect(NamedTuple):
@@ -57,216 +52,157 @@ class Effect(NamedTuple):
     module: str
     path: str
     line: int
-    changed: str
-    """The dotted name of the object, or of a function without source that changes one."""
-    holder: str
-    """The module that keeps the object."""
+    changed: Global
+    """The object, or a function without source that changes one."""
     is_direct: bool
     """Whether the line stands in no block, and makes the change without a call that has source."""
     key: str
-    """The first literal in the change, such as the name of an environment variable."""
+    """The first literal in the line, such as the name of an environment variable."""
 
 
 def effects_of(
-    objects: Objects, modules: Iterable[str], loaded: Collection[str]
+    library: Library, calls: Calls, modules: Sequence[str], loaded: Collection[str]
 ) -> Iterator[Effect]:
-    """What these modules, and those that they load, change in others, the nearest first.
+    """What these modules change in others, and what they load of the same packages does.
 
     The modules that are `loaded` already do not run again.
     """
     pending, seen, size = list(modules), {"", *loaded}, 0
-    is_own = objects.library.is_own
+    packages = {module.partition(".")[0] for module in modules}
     for module in pending:
-        if module in seen or size > (_MAX_BYTES if is_own(module) else _MAX_BYTES_OF_OTHERS):
+        is_own = library.is_own(module)
+        if module in seen or not (is_own or module.partition(".")[0] in packages):
             continue
         seen.add(module)
         pending.append(module.rpartition(".")[0])
-        if top := objects.top(module):
-            size += len(top.file.source.data)
-            run = _Run(objects, top)
-            yield from run.effects()
-            pending += run.imports
+        if size > (_MAX_BYTES if is_own else _MAX_BYTES_OF_OTHERS):
+            continue
+        if not (file := library.scopes(module)):
+            continue
+        size += len(file.source.data)
+        for start, node, context in _run_at_import(calls, file):
+            pending += _loaded_by(node, context, calls.evaluator, library)
+            changes = changed_by(node, context, calls.evaluator)
+            if isinstance(node, ast.ClassDef):
+                changes += _listed_as_subclass(node, context, calls.evaluator, library)
+            for changed in changes:
+                if changed.module != module:
+                    yield _effect(file, start, changed, is_own_line=start is node)
 
 
-def changed_by(node: ast.AST, context: Context, objects: Objects) -> Object | None:
-    """The object that one node itself changes, without the functions that it calls."""
+def _run_at_import(calls: Calls, file: Scopes) -> Iterator[tuple[ast.AST, ast.AST, Context]]:
+    """Each node that importing a file evaluates, after the module's own node that leads to it."""
+    top = calls.evaluator.context(file.module)
+    for node in file.module.nodes:
+        is_active = isinstance(node, ast.stmt | ast.Call | ast.Attribute | ast.Subscript)
+        if is_active and not never_at_import(file, node):
+            yield node, node, top
+    for context, start in calls.reached(calls.at_import(file), _MAX_CALL_DEPTH).items():
+        yield from ((start, node, context) for node in context.scope.nodes)
+
+
+def _effect(file: Scopes, node: ast.AST, changed: Global, *, is_own_line: bool) -> Effect:
+    source = file.source
+    is_direct = is_own_line and source.block_of[file.statement(node)].owner is source.tree
+    literals = [part for part in ast.walk(node) if isinstance(part, ast.Constant)]
+    key = str(min(literals, key=position).value) if literals else ""
+    line = source.line_of(source.span(node)[0])
+    return Effect(source.module, source.path, line, changed, is_direct, key)
+
+
+def changed_by(node: ast.AST, context: Context, evaluator: Evaluator) -> list[Global]:
+    """What one node itself changes for good, without the functions that it calls."""
+    changed = list(filter(None, _changed_by(node, context, evaluator)))
+    return [] if changed and _is_harmless(node, context, changed) else changed
+
+
+def _changed_by(node: ast.AST, context: Context, evaluator: Evaluator) -> Iterator[Global | None]:
+    file = context.scope.file
     match node:
         case ast.Attribute(attr="__module__" | "__doc__" | "__name__" | "__qualname__"):
-            return None
+            pass
         case ast.Attribute(ctx=ast.Store() | ast.Del()):
-            owner = objects.at(node.value, context)
-            if isinstance(owner, Module):
-                return Data(owner.name, f"{owner.name}.{node.attr}")
-            return f"{owner}.{node.attr}" if isinstance(owner, str) else owner
+            for owner in evaluator.objects(node.value, context):
+                is_named = isinstance(owner, str)
+                yield Global(str(owner), f"{owner}.{node.attr}") if is_named else global_of(owner)
         case ast.Subscript(ctx=ast.Store() | ast.Del()):
-            owner = objects.at(node.value, context)
-            is_own_entry = owner == "sys.modules" and "__name__" in ast.unparse(node.slice)
-            return None if is_own_entry else owner
-        case ast.Name(ctx=ast.Store()) if isinstance(
-            context.scope.declared.get(node.id), ast.Global
+            owners = evaluator.objects(node.value, context)
+            if "sys.modules" not in owners or "__name__" not in ast.unparse(node.slice):
+                yield from map(global_of, owners)
+        case ast.Name(name, ast.Store()) if isinstance(
+            context.scope.declared.get(name), ast.Global
         ):
-            return Data(context.module, f"{context.module}.{node.id}")
-        case ast.AugAssign(target=ast.Name() as target, op=ast.BitOr() | ast.Add()):
-            is_container = isinstance(node.value, ast.List | ast.Dict | ast.Set)
-            return objects.at(target, context) if is_container else None
+            yield Global(file.source.module, f"{file.source.module}.{name}")
+        case ast.AugAssign(ast.Name() as target, _, ast.List() | ast.Dict() | ast.Set()):
+            yield from map(global_of, evaluator.objects(target, context))
         case ast.Call():
-            if objects.at(node.func, context) in _ATTRIBUTE_SETTERS and node.args:
-                is_itself = ast.unparse(node.args[0]) == "sys.modules[__name__]"
-                return None if is_itself else objects.at(node.args[0], context)
-            is_dropped = isinstance(context.file.parent[node], ast.Expr)
-            return _changed_by_calling(node.func, context, objects, is_dropped=is_dropped)
-    return None
-
-
-def _changed_by_calling(
-    function: ast.expr, context: Context, objects: Objects, *, is_dropped: bool
-) -> Object | None:
-    """What a function without source changes, by its name. `is_dropped` is said of its result."""
-    callee = objects.at(function, context)
-    if isinstance(callee, Data):
-        verb = function.attr if isinstance(function, ast.Attribute) else ""
-        return callee if _MUTATORS.fullmatch(verb) or _SETTERS.fullmatch(verb) else None
-    if not isinstance(callee, str) or _ONLY_FOR_OWN_CLASSES.fullmatch(callee):
-        return None
-    owner, _, verb = callee.rpartition(".")
-    # `os.remove` and `numpy.append` are functions of a module, and no methods of a container.
-    if _MUTATORS.fullmatch(verb):
-        return owner if "." in owner and (is_dropped or verb == "setdefault") else None
-    is_setter = _SETTERS.fullmatch(verb) and (is_dropped or "register" in verb)
-    return callee if is_setter else None
-
-
-class _Run:
-    """One module's import, through the functions that it calls."""
-
-    def __init__(self, objects: Objects, top: Context) -> None:
-        self.imports: list[str] = []
-        """The modules that it loads, as far as `effects` has been read."""
-        self._objects, self._top = objects, top
-        self._entered: set[Context] = set()
-
-    def effects(self) -> Iterator[Effect]:
-        top = self._top
-        for node in top.scope.nodes:
-            is_active = isinstance(node, ast.stmt | ast.Call | ast.Attribute | ast.Subscript)
-            if not (is_active or isinstance(node, Comprehension)) or never_at_import(
-                top.file, node
-            ):
-                continue
-            for changed in self._changes(node, top, 0):
-                if (holder := holder_of(changed)) and holder != top.module:
-                    yield self._effect(node, changed, holder)
-
-    def _effect(self, node: ast.AST, changed: Object, holder: str) -> Effect:
-        top, source = self._top, self._top.file.source
-        statement = top.file.statement(node)
-        is_outermost = source.block_of[statement].owner is source.tree
-        is_direct = is_outermost and changed == changed_by(node, top, self._objects)
-        literals = [part for part in ast.walk(node) if isinstance(part, ast.Constant)]
-        key = str(min(literals, key=position).value) if literals else ""
-        line = source.line_of(source.span(node)[0])
-        return Effect(top.module, source.path, line, name_of(changed), holder, is_direct, key)
-
-    def _run(self, context: Context, depth: int) -> Iterator[Object]:
-        if depth < _MAX_CALL_DEPTH and context not in self._entered:
-            self._entered.add(context)
-            for node in context.scope.nodes:
-                yield from self._changes(node, context, depth + 1)
-
-    def _changes(self, node: ast.AST, context: Context, depth: int) -> Iterator[Object]:
-        """The objects that evaluating one node changes."""
-        objects = self._objects
-        changed = changed_by(node, context, objects)
-        if changed and not _is_harmless(node, changed, context, objects):
-            yield changed
-        if isinstance(node, ImportStatement):
-            self.imports += [found.full_name for found in imported_by(context.file.source, node)]
-        elif isinstance(node, ast.Call):
-            callee = objects.at(node.func, context)
-            if callee in _IMPORTERS and node.args:
-                self.imports += _imported_by_name(node, context, objects)
-            yield from self._call(callee, *objects.arguments(node, context), depth)
-        elif isinstance(node, Comprehension):
-            yield from self._run(objects.inside(context.scope.child(node), context), depth)
-        elif isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
-            if isinstance(node, ast.ClassDef):
-                yield from self._class_creation(Code(context.scope.child(node), context), depth)
-            for decorator in node.decorator_list:
-                yield from self._decoration(decorator, node, context, depth)
-
-    def _call(
-        self,
-        callee: Object | None,
-        positional: list[Object | None],
-        named: dict[str, Object | None],
-        depth: int,
-    ) -> Iterator[Object]:
-        objects = self._objects
-        functions = [callee]
-        if isinstance(callee, Data) and callee.of:
-            functions = [objects.attribute(callee, "__call__")]
-        elif isinstance(callee, Code) and callee.is_class:
-            made = Data(None, callee.scope.name, callee)
-            functions = [objects.attribute(made, name) for name in ("__init__", "__post_init__")]
-        for function in functions:
-            if isinstance(function, Code) and not function.is_class:
-                yield from self._run(objects.enter(function, positional, **named), depth)
-
-    def _decoration(
-        self, decorator: ast.expr, definition: ast.stmt, context: Context, depth: int
-    ) -> Iterator[Object]:
-        objects = self._objects
-        callee = objects.at(decorator, context)
-        if isinstance(callee, Code) or (isinstance(callee, Data) and callee.of):
-            yield from self._call(callee, [objects.at(definition, context)], {}, depth)
+            is_dropped = isinstance(file.parent[node], ast.Expr)
+            for callee in evaluator.objects(node.func, context):
+                if callee in ("builtins.setattr", "builtins.delattr") and node.args:
+                    yield from map(global_of, evaluator.objects(node.args[0], context))
+                else:
+                    yield _changed_by_calling(callee, is_dropped=is_dropped)
+    for decorator in node.decorator_list if isinstance(node, Definition) else ():
         written = decorator.func if isinstance(decorator, ast.Call) else decorator
-        method = objects.at(written, context)
-        # As in `@app.route("/")`: an object that is given a definition is there to keep it.
-        if isinstance(method, Data) and not method.of and isinstance(written, ast.Attribute):
-            if written.attr not in ("setter", "getter", "deleter"):
-                yield method
-        elif changed := _changed_by_calling(written, context, objects, is_dropped=False):
-            yield changed
-
-    def _class_creation(self, cls: Code, depth: int) -> Iterator[Object]:
-        objects = self._objects
-        yield from self._run(objects.inside(cls.scope, cls.outer), depth)
-        bases = objects.lineage(cls)[1:]
-        hooks = [objects.member(bases, "__init_subclass__", cls, of_type=True)]
-        if metaclass := objects.metaclass(cls):
-            lineage = objects.lineage(metaclass)
-            hooks.append(objects.member(lineage, "__init__", cls, of_type=True))
-            hooks.append(objects.member(lineage, "__new__", metaclass, of_type=True))
-        for hook in hooks:
-            yield from self._call(hook, [], {}, depth)
-        for base in bases:
-            if (holder := holder_of(base)) and objects.library.lists_subclasses(base.scope.name):
-                yield Data(holder, f"{name_of(base)}.__subclasses__()")
+        for callee in evaluator.objects(written, context):
+            # As in `@app.route("/")`: an object that is given a definition is there to keep it.
+            keeps = isinstance(callee, Opaque) and callee.name not in (
+                "setter",
+                "getter",
+                "deleter",
+            )
+            yield _changed_by_calling(callee, is_dropped=keeps)
 
 
-def _is_harmless(node: ast.AST, changed: Object, context: Context, objects: Objects) -> bool:
+def _changed_by_calling(callee: Value, *, is_dropped: bool) -> Global | None:
+    """What a function without source changes. `is_dropped` says that its result is not used."""
+    if not isinstance(callee, str | Opaque):
+        return None
+    origin = origin_of(callee)
+    owner, _, name = callee.rpartition(".") if isinstance(callee, str) else ("", "", callee.name)
+    if name in CONTAINER_CHANGES and isinstance(callee, Opaque):
+        return global_of(callee)
+    if name in REPORTS or _CHANGES_NOTHING_SHARED.fullmatch(origin):
+        return None
+    # `os.remove` and `numpy.append` are functions of a module, and no methods of a container.
+    if name in CONTAINER_CHANGES and "." in owner and (is_dropped or name == "setdefault"):
+        return global_of(owner)
+    return global_of(callee) if is_dropped or origin in _CHANGE_AND_RETURN else None
+
+
+def _listed_as_subclass(
+    node: ast.ClassDef, context: Context, evaluator: Evaluator, library: Library
+) -> Iterator[Global]:
+    for base in evaluator.mro(Class(context.scope.child(node), context))[1:]:
+        kept = global_of(base)
+        if kept and isinstance(base, Class) and library.lists_subclasses(base.scope.name):
+            yield kept._replace(dotted=f"{kept.dotted}.__subclasses__()")
+
+
+def _is_harmless(node: ast.AST, context: Context, changed: Sequence[Global]) -> bool:
     """Whether a change only fills a cache, or is undone at the end of a `with`."""
-    around = list(context.file.ancestors(node))
-    if any(
-        written_name(item.context_expr).endswith("catch_warnings")
-        for holder in around
-        if isinstance(holder, ast.With)
-        for item in holder.items
-    ):
+    withs = [
+        holder for holder in context.scope.file.ancestors(node) if isinstance(holder, ast.With)
+    ]
+    managers = [written_name(item.context_expr) for holder in withs for item in holder.items]
+    if any(manager.endswith("catch_warnings") for manager in managers):
         return True
-    return not isinstance(changed, str) and _fills_cache(node, context, objects)
+    has_source = all(kept.module != kept.dotted for kept in changed)
+    return has_source and _fills_cache(node, context)
 
 
-def _fills_cache(node: ast.AST, context: Context, objects: Objects) -> bool:
+def _fills_cache(node: ast.AST, context: Context) -> bool:
     """Whether a function stores something of its own making where it has looked for it first."""
-    statement, scope = context.file.statement(node), context.scope
+    statement, scope = context.scope.file.statement(node), context.scope
     if not scope.function or not isinstance(statement, ast.Assign) or isinstance(node, ast.Call):
         return False
     for part in ast.walk(statement.value):
         if isinstance(part, ast.Name) and part.id in scope.bindings:
-            given = context.arguments.get(part.id)
-            is_parameter = isinstance(scope.bindings[part.id][0], ast.arg)
-            if isinstance(given, Code) or (is_parameter and part is statement.value):
+            given = context.arguments.get(part.id, ())
+            is_code = any(isinstance(value, Function | Class) for value in given)
+            if is_code or (
+                isinstance(scope.bindings[part.id][0], ast.arg) and part is statement.value
+            ):
                 return False
     place = ast.unparse(node.value if isinstance(node, ast.Subscript) else node)
     looks = [
@@ -282,11 +218,17 @@ def _fills_cache(node: ast.AST, context: Context, objects: Objects) -> bool:
     return bool(looks and tests) and not refuses and (is_returned or isinstance(node, ast.Name))
 
 
-def _imported_by_name(call: ast.Call, context: Context, objects: Objects) -> list[str]:
-    """The modules that `import_module(...)` may load. A computed name is taken for any plugin."""
-    source, library = context.file.source, objects.library
-    folder = source.module if source.is_package else source.module.rpartition(".")[0]
-    match call.args[0]:
+def _loaded_by(
+    node: ast.AST, context: Context, evaluator: Evaluator, library: Library
+) -> list[str]:
+    """The modules that a node may import. A computed name is taken for any plugin."""
+    file = context.scope.file
+    if not (isinstance(node, ast.Call) and node.args):
+        return [found.full_name for found in imported_by(file.source, node)]
+    if not any(callee in IMPORTERS for callee in evaluator.values(node.func, context)):
+        return []
+    folder = file.source.module if file.source.is_package else file.source.module.rpartition(".")[0]
+    match node.args[0]:
         case ast.Constant(value=str(name)):
             return [folder + name if name.startswith(".") else name]
         case (
@@ -295,8 +237,8 @@ def _imported_by_name(call: ast.Call, context: Context, objects: Objects) -> lis
         ) if start.strip("."):
             parent = start.rpartition(".")[0]
             return library.below(folder + parent if parent.startswith(".") else parent)
-    nodes = [*context.scope.nodes, *context.file.module.nodes]
-    texts = [node.value for node in nodes if isinstance(node, ast.Constant)]
+    nodes = [*context.scope.nodes, *file.module.nodes]
+    texts = [part.value for part in nodes if isinstance(part, ast.Constant)]
     named = [text for text in texts if isinstance(text, str) and is_within(text, folder)]
-    is_loader = not context.scope.function or re.search("(iter_modules|walk_packages)", source.text)
+    is_loader = not context.scope.function or re.search("iter_modules|walk_packages", file.text)
     return [*named, *(library.below(folder) if is_loader else ())]

@@ -8,9 +8,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from hatch_patches.analysis.evaluation.threads import thread_starts
-from hatch_patches.analysis.evaluation.values import written_name
 from hatch_patches.analysis.modules.imports import ImportStatement, imported_by
 from hatch_patches.analysis.modules.overview import ImportSite
+from hatch_patches.analysis.names.scopes import Scopes, written_name
 from hatch_patches.syntax.source import Definition, Source
 
 _IMPORTERS = ("import_module", "__import__")
@@ -36,11 +36,11 @@ def thread_imports(source: Source, sites: Sequence[ImportSite]) -> tuple[ThreadI
         return ()
     found = []
     lazy_lines = {site.line for site in sites if site.lazy_variables}
-    for start in thread_starts(source):
+    for start in thread_starts(Scopes(source)):
         loaded = loaded_by(site for site in sites if site.line < start.line)
         loaded += _imported_before(source, start.statement, lazy_lines)
-        imports = [name for function in start.functions for name in _imported_in(source, function)]
-        imports += [name for function in start.functions for name in _lazily_read(sites, function)]
+        imports = [name for scope in start.functions for name in _imported_in(source, scope.node)]
+        imports += [name for scope in start.functions for name in _lazily_read(sites, scope.node)]
         if any(target.endswith(_IMPORTERS) for target in start.targets):
             imports += _passed_to_importer(start.site)
         thread = next(iter(start.targets), None) or start.name or ""

@@ -7,30 +7,28 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from hatch_patches.analysis.evaluation.calls import Calls, Step
-from hatch_patches.analysis.evaluation.frames import (
-    Arguments,
+from hatch_patches.analysis.evaluation.calls import Calls
+from hatch_patches.analysis.evaluation.contexts import (
     Class,
-    Frame,
+    Context,
     Function,
     Instance,
+    Opaque,
     Value,
+    origin_of,
+    texts,
 )
-from hatch_patches.analysis.evaluation.values import texts, written_name
+from hatch_patches.analysis.evaluation.values import Evaluator
 from hatch_patches.analysis.names.guards import never_at_import
-from hatch_patches.analysis.names.scopes import Def, Scopes, position
-from hatch_patches.syntax.source import Source
+from hatch_patches.analysis.names.scopes import Def, Scope, Scopes, position, written_name
 
 # No file starts a thread, in a way that can be seen, without one of these words.
 _SIGNS = re.compile(r"[tT]hread|dummy")
-_POOLS = (
-    "concurrent.futures.ThreadPoolExecutor",
-    "concurrent.futures.thread.ThreadPoolExecutor",
-    "multiprocessing.pool.ThreadPool",
-    "multiprocessing.dummy.Pool",
+THREAD_CLASS = re.compile(r".*Thread|threading\.Timer")
+STARTS_A_THREAD = re.compile(
+    r"_thread\.start_new(_thread)?"
+    r"|.*\.(ThreadPool(Executor)?|dummy\.Pool)\.(submit|(apply|i?map|starmap)(_async|_unordered)?)"
 )
-_STARTING = re.compile(r"start|submit|(apply|i?map|starmap)(_async|_unordered)?")
-_LOW_LEVEL = ("_thread.start_new_thread", "_thread.start_new")
 
 
 class StartedThread(NamedTuple):
@@ -41,7 +39,7 @@ class StartedThread(NamedTuple):
     """The thread's `name`, where it is a literal."""
     targets: tuple[str, ...]
     """What it runs, as the file names it: functions, imported ones too, or a subclass."""
-    functions: tuple[Def | ast.Lambda, ...]
+    functions: tuple[Scope, ...]
     """This file's functions that it runs: its target or `run`, then all that those call."""
     site: ast.stmt
     """The statement that starts it, which may stand in a function that `statement` runs."""
@@ -59,34 +57,30 @@ class _Thread(NamedTuple):
     runs: list[Value]
 
 
-def thread_starts(source: Source, calls: Calls | None = None) -> list[StartedThread]:
+def thread_starts(file: Scopes, calls: Calls | None = None) -> list[StartedThread]:
     """The threads that importing a file starts, in the order of the text."""
-    if not _SIGNS.search(source.text):
+    if not _SIGNS.search(file.text):
         return []
-    calls = calls or Calls(Scopes(source))
-    scopes, top = calls.scopes, calls.evaluator.top
+    calls = calls or Calls(Evaluator())
     # Each is the module's node that leads to the start, the call that makes it, and the thread.
-    found = [
+    found: list[tuple[ast.AST, ast.AST, _Thread]] = [
         (call, call, thread)
-        for call, thread in _started_in(calls, top)
-        if not never_at_import(scopes, call)
+        for call, thread in _started_in(calls, calls.evaluator.context(file.module))
+        if not never_at_import(file, call)
     ]
-    steps = calls.at_import()
-    within = {frame: list(_started_in(calls, frame)) for frame in calls.reached(steps)}
-    for step in steps if any(within.values()) else ():
-        found += [(step.node, *started) for run in calls.reached([step]) for started in within[run]]
+    edges = calls.at_import(file)
+    within = {context: list(_started_in(calls, context)) for context in calls.reached(edges)}
+    for edge in edges if any(within.values()) else ():
+        found += [(edge.node, *started) for run in calls.reached([edge]) for started in within[run]]
     starts = [
-        _describe(calls, scopes.statement(node), call, thread) for node, call, thread in found
+        _describe(calls, file.statement(node), file.statement(call), thread)
+        for node, call, thread in found
     ]
     return sorted(dict.fromkeys(starts), key=lambda start: position(start.statement))
 
 
-def _describe(calls: Calls, statement: ast.stmt, call: ast.AST, thread: _Thread) -> StartedThread:
-    top = calls.evaluator.top
-    frames = [
-        frame for target in thread.runs for frame in calls.call(target, Arguments(), None, top)
-    ]
-    reached = [frame.scope.node for frame in calls.reached(Step(statement, f) for f in frames)]
+def _describe(calls: Calls, statement: ast.stmt, site: ast.stmt, thread: _Thread) -> StartedThread:
+    reached = [context.scope for context in calls.run_by_calling(thread.runs)]
     local = [target.scope.name for target in thread.runs if isinstance(target, Function)]
     imported = [target for target in thread.runs if isinstance(target, str)]
     return StartedThread(
@@ -94,92 +88,71 @@ def _describe(calls: Calls, statement: ast.stmt, call: ast.AST, thread: _Thread)
         statement.lineno,
         next(iter(thread.names), None),
         tuple(filter(None, dict.fromkeys([*local, *thread.targets, *imported]))),
-        tuple(dict.fromkeys(node for node in reached if isinstance(node, Def | ast.Lambda))),
-        calls.scopes.statement(call),
+        tuple(dict.fromkeys(s for s in reached if isinstance(s.node, Def | ast.Lambda))),
+        site,
     )
 
 
-def _started_in(calls: Calls, frame: Frame) -> Iterator[tuple[ast.AST, _Thread]]:
-    """Each call in a frame's own code that starts a thread, with that thread."""
+def is_thread_class(evaluator: Evaluator, value: Value) -> bool:
+    bases = evaluator.mro(value) if isinstance(value, Class | str) else []
+    return any(isinstance(base, str) and THREAD_CLASS.fullmatch(base) for base in bases)
+
+
+def _started_in(calls: Calls, context: Context) -> Iterator[tuple[ast.AST, _Thread]]:
+    """Each call in a context's own code that starts a thread, with that thread."""
     evaluator = calls.evaluator
-    for call in (node for node in frame.scope.nodes if isinstance(node, ast.Call)):
-        if any(callee in _LOW_LEVEL for callee in evaluator.values(call.func, frame)):
-            yield call, _with_target(calls, _argument(call, 0, "function"), frame)
-        for method, owner in _methods_called(calls, call, frame):
-            if not isinstance(owner, Instance):
-                continue
-            for base in evaluator.lineage(owner.of):
-                if method == "start" and base == "threading.Timer":
-                    yield call, _constructed(calls, owner, "function")
-                elif method == "start" and isinstance(base, str) and base.endswith("Thread"):
-                    yield call, _constructed(calls, owner, "target")
-                elif method != "start" and base in _POOLS:
-                    thread = _with_target(calls, _argument(call, 0, "func"), frame)
-                    given = evaluator.arguments(owner.call, owner.frame).named
+    for call in (node for node in context.scope.nodes if isinstance(node, ast.Call)):
+        for callee in evaluator.values(call.func, context):
+            owner = callee.owner if isinstance(callee, Opaque) else None
+            if STARTS_A_THREAD.fullmatch(origin_of(callee)):
+                thread = _with_target(evaluator, _argument(call, 0, "func"), context)
+                if isinstance(owner, Instance):
+                    given = evaluator.passed(owner.made_by, owner.context).named
                     thread.names.extend(texts(given.get("thread_name_prefix", ())))
-                    yield call, thread
+                yield call, thread
+            elif callee == "threading.Thread.start" or (owner and callee == Opaque(owner, "start")):
+                for value in [owner, *evaluator.passed(call, context).all()]:
+                    if isinstance(value, Instance) and is_thread_class(evaluator, value.of):
+                        yield call, _constructed(calls, value)
 
 
-def _methods_called(calls: Calls, call: ast.Call, frame: Frame) -> Iterator[tuple[str, Value]]:
-    """The method and its object, for `t.start()`, `Thread.start(t)` and `go = t.start; go()`."""
-    evaluator, callees = calls.evaluator, [(call.func, frame)]
-    if isinstance(call.func, ast.Name):
-        owner = frame.scope.owner(call.func.id)
-        holders = [calls.scopes.parent[node] for node in owner.bindings.get(call.func.id, ())]
-        home = frame if owner is frame.scope else evaluator.frame(owner)
-        callees = [(holder.value, home) for holder in holders if isinstance(holder, ast.Assign)]
-    for callee, home in callees:
-        if isinstance(callee, ast.Attribute) and _STARTING.fullmatch(callee.attr):
-            for value in evaluator.values(callee.value, home):
-                if isinstance(value, Class | str) and callee.attr == "start" and call.args:
-                    yield from (
-                        (callee.attr, thread) for thread in evaluator.values(call.args[0], frame)
-                    )
-                yield callee.attr, value
-
-
-def _argument(call: ast.Call, index: int | None, name: str) -> ast.expr | None:
-    """The argument that a call passes by this keyword, or else at this position."""
-    named = next((keyword.value for keyword in call.keywords if keyword.arg == name), None)
+def _argument(call: ast.Call, index: int | None, *names: str) -> ast.expr | None:
+    """The argument that a call passes by one of these keywords, or else at this position."""
+    named = next((keyword.value for keyword in call.keywords if keyword.arg in names), None)
     return named or (call.args[index] if index is not None and index < len(call.args) else None)
 
 
-def _with_target(calls: Calls, target: ast.expr | None, frame: Frame) -> _Thread:
+def _with_target(evaluator: Evaluator, target: ast.expr | None, context: Context) -> _Thread:
     if not target:
         return _Thread([], [], [])
-    return _Thread([], [written_name(target)], list(calls.evaluator.values(target, frame)))
+    return _Thread([], [written_name(target)], list(evaluator.values(target, context)))
 
 
-def _constructed(calls: Calls, instance: Instance, keyword: str) -> _Thread:
+def _constructed(calls: Calls, instance: Instance) -> _Thread:
     """A thread as the arguments of its constructor, and of the `__init__` calls, describe it."""
-    evaluator, thread = calls.evaluator, _Thread([], [], [])
-    sites = [(instance.call, instance.frame)] if instance.call else []
+    evaluator, thread, made_by = calls.evaluator, _Thread([], [], []), instance.made_by
+    given = evaluator.passed(made_by, instance.context)
+    constructors = list(calls.call(instance.of, given, made_by, instance.context))
+    sites = [(made_by, instance.context)] if isinstance(made_by, ast.Call) else []
     if isinstance(instance.of, Class):
         thread.targets.append(instance.of.scope.name)
-        thread.runs.extend(evaluator.member(evaluator.lineage(instance.of), "run", instance))
-        given = evaluator.arguments(instance.call, instance.frame)
-        for frame in calls.call(instance.of, given, instance.call, instance.frame):
-            made = [node for node in frame.scope.nodes if isinstance(node, ast.Call)]
-            sites += [(call, frame) for call in made if written_name(call).endswith("__init__")]
-    by_position = len(sites) == 1
-    for call, frame in sites:
-        running = _with_target(calls, _argument(call, 1 if by_position else None, keyword), frame)
+        thread.runs.extend(evaluator.member(evaluator.mro(instance.of), "run", instance))
+    for context in [instance.context, *constructors]:
+        for node in context.scope.nodes:
+            match node:
+                case ast.Call(ast.Attribute(attr="__init__")) if context in constructors:
+                    sites.append((node, context))
+                case ast.Assign([ast.Attribute(owner, "name")], name):
+                    owners = [
+                        v for v in evaluator.values(owner, context) if isinstance(v, Instance)
+                    ]
+                    if any(value.made_by is made_by for value in owners):
+                        thread.names.extend(texts(evaluator.values(name, context)))
+    target_at, name_at = (1, 2) if len(sites) == 1 else (None, None)
+    for call, context in sites:
+        running = _with_target(evaluator, _argument(call, target_at, "target", "function"), context)
         thread.targets.extend(running.targets)
         thread.runs.extend(running.runs)
-        if name := _argument(call, 2 if by_position and keyword == "target" else None, "name"):
-            thread.names.extend(texts(evaluator.values(name, frame)))
-    thread.names[:0] = _assigned_names(calls, instance)
+        if argument := _argument(call, name_at, "name"):
+            thread.names.extend(texts(evaluator.values(argument, context)))
     return thread
-
-
-def _assigned_names(calls: Calls, instance: Instance) -> Iterator[str]:
-    """The names that `t.name = ...` gives a thread, where it is made or in its `__init__`."""
-    evaluator = calls.evaluator
-    given = evaluator.arguments(instance.call, instance.frame)
-    made = calls.call(instance.of, given, instance.call, instance.frame)
-    for frame in [instance.frame, *made]:
-        for node in frame.scope.nodes:
-            match node:
-                case ast.Assign(targets=[ast.Attribute(value=owner, attr="name")], value=name):
-                    if instance in evaluator.values(owner, frame):
-                        yield from texts(evaluator.values(name, frame))

@@ -1,395 +1,430 @@
-"""What an expression may stand for, as far as its own file shows.
+"""The evaluator: what an expression may be, without running it.
 
-This follows imports, variables, arguments, return values and attributes of `self`. A list or
-dict stands for all that it holds. What cannot be seen gives no value.
+It follows variables, arguments, return values, attributes and the items of containers. What is
+imported stays a dotted name until `resolved` follows it into the modules that can be read.
 """
 
 from __future__ import annotations
 
 import ast
-import re
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache
 
-from hatch_patches.analysis.evaluation.frames import (
-    Arguments,
+from hatch_patches.analysis.evaluation.contexts import (
     Class,
-    Frame,
+    Context,
     Function,
+    Global,
     Instance,
+    Opaque,
+    Passed,
     Value,
     Values,
     class_or_self,
-    classes,
+    origin_of,
+    texts,
 )
-from hatch_patches.analysis.modules.imports import imported_by
+from hatch_patches.analysis.names.builtin_names import ANY_BUILTIN
 from hatch_patches.analysis.names.scopes import Comprehension, Def, Scope, Scoped, Scopes, position
+from hatch_patches.syntax.pattern import last_name
 from hatch_patches.syntax.source import Definition
 
 # These bounds make the analysis end, and quickly, on any input.
-_MAX_FRAMES_PER_SCOPE = 16
+_MAX_CONTEXTS_PER_SCOPE = 16
 _MAX_DEPTH = 40
-_ADDING = ("append", "add", "extend")
 _MAX_VALUES = 64
 
-_IMPORTERS = ("importlib.import_module", "sys.modules.get", "builtins.__import__")
-_WRAPPERS = re.compile(
-    r"functools\..*"
-    r"|builtins\.(staticmethod|classmethod|list|tuple|enumerate|reversed|sorted|iter|next)"
-)
-_GIVES_ITEMS = ("get", "items", "pop", "values")
-
-
-def written_name(node: ast.AST) -> str:
-    """`a.b` for the expressions `a.b` and `a.b(...)`; else as much of its end as is a name."""
-    parts = []
-    while isinstance(node, ast.Call):
-        node = node.func
-    while isinstance(node, ast.Attribute):
-        parts.append(node.attr)
-        node = node.value
-    if isinstance(node, ast.Name):
-        parts.append(node.id)
-    return ".".join(reversed(parts))
-
-
-def decorated_as(scope: Scope, *names: str) -> bool:
-    """Whether a definition has a decorator whose last name is one of these."""
-    decorators = scope.node.decorator_list if isinstance(scope.node, Definition) else []
-    return any(written_name(decorator).rpartition(".")[2] in names for decorator in decorators)
+IMPORTERS = ("importlib.import_module", "builtins.__import__")
+_GIVE_ITEMS = ("get", "items", "pop", "setdefault", "values")
+_ADD_ITEMS = ("append", "add", "extend")
+_WRAPPERS = ("functools.", "builtins.staticmethod", "builtins.classmethod")
+_Display = ast.List | ast.Tuple | ast.Set | ast.Dict | Comprehension
 
 
 class Evaluator:
-    """Evaluates the expressions of one file, and remembers the answers."""
+    """Remembers its answers. `read` gives the modules that it may look into, by name."""
 
-    def __init__(self, scopes: Scopes) -> None:
-        self.scopes = scopes
-        self.top = Frame(scopes.module, None, {})
-        self._frames: dict[object, Frame] = {}
+    def __init__(self, read: Callable[[str], Scopes | None] = lambda _: None) -> None:
+        self._read = read
+        self._contexts: dict[object, Context] = {}
         self._counts: Counter[Scope] = Counter()
-        self._known: dict[tuple[ast.AST, Frame], Values] = {}
-        self._changing: dict[tuple[Scope, str], list[ast.Name]] = {}
+        self._known: dict[object, Values] = {}
+        self._stores = cache(_stores)
         self._depth = 0
 
-    def frame(self, scope: Scope, outer: Frame | None = None, /, **arguments: Values) -> Frame:
-        """A frame for a scope. Without `outer`, nothing is known of how it came to run."""
-        if not scope.outer:
-            return self.top
-        key = (scope, outer, *arguments.items())
-        if key not in self._frames:
-            if outer and self._counts[scope] >= _MAX_FRAMES_PER_SCOPE:
-                return self.frame(scope)
+    def context(self, scope: Scope, outer: Context | None = None, /, **given: Values) -> Context:
+        """A context for a scope. Without `outer`, nothing is known of how it came to run."""
+        unknown = self.context(scope.outer) if scope.outer else None
+        key = (scope, outer or unknown, *given.items())
+        if key not in self._contexts:
+            if outer and self._counts[scope] >= _MAX_CONTEXTS_PER_SCOPE:
+                return self.context(scope)
             self._counts[scope] += 1
-            self._frames[key] = Frame(scope, outer or self.frame(scope.outer), arguments)
-        return self._frames[key]
+            self._contexts[key] = Context(scope, outer or unknown, given)
+        return self._contexts[key]
 
     def at(self, place: Scoped) -> Values:
         """The values of an expression, where the callers of its function are not known."""
-        return self.values(place.node, self.frame(place.scope))
+        return self.values(place.node, self.context(place.scope))
 
     def names(self, place: Scoped) -> list[str]:
         """The dotted names of the imported things that an expression may be."""
         return [value for value in self.at(place) if isinstance(value, str)]
 
-    def values(self, node: ast.AST, frame: Frame) -> Values:
-        """What an expression may stand for in a frame."""
-        key = node, frame
+    def values(self, node: ast.AST, context: Context) -> Values:
+        """What an expression or a definition may give. Nothing, if that cannot be seen."""
+        return self._once((node, context), lambda: self._evaluate(node, context))
+
+    def resolved(self, values: Iterable[Value]) -> list[Value]:
+        """The values, with each dotted name followed as far as the modules can be read."""
+        found: list[Value] = []
+        for value in values:
+            if isinstance(value, str):
+                module, _, name = value.rpartition(".")
+                found += self._named(value) or [Opaque(module, name)]
+            else:
+                found.append(value)
+        return found
+
+    def objects(self, node: ast.AST, context: Context) -> list[Value]:
+        """`values`, resolved."""
+        return self.resolved(self.values(node, context))
+
+    def contents(self, values: Iterable[Value]) -> list[Value]:
+        """The values, and all that the containers among them hold."""
+        found = list(dict.fromkeys(self.resolved(values)))
+        for value in found:
+            if isinstance(value, Instance) and len(found) < _MAX_VALUES:
+                found += [item for item in self.resolved(self._items(value)) if item not in found]
+        return found
+
+    def _once(self, key: object, evaluate: Callable[[], Iterable[Value]]) -> Values:
         if key not in self._known and self._depth < _MAX_DEPTH:
             self._known[key] = ()  # What a cycle finds.
             self._depth += 1
-            self._known[key] = tuple(dict.fromkeys(self._evaluate(node, frame)))[:_MAX_VALUES]
+            self._known[key] = tuple(dict.fromkeys(evaluate()))[:_MAX_VALUES]
             self._depth -= 1
         return self._known.get(key, ())
 
-    def _all(self, nodes: Iterable[ast.AST | None], frame: Frame) -> list[Value]:
-        return [value for node in nodes if node for value in self.values(node, frame)]
+    def _all(self, nodes: Iterable[ast.AST | None], context: Context) -> list[Value]:
+        return [value for node in nodes if node for value in self.values(node, context)]
 
-    def _evaluate(self, node: ast.AST, frame: Frame) -> Iterable[Value]:
+    def _evaluate(self, node: ast.AST, context: Context) -> Iterable[Value]:
         match node:
             case ast.Constant(value=str()):
                 return [node]
             case ast.Name():
-                return self._variable(node, frame)
+                return self._variable(node, context)
             case ast.Attribute(value=ast.Call(func=ast.Name(id="super"))):
-                return self._inherited(node.attr, frame)
+                return self._inherited(node.attr, context)
             case ast.Attribute():
-                owners = self.values(node.value, frame)
-                found = [value for owner in owners for value in self.attribute(owner, node.attr)]
-                return found or self._stored_in(node, frame)
+                return self._attribute(node, context)
             case ast.Call():
-                return self._result(node, frame)
+                return self._result(node, context)
             case ast.Lambda():
-                return [Function(frame.scope.child(node), frame)]
+                return [Function(context.scope.child(node), context)]
             case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef():
-                return self._decorated(node, frame)
-            case ast.Subscript() if "sys.modules" in self.values(node.value, frame):
-                return self._module_named(node.slice, frame)
-            case ast.Subscript() | ast.Starred() | ast.NamedExpr() | ast.Await():
-                return self.values(node.value, frame)
-            case ast.List() | ast.Tuple() | ast.Set():
-                return self._all(node.elts, frame)
-            case ast.Dict() | ast.BoolOp():
-                return self._all(node.values, frame)
+                return self._decorated(node, context)
+            case ast.Subscript() if "sys.modules" in self.values(node.value, context):
+                return self._module_named(node.slice, context)
+            case ast.Subscript() | ast.Starred():
+                return self.contents(self.values(node.value, context))
+            case ast.NamedExpr() | ast.Await():
+                return self.values(node.value, context)
+            case ast.BoolOp():
+                return self._all(node.values, context)
             case ast.IfExp():
-                return self._all([node.body, node.orelse], frame)
-            case ast.ListComp() | ast.SetComp() | ast.GeneratorExp():
-                return self.values(node.elt, self.frame(frame.scope.child(node), frame))
-        return ()
+                return self._all([node.body, node.orelse], context)
+        return [Instance("builtins.list", node, context)] if isinstance(node, _Display) else ()
 
-    def _module_named(self, name: ast.expr, frame: Frame) -> list[str]:
+    def _named(self, dotted: str) -> Values:
+        def evaluate() -> Iterator[Value]:
+            parent, _, name = dotted.rpartition(".")
+            if not parent or self._read(dotted):
+                yield dotted
+                return
+            for owner in self._named(parent):
+                if not isinstance(owner, str) or not (file := self._read(owner)):
+                    yield from self.attribute(owner, name)
+                elif bindings := file.bindings(name, file.module):
+                    yield from self.resolved(self._kept(name, bindings, self.context(file.module)))
+                else:
+                    for star in file.stars:
+                        yield from self._named(f"{star.module}.{name}")
+
+        return self._once(dotted, evaluate)
+
+    def _module_named(self, name: ast.expr, context: Context) -> list[str]:
         """The modules that an expression may name, as the key of `sys.modules[...]` does."""
-        if isinstance(name, ast.Name) and name.id == "__name__":
-            return [self.scopes.source.module]
-        if isinstance(name, ast.Attribute) and name.attr == "__module__":
-            return self._module_of(name.value, frame)
-        return texts(self.values(name, frame))
+        match name:
+            case ast.Name("__name__" | "__package__") | ast.Attribute(ast.Name("__spec__"), "name"):
+                return [context.scope.file.source.module]
+            case ast.Attribute(owner, "__module__"):
+                return self._modules_of(owner, context)
+        return texts(self.values(name, context))
 
-    def _module_of(self, node: ast.expr, frame: Frame) -> list[str]:
-        """This file's module, if an expression may be something that the file defines."""
-        origins = map(class_or_self, self.values(node, frame))
-        is_local = any(isinstance(origin, Function | Class) for origin in origins)
-        return [self.scopes.source.module] if is_local else []
+    def _modules_of(self, node: ast.expr, context: Context) -> list[str]:
+        """The modules that define what an expression may be, or its class."""
+        values = map(class_or_self, self.values(node, context))
+        scopes = [value.scope for value in values if isinstance(value, Function | Class)]
+        return [scope.file.source.module for scope in scopes]
 
-    def _variable(self, node: ast.Name, frame: Frame) -> Iterator[Value]:
-        """The values of a variable, and whatever is put into it if it is a container."""
-        name = frame.scope.mangled(node.id)
-        owner, home = frame.scope.owner(name), frame
+    def _variable(self, node: ast.Name, context: Context) -> list[Value]:
+        file, name = context.scope.file, context.scope.mangled(node.id)
+        owner, home = context.scope.owner(name), context
         while home.scope is not owner and home.outer:
             home = home.outer
-        bindings = self.scopes.bindings(name, owner)
-        if not bindings:
-            yield f"builtins.{name}"
-            yield from (f"{star.module}.{name}" for star in self.scopes.stars)
-        for binding, scope in self._reaching(bindings, node) if home is frame else bindings:
-            yield from self._bound(binding, home if scope is owner else self.frame(scope))
-        for read in self._changing_reads(owner, name) if bindings else ():
-            holder = self.scopes.parent[read]
-            if isinstance(holder, ast.Attribute) and holder.attr in _ADDING:
-                if isinstance(call := self.scopes.parent[holder], ast.Call):
-                    yield from self._all(call.args, home)
-            elif isinstance(holder, ast.Subscript) and holder.value is read and _is_stored(holder):
-                yield from self._bound(holder, home)
+        if bindings := file.bindings(name, owner):
+            return self._kept(
+                name, _reaching(bindings, node) if home is context else bindings, home
+            )
+        if name in ("__name__", "__package__", "__doc__", "__spec__"):
+            return []
+        stars = [] if name in ANY_BUILTIN else [star.module for star in file.stars]
+        names = (f"{module}.{name}" for module in stars or ["builtins"])
+        return [dotted for dotted in names if self._named(dotted)]
 
-    def _stored_in(self, node: ast.Attribute, frame: Frame) -> Iterator[Value]:
-        """What the same scope assigns to `a.b`."""
-        if not isinstance(node.value, ast.Name):
-            return
-        for read in self._changing_reads(frame.scope, node.value.id):
-            if _stores(target := self.scopes.parent[read], node.attr):
-                yield from self._bound(target, frame)
+    def _kept(self, name: str, bindings: Iterable[Scoped], home: Context) -> list[Value]:
+        """What these bindings give a variable. A module's or a class's is where that is kept."""
+        values = [
+            value
+            for node, scope in bindings
+            for value in self._bound(node, home if scope is home.scope else self.context(scope))
+        ]
+        if home.scope.function or not isinstance(home.scope.node, ast.Module | ast.ClassDef):
+            return values
+        variable = Global(home.scope.file.source.module, f"{home.scope.dotted}.{name}")
+        return _kept_in(variable, values or [Instance("", None, home)])
 
-    def _changing_reads(self, scope: Scope, name: str) -> list[ast.Name]:
-        """The few of a scope's reads of a name that may put something into its object."""
-        if (scope, name) not in self._changing:
-            reads = scope.reads.get(name, ())
-            self._changing[scope, name] = [r for r in reads if _changes(self.scopes.parent[r])]
-        return self._changing[scope, name]
-
-    def _reaching(self, bindings: list[Scoped], read: ast.Name) -> list[Scoped]:
-        """Leaves out the bindings that come after a read, or are overwritten before it."""
-        earlier = [binding for binding in bindings if position(binding.node) < position(read)]
-        for index in reversed(range(1, len(earlier))):
-            if self.scopes.always_binds(earlier[index].node, read):
-                return earlier[index:]
-        return earlier or bindings
-
-    def _bound(self, binding: ast.AST, frame: Frame) -> Iterable[Value]:
-        """The values that one binding gives its variable."""
-        holder = self.scopes.parent[binding]
-        if isinstance(binding, ast.alias):
-            imports = imported_by(self.scopes.source, holder)
-            return [imported.target for imported in imports if imported.alias is binding]
+    def _bound(self, binding: ast.AST, context: Context) -> Iterable[Value]:
+        """The values that one binding, or one assignment to an attribute or an item, stores."""
+        file = context.scope.file
+        if imported := file.import_of(binding):
+            return [imported.target]
         if isinstance(binding, ast.arg):
-            given = frame.arguments.get(binding.arg) or self._receiver(binding, frame)
-            return given or self._default(binding, frame)
+            return context.arguments.get(binding.arg) or self._unpassed(binding, context)
         if isinstance(binding, Definition):
-            return self.values(binding, frame)
-        unpacked: Sequence[ast.AST] = ()
+            return self.values(binding, context)
+        holder, targets = file.parent[binding], []
         while isinstance(holder, ast.Tuple | ast.List):
-            unpacked, holder = holder.elts, self.scopes.parent[holder]
+            targets, holder = holder.elts, file.parent[holder]
         match holder:
-            case ast.Assign(value=ast.Tuple(elts=right)) if binding in unpacked:
-                return self._all(right[unpacked.index(binding) :][:1], frame)
+            case ast.Assign(value=ast.Tuple(elts=right)) if binding in targets:
+                return self._all([dict(zip(targets, right, strict=False)).get(binding)], context)
+            case ast.Assign(value=source) if targets:
+                return self.contents(self.values(source, context))
             case ast.Assign() | ast.AnnAssign() | ast.AugAssign():
-                return self._all([holder.value], frame)
-            case ast.NamedExpr() if holder in frame.scope.nodes:
-                return self.values(holder.value, frame)
+                return self._all([holder.value], context)
+            case ast.NamedExpr() if holder in context.scope.nodes:
+                return self.values(holder.value, context)
             case ast.For() | ast.AsyncFor() | ast.comprehension():
-                return self.values(holder.iter, frame)
+                return self.contents(self.values(holder.iter, context))
             case ast.withitem():
-                return self.values(holder.context_expr, frame)
-        if isinstance(holder, Comprehension) and frame.outer:
-            return self.values(holder.generators[0].iter, frame.outer)
+                return self.values(holder.context_expr, context)
+        if isinstance(holder, Comprehension) and context.outer:
+            return self.contents(self.values(holder.generators[0].iter, context.outer))
         return ()
 
-    def _default(self, parameter: ast.arg, frame: Frame) -> list[Value]:
-        if not isinstance(frame.scope.node, Def | ast.Lambda):
-            return []
-        args = frame.scope.node.args
-        pairs = [
+    def _unpassed(self, parameter: ast.arg, context: Context) -> Sequence[Value]:
+        """A parameter for which no argument is known: `self`, `cls`, or its default."""
+        scope, around = context.scope, context.outer
+        assert around and isinstance(scope.node, Def | ast.Lambda)
+        is_first = [parameter.arg] == scope.positional[:1] and not _is_a(scope, "staticmethod")
+        if is_first and around.outer and isinstance(around.scope.node, ast.ClassDef):
+            owner = Class(around.scope, around.outer)
+            return [owner if _is_a(scope, "classmethod") else Instance(owner, None, around.outer)]
+        args = scope.node.args
+        defaults = [
             *zip([*args.posonlyargs, *args.args][::-1], args.defaults[::-1], strict=False),
             *zip(args.kwonlyargs, args.kw_defaults, strict=True),
         ]
-        defaults = [default for declared, default in pairs if declared is parameter]
-        return self._all(defaults, frame.outer or self.top)
+        return self._all([dict(defaults).get(parameter)], around)
 
-    def _receiver(self, parameter: ast.arg, frame: Frame) -> Values:
-        """`self` or `cls`, in a method whose caller is not known."""
-        scope, around = frame.scope, frame.outer
-        if not (around and around.outer and isinstance(around.scope.node, ast.ClassDef)):
-            return ()
-        if parameter.arg != next(iter(positional_parameters(scope)), None):
-            return ()
-        owner = Class(around.scope, around.outer)
-        if decorated_as(scope, "classmethod"):
-            return (owner,)
-        return () if decorated_as(scope, "staticmethod") else (Instance(owner, None, self.top),)
+    def _items(self, container: Instance) -> Iterator[Value]:
+        """What a container is made with, and what its scope then puts in through its variable."""
+        node, context = container.made_by, container.context
+        match node:
+            case ast.List(items) | ast.Tuple(items) | ast.Set(items) | ast.Dict(_, items):
+                yield from self._all(items, context)
+            case ast.ListComp(item) | ast.SetComp(item) | ast.GeneratorExp(item):
+                yield from self.values(item, self.context(context.scope.child(node), context))
+            case ast.Call() if origin_of(container).startswith("builtins."):
+                yield from self._all(node.args[:1], context)
+        match node and context.scope.file.parent[node]:
+            case ast.Assign([ast.Name(name), *_]) | ast.AnnAssign(ast.Name(name)):
+                yield from self._stored(name, "", context)
 
-    def definition(self, node: Definition, frame: Frame) -> Function | Class:
-        kind = Class if isinstance(node, ast.ClassDef) else Function
-        return kind(frame.scope.child(node), frame)
+    def _stored(self, variable: str, attribute: str, context: Context) -> Iterator[Value]:
+        """What a scope's own code stores in a variable's attribute, or else among its items."""
+        for node in self._stores(context.scope, variable).get(attribute, ()):
+            is_call = isinstance(node, ast.Call)
+            yield from self.passed(node, context).all() if is_call else self._bound(node, context)
 
-    def _decorated(self, node: Definition, frame: Frame) -> Iterator[Value]:
-        """A definition, and what the file's own decorators return for it."""
-        yield (plain := self.definition(node, frame))
-        for decorator in self._all(node.decorator_list, frame):
-            if isinstance(decorator, Function):
-                yield from self.returned(self.enter(decorator, Arguments([(plain,)])))
+    def _attribute(self, node: ast.Attribute, context: Context) -> Iterator[Value]:
+        name = context.scope.mangled(node.attr)
+        for owner in self.values(node.value, context):
+            yield from self.attribute(owner, name)
+        if isinstance(node.value, ast.Name):
+            yield from self._stored(node.value.id, name, context)
 
-    def lineage(self, start: Class | str) -> list[Class | str]:
+    def attribute(self, owner: Value, name: str) -> list[Value]:
+        """What `owner.name` may be."""
+        found: list[Value] = []
+        match owner:
+            case str():
+                return [f"{owner}.{name}"]
+            case Class():
+                found = self.member(self.mro(owner), name, owner)
+            case Instance(of=Class() as cls) if name == "__class__":
+                return [cls]
+            case Instance(of=Class() as cls):
+                found = self.member(self.mro(cls), name, owner)
+                if own := _kept_in(owner.kept_in, self._assigned(cls, name, owner)):
+                    found = [value for value in found if not isinstance(value, Instance)] + own
+        return found or [Opaque(owner, name)]
+
+    def mro(self, start: Class | str) -> list[Class | str]:
         """A class and its bases, nearest first."""
         found = [start]
         for cls in found:
             if isinstance(cls, Class) and isinstance(cls.scope.node, ast.ClassDef):
-                bases = dict.fromkeys(self._all(cls.scope.node.bases, cls.outer))
-                found += [
-                    base for base in bases if isinstance(base, Class | str) and base not in found
-                ]
+                bases = dict.fromkeys(self.resolved(self._all(cls.scope.node.bases, cls.outer)))
+                found += [b for b in bases if isinstance(b, Class | str) and b not in found]
         return found
 
-    def attribute(self, owner: Value, name: str) -> list[Value]:
-        """What `owner.name` may be."""
-        if isinstance(owner, str):
-            return [f"{owner}.{name}"]
-        if isinstance(owner, Class):
-            return self.member(self.lineage(owner), name, owner)
-        if isinstance(owner, Instance):
-            lineage = self.lineage(owner.of)
-            return [*self.member(lineage, name, owner), *self._assigned(lineage, name, owner)]
-        return []
-
-    def member(self, lineage: Sequence[Class | str], name: str, receiver: Value) -> list[Value]:
+    def member(self, mro: Sequence[Class | str], name: str, receiver: Value) -> list[Value]:
         """What the first class that defines a name gives for it, with methods bound."""
-        for cls in lineage:
-            if isinstance(cls, Class) and cls.scope.mangled(name) in cls.scope.bindings:
-                frame = self.frame(cls.scope, cls.outer)
-                bindings = cls.scope.bindings[cls.scope.mangled(name)]
-                found = [value for binding in bindings for value in self._bound(binding, frame)]
-                return [_as_method(value, receiver) for value in found]
+        for cls in mro:
+            if isinstance(cls, Class) and (bindings := cls.scope.file.bindings(name, cls.scope)):
+                values = self._kept(name, bindings, self.context(cls.scope, cls.outer))
+                return [_as_method(value, receiver) for value in values]
         return []
 
-    def _inherited(self, name: str, frame: Frame) -> Iterator[Value]:
+    def _inherited(self, name: str, context: Context) -> Iterator[Value]:
         """What `super().name` may be in a method."""
-        around = frame.outer
-        if around and around.outer and (first := positional_parameters(frame.scope)[:1]):
-            bases = self.lineage(Class(around.scope, around.outer))[1:]
-            for receiver in self._bound(frame.scope.bindings[first[0]][0], frame):
-                yield from self.member(bases, name, receiver)
+        around = context.outer
+        if around and around.outer and (first := context.scope.positional[:1]):
+            bases = self.mro(Class(around.scope, around.outer))[1:]
+            for receiver in self._bound(context.scope.bindings[first[0]][0], context):
+                methods = self.member(bases, name, receiver)
+                yield from methods or [Opaque(receiver, name)]
 
-    def _assigned(self, lineage: list[Class | str], name: str, owner: Instance) -> Iterator[Value]:
+    def _assigned(self, cls: Class, name: str, instance: Instance) -> Iterator[Value]:
         """What methods assign to an attribute of `self`."""
-        for cls in classes(lineage):
-            for node in (node for node in cls.scope.inner if isinstance(node, Def)):
-                scope = cls.scope.child(node)
-                for read in scope.reads.get(next(iter(positional_parameters(scope)), ""), ()):
-                    target = self.scopes.parent[read]
-                    if _stores(target, name):
-                        call = owner.call if node.name == "__init__" else None
-                        method = Function(scope, self.frame(cls.scope, cls.outer), owner)
-                        frame = self.enter(method, self.arguments(call, owner.frame))
-                        yield from self._bound(target, frame)
+        for base in (base for base in self.mro(cls) if isinstance(base, Class)):
+            source, written = base.scope.file.source, name.rpartition("__")[2]
+            methods = (node for node in base.scope.inner if isinstance(node, Def))
+            for node in (node for node in methods if written in source.segment(node)):
+                scope = base.scope.child(node)
+                if scope.positional and name in self._stores(scope, scope.positional[0]):
+                    call = instance.made_by if node.name == "__init__" else None
+                    method = Function(scope, self.context(base.scope, base.outer), instance)
+                    inside = self.enter(method, self.passed(call, instance.context))
+                    values = list(self._stored(scope.positional[0], name, inside))
+                    yield from values or [Instance("", None, inside)]
 
-    def arguments(self, call: ast.Call | None, frame: Frame) -> Arguments:
-        if not call:
-            return Arguments()
-        named = {
-            keyword.arg: self.values(keyword.value, frame)
-            for keyword in call.keywords
-            if keyword.arg
-        }
-        return Arguments([self.values(argument, frame) for argument in call.args], named)
+    def definition(self, node: Definition, context: Context) -> Function | Class:
+        kind = Class if isinstance(node, ast.ClassDef) else Function
+        return kind(context.scope.child(node), context)
 
-    def enter(self, function: Function, given: Arguments) -> Frame:
-        """The frame of a call."""
+    def _decorated(self, node: Definition, context: Context) -> Iterator[Value]:
+        """A definition, and what its decorators are seen to return for it."""
+        yield (plain := self.definition(node, context))
+        for decorator in self.resolved(self._all(node.decorator_list, context)):
+            if isinstance(decorator, Function):
+                yield from self._returned(self.enter(decorator, Passed([(plain,)])))
+
+    def passed(self, call: ast.AST | None, context: Context) -> Passed:
+        """The arguments of a call; none for any other node."""
+        if not isinstance(call, ast.Call):
+            return Passed()
+        named = {word.arg: self.values(word.value, context) for word in call.keywords if word.arg}
+        return Passed([self.values(argument, context) for argument in call.args], named)
+
+    def enter(self, function: Function, given: Passed) -> Context:
+        """The context of a call."""
         receiver = [(function.receiver,)] if function.receiver else []
         passed: list[Values] = [*receiver, *given.positional]
-        names = positional_parameters(function.scope)
+        names, node = function.scope.positional, function.scope.node
         values = dict(zip(names, passed, strict=False))
-        node = function.scope.node
         if isinstance(node, Def | ast.Lambda) and (rest := node.args.vararg):
-            values[rest.arg] = tuple(value for extra in passed[len(names) :] for value in extra)
+            values[rest.arg] = tuple(Passed(passed[len(names) :]).all())
         known = {name: value for name, value in {**values, **given.named}.items() if value}
-        return self.frame(function.scope, function.outer, **known)
+        return self.context(function.scope, function.outer, **known)
 
-    def returned(self, frame: Frame) -> list[Value]:
-        """What a frame may return or yield."""
-        if isinstance(frame.scope.node, ast.Lambda):
-            return self._all([frame.scope.node.body], frame)
-        exits = [node for node in frame.scope.nodes if isinstance(node, ast.Return | ast.Yield)]
-        return self._all([node.value for node in exits], frame)
+    def _returned(self, context: Context) -> list[Value]:
+        """What a function may return or yield."""
+        if isinstance(context.scope.node, ast.Lambda):
+            return self._all([context.scope.node.body], context)
+        exits = [node for node in context.scope.nodes if isinstance(node, ast.Return | ast.Yield)]
+        return self._all([node.value for node in exits], context)
 
-    def _result(self, call: ast.Call, frame: Frame) -> Iterator[Value]:
-        callees = self.values(call.func, frame)
-        if not callees and isinstance(call.func, ast.Attribute) and call.func.attr in _GIVES_ITEMS:
-            yield from self.values(call.func.value, frame)
-        for callee in callees:
-            origin = class_or_self(callee)
+    def _result(self, call: ast.Call, context: Context) -> Iterator[Value]:
+        for callee in self.objects(call.func, context):
+            origin = origin_of(callee)
             if isinstance(callee, Function):
-                yield from self.returned(self.enter(callee, self.arguments(call, frame)))
+                yield from self._returned(self.enter(callee, self.passed(call, context)))
             elif isinstance(callee, Class):
-                yield Instance(callee, call, frame)
-            elif origin in _IMPORTERS and call.args:
-                yield from self._module_named(call.args[0], frame)
+                yield Instance(callee, call, context)
+            elif isinstance(callee, Opaque) and callee.name in _GIVE_ITEMS:
+                yield from self.contents([callee.owner])
+            elif origin in (*IMPORTERS, "sys.modules.get") and call.args:
+                yield from self._module_named(call.args[0], context)
             elif origin == "inspect.getmodule" and call.args:
-                yield from self._module_of(call.args[0], frame)
-            elif isinstance(origin, str):
-                yield Instance(origin, call, frame)
-                if _WRAPPERS.fullmatch(origin) and callee != "functools.wraps":
-                    yield from self._all(call.args[:1], frame)
+                yield from self._modules_of(call.args[0], context)
+            elif origin == "builtins.type" and len(call.args) == 1:
+                classes = map(class_or_self, self.values(call.args[0], context))
+                yield from (cls for cls in classes if isinstance(cls, Class))
+            elif origin == "logging.getLogger" and not (call.args or call.keywords):
+                yield "logging.root"
+            elif origin:
+                yield Instance(origin, call, context)
+                if origin.startswith(_WRAPPERS) and callee != "functools.wraps":
+                    yield from self._all(call.args[:1], context)
 
 
-def texts(values: Iterable[Value]) -> list[str]:
-    """The string literals among the values."""
-    return [str(value.value) for value in values if isinstance(value, ast.Constant)]
+def _reaching(bindings: list[Scoped], read: ast.Name) -> list[Scoped]:
+    """Leaves out the bindings that come after a read, or are overwritten before it."""
+    earlier = [binding for binding in bindings if position(binding.node) < position(read)]
+    for index in reversed(range(1, len(earlier))):
+        if earlier[index].scope.file.always_binds(earlier[index].node, read):
+            return earlier[index:]
+    return earlier or bindings
 
 
-def positional_parameters(scope: Scope) -> list[str]:
-    """The names of a function's positional parameters."""
-    if not isinstance(scope.node, Def | ast.Lambda):
-        return []
+def _stores(scope: Scope, variable: str) -> dict[str, list[ast.AST]]:
+    """By attribute, a scope's nodes that store into a variable's object. Items are under ``."""
+    found: dict[str, list[ast.AST]] = defaultdict(list)
+    for read in scope.reads.get(variable, ()):
+        match holder := scope.file.parent[read]:
+            case ast.Attribute(ctx=ast.Store()):
+                found[scope.mangled(holder.attr)].append(holder)
+            case ast.Subscript(ctx=ast.Store()) if holder.value is read:
+                found[""].append(holder)
+            case ast.Attribute() if holder.attr in _ADD_ITEMS:
+                found[""] += [c for c in [scope.file.parent[holder]] if isinstance(c, ast.Call)]
+    return dict(found)
+
+
+def _kept_in(variable: Global | None, values: Iterable[Value]) -> list[Value]:
+    """The values, where the objects that nothing keeps yet are kept by this variable."""
     return [
-        scope.mangled(parameter.arg)
-        for parameter in [*scope.node.args.posonlyargs, *scope.node.args.args]
+        value._replace(kept_in=value.kept_in or variable) if isinstance(value, Instance) else value
+        for value in values
     ]
 
 
-def _is_stored(node: ast.Attribute | ast.Subscript) -> bool:
-    return isinstance(node.ctx, ast.Store)
-
-
-def _changes(node: ast.AST) -> bool:
-    is_adding = isinstance(node, ast.Attribute) and node.attr in _ADDING
-    return is_adding or (isinstance(node, ast.Attribute | ast.Subscript) and _is_stored(node))
-
-
-def _stores(node: ast.AST, name: str) -> bool:
-    return isinstance(node, ast.Attribute) and node.attr == name and _is_stored(node)
+def _is_a(function: Scope, decorator: str) -> bool:
+    return isinstance(function.node, Def) and decorator in map(
+        last_name, function.node.decorator_list
+    )
 
 
 def _as_method(value: Value, receiver: Value) -> Value:
     """A class's member as `receiver` gives it: a function is bound to its `self` or `cls`."""
-    if not isinstance(value, Function) or decorated_as(value.scope, "staticmethod"):
+    if not isinstance(value, Function) or _is_a(value.scope, "staticmethod"):
         return value
-    if decorated_as(value.scope, "classmethod"):
+    if _is_a(value.scope, "classmethod") or value.scope.name.endswith(".__init_subclass__"):
         return value._replace(receiver=class_or_self(receiver))
     return value._replace(receiver=receiver) if isinstance(receiver, Instance) else value

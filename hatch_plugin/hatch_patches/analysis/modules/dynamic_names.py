@@ -6,45 +6,38 @@ import ast
 import re
 from functools import cached_property
 
-from hatch_patches.analysis.evaluation.values import written_name
-from hatch_patches.analysis.modules.exports import Exports, fixed_exports, star_takes
+from hatch_patches.analysis.modules.exports import exports, star_takes
 from hatch_patches.analysis.names.guards import never_at_import
 from hatch_patches.analysis.names.scopes import Scopes, is_deletion
 from hatch_patches.syntax.source import Source, is_string
 
-_READ_ONLY_METHODS = ("get", "keys", "items", "values", "copy")
-_ONLY_READS_THE_NAME = re.compile(r"(?i)log|version|distribution|split|partition|format|warn")
+_MAY_REACH_ITSELF = re.compile(
+    r"globals|locals|vars\(|exec\b|modules|import_module|__import__|getmod"
+)
 _MAKES_MODULES = re.compile(
     r"modules\[[^\n]*\] *=[^=]|modules\.(setdefault|update)\(|meta_path|path_hooks"
     r"|__path__ *(\+?=[^=]|\.(append|extend|insert)|\[|:)"
 )
-_REACHES_ITSELF = re.compile(
-    r"modules(\[|\.\w+\()\s*__(name|package|spec)__|import_module\(\s*__name__\s*\)"
-    r"|__import__\(\s*__name__|f_(globals|locals)\b|__globals__|global_enum"
-    r"|(current|this|get)_?module\("
-)
 
 
 class DynamicNames:
-    """Answers that err towards yes. They cost a full walk, so ask only of a name in doubt."""
+    """Answers that err towards yes. They cost a walk of the module, so ask of a name in doubt."""
 
-    def __init__(self, source: Source) -> None:
-        self._source = source
+    def __init__(self, source: Source, scopes: Scopes | None = None) -> None:
+        self._source, self._scopes = source, scopes or Scopes(source)
 
-    @cached_property
-    def _scopes(self) -> Scopes:
-        return Scopes(self._source)
-
-    def binds(self, name: str) -> bool:
-        """Whether any code of the module can leave this name bound."""
+    def binds(self, name: str, unless: str = "") -> bool:
+        """Whether a statement can leave this name bound, other than by importing `unless`."""
         scopes = self._scopes
-        places = scopes.module.bindings.get(name, ())
-        real = [place for place in places if not never_at_import(scopes, place)]
-        if real:
-            last = real[-1]
-            if not (is_deletion(last) and scopes.statement(last) in self._source.tree.body):
-                return True
-        return any(name in scope.declared for scope in scopes.mentioning(r"\bglobal\b"))
+        real = [
+            node
+            for node, _ in scopes.bindings(name, scopes.module)
+            if not never_at_import(scopes, node)
+            and not ((imported := scopes.import_of(node)) and imported.full_name == unless)
+        ]
+        if not real:
+            return False
+        return not (is_deletion(real[-1]) and scopes.statement(real[-1]) in self._source.tree.body)
 
     def quotes(self, name: str) -> bool:
         """Whether the name stands in quotes, as in `__all__`: the module then often makes it."""
@@ -52,13 +45,8 @@ class DynamicNames:
 
     def may_export(self, name: str) -> bool:
         """Whether a star import would take this name, if the module has it."""
-        if "__all__" in self._source.text:
-            return self._exports is None or star_takes(self._exports, name)
-        return star_takes(None, name) or self.makes_names
-
-    @cached_property
-    def _exports(self) -> Exports | None:
-        return fixed_exports(self._scopes)
+        declared = exports(self._scopes)
+        return star_takes(declared, name) or (not declared and self.makes_names)
 
     @cached_property
     def makes_modules(self) -> bool:
@@ -68,14 +56,24 @@ class DynamicNames:
     @cached_property
     def makes_names(self) -> bool:
         """Whether it may get names at run time: by `__getattr__`, `globals()` or the like."""
-        source = self._source
-        by_name = rf"""modules(\[|\.\w+\()\s*["']{re.escape(source.module)}["']"""
-        return (
-            bool(_REACHES_ITSELF.search(source.text) or re.search(by_name, source.text))
-            or self.binds("__getattr__")
-            or self._passes_its_name_on
-            or self._writes_its_variables()
-        )
+        return bool(self._written) or self.binds("__getattr__")
+
+    def may_set(self, name: str) -> bool:
+        """Whether its code may make this one of its variables, with no statement that binds it."""
+        return any(re.fullmatch(keys, name) for keys in self._written)
+
+    @cached_property
+    def _written(self) -> list[str]:
+        """Regular expressions for the names that it may assign through `globals()` or the like."""
+        if self._passes_its_name_on or "global_enum" in self._source.text:
+            return [".*"]
+        if not _MAY_REACH_ITSELF.search(self._source.text):
+            return []
+        # Slow to import, and few modules get this far.
+        from hatch_patches.analysis.evaluation.values import Evaluator
+        from hatch_patches.analysis.names.namespaces import global_lookups
+
+        return [found.keys for found in global_lookups(self._scopes, Evaluator()) if found.writes]
 
     def may_be_filled_by(self, helper: str) -> bool:
         """Whether a module that it imports, given as text, may add names to it."""
@@ -87,45 +85,13 @@ class DynamicNames:
 
     @cached_property
     def _passes_its_name_on(self) -> bool:
-        """Whether it gives `__name__` to a function at import, which can then change it."""
-        scopes = self._scopes
-        reads = scopes.module.reads
+        """Whether it gives `__name__` to a call that it makes for no result, so for a change."""
+        reads, parent = self._scopes.module.reads, self._scopes.parent
         for node in (*reads.get("__name__", ()), *reads.get("__package__", ())):
-            call = next(
-                (holder for holder in scopes.ancestors(node) if isinstance(holder, ast.Call)), None
-            )
-            if call and not _ONLY_READS_THE_NAME.search(written_name(call.func)):
+            call = parent[parent[node]] if isinstance(parent[node], ast.keyword) else parent[node]
+            if isinstance(call, ast.Call) and isinstance(parent[call], ast.Expr):
                 return True
         return False
-
-    def _writes_its_variables(self) -> bool:
-        """Whether it may assign its variables through `globals()`, `exec` or the like."""
-        scopes = self._scopes
-        for scope in scopes.mentioning(r"\b(globals|locals|vars|exec)\s*\("):
-            names = (
-                ("globals", "locals", "vars", "exec") if scope is scopes.module else ("globals",)
-            )
-            for node in (node for name in names for node in scope.reads.get(name, ())):
-                call = scopes.parent[node]
-                if not isinstance(call, ast.Call):
-                    continue
-                if node.id == "exec":
-                    if len(call.args) < 2:
-                        return True
-                elif not call.args and not _only_reads(scopes.parent[call]):
-                    return True
-        return False
-
-
-def _only_reads(user: ast.AST) -> bool:
-    """Whether this use of `globals()` leaves it as it is."""
-    if isinstance(user, ast.Attribute):
-        return user.attr in _READ_ONLY_METHODS
-    if isinstance(user, ast.Subscript):
-        return isinstance(user.ctx, ast.Load)
-    if isinstance(user, ast.Call):
-        return written_name(user.func) in ("list", "sorted", "set", "dict", "eval", "__import__")
-    return isinstance(user, ast.Compare | ast.comprehension | ast.For)
 
 
 def may_supply(text: str, module: str, name: str) -> bool:

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
 from hatch_patches.analysis.modules.lazy_modules import lazy_modules_at
-from hatch_patches.model.problems import Refusal
+from hatch_patches.syntax.import_names import without_names
 from hatch_patches.syntax.source import Source
 from hatch_patches.syntax.splicer import Splicer
 
@@ -98,15 +98,18 @@ def absolute(source: Source, written: str) -> str:
     return f"{base}.{tail}" if tail else base
 
 
+def imported_name(source: Source, statement: ImportStatement, alias: ast.alias) -> Imported:
+    if isinstance(statement, ast.Import):
+        return Imported(statement, alias, alias.name, alias.name)
+    written = "." * statement.level + (statement.module or "")
+    return Imported(statement, alias, absolute(source, written), written)
+
+
 def imported_by(source: Source, statement: ast.AST) -> list[Imported]:
     """The names that a statement imports: none, unless it is an import statement."""
-    if isinstance(statement, ast.Import):
-        return [Imported(statement, alias, alias.name, alias.name) for alias in statement.names]
-    if isinstance(statement, ast.ImportFrom):
-        written = "." * statement.level + (statement.module or "")
-        module = absolute(source, written)
-        return [Imported(statement, alias, module, written) for alias in statement.names]
-    return []
+    if not isinstance(statement, ImportStatement):
+        return []
+    return [imported_name(source, statement, alias) for alias in statement.names]
 
 
 def all_imports(source: Source) -> list[Imported]:
@@ -146,17 +149,6 @@ def take_out(
     if len(dropped) == len(statement.names):
         splicer.replace([statement], instead)
         return
-    from hatch_patches.syntax.import_names import without_names  # libcst is slow to import
-
-    try:
-        splicer.splice(*source.span(statement), without_names(source.segment(statement), dropped))
-    except SyntaxError:
-        raise Refusal(
-            "libcst, which takes names out of an import, cannot read this one",
-            "upgrade libcst, or rewrite the whole statement with `replace-code`",
-            source.path,
-            statement.lineno,
-            code="unparsable",
-        ) from None
+    splicer.splice(*source.span(statement), without_names(source.segment(statement), dropped))
     if instead:
         splicer.insert_after(statement, instead)

@@ -1,15 +1,23 @@
-"""The modules that a question about several files has to read, and which ones are sure to load."""
+"""Modules by name, for a question about several files, and which of them an import loads."""
 
 from __future__ import annotations
 
 import re
+import sys
+import sysconfig
+import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property, lru_cache
+from importlib import import_module
+from pathlib import Path
+from types import ModuleType
 
 from hatch_patches.analysis.modules.imports import imported_by
+from hatch_patches.analysis.names.guards import never_at_import
 from hatch_patches.analysis.names.scopes import Scopes
 from hatch_patches.model.problems import Refusal
+from hatch_patches.syntax.module_names import is_within, source_paths
 from hatch_patches.syntax.package import Package
 from hatch_patches.syntax.source import Source, module_name, parse
 
@@ -19,40 +27,63 @@ _UNINDENTED_IMPORT = re.compile(
 )
 
 
-class Library:
-    """A distribution's modules, by name. Their trees go when this object does.
+def is_standard(module: str) -> bool:
+    return module.partition(".")[0] in sys.stdlib_module_names
 
-    It also has those of other distributions' packages that `is_wanted` accepts by top-level name.
+
+def is_third_party(module: str) -> bool:
+    return not is_standard(module)
+
+
+def standard_module(module: str) -> ModuleType | None:
+    """A module of the running Python's standard library, unless importing it starts a program."""
+    if is_standard(module) and not re.search("antigravity|^this$|idlelib|__main__", module):
+        with suppress(ImportError), warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            return import_module(module)
+    return None
+
+
+class Library:
+    """A distribution's modules, and the others that `is_wanted` accepts by name.
+
+    Those are installed beside it, or are the running Python's, so only a doubt may rest on them.
+    `home` is a file that is parsed already.
     """
 
     def __init__(
-        self, package: Package, is_wanted: Callable[[str], bool] = lambda _: False
+        self,
+        package: Package,
+        is_wanted: Callable[[str], bool] = lambda _: False,
+        home: Scopes | None = None,
     ) -> None:
-        self._package, self._is_wanted = package, is_wanted
+        self.package, self.is_wanted = package, is_wanted
         self._files: dict[str, tuple[str, bytes] | None] = {}
-        self._scopes: dict[str, Scopes | None] = {}
+        self._scopes: dict[str, Scopes | None] = {home.source.module: home} if home else {}
 
     def file(self, module: str) -> tuple[str, bytes] | None:
         """The path and the bytes of a module's source."""
         if module not in self._files:
-            found = _file_of(module, self._package.read)
-            if not found and self._is_wanted(module.partition(".")[0]):
-                found = _file_of(module, self._package.neighbour)
-            self._files[module] = found
+            readers = [self.package.read]
+            if self.is_wanted(module):
+                readers.append(_read_standard if is_standard(module) else self.package.neighbour)
+            files = ((path, read(path)) for read in readers for path in source_paths(module))
+            found = ((path, data) for path, data in files if data is not None)
+            self._files[module] = next(found, None)
         return self._files[module]
 
     def is_own(self, module: str) -> bool:
         """Whether a module is the distribution's."""
         file = self.file(module)
-        return file is not None and self._package.read(file[0]) is not None
+        return file is not None and self.package.read(file[0]) is not None
 
     def mentions(self, text: str) -> bool:
         """Whether one of the distribution's Python files has this text."""
         return any(text.encode() in data for data in self._contents())
 
     def _contents(self) -> Iterator[bytes]:
-        paths = (path for path in self._package.paths() if path.endswith(".py"))
-        return (self._package.read(path) or b"" for path in paths)
+        paths = (path for path in self.package.paths() if path.endswith(".py"))
+        return (self.package.read(path) or b"" for path in paths)
 
     def scopes(self, module: str) -> Scopes | None:
         """A module, parsed; None if it has no source that can be."""
@@ -66,7 +97,7 @@ class Library:
     def below(self, package: str) -> list[str]:
         """The modules that stand directly in one of the distribution's packages."""
         folder = package.replace(".", "/") + "/"
-        paths = (path for path in self._package.paths() if path.startswith(folder))
+        paths = (path for path in self.package.paths() if path.startswith(folder))
         modules = (module_name(path) for path in paths if path.endswith(".py"))
         return [module for module in modules if module.rpartition(".")[0] == package]
 
@@ -86,23 +117,41 @@ class Library:
         The modules of `done` are not followed. This may visit most of a distribution, so it
         parses only the import statements that start a line.
         """
-        pending, found = list(modules), {"", *done}
-        while pending:
-            if (module := pending.pop()) not in found:
-                found.add(module)
-                pending.append(module.rpartition(".")[0])
-                if file := self.file(module):
-                    pending += _unindented_imports(*file)
-        return found
+
+        def imports(module: str) -> Iterable[str]:
+            return _unindented_imports(*file) if (file := self.file(module)) else ()
+
+        return _loaded(modules, done, imports)
+
+    def perhaps_loaded(self, modules: Iterable[str], package: str) -> set[str]:
+        """The dotted names that importing these may import, by way of a package's submodules."""
+
+        def imports(module: str) -> Iterator[str]:
+            if is_within(module, package) and (file := self.scopes(module)):
+                for node in file.module.nodes:
+                    if (found := imported_by(file.source, node)) and not never_at_import(
+                        file, node
+                    ):
+                        yield from (imported.full_name for imported in found)
+
+        return _loaded(modules, [package], imports)
 
 
-def _file_of(module: str, read: Callable[[str], bytes | None]) -> tuple[str, bytes] | None:
-    if not re.fullmatch(r"\w+(\.\w+)*", module):
-        return None
-    stem = module.replace(".", "/")
-    for path in (f"{stem}/__init__.py", f"{stem}.py"):
-        if (data := read(path)) is not None:
-            return path, data
+def _loaded(
+    modules: Iterable[str], done: Iterable[str], imports: Callable[[str], Iterable[str]]
+) -> set[str]:
+    """An import loads a module, the packages above it, and what those import in turn."""
+    pending, found = list(modules), {"", *done}
+    for module in pending:
+        if module not in found:
+            found.add(module)
+            pending += [module.rpartition(".")[0], *imports(module)]
+    return found
+
+
+def _read_standard(path: str) -> bytes | None:
+    with suppress(OSError):
+        return Path(sysconfig.get_path("stdlib"), path).read_bytes()
     return None
 
 
@@ -122,8 +171,3 @@ def _imported(path: str, code: bytes) -> list[str]:
         statements = parse(code.decode(errors="replace")).body
         return [found.full_name for node in statements for found in imported_by(source, node)]
     return []
-
-
-def is_within(name: str, module: str) -> bool:
-    """Whether a dotted name is the module, or something in it."""
-    return f"{name}.".startswith(f"{module}.")

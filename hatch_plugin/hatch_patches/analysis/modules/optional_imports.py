@@ -3,20 +3,25 @@
 from __future__ import annotations
 
 import ast
-import re
 from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from hatch_patches.analysis.evaluation.side_effects import sounds_like_a_change
-from hatch_patches.analysis.evaluation.values import written_name
-from hatch_patches.analysis.modules.imports import STAR, Imported, ImportStatement, imported_by
-from hatch_patches.analysis.names.guards import may_catch_import_error
-from hatch_patches.analysis.names.scopes import Scopes, position
+from hatch_patches.analysis.evaluation.side_effects import REPORTS
+from hatch_patches.analysis.modules.imports import (
+    STAR,
+    Imported,
+    ImportStatement,
+    imported_by,
+    variable_of,
+)
+from hatch_patches.analysis.names.builtin_names import ANY_BUILTIN
+from hatch_patches.analysis.names.handlers import may_catch_failed_import
+from hatch_patches.analysis.names.scopes import Scopes, position, written_name
+from hatch_patches.syntax.pattern import last_name
 from hatch_patches.syntax.source import Definition
 
-_IMPURE = re.compile(r"register|^(globals|locals|vars|eval|exec)$")
-_REPORTS = re.compile(r"print|(.*\.)?(warn|warning|warning_once|debug|info|error|exception)")
+_REACH_VARIABLES = ("globals", "locals", "vars", "eval", "exec", "setattr", "delattr")
 
 
 class OptionalImport(NamedTuple):
@@ -38,7 +43,7 @@ class OptionalImport(NamedTuple):
 def optional_import(scopes: Scopes, imported: Imported) -> OptionalImport | None:
     """The block around an import, if it survives its failure and does nothing but bind names."""
     *_, block = scopes.ancestors(imported.statement)
-    if not isinstance(block, ast.Try) or not any(map(may_catch_import_error, block.handlers)):
+    if not isinstance(block, ast.Try) or not may_catch_failed_import(block):
         return None
     statements = list(_statements([block]))
     if imported.statement not in statements or not _only_binds(scopes, block):
@@ -77,7 +82,7 @@ def _statements(body: list[ast.stmt]) -> Iterator[ast.stmt]:
 
 def _bound_by(statement: ast.stmt) -> list[str]:
     if isinstance(statement, ImportStatement):
-        return [alias.asname or alias.name.partition(".")[0] for alias in statement.names]
+        return list(map(variable_of, statement.names))
     if isinstance(statement, ast.Assign):
         parts = (node for target in statement.targets for node in ast.walk(target))
         return [node.id for node in parts if isinstance(node, ast.Name)]
@@ -126,9 +131,11 @@ def _only_binds(scopes: Scopes, block: ast.Try) -> bool:
                 is_plain = not any(
                     isinstance(node, ast.Attribute | ast.Subscript) for node in parts
                 )
-                is_fine = is_plain and _is_pure(scopes, value)
+                # What a call returns may be the old value of a setting that it changes.
+                is_computed = not isinstance(value, ast.Call) or written_name(value) in ANY_BUILTIN
+                is_fine = is_plain and is_computed and _is_pure(scopes, value)
             case ast.Expr(value=ast.Call() as call):
-                is_fine = bool(_REPORTS.fullmatch(written_name(call)))
+                is_fine = last_name(call.func) in REPORTS
             case ast.Expr(value=ast.Attribute() | ast.Constant()):
                 is_fine = True
             case ast.Raise():
@@ -151,6 +158,6 @@ def _is_pure(scopes: Scopes, expression: ast.expr) -> bool:
             name = written_name(node)
             bindings = scopes.module.bindings.get(name.partition(".")[0], ())
             is_imported = not bindings or any(isinstance(found, ast.alias) for found in bindings)
-            if not is_imported or _IMPURE.search(name) or sounds_like_a_change(name):
+            if not is_imported or name in _REACH_VARIABLES:
                 return False
     return True

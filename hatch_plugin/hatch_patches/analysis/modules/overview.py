@@ -6,16 +6,24 @@
 from __future__ import annotations
 
 import ast
+import re
 import sys
 from bisect import bisect_left
 from collections.abc import Iterator
+from functools import cached_property
 from itertools import accumulate
 from typing import NamedTuple
 
 from hatch_patches.analysis.modules.imports import STAR, Imported, ImportStatement, imported_by
-from hatch_patches.analysis.names import guards
+from hatch_patches.analysis.names.conditions import asks_environment, truth
+from hatch_patches.analysis.names.guards import is_main, is_type_checking
+from hatch_patches.analysis.names.handlers import handlers_of, may_catch_failed_import
+from hatch_patches.analysis.names.scopes import Scopes, written_name
 from hatch_patches.syntax.source import Definition, Source, Try
 
+_STOPS_OR_EXTENDS_PATH = re.compile(
+    r"(sys\.)?exit|pytest\.skip|sys\.path\.(insert|append|extend)|(site\.)?addsitedir"
+)
 _Branching = ast.If | ast.For | ast.AsyncFor | ast.While
 _Compound = _Branching | Try | ast.With | ast.AsyncWith | ast.Match
 
@@ -54,7 +62,7 @@ def overview_of(source: Source, python: tuple[int, int], *, enter_definitions: b
     guarded = False
     for statement in source.tree.body:
         reader.read(statement, guarded)
-        guarded = guarded or guards.guards_what_follows(statement)
+        guarded = guarded or _guards_what_follows(statement, python)
     return Overview(frozenset(reader.names), tuple(sorted(reader.imports)))
 
 
@@ -100,19 +108,26 @@ class _OverviewReader:
         guarded = guarded or at_import
         blocks = [case.body for case in node.cases] if isinstance(node, ast.Match) else [node.body]
         if isinstance(node, ast.If):
-            if guards.is_type_checking(node.test, any_prefix=True):
+            if is_type_checking(node.test):
                 self._note_private_imports(blocks.pop())
-            elif guards.mentions_main(node.test):
+            elif is_main(node.test):
                 self._pending.append((blocks.pop(), False, False))
-            guarded = guarded or guards.tests_platform(node.test)
+            guarded = guarded or asks_environment(node.test, self._scopes.around(node))
         if isinstance(node, _Branching):
             blocks.append(node.orelse)
         elif isinstance(node, Try):
-            guarded = guarded or any(map(guards.expects_import_error, node.handlers))
+            kinds = {kind for handler in handlers_of(node) for kind in handler.kinds}
+            guarded = guarded or bool(
+                kinds & {"ImportError", "ModuleNotFoundError", "BaseException"}
+            )
             blocks += [node.orelse, node.finalbody, *(handler.body for handler in node.handlers)]
         self._pending += [
             (block, at_import, guarded) for block in blocks if block and block is not certain
         ]
+
+    @cached_property
+    def _scopes(self) -> Scopes:
+        return Scopes(self._source)
 
     def _note_import(self, node: ImportStatement, at_import: bool, guarded: bool) -> None:
         imports = imported_by(self._source, node)
@@ -149,11 +164,27 @@ class _OverviewReader:
         return sites
 
 
+def _guards_what_follows(statement: ast.stmt, python: tuple[int, int]) -> bool:
+    """Whether a module may stop here on purpose, or changes where later imports look."""
+    match statement:
+        case ast.Raise():
+            return True
+        case ast.Assert(test):
+            return not truth(test, python)
+        case ast.If(test, body, orelse) if not is_main(test):
+            outcome = truth(test, python)
+            taken = [*(body if outcome is not False else ()), *(() if outcome else orelse)]
+            return any(_guards_what_follows(inner, python) for inner in taken)
+        case ast.Expr(ast.Call() as call) | ast.Assign(value=ast.Call() as call):
+            return bool(_STOPS_OR_EXTENDS_PATH.fullmatch(written_name(call)))
+    return False
+
+
 def _certain_block(node: ast.stmt) -> list[ast.stmt]:
     """The block of a statement that always runs, and in which a failed import is not caught."""
-    if isinstance(node, ast.If) and guards.is_type_checking(node.test, any_prefix=True):
+    if isinstance(node, ast.If) and is_type_checking(node.test):
         return node.orelse
-    if isinstance(node, ast.Try) and not any(map(guards.may_catch_import_error, node.handlers)):
+    if isinstance(node, ast.Try) and not may_catch_failed_import(node):
         # Any other statement in the block may prepare the way for its imports.
         only_imports = all(isinstance(statement, ImportStatement) for statement in node.body)
         return node.body if only_imports else []

@@ -104,7 +104,7 @@ def _found_in_code(
     for imported in all_imports(sibling):
         if imported.module == module and imported.name in names:
             yield Reference(imported.alias.name, sibling.path, imported.statement.lineno)
-    evaluator = Evaluator(Scopes(sibling))
+    scopes, evaluator = Scopes(sibling), Evaluator()
 
     def is_module(place: Scoped) -> bool:
         """Whether an expression may be the module, or a re-export of it under an alias."""
@@ -119,7 +119,7 @@ def _found_in_code(
         )
 
     for name in (name for name in names if name != STAR):
-        for scope in evaluator.scopes.mentioning(rf"{name}\b"):
+        for scope in scopes.mentioning(rf"{name}\b"):
             for node in scope.nodes:
                 owner = None
                 match node:

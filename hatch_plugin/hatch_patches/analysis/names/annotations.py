@@ -7,11 +7,10 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-from hatch_patches.analysis.evaluation.values import written_name
 from hatch_patches.analysis.names.guards import type_checking_guard
-from hatch_patches.analysis.names.scopes import Def, Scoped, Scopes, word
+from hatch_patches.analysis.names.scopes import Def, Scoped, Scopes, word, written_name
 
-_GENERIC = re.compile(r"[A-Z]+[a-z]\w*|list|dict|tuple|set|frozenset|type")
+_GENERIC = re.compile(r"(typing\w*|collections)\b.*|list|dict|tuple|set|frozenset|type")
 
 
 def annotated_statement(scopes: Scopes, node: ast.AST) -> ast.stmt | None:
@@ -79,7 +78,18 @@ def _is_type(scopes: Scopes, node: ast.AST) -> bool:
         generic = written_name(holder.value).rpartition(".")[2]
         if generic == "Literal" or (generic == "Annotated" and not is_first):
             return False
-        return bool(_GENERIC.fullmatch(generic) or annotated_statement(scopes, node))
+        return bool(annotated_statement(scopes, node)) or _is_generic(scopes, holder)
     return not isinstance(holder, ast.Call | ast.keyword) and bool(
         annotated_statement(scopes, node)
     )
+
+
+def _is_generic(scopes: Scopes, subscript: ast.Subscript) -> bool:
+    """Whether what is indexed is a base class, a class of the file, or one of Python's generics."""
+    root = written_name(subscript.value).partition(".")[0]
+    bindings = scopes.module.bindings.get(root, [])
+    if any(isinstance(node, ast.ClassDef) for node in [scopes.parent[subscript], *bindings]):
+        return True
+    modules = [imported.module for imported in map(scopes.import_of, bindings) if imported]
+    names = modules if bindings else [root, *(star.module for star in scopes.stars)]
+    return any(map(_GENERIC.fullmatch, names))

@@ -20,3 +20,6 @@ def builtin_names(python: tuple[int, int]) -> frozenset[str]:
     for release, added in _ADDED.items():
         names = names.union(added.split()) if python >= release else names.difference(added.split())
     return frozenset(names)
+
+
+ANY_BUILTIN = builtin_names(max(_ADDED))

@@ -3,14 +3,22 @@
 from __future__ import annotations
 
 import ast
-import re
 from collections import defaultdict
 from collections.abc import Iterable
+from functools import cached_property
 
-from hatch_patches.analysis.names.scopes import Scope, Scopes, is_deletion, position
-from hatch_patches.analysis.names.truth import truth
+from hatch_patches.analysis.names.conditions import truth
+from hatch_patches.analysis.names.handlers import handlers_of
+from hatch_patches.analysis.names.scopes import (
+    Def,
+    Scope,
+    Scopes,
+    is_deletion,
+    position,
+    written_name,
+)
 from hatch_patches.syntax.pattern import last_name
-from hatch_patches.syntax.source import Try
+from hatch_patches.syntax.source import Try, blocks
 
 Reach = frozenset[ast.AST | None]
 """Bindings, with None for a path on which there is none. Empty where no path leads."""
@@ -19,9 +27,7 @@ _DEAD: Reach = frozenset()
 
 _Loop = ast.For | ast.AsyncFor | ast.While
 _Holder = ast.stmt | ast.ExceptHandler | ast.match_case
-_NEVER_RETURNS = re.compile(
-    r"(?i)(^|_)(exit|abort|fail|die|fatal|skip|throw|never|(re)?raise)(_|$)"
-)
+_EXITS = ("exit", "quit", "sys.exit", "os._exit", "os.abort", "assert_never", "typing.assert_never")
 
 
 class Paths:
@@ -57,17 +63,25 @@ class Paths:
             self._exits[id(body)] = next(filter(self._leaves, body), None)
         return self._exits[id(body)]
 
+    @cached_property
+    def _never_return(self) -> set[str]:
+        """The names that only such functions of the file have as never return."""
+        functions = [node for node in self.scopes.source.block_of if isinstance(node, Def)]
+        return {f.name for f in functions} - {f.name for f in functions if _may_return(f)}
+
     def _leaves(self, statement: ast.stmt) -> bool:
         match statement:
             case ast.Return() | ast.Raise() | ast.Break() | ast.Continue():
                 return True
             case ast.Assert():
                 return truth(statement.test, self.python) is False
-            case ast.Expr(value=ast.Call(func=callee)):
-                # A guess by the name, which may only hide a doubt at the end of a branch.
+            case ast.Expr(value=ast.Call() as call):
+                # Only at the end of a branch, so that a name's other function hides no fault.
                 owner, body = self.scopes.source.block_of[statement]
-                ends_branch = owner is not self.scope.node and statement is body[-1]
-                return ends_branch and bool(_NEVER_RETURNS.search(last_name(callee)))
+                if owner is not self.scope.node and statement is body[-1]:
+                    return (
+                        written_name(call) in _EXITS or last_name(call.func) in self._never_return
+                    )
             case ast.If():
                 return bool(self.exit(statement.orelse) and self.exit(statement.body))
         return False
@@ -145,10 +159,8 @@ class Flow:
                 taken = self._block(statement.body, _DEAD if always is False else state)
                 return taken | self._block(statement.orelse, _DEAD if always else state)
             case ast.With() | ast.AsyncWith():
-                calls = [item.context_expr for item in statement.items]
-                names = [last_name(call.func) for call in calls if isinstance(call, ast.Call)]
                 end = self._block(statement.body, state)
-                return end | state if "suppress" in names else end
+                return end | state if any(handlers_of(statement)) else end
             case ast.Match():
                 ends = [self._block(case.body, self._own(case, state)) for case in statement.cases]
                 last = statement.cases[-1]
@@ -183,6 +195,20 @@ class Flow:
             state |= UNBOUND if is_deleted else end
         end = self._block(statement.finalbody, state or failed)
         return end if state else _DEAD
+
+
+def _may_return(function: Def) -> bool:
+    """False if it says so, or ends in an exit or a `raise` that does not mark it as abstract."""
+    if function.returns and last_name(function.returns) in ("NoReturn", "Never"):
+        return False
+    match function.body[-1]:
+        case ast.Raise(ast.expr() as error) if written_name(error) != "NotImplementedError":
+            pass
+        case ast.Expr(ast.Call() as call) if written_name(call) in _EXITS:
+            pass
+        case _:
+            return True
+    return any(isinstance(node, ast.Return) for _, body in blocks(function) for node in body)
 
 
 def _cannot_fail(statement: ast.stmt) -> bool:

@@ -15,7 +15,13 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from hatch_patches.analysis.modules.imports import STAR, Imported, imported_by, variable_of
+from hatch_patches.analysis.modules.imports import (
+    STAR,
+    Imported,
+    ImportStatement,
+    imported_name,
+    variable_of,
+)
 from hatch_patches.syntax.source import NEWLINE, Definition, Source, clauses
 
 Def = ast.FunctionDef | ast.AsyncFunctionDef
@@ -79,8 +85,9 @@ class Scope:
     Its tables hold private names as the compiler spells them: `_C__x` for `__x` in class `C`.
     """
 
-    def __init__(self, node: ast.AST, outer: Scope | None, parent: dict[ast.AST, ast.AST]) -> None:
+    def __init__(self, node: ast.AST, outer: Scope | None, file: Scopes) -> None:
         self.node = node
+        self.file = file
         self.outer = outer
         self.class_name: str = outer.class_name if outer else ""
         if isinstance(node, ast.ClassDef):
@@ -92,7 +99,7 @@ class Scope:
         self.declared: dict[str, ast.Global | ast.Nonlocal] = {}
         self.inner: list[ast.AST] = []
         """The nodes in it that open scopes of their own."""
-        self._parent = parent
+        self._parent = file.parent
         self._children: dict[ast.AST, Scope] = {}
         self._walk()
 
@@ -139,7 +146,7 @@ class Scope:
     def child(self, node: ast.AST) -> Scope:
         """The scope of one of the nodes in `inner`."""
         if node not in self._children:
-            self._children[node] = Scope(node, self, self._parent)
+            self._children[node] = Scope(node, self, self.file)
         return self._children[node]
 
     def mangled(self, name: str) -> str:
@@ -152,6 +159,19 @@ class Scope:
         """`Class.method`, as a user would write it."""
         names = [scope.node.name for scope in self.outwards() if isinstance(scope.node, Definition)]
         return ".".join(reversed(names))
+
+    @property
+    def dotted(self) -> str:
+        """`pkg.module.Class.method`."""
+        return ".".join(filter(None, [self.file.source.module, self.name]))
+
+    @property
+    def positional(self) -> list[str]:
+        """The names of a function's positional parameters."""
+        if not isinstance(self.node, Def | ast.Lambda):
+            return []
+        declared = [*self.node.args.posonlyargs, *self.node.args.args]
+        return [self.mangled(parameter.arg) for parameter in declared]
 
     def outwards(self) -> Iterator[Scope]:
         """This scope and those around it, ending with the module."""
@@ -186,9 +206,6 @@ class Scoped(NamedTuple):
     scope: Scope
 
 
-Place = Scoped  # Until `fix` has taken the new name.
-
-
 class Scopes:
     """The scopes of one file."""
 
@@ -196,7 +213,7 @@ class Scopes:
         self.source = source
         self.parent: dict[ast.AST, ast.AST] = {}
         """The parent of each node in the scopes that have been walked."""
-        self.module = Scope(source.tree, None, self.parent)
+        self.module = Scope(source.tree, None, self)
 
     @cached_property
     def text(self) -> str:
@@ -207,8 +224,7 @@ class Scopes:
     @cached_property
     def stars(self) -> list[Imported]:
         """The file's star imports."""
-        aliases = self.module.bindings.get(STAR, ())
-        return [imported_by(self.source, self.parent[alias])[0] for alias in aliases]
+        return list(filter(None, map(self.import_of, self.module.bindings.get(STAR, ()))))
 
     def mentioning(self, pattern: str) -> Iterator[Scope]:
         """Every scope whose text matches a regular expression, and perhaps a few more."""
@@ -293,6 +309,18 @@ class Scopes:
             scope = scope.child(definition)
         return scope
 
+    def inside(self, definition: Definition) -> Scope:
+        """The scope of a function's or a class's body."""
+        return self.around(definition).child(definition)
+
+    def import_of(self, binding: ast.AST | None) -> Imported | None:
+        """The import that a binding is, if it is one."""
+        if not isinstance(binding, ast.alias):
+            return None
+        statement = self.parent[binding]
+        assert isinstance(statement, ImportStatement)
+        return imported_name(self.source, statement, binding)
+
     @cached_property
     def _holder(self) -> dict[ast.AST, ast.AST]:
         """The parent of each statement and clause, known without walking any scope."""
@@ -326,3 +354,16 @@ def position(node: Any) -> tuple[int, int]:
 def _spans_any(statement: ast.stmt, lines: list[int]) -> bool:
     index = bisect_left(lines, statement.lineno)
     return index < len(lines) and lines[index] <= (statement.end_lineno or 0)
+
+
+def written_name(node: ast.AST) -> str:
+    """`a.b` for the expressions `a.b` and `a.b(...)`; else as much of its end as is a name."""
+    parts = []
+    while isinstance(node, ast.Call):
+        node = node.func
+    while isinstance(node, ast.Attribute):
+        parts.append(node.attr)
+        node = node.value
+    if isinstance(node, ast.Name):
+        parts.append(node.id)
+    return ".".join(reversed(parts))

@@ -7,14 +7,16 @@ import re
 from collections.abc import Iterable
 from enum import IntEnum
 
-from hatch_patches.analysis.modules.exports import any_star_may_bind
+from hatch_patches.analysis.modules.attributes import starred
+from hatch_patches.analysis.modules.library import Library
+from hatch_patches.analysis.names.conditions import conditions
 from hatch_patches.analysis.names.flow import UNBOUND
+from hatch_patches.analysis.names.handlers import handlers_around
 from hatch_patches.analysis.names.scopes import Scoped, Scopes, is_deletion
 from hatch_patches.analysis.names.variables import Variables, name_of, site_in
 from hatch_patches.syntax.package import Package
 from hatch_patches.syntax.source import Source
 
-_EXPECTS_IT = re.compile(r"\b(NameError|UnboundLocalError)\b")
 _ASKS_IF_BOUND = re.compile(r"in (globals|locals|vars|dir)\(\)")
 
 
@@ -53,11 +55,11 @@ def lack_of(variables: Variables, read: Scoped, *, follow_calls: bool = False) -
 
 def _is_expected(variables: Variables, read: Scoped) -> bool:
     """Whether the code catches NameError, or first asks if the name is there."""
-    caught = list(variables.handlers(read.node))
+    caught = list(handlers_around(variables.scopes, read.node))
     is_probe = isinstance(variables.scopes.parent[read.node], ast.Expr)
     return (
         (is_probe and bool(caught))
-        or any(kind and _EXPECTS_IT.search(ast.unparse(kind)) for kind in caught)
+        or any({"NameError", "UnboundLocalError"}.intersection(found.kinds) for found in caught)
         or any(_ASKS_IF_BOUND.search(test) for test, _ in _tests(variables, read.node))
         or _is_loaded_on_demand(variables.scopes, read)
     )
@@ -77,7 +79,7 @@ def _is_loaded_on_demand(scopes: Scopes, read: Scoped) -> bool:
 
 def _tests(variables: Variables, node: ast.AST) -> set[tuple[str, bool]]:
     """The conditions of a node as text, with `not`, `and` and `or` taken apart."""
-    found, pending = set(), list(variables.conditions(node))
+    found, pending = set(), list(conditions(variables.scopes, node))
     for test, holds in pending:
         if isinstance(test, ast.UnaryOp) and isinstance(test.op, ast.Not):
             pending.append((test.operand, not holds))
@@ -115,6 +117,6 @@ def failing_uses(source: Source, names: Iterable[str], package: Package) -> dict
             and variables.is_evaluated(use)
             and lack_of(variables, use) is Lack.ALWAYS
         ]
-        if failing and not any_star_may_bind(variables.scopes, name, package):
+        if failing and starred(Library(package), variables.scopes, name) is False:
             lines[name] = min(failing)
     return lines

@@ -5,15 +5,13 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Iterator
-from functools import cached_property, partial
-from itertools import pairwise, takewhile
-from operator import is_not
+from functools import cached_property
 
 from hatch_patches.analysis.names.annotations import annotated_statement, is_in_type, is_unevaluated
 from hatch_patches.analysis.names.builtin_names import builtin_names
+from hatch_patches.analysis.names.conditions import conditions, is_dead, truth
 from hatch_patches.analysis.names.flow import UNBOUND, Flow, Paths, Reach
 from hatch_patches.analysis.names.scopes import Def, Scope, Scoped, Scopes, is_deletion, position
-from hatch_patches.analysis.names.truth import truth
 from hatch_patches.syntax.source import Definition, Try
 
 _IMPLICIT = {"__file__", "__path__", "__class__", "__builtins__", "__cached__", "__annotations__"}
@@ -197,12 +195,10 @@ class Variables:
     def called_at_import(self) -> dict[Scope, ast.AST]:
         """The functions that visibly run at import, each with the module's node that starts it."""
         from hatch_patches.analysis.evaluation.calls import (
-            Calls,  # Slow to import, and seldom needed.
-        )
+            run_at_import,
+        )  # Slow, and seldom needed.
 
-        calls = Calls(self.scopes)
-        reached = reversed(calls.reached(calls.at_import()).items())
-        return {frame.scope: node for frame, node in reached}
+        return run_at_import(self.scopes)
 
     def is_evaluated(self, read: Scoped) -> bool:
         """False for a type parameter, and for a read that Python skips or puts off."""
@@ -212,32 +208,12 @@ class Variables:
         is_on_demand = self.python >= (3, 14) and annotated_statement(self.scopes, read.node)
         if is_on_demand or is_in_type(self.scopes, read):
             return False
-        tests = self.conditions(read.node)
-        is_dead = any(truth(test, self.python) is (not holds) for test, holds in tests)
-        return not is_dead and not is_unevaluated(self.scopes, read)
+        scopes = self.scopes
+        return not (is_dead(scopes, read.node, self.python) or is_unevaluated(scopes, read))
 
-    def conditions(self, node: ast.AST) -> Iterator[tuple[ast.expr, bool]]:
-        """The tests that decide whether a node is evaluated, each with the outcome it needs."""
-        for part, holder in pairwise(self.scopes.ancestors(node)):
-            match holder:
-                case ast.If() | ast.While() if isinstance(part, ast.stmt):
-                    yield holder.test, self.scopes.source.block_of[part].body is holder.body
-                case ast.IfExp() if part is not holder.test:
-                    yield holder.test, part is holder.body
-                case ast.BoolOp():
-                    earlier = takewhile(partial(is_not, part), holder.values)
-                    yield from ((test, isinstance(holder.op, ast.And)) for test in earlier)
-
-    def handlers(self, node: ast.AST) -> Iterator[ast.expr | None]:
-        """The exceptions that are caught around a node; None stands for a bare `except`."""
-        for part, holder in pairwise(self.scopes.ancestors(node)):
-            if isinstance(holder, _RUNS_LATER) and isinstance(part, ast.stmt):
-                return
-            if isinstance(holder, Try) and part in holder.body:
-                yield from (handler.type for handler in holder.handlers)
-            elif isinstance(holder, ast.With) and isinstance(part, ast.stmt):
-                managers = [item.context_expr for item in holder.items]
-                yield from (node for node in managers if "suppress(" in ast.unparse(node))
+    def is_tested(self, node: ast.AST) -> bool:
+        """Whether a test whose outcome is not known decides if a node is evaluated."""
+        return any(truth(test, self.python) is None for test, _ in conditions(self.scopes, node))
 
     def always_runs(self, read: Scoped) -> bool:
         """Whether importing the module is sure to make this read, and catches no error."""
@@ -245,7 +221,7 @@ class Variables:
         return (
             site_in(self.module, read) is not None
             and isinstance(read.scope.node, ast.Module | ast.ClassDef)
-            and not any(self.conditions(read.node))
+            and not self.is_tested(read.node)
             and not any(
                 isinstance(node, Try | ast.With | ast.For | ast.Match | ast.Assert)
                 or (isinstance(node, ast.Compare) and len(node.ops) > 1)

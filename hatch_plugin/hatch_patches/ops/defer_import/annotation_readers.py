@@ -1,32 +1,30 @@
-"""Warns where a function whose annotations lose a name is handed to code that may read them."""
+"""Doubts where a function whose annotations lose a name is handed to code that may read them."""
 
 from __future__ import annotations
 
 import ast
 import re
-import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import NamedTuple
 
 from hatch_patches.analysis.evaluation.calls import Calls
-from hatch_patches.analysis.evaluation.frames import Class, Function
-from hatch_patches.analysis.evaluation.handovers import Handover, Handovers, handovers
-from hatch_patches.analysis.evaluation.objects import Code, Context, Data, Object, Objects
-from hatch_patches.analysis.evaluation.values import written_name
+from hatch_patches.analysis.evaluation.contexts import Class, Context, Function, Value
+from hatch_patches.analysis.evaluation.handovers import Handover, handovers, users_of
+from hatch_patches.analysis.evaluation.side_effects import CONTAINER_CHANGES
+from hatch_patches.analysis.evaluation.values import Evaluator
+from hatch_patches.analysis.modules.library import Library, is_standard
 from hatch_patches.analysis.names.annotations import annotated_statement, is_evaluated_on_demand
 from hatch_patches.analysis.names.guards import type_checking_guard
-from hatch_patches.analysis.names.scopes import Def, Scope
+from hatch_patches.analysis.names.scopes import Def, Scope, Scoped, written_name
+from hatch_patches.analysis.names.variables import below
 from hatch_patches.model.problems import Problem, doubt
 from hatch_patches.ops.defer_import.deferral import LEAVE_OUT, Deferral, Variable
 
-_READERS = re.compile(
-    r".*\b(get_type_hints|get_annotations|singledispatch\w*\.register)|annotationlib\..*"
-)
-_READERS_ON_DEMAND = re.compile(r"inspect\.(signature|getfullargspec)|.*\.create_autospec")
-_MAX_DEPTH = 4
-_CONTAINER_METHODS = ("append", "add", "extend", "get", "setdefault", "pop", "submit", "map")
-_HANDED = Data(None, "the function")
-"""Stands for the function while a callee is followed."""
+# The ways in which the standard library gives annotations out; from 3.14, the others evaluate too.
+_READS = r"get_type_hints|get_annotations|annotationlib|eval_str|__annotations__|\.annotation\b"
+_READS += r"|ForwardRef|singledispatch\w*\.register"
+_READS_ON_DEMAND = rf"{_READS}|signature\b|getfullargspec|create_autospec"
 
 
 class _Annotated(NamedTuple):
@@ -34,28 +32,36 @@ class _Annotated(NamedTuple):
 
     function: Scope
     variable: Variable
-    on_demand: bool
-    """Whether merely asking for the annotations evaluates them, as from Python 3.14."""
+    readers: str
+    """A regular expression for the code that would evaluate it."""
 
 
-def annotation_readers(
-    deferral: Deferral, search: Handovers, objects: Objects
-) -> Iterator[Problem]:
-    """For each such function, the first call that may evaluate its annotations."""
-    annotated, module = _annotated(deferral), deferral.source.module
-    names = {scope.name.partition(".")[0] for scope in annotated}
-    for file in search.files(names) if names else ():
-        pattern = "|".join(map(re.escape, search.spellings(file, names)))
-        for handover in handovers(file, pattern):
-            for function in _signatures(search, file, handover.argument, handover.scope):
-                found = annotated.get(function)
-                if found and _Reader(objects, found.on_demand).may_read(file, handover):
-                    callee = f"`{written_name(handover.call) or 'this call'}`"
-                    yield _doubt(file, module, handover.argument, callee, annotated.pop(function))
-        for node, scope in _attribute_reads(file):
-            for function in _signatures(search, file, node.value, scope):
-                if function in annotated:
-                    yield _doubt(file, module, node, "this", annotated.pop(function))
+def annotation_readers(deferral: Deferral) -> Iterator[Problem]:
+    """For each such function, the first place that may evaluate its annotations."""
+    if not (annotated := _annotated(deferral)):
+        return
+    library = deferral.installed
+    calls = Calls(evaluator := Evaluator(library.scopes))
+
+    def among(values: Iterable[Value]) -> list[_Annotated]:
+        """Those that are still in question. A class stands for its constructor."""
+        methods = [
+            evaluator.attribute(v, "__init__") if isinstance(v, Class) else [v] for v in values
+        ]
+        scopes = [f.scope for functions in methods for f in functions if isinstance(f, Function)]
+        return [annotated[scope] for scope in dict.fromkeys(scopes) if scope in annotated]
+
+    names = {found.variable.name for found in annotated.values()}
+    for scope in chain(*users_of(library, deferral.scopes, names).values()):
+        for handover in handovers(calls, scope):
+            for found in among(handover.given):
+                if _may_read(handover, found.readers, library, evaluator):
+                    reader = f"`{written_name(handover.site.node) or 'this call'}`"
+                    yield _doubt(handover.site, reader, annotated.pop(found.function))
+        for node in scope.nodes:
+            if isinstance(node, ast.Attribute) and node.attr == "__annotations__":
+                for found in among(evaluator.objects(node.value, evaluator.context(scope))):
+                    yield _doubt(Scoped(node, scope), "this", annotated.pop(found.function))
 
 
 def _annotated(deferral: Deferral) -> dict[Scope, _Annotated]:
@@ -64,110 +70,55 @@ def _annotated(deferral: Deferral) -> dict[Scope, _Annotated]:
         for read in variable.typed:
             function = annotated_statement(scopes, read.node)
             if isinstance(function, Def) and not type_checking_guard(scopes, function):
-                on_demand = is_evaluated_on_demand(scopes, read, deferral.package.python)
-                is_quoted = isinstance(read.node, ast.Constant)
+                is_code = not isinstance(read.node, ast.Constant)
+                on_demand = is_code and is_evaluated_on_demand(
+                    scopes, read, deferral.package.python
+                )
                 scope = read.scope.child(function)
-                found[scope] = _Annotated(scope, variable, on_demand and not is_quoted)
+                found[scope] = _Annotated(
+                    scope, variable, _READS_ON_DEMAND if on_demand else _READS
+                )
     return found
 
 
-def _attribute_reads(file: Calls) -> Iterator[tuple[ast.Attribute, Scope]]:
-    for scope in file.scopes.mentioning("__annotations__"):
-        for node in scope.nodes:
-            if isinstance(node, ast.Attribute) and node.attr == "__annotations__":
-                yield node, scope
-
-
-def _signatures(search: Handovers, file: Calls, node: ast.expr, scope: Scope) -> Iterator[Scope]:
-    """The home file's functions whose annotations may describe a call of an expression."""
-    evaluator = search.home.evaluator
-    for value in search.values(file, node, file.evaluator.frame(scope)):
-        functions = evaluator.attribute(value, "__init__") if isinstance(value, Class) else [value]
-        yield from (function.scope for function in functions if isinstance(function, Function))
-
-
-class _Reader:
-    """Follows a function into the callees that have source. Any other may read annotations."""
-
-    def __init__(self, objects: Objects, on_demand: bool) -> None:
-        self._objects, self._on_demand = objects, on_demand
-
-    def may_read(self, file: Calls, handover: Handover) -> bool:
-        context = self._objects.context_of(file.scopes, handover.scope)
-        return self._call_reads(handover.call, handover.argument, context, 0)
-
-    def _call_reads(self, call: ast.Call, argument: ast.AST, context: Context, depth: int) -> bool:
-        objects = self._objects
-        callee = objects.at(call.func, context)
-        if isinstance(call.func, ast.Call) and not callee:  # As in `app.get("/")(function)`.
-            callee = objects.at(call.func.func, context)
-            if not isinstance(callee, str):
-                return True
-        if isinstance(callee, Code) and callee.is_class:
-            callee = objects.attribute(Data(None, "", callee), "__init__")
-        if not isinstance(callee, Code):
-            looks_inside = callee == "inspect.signature" and ".annotation" in context.file.text
-            return looks_inside or self._is_suspect(callee, call)
-        if depth >= _MAX_DEPTH:
-            return True
-        positional: list[Object | None] = [
-            _HANDED if given is argument else None for given in call.args
-        ]
-        named = {word.arg: _HANDED for word in call.keywords if word.arg and word.value is argument}
-        inside = objects.enter(callee, positional, **named)
-        parameters = [name for name, value in inside.arguments.items() if value is _HANDED]
-        if not parameters or parameters[0] not in inside.scope.bindings:
-            return True  # It goes into `*args` or `**kwargs`.
-        return self._body_reads(parameters[0], inside, depth + 1)
-
-    def _body_reads(self, name: str, context: Context, depth: int) -> bool:
-        file = context.file
-        for read in context.scope.reads.get(name, ()):
-            holder = file.parent[read]
-            holder = file.parent[holder] if isinstance(holder, ast.keyword) else holder
-            if isinstance(holder, ast.Call) and holder.func is read:
-                continue
-            if not self._objects.library.is_own(context.module):
-                return True  # A framework keeps the function here, and looks into it elsewhere.
-            if isinstance(holder, ast.Call) and self._call_reads(holder, read, context, depth):
-                return True
-            # What is kept, or looked into, may be read by any code of that file.
-            if self._mentions_reader(file.text):
-                return True
-        closures = (context.scope.child(node) for node in context.scope.inner)
+def _may_read(handover: Handover, readers: str, library: Library, evaluator: Evaluator) -> bool:
+    """Code that cannot be seen may read annotations. Little of Python's own does."""
+    if handover.entered:
         return any(
-            self._body_reads(name, self._objects.inside(scope, context), depth)
-            for scope in closures
-            if name not in scope.bindings
+            _is_kept(handover, inside, evaluator)
+            # A framework keeps the function in one file, and looks into it in another.
+            and (not library.is_own(file.source.module) or re.search(readers, file.text))
+            for inside in handover.entered
+            for file in [inside.scope.file]
         )
-
-    def _mentions_reader(self, text: str) -> bool:
-        words = (
-            "get_type_hints|get_annotations|eval_str|__annotations__|ForwardRef|\\.annotation\\b"
-        )
-        return bool(re.search(words + (r"|signature\(" if self._on_demand else ""), text))
-
-    def _is_suspect(self, callee: Object | None, call: ast.Call) -> bool:
-        """Whether something without source may read annotations. Little of Python's own does."""
-        if not isinstance(callee, str):
-            return written_name(call).rpartition(".")[2] not in _CONTAINER_METHODS or (
-                isinstance(call.func, ast.Call)
-            )
-        if callee.partition(".")[0] not in sys.stdlib_module_names:
-            return True
-        if callee == "inspect.signature" and any(word.arg == "eval_str" for word in call.keywords):
-            return True
-        is_on_demand = self._on_demand and _READERS_ON_DEMAND.fullmatch(callee)
-        return bool(is_on_demand or _READERS.fullmatch(callee))
+    if not handover.names:
+        is_method = isinstance(handover.call.func, ast.Attribute)
+        method = handover.written.rpartition(".")[2]
+        return not is_method or method not in {*CONTAINER_CHANGES, "get", "submit", "map"}
+    if "inspect.signature" in handover.names and re.search(_READS, handover.site.scope.file.text):
+        return True
+    return any(not is_standard(name) or re.search(readers, name) for name in handover.names)
 
 
-def _doubt(file: Calls, module: str, node: ast.expr, reader: str, annotated: _Annotated) -> Problem:
+def _is_kept(handover: Handover, inside: Context, evaluator: Evaluator) -> bool:
+    """Whether a callee does more with what it is given than call it."""
+    parent = inside.scope.file.parent
+    for name, values in inside.arguments.items():
+        if any(value in handover.given for value in evaluator.contents(values)):
+            reads = [read for scope in below(inside.scope) for read in scope.reads.get(name, ())]
+            is_called = [getattr(parent[read], "func", None) is read for read in reads]
+            if name not in inside.scope.bindings or not all(is_called):
+                return True
+    return False
+
+
+def _doubt(site: Scoped, reader: str, annotated: _Annotated) -> Problem:
     function, variable, _ = annotated
     return doubt(
         "annotation-may-be-read",
-        f"{module}.{function.name}:{variable.name}",
-        file.scopes.source.path,
-        node.lineno,
+        f"{function.dotted}:{variable.name}",
+        site.scope.file.source.path,
+        site.node.lineno,
         f"{reader} may evaluate the annotations of `{function.name}`, "
         f"in which {variable.label} would no longer be found",
         f"first take {variable.label} out of the annotation with another edit, or {LEAVE_OUT}",

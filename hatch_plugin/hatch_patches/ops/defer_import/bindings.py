@@ -6,13 +6,13 @@ import ast
 import re
 from collections.abc import Iterator
 
-from hatch_patches.analysis.evaluation.values import written_name
-from hatch_patches.analysis.modules.exports import any_star_may_bind, assigns, star_may_bind
+from hatch_patches.analysis.modules.attributes import star_binds, starred
+from hatch_patches.analysis.modules.dynamic_names import DynamicNames
 from hatch_patches.analysis.modules.imports import STAR
 from hatch_patches.analysis.modules.submodules import has_submodule, path_of
 from hatch_patches.analysis.names.guards import never_at_import, type_checking_guard
 from hatch_patches.analysis.names.namespaces import is_global_override
-from hatch_patches.analysis.names.scopes import Scoped, Scopes, is_deletion, position
+from hatch_patches.analysis.names.scopes import Scoped, Scopes, is_deletion, position, written_name
 from hatch_patches.model.problems import Problem
 from hatch_patches.ops.defer_import.deferral import (
     LEAVE_OUT,
@@ -28,7 +28,7 @@ _READ_BY_PYTHON = re.compile(
 )
 
 
-def starred(deferral: Deferral, variable: Variable) -> Iterator[Problem]:
+def is_a_star(deferral: Deferral, variable: Variable) -> Iterator[Problem]:
     if variable.name == STAR:
         yield deferral.refusal(
             variable.statement,
@@ -69,7 +69,7 @@ def rebound(deferral: Deferral, variable: Variable) -> Iterator[Problem]:
         imported.module: imported.alias for imported in reversed(together) if first.is_plain
     }
     for node in scopes.module.bindings[name]:
-        other = deferral.import_of(node)
+        other = deferral.scopes.import_of(node)
         if other == first or node in distinct.values() or other in variable.companions:
             continue
         is_same = other and other.target == first.target
@@ -102,7 +102,7 @@ def overwritten_by_star(deferral: Deferral, variable: Variable) -> Iterator[Prob
         if (
             matters
             and not never_at_import(deferral.scopes, star.statement)
-            and star_may_bind(star.module, variable.name, deferral.package, unless=same)
+            and star_binds(deferral.library, star, variable.name, unless=same) is not False
         ):
             yield deferral.refusal(
                 star.statement,
@@ -122,7 +122,7 @@ def confused_with_submodule(deferral: Deferral, variable: Variable) -> Iterator[
     for name in names:
         bindings = scopes.module.bindings.get(name, ())
         for node in bindings:
-            other = deferral.import_of(node)
+            other = deferral.scopes.import_of(node)
             if not other or other.target != f"{source.module}.{name}":
                 message = f"`{name}` would be overwritten by the submodule of that name"
                 yield deferral.refusal(node, message, hint, code="submodule-clash")
@@ -164,7 +164,8 @@ def _rebinds(deferral: Deferral, origin: str, name: str) -> bool:
     if not is_inside or not has_submodule(source, name, package):
         return False
     scopes, submodule = Scopes(source), f"{origin}.{name}"
-    return assigns(scopes, name, submodule) or any_star_may_bind(scopes, name, package, submodule)
+    is_assigned = DynamicNames(source, scopes).binds(name, submodule)
+    return is_assigned or starred(deferral.library, scopes, name, submodule) is not False
 
 
 def _assignment_to(deferral: Deferral, origin: str, name: str) -> ast.AST | None:
@@ -253,7 +254,7 @@ def clashes_in_function(deferral: Deferral, variable: Variable) -> Iterator[Prob
                 yield deferral.refusal(first, message, LEAVE_OUT, code="name-clash")
         owner = host.owner(name)
         for node in owner.bindings.get(name, ()) if owner is not scopes.module else ():
-            other = deferral.import_of(node)
+            other = deferral.scopes.import_of(node)
             is_same = other and other.target == variable.imports[0].target
             if not is_same and not is_global_override(scopes, node):
                 message = f"`{host.name}` needs {variable.label}, but has a `{name}` of its own"

@@ -8,13 +8,14 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import takewhile
 
-from hatch_patches.analysis.evaluation.calls import Calls
+from hatch_patches.analysis.evaluation.calls import Calls, run_at_import
 from hatch_patches.analysis.evaluation.threads import thread_starts
+from hatch_patches.analysis.evaluation.values import Evaluator
 from hatch_patches.analysis.modules.imports import STAR, Imported, ImportStatement, all_imports
-from hatch_patches.analysis.modules.library import Library
+from hatch_patches.analysis.modules.library import Library, is_third_party
 from hatch_patches.analysis.modules.optional_imports import OptionalImport, optional_import
 from hatch_patches.analysis.modules.references import references
-from hatch_patches.analysis.modules.submodules import has_submodule, loaded_with, path_of
+from hatch_patches.analysis.modules.submodules import has_submodule, path_of
 from hatch_patches.analysis.names.annotations import (
     is_evaluated_on_demand,
     is_in_type,
@@ -22,9 +23,8 @@ from hatch_patches.analysis.names.annotations import (
     quoted_reads,
 )
 from hatch_patches.analysis.names.guards import main_guard, never_at_import
-from hatch_patches.analysis.names.namespaces import is_global_override
+from hatch_patches.analysis.names.namespaces import GlobalLookup, global_lookups, is_global_override
 from hatch_patches.analysis.names.scopes import (
-    Def,
     Scope,
     Scoped,
     Scopes,
@@ -114,8 +114,11 @@ class Deferral:
         """The targets that stand in no optional import."""
         whole = [imported for optional in self.optionals for imported in optional.imports]
         self.targets = [*self.plain, *whole]
-        self.calls = Calls(scopes)
-        self.evaluator = self.calls.evaluator
+        self.evaluator = Evaluator()
+        self.calls = Calls(self.evaluator)
+        self.library = Library(package, home=scopes)
+        """Whether and how the file is rewritten rests on its own distribution alone."""
+        self.installed = Library(package, is_third_party, home=scopes)
         self.imports = {imported.alias: imported for imported in all_imports(self.source)}
         self._loaded: dict[frozenset[str], set[str]] = {}
         self.is_lazy = self._can_be_lazy()
@@ -140,7 +143,7 @@ class Deferral:
             return True
         # To bind a submodule that only some platforms load would break `import *` on the others.
         module, wanted = self.source.module, [found.full_name for found in self.targets]
-        loaded = Library(self.package).surely_loaded(wanted, done=[module])
+        loaded = self.library.surely_loaded(wanted, done=[module])
         return all(f"{module}.{name}" in loaded for name in names)
 
     def indirect_submodules(self, imports: Sequence[Imported]) -> list[str]:
@@ -190,16 +193,13 @@ class Deferral:
     @cached_property
     def run_at_import(self) -> dict[Scope, ast.AST]:
         """The functions that visibly run at import, each with the code that leads to it."""
-        reached = self.calls.reached(self.calls.at_import())
-        found = {frame.scope: node for frame, node in reversed(reached.items())}
-        for start in thread_starts(self.source, self.calls):
-            for function in (node for node in start.functions if isinstance(node, Def)):
-                found.setdefault(self.scopes.around(function).child(function), start.statement)
-        return found
+        starts = thread_starts(self.scopes, self.calls)
+        in_threads = {scope: start.statement for start in starts for scope in start.functions}
+        return in_threads | run_at_import(self.scopes, self.calls)
 
-    def import_of(self, binding: ast.AST) -> Imported | None:
-        """The import that a binding is, if it is one."""
-        return self.imports.get(binding) if isinstance(binding, ast.alias) else None
+    @cached_property
+    def lookups(self) -> list[GlobalLookup]:
+        return global_lookups(self.scopes, self.evaluator)
 
     def imports_behind(self, name: str, scope: Scope) -> list[Imported]:
         """The imports among the bindings of the variable that a name means in a scope."""
@@ -239,7 +239,7 @@ class Deferral:
             for imported in imports
         )
         if direct not in self._loaded:
-            self._loaded[direct] = children(loaded_with(direct, source.module, package))
+            self._loaded[direct] = children(self.library.perhaps_loaded(direct, source.module))
         names = {name for name in self._loaded[direct] if has_submodule(source, name, package)}
         return sorted(
             (names | children(direct)) - children(imported.full_name for imported in self.staying)
@@ -247,9 +247,8 @@ class Deferral:
 
     def modules_of(self, imports: Iterable[Imported]) -> list[str]:
         """The modules that these imports name: `a.b` for `from a import b`, if it is one."""
-        library = Library(self.package, lambda _: True)
         modules = (
-            imported.full_name if library.file(imported.full_name) else imported.module
+            imported.full_name if self.installed.file(imported.full_name) else imported.module
             for imported in imports
         )
         return list(dict.fromkeys(modules))

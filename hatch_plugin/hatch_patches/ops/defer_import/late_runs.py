@@ -1,42 +1,44 @@
-"""Warns where the deferred import would be made in a thread, or while Python exits."""
+"""Doubts where the deferred import would be made in a thread, or while Python exits."""
 
 from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import NamedTuple
 
 from hatch_patches.analysis.evaluation.calls import Calls
-from hatch_patches.analysis.evaluation.frames import Class, Instance
-from hatch_patches.analysis.evaluation.handovers import Handover, Handovers, callee_names, handovers
-from hatch_patches.analysis.evaluation.values import written_name
+from hatch_patches.analysis.evaluation.contexts import Class, Function, Value, origin_of
+from hatch_patches.analysis.evaluation.handovers import handovers, users_of
+from hatch_patches.analysis.evaluation.threads import STARTS_A_THREAD, is_thread_class
+from hatch_patches.analysis.evaluation.values import Evaluator
 from hatch_patches.analysis.modules.imports import all_imports
-from hatch_patches.analysis.modules.library import Library, is_within
-from hatch_patches.analysis.names.scopes import Def, Scope, Scoped, Scopes
+from hatch_patches.analysis.modules.library import Library
+from hatch_patches.analysis.names.scopes import Def, Scope, Scoped, Scopes, written_name
 from hatch_patches.model.problems import Problem, doubt
 from hatch_patches.ops.defer_import.deferral import LEAVE_OUT, Deferral, Variable
+from hatch_patches.syntax.module_names import is_within, with_parents
 
 _IN_THREAD, _AT_EXIT = "import-in-thread", "import-at-exit"
 _ALWAYS_LOADED = ("builtins", "os", "os.path", "sys", "time")
-_SIGNS = r"[tT]hread|Timer|submit|[eE]xecutor|[pP]ool|atexit|[fF]inalize"
+# No file hands a function to one of the runners without one of these words.
+_SIGNS = r"[tT]hread|Timer|submit|executor|dummy|atexit|[fF]inalize"
 _RUNNERS = {
     _IN_THREAD: re.compile(
-        r"(.*\.)?(\w*Thread|Timer|to_thread(\.run_sync)?|run_in_(executor|threadpool)|deferToThread)"
-        r"|_thread\.start_new\w*"
-        r"|.*(ThreadPool\w*|dummy\.Pool)\.(submit|(apply|i?map|starmap)(_async|_unordered)?)"
+        rf"{STARTS_A_THREAD.pattern}|(?!.*ProcessPool).*\.submit"
+        r"|(.*\.)?(to_thread(\.run_sync)?|run_in_(executor|threadpool))"
     ),
     _AT_EXIT: re.compile(
         r"atexit\.register|threading\._register_atexit|weakref\.finalize|.*\.util\.Finalize"
     ),
 }
-_POOL_OF_UNKNOWN_KIND = re.compile(r"(?i)(?!.*proc).*(executor|pool)\w*\.(submit|map)")
 
 
 class LateRun(NamedTuple):
-    """A warning that holds unless the module is imported before the function is handed over."""
+    """A doubt that holds unless the module is imported before the function is handed over."""
 
-    warning: Problem
+    doubt: Problem
     modules: list[str]
     starter: str
     """The module that hands the function over."""
@@ -60,114 +62,60 @@ def _is_unconditional_in(scopes: Scopes, statement: ast.stmt, function: str) -> 
     return is_direct and scopes.around(statement).name == function
 
 
-def late_runs(deferral: Deferral, search: Handovers) -> Iterator[LateRun]:
-    """For each kind and each module that moves, the first place that has it imported that late."""
-    hosts = {
-        host: variable
-        for variable in deferral.variables
-        if variable.imports[0].module not in _ALWAYS_LOADED
-        for host in variable.hosts
-    }
-    if not hosts:
+def late_runs(deferral: Deferral) -> Iterator[LateRun]:
+    """Each place that has a function with a deferred import run that late."""
+    variables = [v for v in deferral.variables if v.imports[0].module not in _ALWAYS_LOADED]
+    if not (names := {variable.name for variable in variables if variable.hosts}):
         return
-    reported = set()
-    for file in search.files(_leading_to(deferral, hosts), re.compile(_SIGNS.encode())):
-        for code, site, function, scope in _runners(file):
-            reached = search.run_by(file, function, scope)
-            for host, variable in hosts.items():
-                key = code, host, variable.imports[0].module
-                if host in reached and key not in reported:
-                    reported.add(key)
-                    yield _late_run(deferral, variable, host, code, file, Scoped(site, scope))
+    library = deferral.library
+    users = users_of(library, deferral.scopes, names, _SIGNS)
+    # Calls are followed through these files alone, or they would lead through all the others.
+    readable = {module for file in users for module in with_parents(file.source.module)}
+    calls = Calls(Evaluator(lambda module: library.scopes(module) if module in readable else None))
+    for scope in chain(*users.values()):
+        for code, site, functions in _runners(calls, scope):
+            reached = {context.scope for context in calls.run_by_calling(functions)}
+            for variable in variables:
+                for host in filter(reached.__contains__, variable.hosts):
+                    yield _late_run(deferral, variable, host, code, site)
 
 
-def _leading_to(deferral: Deferral, hosts: dict[Scope, Variable]) -> set[str]:
-    """The names of the file's top-level definitions that may lead to one of these functions."""
-    source = deferral.source
-    names = {host.name.partition(".")[0] for host in hosts} - {""}
-    words = {
-        node.name: set(re.findall(r"\w+", source.segment(node)))
-        for node in deferral.scopes.module.inner
-        if isinstance(node, Def | ast.ClassDef)
-    }
-    while more := {name for name in words.keys() - names if words[name] & names}:
-        names |= more
-    return names
+def _runners(calls: Calls, scope: Scope) -> Iterator[tuple[str, Scoped, Iterable[Value]]]:
+    """The places in a scope that have functions run late, each with the doubt's code and those."""
+    evaluator, context = calls.evaluator, calls.evaluator.context(scope)
+    for handover in handovers(calls, scope):
+        if code := _code_for(evaluator, handover.callees, handover.call):
+            yield code, handover.site, handover.given
+    for node in (node for node in scope.inner if isinstance(node, Def)):
+        function = Function(scope.child(node), context)
+        owner = context.outer and Class(scope, context.outer)
+        if node.name == "run" and owner and is_thread_class(evaluator, owner):
+            yield _IN_THREAD, Scoped(node, scope), [function]
+        for decorator in node.decorator_list:
+            if _code_for(evaluator, evaluator.objects(decorator, context), decorator) == _AT_EXIT:
+                yield _AT_EXIT, Scoped(decorator, scope), [function]
 
 
-def _runners(file: Calls) -> Iterator[tuple[str, ast.AST, ast.expr | Def, Scope]]:
-    """Each function that a file has run late: the kind, the place that says so, and its scope."""
-    scopes, evaluator = file.scopes, file.evaluator
-    aliases = [
-        imported.bound
-        for imported in all_imports(scopes.source)
-        if any(runner.fullmatch(imported.target) for runner in _RUNNERS.values())
-    ]
-    threads = [node for node in scopes.source.block_of if _is_thread_class(file, node)]
-    aliases += [node.name for node in threads if isinstance(node, ast.ClassDef)]
-    for call, argument, scope in handovers(file, "|".join([_SIGNS, *aliases])):
-        if not isinstance(argument, ast.Constant) and (code := _kind(file, call.func, scope)):
-            values = evaluator.at(Scoped(argument, scope))
-            is_data = values and all(isinstance(value, Instance) for value in values)
-            if not is_data or isinstance(argument, ast.Call):
-                yield code, call, argument, scope
-                yield from ((code, *given) for given in _given_for(file, argument, scope))
-    for node in scopes.source.block_of:
-        if isinstance(node, Def):
-            if node.name == "run" and scopes.source.block_of[node].owner in threads:
-                yield _IN_THREAD, node, node, scopes.around(node)
-            for decorator in node.decorator_list:
-                if _kind(file, decorator, scopes.around(node)) == _AT_EXIT:
-                    yield _AT_EXIT, decorator, node, scopes.around(node)
-
-
-def _given_for(file: Calls, argument: ast.expr, scope: Scope) -> Iterator[Handover]:
-    """If an argument is a parameter, as in a helper that starts threads: what callers pass."""
-    bindings = scope.bindings.get(argument.id, ()) if isinstance(argument, ast.Name) else ()
-    if isinstance(scope.node, Def) and any(isinstance(node, ast.arg) for node in bindings):
-        name = scope.node.name
-        for given in handovers(file, name):
-            if written_name(given.call).rpartition(".")[2] == name:
-                yield given
-
-
-def _is_thread_class(file: Calls, node: ast.stmt) -> bool:
-    if not isinstance(node, ast.ClassDef) or not node.bases:
-        return False
-    scope = file.scopes.around(node)
-    return _is_thread(file, Class(scope.child(node), file.evaluator.frame(scope)))
-
-
-def _is_thread(file: Calls, cls: Class) -> bool:
-    bases = file.evaluator.lineage(cls)
-    return any(isinstance(base, str) and base.endswith(("Thread", ".Timer")) for base in bases)
-
-
-def _kind(file: Calls, callee: ast.expr, scope: Scope) -> str | None:
-    """The warning's code, if a callee runs what it is given in a thread or at exit."""
-    names, written = callee_names(file, callee, scope), written_name(callee)
-    values = file.evaluator.at(Scoped(callee, scope))
-    if any(isinstance(value, Class) and _is_thread(file, value) for value in values):
+def _code_for(evaluator: Evaluator, callees: list[Value], written: ast.expr) -> str | None:
+    """The doubt's code, if a callee runs what it is given in a thread or at exit."""
+    if any(is_thread_class(evaluator, callee) for callee in callees):
         return _IN_THREAD
-    if not names and not values:
-        has_pool = "ThreadPoolExecutor(" in file.scopes.text and written.endswith(".submit")
-        if has_pool or _POOL_OF_UNKNOWN_KIND.fullmatch(written):
-            return _IN_THREAD
-        names = [written]
+    unseen = [origin_of(callee) for callee in callees if not isinstance(callee, Function | Class)]
+    names = [name or written_name(written) for name in (unseen if callees else [""])]
     return next((code for code in _RUNNERS if any(map(_RUNNERS[code].fullmatch, names))), None)
 
 
 def _late_run(
-    deferral: Deferral, variable: Variable, host: Scope, code: str, file: Calls, site: Scoped
+    deferral: Deferral, variable: Variable, host: Scope, code: str, site: Scoped
 ) -> LateRun:
-    source, module = file.scopes.source, variable.imports[0].module
+    source, module = site.scope.file.source, variable.imports[0].module
     if code == _IN_THREAD:
         when = "in a thread, where the import can race with another thread's"
     else:
         when = "at exit, when many modules can no longer be imported"
     message = f"`{host.name or 'lambda'}` would import `{module}`, and this has it run {when}"
     hint = f"import `{module}` just before this line with `early-import` and `before`"
-    about = f"{deferral.source.module}.{host.name}:{module}"
+    about = f"{host.dotted}:{module}"
     problem = doubt(code, about, source.path, site.node.lineno, message, f"{hint}, or {LEAVE_OUT}")
     function = site.scope.function
     modules = deferral.modules_of(variable.imports)

@@ -1,79 +1,88 @@
-"""Warns where the import that moves is what changes another module, as by filling a registry."""
+"""Doubts where the import that moves is what changes another module, as by filling a registry."""
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
-from hatch_patches.analysis.evaluation.objects import Objects
+from hatch_patches.analysis.evaluation.calls import Calls
 from hatch_patches.analysis.evaluation.side_effects import Effect, effects_of
-from hatch_patches.analysis.modules.library import Library, is_within
+from hatch_patches.analysis.evaluation.values import Evaluator
+from hatch_patches.analysis.modules.library import Library, is_third_party
 from hatch_patches.model.problems import Problem, doubt
 from hatch_patches.ops.defer_import.deferral import LEAVE_OUT, Deferral, Variable
+from hatch_patches.syntax.module_names import is_within
 from hatch_patches.syntax.package import Package
 
-CODE = "import-has-side-effect"
 _FOR_ITSELF = ("_", "atexit.", "logging.", "sys.", "warnings.")
 """What a package changes there, it changes for its own sake."""
 
 
-def library_for(package: Package, modules: Iterable[str]) -> Library:
-    """The distribution's modules, and those of the packages that these modules are in."""
-    return Library(package, {module.partition(".")[0] for module in modules}.__contains__)
-
-
-class Moved(NamedTuple):
+class MovedImport(NamedTuple):
     """An import that a file no longer makes when it is loaded."""
 
     path: str
     line: int
     modules: Sequence[str]
 
-    def warnings(self, objects: Objects, loaded: Collection[str]) -> list[Problem]:
-        """One for its first effect that the file, with what is still `loaded`, goes without."""
-        if not (effect := _first_effect(objects, self.modules, loaded)):
-            return []
-        message = (
-            f"importing `{self.modules[0]}` changes `{effect.changed}` "
-            f"({effect.path}:{effect.line}), which would now wait for its first use"
-        )
-        hint = f"make sure with a `[[check]]` that nothing needs the change sooner, or {LEAVE_OUT}"
-        return [
-            doubt(CODE, f"{self.modules[0]}:{effect.changed}", self.path, self.line, message, hint)
-        ]
+
+def lost_effects(package: Package, module: str, moved: Sequence[MovedImport]) -> Iterator[Problem]:
+    """A doubt for each change that importing the module, as it now stands, goes without."""
+    search = _Search(package, [name for found in moved for name in found.modules])
+    if not (readable := [found for found in moved if any(map(search.near.file, found.modules))]):
+        return
+    loaded = search.near.surely_loaded([module])
+    for path, line, modules in readable:
+        for effect in search.lost(modules, loaded):
+            changed = effect.changed.dotted
+            message = (
+                f"importing `{modules[0]}` changes `{changed}` "
+                f"({effect.path}:{effect.line}), which would now wait for its first use"
+            )
+            hint = f"make sure with a `[[check]]` that nothing needs it sooner, or {LEAVE_OUT}"
+            yield doubt(
+                "import-has-side-effect", f"{modules[0]}:{changed}", path, line, message, hint
+            )
 
 
 def changes_state(deferral: Deferral, variable: Variable) -> bool:
     """Whether the file would go without an effect if it did not import a variable."""
     module, modules = deferral.source.module, deferral.modules_of(variable.imports)
-    library = library_for(deferral.package, modules)
+    search = _Search(deferral.package, modules)
     others = [found for found in deferral.targets if found not in variable.imports]
     staying = [found.full_name for found in [*deferral.staying, *others]]
-    loaded = library.surely_loaded([module.rpartition(".")[0], *staying], done=[module])
-    return bool(_first_effect(Objects(library), modules, loaded))
+    loaded = search.near.surely_loaded([module.rpartition(".")[0], *staying], done=[module])
+    return any(search.lost(modules, loaded))
 
 
-def _first_effect(
-    objects: Objects, modules: Sequence[str], loaded: Collection[str]
-) -> Effect | None:
-    library = objects.library
-    for effect in effects_of(objects, modules, loaded):
-        # Whoever looks at the changed object has had the change made, by importing its holder.
-        is_seen = effect.holder not in loaded and (
-            any(is_within(effect.holder, module) for module in modules)
-            or effect.module in library.surely_loaded([effect.holder])
-        )
-        if not is_seen and (library.is_own(effect.module) or _concerns_us(effect, library, loaded)):
-            return effect
-    return None
+class _Search:
+    def __init__(self, package: Package, modules: Collection[str]) -> None:
+        tops = {module.partition(".")[0] for module in modules if is_third_party(module)}
+        self.near = Library(package, lambda module: module.partition(".")[0] in tops)
+        """The distribution, and the packages of the modules that move."""
+        self._library = Library(package, is_third_party)
+        self._calls = Calls(Evaluator(self._library.scopes))
 
+    def lost(self, modules: Sequence[str], loaded: Collection[str]) -> Iterator[Effect]:
+        """The effects of importing these modules that others may miss, with `loaded` imported."""
+        library = self.near
+        for effect in effects_of(self._library, self._calls, modules, loaded):
+            holder = effect.changed.module
+            # Whoever looks at the changed object has had the change made, by importing its holder.
+            is_seen = holder not in loaded and (
+                any(is_within(holder, module) for module in modules)
+                or effect.module in library.surely_loaded([holder])
+            )
+            if not is_seen and (library.is_own(effect.module) or self._concerns_us(effect, loaded)):
+                yield effect
 
-def _concerns_us(effect: Effect, library: Library, loaded: Collection[str]) -> bool:
-    """Whether another distribution's effect may matter here. Every large package has some."""
-    if library.is_own(effect.holder):
-        return True
-    if is_within(effect.holder, effect.module.partition(".")[0]):
-        return effect.holder in loaded and "._" not in effect.holder
-    if effect.changed == "os.environ":
-        return effect.is_direct and library.mentions(effect.key)
-    return effect.is_direct and not effect.changed.startswith(_FOR_ITSELF)
+    def _concerns_us(self, effect: Effect, loaded: Collection[str]) -> bool:
+        """Whether another distribution's effect may matter here. Every large package has some."""
+        holder, changed = effect.changed
+        if self.near.is_own(holder):
+            return True
+        if is_within(holder, effect.module.partition(".")[0]):
+            return holder in loaded and "._" not in holder
+        if changed == "os.environ":
+            return effect.is_direct and self.near.mentions(effect.key)
+        return effect.is_direct and not changed.startswith(_FOR_ITSELF)

@@ -6,8 +6,7 @@ import ast
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
 
-from hatch_patches.analysis.evaluation.values import written_name
-from hatch_patches.analysis.names.guards import may_catch_import_error
+from hatch_patches.analysis.names.handlers import may_catch_failed_import
 from hatch_patches.analysis.names.scopes import Scope, Scopes
 from hatch_patches.syntax.source import Definition, Try, blocks
 
@@ -56,7 +55,7 @@ class _Placement:
         if isinstance(statement, ast.If):
             return self._in_branches(statement)
         if isinstance(statement, _Loop | Try | _With) and self._holds(statement.body):
-            if _swallows_failure(statement):
+            if may_catch_failed_import(statement):
                 return None
             if not isinstance(statement, _With) and self._needs(statement.body):
                 return None
@@ -123,13 +122,3 @@ def _may_leave(statement: ast.stmt) -> bool:
         return False
     inner = (node for block in blocks(statement) for node in block.body)
     return any(isinstance(node, _Exit) for node in (statement, *inner))
-
-
-def _swallows_failure(statement: ast.stmt) -> bool:
-    """Whether an import that fails in a statement's body may go unnoticed."""
-    if isinstance(statement, _With):
-        managers = [written_name(item.context_expr).rpartition(".")[2] for item in statement.items]
-        return any(
-            name.lower().startswith(("suppress", "raises", "assertraises")) for name in managers
-        )
-    return isinstance(statement, Try) and any(map(may_catch_import_error, statement.handlers))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import textwrap
 from collections.abc import Iterable
 
-from hatch_patches.analysis.modules.exports import any_star_may_bind
+from hatch_patches.analysis.modules.attributes import starred
 from hatch_patches.analysis.modules.submodules import has_submodule
 from hatch_patches.analysis.names.scopes import Scope
 from hatch_patches.ops.defer_import.deferral import Deferral
@@ -18,7 +18,7 @@ def builtin(deferral: Deferral, scope: Scope, name: str) -> str:
     shadowed = (
         scopes.bindings(name, owner)
         or has_submodule(deferral.source, name, package)
-        or any_star_may_bind(scopes, name, package)
+        or starred(deferral.library, scopes, name) is not False
     )
     return f'__import__("builtins").{name}' if shadowed else name
 

@@ -20,9 +20,9 @@ from hatch_patches.ops.defer_import import (
     visibility,
 )
 from hatch_patches.ops.defer_import.deferral import Deferral
+from hatch_patches.ops.defer_import.doubts import doubts_about
 from hatch_patches.ops.defer_import.params import DeferImport
 from hatch_patches.ops.defer_import.rewrite import rewrite
-from hatch_patches.ops.defer_import.warnings import warnings_about
 from hatch_patches.ops.shared.base import Found, Miss
 from hatch_patches.ops.shared.import_choice import may_name, missing_import
 from hatch_patches.ops.shared.selection import select
@@ -33,7 +33,7 @@ _MOVED, _OPTIONAL, _LAZY = "moved into functions", "moved with its `try`", "made
 _ALL = (_MOVED, _OPTIONAL, _LAZY)
 # Each check, with the forms of a deferral that it concerns. The first to refuse is reported.
 _CHECKS = {
-    bindings.starred: _ALL,
+    bindings.is_a_star: _ALL,
     bindings.conditional: (_MOVED,),
     bindings.rebound: (_MOVED,),
     optional.rebound: (_OPTIONAL,),
@@ -89,7 +89,7 @@ def find(edit: DeferImport, path: str, package: Package) -> Found:
         return Found([line], problems=early) if early else Found(fixed=[line])
     if problems := list(dict.fromkeys(_problems(deferral))):
         return Found([line], problems=problems)
-    return Found([line], change=rewrite(deferral), confirm=warnings_about(deferral).remaining)
+    return Found([line], change=rewrite(deferral), confirm=doubts_about(deferral).remaining)
 
 
 def _problems(deferral: Deferral) -> Iterator[Problem]:

@@ -4,22 +4,20 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from hatch_patches.analysis.evaluation.calls import Step
-from hatch_patches.analysis.evaluation.frames import (
-    Arguments,
+from hatch_patches.analysis.evaluation.contexts import (
     Class,
-    Frame,
     Function,
     Instance,
+    Value,
     class_or_self,
+    origin_of,
 )
-from hatch_patches.analysis.evaluation.values import written_name
 from hatch_patches.analysis.modules.imports import Imported
 from hatch_patches.analysis.names.guards import main_guard
-from hatch_patches.analysis.names.scopes import Comprehension, Def, Scope, Scoped
+from hatch_patches.analysis.names.scopes import Comprehension, Def, Scope, Scoped, written_name
 from hatch_patches.model.problems import Problem
 from hatch_patches.ops.defer_import.deferral import LEAVE_OUT, Deferral, Variable
 
@@ -130,22 +128,21 @@ def called_when_imports_fail(deferral: Deferral, variable: Variable) -> Iterator
     for name, why in _NO_TIME_TO_IMPORT.items():
         for node in deferral.source.block_of if name in scopes.text else ():
             if isinstance(node, ast.ClassDef):
-                made = Class(scopes.around(node).child(node), evaluator.frame(scopes.around(node)))
-                instance = Instance(made, None, evaluator.top)
-                for method in evaluator.member(evaluator.lineage(made), name, instance):
-                    frames = deferral.calls.call(method, Arguments(), None, evaluator.top)
-                    for use, by in _uses_under(deferral, variable, frames, f"{node.name}.{name}"):
-                        message = f"{variable.label} is used {by}, {why}"
-                        yield deferral.refusal(use, message, LEAVE_OUT, code="cannot-import-there")
+                made = Class(scopes.inside(node), evaluator.context(scopes.around(node)))
+                methods = evaluator.member(
+                    evaluator.mro(made), name, Instance(made, None, made.outer)
+                )
+                for use, by in _uses_under(deferral, variable, methods, f"{node.name}.{name}"):
+                    message = f"{variable.label} is used {by}, {why}"
+                    yield deferral.refusal(use, message, LEAVE_OUT, code="cannot-import-there")
 
 
 def _uses_under(
-    deferral: Deferral, variable: Variable, frames: Iterable[Frame], name: str
+    deferral: Deferral, variable: Variable, functions: Sequence[Value], name: str
 ) -> Iterator[tuple[ast.AST, str]]:
     """The uses inside these functions, and inside the functions that they call."""
-    starts = [Step(frame.scope.node, frame) for frame in frames]
-    roots = {start.frame.scope for start in starts}
-    reached = {frame.scope for frame in deferral.calls.reached(starts)}
+    roots = {function.scope for function in functions if isinstance(function, Function)}
+    reached = {context.scope for context in deferral.calls.run_by_calling(functions)}
     for host, (first, *_) in variable.hosts.items():
         if roots.intersection(host.outwards()):
             yield first, f"in `{name}`"
@@ -159,8 +156,9 @@ def compiled(deferral: Deferral, variable: Variable) -> Iterator[Problem]:
         return
     for root, compiler in _compiled_scopes(deferral):
         inner = [root.child(node) for node in root.inner if isinstance(node, Def)]
-        frames = map(deferral.evaluator.frame, [root, *inner])
-        for use, by in _uses_under(deferral, variable, frames, root.name):
+        contexts = map(deferral.evaluator.context, [root, *inner])
+        functions = [Function(found.scope, found.outer) for found in contexts if found.outer]
+        for use, by in _uses_under(deferral, variable, functions, root.name):
             yield deferral.refusal(
                 use,
                 f"{variable.label} is used {by}, which `{compiler}` compiles: "
@@ -198,16 +196,14 @@ def _compiled_scopes(deferral: Deferral) -> Iterator[tuple[Scope, str]]:
 
 
 def _is_compiler(deferral: Deferral, place: Scoped) -> bool:
-    evaluator, names = deferral.evaluator, []
+    evaluator = deferral.evaluator
     values = evaluator.at(place)
-    for value in values:
-        origin = class_or_self(value)
-        if isinstance(origin, str):
-            names.append(origin)
-        elif isinstance(origin, Function):  # A decorator of the file's own may wrap a compiler.
-            calls = [node for node in origin.scope.nodes if isinstance(node, ast.Call)]
-            found = [evaluator.names(Scoped(call.func, origin.scope)) for call in calls]
-            names += [name for callees in found for name in callees]
-    if not values:
-        names.append(written_name(place.node))
+    names = [origin_of(value) for value in values if not isinstance(value, Function | Class)]
+    for function in (value for value in values if isinstance(value, Function)):
+        # A decorator of the file's own may wrap a compiler.
+        calls = [node for node in function.scope.nodes if isinstance(node, ast.Call)]
+        names += [
+            name for call in calls for name in evaluator.names(Scoped(call.func, function.scope))
+        ]
+    names = [name or written_name(place.node) for name in (names if values else [""])]
     return any(_COMPILER.fullmatch(name) and not _NEVER_COMPILES.fullmatch(name) for name in names)

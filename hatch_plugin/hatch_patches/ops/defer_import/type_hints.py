@@ -7,10 +7,9 @@ import re
 from collections.abc import Iterator
 
 from hatch_patches.analysis.evaluation.calls import metaclass_of
-from hatch_patches.analysis.evaluation.values import written_name
 from hatch_patches.analysis.names.annotations import annotated_statement, is_evaluated_on_demand
 from hatch_patches.analysis.names.guards import type_checking_guard
-from hatch_patches.analysis.names.scopes import Def, Scope, Scoped
+from hatch_patches.analysis.names.scopes import Def, Scope, Scoped, written_name
 from hatch_patches.model.problems import Problem
 from hatch_patches.ops.defer_import.deferral import Deferral, Variable
 

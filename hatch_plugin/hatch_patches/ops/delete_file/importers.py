@@ -4,34 +4,29 @@ from __future__ import annotations
 
 import ast
 import re
-import sys
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import suppress
 
+from hatch_patches.analysis.modules.attributes import has_name
+from hatch_patches.analysis.modules.dynamic_names import DynamicNames
 from hatch_patches.analysis.modules.imports import STAR, Imported, absolute, all_imports
-from hatch_patches.analysis.modules.submodules import path_of
-from hatch_patches.analysis.names.guards import may_catch_import_error, type_checking_guard
+from hatch_patches.analysis.modules.library import Library, is_standard
+from hatch_patches.analysis.names.guards import type_checking_guard
+from hatch_patches.analysis.names.handlers import survived_by
 from hatch_patches.analysis.names.scopes import Scopes
 from hatch_patches.model.problems import Problem, Refusal, doubt
 from hatch_patches.model.state import State
+from hatch_patches.syntax.module_names import with_parents
 from hatch_patches.syntax.package import Package
-from hatch_patches.syntax.source import Source, Try, module_name
+from hatch_patches.syntax.source import Source, module_name
 
 _MODULE_FILE = re.compile(r"(.+?)(?:/__init__)?(?:\.py|(?:\.[\w-]+)?\.(?:so|pyd))")
 _DOTTED = re.compile(r"\.*\w+(?:\.\w+)*")
-_MAKES_MODULES = re.compile(rb"sys\.modules|meta_path|__path__")
 _HINT = "take that out with another edit of this patch, or delete that file too"
 
 
 def _module_of(path: str) -> str | None:
     match = _MODULE_FILE.fullmatch(path)
     return match[1].replace("/", ".") if match else None
-
-
-def _with_parents(module: str) -> list[str]:
-    """`a`, `a.b` and `a.b.c`, for `a.b.c`."""
-    parts = module.split(".")
-    return [".".join(parts[:length]) for length in range(1, len(parts) + 1)]
 
 
 def _modules_in(paths: Iterable[str]) -> set[str]:
@@ -42,22 +37,22 @@ class _Loss:
     """The modules that the deleted files were, and what the remaining ones make of that."""
 
     def __init__(self, deleted: Mapping[str, bytes], package: Package) -> None:
-        self._package = package
+        self._package, self._library = package, Library(package)
         self.left = [path for path in package.paths() if package.read(path) is not None]
         with_code = _modules_in(self.left)
         folders = {path.rpartition("/")[0].replace("/", ".") for path in self.left}
-        self._importable = with_code.union(*map(_with_parents, folders))
+        self._importable = with_code.union(*map(with_parents, folders))
         self.modules = {
             module: (path, data)
             for path, data in deleted.items()
             if (module := _module_of(path)) and module not in with_code
             # A backport is deleted so that the standard library's module is found.
-            if module.partition(".")[0] not in sys.stdlib_module_names
+            if not is_standard(module)
         }
 
     def gone(self, dotted: str) -> str | None:
         """The deleted module that a dotted name leads through. A folder that stays is not gone."""
-        lost = (name for name in _with_parents(dotted) if name in self.modules)
+        lost = (name for name in with_parents(dotted) if name in self.modules)
         return next((name for name in lost if name not in self._importable), None)
 
     def needed_by(self, imported: Imported, importer: Source) -> str | None:
@@ -69,12 +64,11 @@ class _Loss:
         if imported.module in self.modules and imported.full_name not in self._importable:
             # Only `__init__.py` is deleted, and with it the names that were not submodules.
             return None if imported.name == STAR else imported.module
-        module, parent = self.gone(imported.full_name), path_of(imported.module, self._package)
-        if module and parent and parent != importer.path:
-            with suppress(Refusal):
-                if imported.name in Scopes(self._package.source(parent)).module.bindings:
-                    return None
-        return module
+        module = self.gone(imported.full_name)
+        parent = (
+            module and imported.module != importer.module and self._library.scopes(imported.module)
+        )
+        return None if parent and imported.name in parent.module.bindings else module
 
     def is_certain(self, module: str, imported: Imported, importer: Source) -> bool:
         """Whether the import has worked, and now fails whenever its file is imported."""
@@ -82,14 +76,18 @@ class _Loss:
         if statement not in importer.tree.body or imported.may_be_lazy(importer, package.python):
             return False
         # Another distribution may have a module of this name.
-        parents = [path_of(name, package) for name in _with_parents(module)[:-1]]
-        if not any(parents):
+        above = with_parents(module)[:-1]
+        if not any(map(self._library.file, above)):
             return False
-        texts = [package.read(path) or b"" for path in filter(None, [*parents, importer.path])]
-        if any(map(_MAKES_MODULES.search, texts)):
+        files = filter(None, map(self._library.scopes, [*above, importer.module]))
+        if any(DynamicNames(file.source, file).makes_modules for file in files):
             return False
-        may_be_attribute = bool(imported.name) and module == imported.full_name
-        if may_be_attribute and re.search(rb"__getattr__|import\s*\*", texts[-2]):
+        parent = self._library.scopes(above[-1]) if module == imported.full_name else None
+        if (
+            parent
+            and imported.name
+            and has_name(self._library, parent, imported.name, module) is None
+        ):
             return False
         path, data = self.modules[module]
         try:
@@ -134,7 +132,9 @@ def _in_code(loss: _Loss, source: Source) -> Iterator[Problem]:
     scopes = Scopes(source)
     for imported in all_imports(source):
         statement, module = imported.statement, loss.needed_by(imported, source)
-        if module and not _is_optional(scopes, statement):
+        if not module or type_checking_guard(scopes, statement):
+            continue
+        if not survived_by(scopes, statement, ModuleNotFoundError):
             certain = loss.is_certain(module, imported, source)
             yield _problem(source.path, statement.lineno, module, "imported", certain=certain)
     for node in ast.walk(source.tree):
@@ -145,22 +145,6 @@ def _in_code(loss: _Loss, source: Source) -> Iterator[Problem]:
             is_module = "." in name and _DOTTED.fullmatch(name)
             if is_module and (module := loss.gone(absolute(source, name))):
                 yield _problem(source.path, node.lineno, module, "named")
-
-
-def _is_optional(scopes: Scopes, statement: ast.stmt) -> bool:
-    """Whether an import never runs, or its failure is handled."""
-    inner: ast.AST = statement
-    for outer in scopes.ancestors(statement):
-        if isinstance(outer, ast.FunctionDef | ast.AsyncFunctionDef):
-            break
-        if isinstance(outer, Try) and inner in outer.body:
-            handlers = filter(may_catch_import_error, outer.handlers)
-            if any(not isinstance(handler.body[-1], ast.Raise) for handler in handlers):
-                return True
-        if isinstance(outer, ast.With) and "suppress(" in ast.unparse(outer.items[0]):
-            return True
-        inner = outer
-    return bool(type_checking_guard(scopes, statement))
 
 
 def _in_text(loss: _Loss, path: str, data: bytes) -> Iterator[Problem]:

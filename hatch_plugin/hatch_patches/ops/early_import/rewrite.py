@@ -7,7 +7,6 @@ from collections.abc import Sequence
 
 from hatch_patches.analysis.evaluation.threads import thread_starts
 from hatch_patches.analysis.modules.imports import STAR, absolute, all_imports
-from hatch_patches.analysis.modules.library import is_within
 from hatch_patches.analysis.modules.references import references
 from hatch_patches.analysis.modules.submodules import has_submodule
 from hatch_patches.analysis.names.scopes import Scopes
@@ -16,6 +15,7 @@ from hatch_patches.ops.early_import.params import EarlyImport
 from hatch_patches.ops.early_import.settings import settings_after
 from hatch_patches.ops.shared.base import Found, Miss
 from hatch_patches.ops.shared.misses import miss_near, parsed, pattern_miss
+from hatch_patches.syntax.module_names import is_within
 from hatch_patches.syntax.nearest import candidate, nearest_code
 from hatch_patches.syntax.package import Package
 from hatch_patches.syntax.pattern import Pattern
@@ -74,7 +74,9 @@ def _starts(edit: EarlyImport, source: Source) -> list[tuple[ast.stmt, ast.stmt]
         found = [match.statements[0] for match in search(Pattern(edit.before), source)]
         return [(statement, statement) for statement in found]
     starts = [
-        start for start in thread_starts(source) if not edit.thread or start.is_called(edit.thread)
+        start
+        for start in thread_starts(Scopes(source))
+        if not edit.thread or start.is_called(edit.thread)
     ]
     return [(start.statement, start.site) for start in starts]
 
@@ -129,7 +131,7 @@ def miss(edit: EarlyImport, paths: Sequence[str], package: Package) -> Miss:
     expected = f"a thread{named} that starts at import"
     sources = parsed(paths, package)
     for source in sources:
-        if starts := thread_starts(source):
+        if starts := thread_starts(Scopes(source)):
             known = [word for start in starts for word in (*start.targets[:1], start.name) if word]
             listed = ", ".join(f"`{word}`" for word in dict.fromkeys(known)) or "unnamed"
             hint = f"the threads that start here are {listed}: correct `thread`, or leave it out"

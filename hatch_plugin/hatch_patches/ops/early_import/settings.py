@@ -5,73 +5,79 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from hatch_patches.analysis.evaluation.calls import Calls
-from hatch_patches.analysis.evaluation.objects import Objects, holder_of, name_of
+from hatch_patches.analysis.evaluation.calls import Calls, Edge
+from hatch_patches.analysis.evaluation.contexts import Context
 from hatch_patches.analysis.evaluation.side_effects import changed_by
 from hatch_patches.analysis.evaluation.threads import thread_starts
-from hatch_patches.analysis.evaluation.values import written_name
+from hatch_patches.analysis.evaluation.values import Evaluator
 from hatch_patches.analysis.modules.imports import imported_by
-from hatch_patches.analysis.modules.library import Library, is_within
+from hatch_patches.analysis.modules.library import Library
 from hatch_patches.analysis.names.guards import never_at_import
-from hatch_patches.analysis.names.scopes import Def, Scope, Scoped, Scopes, position
+from hatch_patches.analysis.names.scopes import Scopes, position, written_name
 from hatch_patches.model.problems import Problem, doubt
+from hatch_patches.syntax.module_names import is_within
 from hatch_patches.syntax.package import Package
 
-_NOT_READ_AT_IMPORT = ("atexit.", "signal.", "threading.", "logging.")
+_NOT_READ_AT_IMPORT = ("atexit.", "signal.", "_thread.", "logging.")
+_MAX_CALL_DEPTH = 4
 
 
 def settings_after(
     scopes: Scopes, anchor: ast.stmt, module: str, package: Package
 ) -> Iterator[Problem]:
     """A doubt for each setting that used to come before the module's import."""
-    source, objects = scopes.source, Objects(Library(package))
-    for node, scope in _overtaken(Calls(scopes), anchor, module):
-        changed = changed_by(node, objects.context_of(scopes, scope), objects)
-        if not changed or holder_of(changed) in (None, source.module):
-            continue
-        name = name_of(changed)
-        if not is_within(name, module) and not name.startswith(_NOT_READ_AT_IMPORT):
-            message = (
-                f"`{module}` would be imported at line {anchor.lineno}, before this changes "
-                f"`{name}`, which it may read as it loads"
-            )
-            hint = f"first move the setting above line {anchor.lineno} with other edits"
-            about = f"{module}:{name}"
-            yield doubt("import-before-setting", about, source.path, node.lineno, message, hint)
+    evaluator = Evaluator(Library(package, home=scopes).scopes)
+    seen = set()
+    for node, context in _overtaken(Calls(evaluator), scopes, anchor, module):
+        for holder, name in changed_by(node, context, evaluator):
+            is_own = holder in (scopes.source.module, context.scope.file.source.module)
+            if is_own or name in seen or is_within(name, module):
+                continue
+            if not name.startswith(_NOT_READ_AT_IMPORT):
+                seen.add(name)
+                path, (line, _) = context.scope.file.source.path, position(node)
+                message = (
+                    f"`{module}` would be imported at {scopes.source.path}:{anchor.lineno}, "
+                    f"before this changes `{name}`, which it may read as it loads"
+                )
+                hint = f"first move the setting above line {anchor.lineno} with other edits"
+                yield doubt("import-before-setting", f"{module}:{name}", path, line, message, hint)
 
 
-def _overtaken(calls: Calls, anchor: ast.stmt, module: str) -> Iterator[Scoped]:
+def _overtaken(
+    calls: Calls, scopes: Scopes, anchor: ast.stmt, module: str
+) -> Iterator[tuple[ast.AST, Context]]:
     """The nodes that run after the anchor is reached, and before the file imports the module."""
-    scopes = calls.scopes
-    home = scopes.around(anchor)
-    steps = calls.steps(calls.evaluator.frame(home))
-    during = [step for step in steps if anchor in scopes.ancestors(step.node)]
-    run = [frame.scope for frame in calls.reached(during)]
-    for start in thread_starts(scopes.source, calls):
+    home = calls.evaluator.context(scopes.around(anchor))
+    during = [edge for edge in calls.edges(home) if anchor in scopes.ancestors(edge.node)]
+    for start in thread_starts(scopes):
         if anchor in scopes.ancestors(start.statement):
-            functions = [node for node in start.functions if isinstance(node, Def)]
-            run += [scopes.around(function).child(function) for function in functions]
-    for scope in dict.fromkeys(run):
-        yield from _until_import(scopes, scope, module, (0, 0))
+            contexts = map(calls.evaluator.context, start.functions)
+            during += [Edge(anchor, context) for context in contexts]
     # What follows the anchor counts only if the import used to come after it.
-    if any(_imports(scopes, node, module) for node in home.nodes):
-        yield from _until_import(scopes, home, module, position(anchor))
+    if any(_imports(node, home, module) for node in home.scope.nodes):
+        following = list(_until_import(home, module, position(anchor)))
+        during += [Edge(node, run) for node, _ in following for run in calls.run_by(node, home)]
+        yield from following
+    for context in calls.reached(during, _MAX_CALL_DEPTH):
+        yield from _until_import(context, module, (0, 0))
 
 
 def _until_import(
-    scopes: Scopes, scope: Scope, module: str, start: tuple[int, int]
-) -> Iterator[Scoped]:
-    for node in scope.nodes:
+    context: Context, module: str, start: tuple[int, int]
+) -> Iterator[tuple[ast.AST, Context]]:
+    for node in context.scope.nodes:
         if isinstance(node, ast.stmt | ast.expr) and position(node) >= start:
-            if _imports(scopes, node, module):
+            if _imports(node, context, module):
                 return
-            if not never_at_import(scopes, node):
-                yield Scoped(node, scope)
+            if not never_at_import(context.scope.file, node):
+                yield node, context
 
 
-def _imports(scopes: Scopes, node: ast.AST, module: str) -> bool:
+def _imports(node: ast.AST, context: Context, module: str) -> bool:
     match node:
         case ast.Call(args=[ast.Constant(value=str(name)), *_]):
             is_importer = written_name(node).endswith(("import_module", "__import__"))
             return is_importer and is_within(name, module)
-    return any(is_within(found.full_name, module) for found in imported_by(scopes.source, node))
+    imports = imported_by(context.scope.file.source, node)
+    return any(is_within(found.full_name, module) for found in imports)

@@ -17,9 +17,9 @@ from hatch_patches.plan.names.placeholders import new_placeholders, used_placeho
 from hatch_patches.plan.names.submodules import unloaded_submodules
 from hatch_patches.plan.names.unbound import unbound_reads
 from hatch_patches.plan.names.users import (
-    imported_in_vain,
-    listed_in_vain,
+    failing_imports,
     lost_names,
+    unbound_exports,
     unlisted_names,
 )
 from hatch_patches.plan.outline import outline
@@ -32,7 +32,7 @@ _RULES = (
     used_placeholders,
     changed_meanings,
     mistaken_namesakes,
-    imported_in_vain,
+    failing_imports,
 )
 _MOST_NAMES_IN_AN_OUTLINE = 20
 _LITERAL = re.compile(r"""\b\d+\b|"[^"'{\r\n]*"|'[^"'{\r\n]*'|\s*#[^"'\r\n]*""")
@@ -55,7 +55,7 @@ def findings(change: Comparison) -> NameFindings:
     is_touched = any(pair.touched for pair in change.pairs)
     problems = [problem for rule in _RULES if is_touched for problem in rule(change)]
     lost = lost_names(change)
-    problems += listed_in_vain(change, lost)
+    problems += unbound_exports(change, lost)
     return NameFindings(problems, lost, unlisted_names(change), new_placeholders(change))
 
 

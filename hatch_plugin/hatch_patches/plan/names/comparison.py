@@ -10,7 +10,9 @@ from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
-from hatch_patches.analysis.modules.imports import STAR, Imported, imported_by
+from hatch_patches.analysis.modules.dynamic_names import DynamicNames
+from hatch_patches.analysis.modules.imports import STAR
+from hatch_patches.analysis.modules.library import Library
 from hatch_patches.analysis.names.scopes import Scope, Scoped, Scopes, position
 from hatch_patches.analysis.names.variables import Variables, below, uses_in
 from hatch_patches.model.problems import Problem, doubt
@@ -21,11 +23,6 @@ from hatch_patches.syntax.pattern import last_name
 from hatch_patches.syntax.source import NEWLINE, Definition, Source, clauses
 
 _FEW_NAMES = 20
-_WRITES_GLOBALS = re.compile(
-    r"\b(globals|vars|locals)\(\)(\.update|\.setdefault|\[[^\n\"']*\] *=[^=]| *$)|\bexec\("
-    r"|[(,] *globals\(\) *[,)]|modules\[__name__\]|global_enum|\._convert_\(",
-    re.MULTILINE,
-)
 
 
 class Pair(NamedTuple):
@@ -136,9 +133,13 @@ class Comparison:
         return {pair.new: pair.old for pair in self.pairs if pair.old}
 
     @cached_property
-    def writes_globals(self) -> bool:
-        """Whether the new file may make globals whose names it does not spell out."""
-        return _WRITES_GLOBALS.search(self.source.text) is not None
+    def library(self) -> Library:
+        """The distribution, with all that is installed beside it."""
+        return Library(self.package, lambda _: True)
+
+    @cached_property
+    def dynamic(self) -> DynamicNames:
+        return DynamicNames(self.source, self.new.scopes)
 
     @cached_property
     def _line_counts(self) -> tuple[Counter[str], Counter[str]]:
@@ -158,43 +159,22 @@ class Comparison:
         """Whether a node of the old file stands on a line that the new one lacks."""
         return not self._line_counts[1][self.old.scopes.source.line(old_use.node.lineno).strip()]
 
-    def problem(
-        self, code: str, use: Scoped, name: str, message: str, hint: str, *, certain: bool = False
-    ) -> Problem:
-        """A problem with a name at a node of the result."""
-        return name_problem(self.source, code, use, name, message, hint, certain=certain)
-
 
 def name_problem(
-    source: Source, code: str, use: Scoped, name: str, message: str, hint: str, *, certain: bool
+    code: str, use: Scoped, name: str, message: str, hint: str, *, certain: bool = False
 ) -> Problem:
     """A refusal if the line is sure to fail; else a doubt about the name in that scope."""
-    line = use.node.lineno
+    source, line = use.scope.file.source, use.node.lineno
     if certain:
         problem = Problem(State.REFUSED, message, hint, source.path, line, code=code)
     else:
-        place = ".".join(filter(None, [source.module, use.scope.name]))
-        problem = doubt(code, f"{place}:{name}", source.path, line, message, hint)
+        problem = doubt(code, f"{use.scope.dotted}:{name}", source.path, line, message, hint)
     return replace(problem, detail=source.line(line).strip()[:200])
-
-
-def import_of(scopes: Scopes, binding: ast.AST | None) -> Imported | None:
-    """The import that a binding is, if it is one."""
-    if not isinstance(binding, ast.alias):
-        return None
-    statement = scopes.parent[binding]
-    assert isinstance(statement, ast.Import | ast.ImportFrom)
-    alone = (
-        ast.Import([binding])
-        if isinstance(statement, ast.Import)
-        else ast.ImportFrom(statement.module, [binding], statement.level)
-    )
-    return imported_by(scopes.source, alone)[0]._replace(statement=statement)
 
 
 def identity(scopes: Scopes, binding: ast.AST) -> str:
     """A key that is equal for one binding in both versions of a file."""
-    if imported := import_of(scopes, binding):
+    if imported := scopes.import_of(binding):
         return f"import {imported.full_name}"
     if isinstance(binding, Definition | ast.arg):
         return "parameter" if isinstance(binding, ast.arg) else "definition"

@@ -3,22 +3,20 @@
 from __future__ import annotations
 
 import ast
-import sys
+import builtins
 from collections.abc import Iterable, Iterator, Sequence
 
+from hatch_patches.analysis.modules.attributes import has_name
+from hatch_patches.analysis.modules.library import standard_module
 from hatch_patches.analysis.names.guards import type_checking_guard
 from hatch_patches.analysis.names.scopes import Comprehension, Scope, Scoped, is_deletion, position
 from hatch_patches.analysis.names.variables import Variables, below, name_of, uses_in
 from hatch_patches.model.problems import Problem
-from hatch_patches.plan.names.comparison import Comparison, Pair, identity, import_of
+from hatch_patches.plan.names.comparison import Comparison, Pair, identity, name_problem
 from hatch_patches.syntax.pattern import last_name
 from hatch_patches.syntax.source import Definition
 
 _RENAME = "give the new variable another name; if this is meant, remove the old binding too"
-_BACKPORTS = {"builtins", "io", "six", "future", "past"}
-# Their `open`, `pow` or `sum` is no backport of the builtin, as that of `io` or `six` is.
-_OWN_MEANINGS = {*sys.stdlib_module_names, "numpy", "torch", "sympy"} - _BACKPORTS
-_ALIASES = {f"numpy.{name}" for name in ("bool", "int", "float", "complex", "object", "str")}
 
 
 def changed_meanings(change: Comparison) -> Iterator[Problem]:
@@ -35,7 +33,7 @@ def changed_meanings(change: Comparison) -> Iterator[Problem]:
                 doubts += _no_longer_shared(change, pair.old, pair.new, name)
             for use, message, hint in doubts:
                 message = f"`{name}` here would {message}"
-                yield change.problem("changed-meaning", use, name, message, hint)
+                yield name_problem("changed-meaning", use, name, message, hint)
 
 
 _Doubt = tuple[Scoped, str, str]
@@ -53,7 +51,7 @@ def _bindings(variables: Variables, scope: Scope, name: str) -> list[ast.AST]:
 
 def _targets(variables: Variables, bindings: Iterable[ast.AST | None]) -> set[str]:
     """The dotted names of what the imports among these bindings bring."""
-    imports = (import_of(variables.scopes, node) for node in bindings)
+    imports = (variables.scopes.import_of(node) for node in bindings)
     return {imported.target for imported in imports if imported}
 
 
@@ -148,10 +146,10 @@ def _other_variable(change: Comparison, old: Scope, new: Scope, name: str) -> It
     else:
         outer, other = new, "the builtin"
         origins = _targets(change.old, was) | _targets(change.new, now)
-        if origins and origins <= _ALIASES:
-            return
+        # An import of a name that is not there is taken out just so that the builtin is found.
+        answers = (_is_the_builtin(change, origin, name) for origin in origins)
         is_doubtful = change.new.is_builtin(name) and (
-            any(origin.partition(".")[0] in _OWN_MEANINGS for origin in origins)
+            any(answer is False or (answer is None and now) for answer in answers)
             or any(node in change.old.scopes.source.tree.body for node in was)
             or (bool(now) and not origins and _is_read_anew(change, new, name))
         )
@@ -168,6 +166,20 @@ def _other_variable(change: Comparison, old: Scope, new: Scope, name: str) -> It
             else:
                 hint = "keep the binding, or add an edit that changes this line too"
                 yield use, f"be {other}, as the patch removes what bound it", hint
+
+
+def _is_the_builtin(change: Comparison, dotted: str, name: str) -> bool | None:
+    """Whether an imported name is the builtin under another name; None if it cannot be found."""
+    module, _, member = dotted.rpartition(".")
+    if module in ("six.moves", "six.moves.builtins"):  # Made at run time, from the builtins.
+        return member == name
+    if standard := standard_module(module):
+        return getattr(standard, member, None) is getattr(builtins, name, None)
+    if not (file := change.library.scopes(module)) or not has_name(change.library, file, member):
+        return None
+    from hatch_patches.analysis.evaluation.values import Evaluator  # Slow to import.
+
+    return f"builtins.{name}" in Evaluator(change.library.scopes).resolved([dotted])
 
 
 def _no_longer_shared(change: Comparison, old: Scope, new: Scope, name: str) -> Iterator[_Doubt]:
@@ -233,11 +245,12 @@ def _hidden_builtin(change: Comparison, pair: Pair, old: Scope, name: str) -> It
     if not (own := _bindings(new, new.module, name)):
         return
     replaced = [node for node in _replaced(pair, old) if _attribute(change, node) == name]
-    owners = [
-        node for read in replaced for node in _bindings(change.old, change.old.module, read.id)
-    ]
-    packages = {target.partition(".")[0] for target in _targets(change.old, owners)} | _BACKPORTS
-    if not replaced or any(target.partition(".")[0] in packages for target in _targets(new, own)):
+    origins = _targets(new, own)
+    owners = [node for read in replaced for node in change.old.module.bindings.get(read.id, ())]
+    meant = {f"{owner}.{name}" for owner in _targets(change.old, owners)}
+    if not replaced or any(
+        found in meant or _is_the_builtin(change, found, name) for found in origins
+    ):
         return
     for use in change.uses_by_place.get((pair.new, name), ()):
         if new.owner(use) is new.module and not change.is_kept(use):

@@ -6,12 +6,14 @@ import ast
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 
+from hatch_patches.analysis.names.conditions import conditions
 from hatch_patches.analysis.names.flow import Reach
 from hatch_patches.analysis.names.guards import never_at_import
+from hatch_patches.analysis.names.handlers import survived_by
 from hatch_patches.analysis.names.scopes import Scoped, Scopes, position
 from hatch_patches.analysis.names.variables import Variables, site_in
 from hatch_patches.model.problems import Problem, Refusal
-from hatch_patches.plan.names.comparison import Comparison, import_of, name_problem
+from hatch_patches.plan.names.comparison import Comparison, name_problem
 from hatch_patches.syntax.package import Package
 from hatch_patches.syntax.pattern import last_name
 from hatch_patches.syntax.source import Definition, Source, Try
@@ -45,10 +47,10 @@ def used_placeholders(change: Comparison) -> Iterator[Problem]:
                 break
             when = "" if is_orphan else ", while the module is imported"
             message = f"`{name}` {'would' if is_only else 'may'} be a mere fallback here{when}"
-            may_be_set = change.writes_globals or bool(new.scopes.stars)
-            is_reached = not any(new.conditions(use.node)) if is_orphan else new.always_runs(use)
+            may_be_set = change.dynamic.may_set(name) or bool(new.scopes.stars)
+            is_reached = not new.is_tested(use.node) if is_orphan else new.always_runs(use)
             certain = is_only and is_reached and not may_be_set
-            yield change.problem("fallback-used", use, name, message, _HINT, certain=certain)
+            yield name_problem("fallback-used", use, name, message, _HINT, certain=certain)
 
 
 def _was_imported(old: Variables, name: str) -> bool:
@@ -80,22 +82,14 @@ def placeholders_elsewhere(
         with suppress(Refusal):
             sibling = Variables(Scopes(Source(path, package.read(path) or b"")), package.python)
             for name, (first, *others) in sibling.module.bindings.items():
-                imported = import_of(sibling.scopes, first)
+                imported = sibling.scopes.import_of(first)
                 if others or not imported or imported.full_name not in wanted:
                     continue
                 for use in filter(sibling.always_runs, sibling.uses(name)):
                     is_needed = sibling.is_evaluated(use) and _needs_object(sibling, use.node)
                     if is_needed and not _is_tested(sibling, use, first):
                         message = f"`{name}` may be a mere fallback here, while this is imported"
-                        yield name_problem(
-                            sibling.scopes.source,
-                            "fallback-used",
-                            use,
-                            name,
-                            message,
-                            _HINT,
-                            certain=False,
-                        )
+                        yield name_problem("fallback-used", use, name, message, _HINT)
 
 
 def _failed_before(old: Variables, name: str, *, only: bool) -> bool:
@@ -135,8 +129,7 @@ def _failing(variables: Variables, use: Scoped) -> Reach | None:
     # `None` beside anything but an import is a variable that is filled in later.
     if not placeholders or not all(isinstance(node, ast.alias) for node in others):
         return None
-    caught = [ast.unparse(kind) if kind else "Exception" for kind in variables.handlers(use.node)]
-    if any(word in kind for kind in caught for word in ("Exception", "TypeError", "Attribute")):
+    if any(survived_by(variables.scopes, use.node, error) for error in (TypeError, AttributeError)):
         return None
     return None if _is_tested(variables, use, placeholders[0]) else reach
 
@@ -204,7 +197,7 @@ def _is_tested(variables: Variables, use: Scoped, placeholder: ast.AST) -> bool:
             names |= {node.id for node in stored if isinstance(node.ctx, ast.Store)}
     if any(
         isinstance(node, ast.Name) and node.id in names
-        for test, _ in variables.conditions(use.node)
+        for test, _ in conditions(scopes, use.node)
         for node in ast.walk(test)
     ):
         return True

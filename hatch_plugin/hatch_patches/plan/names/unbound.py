@@ -3,21 +3,22 @@
 from __future__ import annotations
 
 import ast
-import re
 from collections.abc import Iterator, Sequence
 
-from hatch_patches.analysis.modules.exports import any_star_may_bind
+from hatch_patches.analysis.modules.attributes import starred
+from hatch_patches.analysis.modules.dynamic_names import may_supply
 from hatch_patches.analysis.modules.imports import STAR
-from hatch_patches.analysis.modules.submodules import has_submodule, path_of
+from hatch_patches.analysis.modules.library import Library
+from hatch_patches.analysis.modules.submodules import has_submodule
+from hatch_patches.analysis.names.conditions import conditions
 from hatch_patches.analysis.names.scopes import Scope, Scoped
 from hatch_patches.analysis.names.unbound import Lack, lack_of
 from hatch_patches.analysis.names.variables import name_of
 from hatch_patches.model.problems import Problem
-from hatch_patches.plan.names.comparison import Comparison, import_of
+from hatch_patches.plan.names.comparison import Comparison, name_problem
 
 HINT = "add an edit to the same patch that removes this use or binds the name"
 _HOLDS_A_VALUE = ast.keyword | ast.FunctionDef | ast.AsyncFunctionDef | ast.Assign
-_ASKS_FOR_PYTHON = re.compile(r"(?i)version|py(thon)?_?[23]")
 
 
 def unbound_reads(change: Comparison) -> Iterator[Problem]:
@@ -49,25 +50,27 @@ def _judged(
     faults = [fault for fault in faults if _is_new(change, *fault, earlier, was_bound)]
     if not faults:
         return
-    is_hidden = is_global and _may_be_supplied(change, name)
-    is_starred = is_global and any_star_may_bind(new.scopes, name, change.package)
-    if (is_hidden or is_starred) and not was_bound:
+    brought = is_global and starred(change.library, new.scopes, name)
+    if brought or (brought is None and _was_taken_from_star(change, name)):
         return
-    if is_starred and _star_suffices(change, name):
+    supplied = is_global and _supplied(change, name)
+    if supplied and not was_bound:
         return
+    # What is installed beside the distribution may change, and so makes nothing certain.
+    is_open = supplied is not False or "builtins" in change.source.text
+    is_open = is_open or (is_global and starred(Library(change.package), new.scopes, name) is None)
     for lack, use in faults:
         hint, certain = HINT if was_bound else _hint_for_new(change, use), False
-        if is_starred:
-            why = "only an `import *` might still bind it"
+        if brought is None:
+            why = "only an `import *` might bind it"
         elif lack is Lack.SOMETIMES:
             why = "on some path nothing would have bound it"
             hint = "add an edit to the same patch that binds the name on every path to this line"
         else:
             why = "nothing would bind it" + " in time" * bool(owner.bindings.get(name))
-            may_be_set = is_hidden or "builtins" in change.source.text
-            certain = not may_be_set and not any(new.conditions(use.node))
+            certain = not is_open and not new.is_tested(use.node)
         message = f"`{use.node.id}` would be used here, and {why}"
-        yield change.problem("unbound-name", use, name, message, hint, certain=certain)
+        yield name_problem("unbound-name", use, name, message, hint, certain=certain)
 
 
 def _hint_for_new(change: Comparison, use: Scoped) -> str:
@@ -85,7 +88,7 @@ def _was_bound(change: Comparison, use: Scoped, is_global: bool) -> bool:
     if is_global and old.scopes.bindings(name, old.module):
         return True
     if is_global and STAR in change.globals and change.is_kept(use):
-        return any_star_may_bind(old.scopes, name, change.package)
+        return starred(change.library, old.scopes, name) is not False
     scopes = map(change.old_scopes.get, use.scope.outwards())
     return any(scope and name in scope.bindings for scope in scopes)
 
@@ -99,10 +102,8 @@ def _is_new(
 ) -> bool:
     """Whether a fault is the patch's doing, given how the old file's uses of the name fared."""
     old, new, name = change.old, change.new, use.node.id
-    if not was_bound:
-        tests = [ast.unparse(test) for test, _ in new.conditions(use.node)]
-        if lack is Lack.SOMETIMES or any(map(_ASKS_FOR_PYTHON.search, tests)):
-            return False
+    if not was_bound and lack is Lack.SOMETIMES:
+        return False
     is_global = new.owner(use) is new.module
     is_set_by_functions = is_global and name not in new.module.bindings
     if lack is Lack.SOMETIMES and is_set_by_functions and name not in change.globals:
@@ -113,39 +114,37 @@ def _is_new(
         if old.owner(other) is not old.module or not is_global:
             if other.scope.name == use.scope.name or change.is_kept(use):
                 return False
-        elif STAR in change.globals and any_star_may_bind(old.scopes, name, change.package):
+        elif STAR in change.globals and starred(change.library, old.scopes, name) is not False:
             continue
         # Code that read the name with no test shows that something out of sight supplies it.
         elif (
             change.is_kept(use)
-            or any(new.conditions(use.node))
-            or not any(old.conditions(other.node))
+            or any(conditions(new.scopes, use.node))
+            or not any(conditions(old.scopes, other.node))
         ):
             return False
     return True
 
 
-def _star_suffices(change: Comparison, name: str) -> bool:
-    """Whether a star import is from the package that the name came from, or is seen to bind it."""
+def _was_taken_from_star(change: Comparison, name: str) -> bool:
+    """Whether the old file imported the name from a module whose star import is still there."""
     old = change.old
-    imports = [import_of(old.scopes, node) for node in old.module.bindings.get(name, ())]
-    origins = {imported.module.partition(".")[0] for imported in imports if imported}
-    return not imports or any(
-        star.module.partition(".")[0] in origins or path_of(star.module, change.package)
-        for star in change.new.scopes.stars
-    )
+    imports = filter(None, map(old.scopes.import_of, old.module.bindings.get(name, ())))
+    stars = {star.module for star in change.new.scopes.stars}
+    return any(imported.module in stars and imported.name == name for imported in imports)
 
 
-def _may_be_supplied(change: Comparison, name: str) -> bool:
-    """Whether code may set this global with no statement that binds it."""
+def _supplied(change: Comparison, name: str) -> bool | None:
+    """Whether code sets this global with no statement that binds it; None if it only might."""
     source, package = change.source, change.package
-    by_key = rf"""\(\)\[["']{name}["']\] *=[^=]"""
-    if change.writes_globals or re.search(by_key, source.text):
-        return True
     if has_submodule(source, name, package):
         return True
-    stem = re.escape(source.module.rpartition(".")[2])
-    sets = rf"""(builtins(__)?|{stem})(\.{name} *=[^=]|(\.__dict__\[|\[|, *)["']{name}["'])"""
-    pattern = re.compile((r"\.install\(|" + sets if name == "_" else sets).encode())
-    contents = (package.read(path) or b"" for path in package.modules_with([name]))
-    return any(map(pattern.search, contents))
+    for path in package.modules_with([name]):
+        text = (package.read(path) or b"").decode(errors="replace")
+        if any(may_supply(text, module, name) for module in (source.module, "builtins")):
+            return True
+        if name == "_" and ".install(" in text:  # As `gettext.install` does.
+            return True
+    if change.dynamic.may_set(name):
+        return change.dynamic.quotes(name) or None
+    return False

@@ -1,0 +1,100 @@
+"""The values that an expression may have, and the contexts in which it is evaluated."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from hatch_patches.analysis.names.scopes import Scope
+
+
+@dataclass(frozen=True, eq=False)
+class Context:
+    """A scope as one call runs it, with the context that it was defined in."""
+
+    scope: Scope
+    outer: Context | None
+    arguments: Mapping[str, Values]
+
+
+class Global(NamedTuple):
+    """What a module keeps once it is imported: a variable of its own, or of one of its classes."""
+
+    module: str
+    dotted: str
+
+
+class Function(NamedTuple):
+    scope: Scope
+    outer: Context
+    receiver: Value | None = None
+
+
+class Class(NamedTuple):
+    scope: Scope
+    outer: Context
+
+
+class Instance(NamedTuple):
+    """Any other object."""
+
+    of: Class | str
+    """Its class, or the dotted name of what has made it; empty if that is not known."""
+    made_by: ast.expr | None
+    context: Context
+    kept_in: Global | None = None
+
+
+class Opaque(NamedTuple):
+    """An attribute whose definition cannot be seen."""
+
+    owner: Value
+    name: str
+
+
+Value = str | ast.Constant | Function | Class | Instance | Opaque
+"""A `str` is the dotted name of something imported; a `Constant` is a string literal."""
+Values = tuple[Value, ...]
+
+
+class Passed(NamedTuple):
+    """The values of a call's arguments."""
+
+    positional: Sequence[Values] = ()
+    named: Mapping[str, Values] = {}
+
+    def all(self) -> list[Value]:
+        return [value for values in (*self.positional, *self.named.values()) for value in values]
+
+
+def class_or_self(value: Value) -> Value:
+    """The class of an instance; any other value as it is."""
+    return value.of if isinstance(value, Instance) else value
+
+
+def origin_of(value: Value) -> str:
+    """The imported name that a value stems from, such as `a.B.m` for `a.B().m`; else empty."""
+    if isinstance(value, Opaque):
+        return (owner := origin_of(value.owner)) and f"{owner}.{value.name}"
+    return origin if isinstance(origin := class_or_self(value), str) else ""
+
+
+def global_of(value: Value) -> Global | None:
+    """Where a value is kept. None for one that only a call has."""
+    match value:
+        case str():
+            return Global(value, value)
+        case Function() | Class() if not value.outer.scope.function:
+            return Global(value.scope.file.source.module, value.scope.dotted)
+        case Instance():
+            return value.kept_in
+        case Opaque():
+            return global_of(value.owner)
+    return None
+
+
+def texts(values: Iterable[Value]) -> list[str]:
+    """The string literals among the values."""
+    return [str(value.value) for value in values if isinstance(value, ast.Constant)]

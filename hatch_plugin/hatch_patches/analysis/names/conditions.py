@@ -1,0 +1,87 @@
+"""The tests that decide whether code runs, and those whose outcome is known without running it."""
+
+from __future__ import annotations
+
+import ast
+import operator
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import pairwise, takewhile
+from typing import Any
+
+from hatch_patches.analysis.names.scopes import Scope, Scopes
+from hatch_patches.syntax.pattern import last_name
+
+_FLAGS = {"TYPE_CHECKING": False, "PY2": False, "PY3": True}
+_OPERATORS: dict[type[ast.cmpop], Callable[[Any, Any], bool]] = {
+    ast.Lt: operator.lt,
+    ast.LtE: operator.le,
+    ast.Gt: operator.gt,
+    ast.GtE: operator.ge,
+    ast.Eq: operator.eq,
+    ast.NotEq: operator.ne,
+}
+
+
+def conditions(scopes: Scopes, node: ast.AST) -> Iterator[tuple[ast.expr, bool]]:
+    """The tests that decide whether a node is evaluated, each with the outcome that it needs."""
+    for part, holder in pairwise(scopes.ancestors(node)):
+        match holder:
+            case ast.If() | ast.While() if isinstance(part, ast.stmt):
+                yield holder.test, scopes.source.block_of[part].body is holder.body
+            case ast.IfExp() if part is not holder.test:
+                yield holder.test, part is holder.body
+            case ast.BoolOp():
+                earlier = takewhile(partial(operator.is_not, part), holder.values)
+                yield from ((test, isinstance(holder.op, ast.And)) for test in earlier)
+
+
+def is_dead(scopes: Scopes, node: ast.AST, python: tuple[int, int]) -> bool:
+    """Whether a test keeps this Python from ever evaluating a node."""
+    return any(truth(test, python) is (not holds) for test, holds in conditions(scopes, node))
+
+
+def asks_environment(test: ast.expr, scope: Scope) -> bool:
+    """Whether a test reads no variable of a call, and so can only ask where the code runs."""
+    names = [node.id for node in ast.walk(test) if isinstance(node, ast.Name)]
+    return "__name__" not in names and not any(scope.owner(name).function for name in names)
+
+
+def truth(test: ast.expr, python: tuple[int, int]) -> bool | None:
+    """What a test always is when this Python runs the code; None if that depends."""
+    match test:
+        case ast.Constant():
+            return bool(test.value)
+        case ast.UnaryOp(op=ast.Not()):
+            return None if (inner := truth(test.operand, python)) is None else not inner
+        case ast.BoolOp():
+            decisive = isinstance(test.op, ast.Or)
+            outcomes = [truth(value, python) for value in test.values]
+            return decisive if decisive in outcomes else None if None in outcomes else not decisive
+        case ast.Compare(left=left, ops=[op], comparators=[right]) if type(op) in _OPERATORS:
+            actual, wanted = _version(left, python), _numbers(right)
+            if actual is None or type(actual) is not type(wanted):
+                return None
+            if isinstance(wanted, tuple) and wanted[2:] and wanted[:2] == python:
+                return None  # It asks for a bug-fix release.
+            return _OPERATORS[type(op)](actual, wanted)
+    return _FLAGS.get(last_name(test))
+
+
+def _version(node: ast.expr, python: tuple[int, int]) -> tuple[int, ...] | int | None:
+    """The value of `sys.version_info`, or of the usual parts of it."""
+    if not isinstance(node, ast.Subscript | ast.Attribute | ast.Name):
+        return None
+    owner, found, part = ast.unparse(node).partition("version_info")
+    major, minor = python
+    parts: dict[str, tuple[int, ...] | int] = {"": (*python, 0), "[:2]": python, "[0:2]": python}
+    parts |= {"[:3]": (*python, 0), "[0]": major, ".major": major, "[1]": minor, ".minor": minor}
+    return parts.get(part) if found and owner in ("sys.", "") else None
+
+
+def _numbers(node: ast.expr) -> tuple[int, ...] | int | None:
+    """The value of a whole number, or of a tuple of them."""
+    if isinstance(node, ast.Tuple):
+        numbers = [number for number in map(_numbers, node.elts) if isinstance(number, int)]
+        return tuple(numbers) if len(numbers) == len(node.elts) else None
+    return node.value if isinstance(node, ast.Constant) and type(node.value) is int else None

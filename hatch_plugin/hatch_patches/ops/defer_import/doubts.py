@@ -1,0 +1,68 @@
+"""Gathers the doubts about a deferral."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from hatch_patches.analysis.modules.imports import all_imports, by_statement
+from hatch_patches.analysis.modules.library import Library, is_standard
+from hatch_patches.analysis.names.handlers import survived_by
+from hatch_patches.model.problems import Problem, doubt
+from hatch_patches.ops.defer_import.annotation_readers import annotation_readers
+from hatch_patches.ops.defer_import.deferral import LEAVE_OUT, Deferral
+from hatch_patches.ops.defer_import.late_runs import LateRun, late_runs
+from hatch_patches.ops.defer_import.outside_state import MovedImport, lost_effects
+from hatch_patches.syntax.module_names import is_within
+from hatch_patches.syntax.package import Package
+from hatch_patches.syntax.source import module_name
+
+
+class Doubts(NamedTuple):
+    """It waits for the patch's last edit, which may settle a doubt, and so holds no tree."""
+
+    module: str
+    moved: Sequence[MovedImport]
+    late: Sequence[LateRun]
+    others: Sequence[Problem]
+
+    def remaining(self, package: Package) -> list[Problem]:
+        """The doubts that hold for the files as the whole patch has left them, each once."""
+        library = Library(package)
+        found = [run.doubt for run in self.late if not run.is_settled(library)]
+        found += [*lost_effects(package, self.module, self.moved), *self.others]
+        return list({problem.acceptance: problem for problem in reversed(found)}.values())[::-1]
+
+
+def doubts_about(deferral: Deferral) -> Doubts:
+    source, python = deferral.source, deferral.package.python
+    eager = [found for found in deferral.targets if not found.is_lazy(source, python)]
+    moved = [
+        MovedImport(source.path, statement.lineno, deferral.modules_of(imports))
+        for statement, imports in by_statement(eager).items()
+    ]
+    late = list(late_runs(deferral)) if eager else []
+    readers = [] if deferral.is_lazy else annotation_readers(deferral)
+    return Doubts(source.module, moved, late, [*readers, *_tested_for_failure(deferral)])
+
+
+def _tested_for_failure(deferral: Deferral) -> Iterator[Problem]:
+    """Doubts where another file tries to import this one, to learn whether a package is there."""
+    module, package = deferral.source.module, deferral.package
+    tops = {found.module.partition(".")[0] for found in deferral.plain}
+    absent = [
+        top for top in sorted(tops) if not is_standard(top) and not deferral.installed.file(top)
+    ]
+    for path in package.modules_with([module.rpartition(".")[2]]) if absent else ():
+        file = b"except" in (package.read(path) or b"") and deferral.library.scopes(
+            module_name(path)
+        )
+        for imported in all_imports(file.source) if file else ():
+            is_user = file and is_within(imported.full_name, module)
+            if file and is_user and survived_by(file, imported.statement, ModuleNotFoundError):
+                message = f"this import would now succeed although `{absent[0]}` is missing"
+                hint = f"make it a test of `{absent[0]}` itself with another edit, or {LEAVE_OUT}"
+                about = f"{file.source.module}:{module}"
+                yield doubt(
+                    "import-is-a-test", about, path, imported.statement.lineno, message, hint
+                )
