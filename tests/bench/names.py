@@ -1,4 +1,4 @@
-"""Counts the name check's false alarms: each file that a release changed is taken as a patch.
+"""Counts the name check's false stops: each file that a release changed is taken as a patch.
 
 Usage: python tests/bench/names.py [NAME==OLD,NEW ...]
 """
@@ -48,11 +48,11 @@ def main():
         start = time.process_time()
         planned = plan(kept, *edits, sources=changed, versions="==1")
         seconds = time.process_time() - start
-        for problem in (*planned.problems, *planned.warnings):
+        for problem in (*planned.problems, *planned.doubts):
             print(f"  {problem.code}: {problem.headline}\n    {problem.detail}")
         print(
             f"{pair}: {len(changed)} files, {len(planned.problems)} refusals, "
-            f"{len(planned.warnings)} warnings, {seconds:.1f} s"
+            f"{len(planned.doubts)} doubts, {seconds:.1f} s"
         )
 
 

@@ -1,6 +1,7 @@
 """What both sweeps do: try `defer-import` on every module-level import of some files."""
 
 import ast
+import json
 import random
 from collections import Counter
 from typing import NamedTuple
@@ -18,20 +19,21 @@ class Trial(NamedTuple):
     """Whether the name is read, and only inside function bodies."""
     problem: str
     """Why the edit was not accepted; empty if it was."""
-    warnings: tuple = ()
+    doubts: tuple = ()
 
 
-DEFERRAL_WARNINGS = {
+DEFERRAL_DOUBTS = {
     "import-has-side-effect",
     "annotation-may-be-read",
     "import-in-thread",
     "import-at-exit",
+    "import-is-a-test",
     "import-before-setting",
 }
 
 
-def workspace_of(files, python):
-    return Workspace(Originals(files.keys, files.get, python, ""))
+def workspace_of(files, python, neighbours=None):
+    return Workspace(Originals(files.keys, files.get, python, "", (neighbours or {}).get))
 
 
 def attempt(workspace, edit):
@@ -81,7 +83,7 @@ def try_every_import(workspace, path, most=None, **keys):
             workspace = planned.workspace
             problem = str(planned.problems[0]).partition("\n")[0] if planned.problems else ""
             trials.append(
-                Trial(edit | keys, imported.bound in inside - outside, problem, planned.warnings)
+                Trial(edit | keys, imported.bound in inside - outside, problem, planned.doubts)
             )
     return trials, workspace
 
@@ -100,19 +102,29 @@ def refusals(trials):
     return [trial.problem for trial in trials if trial.problem and trial.only_in_functions]
 
 
-def warnings_of(trials):
-    return [warning for trial in trials for warning in trial.warnings]
+def doubts_of(trials):
+    return [doubt for trial in trials for doubt in trial.doubts]
 
 
-def counted(warnings):
-    counts = sorted(Counter(warning.code for warning in warnings).items())
-    return "warnings: " + (", ".join(f"{count} {code}" for code, count in counts) or "none")
+def counted(doubts):
+    counts = sorted(Counter(doubt.code for doubt in doubts).items())
+    return "doubts: " + (", ".join(f"{count} {code}" for code, count in counts) or "none")
 
 
-def listed(warnings):
-    return [f"{warning.code}: {warning.headline}" for warning in warnings]
+def apply_accepting(env, package, edits):
+    """Applies the edits as one patch, with the `accept` that a first try asks for."""
+    env.patch("sweep", *edits, package=package)
+    (result,) = json.loads(env.patches("apply", "--json").out)["patches"]
+    remedies = [problem["remedy"] or {} for problem in result["problems"]]
+    if items := [item for remedy in remedies for item in remedy.get("accept", ())]:
+        env.patch("sweep", *edits, package=package, accept=list(dict.fromkeys(items)))
+    env.patches("apply").expect(0)
 
 
-def false_warnings(warnings):
+def listed(doubts):
+    return [f"{doubt.code}: {doubt.headline}" for doubt in doubts]
+
+
+def false_stops(doubts):
     """Those of the name check. An accepted deferral leaves every name bound, and as it was."""
-    return listed(warning for warning in warnings if warning.code not in DEFERRAL_WARNINGS)
+    return listed(doubt for doubt in doubts if doubt.code not in DEFERRAL_DOUBTS)

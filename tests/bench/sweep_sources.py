@@ -22,13 +22,14 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from bench.sweep_imports import (
     acceptance,
+    apply_accepting,
     attempt,
     counted,
-    false_warnings,
+    doubts_of,
+    false_stops,
     listed,
     refusals,
     try_every_import,
-    warnings_of,
     workspace_of,
 )
 from support.environments import Env
@@ -125,14 +126,14 @@ def faults(path, old, before, after, names):
 
 
 def outcome(planned):
-    return planned.problems, planned.warnings
+    return planned.problems, planned.doubts
 
 
 def sweep(name, install, root, options):
     env = Env(root)
     files = {path: data for path, data in install(env).items() if path.endswith(".py")}
     trials, found, edits, swept, threads = [], [], [], 0, 0
-    warned = []
+    raised = []
     part, parts = map(int, options.part.split("/"))
     for number, (path, data) in list(enumerate(files.items()))[part - 1 :: parts]:
         try:
@@ -144,37 +145,34 @@ def sweep(name, install, root, options):
         alone = workspace_of({path: data}, sys.version_info[:2])
         tried, after = try_every_import(alone, path, options.most, **VARIANTS[number % 2])
         trials += tried
-        if accepted := [trial.edit for trial in tried if not trial.problem]:
-            found += faults(
-                path, code, data, after.result(path), {edit["names"] for edit in accepted}
-            )
-            edits.append(accepted[0])
+        if made := [trial.edit for trial in tried if not trial.problem]:
+            found += faults(path, code, data, after.result(path), {edit["names"] for edit in made})
+            edits.append(made[0])
         if b"hread" in data:
             early = plan({path: data}, {"op": "early-import", "files": path, "module": "early"})
             if early.state == "pending":
                 threads += 1
-                warned += early.warnings
+                raised += early.doubts
                 found += faults(path, code, data, early.files[path], set())
 
-    warned += warnings_of(trials)
-    found += false_warnings(warned)
-    for line in [*found, *([*refusals(trials), *listed(warned)] if options.verbose else ())]:
+    raised += doubts_of(trials)
+    found += false_stops(raised)
+    for line in [*found, *([*refusals(trials), *listed(raised)] if options.verbose else ())]:
         print("  ", line)
     print(f"{name}: {swept} files; {acceptance(trials)}; {threads} early imports")
-    print(f"{name}, each file alone: {counted(warned)}")
+    print(f"{name}, each file alone: {counted(raised)}")
 
     # With their siblings, one edit in every tenth file goes through the command line and back.
     whole = workspace_of(files, sys.version_info[:2])
     planned = [(edit, *outcome(attempt(whole, edit))) for edit in edits[::10]]
     edits = [edit for edit, problems, _ in planned if not problems]
-    warned = [warning for _, _, doubts in planned for warning in doubts]
-    found += false_warnings(warned)
-    for line in listed(warned) if options.verbose else false_warnings(warned):
+    raised = [doubt for _, _, doubts in planned for doubt in doubts]
+    found += false_stops(raised)
+    for line in listed(raised) if options.verbose else false_stops(raised):
         print("  ", line)
-    print(f"{name}, with siblings: {counted(warned)}")
+    print(f"{name}, with siblings: {counted(raised)}")
     original = env.snapshot()
-    env.patch("sweep", *edits, package=name)
-    env.patches("apply").expect(0)
+    apply_accepting(env, name, edits)
     env.patches("verify").expect(0)
     env.patches("revert").expect(0)
     found += ["revert left a change"] * (env.snapshot() != original)
@@ -189,7 +187,7 @@ def main():
     parser.add_argument("corpora", nargs="*", default=list(installers))
     parser.add_argument("--most", type=int, help="try only so many imports in each file")
     parser.add_argument("--part", default="1/1", help="take every Nth file, from the Ith")
-    parser.add_argument("-v", "--verbose", action="store_true", help="list refusals and warnings")
+    parser.add_argument("-v", "--verbose", action="store_true", help="list refusals and doubts")
     options = parser.parse_args()
     warnings.simplefilter("ignore")
     found = []

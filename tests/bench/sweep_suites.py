@@ -1,25 +1,29 @@
 """Defers every import that `defer-import` accepts in real packages, and runs their test suites.
 
-Usage: python tests/bench/sweep_suites.py [-v] [PACKAGE...]
+Usage: python tests/bench/sweep_suites.py [-v] [--python 3.15] [PACKAGE...]
 """
 
+import argparse
+import difflib
 import re
 import shutil
 import sys
 import tarfile
 import tempfile
+from collections import Counter
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from bench.sweep_imports import (
     acceptance,
+    apply_accepting,
     counted,
-    false_warnings,
+    doubts_of,
+    false_stops,
     listed,
     refusals,
     try_every_import,
-    warnings_of,
     workspace_of,
 )
 from support.environments import Env, run
@@ -67,22 +71,36 @@ def passing(env, folder, arguments):
     return set(re.findall(r"(?m)^PASSED (.*)", steady))
 
 
-def sweep(name, root, verbose):
+def changed_lines(files, workspace):
+    """How many lines the edits remove, and how many they add, markers included."""
+    signs = Counter(
+        line[0]
+        for path, data in files.items()
+        if workspace.read(path) != data
+        for line in difflib.unified_diff(
+            data.decode().splitlines(), workspace.result(path).decode().splitlines(), n=0
+        )
+        if not line.startswith(("---", "+++"))
+    )
+    return signs["-"], signs["+"]
+
+
+def sweep(name, root, python, verbose):
     version, package, needs, arguments = PACKAGES[name]
-    env = Env(root)
+    env = Env(root, python)
     env.uv("install", f"{name}=={version}", "pytest<9", *needs)
     folder = unpacked_tests(name, version, package, root)
     original = env.snapshot()
     files = {path: data for path, data in original.items() if path.startswith(package)}
-    workspace, trials = workspace_of(files, sys.version_info[:2]), []
+    workspace, trials = workspace_of(files, tuple(map(int, python.split("."))), original), []
     for path in (path for path in files if path.endswith(".py")):
         tried, workspace = try_every_import(workspace, path, **{"keep-attributes": True})
         trials += tried
 
+    removed, added = changed_lines(files, workspace)
     before = passing(env, folder, arguments)
     assert before, f"no test of {name} passes unpatched"
-    env.patch("sweep", *(trial.edit for trial in trials if not trial.problem), package=name)
-    env.patches("apply").expect(0)
+    apply_accepting(env, name, [trial.edit for trial in trials if not trial.problem])
     broken = sorted(before - passing(env, folder, arguments))
     env.patches("revert").expect(0)
     assert env.snapshot(bytecode=False) == {p: d for p, d in original.items() if p[-4:] != ".pyc"}
@@ -90,23 +108,27 @@ def sweep(name, root, verbose):
     print(
         f"{name} {version}: {acceptance(trials)}; {len(before)} tests, {len(broken)} newly failing"
     )
-    warnings = warnings_of(trials)
-    print("  ", counted(warnings))
-    faults = [*broken, *false_warnings(warnings)]
-    for line in [*faults[:20], *([*refusals(trials), *listed(warnings)] if verbose else ())]:
+    doubts = doubts_of(trials)
+    print(f"   {counted(doubts)}; {removed} lines removed, {added} added")
+    faults = [*broken, *false_stops(doubts)]
+    for line in [*faults[:20], *([*refusals(trials), *listed(doubts)] if verbose else ())]:
         print("  ", line)
     return trials, faults
 
 
-def main(arguments):
-    results = []
-    for name in [word for word in arguments if word != "-v"] or PACKAGES:
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("packages", nargs="*", default=list(PACKAGES))
+    parser.add_argument("--python", default="{}.{}".format(*sys.version_info), help="the target")
+    parser.add_argument("-v", "--verbose", action="store_true", help="list refusals and doubts")
+    options, results = parser.parse_args(), []
+    for name in options.packages:
         with tempfile.TemporaryDirectory() as root:
-            results.append(sweep(name, Path(root), "-v" in arguments))
+            results.append(sweep(name, Path(root), options.python, options.verbose))
     trials = [trial for tried, _ in results for trial in tried]
-    print(f"all: {acceptance(trials)}; {counted(warnings_of(trials))}")
+    print(f"all: {acceptance(trials)}; {counted(doubts_of(trials))}")
     return any(faults for _, faults in results)
 
 
 if __name__ == "__main__":
-    sys.exit(main(sys.argv[1:]))
+    sys.exit(main())

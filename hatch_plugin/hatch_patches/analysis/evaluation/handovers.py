@@ -91,7 +91,7 @@ def _scopes_in(file: Scopes, leading: set[str], sign: str) -> Iterator[Scope]:
 
 
 def _leading_to(file: Scopes, words: Collection[str]) -> set[str]:
-    """The words, and the names of the file's imports, definitions and variables that lead to one."""
+    """The words, and the file's imports, definitions and variables that lead to one."""
     holds = [(found.bound, set(found.full_name.split("."))) for found in all_imports(file.source)]
     for statement in file.module.nodes:
         if isinstance(statement, Definition | ast.Assign | ast.AnnAssign | ast.Expr):
