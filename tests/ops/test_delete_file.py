@@ -35,6 +35,7 @@ SILENT = ("pending", [])
         ({"pkg/user.py": "def g():\n    from . import old"}, DOUBTED),
         ({"pkg/user.py": "if PY2:\n    import pkg.old"}, DOUBTED),
         ({"pkg/user.py": "try:\n    import pkg.old\nexcept KeyError:\n    pass"}, DOUBTED),
+        ({"pkg/user.py": "import pkg\ndef g(): pkg.old.f()"}, DOUBTED),
         ({"pkg/user.py": "import_module('pkg.old')"}, DOUBTED),
         ({"pkg/user.py": "import pkg.old\nprint 1"}, DOUBTED),
         ({"pkg/__init__.py": "__all__ = ['old']"}, DOUBTED),

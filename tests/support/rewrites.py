@@ -1,5 +1,9 @@
 """Shorthand for tables of edits on `mod.py`."""
 
+from hatch_patches.patchfiles.definition import read_patch
+from hatch_patches.plan.edits import plan_patch
+from hatch_patches.plan.originals import Originals
+from hatch_patches.plan.workspace import Workspace
 from support.planning import as_bytes, plan, without_markers
 
 
@@ -37,3 +41,16 @@ def fails(before, *edits, state, **keys):
     assert planned.files == {path: as_bytes(content) for path, content in files.items()}
     assert "hint: " in planned.message
     return planned.message
+
+
+def stops(files, *edits):
+    """What stops a patch: a doubt's item for `accept`, or a refusal's code.
+
+    The files whose paths start with `dep` are another distribution's.
+    """
+    files = {path: as_bytes(content) for path, content in files.items()}
+    others = {path: files.pop(path) for path in list(files) if path.startswith("dep")}
+    document = {"package": "pkg", "versions": "*", "reason": "A test.", "edit": list(edits)}
+    originals = Originals(files.keys, files.get, (3, 11), "", others.get)
+    attempt = plan_patch(read_patch("test", document, None), Workspace(originals))
+    return [p.code for p in attempt.problems] + [doubt.acceptance for doubt in attempt.doubts]

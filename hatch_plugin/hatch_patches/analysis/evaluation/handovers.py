@@ -12,13 +12,15 @@ from hatch_patches.analysis.evaluation.contexts import (
     Class,
     Context,
     Function,
+    Passed,
     Value,
     origin_of,
 )
+from hatch_patches.analysis.evaluation.values import Evaluator
 from hatch_patches.analysis.modules.imports import all_imports
 from hatch_patches.analysis.modules.library import Library
 from hatch_patches.analysis.names.guards import type_checking_guard
-from hatch_patches.analysis.names.scopes import Scope, Scoped, Scopes, written_name
+from hatch_patches.analysis.names.scopes import Scope, Scoped, Scopes
 from hatch_patches.syntax.module_names import with_parents
 from hatch_patches.syntax.source import Definition, module_name
 
@@ -30,7 +32,7 @@ class Handover(NamedTuple):
 
     site: Scoped
     """The call that first hands them over: this one, or one that leads to it."""
-    call: ast.Call
+    callee: ast.expr
     callees: list[Value]
     given: list[Function | Class]
     entered: list[Context]
@@ -40,10 +42,6 @@ class Handover(NamedTuple):
     def names(self) -> list[str]:
         """The imported names that the callee stems from."""
         return list(filter(None, map(origin_of, self.callees)))
-
-    @property
-    def written(self) -> str:
-        return written_name(self.call)
 
 
 def users_of(
@@ -68,7 +66,7 @@ def users_of(
         file = is_likely and _may_import(text, stem, names) and library.scopes(module_name(path))
         if file:
             found.setdefault(file, _leading_to(file, names))
-    return {file: list(_scopes_in(file, leading, sign)) for file, leading in found.items()}
+    return {file: list(_scopes_in(library, file, leading, sign)) for file, leading in found.items()}
 
 
 def _may_import(text: str, stem: str, names: set[str]) -> bool:
@@ -80,9 +78,14 @@ def _may_import(text: str, stem: str, names: set[str]) -> bool:
     )
 
 
-def _scopes_in(file: Scopes, leading: set[str], sign: str) -> Iterator[Scope]:
+def _scopes_in(library: Library, file: Scopes, leading: set[str], sign: str) -> Iterator[Scope]:
     """The scopes of the module and of its leading definitions that lead to the sign too."""
     signs = set(filter(re.compile(sign).search, set(re.findall(r"\w+", file.text))))
+    for imported in all_imports(file.source) if sign else ():
+        # A helper of the distribution may start the thread, or the like.
+        _, data = library.file(imported.full_name) or library.file(imported.module) or ("", b"")
+        if re.search(sign.encode(), data):
+            signs.add(imported.bound)
     signs = _leading_to(file, signs) if sign else leading | {"self"}
     for scope in file.mentioning(_any_of(signs)) if signs else ():
         outermost = scope.name.partition(".")[0]
@@ -110,27 +113,39 @@ def _any_of(words: Collection[str]) -> str:
 
 def handovers(calls: Calls, scope: Scope) -> Iterator[Handover]:
     """The handovers in a scope's own code, and those by which its callees hand the same on."""
-    for node in scope.nodes:
-        if isinstance(node, ast.Call) and not type_checking_guard(scope.file, node):
-            yield from _followed(calls, Scoped(node, scope), node, calls.evaluator.context(scope))
+    context = calls.evaluator.context(scope)
+    for node, callee, passed in _calls_in(calls.evaluator, context):
+        if not type_checking_guard(scope.file, node):
+            yield from _followed(calls, Scoped(node, scope), callee, passed, context, ())
+
+
+def _calls_in(
+    evaluator: Evaluator, context: Context
+) -> Iterator[tuple[ast.expr, ast.expr, Passed]]:
+    """Each call and each decorator, with its callee and its arguments."""
+    for node in context.scope.nodes:
+        if isinstance(node, ast.Call):
+            yield node, node.func, evaluator.passed(node, context)
+        elif isinstance(node, Definition):
+            for decorator in node.decorator_list:
+                yield decorator, decorator, Passed([(evaluator.definition(node, context),)])
 
 
 def _followed(
     calls: Calls,
     site: Scoped,
-    call: ast.Call,
+    callee: ast.expr,
+    passed: Passed,
     context: Context,
-    earlier: tuple[Handover, ...] = (),
+    earlier: tuple[Handover, ...],
 ) -> Iterator[Handover]:
     evaluator = calls.evaluator
-    values = evaluator.contents(evaluator.passed(call, context).all())
-    given = [value for value in values if isinstance(value, Function | Class)]
+    given = [v for v in evaluator.contents(passed.all()) if isinstance(v, Function | Class)]
     if given := [value for value in given if not earlier or value in earlier[-1].given]:
-        entered = list(calls.run_by(call, context)) if len(earlier) < _MAX_DEPTH else []
-        yield (
-            handover := Handover(site, call, evaluator.objects(call.func, context), given, entered)
-        )
+        callees = evaluator.objects(callee, context)
+        followed = callees if len(earlier) < _MAX_DEPTH else []
+        entered = [inside for value in followed for inside in calls.call(value, passed)]
+        yield (handover := Handover(site, callee, callees, given, entered))
         for inside in entered:
-            for node in inside.scope.nodes:
-                if isinstance(node, ast.Call):
-                    yield from _followed(calls, site, node, inside, (*earlier, handover))
+            for _, inner, arguments in _calls_in(evaluator, inside):
+                yield from _followed(calls, site, inner, arguments, inside, (*earlier, handover))

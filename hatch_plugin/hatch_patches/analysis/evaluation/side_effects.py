@@ -25,8 +25,9 @@ from hatch_patches.analysis.evaluation.contexts import (
 from hatch_patches.analysis.evaluation.values import IMPORTERS, Evaluator
 from hatch_patches.analysis.modules.imports import imported_by
 from hatch_patches.analysis.modules.library import Library
+from hatch_patches.analysis.names.conditions import conditions
 from hatch_patches.analysis.names.guards import never_at_import
-from hatch_patches.analysis.names.scopes import Scopes, position, written_name
+from hatch_patches.analysis.names.scopes import Scoped, Scopes, position, written_name
 from hatch_patches.syntax.module_names import is_within
 from hatch_patches.syntax.source import Definition, Try
 
@@ -56,6 +57,8 @@ class Effect(NamedTuple):
     """The object, or a function without source that changes one."""
     is_direct: bool
     """Whether the line stands in no block, and makes the change without a call that has source."""
+    is_sure: bool
+    """Whether no test stands before the line, or before the change that it leads to."""
     key: str
     """The first literal in the line, such as the name of an environment variable."""
 
@@ -87,7 +90,7 @@ def effects_of(
                 changes += _listed_as_subclass(node, context, calls.evaluator, library)
             for changed in changes:
                 if changed.module != module:
-                    yield _effect(file, start, changed, is_own_line=start is node)
+                    yield _effect(file, start, Scoped(node, context.scope), changed)
 
 
 def _run_at_import(calls: Calls, file: Scopes) -> Iterator[tuple[ast.AST, ast.AST, Context]]:
@@ -101,13 +104,16 @@ def _run_at_import(calls: Calls, file: Scopes) -> Iterator[tuple[ast.AST, ast.AS
         yield from ((start, node, context) for node in context.scope.nodes)
 
 
-def _effect(file: Scopes, node: ast.AST, changed: Global, *, is_own_line: bool) -> Effect:
+def _effect(file: Scopes, node: ast.AST, change: Scoped, changed: Global) -> Effect:
     source = file.source
-    is_direct = is_own_line and source.block_of[file.statement(node)].owner is source.tree
+    is_sure = not any(conditions(file, node)) and not any(
+        conditions(change.scope.file, change.node)
+    )
+    is_direct = change.node is node and source.block_of[file.statement(node)].owner is source.tree
     literals = [part for part in ast.walk(node) if isinstance(part, ast.Constant)]
     key = str(min(literals, key=position).value) if literals else ""
     line = source.line_of(source.span(node)[0])
-    return Effect(source.module, source.path, line, changed, is_direct, key)
+    return Effect(source.module, source.path, line, changed, is_direct, is_sure, key)
 
 
 def changed_by(node: ast.AST, context: Context, evaluator: Evaluator) -> list[Global]:

@@ -36,6 +36,7 @@ _MAX_DEPTH = 40
 _MAX_VALUES = 64
 
 IMPORTERS = ("importlib.import_module", "builtins.__import__")
+FRAME_GETTERS = ("sys._getframe", "inspect.currentframe")
 _GIVE_ITEMS = ("get", "items", "pop", "setdefault", "values")
 _ADD_ITEMS = ("append", "add", "extend")
 _WRAPPERS = ("functools.", "builtins.staticmethod", "builtins.classmethod")
@@ -165,9 +166,10 @@ class Evaluator:
         return texts(self.values(name, context))
 
     def _modules_of(self, node: ast.expr, context: Context) -> list[str]:
-        """The modules that define what an expression may be, or its class."""
-        values = map(class_or_self, self.values(node, context))
+        """The modules that define what an expression may be: a function, a class or a frame."""
+        values = list(map(class_or_self, self.values(node, context)))
         scopes = [value.scope for value in values if isinstance(value, Function | Class)]
+        scopes += [context.scope for value in values if value in FRAME_GETTERS]
         return [scope.file.source.module for scope in scopes]
 
     def _variable(self, node: ast.Name, context: Context) -> list[Value]:
@@ -175,10 +177,9 @@ class Evaluator:
         owner, home = context.scope.owner(name), context
         while home.scope is not owner and home.outer:
             home = home.outer
-        if bindings := file.bindings(name, owner):
-            return self._kept(
-                name, _reaching(bindings, node) if home is context else bindings, home
-            )
+        bindings = file.bindings(name, owner)
+        if bindings := _reaching(bindings, node) if home is context else bindings:
+            return self._kept(name, bindings, home)
         if name in ("__name__", "__package__", "__doc__", "__spec__"):
             return []
         stars = [] if name in ANY_BUILTIN else [star.module for star in file.stars]
@@ -386,11 +387,19 @@ class Evaluator:
 
 def _reaching(bindings: list[Scoped], read: ast.Name) -> list[Scoped]:
     """Leaves out the bindings that come after a read, or are overwritten before it."""
-    earlier = [binding for binding in bindings if position(binding.node) < position(read)]
+    earlier = [binding for binding in bindings if _is_made_before(binding, read)]
     for index in reversed(range(1, len(earlier))):
         if earlier[index].scope.file.always_binds(earlier[index].node, read):
             return earlier[index:]
-    return earlier or bindings
+    return earlier or ([] if read.id in ANY_BUILTIN else bindings)
+
+
+def _is_made_before(binding: Scoped, read: ast.Name) -> bool:
+    """`x = f(x)` binds only where it ends."""
+    holder = binding.scope.file.parent.get(binding.node)
+    if isinstance(holder, ast.Assign):
+        return (holder.end_lineno or 0, holder.end_col_offset or 0) <= position(read)
+    return position(binding.node) < position(read)
 
 
 def _stores(scope: Scope, variable: str) -> dict[str, list[ast.AST]]:

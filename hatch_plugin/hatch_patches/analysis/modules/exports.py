@@ -36,7 +36,7 @@ def exports(scopes: Scopes) -> Exports | None:
                     listed.update(dict.fromkeys(text.replace(",", " ").split(), node.lineno))
                 case ast.Name(id="__all__"):
                     pass
-                case ast.Name() | ast.alias():
+                case ast.Name() | ast.alias() | ast.BinOp(left=ast.Constant()):
                     computed = statement.lineno
     return Exports(listed, computed)
 

@@ -9,7 +9,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from hatch_patches.analysis.evaluation.contexts import Class, Function, Instance, Value
-from hatch_patches.analysis.evaluation.values import Evaluator
+from hatch_patches.analysis.evaluation.values import FRAME_GETTERS, Evaluator
 from hatch_patches.analysis.modules.imports import all_imports
 from hatch_patches.analysis.names.guards import type_checking_guard
 from hatch_patches.analysis.names.scopes import Comprehension, Scoped, Scopes, word, written_name
@@ -143,7 +143,7 @@ def _own_frames(scopes: Scopes, evaluator: Evaluator, *attributes: str) -> Itera
 def _is_of_this_file(value: Value) -> bool:
     """Whether it is one of the file's functions, or the frame of one rather than its caller's."""
     match value:
-        case Instance("sys._getframe" | "inspect.currentframe", ast.Call(args=depths)):
+        case Instance(origin, ast.Call(args=depths)) if origin in FRAME_GETTERS:
             return all(ast.unparse(depth) == "0" for depth in depths)
     return isinstance(value, Function)
 

@@ -25,6 +25,7 @@ from hatch_patches.ops.defer_import.deferral import LEAVE_OUT, Deferral, Variabl
 _READS = r"get_type_hints|get_annotations|annotationlib|eval_str|__annotations__|\.annotation\b"
 _READS += r"|ForwardRef|singledispatch\w*\.register"
 _READS_ON_DEMAND = rf"{_READS}|signature\b|getfullargspec|create_autospec"
+_HARMLESS_METHODS = {*CONTAINER_CHANGES, "get", "submit", "map", "setter", "getter", "deleter"}
 
 
 class _Annotated(NamedTuple):
@@ -92,9 +93,8 @@ def _may_read(handover: Handover, readers: str, library: Library, evaluator: Eva
             for file in [inside.scope.file]
         )
     if not handover.names:
-        is_method = isinstance(handover.call.func, ast.Attribute)
-        method = handover.written.rpartition(".")[2]
-        return not is_method or method not in {*CONTAINER_CHANGES, "get", "submit", "map"}
+        callee = handover.callee
+        return not isinstance(callee, ast.Attribute) or callee.attr not in _HARMLESS_METHODS
     if "inspect.signature" in handover.names and re.search(_READS, handover.site.scope.file.text):
         return True
     return any(not is_standard(name) or re.search(readers, name) for name in handover.names)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -38,12 +39,25 @@ def doubts_about(deferral: Deferral) -> Doubts:
     source, python = deferral.source, deferral.package.python
     eager = [found for found in deferral.targets if not found.is_lazy(source, python)]
     moved = [
-        MovedImport(source.path, statement.lineno, deferral.modules_of(imports))
+        MovedImport(
+            source.path,
+            statement.lineno,
+            deferral.modules_of(imports),
+            _too_late(deferral, statement),
+        )
         for statement, imports in by_statement(eager).items()
     ]
     late = list(late_runs(deferral)) if eager else []
     readers = [] if deferral.is_lazy else annotation_readers(deferral)
     return Doubts(source.module, moved, late, [*readers, *_tested_for_failure(deferral)])
+
+
+def _too_late(deferral: Deferral, statement: ast.stmt) -> list[str]:
+    """The modules that the file imports only after the first other code below a statement."""
+    below = [node for node in deferral.source.tree.body if node.lineno > statement.lineno]
+    code = [node.lineno for node in below if isinstance(node, ast.Assign | ast.Expr | ast.ClassDef)]
+    early = [found for found in deferral.staying if not code or found.statement.lineno < code[0]]
+    return sorted({*deferral.modules_of(deferral.staying)} - {*deferral.modules_of(early)})
 
 
 def _tested_for_failure(deferral: Deferral) -> Iterator[Problem]:

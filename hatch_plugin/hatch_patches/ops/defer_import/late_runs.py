@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Iterable, Iterator
+from functools import cache
 from itertools import chain
 from typing import NamedTuple
 
@@ -23,7 +24,7 @@ from hatch_patches.syntax.module_names import is_within, with_parents
 _IN_THREAD, _AT_EXIT = "import-in-thread", "import-at-exit"
 _ALWAYS_LOADED = ("builtins", "os", "os.path", "sys", "time")
 # No file hands a function to one of the runners without one of these words.
-_SIGNS = r"[tT]hread|Timer|submit|executor|dummy|atexit|[fF]inalize"
+_SIGNS = r"[tT]hread|Timer|submit|executor|dummy|atexit|[fF]inalize|__del__"
 _RUNNERS = {
     _IN_THREAD: re.compile(
         rf"{STARTS_A_THREAD.pattern}|(?!.*ProcessPool).*\.submit"
@@ -69,9 +70,16 @@ def late_runs(deferral: Deferral) -> Iterator[LateRun]:
         return
     library = deferral.library
     users = users_of(library, deferral.scopes, names, _SIGNS)
-    # Calls are followed through these files alone, or they would lead through all the others.
+    # Calls are followed only through these and files with a sign, or they would lead through all.
     readable = {module for file in users for module in with_parents(file.source.module)}
-    calls = Calls(Evaluator(lambda module: library.scopes(module) if module in readable else None))
+
+    @cache
+    def read(module: str) -> Scopes | None:
+        _, data = library.file(module) or ("", b"")
+        is_wanted = module in readable or re.search(_SIGNS.encode(), data)
+        return library.scopes(module) if is_wanted else None
+
+    calls = Calls(Evaluator(read))
     for scope in chain(*users.values()):
         for code, site, functions in _runners(calls, scope):
             reached = {context.scope for context in calls.run_by_calling(functions)}
@@ -84,16 +92,15 @@ def _runners(calls: Calls, scope: Scope) -> Iterator[tuple[str, Scoped, Iterable
     """The places in a scope that have functions run late, each with the doubt's code and those."""
     evaluator, context = calls.evaluator, calls.evaluator.context(scope)
     for handover in handovers(calls, scope):
-        if code := _code_for(evaluator, handover.callees, handover.call):
+        if code := _code_for(evaluator, handover.callees, handover.callee):
             yield code, handover.site, handover.given
     for node in (node for node in scope.inner if isinstance(node, Def)):
         function = Function(scope.child(node), context)
         owner = context.outer and Class(scope, context.outer)
         if node.name == "run" and owner and is_thread_class(evaluator, owner):
             yield _IN_THREAD, Scoped(node, scope), [function]
-        for decorator in node.decorator_list:
-            if _code_for(evaluator, evaluator.objects(decorator, context), decorator) == _AT_EXIT:
-                yield _AT_EXIT, Scoped(decorator, scope), [function]
+        elif node.name == "__del__":
+            yield _AT_EXIT, Scoped(node, scope), [function]
 
 
 def _code_for(evaluator: Evaluator, callees: list[Value], written: ast.expr) -> str | None:

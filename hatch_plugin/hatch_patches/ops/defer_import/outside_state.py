@@ -14,7 +14,7 @@ from hatch_patches.ops.defer_import.deferral import LEAVE_OUT, Deferral, Variabl
 from hatch_patches.syntax.module_names import is_within
 from hatch_patches.syntax.package import Package
 
-_FOR_ITSELF = ("_", "atexit.", "logging.", "sys.", "warnings.")
+_FOR_ITSELF = ("_", "atexit.", "logging.", "warnings.")
 """What a package changes there, it changes for its own sake."""
 
 
@@ -24,6 +24,8 @@ class MovedImport(NamedTuple):
     path: str
     line: int
     modules: Sequence[str]
+    too_late: Sequence[str]
+    """What the file imports only after it has run other code, which may need the effects."""
 
 
 def lost_effects(package: Package, module: str, moved: Sequence[MovedImport]) -> Iterator[Problem]:
@@ -31,8 +33,8 @@ def lost_effects(package: Package, module: str, moved: Sequence[MovedImport]) ->
     search = _Search(package, [name for found in moved for name in found.modules])
     if not (readable := [found for found in moved if any(map(search.near.file, found.modules))]):
         return
-    loaded = search.near.surely_loaded([module])
-    for path, line, modules in readable:
+    for path, line, modules, too_late in readable:
+        loaded = search.near.surely_loaded([module], done=too_late).difference(too_late)
         for effect in search.lost(modules, loaded):
             changed = effect.changed.dotted
             message = (
@@ -73,16 +75,19 @@ class _Search:
                 any(is_within(holder, module) for module in modules)
                 or effect.module in library.surely_loaded([holder])
             )
-            if not is_seen and (library.is_own(effect.module) or self._concerns_us(effect, loaded)):
+            is_ours = library.is_own(effect.module) or library.is_own(holder)
+            if not is_seen and (is_ours or self._concerns_us(effect, modules, loaded)):
                 yield effect
 
-    def _concerns_us(self, effect: Effect, loaded: Collection[str]) -> bool:
+    def _concerns_us(self, effect: Effect, modules: Sequence[str], loaded: Collection[str]) -> bool:
         """Whether another distribution's effect may matter here. Every large package has some."""
         holder, changed = effect.changed
-        if self.near.is_own(holder):
-            return True
         if is_within(holder, effect.module.partition(".")[0]):
             return holder in loaded and "._" not in holder
         if changed == "os.environ":
             return effect.is_direct and self.near.mentions(effect.key)
-        return effect.is_direct and not changed.startswith(_FOR_ITSELF)
+        if changed.startswith(_FOR_ITSELF) or "._" in changed:
+            return False
+        if effect.module in modules:
+            return effect.is_sure
+        return effect.is_direct and not changed.startswith("sys.")

@@ -12,7 +12,7 @@ from hatch_patches.analysis.modules.imports import STAR, Imported, absolute, all
 from hatch_patches.analysis.modules.library import Library, is_standard
 from hatch_patches.analysis.names.guards import type_checking_guard
 from hatch_patches.analysis.names.handlers import survived_by
-from hatch_patches.analysis.names.scopes import Scopes
+from hatch_patches.analysis.names.scopes import Scopes, written_name
 from hatch_patches.model.problems import Problem, Refusal, doubt
 from hatch_patches.model.state import State
 from hatch_patches.syntax.module_names import with_parents
@@ -137,8 +137,12 @@ def _in_code(loss: _Loss, source: Source) -> Iterator[Problem]:
         if not survived_by(scopes, statement, ModuleNotFoundError):
             certain = loss.is_certain(module, imported, source)
             yield _problem(source.path, statement.lineno, module, "imported", certain=certain)
+    imported_modules = {loss.gone(imported.full_name) for imported in all_imports(source)}
     for node in ast.walk(source.tree):
-        if isinstance(node, ast.Constant) and isinstance(node.value, str):
+        if isinstance(node, ast.Attribute) and (name := written_name(node)) not in imported_modules:
+            if "." in name and name == loss.gone(name):
+                yield _problem(source.path, node.lineno, name, "used")
+        elif isinstance(node, ast.Constant) and isinstance(node.value, str):
             name = node.value.partition(":")[0]
             if "." not in name and source.is_package:  # As in `__all__`, or a table of lazy names.
                 name = f".{name}"

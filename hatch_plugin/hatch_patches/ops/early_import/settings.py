@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from hatch_patches.analysis.evaluation.calls import Calls, Edge
 from hatch_patches.analysis.evaluation.contexts import Context
-from hatch_patches.analysis.evaluation.side_effects import changed_by
+from hatch_patches.analysis.evaluation.side_effects import changed_by, effects_of
 from hatch_patches.analysis.evaluation.threads import thread_starts
 from hatch_patches.analysis.evaluation.values import Evaluator
 from hatch_patches.analysis.modules.imports import imported_by
@@ -26,22 +26,27 @@ def settings_after(
     scopes: Scopes, anchor: ast.stmt, module: str, package: Package
 ) -> Iterator[Problem]:
     """A doubt for each setting that used to come before the module's import."""
-    evaluator = Evaluator(Library(package, home=scopes).scopes)
-    seen = set()
-    for node, context in _overtaken(Calls(evaluator), scopes, anchor, module):
-        for holder, name in changed_by(node, context, evaluator):
-            is_own = holder in (scopes.source.module, context.scope.file.source.module)
-            if is_own or name in seen or is_within(name, module):
-                continue
-            if not name.startswith(_NOT_READ_AT_IMPORT):
-                seen.add(name)
-                path, (line, _) = context.scope.file.source.path, position(node)
-                message = (
-                    f"`{module}` would be imported at {scopes.source.path}:{anchor.lineno}, "
-                    f"before this changes `{name}`, which it may read as it loads"
-                )
-                hint = f"first move the setting above line {anchor.lineno} with other edits"
-                yield doubt("import-before-setting", f"{module}:{name}", path, line, message, hint)
+    library, source = Library(package, home=scopes), scopes.source
+    calls = Calls(Evaluator(library.scopes))
+    settings: dict[str, tuple[str, int]] = {}
+    loaded = library.surely_loaded([source.module])
+    for node, context in _overtaken(calls, scopes, anchor, module):
+        file = context.scope.file.source
+        imported = [
+            found.full_name for found in imported_by(file, node) if library.is_own(found.module)
+        ]
+        changes = [effect.changed for effect in effects_of(library, calls, imported, loaded)]
+        for holder, name in [*changes, *changed_by(node, context, calls.evaluator)]:
+            is_own = holder in (source.module, file.module) or is_within(name, module)
+            if not is_own and not name.startswith(_NOT_READ_AT_IMPORT):
+                settings.setdefault(name, (file.path, position(node)[0]))
+    for name, (path, line) in settings.items():
+        message = (
+            f"`{module}` would be imported at {source.path}:{anchor.lineno}, "
+            f"before this changes `{name}`, which it may read as it loads"
+        )
+        hint = f"first move the setting above line {anchor.lineno} with other edits"
+        yield doubt("import-before-setting", f"{module}:{name}", path, line, message, hint)
 
 
 def _overtaken(

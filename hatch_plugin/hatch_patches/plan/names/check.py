@@ -11,7 +11,7 @@ from hatch_patches.analysis.names.scopes import word
 from hatch_patches.model.change import Splice, spliced
 from hatch_patches.model.problems import Problem
 from hatch_patches.plan.names.comparison import Comparison
-from hatch_patches.plan.names.meanings import changed_meanings
+from hatch_patches.plan.names.meanings import changed_meanings, overwritten_by_stars
 from hatch_patches.plan.names.namesakes import mistaken_namesakes
 from hatch_patches.plan.names.placeholders import new_placeholders, used_placeholders
 from hatch_patches.plan.names.submodules import unloaded_submodules
@@ -31,6 +31,7 @@ _RULES = (
     unloaded_submodules,
     used_placeholders,
     changed_meanings,
+    overwritten_by_stars,
     mistaken_namesakes,
     failing_imports,
 )

@@ -6,7 +6,7 @@ import ast
 import builtins
 from collections.abc import Iterable, Iterator, Sequence
 
-from hatch_patches.analysis.modules.attributes import has_name
+from hatch_patches.analysis.modules.attributes import has_name, star_binds
 from hatch_patches.analysis.modules.library import standard_module
 from hatch_patches.analysis.names.guards import type_checking_guard
 from hatch_patches.analysis.names.scopes import Comprehension, Scope, Scoped, is_deletion, position
@@ -34,6 +34,23 @@ def changed_meanings(change: Comparison) -> Iterator[Problem]:
             for use, message, hint in doubts:
                 message = f"`{name}` here would {message}"
                 yield name_problem("changed-meaning", use, name, message, hint)
+
+
+def overwritten_by_stars(change: Comparison) -> Iterator[Problem]:
+    """A doubt for each name that old code reads, and that a new `import *` binds anew."""
+    new, old_stars = change.new, {star.module for star in change.old.scopes.stars}
+    for star in (star for star in new.scopes.stars if star.module not in old_stars):
+        for name in change.uses:
+            bindings = _bindings(new, new.module, name)
+            is_earlier = bindings and position(bindings[-1]) < position(star.statement)
+            origin = next(iter(_targets(new, bindings)), "")
+            if not (is_earlier or (new.is_builtin(name) and not bindings)):
+                continue
+            if origin != f"{star.module}.{name}" and star_binds(change.library, star, name, origin):
+                message = f"`{name}` here would be what `from {star.written} import *` binds"
+                hint = "import just the names that are needed"
+                for use in filter(change.is_kept, change.evaluated(new.module, name)):
+                    yield name_problem("changed-meaning", use, name, message, hint)
 
 
 _Doubt = tuple[Scoped, str, str]

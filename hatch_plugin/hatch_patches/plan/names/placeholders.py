@@ -6,11 +6,12 @@ import ast
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 
+from hatch_patches.analysis.modules.imports import STAR
 from hatch_patches.analysis.names.conditions import conditions
 from hatch_patches.analysis.names.flow import Reach
 from hatch_patches.analysis.names.guards import never_at_import
 from hatch_patches.analysis.names.handlers import survived_by
-from hatch_patches.analysis.names.scopes import Scoped, Scopes, position
+from hatch_patches.analysis.names.scopes import Scoped, Scopes, position, written_name
 from hatch_patches.analysis.names.variables import Variables, site_in
 from hatch_patches.model.problems import Problem, Refusal
 from hatch_patches.plan.names.comparison import Comparison, name_problem
@@ -75,21 +76,35 @@ def placeholders_elsewhere(
     """A doubt for each other file that imports one of the names, and needs it at once."""
     if not names:
         return
-    from hatch_patches.analysis.modules.references import references  # Slow to import.
+    # Slow to import.
+    from hatch_patches.analysis.evaluation.values import Evaluator
+    from hatch_patches.analysis.modules.references import references
 
-    wanted = {f"{source.module}.{name}" for name in names}
-    for path in sorted({reference.path for reference in references(source, names, package)}):
+    wanted, evaluator = {f"{source.module}.{name}" for name in names}, Evaluator()
+    for path in sorted({found.path for found in references(source, [*names, STAR], package)}):
         with suppress(Refusal):
-            sibling = Variables(Scopes(Source(path, package.read(path) or b"")), package.python)
-            for name, (first, *others) in sibling.module.bindings.items():
-                imported = sibling.scopes.import_of(first)
-                if others or not imported or imported.full_name not in wanted:
-                    continue
-                for use in filter(sibling.always_runs, sibling.uses(name)):
-                    is_needed = sibling.is_evaluated(use) and _needs_object(sibling, use.node)
-                    if is_needed and not _is_tested(sibling, use, first):
+            sibling = Variables(Scopes(package.source(path)), package.python)
+            for scope in [sibling.module, *sibling.called_at_import]:
+                nodes = (node for node in scope.nodes if isinstance(node, ast.Name | ast.Attribute))
+                for use in (Scoped(node, scope) for node in nodes if _needs_object(sibling, node)):
+                    if wanted.intersection(evaluator.names(use)) and _is_unguarded(sibling, use):
+                        name = written_name(use.node)
                         message = f"`{name}` may be a mere fallback here, while this is imported"
                         yield name_problem("fallback-used", use, name, message, _HINT)
+
+
+def _is_unguarded(variables: Variables, use: Scoped) -> bool:
+    """Whether a use in another file than the fallback's is evaluated, with no test before it."""
+    first = next(node for node in ast.walk(use.node) if isinstance(node, ast.Name))
+    read = Scoped(first, use.scope)
+    is_tested = variables.is_tested(first) or _is_tested(variables, read, first)
+    return variables.is_evaluated(read) and not is_tested and not _is_caught(variables, use)
+
+
+def _is_caught(variables: Variables, use: Scoped) -> bool:
+    return any(
+        survived_by(variables.scopes, use.node, kind) for kind in (TypeError, AttributeError)
+    )
 
 
 def _failed_before(old: Variables, name: str, *, only: bool) -> bool:
@@ -129,9 +144,9 @@ def _failing(variables: Variables, use: Scoped) -> Reach | None:
     # `None` beside anything but an import is a variable that is filled in later.
     if not placeholders or not all(isinstance(node, ast.alias) for node in others):
         return None
-    if any(survived_by(variables.scopes, use.node, error) for error in (TypeError, AttributeError)):
-        return None
-    return None if _is_tested(variables, use, placeholders[0]) else reach
+    return (
+        None if _is_caught(variables, use) or _is_tested(variables, use, placeholders[0]) else reach
+    )
 
 
 def _needs_object(variables: Variables, node: ast.AST, *, follow: bool = True) -> bool:

@@ -10,6 +10,7 @@ from hatch_patches.analysis.modules.dynamic_names import may_supply
 from hatch_patches.analysis.modules.imports import STAR
 from hatch_patches.analysis.modules.library import Library
 from hatch_patches.analysis.modules.submodules import has_submodule
+from hatch_patches.analysis.names.annotations import annotated_statement
 from hatch_patches.analysis.names.conditions import conditions
 from hatch_patches.analysis.names.scopes import Scope, Scoped
 from hatch_patches.analysis.names.unbound import Lack, lack_of
@@ -29,10 +30,18 @@ def unbound_reads(change: Comparison) -> Iterator[Problem]:
             (lack, use)
             for use in uses
             if (lack := lack_of(change.new, use, follow_calls=is_moved))
-            and change.new.is_evaluated(use)
+            and (change.new.is_evaluated(use) or _is_orphaned_field(change, use))
         ]
         if faults:
             yield from _judged(change, owner, name, faults)
+
+
+def _is_orphaned_field(change: Comparison, use: Scoped) -> bool:
+    """Whether a postponed annotation of a class, which frameworks evaluate, loses all bindings."""
+    name, scopes = use.node.id, change.new.scopes
+    is_lost = name in change.old.module.bindings and name not in scopes.module.bindings
+    is_field = isinstance(annotated_statement(scopes, use.node), ast.AnnAssign)
+    return is_lost and is_field and isinstance(use.scope.node, ast.ClassDef)
 
 
 def _judged(
@@ -68,7 +77,7 @@ def _judged(
             hint = "add an edit to the same patch that binds the name on every path to this line"
         else:
             why = "nothing would bind it" + " in time" * bool(owner.bindings.get(name))
-            certain = not is_open and not new.is_tested(use.node)
+            certain = not is_open and new.is_evaluated(use) and not new.is_tested(use.node)
         message = f"`{use.node.id}` would be used here, and {why}"
         yield name_problem("unbound-name", use, name, message, hint, certain=certain)
 
@@ -102,8 +111,6 @@ def _is_new(
 ) -> bool:
     """Whether a fault is the patch's doing, given how the old file's uses of the name fared."""
     old, new, name = change.old, change.new, use.node.id
-    if not was_bound and lack is Lack.SOMETIMES:
-        return False
     is_global = new.owner(use) is new.module
     is_set_by_functions = is_global and name not in new.module.bindings
     if lack is Lack.SOMETIMES and is_set_by_functions and name not in change.globals:
