@@ -33,8 +33,17 @@ def _parse_without_keyword(
         # `lazy import a` becomes `import      a`, so that every node keeps its position.
         plain[number - 1] = _LAZY.sub(r"\1\2\4\3    ", lines[number - 1])
     tree, real = ast.parse("\n".join(plain)), set()
-    for node in (node for node in ast.walk(tree) if isinstance(node, ast.Import | ast.ImportFrom)):
+    for node in _imports(tree):
         if lines[node.lineno - 1].encode().startswith(b"lazy", node.col_offset):
             vars(node)["is_lazy"] = 1
             real.add(node.lineno)
     return tree, real
+
+
+def _imports(tree: ast.Module) -> list[ast.Import | ast.ImportFrom]:
+    """Expressions are most of a tree, and hold no import."""
+    nodes: list[ast.AST] = [tree]
+    for node in nodes:
+        for field in ("body", "orelse", "finalbody", "handlers", "cases"):
+            nodes += getattr(node, field, ())
+    return [node for node in nodes if isinstance(node, ast.Import | ast.ImportFrom)]

@@ -14,6 +14,7 @@ from pathlib import Path
 from types import ModuleType
 
 from hatch_patches.analysis.modules.imports import imported_by
+from hatch_patches.analysis.modules.parsed import parsed
 from hatch_patches.analysis.names.guards import never_at_import
 from hatch_patches.analysis.names.scopes import Scopes
 from hatch_patches.model.problems import Refusal
@@ -91,7 +92,7 @@ class Library:
             self._scopes[module] = None
             if file := self.file(module):
                 with suppress(Refusal):
-                    self._scopes[module] = Scopes(Source(*file))
+                    self._scopes[module] = parsed(*file)
         return self._scopes[module]
 
     def below(self, package: str) -> list[str]:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from hatch_patches.analysis.evaluation.values import Evaluator
 from hatch_patches.analysis.modules.imports import STAR, absolute, all_imports
+from hatch_patches.analysis.modules.parsed import parsed
 from hatch_patches.analysis.modules.submodules import path_of
 from hatch_patches.analysis.names.scopes import Scoped, Scopes, word
 from hatch_patches.model.problems import Refusal
@@ -61,7 +62,7 @@ def references(source: Source, names: Collection[str], package: Package) -> Iter
             yield from _found_in_text(entry_points, path, data)
             continue
         try:
-            yield from _found_in_code(Source(path, data), source.module, aliases, names, package)
+            yield from _found_in_code(parsed(path, data), source.module, aliases, names, package)
         except Refusal:  # What cannot be parsed may take any of them.
             yield from _found_in_text({name: re.escape(name) for name in names}, path, data)
 
@@ -99,12 +100,12 @@ def _may_import(path: str, match: re.Match[bytes], module: str, names: Collectio
 
 
 def _found_in_code(
-    sibling: Source, module: str, aliases: set[str], names: Collection[str], package: Package
+    scopes: Scopes, module: str, aliases: set[str], names: Collection[str], package: Package
 ) -> Iterator[Reference]:
+    sibling, evaluator = scopes.source, Evaluator()
     for imported in all_imports(sibling):
         if imported.module == module and imported.name in names:
             yield Reference(imported.alias.name, sibling.path, imported.statement.lineno)
-    scopes, evaluator = Scopes(sibling), Evaluator()
 
     def is_module(place: Scoped) -> bool:
         """Whether an expression may be the module, or a re-export of it under an alias."""

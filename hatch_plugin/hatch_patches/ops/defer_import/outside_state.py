@@ -82,11 +82,12 @@ class _Search:
     def _concerns_us(self, effect: Effect, modules: Sequence[str], loaded: Collection[str]) -> bool:
         """Whether another distribution's effect may matter here. Every large package has some."""
         holder, changed = effect.changed
-        if is_within(holder, effect.module.partition(".")[0]):
+        if is_within(holder, top := effect.module.partition(".")[0]):
             return holder in loaded and "._" not in holder
         if changed == "os.environ":
             return effect.is_direct and self.near.mentions(effect.key)
-        if changed.startswith(_FOR_ITSELF) or "._" in changed:
+        # What it files under its own name, as an error handler `pkg.quote`, nobody else asks for.
+        if changed.startswith(_FOR_ITSELF) or "._" in changed or effect.key.startswith(f"{top}."):
             return False
         if effect.module in modules:
             return effect.is_sure

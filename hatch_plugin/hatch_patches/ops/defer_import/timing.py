@@ -33,7 +33,7 @@ _COMPILER = re.compile(
     re.IGNORECASE,
 )
 _NEVER_COMPILES = re.compile(r"(re|builtins)\.compile|torch\.jit\.(ignore|unused)")
-_COMPILER_WORDS = re.compile(rf"{_COMPILERS}|jit|script|kernel|compile|prim_func|tensorflow")
+_COMPILER_WORDS = re.compile(rf"(?<!\bre\.)\b(?:{_COMPILERS}|tensorflow|{_COMPILING})\b")
 _PARTS = {
     "decorator_list": "a decorator",
     "bases": "a base class",
