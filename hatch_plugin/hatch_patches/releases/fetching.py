@@ -35,9 +35,7 @@ class Downloads:
         if why := pin.why_no_release:
             raise Unavailable(*why, code="not-a-release")
         if pin.record == b"":
-            message = (
-                f"{pin.name} is installed with no RECORD, so no file can be shown to be its own"
-            )
+            message = f"{pin.name} is installed with no RECORD, so no file can be held to it"
             raise Unavailable(message, "install it with pip or uv", code="not-a-release")
         target = self._origins.target_for(pin, markers)
         if pin.is_patched:
@@ -60,13 +58,12 @@ class Downloads:
 
     def patched_files(self, pin: Pin) -> list[ReleaseFile]:
         """The wheels of a patched pin, for all platforms, as far as they can be had."""
-        files: Sequence[ReleaseFile] = pin.files
-        if not files:
-            indexes = self._origins.indexes_for(pin)
-            found = self.reader.offered(
-                pin.name, indexes, None, lambda some: bool(allowed(some, pin))
-            )
-            files = allowed(found, pin)
+
+        def pinned(files: list[ReleaseFile]) -> list[ReleaseFile]:
+            return allowed(files, pin)
+
+        indexes = () if pin.files else self._origins.indexes_for(pin)
+        files = pin.files or pinned(self.reader.offered(pin.name, indexes, None, pinned))
         return [file for file in files if not (path := local_path(file.url)) or path.is_file()]
 
     def listing(self, name: str) -> list[ReleaseFile]:
@@ -146,9 +143,7 @@ class Downloads:
             cache.forget(path)  # An index that lists no hashes may have replaced it since.
             place = local_path(file.url) or public(file.url)
             causes.append(f"{place} is not the {pin.name} that is installed: {wrong} differs")
-        hint = (
-            "name the index that it was installed from in the project's settings, or reinstall it"
-        )
+        hint = "name the index that it came from in the project's settings, or reinstall it"
         raise Unreachable(causes[0], hint)
 
 

@@ -33,7 +33,7 @@ class IndexReader:
         name: str,
         indexes: Sequence[Index],
         known: Pin | None,
-        is_enough: Callable[[list[ReleaseFile]], bool] = lambda _: False,
+        is_enough: Callable[[list[ReleaseFile]], object] = lambda _: False,
     ) -> list[ReleaseFile]:
         """The package's files on the first index that has the name, and on pages of links.
 

@@ -58,7 +58,7 @@ class Origins:
         return read_any_lock(self.project.lock)
 
     @cached_property
-    def _scope(self) -> Lock:
+    def scope(self) -> Lock:
         """The lock, or one that stands for the project's Pythons and pins nothing."""
         return self.lock or Lock(Path(), (), self.requires_python)
 
@@ -88,9 +88,9 @@ class Origins:
     def markers_for(self, pin: Pin | None) -> Mapping[str, str]:
         """The target's; without one, or if the pin is not for it, the nearest that the lock has."""
         markers = self.interpreter.markers if self.interpreter else None
-        if markers and (not pin or is_pinned_for(self._scope, pin, markers)):
+        if markers and (not pin or is_pinned_for(self.scope, pin, markers)):
             return markers
-        return nearest_target(self._scope, pin)
+        return nearest_target(self.scope, pin)
 
     def target_for(self, pin: Pin | None, markers: Mapping[str, str] | None = None) -> WheelTarget:
         markers = markers or self.markers_for(pin)
@@ -117,7 +117,7 @@ class Origins:
         installed = self._installed_pin(name)
         if installed and installed.origin != "index" and not self._named_lock:
             return [installed]
-        lock = self._scope
+        lock = self.scope
         pins = [pin for pin in lock.pins_of([name]) if pin.origin != "unpinned"]
         if len(pins) > 1:
             pins.sort(key=lambda pin: not is_pinned_for(lock, pin, self.markers_for(None)))
@@ -145,11 +145,8 @@ class Origins:
             raise Unavailable(*why, code="not-a-release")
         if own.origin != "index" and not own.is_patched:
             message = f"{own.name} comes from {own.location}, so no index is asked for it"
-            raise Unavailable(
-                message,
-                "name a lock or an environment that has it from an index",
-                code="not-a-release",
-            )
+            hint = "name a lock or an environment that has it from an index"
+            raise Unavailable(message, hint, code="not-a-release")
         return self.settings.indexes_for(pin.name)
 
 

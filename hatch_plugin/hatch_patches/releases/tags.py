@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from packaging.markers import default_environment
 from packaging.tags import Tag, compatible_tags, cpython_tags, generic_tags, platform_tags
+from packaging.utils import parse_wheel_filename
 
 from hatch_patches.releases.files import ReleaseFile
 from hatch_patches.targets.interpreter import Interpreter
@@ -82,6 +83,13 @@ def target_of_interpreter(interpreter: Interpreter) -> WheelTarget:
     if abi := _ABI.match(suffix):
         target = target._replace(abi=f"cp{abi[1]}" if abi[1] else abi[2].replace("-", "_"))
     return target._replace(system="musl") if "musl" in suffix else target
+
+
+def suits_python(filename: str, minor: int) -> bool:
+    """Whether a wheel is for CPython 3.`minor`, on the platform that it is for."""
+    tags = parse_wheel_filename(filename)[3]
+    platforms = tuple(sorted({tag.platform for tag in tags}))
+    return not tags.isdisjoint(_ranks((3, minor), f"cp3{minor}", platforms))
 
 
 @cache

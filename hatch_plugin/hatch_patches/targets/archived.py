@@ -15,7 +15,6 @@ from hatch_patches.targets import scripts
 from hatch_patches.targets.files import Compiled, Contents, is_patchable
 from hatch_patches.targets.interpreter import Interpreter
 
-_IN_SITE_PACKAGES = re.compile(r"^[^/]+\.data/(purelib|platlib)/")
 _ELSEWHERE = re.compile(r"^[^/]+\.data/|/$")
 _EXTENSION = re.compile(r"(\.[\w-]+)?\.(so|pyd)$")
 
@@ -78,11 +77,16 @@ class Archived:
         return Compiled(python, errors, {})
 
 
+def installed_path(member: str) -> str:
+    """A wheel member's path from site-packages. One that is installed elsewhere keeps its name."""
+    return re.sub(r"^[^/]+\.data/(purelib|platlib)/", "", member)
+
+
 def wheel_files(
     wheel: ZipFile, name: str, version: str, interpreter: Interpreter | None = None
 ) -> Archived:
     """A wheel's files as an installer would lay them down. Raises BadZipFile."""
-    members = {_IN_SITE_PACKAGES.sub("", member): member for member in wheel.namelist()}
+    members = {installed_path(member): member for member in wheel.namelist()}
     metadata = [path for path in members if re.fullmatch(r"[^/]+\.dist-info/METADATA", path)]
     if not metadata:
         raise BadZipFile("it has no METADATA")

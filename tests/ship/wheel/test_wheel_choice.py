@@ -136,6 +136,9 @@ def test_with_no_arguments_it_finds_the_environment_or_else_the_lock(project):
     assert re.fullmatch(r'pkg\[Other,fast\]==1.0\+patched.\w+ ; os_name == "posix"', line)
     project.add("pkg", "1.1", FILES)
     assert project.built().name.startswith("pkg-1.1+")
+    project.publish(version="1.2")
+    lock(project, "pkg==1.2")  # The lines must not take a bump back.
+    assert project.built().name.startswith("pkg-1.2+")
 
 
 def test_every_pin_of_a_lock_gets_a_wheel_whatever_python_is_named(project):

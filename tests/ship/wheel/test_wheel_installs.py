@@ -179,6 +179,19 @@ def test_releases_for_different_platforms_get_markers_that_do_not_overlap(projec
         assert (code, len([*project.site.glob("pkg-1.0+gpu.patched.*")])) == (0, 1)
 
 
+def test_uv_can_lock_a_wheel_that_is_for_one_python(project):
+    project.publish()
+    publish_for(project, f"{OWN}-{OWN}-{HERE}")
+    for version in ("1", "2"):
+        project.publish("forked", version, {})
+    wanted = ["pkg", "forked==1; python_version < '3.16'", "forked==2; python_version >= '3.16'"]
+    write_project(project, wanted)
+    uv(project, "sync")
+    write_project(project, wanted, project.wheel().expect(0).json["lines"]["uv"])
+    uv(project, "sync")
+    assert project.value() == 2
+
+
 @pytest.mark.parametrize("source", ["default", "named", "explicit"])
 def test_with_uvs_lines_a_bump_takes_effect_or_fails(project, tmp_path, monkeypatch, source):
     forget_settings(monkeypatch, tmp_path)

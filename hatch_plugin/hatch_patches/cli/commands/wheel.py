@@ -10,7 +10,6 @@ from hatch_patches.cli.finding import environment_with
 from hatch_patches.cli.output import Outcome, outcome_of, progress
 from hatch_patches.engine.sources import packages_of
 from hatch_patches.model.errors import PatchesError
-from hatch_patches.model.patch import normalized
 from hatch_patches.releases.finder import Releases
 from hatch_patches.releases.locks import read_lock
 from hatch_patches.ship.wheel.build import Order, build
@@ -95,16 +94,19 @@ def run(arguments: Namespace) -> Outcome:
 
 
 def _destination(arguments: Namespace, packages: Sequence[str]) -> Destination:
-    """What the options name. With none, the project's environment, or else its lock."""
-    lock = None if arguments.lock is None else read_lock(Path(arguments.lock).expanduser())
+    """What the options name. With none, the project's lock, unless its environment is ahead."""
+    named = None if arguments.lock is None else read_lock(Path(arguments.lock).expanduser())
     found = environment_with(arguments, packages)
-    releases = Releases(found, lock)
-    if found and (arguments.pythons or not (lock or arguments.wanted)):
-        return Destination(releases, lock, found)
-    if not (releases.lock or arguments.wanted):
+    releases = Releases(found, named)
+    if arguments.pythons:
+        return Destination(releases, named, found)
+    if named or arguments.wanted:
+        return Destination(releases, releases.lock, None)
+    if not (releases.lock or found):
         hint = "name a release or a wheel, or pass --lock or --python"
         raise PatchesError("there is nothing to make a wheel of", hint)
-    return Destination(releases, releases.lock, None)
+    both = Destination(releases, releases.lock, found)
+    return both._replace(lock=None) if both.is_lock_behind(packages) else both
 
 
 def _lines_to_add(
@@ -115,13 +117,13 @@ def _lines_to_add(
     def seen_from(folder: Path) -> Path:
         return out if out.is_absolute() else Path(os.path.relpath(out, folder))
 
-    project = destination.releases.origins.project.workspace
+    origins = destination.releases.origins
+    project = origins.project.workspace
     for_requirements = seen_from(destination.lock.file.parent if destination.lock else project.root)
-    tied = set(map(normalized, project.setting("tool", "uv", "sources") or ()))
     return {
         "pip": for_pip(pins, for_requirements, hashes=False),
         "pip_with_hashes": for_pip(pins, for_requirements, hashes=True),
-        "uv": for_uv(pins, seen_from(project.root), tied),
+        "uv": for_uv(pins, seen_from(project.root), origins),
     }
 
 

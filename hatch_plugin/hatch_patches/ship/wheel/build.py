@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import cache
-from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
@@ -60,9 +59,8 @@ def build(
         for name in patch.packages:
             patches.setdefault(name, []).append(patch)
     releases: dict[tuple[str, str], list[Pin]] = {}
-    for pin in dict.fromkeys(
-        _named(order, patches, tally) if order.named else _pinned(order, tally)
-    ):
+    wanted = [*_named(order, patches, tally)] if order.named else _pinned(order, tally)
+    for pin in dict.fromkeys(wanted):
         releases.setdefault((pin.name, pin.upstream_version), []).append(pin)
 
     with ExitStack() as cleanup:
@@ -78,20 +76,15 @@ def build(
 
         results = [_judged(result, order.strict) for result in tally.results]
         if all(result.ok for result in results) and not tally.errors:
-            tally.errors += _left_behind(order, [*chain(*releases.values())], tally.wheels)
+            tally.errors += _left_behind(order, wanted, tally.wheels)
         if tally.errors or not all(result.ok for result in results):
             return _report(order, tally, results, "no wheel was written"), [], []
         for wheel in tally.wheels:
             _put(scratch() / wheel.filename, order.out / wheel.filename)
 
     wheel_pins, hopeless = told_apart(tally.pins)
-    tally.warnings += [
-        *(
-            f"no marker tells the releases of {name} apart: add the line of only one"
-            for name in hopeless
-        ),
-        *_notes(order, tally.wheels),
-    ]
+    tally.warnings += (f"no marker tells the lines of {name} apart: use one" for name in hopeless)
+    tally.warnings += _notes(order, tally.wheels)
     results = [r._replace(state=State.APPLIED) if r.state is State.PENDING else r for r in results]
     count = counted(len(tally.wheels), "wheel")
     summary = f"{count} written" if tally.wheels else "no wheel is needed"
@@ -100,12 +93,11 @@ def build(
 
 def _named(order: Order, patches: Mapping[str, Sequence[Patch]], tally: _Tally) -> Iterator[Pin]:
     """The releases that the user has named."""
+    if not any(wanted.name in patches for wanted in order.named):
+        name = order.named[0].name
+        raise PatchesError(f"no patch is for {name}", did_you_mean(name, patches))
     for wanted in order.named:
         if wanted.name not in patches:
-            if not any(other.name in patches for other in order.named):
-                raise PatchesError(
-                    f"no patch is for {wanted.name}", did_you_mean(wanted.name, patches)
-                )
             tally.warnings.append(f"no patch is for {wanted.name}, so it gets no wheel")
             continue
         try:
@@ -192,9 +184,7 @@ def _left_behind(order: Order, pins: Sequence[Pin], wheels: Sequence[Built]) -> 
     for pin in () if order.named else pins:
         if pin.is_patched and (pin.name, pin.upstream_version.partition("+")[0]) not in made:
             message = f"{order.destination} has {pin.name} {pin.version}, which gets no patch now"
-            hint = (
-                f"hint: go back to {pin.upstream_version}, or name the releases to make wheels of"
-            )
+            hint = f"hint: go back to {pin.upstream_version}, or name the releases to patch"
             yield Error("stale-wheel", f"{message}\n{hint}")
 
 

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from hatch_patches.drafts.installed import find_installed
 from hatch_patches.model.patch import Patch
 from hatch_patches.model.problems import Problem
 from hatch_patches.model.state import State
+from hatch_patches.model.versions import in_range, published
 from hatch_patches.plan.gates import Verdict
 from hatch_patches.releases.finder import Releases
 from hatch_patches.releases.gates import (
@@ -46,6 +48,18 @@ class Destination(NamedTuple):
             return self.lock.pins_of(names)
         found = self.environment.target(names) if self.environment else None
         return [self.releases.pin(found.name, found.version or "")] if found else []
+
+    def is_lock_behind(self, names: Sequence[str]) -> bool:
+        """Whether the environment has one of these packages, and the lock no release as new."""
+        for name in names:
+            if self.environment and (found := self.environment.target([name])):
+                installed = published(found.version or "").partition("+")[0]
+                pins = (pin for pin in self.pins_of([name]) if pin.version)
+                with suppress(ValueError):  # A version need not follow PEP 440.
+                    if any(in_range([f">={installed}"], pin.version) for pin in pins):
+                        continue
+                return True
+        return False
 
     def installed(self, name: str) -> Installed | None:
         """The place that a wheel of this package will take, if there is one to look at."""

@@ -8,12 +8,18 @@ from __future__ import annotations
 import json
 import re
 import shlex
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import PurePath
 from typing import NamedTuple
 
 from packaging.utils import parse_wheel_filename
 from packaging.version import Version
+
+from hatch_patches.model.patch import normalized
+from hatch_patches.releases.gates import targets
+from hatch_patches.releases.origins import Origins
+from hatch_patches.releases.pins import Lock, Pin
+from hatch_patches.releases.tags import suits_python
 
 _SYSTEMS = {"linux": "linux", "macosx": "darwin", "win": "win32"}
 _MACHINE = re.compile(r"(x86_64|aarch64|arm64|amd64|i686|ppc64le|s390x|armv7l|riscv64)$")
@@ -106,19 +112,42 @@ def for_pip(pins: Sequence[WheelPin], folder: PurePath, *, hashes: bool) -> list
     return lines
 
 
-def for_uv(pins: Sequence[WheelPin], folder: PurePath, tied: Collection[str]) -> list[str]:
-    """For the `tied` packages, which have a source of their own, uv heeds no `find-links`."""
+def for_uv(pins: Sequence[WheelPin], folder: PurePath, origins: Origins) -> list[str]:
     constraints = list(dict.fromkeys(pin.text(with_extras=False) for pin in pins))
     lines = [
         "[tool.uv]",
         f"find-links = {_toml([str(folder)])}",
         f"constraint-dependencies = {_toml(constraints)}",
     ]
+    if environments := _environments(pins, origins.scope):
+        lines.append(f"environments = {_toml(environments)}")
+    # For a package that has a source of its own, uv heeds no `find-links`.
+    tied = set(map(normalized, origins.project.workspace.setting("tool", "uv", "sources") or ()))
     if packages := dict.fromkeys(pin.package for pin in pins if pin.package in tied):
         lines += ["", "[[tool.uv.index]]", f'name = "{_INDEX_NAME}"', f"url = {_toml(str(folder))}"]
         lines += ['format = "flat"', "explicit = true", "", "[tool.uv.sources]"]
         lines += [f'{package} = {{ index = "{_INDEX_NAME}" }}' for package in packages]
     return lines
+
+
+def _environments(pins: Sequence[WheelPin], lock: Lock) -> list[str]:
+    """uv locks for all of a project's Pythons, so it must be told if some have no wheel."""
+    lacking = {
+        target["python_version"]
+        for pin in pins
+        if not all(wheel.filename.endswith("-none-any.whl") for wheel in pin.wheels)
+        for target in targets(lock, Pin(pin.package, "", marker=pin.marker))
+        if not any(
+            suits_python(wheel.filename, int(target["python_version"][2:])) for wheel in pin.wheels
+        )
+    }
+    pythons = dict.fromkeys(target["python_version"] for target in targets(lock, None))
+    marker = " or ".join(
+        f"python_version == '{python}'" for python in pythons if python not in lacking
+    )
+    if not (lacking and marker):
+        return []
+    return [f"({other}) and ({marker})" for other in lock.environments] or [marker]
 
 
 def _toml(value: str | list[str]) -> str:

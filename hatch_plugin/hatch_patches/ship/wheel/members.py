@@ -14,10 +14,10 @@ from zipfile import ZipInfo
 
 from packaging.version import Version
 
+from hatch_patches.targets.archived import installed_path
 from hatch_patches.targets.files import OURS
 
 PLAIN_FILE = 0o100644
-_IN_SITE_PACKAGES = re.compile(r"^[^/]+\.data/(purelib|platlib)/")
 
 
 class Member(NamedTuple):
@@ -94,11 +94,6 @@ class Wheel(NamedTuple):
         rows = [(name, member.hash, member.size) for name, member in members]
         record = f"{self.info}/RECORD"
         return [*members, (record, Member.of(_as_csv([*rows, (record, "", "")])))]
-
-
-def installed_path(name: str) -> str:
-    """A member's path from site-packages. One that is installed elsewhere keeps its name."""
-    return _IN_SITE_PACKAGES.sub("", name)
 
 
 def metadata_with(metadata: bytes, version: str) -> bytes:

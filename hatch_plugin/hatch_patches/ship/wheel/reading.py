@@ -22,13 +22,8 @@ from packaging.version import InvalidVersion, Version
 from hatch_patches.releases import cache
 from hatch_patches.releases.archives import DAMAGE
 from hatch_patches.releases.errors import Unavailable
-from hatch_patches.ship.wheel.members import (
-    PLAIN_FILE,
-    Member,
-    Wheel,
-    installed_path,
-    record_hash,
-)
+from hatch_patches.ship.wheel.members import PLAIN_FILE, Member, Wheel, record_hash
+from hatch_patches.targets.archived import installed_path
 from hatch_patches.targets.distribution import version_in
 
 _BLOCK = 1 << 19

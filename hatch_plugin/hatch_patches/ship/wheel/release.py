@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import filecmp
-import re
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from pathlib import Path
 from tempfile import mkdtemp
@@ -13,7 +12,6 @@ from typing import NamedTuple
 
 from packaging.metadata import parse_email
 from packaging.specifiers import InvalidSpecifier
-from packaging.utils import parse_wheel_filename
 
 from hatch_patches.engine.trial import Trial, try_patches
 from hatch_patches.model.patch import Patch
@@ -24,6 +22,7 @@ from hatch_patches.releases.archives import why_pip_refuses
 from hatch_patches.releases.errors import Unavailable
 from hatch_patches.releases.gates import oldest_python
 from hatch_patches.releases.pins import Pin
+from hatch_patches.releases.tags import suits_python
 from hatch_patches.ship.wheel.destination import Destination
 from hatch_patches.ship.wheel.lines import Built
 from hatch_patches.ship.wheel.members import Wheel
@@ -134,13 +133,13 @@ def _tried(
 
 def _oldest_python_of(wheel: Wheel) -> tuple[int, int]:
     """The oldest Python that its tags and its metadata let an installer put it on."""
-    names = (tag.interpreter for tag in parse_wheel_filename(wheel.filename)[3])
-    by_tags = min(int(re.sub(r"^[a-z]*3(\d+)$|.+", r"\1", name) or 0) for name in names)
-    try:
-        stated = oldest_python([parse_email(wheel.metadata)[0].get("requires_python", "")])
-    except InvalidSpecifier:
-        stated = None
-    return 3, max(by_tags, int((stated or "3.8").split(".")[1]))
+    stated = "3.8"
+    with suppress(InvalidSpecifier):
+        stated = (
+            oldest_python([parse_email(wheel.metadata)[0].get("requires_python", "")]) or stated
+        )
+    floor = int(stated.split(".")[1])
+    return 3, next((n for n in range(floor, 99) if suits_python(wheel.filename, n)), floor)
 
 
 def _flaws(source: SourceWheel, wheel: Wheel) -> Iterator[str]:
