@@ -156,3 +156,23 @@ def test_bad_edits(keys, words):
 def test_a_mapping_that_may_hold_the_new_keyword_is_a_doubt(before, doubts):
     planned = plan(before, argument(**SET))
     assert (planned.state, [doubt.acceptance for doubt in planned.doubts]) == ("pending", doubts)
+
+
+@pytest.mark.parametrize(("call", "code"), [("f(1, 2)", "name-clash"), ("f(1)", None)])
+@pytest.mark.parametrize(
+    "callee", ["def f(j, k=0): ...", "class f:\n def __init__(s, j, k=0): ..."]
+)
+def test_the_signature_in_another_file(callee, call, code):
+    files = {
+        "mod.py": f"from lib import f\n{call}",
+        "lib.py": "from deep import f",
+        "deep.py": callee,
+    }
+    assert plan(files, argument(**SET)).codes == ([code] if code else [])
+
+
+def test_a_signature_outside_the_distribution_is_a_doubt():
+    change = argument("shutil.rmtree", "ignore_errors", value="True")
+    (doubt,) = plan("import shutil\nshutil.rmtree('a', False)", change).doubts
+    assert doubt.acceptance == "passed-twice shutil.rmtree(ignore_errors)"
+    assert plan("import shutil\nshutil.rmtree('a')", change).doubts == ()

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 from keyword import iskeyword
 from typing import cast
@@ -18,9 +18,7 @@ from hatch_patches.model.keys import (
     optional,
     required,
 )
-from hatch_patches.model.problems import Problem, doubt
-from hatch_patches.model.state import State
-from hatch_patches.ops.change_argument.passing import PassedArguments
+from hatch_patches.model.problems import Problem
 from hatch_patches.ops.shared.base import COUNT, FILES, WITHIN, Found, Miss, Op, exactly_one
 from hatch_patches.ops.shared.code_keys import EXPRESSION, PATTERN
 from hatch_patches.ops.shared.misses import pattern_miss
@@ -93,24 +91,10 @@ def _splices(
     return [fitted(source, statement, keyword.value, new_value)]
 
 
-def _refusals(
-    edit: ChangeArgument, arguments: PassedArguments, statement: ast.stmt, call: ast.Call
-) -> Iterator[Problem]:
-    path = arguments.source.path
-    new = edit.rename or (None if _keyword(call, edit.name) else edit.name)
-    if new and (_keyword(call, new) or arguments.passes_otherwise(new, statement, call)):
-        message = f"the call passes `{new}` already, and would then pass it twice"
-        hint = "rewrite this call with `replace-code`"
-        yield Problem(State.REFUSED, message, hint, path, call.lineno, code="name-clash")
-    elif new and edit.value:
-        for mapping in map(ast.unparse, arguments.open_mappings(new, statement, call)):
-            message = f"`**{mapping}` may hold `{new}`, which the call would then pass twice"
-            hint = f"use `replace-code`, and `**{{{new!r}: ..., **{mapping}}}`"
-            about = f"{ast.unparse(call.func)}(**{mapping})"
-            yield doubt("passed-twice", about, path, call.lineno, message, hint)
-
-
 def _find(edit: ChangeArgument, path: str, package: Package) -> Found:
+    # Slow to import, for `verify`.
+    from hatch_patches.ops.change_argument.passing import PassedArguments
+
     source = package.source(path)
     calls = {
         cast(ast.Call, match.nodes[0]): match.statements[0]
@@ -119,7 +103,7 @@ def _find(edit: ChangeArgument, path: str, package: Package) -> Found:
     }
     targets, done, splices = [], [], []
     problems: list[Problem] = []
-    arguments = PassedArguments(source)
+    arguments = PassedArguments(source, package)
     for call, statement in calls.items():
         keyword = _keyword(call, edit.name)
         if keyword and edit.value and same(keyword.value, expression(edit.value)):
@@ -127,7 +111,8 @@ def _find(edit: ChangeArgument, path: str, package: Package) -> Found:
         elif keyword or edit.value:
             targets.append(call.lineno)
             splices += _splices(edit, source, statement, call)
-            problems += _refusals(edit, arguments, statement, call)
+            if new := edit.rename or (None if keyword else edit.name):
+                problems += arguments.clashes(new, statement, call, is_added=not keyword)
         elif _keyword(call, edit.rename):
             done.append(call.lineno)
     change = (

@@ -3,11 +3,16 @@
 from __future__ import annotations
 
 import ast
-from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
 
-from hatch_patches.syntax.search import all_definitions
+from hatch_patches.analysis.evaluation.contexts import Class, Function, Instance
+from hatch_patches.analysis.evaluation.values import Evaluator
+from hatch_patches.analysis.modules.library import Library
+from hatch_patches.analysis.names.scopes import Scopes
+from hatch_patches.model.problems import Problem, doubt
+from hatch_patches.model.state import State
+from hatch_patches.syntax.package import Package
 from hatch_patches.syntax.source import Definition, Source
 
 _Function = ast.FunctionDef | ast.AsyncFunctionDef
@@ -16,20 +21,42 @@ _Function = ast.FunctionDef | ast.AsyncFunctionDef
 class PassedArguments:
     """The calls of one file. It goes through each scope once, however many calls there are."""
 
-    def __init__(self, source: Source) -> None:
-        self.source = source
+    def __init__(self, source: Source, package: Package) -> None:
+        self.source, self._package = source, package
         self._given: dict[ast.AST, set[tuple[str, object]]] = {}
 
-    def passes_otherwise(self, name: str, statement: ast.stmt, call: ast.Call) -> bool:
-        """Whether the call visibly passes this parameter by position, or through `**`."""
+    def clashes(
+        self, name: str, statement: ast.stmt, call: ast.Call, *, is_added: bool
+    ) -> Iterator[Problem]:
+        """Why the call, given this keyword, would or may pass the parameter twice."""
+        path, line, callee = self.source.path, call.lineno, ast.unparse(call.func)
+        hint = "rewrite this call with `replace-code`"
+        filled = self._fills_by_position(name, statement, call)
+        is_own = all(self._package.read(file) is not None for file in filled)
+        is_certain = is_own and set(filled.values()) == {True}
+        is_there = any(keyword.arg == name for keyword in call.keywords)
+        if is_certain or is_there or self._unpacks(name, statement, call):
+            message = f"the call passes `{name}` already, and would then pass it twice"
+            yield Problem(State.REFUSED, message, hint, path, line, code="name-clash")
+        elif file := next((file for file in filled if filled[file]), None):
+            message = f"as {file} defines `{callee}`, the call passes `{name}` by position already"
+            yield doubt("passed-twice", f"{callee}({name})", path, line, message, hint)
+        elif is_added:
+            for mapping in map(ast.unparse, self._open_mappings(name, statement, call)):
+                message = f"`**{mapping}` may hold `{name}`, which the call would then pass twice"
+                hint = f"use `replace-code`, and `**{{{name!r}: ..., **{mapping}}}`"
+                yield doubt("passed-twice", f"{callee}(**{mapping})", path, line, message, hint)
+
+    def _unpacks(self, name: str, statement: ast.stmt, call: ast.Call) -> bool:
+        """Whether the call visibly passes this keyword through `**`."""
         for unpacked in (keyword.value for keyword in call.keywords if keyword.arg is None):
             if name in _keys(unpacked):
                 return True
             if isinstance(unpacked, ast.Name) and (unpacked.id, name) in self._around(statement):
                 return True
-        return name in self._positional_names(call)
+        return False
 
-    def open_mappings(self, name: str, statement: ast.stmt, call: ast.Call) -> list[ast.expr]:
+    def _open_mappings(self, name: str, statement: ast.stmt, call: ast.Call) -> list[ast.expr]:
         """The call's `**` mappings, but for those that are seen not to hold this keyword."""
         scope = self._scope_of(statement)
         unpacked = (keyword.value for keyword in call.keywords if keyword.arg is None)
@@ -48,36 +75,33 @@ class PassedArguments:
             self._given[scope] = {pair for node in ast.walk(scope) for pair in _gives(node)}
         return self._given[scope]
 
-    @cached_property
-    def _functions(self) -> dict[str, list[tuple[str, _Function]]]:
-        """The file's functions with their dotted names, by each way to write a call of them."""
-        functions = defaultdict(list)
-        for dotted, node in all_definitions(self.source):
-            if not isinstance(node, ast.ClassDef):
-                names = dotted.split(".")
-                own = {dotted, dotted.removesuffix(".__init__")}
-                callees = {callee for callee in own if not callee.startswith("self.")}
-                callees.update(".".join(["self", *names[n:]]) for n in range(1, len(names)))
-                for callee in callees:
-                    functions[callee].append((dotted, node))
-        return functions
-
-    def _positional_names(self, call: ast.Call) -> list[str]:
-        """The parameters that the call fills by position, if the file defines what it calls."""
-        callee = ast.unparse(call.func)
-        found = self._functions.get(callee, [])
-        if len(found) != 1 or found[0][1].decorator_list:
-            return []
-        dotted, function = found[0]
-        parameters = [*function.args.posonlyargs, *function.args.args]
-        if dotted != callee:  # A method or a constructor, which gets `self` first.
-            parameters = parameters[1:]
+    def _fills_by_position(self, name: str, statement: ast.stmt, call: ast.Call) -> dict[str, bool]:
+        """For each file with a function that the call may be of, whether it passes the name so."""
         count = sum(not isinstance(argument, ast.Starred) for argument in call.args)
-        return [
-            parameter.arg
-            for parameter in parameters[:count]
-            if parameter not in function.args.posonlyargs
-        ]
+        filled: dict[str, bool] = {}
+        for function in self._callees(statement, call) if count else ():
+            scope, node = function.scope, function.scope.node
+            assert isinstance(node, _Function | ast.Lambda)
+            given = scope.positional[len(node.args.posonlyargs) : count + bool(function.receiver)]
+            path = scope.file.source.path
+            filled[path] = filled.get(path, False) or name in given
+        return filled
+
+    def _callees(self, statement: ast.stmt, call: ast.Call) -> list[Function]:
+        evaluator = self._evaluator
+        context = evaluator.context(self._scopes.around(statement))
+        found = evaluator.objects(call.func, context)
+        for cls in [value for value in found if isinstance(value, Class)]:
+            found += evaluator.attribute(Instance(cls, call, context), "__init__")
+        return [value for value in found if isinstance(value, Function)]
+
+    @cached_property
+    def _scopes(self) -> Scopes:
+        return Scopes(self.source)
+
+    @cached_property
+    def _evaluator(self) -> Evaluator:
+        return Evaluator(Library(self._package, lambda _: True, self._scopes).scopes)
 
 
 def _keys(node: ast.expr) -> list[object]:
