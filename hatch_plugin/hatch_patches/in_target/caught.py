@@ -24,7 +24,7 @@ def is_library(file: str) -> bool:
 def watch(kept: "dict[object, tuple[BaseException, Any]]") -> None:
     """From now on, `kept` has the latest exception of each kind, with its traceback."""
 
-    def keep(error: BaseException, frames: "Any") -> None:
+    def keep(error: "BaseException | None", frames: "Any") -> None:
         if frames and isinstance(error, Exception) and not isinstance(error, EVERYDAY):
             last = frames
             while last.tb_next:
@@ -49,9 +49,15 @@ def watch(kept: "dict[object, tuple[BaseException, Any]]") -> None:
             keep(details[1], details[2])
         return on_event
 
+    def on_audit(event: str, _: object) -> None:
+        """Once coverage or a debugger takes the trace, a handler's calls still show them."""
+        if event == "sys.settrace":
+            sys.setprofile(lambda *_: keep(*sys.exc_info()[1:]))
+
     if monitoring := getattr(sys, "monitoring", None):  # From 3.12. It costs nothing per call.
         monitoring.use_tool_id(MONITORING_TOOL, "hatch-patches")
         monitoring.register_callback(MONITORING_TOOL, monitoring.events.RAISE, on_raise)
         monitoring.set_events(MONITORING_TOOL, monitoring.events.RAISE)
     else:
         sys.settrace(on_call)
+        sys.addaudithook(on_audit)

@@ -25,11 +25,13 @@ OUR_FILE = "<frozen importlib._bootstrap tracer>"
 SIGTERM = 15
 THREAD_STARTERS = ("start_new", "start_new_thread", "start_joinable_thread")
 GRACE_SECONDS = 1
+APPEND = os.O_WRONLY | os.O_CREAT | os.O_APPEND
 IS_MAIN = __name__ == "__main__"
 FOLDER = os.path.dirname(sys.argv[0] if IS_MAIN else __file__)
 
 # Taken now, as gevent and the like replace them.
 clock, sleep, write, getpid, leave = time.perf_counter, time.sleep, os.write, os.getpid, os._exit
+open_file, close = os.open, os.close
 count_threads, lock = _thread._count, _thread.RLock()
 machinery: "Any" = _frozen_importlib
 real_import, real_load = builtins.__import__, machinery._load_unlocked
@@ -37,7 +39,8 @@ real_import_module = machinery._gcd_import
 source_loader: "Any" = _frozen_importlib_external.SourceFileLoader
 real_exec = source_loader.exec_module
 
-pid, output = getpid(), int(sys.argv[2]) if IS_MAIN else -1
+pid = getpid()
+output: "int | str" = int(sys.argv[2]) if IS_MAIN else ""
 main_thread, get_thread = _thread.get_ident(), _thread.get_ident
 numbers = iter(range(1, sys.maxsize))
 loading: "dict[int, str]" = {}
@@ -48,8 +51,12 @@ def report(*record: "Any") -> None:
     if getpid() == pid:  # A forked child does not speak for the import.
         data = marshal.dumps(record, 2)
         with lock:
+            # A command may close every descriptor, and get our number for a file of its own.
+            descriptor = output if isinstance(output, int) else open_file(output, APPEND)
             while data:
-                data = data[write(output, data) :]
+                data = data[write(descriptor, data) :]
+            if descriptor != output:
+                close(descriptor)
 
 
 def caller() -> "tuple[int, str, str, int, str, int]":
@@ -219,6 +226,7 @@ def examine(error: "BaseException | None", request: "dict[str, Any]") -> None:
     if request["questions"] is not None:
         earlier = [raised.with_traceback(frames) for raised, frames in list(caught.values())]
         sys.settrace(None)
+        sys.setprofile(None)
         postmortem = script("postmortem")
         report("raised", postmortem["describe"](error) if error else [])
         report("caught", [postmortem["describe"](raised) for raised in earlier])
@@ -296,14 +304,13 @@ def join_command(folder: str) -> None:
     with open(os.path.join(folder, "request"), "rb") as stream:
         request = marshal.loads(stream.read())
 
-    def open_output() -> None:
+    def name_output() -> None:
         global pid, output
-        name = os.path.join(folder, f"{time.time_ns()}-{getpid()}.records")
-        pid, output = getpid(), os.open(name, os.O_WRONLY | os.O_CREAT)
+        pid, output = getpid(), os.path.join(folder, f"{time.time_ns()}-{getpid()}.records")
 
     def finish() -> None:
         if caught:
-            examine(getattr(sys, "last_value", None), request)
+            examine(None, request)
 
     def finish_and_leave(code: int) -> None:
         try:
@@ -312,21 +319,21 @@ def join_command(folder: str) -> None:
             leave(code)
 
     sys.dont_write_bytecode = not request["compiles"]
-    open_output()
+    name_output()
     report("start", loaded_modules())
     if request["trace"]:
         install_hooks(request)
     if request["watch"]:
         __import__("atexit").register(finish)
         vars(os)["_exit"] = finish_and_leave
-        os.register_at_fork(after_in_child=open_output)
+        os.register_at_fork(after_in_child=name_output)
         script("caught")["watch"](caught)
 
 
 def main() -> None:
     with open(int(sys.argv[1]), "rb") as stream:
         request = marshal.loads(stream.read())
-    os.set_inheritable(output, False)
+    os.set_inheritable(int(output), False)
 
     import faulthandler  # It is built in, and says where a crash or a hang happened.
 

@@ -52,7 +52,8 @@ def test_faults_that_pytest_reports_and_one_that_it_never_sees(env):
 def test_a_call_in_a_child_that_catches_it(tmp_path, version):
     env = Env(tmp_path, version)
     env.add("app", "1.0", {"app.py": IN_A_CALL})
-    child = "import app, os\ntry: app.is_map(1)\nexcept Exception: os._exit(3)"
+    coverage = "import sys; sys.settrace(lambda *_: None)"
+    child = f"{coverage}\nimport app, os\ntry: app.is_map(1)\nexcept Exception: os._exit(3)"
     parent = "import subprocess, sys; sys.exit(subprocess.call([sys.executable, 'child.py']))"
     write_files(env.root, {"child.py": child, "parent.py": parent})
     fix(env, "sh", "-c", "python parent.py")

@@ -71,7 +71,7 @@ def test_new_syntax_is_read_or_left_out_with_a_hint(tmp_path):
     if sys.version_info >= (3, 15):
         assert [finding["names"] for finding in report["findings"]] == [["absent"]]
     else:
-        assert not report["findings"]
+        assert not report["findings"] and not report["ok"]
         assert "run `patches` with Python 3.15" in str(report["warnings"])
 
 

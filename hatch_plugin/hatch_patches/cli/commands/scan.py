@@ -28,7 +28,7 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> Outcome:
     environment = options.chosen_environment(arguments)
-    findings, files, warnings = scan(environment, arguments.packages)
+    findings, files, warnings, is_whole = scan(environment, arguments.packages)
     fixes: Sequence[Fix | None] = [None] * len(findings)
     if arguments.write and findings:
         from hatch_patches.diagnose.scan.fixes import write_fixes
@@ -46,7 +46,8 @@ def run(arguments: Namespace) -> Outcome:
     return Outcome(
         [*text, f"{count} in {counted(files, 'file')}"],
         warnings=warnings,
-        code="findings" if findings else None,
+        errors=[] if is_whole else ["the files in these warnings may fail at import"],
+        code="findings" if findings or not is_whole else None,
         environment=str(environment),
         fields={"files": files, "findings": list(map(_entry, findings, fixes))},
     )

@@ -57,6 +57,9 @@ def configure(parser: ArgumentParser) -> None:
         metavar="URL",
         help="for a server: end each run of the command when this answers, and compare the answers",
     )
+    parser.add_argument(
+        "--thorough", action="store_true", help="try every deferral, however long that takes"
+    )
     programs.add_timeout(parser)
     options.add_environment_options(parser)
     options.add_flags(parser, "--json")
@@ -111,7 +114,13 @@ def _ranking(
         command = command._replace(until=arguments.until or "")
         progress(f"`{command}` will run many times; the environment is not changed")
     try:
-        ranking = rank(environment, command or arguments.module, arguments.timeout, _status)
+        ranking = rank(
+            environment,
+            command or arguments.module,
+            arguments.timeout,
+            _status,
+            thorough=arguments.thorough,
+        )
     finally:
         _status("")
     fields = wording.ranking_as_json(ranking)
@@ -120,6 +129,8 @@ def _ranking(
         failure = wording.fatal(arguments.module, ranking.trace, failures)
         return Outcome(fields=fields), Written([], Error("import-failed", failure))
     paragraphs = list(wording.ranking_paragraphs(ranking))
+    if not ranking.is_complete:
+        paragraphs.append("hint: the search was cut short; --thorough takes the time that it needs")
     if ranking.patches.kept and not folder:
         paragraphs.append("hint: `--write patches` writes these deferrals as patches")
     written = write_savings(ranking, folder) if folder else Written([], None)

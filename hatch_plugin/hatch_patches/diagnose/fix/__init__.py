@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -12,7 +13,13 @@ from hatch_patches.checks.commands import Command
 from hatch_patches.checks.postmortem import Raised
 from hatch_patches.checks.trace import Trace
 from hatch_patches.diagnose.fix import advice
-from hatch_patches.diagnose.fix.faults import GIVEN_CODE, frames_of, own_fault, owner_of_file
+from hatch_patches.diagnose.fix.faults import (
+    GIVEN_CODE,
+    faults_of,
+    frames_of,
+    own_fault,
+    owner_of_file,
+)
 from hatch_patches.diagnose.fix.lazy_imports import packages_to_wake, reading_broken_names
 from hatch_patches.diagnose.fix.remedies import REMEDIES
 from hatch_patches.diagnose.fix.remedy import Declined, Left, Remedy, Unfit
@@ -64,7 +71,20 @@ def repair(sandbox: FixSandbox) -> Repair:
     except Declined as declined:
         better = (step.remedy.advice for step in state.steps if step.remedy.advice)
         state = state._replace(declined=next(better, declined))
-    return _without_needless_steps(state)
+    state = _without_needless_steps(state)
+    _look_for_newer_releases(state, sandbox)
+    return state
+
+
+def _look_for_newer_releases(state: Repair, unedited: FixSandbox) -> None:
+    """Later steps of a distribution are passed over: edits have moved their lines."""
+    firsts = {step.remedy.site.distribution: step.remedy.site for step in reversed(state.steps)}
+    with suppress(Refusal):
+        for site in firsts.values():
+            advice.newer_release(unedited, site)
+        for raised in reported(state.trace)[:1] if state.declined else ():
+            if fault := next(faults_of(state.sandbox, raised), None):
+                advice.newer_release(state.sandbox, fault.site)
 
 
 def _run(sandbox: FixSandbox) -> Trace:
@@ -226,6 +246,6 @@ def _unknown(sandbox: FixSandbox, trace: Trace) -> Declined:
     if frame and (frame.file == GIVEN_CODE or not owner_of_file(sandbox, frame.file)):
         return own_fault(frame)
     if not raised and isinstance(sandbox.program, Command):
-        message = "no exception in a package explains the failure"
+        message = "it shows no exception of a kind that `fix` can mend"
         return Declined("no-remedy", message, "narrow the command to what the upgrade has broken")
     return Declined("no-remedy", "no remedy is known for this kind of failure", _BY_HAND)

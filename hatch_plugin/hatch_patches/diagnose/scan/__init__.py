@@ -18,6 +18,8 @@ class Scan(NamedTuple):
     findings: list[Finding]
     files: int
     warnings: list[str]
+    is_whole: bool
+    """False if a warning is of a file that may fail at import, though it has no finding."""
 
 
 def scan(environment: Environment, packages: Sequence[str]) -> Scan:
@@ -44,18 +46,21 @@ def scan(environment: Environment, packages: Sequence[str]) -> Scan:
         for distribution, inspection in zip(distributions, inspections, strict=True)
         if not inspection.files
     ]
+    is_whole = True
     if unread := [file.path for file in files if not modules.summary(file).readable]:
         warnings.append(f"left out what cannot be read or parsed: {_first_few(unread)}")
         if environment.interpreter.version > sys.version_info[:2]:
+            is_whole = False
             version = "{}.{}".format(*environment.interpreter.version)
             warnings[-1] += f"\nhint: for newer syntax, run `patches` with Python {version}"
     stray = [file.path for file in files if modules.summary(file).has_stray_byte]
     if stray and environment.interpreter.version >= (3, 14):
+        is_whole = False
         warnings.append(
             f"Python 3.14 and later import no file with a byte that is not UTF-8: "
             f"{_first_few(stray)}\nhint: replace the byte with `replace-text` and `escapes = true`"
         )
-    return Scan(findings, len(files) - len(unread), warnings)
+    return Scan(findings, len(files) - len(unread), warnings, is_whole)
 
 
 def _first_few(paths: Sequence[str]) -> str:

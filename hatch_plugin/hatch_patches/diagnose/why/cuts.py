@@ -2,12 +2,17 @@
 
 from __future__ import annotations
 
+import ast
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from hatch_patches.analysis.modules.imports import Imported, all_imports
+from hatch_patches.analysis.modules.parsed import parsed
+from hatch_patches.analysis.names.annotations import annotated_statement
+from hatch_patches.analysis.names.guards import never_at_import
+from hatch_patches.analysis.names.scopes import Scopes
 from hatch_patches.checks.trace import Hop
 from hatch_patches.diagnose.sandbox import Sandbox, reason_of
 from hatch_patches.drafts.draft import Draft, unused_id
@@ -34,6 +39,8 @@ class Cut(NamedTuple):
     names: tuple[str, ...]
     hop: Hop
     imports: Sequence[Imported]
+    is_hopeless: bool
+    """Whether the file's top level plainly reads one of the names. To plan the edit is slow."""
     keeps_attributes: bool = False
 
     @property
@@ -88,15 +95,18 @@ class Cuts:
             return f"no installed distribution has the source of {hop.importer}, which imports it"
         distribution, path = owner
         try:
-            imports = all_imports(self._package(distribution).source(path))
+            scopes = parsed(path, self._package(distribution).read(path) or b"")
         except Refusal as refusal:
             return reason_of(refusal.problem)
         on_line = [
             imported
-            for imported in imports
+            for imported in all_imports(scopes.source)
             if imported.statement.lineno <= hop.top_line <= (imported.statement.end_lineno or 0)
         ]
-        cuts = [Cut(distribution, path, *choice) for choice in self._choices(hop, on_line)]
+        cuts = [
+            Cut(distribution, path, module, names, hop, moved, _is_read_at_import(scopes, moved))
+            for module, names, moved in self._choices(hop, on_line)
+        ]
         if any(kept.covers(cut) for kept in self.kept for cut in cuts):
             return f"{path}: deferred, it is still made while the module is imported"
         how = "by code that runs at import, not by a module-level import statement"
@@ -127,7 +137,8 @@ class Cuts:
 
     def _choices(
         self, hop: Hop, on_line: Sequence[Imported]
-    ) -> Iterable[tuple[str, tuple[str, ...], Hop, list[Imported]]]:
+    ) -> Iterable[tuple[str, tuple[str, ...], list[Imported]]]:
+        """The `module` and `names` of each edit for a line, and the imports that it moves."""
         by_module: dict[str, list[Imported]] = {}
         for imported in on_line:
             if is_within(imported.module, hop.module):
@@ -135,14 +146,14 @@ class Cuts:
             elif imported.full_name == hop.module:
                 by_module.setdefault(hop.module, []).append(imported)
         if by_module or not on_line:
-            return [(module, (), hop, imports) for module, imports in by_module.items()]
+            return [(module, (), imports) for module, imports in by_module.items()]
         # The statement takes a name that its module imports only when it is asked for it.
         # The other names load nothing, and may be needed at import.
         waking = [imported for imported in on_line if self.deferring(imported)]
         direct = [i for i in waking if any(c.hop.module == hop.module for c in self.deferring(i))]
         chosen = direct or waking or list(on_line)
         names = tuple(imported.name or "" for imported in chosen if len(chosen) < len(on_line))
-        return [(chosen[0].module, names, hop, chosen)]
+        return [(chosen[0].module, names, chosen)]
 
     def deferring(self, imported: Imported) -> list[Cut]:
         """The kept cuts that have deferred a name in the module from which it is taken."""
@@ -170,6 +181,18 @@ class Cuts:
             return refused("no-change", cut.path, "it is deferred already, and is used", "")
         problems.sort(key=lambda problem: _KEEP in problem.remedy)
         return problems[0] if problems else (cut, attempt.changes)
+
+
+def _is_read_at_import(scopes: Scopes, imports: Sequence[Imported]) -> bool:
+    top = scopes.module
+    bodies = [top, *(top.child(node) for node in top.inner if isinstance(node, ast.ClassDef))]
+    return any(
+        not (annotated_statement(scopes, read) or never_at_import(scopes, read))
+        for body in bodies
+        for imported in imports
+        for read in body.reads.get(imported.bound, ())
+        if body.owner(imported.bound) is top
+    )
 
 
 class Drafted(NamedTuple):

@@ -12,27 +12,48 @@ from collections.abc import Callable, Sequence
 from itertools import count
 
 from hatch_patches.checks.trace import Hop, Trace
+from hatch_patches.diagnose.sandbox import Sandbox
 from hatch_patches.diagnose.why.costs import Costs, Graph, loaded_by
 from hatch_patches.diagnose.why.cuts import Cut, Cuts
 from hatch_patches.diagnose.why.routes import START
-from hatch_patches.diagnose.why.starts import Start
+from hatch_patches.diagnose.why.starts import Start, cpu_seconds
 
 _LEAST_SHARE = 0.01
 """Of the whole time, what an edit must be able to save. Nobody wants to review one for less."""
 _ROUNDS = 20
+_NOT_WORTH_IT = "what still loads of it is not worth an edit"
+_NO_TIME = "there was no time to try it"
 
 
 class Frontier:
-    def __init__(self, start: Start, costs: Costs, progress: Callable[[str], None]) -> None:
+    """It tries nothing new after `seconds` of CPU time."""
+
+    def __init__(
+        self,
+        sandbox: Sandbox,
+        start: Start,
+        costs: Costs,
+        seconds: float,
+        progress: Callable[[str], None],
+    ) -> None:
+        self._plain = Cuts(sandbox)
         self._start, self._costs, self._progress = start, costs, progress
         self._least = max(0.001, _LEAST_SHARE * costs.of(loaded_by(start.plain[-1])).seconds)
+        self._deadline = cpu_seconds() + seconds
+        self.is_complete = True
+        self._done: set[object] = set()
         self._harmful: dict[object, str] = {}
-        self.obstacles: dict[str, str] = {}
-        """For a module that is needed, why."""
+        self._obstacles: dict[str, str | list[Cut]] = {}
+        """For a module that is needed, why; or the hopeless cuts that were not planned."""
 
-    def cuts(self, cuts: Cuts) -> list[Cut]:
-        """The cuts that save something, and with which the start is unharmed."""
-        trace = self._start.plain[-1]
+    def obstacle(self, module: str) -> str:
+        found = self._obstacles.get(module, "")
+        outcome = found if isinstance(found, str) else self._plain.plus(found)
+        return outcome if isinstance(outcome, str) else "it is needed at import"
+
+    def cuts(self, least_seconds: float) -> list[Cut]:
+        """The cuts that save something and leave the start unharmed; none if they save less."""
+        cuts, trace = self._plain, self._start.plain[-1]
         for _ in range(_ROUNDS):
             if not (steps := self._advance(cuts, trace)):
                 break
@@ -43,7 +64,8 @@ class Frontier:
             else:
                 cuts, trace = steps[-1], after
         loaded = loaded_by(trace)
-        return _useful(cuts, loaded, loaded_by(self._start.plain[-1]) - loaded)
+        gone = loaded_by(self._start.plain[-1]) - loaded
+        return _useful(cuts, loaded, gone) if self._costs.of(gone).seconds >= least_seconds else []
 
     def _advance(self, traced: Cuts, trace: Trace) -> list[Cuts]:
         """The sets of cuts as they grow in one round."""
@@ -51,18 +73,24 @@ class Frontier:
         pending: list[tuple[float, int, Hop, list[Cut]]] = []
 
         def need(module: str, reason: str) -> None:
-            reached = [(module, reason)]
-            for name, why in reached:
-                if name not in needed:
-                    needed.add(name)
-                    self.obstacles[name] = why
-                    for hop in graph.hops_from(name):
-                        if hop.module in graph.loaded and hop.module not in needed:
-                            if isinstance(found := traced.candidates(hop), str):
-                                reached.append((hop.module, found))
-                            else:
-                                seconds = self._costs.of(graph.reached(hop.module)).seconds
-                                heapq.heappush(pending, (-seconds, next(order), hop, found))
+            reached: list[tuple[str, str | list[Cut]]] = [(module, reason)]
+            for name, obstacle in reached:
+                if name in needed:
+                    continue
+                needed.add(name)
+                self._obstacles[name] = obstacle
+                for hop in graph.hops_from(name):
+                    if hop.module in needed or hop.module not in graph.loaded:
+                        continue
+                    seconds = self._costs.of(graph.reached(hop.module, needed)).seconds
+                    if seconds < self._least:
+                        found: str | list[Cut] = _NOT_WORTH_IT
+                    else:
+                        found = traced.candidates(hop) if self._has_time_for(name) else _NO_TIME
+                    if isinstance(found, str) or any(cut.is_hopeless for cut in found):
+                        reached.append((hop.module, found))
+                    else:
+                        heapq.heappush(pending, (-seconds, next(order), hop, found))
 
         need(START, "")
         steps = [traced]
@@ -73,15 +101,30 @@ class Frontier:
                 continue
             edits = len(graph.importers_of(hop.module) & needed)
             if self._costs.of(graph.reached(hop.module, needed)).seconds < self._least * edits:
-                need(hop.module, "what still loads of it is not worth an edit")
+                need(hop.module, _NOT_WORTH_IT)
                 continue
-            self._progress(f"trying {hop}")
-            harm = next((self._harmful[c.key] for c in candidates if c.key in self._harmful), "")
-            if isinstance(more := harm or steps[-1].plus(candidates), str):
+            if isinstance(more := self._with(steps[-1], candidates), str):
                 need(hop.module, more)
             elif more is not steps[-1]:
                 steps.append(more)
         return steps[1:]
+
+    def _with(self, cuts: Cuts, candidates: Sequence[Cut]) -> Cuts | str:
+        for cut in candidates:
+            if cut.key in self._harmful:
+                return self._harmful[cut.key]
+            if not self._has_time_for(cut.key):
+                return _NO_TIME
+            self._progress(f"trying {cut.hop}")
+        return cuts.plus(candidates)
+
+    def _has_time_for(self, work: object) -> bool:
+        """To do a piece of work again takes no time, as its result is kept."""
+        if work not in self._done and cpu_seconds() > self._deadline:
+            self.is_complete = False
+            return False
+        self._done.add(work)
+        return True
 
     def _rule_out_first_harmful(self, steps: Sequence[Cuts]) -> None:
         """The last of the steps is harmful."""

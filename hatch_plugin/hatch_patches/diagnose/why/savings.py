@@ -6,6 +6,7 @@ import re
 import tempfile
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from math import inf
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,15 +15,18 @@ from hatch_patches.checks.trace import Trace
 from hatch_patches.diagnose.sandbox import Sandbox
 from hatch_patches.diagnose.why import traced
 from hatch_patches.diagnose.why.costs import Cost, Costs, Graph, loaded_by
-from hatch_patches.diagnose.why.cuts import Cut, Cuts, Drafted, drafted
+from hatch_patches.diagnose.why.cuts import Cut, Drafted, drafted
 from hatch_patches.diagnose.why.frontier import Frontier
-from hatch_patches.diagnose.why.starts import Start, compiles_much
+from hatch_patches.diagnose.why.starts import Start, compiles_much, cpu_seconds
 from hatch_patches.model.errors import PatchesError
 from hatch_patches.syntax.module_names import is_within, with_parents
 from hatch_patches.targets.environment import Environment
 
 LEAST_SHARE = 0.03
 LEAST_SECONDS = 0.005
+_SEARCH_RUNS = 7
+"""The search may cost as much as this many traced runs. The rest of `why` costs as much again."""
+_LEAST_SEARCH_SECONDS = 2
 _TIMED_RUNS = 3
 _NOTHING = Cost(0, 0)
 
@@ -55,6 +59,8 @@ class Ranking:
     """The outermost modules that no longer load, the costliest first."""
     seconds: tuple[float, float] | None = None
     """How long a command takes without the deferrals, and with them."""
+    is_complete: bool = True
+    """False if the search has run out of time."""
 
     @property
     def deferred(self) -> list[Part]:
@@ -66,6 +72,8 @@ def rank(
     program: str | Command,
     timeout: float,
     progress: Callable[[str], None] = lambda _: None,
+    *,
+    thorough: bool = False,
 ) -> Ranking:
     """If the import fails, there are no parts. Raises PatchesError if a command does."""
     sandbox, start = Sandbox(environment), Start(program, timeout)
@@ -81,8 +89,12 @@ def rank(
         else:
             start.bytecode = Path(folder)
         for _ in range(2 if start.bytecode else 1):  # The first compiles.
+            began = cpu_seconds()
             start.plain.append(_plain_run(start, sandbox))
-        return _ranking(start, sandbox, progress)
+        seconds = max(_SEARCH_RUNS * (cpu_seconds() - began), _LEAST_SEARCH_SECONDS)
+        costs = Costs(start.plain)
+        frontier = Frontier(sandbox, start, costs, inf if thorough else seconds, progress)
+        return _ranking(start, sandbox, costs, frontier, progress)
 
 
 def _plain_run(start: Start, sandbox: Sandbox) -> Trace:
@@ -97,17 +109,23 @@ def _plain_run(start: Start, sandbox: Sandbox) -> Trace:
     return trace
 
 
-def _ranking(start: Start, sandbox: Sandbox, progress: Callable[[str], None]) -> Ranking:
-    before, costs = start.plain[-1], Costs(start.plain)
+def _ranking(
+    start: Start,
+    sandbox: Sandbox,
+    costs: Costs,
+    frontier: Frontier,
+    progress: Callable[[str], None],
+) -> Ranking:
+    before = start.plain[-1]
     start.harm(before)  # It raises if there is no telling.
-    graph, frontier = Graph(before), Frontier(start, costs, progress)
+    graph = Graph(before)
     total = costs.of(graph.loaded)
     least = max(LEAST_SECONDS, LEAST_SHARE * total.seconds)
-    cuts = frontier.cuts(Cuts(sandbox))
+    cuts = frontier.cuts(least)
     progress(f"trying the patches with {len(cuts)} edits")
     patches = drafted(sandbox, cuts, _patch_name(start))
     after = start.run(patches.sandbox.overlaid()) if patches.kept else before
-    obstacles = frontier.obstacles | {cut.hop.module: reason for cut, reason in patches.refused}
+    obstacles = {cut.hop.module: reason for cut, reason in patches.refused}
     gone = graph.loaded - loaded_by(after)
     if (harm := start.harm(after)) or costs.of(gone).seconds < least:
         obstacles |= dict.fromkeys(gone, f"with all the deferrals, {start} {harm}" if harm else "")
@@ -121,7 +139,11 @@ def _ranking(start: Start, sandbox: Sandbox, progress: Callable[[str], None]) ->
     parts: list[Part] = []
     for name in (name for name in by_cost if costs.of(loads[name]).seconds >= least):
         own = [cut for cut in patches.kept if is_within(cut.hop.module, name) and name in gone]
-        obstacle = "" if name in gone else obstacles.get(name) or "the run uses it"
+        obstacle = (
+            ""
+            if name in gone
+            else obstacles.get(name) or frontier.obstacle(name) or "the run uses it"
+        )
         if own or obstacle or not any(name in loads[p.module] and not p.obstacle for p in parts):
             saved = costs.of(loads[name] & gone)
             parts.append(Part(name, costs.of(loads[name]), saved, own, obstacle))
@@ -136,6 +158,7 @@ def _ranking(start: Start, sandbox: Sandbox, progress: Callable[[str], None]) ->
         parts,
         [name for name in by_cost if name in outermost],
         _seconds(start, sandbox, patches),
+        frontier.is_complete,
     )
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
@@ -71,6 +72,11 @@ class Start:
         link.symlink_to(self.bytecode)
         variables = {**interpreter.variables, "PYTHONPYCACHEPREFIX": str(self.bytecode)}
         yield interpreter._replace(variables=variables)
+
+
+def cpu_seconds() -> float:
+    """Of this process and its children. Unlike the clock's, they do not grow on a busy machine."""
+    return sum(os.times()[:4])
 
 
 def compiles_much(interpreter: Interpreter, trace: Trace) -> bool:

@@ -142,6 +142,7 @@ def ranking_as_json(ranking: Ranking) -> dict[str, object]:
         "total": ranking.total._asdict(),
         "saved": ranking.saved._asdict(),
         "parts": parts,
+        "complete": ranking.is_complete,
         "seconds": ranking.seconds and dict(zip(["before", "after"], ranking.seconds, strict=True)),
     }
 
