@@ -73,6 +73,23 @@ def test_what_does_more_than_hand_on_is_no_shim(body):
     assert former(body).same() == former(body).likely() == []
 
 
+def test_a_fallback_on_the_standard_library_is_the_one_that_counts():
+    gone = "try:\n    from urlparse import old\nexcept ImportError:\n    from json import old"
+    assert former(gone).same() == ["json.old"]
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "import sys\nNAMES = {'.new': ['old']}\nsys.modules[__name__] = Lazy(NAMES)",
+        "if TYPE_CHECKING:\n    from .new import old\ndef __getattr__(name): ...",
+    ],
+)
+def test_a_lazy_module_has_the_names_that_it_lists(source):
+    files = {"lib/__init__.py": source.encode(), "lib/new.py": b"def old(): ..."}
+    assert Release("lib", "1", files, files.get, (3, 12)).find("lib.old").name == "lib.new.old"
+
+
 def test_a_subclass_is_a_shim_only_if_it_warns():
     init = f"    def __init__(self, *a):\n        {WARN}\n        super().__init__(*a)"
     assert former(f"class old(New):\n{init}", "class New: ...\n").same() == ["lib.New"]

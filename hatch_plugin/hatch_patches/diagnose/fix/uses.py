@@ -4,21 +4,23 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from hatch_patches.analysis.modules.imports import STAR, Imported, all_imports, imported_by
-from hatch_patches.analysis.modules.submodules import path_of
-from hatch_patches.analysis.names.fallbacks import is_for_other_pythons, is_guarded
+from hatch_patches.analysis.evaluation.contexts import Context, Instance, Value, origin_of
+from hatch_patches.analysis.evaluation.values import Evaluator
+from hatch_patches.analysis.modules.imports import STAR, Imported, all_imports
+from hatch_patches.analysis.modules.library import Library
+from hatch_patches.analysis.names.conditions import is_dead
+from hatch_patches.analysis.names.fallbacks import is_guarded
 from hatch_patches.analysis.names.scopes import Scope, Scoped, Scopes
 from hatch_patches.model.problems import Refusal
 from hatch_patches.syntax.module_names import is_within
 from hatch_patches.syntax.package import Package
 from hatch_patches.syntax.source import Source, Try
 
-_MAX_HOPS = 4
 _IMPORT = re.compile(
     r"(?m)(?:^|[:;])[ \t]*(?:from[ \t]+([\w.]+)[ \t]+)?import[ \t]*"
     r"(\((?:[^)#]|#.*)*|(?:\\\r?\n|[^\n#;])*)"
@@ -140,39 +142,61 @@ def parsed(sources: Iterable[Source]) -> Iterator[Scopes]:
 def meanings(scopes: Scopes, scope: Scope, node: ast.AST, package: Package) -> list[Meaning]:
     """The imported things that a name, or a chain of attributes, may be."""
     if isinstance(node, ast.Name):
-        return _variable(scopes, scope, node.id, package, 0)
+        return _variable(scopes, scope, node.id, package)
     if not isinstance(node, ast.Attribute):
         return []
     found = []
     for holder in meanings(scopes, scope, node.value, package):
-        if handed_on := _exported(holder.dotted, node.attr, package, 0):
+        if handed_on := _exported(holder.dotted, node.attr, package):
             found.append(handed_on._replace(imported=holder.imported, is_handed_on=True))
         else:
             found.append(holder._replace(dotted=f"{holder.dotted}.{node.attr}", is_handed_on=False))
     return found
 
 
-def _variable(
-    scopes: Scopes, scope: Scope, name: str, package: Package, hops: int
-) -> list[Meaning]:
+class _FirstChoices(Evaluator):
+    """Leaves out what is bound for another Python, and what stands in for a failed import."""
+
+    def __init__(self, package: Package) -> None:
+        self.library = Library(package)
+        super().__init__(self.library.scopes)
+
+    def _kept(self, name: str, bindings: Iterable[Scoped], home: Context) -> list[Value]:
+        live = _live(bindings, self.library.package)
+        first = [b for b in live if not _is_in_handler(b)]
+        return super()._kept(name, first or live, home)
+
+
+_evaluator: Callable[[Package], _FirstChoices] = lru_cache(maxsize=8)(_FirstChoices)
+
+
+def _live(bindings: Iterable[Scoped], package: Package) -> list[Scoped]:
+    every = list(bindings)
+    return [b for b in every if not is_dead(b.scope.file, b.node, package.python)] or every
+
+
+def _is_in_handler(place: Scoped) -> bool:
+    return any(isinstance(at, ast.ExceptHandler) for at in place.scope.file.ancestors(place.node))
+
+
+def _variable(scopes: Scopes, scope: Scope, name: str, package: Package) -> list[Meaning]:
     found: list[Meaning] = []
-    bindings = scopes.bindings(name, scope.owner(name)) if hops < _MAX_HOPS else []
-    live = [b for b in bindings if not is_for_other_pythons(scopes, b.node, package.python)]
-    for node, where in live or bindings:
+    bindings = scopes.bindings(name, scope.owner(name))
+    for node, where in _live(bindings, package):
         statement = scopes.parent.get(node)
-        if isinstance(node, ast.alias) and statement:
-            (imported,) = (i for i in imported_by(scopes.source, statement) if i.alias is node)
+        if imported := scopes.import_of(node):
             # Past the distribution's own modules that only hand it on.
-            handed_on = imported.name and _exported(imported.module, imported.name, package, hops)
+            handed_on = imported.name and _exported(imported.module, imported.name, package)
             meaning = (handed_on or Meaning(imported.target, None))._replace(imported=imported)
             is_optional = not meaning.optional and is_guarded(scopes, node, package.python)
             found.append(meaning._replace(optional=imported.full_name) if is_optional else meaning)
         elif isinstance(statement, ast.Assign) and isinstance(statement.value, ast.Name):
-            aliased = _variable(scopes, where, statement.value.id, package, hops + 1)
-            found += [meaning._replace(imported=None) for meaning in aliased]
-    if not bindings and hops < _MAX_HOPS:
-        exported = (_exported(star.module, name, package, hops) for star in scopes.stars)
-        found += [meaning._replace(imported=None) for meaning in exported if meaning]
+            names = _evaluator(package).names(Scoped(statement.value, where))
+            for dotted in (dotted for dotted in names if not dotted.startswith("builtins.")):
+                module, _, member = dotted.rpartition(".")
+                found.append(_exported(module, member, package) or Meaning(dotted, None))
+    if not bindings:
+        found += filter(None, (_exported(star.module, name, package) for star in scopes.stars))
     return [meaning._replace(is_certain=_is_certain(scopes, meaning, found)) for meaning in found]
 
 
@@ -184,14 +208,20 @@ def _is_certain(scopes: Scopes, meaning: Meaning, found: list[Meaning]) -> bool:
     return meaning is found[0] and isinstance(owner, Try) and body is owner.body
 
 
-def _exported(module: str, name: str, package: Package, hops: int) -> Meaning | None:
+def _exported(module: str, name: str, package: Package) -> Meaning | None:
     """What one of the distribution's modules has imported under a name."""
-    with suppress(Refusal):
-        if path := path_of(module, package):
-            scopes = scopes_of(package.source(path))
-            found = _variable(scopes, scopes.module, name, package, hops + 1)
-            return found[0] if found and found[0].is_certain else None
-    return None
+    evaluator = _evaluator(package)
+    scopes = evaluator.library.scopes(module) if module else None
+    bindings = _live(scopes.bindings(name, scopes.module), package) if scopes else []
+    if not scopes or not (bindings or scopes.stars):
+        return None
+    values = evaluator.resolved([f"{module}.{name}"])
+    origins = {"" if isinstance(value, Instance) else origin_of(value) for value in values}
+    if len(origins) != 1 or origins & {"", f"{module}.{name}"}:
+        return None
+    guarded = (b.node for b in bindings if is_guarded(scopes, b.node, package.python))
+    optional = next(filter(None, map(scopes.import_of, guarded)), None)
+    return Meaning(origins.pop(), None, optional=optional.full_name if optional else "")
 
 
 def uses_named(scopes: Scopes, name: str, package: Package, real: str = "") -> Iterator[Use]:

@@ -41,8 +41,6 @@ class Evidence:
     ) -> None:
         """`lack` is the answer that showed `old`, or its module, to be missing.
         `found` has the last release with it."""
-        thing = found and found.old.find(old)
-        self._former = Former(found, thing) if found and thing else None
         self._sandbox, self._provider, self._uses = sandbox, provider, uses
         self._lack = lack if lack.missing == old else Answer()
         self.old = old
@@ -50,6 +48,8 @@ class Evidence:
         self._is_member = lack.missing != old
         """Whether its whole module is gone."""
         self._beside = self._lack.module
+        thing = found and found.old.find(f"{self._beside}.{self._name}" if self._beside else old)
+        self._former = Former(found, thing) if found and thing else None
         self.rejected: list[str] = []
         """What was considered and turned down, and why."""
 

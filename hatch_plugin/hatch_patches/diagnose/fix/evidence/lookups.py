@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator, Mapping, Sequence
 from copy import copy
+from functools import partial
 from typing import NamedTuple
 
 from hatch_patches.analysis.modules.imports import all_imports
@@ -16,6 +17,7 @@ from hatch_patches.diagnose.fix.evidence import messages, table
 from hatch_patches.diagnose.fix.evidence.candidates import Answers, Evidence
 from hatch_patches.diagnose.fix.evidence.providers import Provider
 from hatch_patches.diagnose.fix.faults import Fault, faults_of, find_fault
+from hatch_patches.diagnose.fix.history.release import Release
 from hatch_patches.diagnose.fix.remedy import Declined
 from hatch_patches.diagnose.fix.sandbox import FixSandbox
 from hatch_patches.diagnose.fix.uses import Use, mentioned_names, runs_at, uses_named, uses_of
@@ -139,10 +141,13 @@ class MissingName:
     def __init__(
         self, sandbox: FixSandbox, provider: Provider, lack: Answer, uses: Sequence[Use]
     ) -> None:
-        self.dotted, self.provider, self.uses = lack.missing, provider, uses
+        self.dotted, self.uses = lack.missing, uses
         # A test may well use a name wrongly, on purpose.
         telling = [use for use in uses if not is_test(module_name(use.path))] or uses
-        self.found = provider.last_with(lambda release: release.find(self.dotted))
+        # One package may hand on another's modules, as `requests.packages` does.
+        real = f"{lack.module}.{self.dotted.rpartition('.')[2]}" if lack.module else self.dotted
+        provider = provider if is_within(real, provider.top) else Provider(sandbox, real)
+        self.provider, self.found = provider, provider.last_with(partial(Release.find, dotted=real))
         self.whole = Evidence(sandbox, provider, self.dotted, telling, lack, self.found)
         reaching = {
             d: [u for u in telling if u.reaching(d)] for d in _taken_from(self.dotted, telling)

@@ -132,7 +132,12 @@ class _Copy:
     def _refuse_shared(self, thing: Defined) -> None:
         """A copy is another object: the provider would not raise, test for or fill in that one."""
         name = thing.name.rpartition(".")[2]
-        has_identity = not (isinstance(thing.node, Def) or _is_constant(thing.node))
+        # A warning that is no longer given needs no filter, and does not change what code does.
+        is_warning = any(
+            base.endswith("Warning") and base.startswith("builtins.")
+            for base in self._old.foreign_bases(thing)
+        )
+        has_identity = not (isinstance(thing.node, Def) or _is_constant(thing.node) or is_warning)
         paths = self._old.paths if has_identity else [thing.scopes.source.path]
         for path in sorted(path for path in paths if path.endswith(".py")):
             is_there = name.encode() in (self._old.read(path) or b"")

@@ -5,9 +5,11 @@ from __future__ import annotations
 import ast
 import re
 
+from hatch_patches.analysis.names.scopes import Def
 from hatch_patches.diagnose.fix.editing.moves import Move
 from hatch_patches.diagnose.fix.history.copying import copied
 from hatch_patches.diagnose.fix.history.names import Former
+from hatch_patches.diagnose.fix.history.parameters import Parameters
 from hatch_patches.diagnose.fix.history.search import Break
 from hatch_patches.diagnose.fix.history.shims import essence, kinds_of
 from hatch_patches.diagnose.fix.remedy import Unfit
@@ -36,6 +38,11 @@ def copied_method(found: Break, old: str, user: str) -> Move:
     for name in re.findall(rf"\b{own}\.(\w+)", code):
         if not found.new.member(kind, name) and not re.search(rf"self\.{name}( =|:) ", classes):
             raise Unfit(f"`{old}` of {found.old} used `{name}`, which is gone too")
+    for call in (node for node in ast.walk(method.node) if isinstance(node, ast.Call)):
+        holder, _, name = ast.unparse(call.func).partition(".")
+        callee = found.new.member(kind, name) if holder == own else None
+        if callee and isinstance(callee.node, Def) and not Parameters([callee]).accepts(call):
+            raise Unfit(f"`{old}` of {found.old} called `{name}` in a way that is gone too")
     move = copied(found, method, old, user)
     if "property" in kinds_of(method):
         return move._replace(new=f"{move.new}($X)")

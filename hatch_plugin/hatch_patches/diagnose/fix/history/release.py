@@ -8,8 +8,8 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from hatch_patches.analysis.modules.imports import imported_by
-from hatch_patches.analysis.names.fallbacks import is_for_other_pythons
+from hatch_patches.analysis.modules.library import is_standard
+from hatch_patches.analysis.names.conditions import is_dead
 from hatch_patches.analysis.names.guards import is_type_checking
 from hatch_patches.analysis.names.scopes import Def, Scope, Scopes, is_deletion
 from hatch_patches.model.problems import Refusal
@@ -161,8 +161,7 @@ class Release:
             return None
         if isinstance(node, Definition):
             return Defined(full_name, node, scopes, scope)
-        if isinstance(node, ast.alias) and statement:
-            (imported,) = (i for i in imported_by(scopes.source, statement) if i.alias is node)
+        if imported := scopes.import_of(node):
             is_compiled = not self.module(imported.module)
             return self.find(imported.target) or (Defined(imported.target) if is_compiled else None)
         if isinstance(statement, ast.Assign | ast.AnnAssign) and statement.value:
@@ -171,42 +170,49 @@ class Release:
         return Defined(full_name)
 
     def _last_bindings(self, scopes: Scopes, scope: Scope, name: str) -> list[ast.AST]:
-        """The bindings that may be in force in the end, where no `except` has run."""
+        """The bindings that may be in force in the end."""
         last: dict[int, ast.AST] = {}
+        fallbacks = []
         for node, where in scopes.bindings(name, scope):
             if isinstance(node, ast.arg):
                 return [node]
-            is_fallback = any(isinstance(at, ast.ExceptHandler) for at in scopes.ancestors(node))
-            if not (is_fallback or is_for_other_pythons(scopes, node, self.python)):
-                block = scopes.source.block_of[scopes.statement(node)]
+            block = scopes.source.block_of[scopes.statement(node)]
+            if any(isinstance(at, ast.ExceptHandler) for at in scopes.ancestors(node)):
+                fallbacks.append(node)
+            elif _is_for_checkers(scopes, node) or not is_dead(scopes, node, self.python):
                 if block.owner is scope.node and where is scope:
                     last.clear()
                 last[id(block.body)] = node
-        # What is only for type checkers counts where it is all there is: for a lazy module.
         real = [node for node in last.values() if not _is_for_checkers(scopes, node)]
-        is_lazy = "__getattr__" in scopes.module.bindings or "sys.modules[" in scopes.text
-        return real or (list(last.values()) if is_lazy else [])
+        # A `try` that falls back on the standard library tries Python 2's, or an optional package.
+        imports = filter(None, map(scopes.import_of, [*real, *fallbacks] if fallbacks else ()))
+        standard = [imported.alias for imported in imports if is_standard(imported.module)]
+        # What is only for type checkers counts where it is all there is: for a lazy module.
+        return [*standard[:1]] or real or (list(last.values()) if _is_lazy(scopes) else [])
 
     def _served(self, module: Defined, name: str) -> Defined | None:
-        """What a module's `__getattr__` gives for a name, by a test or from a table."""
+        """What a lazy module gives for a name, by a test in its `__getattr__` or from a table."""
         hook = self._variable(module.scopes, module.scope, "__getattr__")
-        if not hook or not isinstance(hook.node, Def):
-            return None
-        for node in (node for node in hook.body.nodes if isinstance(node, ast.If)):
-            if isinstance(node.test, ast.Compare) and any(
-                _is_text(n, name) for n in ast.walk(node.test)
-            ):
-                is_refusal = isinstance(node.test.ops[0], ast.NotEq | ast.NotIn)
-                last = (hook.node if is_refusal else node).body[-1]
-                if isinstance(last, ast.Return) and last.value:
-                    value = Defined(f"{module.name}.{name}", last.value, hook.scopes, hook.scope)
-                    return self.meaning(hook.scopes, hook.body, last.value) or value
-        for table in (node for node in module.scope.nodes if isinstance(node, ast.Dict)):
+        nodes = hook.body.nodes if hook and isinstance(hook.node, Def) else ()
+        for node in (n for n in nodes if isinstance(n, ast.If) and _lists(n.test, name)):
+            assert hook
+            is_refusal = any(isinstance(op, ast.NotEq | ast.NotIn) for op in ast.walk(node.test))
+            last = (hook.node if is_refusal else node).body[-1]
+            if isinstance(last, ast.Return) and last.value:
+                value = Defined(f"{module.name}.{name}", last.value, hook.scopes, hook.scope)
+                return self.meaning(hook.scopes, hook.body, last.value) or value
+        nodes = module.scope.nodes if _is_lazy(module.scopes) else ()
+        for table in (node for node in nodes if isinstance(node, ast.Dict) and _lists(node, name)):
             for key, entry in zip(table.keys, table.values, strict=True):
                 parts = entry.elts if isinstance(entry, ast.Tuple) else [entry]
                 things = [part for part in parts if not isinstance(part, ast.Constant)]
-                if _is_text(key, name) and len(things) == 1:
+                if key and _lists(key, name) and len(things) == 1:
                     return self.meaning(module.scopes, module.scope, things[0])
+                if isinstance(key, ast.Constant) and _lists(entry, name):  # A module's names.
+                    homes = (f"{module.name}.{str(key.value).lstrip('.')}", str(key.value))
+                    home = next((self.module(at) for at in homes if self.module(at)), None)
+                    if home and home is not module:
+                        return self.member(home, name)
         return None
 
 
@@ -221,10 +227,15 @@ def _exports(module: Defined, name: str) -> bool:
         case [ast.Assign(value=ast.List(items) | ast.Tuple(items))] if (
             "__all__" not in module.scope.reads
         ):
-            return any(_is_text(item, name) or isinstance(item, ast.Starred) for item in items)
+            return any(_lists(item, name) or isinstance(item, ast.Starred) for item in items)
         case []:
             return not name.startswith("_")
     return True
+
+
+def _is_lazy(scopes: Scopes) -> bool:
+    """Whether a module has a `__getattr__`, or puts another object in its own place."""
+    return "__getattr__" in scopes.module.bindings or "sys.modules[" in scopes.text
 
 
 def _is_for_checkers(scopes: Scopes, node: ast.AST) -> bool:
@@ -236,5 +247,6 @@ def _full_name(scopes: Scopes, scope: Scope, name: str) -> str:
     return ".".join(filter(None, [scopes.source.module, scope.name, name]))
 
 
-def _is_text(node: ast.AST | None, text: str) -> bool:
-    return isinstance(node, ast.Constant) and node.value == text
+def _lists(node: ast.AST, text: str) -> bool:
+    """Whether some code has this string."""
+    return any(isinstance(part, ast.Constant) and part.value == text for part in ast.walk(node))

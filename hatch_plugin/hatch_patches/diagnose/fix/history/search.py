@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from typing import NamedTuple
 
 from packaging.version import InvalidVersion, Version
 
+from hatch_patches.checks.postmortem import Raised
 from hatch_patches.diagnose.fix.history.release import Release
 from hatch_patches.releases.errors import Unavailable, Unreachable
 from hatch_patches.releases.finder import Releases
@@ -38,6 +39,7 @@ class History:
         self._archives = ExitStack()
         self._read: dict[tuple[str, str], Release] = {}
         self._versions: dict[str, list[Version]] = {}
+        self._breaks: dict[str, tuple[Break, str]] = {}
         self._last_good: dict[str, Version] = {}
 
     def close(self) -> None:
@@ -83,11 +85,18 @@ class History:
         specifier = f">={first.public}" if is_next else f">{last.public}"
         return Break(self._release(files, last), new, specifier)
 
-    def report(self, found: Break, form: str) -> None:
-        """Tells the user of a break that the code has run into."""
-        old, last = found.old, Version(found.old.version)
-        self._last_good[old.name] = min(last, self._last_good.get(old.name, last))
-        self.learn(f"{old.name}{found.specifier} broke it: {old} is the last release with {form}")
+    def report(self, raised: Raised, found: Break, form: str) -> None:
+        """Notes the break that explains an exception."""
+        self._breaks.setdefault(str(raised), (found, form))
+
+    def confirm(self, failures: Iterable[Raised]) -> None:
+        """Tells the user of the breaks behind these exceptions. Others were caught and harmless."""
+        for found, form in filter(None, (self._breaks.get(str(raised)) for raised in failures)):
+            old, last = found.old, Version(found.old.version)
+            self._last_good[old.name] = min(last, self._last_good.get(old.name, last))
+            self.learn(
+                f"{old.name}{found.specifier} broke it: {old} is the last release with {form}"
+            )
 
     def report_newer(self, files: Installed, code: str) -> None:
         """Says so if the broken package's latest release has dropped the code that fails."""

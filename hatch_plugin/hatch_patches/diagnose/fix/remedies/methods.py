@@ -90,7 +90,7 @@ def _break_of(sandbox: FixSandbox, raised: Raised, fault: Fault) -> tuple[str, B
         provider, dotted = Provider(sandbox, kind), f"{kind}.{raised.name}"
         if provider.distribution not in (None, fault.site.distribution):
             if found := provider.last_with(partial(Release.find, dotted=dotted)):
-                sandbox.history.report(found, f"`{dotted}`")
+                sandbox.history.report(raised, found, f"`{dotted}`")
             return dotted, found
     return "", None
 

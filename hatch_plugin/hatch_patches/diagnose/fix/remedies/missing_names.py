@@ -58,7 +58,7 @@ def moved_names(sandbox: FixSandbox, raised: Raised) -> Iterator[Remedy]:
 
     failed = MissingName(sandbox, provider, lack, uses_to_mend(lookup))
     if failed.found:
-        sandbox.history.report(failed.found, f"`{lookup.dotted}`")
+        sandbox.history.report(raised, failed.found, f"`{lookup.dotted}`")
     also = list(_also_missing(sandbox, lookup, provider, answers))
     found = sandbox.ask(question for name in (failed, *also) for question in name.questions())
     for remedy in _for_one_name(sandbox, lookup, failed, found):

@@ -33,7 +33,7 @@ def outdated_overrides(sandbox: FixSandbox, raised: Raised) -> Iterator[Remedy]:
         for base in _overridden(user, method):
             provider = Provider(sandbox, base)
             if found := provider.last_with(partial(_suits, method, base=base)):
-                sandbox.history.report(found, f"the `{base}` that this one overrides")
+                sandbox.history.report(raised, found, f"the `{base}` that this one overrides")
                 yield _remedy(sandbox, site, provider, found, user, method)
 
 

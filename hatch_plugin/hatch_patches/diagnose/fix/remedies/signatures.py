@@ -37,7 +37,7 @@ def changed_signatures(sandbox: FixSandbox, raised: Raised) -> Iterator[Remedy]:
         for call in (call for call in calls if runs_at(call.scopes, call.node, fault.site.line)):
             provider = Provider(sandbox, call.callee)
             if found := _break_of(sandbox, fault, provider, call):
-                sandbox.history.report(found, f"this form of `{call.callee}`")
+                sandbox.history.report(raised, found, f"this form of `{call.callee}`")
                 try:
                     yield _rewritten(sandbox, fault, provider, found, call, user)
                 except Unfit:
