@@ -112,15 +112,19 @@ def chosen_environment(arguments: Namespace, packages: Sequence[str] = ()) -> En
     return open_environment(chosen_python(arguments), arguments.path, packages)
 
 
-def default_lock(arguments: Namespace, packages: Sequence[str]) -> Path | None:
-    """The project's lock, if no environment is named and none that is found has the packages."""
-    from hatch_patches.targets.project import find_project
-
-    if arguments.pythons or arguments.path or not (lock := find_project().lock):
-        return None
+def environment_with(arguments: Namespace, packages: Sequence[str]) -> Environment | None:
+    """The one that the options name; else the one that is found, if it has any of the packages."""
     environment = chosen_environment(arguments, packages)
     found = {copy.name for name in packages if (copy := environment.target([name]))}
-    return None if found - installed_for_the_tool(environment) else lock
+    is_meant = arguments.pythons or arguments.path or found - installed_for_the_tool(environment)
+    return environment if is_meant else None
+
+
+def default_lock(arguments: Namespace, packages: Sequence[str]) -> Path | None:
+    """The project's lock, where there is no such environment."""
+    from hatch_patches.targets.project import find_project
+
+    return None if environment_with(arguments, packages) else find_project().lock
 
 
 def chosen_patches(arguments: Namespace, *, lint: bool = False) -> list[Patch]:
