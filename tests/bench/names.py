@@ -47,11 +47,14 @@ def main():
         kept = {path: data for path, data in old.items() if path in new}
         start = time.process_time()
         planned = plan(kept, *edits, sources=changed, versions="==1")
-        seconds = time.process_time() - start
-        for problem in (*planned.problems, *planned.doubts):
+        seconds, refusals = time.process_time() - start, planned.problems
+        if refused := {problem.path for problem in refusals}:  # A refusal hides the doubts.
+            edits = [edit for edit in edits if edit["path"] not in refused]
+            planned = plan(kept, *edits, sources=changed, versions="==1")
+        for problem in (*refusals, *planned.doubts):
             print(f"  {problem.code}: {problem.headline}\n    {problem.detail}")
         print(
-            f"{pair}: {len(changed)} files, {len(planned.problems)} refusals, "
+            f"{pair}: {len(changed)} files, {len(refusals)} refusals, "
             f"{len(planned.doubts)} doubts, {seconds:.1f} s"
         )
 

@@ -120,6 +120,7 @@ def test_a_name_that_is_certain_to_be_missing_is_refused(before, change):
         ("from a import *\ndef f(): return 1", code("1", "b")),
         ("from math import *\ndef f(): return 1", code("1", "sys.maxsize")),
         ("globals().update(t)\ndef f(): return 1", code("1", "b")),
+        ("def f(a): return 1", code("return 1", "if a: y = 2\nreturn y")),
         ("import winreg\nif WINDOWS: winreg.a\n", text("import winreg\n", "")),
     ],
 )
