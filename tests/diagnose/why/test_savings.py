@@ -150,6 +150,18 @@ def test_one_harmful_deferral_does_not_cost_the_others(env):
     assert found["big"]["edits"] and "KeyError" in found["small"]["obstacle"]
 
 
+def test_a_cycle_that_works_in_only_one_order_keeps_that_order(env):
+    files = {
+        "pkg/__init__.py": "from .first import A\nfrom .second import B\n__all__ = ['A', 'B']",
+        "pkg/first.py": "import small\nA = small.VALUE\nfrom .second import B",
+        "pkg/second.py": "from .first import A\nB = A",
+    }
+    env.add("pkg", "1.0", files)
+    said = env.patches("why", "pkg", "small", "--write", "patches").expect(1).err
+    assert "`import pkg.second` to fail in a cycle" in said
+    env.patches("why", "pkg", "--write", "patches").expect(1)
+
+
 def test_on_3_15_a_re_export_and_its_user_become_lazy(tmp_path):
     env = Env(tmp_path, "3.15")
     files = {

@@ -72,6 +72,7 @@ def repair(sandbox: FixSandbox) -> Repair:
         better = (step.remedy.advice for step in state.steps if step.remedy.advice)
         state = state._replace(declined=next(better, declined))
     state = _without_needless_steps(state)
+    sandbox.history.confirm([*(step.raised for step in state.steps), *reported(state.trace)])
     _look_for_newer_releases(state, sandbox)
     return state
 

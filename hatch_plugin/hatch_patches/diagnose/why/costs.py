@@ -45,7 +45,7 @@ def loaded_by(trace: Trace) -> set[str]:
     return {load.hop.module for load in trace.loads}
 
 
-class Graph:
+class TracedImports:
     """Which module imports which, whether or not it was the first to."""
 
     def __init__(self, trace: Trace) -> None:

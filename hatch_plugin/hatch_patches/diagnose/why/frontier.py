@@ -13,8 +13,9 @@ from itertools import count
 
 from hatch_patches.checks.trace import Hop, Trace
 from hatch_patches.diagnose.sandbox import Sandbox
-from hatch_patches.diagnose.why.costs import Costs, Graph, loaded_by
+from hatch_patches.diagnose.why.costs import Costs, TracedImports, loaded_by
 from hatch_patches.diagnose.why.cuts import Cut, Cuts
+from hatch_patches.diagnose.why.cycles import broken_cycle
 from hatch_patches.diagnose.why.routes import START
 from hatch_patches.diagnose.why.starts import Start, cpu_seconds
 
@@ -58,8 +59,8 @@ class Frontier:
             if not (steps := self._advance(cuts, trace)):
                 break
             self._progress(f"running with {len(steps[-1].kept)} imports deferred")
-            after = self._start.run(steps[-1].overlaid())
-            if self._start.harm(after):
+            after, harm = self._run(steps[-1])
+            if harm:
                 self._rule_out_first_harmful(steps)
             else:
                 cuts, trace = steps[-1], after
@@ -67,9 +68,14 @@ class Frontier:
         gone = loaded_by(self._start.plain[-1]) - loaded
         return _useful(cuts, loaded, gone) if self._costs.of(gone).seconds >= least_seconds else []
 
+    def _run(self, cuts: Cuts) -> tuple[Trace, str]:
+        """The start with these cuts, and any harm that they do."""
+        trace = self._start.run(cuts.overlaid())
+        return trace, self._start.harm(trace) or broken_cycle(self._start, cuts, trace)
+
     def _advance(self, traced: Cuts, trace: Trace) -> list[Cuts]:
         """The sets of cuts as they grow in one round."""
-        graph, needed, order = Graph(trace), set[str](), count()
+        graph, needed, order = TracedImports(trace), set[str](), count()
         pending: list[tuple[float, int, Hop, list[Cut]]] = []
 
         def need(module: str, reason: str) -> None:
@@ -132,7 +138,7 @@ class Frontier:
 
         def is_harmful(index: int) -> bool:
             self._progress("looking for the deferral that changes the run")
-            harms[index] = self._start.harm(self._start.run(steps[index].overlaid()))
+            harms[index] = self._run(steps[index])[1]
             return bool(harms[index])
 
         # A run that failed only by chance leaves no step harmful: then the last one is blamed.

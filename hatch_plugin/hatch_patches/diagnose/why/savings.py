@@ -14,7 +14,7 @@ from hatch_patches.checks.commands import Command
 from hatch_patches.checks.trace import Trace
 from hatch_patches.diagnose.sandbox import Sandbox
 from hatch_patches.diagnose.why import traced
-from hatch_patches.diagnose.why.costs import Cost, Costs, Graph, loaded_by
+from hatch_patches.diagnose.why.costs import Cost, Costs, TracedImports, loaded_by
 from hatch_patches.diagnose.why.cuts import Cut, Drafted, drafted
 from hatch_patches.diagnose.why.frontier import Frontier
 from hatch_patches.diagnose.why.starts import Start, compiles_much, cpu_seconds
@@ -118,7 +118,7 @@ def _ranking(
 ) -> Ranking:
     before = start.plain[-1]
     start.harm(before)  # It raises if there is no telling.
-    graph = Graph(before)
+    graph = TracedImports(before)
     total = costs.of(graph.loaded)
     least = max(LEAST_SECONDS, LEAST_SHARE * total.seconds)
     cuts = frontier.cuts(least)
@@ -169,7 +169,7 @@ def _patch_name(start: Start) -> str:
     return "-".join(["speed-up", *words])[:60]
 
 
-def _loads_of(name: str, graph: Graph, lineage: Sequence[str]) -> set[str]:
+def _loads_of(name: str, graph: TracedImports, lineage: Sequence[str]) -> set[str]:
     """One of the package's own modules is not slow merely for importing a package that is."""
     modules = graph.only_through(name)
     if lineage and is_within(name, lineage[0]):

@@ -35,11 +35,11 @@ class Start:
         return f"`import {self.program}`" if isinstance(self.program, str) else f"`{self.program}`"
 
     def run(self, overlay: Overlay, *, follow: bool = True) -> Trace:
-        with overlay as interpreter, self._with_bytecode(interpreter) as cached:
+        with self.over(overlay) as interpreter:
             compiles = bool(self.bytecode)
             if isinstance(self.program, Command):
-                return run_command(cached, self.program, trace=follow, compiles=compiles)
-            return trace_import(cached, self.program, self.timeout, compiles=compiles)
+                return run_command(interpreter, self.program, trace=follow, compiles=compiles)
+            return trace_import(interpreter, self.program, self.timeout, compiles=compiles)
 
     def harm(self, trace: Trace) -> str:
         """How a run differs from the plain ones, as the end of a sentence; empty if it does not."""
@@ -62,16 +62,17 @@ class Start:
         return "" if _without_numbers(trace.output) in shapes else "gives other output"
 
     @contextmanager
-    def _with_bytecode(self, interpreter: Interpreter) -> Iterator[Interpreter]:
-        if not self.bytecode:
-            yield interpreter
-            return
-        # Python keeps bytecode under its source's path, and each overlay has a root of its own.
-        link = self.bytecode / root_of(interpreter).lstrip("/")
-        link.parent.mkdir(parents=True, exist_ok=True)
-        link.symlink_to(self.bytecode)
-        variables = {**interpreter.variables, "PYTHONPYCACHEPREFIX": str(self.bytecode)}
-        yield interpreter._replace(variables=variables)
+    def over(self, overlay: Overlay) -> Iterator[Interpreter]:
+        """An overlay's interpreter, with the bytecode of the earlier runs."""
+        with overlay as interpreter:
+            variables = dict(interpreter.variables)
+            if self.bytecode:
+                # Bytecode is kept under its source's path, and each overlay has a root of its own.
+                link = self.bytecode / root_of(interpreter).lstrip("/")
+                link.parent.mkdir(parents=True, exist_ok=True)
+                link.symlink_to(self.bytecode)
+                variables["PYTHONPYCACHEPREFIX"] = str(self.bytecode)
+            yield interpreter._replace(variables=variables)
 
 
 def cpu_seconds() -> float:

@@ -13,6 +13,7 @@ from hatch_patches.diagnose.why import Explanation
 from hatch_patches.diagnose.why.costs import loaded_by
 from hatch_patches.diagnose.why.cuts import Cuts, drafted
 from hatch_patches.diagnose.why.cutter import Uncut, cut_routes
+from hatch_patches.diagnose.why.cycles import broken_cycle
 from hatch_patches.diagnose.why.routes import Routes
 from hatch_patches.diagnose.why.savings import Ranking
 from hatch_patches.diagnose.why.starts import Start
@@ -39,12 +40,14 @@ def write_cuts(
         return _nothing(f"no patch can help: {wanted} is loaded when the interpreter starts")
     if is_within(module, wanted):
         return _nothing(f"no patch can help: importing {module} is importing {wanted}")
-    sandbox, start = Sandbox(environment), Start(module, timeout)
+    sandbox, start = Sandbox(environment), Start(module, timeout, plain=[before])
     found = cut_routes(Cuts(sandbox), wanted, lambda cuts: start.run(cuts.overlaid()))
     if isinstance(found, Uncut):
         return _nothing(_why_uncut(found))
-    # A cut may be in a module that a later one keeps from loading at all.
     cuts, trace = found
+    if not trace.failure and (harm := broken_cycle(start, cuts, trace)):
+        return _nothing(f"nothing is written: with the routes cut, `import {module}` {harm}")
+    # A cut may be in a module that a later one keeps from loading at all.
     needed = [cut for cut in cuts.kept if trace.failure or cut.hop.importer in loaded_by(trace)]
     patches = drafted(sandbox, needed, f"keep-{wanted}-out-of-{module}")
     after = start.run(patches.sandbox.overlaid())
