@@ -91,7 +91,8 @@ def test_a_private_name_is_asked_of_no_other_index(public, private, set_up, whos
         {"pyproject.toml": POETRY + 'priority = "explicit"'},
         {"pyproject.toml": PDM + 'exclude_packages = ["pkg"]'},
         {"pyproject.toml": UV, "UV_NO_CONFIG": "1"},
-        {"pyproject.toml": '[tool.uv]\nfind-links = ["not-made-yet"]', "requirements.txt": ""},
+        {"requirements.txt": "-f not-made-yet\npkg==1.0+patched.abc"},
+        {"requirements.txt": "", "PIP_FIND_LINKS": "on-other-machines"},
     ],
 )
 def test_pips_index_serves_what_the_project_leaves_open(private, set_up, whose, settings):
@@ -103,6 +104,7 @@ def test_pips_index_serves_what_the_project_leaves_open(private, set_up, whose, 
     "settings",
     [
         {"requirements.txt": "--no-index\npkg==2"},
+        {"requirements.txt": "-f not-checked-out\npkg==2"},
         {"pyproject.toml": "[tool.uv]\nno-index = true"},
         {"requirements.txt": "--extra-index-url URL\npkg==2"},
         {"pyproject.toml": UV},
@@ -205,6 +207,8 @@ def test_pips_variables_override_its_files_and_no_pip_is_run(serve, whose, tmp_p
         {"uv.toml": "index-url = https://me:sesame@index.invalid"},
         {"PIP_CONFIG_FILE": "pip.conf", "pip.conf": "index-url = https://me:sesame@index.invalid"},
         {"requirements.txt": "-i\npkg==1.0"},
+        {"requirements.txt": "-i https://me:sesame?@index.invalid\npkg==1.0"},
+        {"UV_INDEX_URL": "https://me:sesame/@index.invalid"},
         {"uv.lock": "<<<<<<< HEAD\n"},
     ],
 )

@@ -15,7 +15,7 @@ from hatch_patches.releases.origins import Origins
 from hatch_patches.releases.pins import Pin
 from hatch_patches.releases.records import disagreement
 from hatch_patches.releases.tags import WheelTarget
-from hatch_patches.releases.urls import local_path, public
+from hatch_patches.releases.urls import is_missing, local_path, public
 
 HINT = "name the package's own index in the project's settings, or pass its lock with --lock"
 
@@ -64,7 +64,7 @@ class Downloads:
 
         indexes = () if pin.files else self._origins.indexes_for(pin)
         files = pin.files or pinned(self.reader.offered(pin.name, indexes, None, pinned))
-        return [file for file in files if not (path := local_path(file.url)) or path.is_file()]
+        return [file for file in files if not is_missing(file.url)]
 
     def listing(self, name: str) -> list[ReleaseFile]:
         """A package's files on its own index.

@@ -15,7 +15,7 @@ from hatch_patches.releases.errors import Unavailable, Unreachable
 from hatch_patches.releases.files import ReleaseFile, check_hashes, release_file
 from hatch_patches.releases.pins import Pin
 from hatch_patches.releases.settings.model import Index, IndexSettings
-from hatch_patches.releases.urls import local_path
+from hatch_patches.releases.urls import local_path, public
 
 if TYPE_CHECKING:
     from hatch_patches.releases.session import IndexSession
@@ -84,8 +84,9 @@ class IndexReader:
             return [file]
         if not (path := local_path(index.url)):
             return self._session.listed(index, name)
-        if not index.is_flat and not path.is_dir():
-            raise Unreachable(f"there is no index in {path}", "mend the setting that names it")
+        if not path.exists():
+            message = public(f"there is no index or folder of links at {path}")
+            raise Unreachable(message, "make it, or mend the setting that names it")
         path = path if index.is_flat else path / name
         found = sorted(path.iterdir()) if path.is_dir() else [path] if path.exists() else []
         files = [file for entry in found if (file := release_file(entry.as_uri()))]

@@ -26,7 +26,7 @@ from hatch_patches.releases.records import installed_pin
 from hatch_patches.releases.settings import read_settings
 from hatch_patches.releases.settings.model import Index, IndexSettings
 from hatch_patches.releases.tags import WheelTarget, target_of_interpreter, target_of_markers
-from hatch_patches.releases.urls import local_path
+from hatch_patches.releases.urls import is_missing, local_path
 from hatch_patches.targets.environment import Environment
 from hatch_patches.targets.installed import Installed
 from hatch_patches.targets.interpreter import Interpreter
@@ -83,7 +83,14 @@ class Origins:
     def settings(self) -> IndexSettings:
         prefix = self.interpreter.prefix if self.interpreter else sys.prefix
         own = self.lock.settings if self.lock else IndexSettings()
-        return own.then(read_settings(self.project, prefix, self.markers_for(None)))
+        settings = own.then(read_settings(self.project, prefix, self.markers_for(None)))
+        if not any(pin.is_patched for pin in self.scope.pins):
+            return settings
+        # The folder of the patched wheels may be yet to be made.
+        there = (
+            index for index in settings.indexes if not (index.is_flat and is_missing(index.url))
+        )
+        return settings._replace(indexes=tuple(there))
 
     def markers_for(self, pin: Pin | None) -> Mapping[str, str]:
         """The target's; without one, or if the pin is not for it, the nearest that the lock has."""

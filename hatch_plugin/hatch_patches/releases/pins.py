@@ -81,7 +81,7 @@ def direct_pin(
         origin: Origin = "wheel" if file.tags else "sdist"
         return Pin(file.package, str(file.version), origin, shown, hashes=hashes, files=(file,))
     if shown.partition("#")[0].endswith(".whl"):
-        raise ValueError(f"{shown.rpartition('/')[2]} is not a wheel's name")
+        raise ValueError(f"{shown.rpartition('/')[2]} is not a name that a wheel is built with")
     return Pin(name, "", "path" if local_path(url) else "url", shown)
 
 

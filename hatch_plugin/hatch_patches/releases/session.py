@@ -49,7 +49,7 @@ class IndexSession:
             urls = dict.fromkeys([*(index.url for index in settings.indexes), *settings.logins])
             logins = [_with_password(url) for url in urls if urlsplit(url).username is not None]
         self._client.auth = MultiDomainBasicAuth(prompting=False, index_urls=logins)
-        self._client.retries = _RETRIES if settings.retries is None else settings.retries
+        self._client.retries = _RETRIES if settings.retries is None else max(settings.retries, 0)
 
     def listed(self, index: Index, package: str) -> list[ReleaseFile]:
         """The files on the index's page for a package; none if it says that it has no such page."""

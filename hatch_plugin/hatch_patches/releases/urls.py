@@ -13,20 +13,29 @@ _URL = re.compile(
 
 
 def public(text: str) -> str:
-    """The text with no login and no query in any of its URLs."""
-    return _URL.sub(r"\1\2", text)
+    """The text with no login and no query in any of its URLs, even one that lacks its scheme."""
+    return re.sub(r"[^\s/]+:[^\s/]+@", "", _URL.sub(r"\1\2", text))
 
 
 def as_url(place: str, folder: Path) -> str:
-    """A URL as it is, or the URL of a path from `folder`."""
-    if re.match(r"[A-Za-z][\w+.-]*://|file:/", place):
-        return place
-    return (folder / Path(place.removeprefix("file:")).expanduser()).absolute().as_uri()
+    """A URL as it is, or the URL of a path from `folder`. Raises ValueError for a malformed one."""
+    if not re.match(r"[A-Za-z][\w+.-]*://|file:/", place):
+        return (folder / os.path.expanduser(place.removeprefix("file:"))).absolute().as_uri()
+    try:
+        _ = urlsplit(place).port
+    except ValueError:  # Its own message would quote a part of the password.
+        raise ValueError(f"{public(place)} is no URL: percent-encode its login") from None
+    return place
 
 
 def local_path(url: str) -> Path | None:
     """None unless the URL leads to this machine's disk."""
     return Path(unquote(urlsplit(url).path)) if url.startswith("file:") else None
+
+
+def is_missing(url: str) -> bool:
+    """Whether the URL is that of a path, and nothing is there."""
+    return bool((path := local_path(url)) and not path.exists())
 
 
 def with_login(url: str, user: str | None, password: str | None) -> str:

@@ -193,11 +193,14 @@ def test_a_lock_is_told_when_its_patched_wheel_is_no_longer_needed(project):
     )
 
 
-def test_update_fails_on_a_pinned_wheel_that_is_older_than_its_patches(project):
+@pytest.mark.parametrize("is_installed", [False, True])
+def test_update_fails_on_a_pinned_wheel_that_is_older_than_its_patches(project, is_installed):
     project.publish()
 
     def pin_anew():
         lock(project, *project.wheel("pkg==1.0").expect(0).json["lines"]["pip"])
+        if is_installed:
+            project.uv("install", "--directory", project.root, "-r", "requirements.txt")
         project.command("update", "--check").expect(0)
 
     pin_anew()

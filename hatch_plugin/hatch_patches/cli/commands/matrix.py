@@ -3,7 +3,6 @@
 from argparse import ArgumentParser, Namespace
 
 from hatch_patches.cli import options
-from hatch_patches.cli.finding import environment_with
 from hatch_patches.cli.output import Outcome, progress
 from hatch_patches.model.errors import PatchesError, did_you_mean
 from hatch_patches.model.gate_keys import PACKAGE, SPECIFIER
@@ -45,7 +44,7 @@ def run(arguments: Namespace) -> Outcome:
     patches = [patch for patch in patches if (only or known).intersection(patch.packages)]
 
     packages = sorted(only or known)
-    releases = Releases(environment_with(arguments, packages))
+    releases = Releases(options.environment_with(arguments, packages))
     matrix = build(patches, packages, versions, releases, progress)
     return Outcome(
         list(matrix.lines()),

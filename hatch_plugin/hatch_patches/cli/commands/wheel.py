@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from hatch_patches.cli import options
-from hatch_patches.cli.finding import environment_with
 from hatch_patches.cli.output import Outcome, outcome_of, progress
 from hatch_patches.engine.sources import packages_of
 from hatch_patches.model.errors import PatchesError
@@ -96,7 +95,7 @@ def run(arguments: Namespace) -> Outcome:
 def _destination(arguments: Namespace, packages: Sequence[str]) -> Destination:
     """What the options name. With none, the project's lock, unless its environment is ahead."""
     named = None if arguments.lock is None else read_lock(Path(arguments.lock).expanduser())
-    found = environment_with(arguments, packages)
+    found = options.environment_with(arguments, packages)
     releases = Releases(found, named)
     if arguments.pythons:
         return Destination(releases, named, found)

@@ -15,7 +15,7 @@ from packaging.requirements import Requirement
 from packaging.version import InvalidVersion, Version
 
 from hatch_patches.model.patch import normalized
-from hatch_patches.releases.documents import bad_file, read_text
+from hatch_patches.releases.documents import bad_file, expecting_its_format, read_text
 from hatch_patches.releases.files import parse_hashes
 from hatch_patches.releases.pins import Lock, Pin, direct_pin
 from hatch_patches.releases.settings.model import IndexSettings
@@ -42,13 +42,14 @@ def read_requirements(file: Path) -> Lock:
     for source, number, line, is_constraint in _lines(file, (), is_constraint=False):
         option = _OPTION.fullmatch(line)
         flag, value = option.groups() if option else ("", line)
-        try:
-            if flag not in ("", "-e", "--editable"):
+        if flag not in ("", "-e", "--editable"):
+            with expecting_its_format(f"{source}:{number}"):
                 for name, value in _index_options(line, source.parent):
                     options.setdefault(name, []).append(value)
-                continue
+            continue
+        try:
             pin = _pin(value, source.parent)
-        except (ValueError, RecursionError, argparse.ArgumentError):
+        except (ValueError, RecursionError):
             message = f"is not a requirement: {public(line)[:200]}"
             raise bad_file(f"{source}:{number}", message, "write it as name==version") from None
         if not is_constraint:
@@ -77,7 +78,10 @@ def _settled(pin: Pin, exact: Sequence[Pin]) -> list[Pin]:
 
 def _index_options(line: str, folder: Path) -> Iterator[tuple[str, str]]:
     """The options on a line that bear on where packages come from, by their long names."""
-    given, _ = _INDEX_OPTIONS.parse_known_args(shlex.split(line))
+    try:
+        given, _ = _INDEX_OPTIONS.parse_known_args(shlex.split(line))
+    except argparse.ArgumentError as error:
+        raise ValueError(error) from None
     for name, values in vars(given).items():
         for value in values or ():
             # pip takes a path from the file's folder if it is there, else from the working one.

@@ -10,7 +10,7 @@ from pathlib import Path
 from hatch_patches.releases.documents import bad_file, read_text
 from hatch_patches.releases.settings.folders import native_user_folder, system_folders, user_folder
 from hatch_patches.releases.settings.model import PUBLIC_INDEX, GoesOn, Index, IndexSettings
-from hatch_patches.releases.urls import as_url, local_path
+from hatch_patches.releases.urls import as_url, is_missing, local_path
 
 _SECTIONS = ("global", "install", "download")
 """A later one overrides an earlier one."""
@@ -24,12 +24,15 @@ def pip_settings(prefix: str) -> IndexSettings:
     def urls(name: str) -> list[str]:
         return [as_url(place, Path()) for place in options.get(name, "").split()]
 
+    # A machine's settings may name folders that only some machines have.
+    links = [url for url in urls("find-links") if not is_missing(url)]
     if options.get("no-index", "").lower() in ("1", "true", "yes", "on", "y", "t"):
-        indexes = pip_indexes("if-lacking", urls("find-links"))
+        indexes = pip_indexes("if-lacking", links)
     else:
         main = as_url(options["index-url"], Path()) if "index-url" in options else PUBLIC_INDEX
         # A machine's extra index is often a partial mirror.
-        indexes = pip_indexes("if-lacking", urls("find-links"), urls("extra-index-url"), [main])
+        indexes = pip_indexes("if-lacking", links, urls("extra-index-url"), [main])
+    proxy = options.get("proxy")
     timeout = options.get("timeout") or options.get("default-timeout")
     return IndexSettings(
         indexes,
@@ -37,7 +40,7 @@ def pip_settings(prefix: str) -> IndexSettings:
         trusted_hosts=tuple(options.get("trusted-host", "").split()),
         certificates=tuple(filter(None, [options.get("cert"), *map(os.getenv, _BUNDLE_VARIABLES)])),
         client_certificates=tuple(filter(None, [options.get("client-cert")])),
-        proxy=options.get("proxy"),
+        proxy=proxy if not proxy or "://" in proxy else f"http://{proxy}",
         timeout=float(timeout) if timeout else None,
         retries=int(options["retries"]) if "retries" in options else None,
     )

@@ -11,7 +11,7 @@ from pathlib import Path
 from packaging.markers import Marker
 
 from hatch_patches.model.patch import normalized
-from hatch_patches.releases.documents import Table, listed, read_toml
+from hatch_patches.releases.documents import Table, listed, read_text, read_toml
 from hatch_patches.releases.settings.folders import system_folders, user_folder
 from hatch_patches.releases.settings.model import GoesOn, Index, IndexSettings
 from hatch_patches.releases.urls import as_url, with_login
@@ -69,6 +69,7 @@ def _variables() -> Table:
 def _files(root: Path, tool: Table) -> Iterator[tuple[Table, Path]]:
     """Each table of settings with its folder, the one that counts most first."""
     if named := os.environ.get("UV_CONFIG_FILE"):
+        read_text(Path(named))  # One that is named must be there.
         found = [(read_toml(Path(named)), Path(named).parent)]
     elif os.environ.get("UV_NO_CONFIG", "").lower() in ("1", "true", "yes", "on"):
         found = []

@@ -13,10 +13,9 @@ from packaging.requirements import InvalidRequirement, Requirement
 from hatch_patches.model.errors import PatchesError
 from hatch_patches.model.versions import in_range, published
 from hatch_patches.releases.errors import Unavailable
-from hatch_patches.releases.files import release_file
 from hatch_patches.releases.locks.requirements import requirement_pin
 from hatch_patches.releases.pins import Pin, direct_pin
-from hatch_patches.releases.urls import as_url, local_path, public
+from hatch_patches.releases.urls import is_missing, public
 from hatch_patches.ship.wheel.destination import Destination
 from hatch_patches.ship.wheel.from_sdist import build_wheel
 
@@ -25,12 +24,9 @@ _USAGE = "name a release as in requests==2.28.2, or a .whl file; --id chooses am
 
 def parse_wanted(text: str) -> Pin:
     """A word of the command line."""
-    is_place = re.match(r"[\w+]+://", text) or (
-        not re.match(r"[\w.-]+(\[.*\])? *@", text)
-        and (text.endswith(".whl") or release_file(as_url(text, Path())))
-    )
+    is_file = text.endswith((".whl", ".tar.gz", ".tgz", ".tar.bz2", ".zip"))
     try:
-        if is_place:
+        if re.match(r"[\w+]+://", text) or (is_file and not re.match(r"[\w.-]+(\[.*\])? *@", text)):
             pin = direct_pin("", text, Path())
         else:
             pin = requirement_pin(Requirement(text), Path())
@@ -39,13 +35,11 @@ def parse_wanted(text: str) -> Pin:
             f"{public(text)!r} is neither a requirement nor a wheel", _USAGE
         ) from None
     except ValueError as error:
-        raise PatchesError(
-            str(error), "a wheel must keep the name that it was built with"
-        ) from None
+        raise PatchesError(str(error), _USAGE) from None
     if pin.origin in ("git", "path", "url"):
         message = f"{pin.location} is neither a wheel nor an sdist"
         raise PatchesError(message, _how_to_build(pin), exit_code=1, code="not-a-release")
-    if any((path := local_path(file.url)) and not path.is_file() for file in pin.files):
+    if any(is_missing(file.url) for file in pin.files):
         raise PatchesError(f"there is no file {pin.location}", _USAGE)
     return pin
 
