@@ -51,11 +51,13 @@ def test_a_yanked_release_and_an_sdist_are_not_read_and_lie_within_the_gate(env,
 
 
 def test_a_decline_gives_the_pin_and_offline_asks_no_index(env, index):
-    old = "class scale(Exception): ...\ndef run():\n    raise scale\n"
+    old = "import warnings\n@warnings.deprecated('Install lib-extras.')\n"
+    old += "class scale(Exception): ...\ndef run():\n    raise scale\n"
     publish(env, index, {"1.0": old, "2.0": "def run(): ...\n"})
     assert declined(env, "no-remedy", "import app", "--offline")["pin"] is None
     assert not index.requests
     report = declined(env, "no-remedy")
+    assert "lib 1.0 warned: Install lib-extras." in report["errors"][0]
     assert report["pin"] == "lib<=1.0"
     assert report["learned"][0] == "lib>=2.0 broke it: lib 1.0 is the last release with `lib.scale`"
 
@@ -165,6 +167,23 @@ def test_each_override_takes_and_hands_on_a_new_argument(env, index):
     """
     publish(env, index, {"1.0": base.format("", ""), "2.0": base.format(", b", ", b=2")}, user)
     mended(env, probe="import app; assert app.Longer().show() == [1, 2, 0]")
+
+
+def test_an_override_does_without_an_argument_only_if_it_never_read_it(env, index):
+    base = "class Kind:\n    def name(self, a{0}): ...\n    def show(self):\n"
+    base += "        return self.name(1{1})\n"
+    user = """
+    import lib
+    class Plain(lib.Kind):
+        def name(self, a, b):
+            return a
+    class Needy(lib.Kind):
+        def name(self, a, needed):
+            return needed
+    Plain().show()
+    """
+    publish(env, index, {"1.0": base.format(", b", ", 2"), "2.0": base.format("", "")}, user)
+    assert fix(env, "import app", exit_code=0)["still_failing"] == ["app.Needy.name"]
 
 
 def test_a_lost_method_is_followed_or_copied(env, index):

@@ -137,13 +137,20 @@ def test_a_copy_has_what_it_needs_and_its_origin():
         ("def old():\n    global count\n    count = 1", "", "relies on the rest"),
         ("def old():\n    return __file__", "", "a copy lacks"),
         ("def old():\n    from . import extra\nextra = 1", "", "relies on the rest"),
+        ("def old():\n    return settings.GONE", "settings = object()\n", "would need `settings`"),
         ("def old():" + "\n    print()" * 90, "", "too large"),
     ],
-    ids=["raised", "filled-in", "state", "its-file", "import", "size"],
+    ids=["raised", "filled-in", "state", "its-file", "import", "setting", "size"],
 )
 def test_what_is_not_small_and_self_contained_is_not_copied(gone, kept, why):
     with pytest.raises(Unfit, match=why):
         copy_of(gone, kept)
+
+
+def test_a_warning_class_is_copied_though_the_provider_gave_it():
+    gives = release("1.0", "class old(Warning): ...\ndef run():\n    warnings.warn('', old)")
+    found = Break(gives, release("2.0", "def run(): ..."), ">=2.0")
+    assert copied(found, gives.find("lib.old"), "lib.old", "app.py").new == "_app_lib_1_0.old"
 
 
 def test_a_copy_that_would_make_a_broken_call_is_refused():

@@ -167,7 +167,7 @@ class _FirstChoices(Evaluator):
         return super()._kept(name, first or live, home)
 
 
-_evaluator: Callable[[Package], _FirstChoices] = lru_cache(maxsize=8)(_FirstChoices)
+_evaluator: Callable[..., _FirstChoices] = lru_cache(maxsize=8)(_FirstChoices)
 
 
 def _live(bindings: Iterable[Scoped], package: Package) -> list[Scoped]:

@@ -214,6 +214,10 @@ class Evidence:
                 raise self._ambiguous([*(move.new for move in fitting), *rivals])
             if fitting:
                 return fitting[0]
+        # It may name another package to install.
+        self.rejected += (
+            [f"{old} warned: {text}" for text in self._former.warnings] if self._former else []
+        )
         return None
 
     def _unloadable(self, answers: Answers) -> list[str]:

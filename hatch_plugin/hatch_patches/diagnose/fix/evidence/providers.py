@@ -48,7 +48,8 @@ class Provider:
 
     def triggers(self, found: Break | None = None) -> list[Trigger]:
         if self.distribution:
-            return [Trigger(self.distribution.name, found.specifier if found else "")]
+            name = self.distribution.name
+            return [Trigger(name, found.specifier if found and found.old.name == name else "")]
         python = table.first_python_without(self._dotted)
         return [Trigger("", python and f">={python}")] if self.is_stdlib else []
 

@@ -126,8 +126,13 @@ class _Copy:
             name = next((n for n in (*thing.aliases, thing.name) if self._new.find(n)), "")
             signature = signature_of(self._new, name) if name else None
             call = outer if isinstance(outer, ast.Call) and outer.func is node else None
-            if not name or (call and signature and not signature.accepts(call)):
+            is_gone = isinstance(outer, ast.Attribute) and self._is_gone(thing, outer.attr)
+            if not name or is_gone or (call and signature and not signature.accepts(call)):
                 raise Unfit(f"a copy would need `{ast.unparse(node)}` as it was in {self._old}")
+
+    def _is_gone(self, holder: Defined, attribute: str) -> bool:
+        """For an attribute of one of the provider's objects, such as a setting."""
+        return self._old.owns(holder.name) and not self._new.mentions(attribute)
 
     def _refuse_shared(self, thing: Defined) -> None:
         """A copy is another object: the provider would not raise, test for or fill in that one."""

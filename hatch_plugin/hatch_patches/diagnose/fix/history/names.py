@@ -64,16 +64,18 @@ class Former:
         return bool(other and all(other.name != step.name for step in self._steps))
 
     @cached_property
+    def warnings(self) -> list[str]:
+        notices = warnings_of(self._old, self.thing)
+        return [text for notice in notices for text in texts_in(notice) if " " in text]
+
+    @cached_property
     def told(self) -> list[str]:
         """What its warning, its decorator or its docstring says to use instead."""
         thing = self.thing
-        if not isinstance(thing.node, Definition):
-            return []
-        texts = [text for notice in warnings_of(self._old, thing) for text in texts_in(notice)]
-        texts.append(" ".join((ast.get_docstring(thing.node) or "").split()))
+        docstring = ast.get_docstring(thing.node) if isinstance(thing.node, Definition) else ""
         holder, _, name = thing.name.rpartition(".")
-        stated = next(filter(None, map(messages.replacements_in, texts[:-1])), [])
-        stated = stated or messages.renamed_in(texts[-1], name)
+        stated = next(filter(None, map(messages.replacements_in, self.warnings)), [])
+        stated = stated or messages.renamed_in(docstring or "", name)
         starts = (f"{holder}.", f"{holder.partition('.')[0]}.", "")
         spellings = ([start + new for start in starts if "." in start + new] for new in stated)
         return [name for names in spellings for name in [*filter(self._new.find, names)][:1]]

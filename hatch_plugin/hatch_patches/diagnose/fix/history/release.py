@@ -59,6 +59,10 @@ class Release:
     def owns(self, dotted: str) -> bool:
         return dotted.partition(".")[0] in self._tops
 
+    def mentions(self, text: str) -> bool:
+        sources = (self.read(path) or b"" for path in self.paths if path.endswith(".py"))
+        return any(text.encode() in source for source in sources)
+
     def find(self, dotted: str) -> Defined | None:
         """None if the release lacks the name, or makes it in a way that cannot be read."""
         if not self.owns(dotted):

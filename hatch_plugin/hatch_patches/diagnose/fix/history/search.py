@@ -89,6 +89,9 @@ class History:
         """Notes the break that explains an exception."""
         self._breaks.setdefault(str(raised), (found, form))
 
+    def break_behind(self, raised: Raised) -> Break | None:
+        return self._breaks.get(str(raised), (None, ""))[0]
+
     def confirm(self, failures: Iterable[Raised]) -> None:
         """Tells the user of the breaks behind these exceptions. Others were caught and harmless."""
         for found, form in filter(None, (self._breaks.get(str(raised)) for raised in failures)):
@@ -102,8 +105,7 @@ class History:
         """Says so if the broken package's latest release has dropped the code that fails."""
         for latest in self._others(files, operator.gt)[-1:]:
             newer = self._release(files, latest)
-            sources = (newer.read(path) or b"" for path in newer.paths if path.endswith(".py"))
-            if not any(code.encode() in source for source in sources):
+            if not newer.mentions(code):
                 self.learn(f"{newer} is out, and no longer has the code that fails: try that")
 
     def learn(self, sentence: str) -> None:

@@ -136,11 +136,12 @@ def _is_notice(release: Release, thing: Defined, node: ast.expr) -> bool:
 
 
 def warnings_of(release: Release, thing: Defined) -> list[ast.expr]:
-    """The decorators and the calls by which a definition warns whenever it is used."""
-    if not isinstance(thing.node, Definition):
+    """The decorators and the calls by which a definition or a module warns whenever it is used."""
+    if not isinstance(thing.node, Definition | ast.Module):
         return []
     calls = [step.value for step in thing.node.body if isinstance(step, ast.Expr)]
-    parts = [*thing.node.decorator_list, *(call for call in calls if isinstance(call, ast.Call))]
+    decorators = getattr(thing.node, "decorator_list", ())
+    parts = [*decorators, *(call for call in calls if isinstance(call, ast.Call))]
     return [part for part in parts if _is_notice(release, thing, part)]
 
 

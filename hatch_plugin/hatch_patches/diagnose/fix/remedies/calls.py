@@ -34,13 +34,14 @@ def changed_calls(sandbox: FixSandbox, raised: Raised) -> Iterator[Remedy]:
                 more = [edit for scopes in files for edit in _edits(scopes, fault, move)]
                 edits += more
                 used += [(move, provider)] if more else []
+        known = sandbox.history.break_behind(raised) if len(used) == 1 else None
         if edits:
             yield Remedy(
                 fault.site,
                 used[0][0].old.replace("$X.", ""),
                 [f"With {provider}, {move}." for move, provider in used],
                 edits,
-                [trigger for _, provider in used for trigger in provider.triggers()],
+                [trigger for _, provider in used for trigger in provider.triggers(known)],
                 [move.evidence for move, _ in used],
             )
 

@@ -60,8 +60,10 @@ def renamed_keywords(sandbox: FixSandbox, raised: Raised) -> Iterator[Remedy]:
         callee: _entry(callee, old, answer, is_refused) for callee, answer in answers.items()
     }
     move = entries[failed.callee]
+    known = sandbox.history.break_behind(raised)
     if not move or (failed.callee[0] == "." and failed.callee[1:] not in message):
-        move = _stated(sandbox, raised, failed, answers[failed.callee])
+        # Prose does not overrule an old release that shows no keyword with the same job.
+        move = None if known else _stated(sandbox, raised, failed, answers[failed.callee])
     if not move:
         return
     broken = {failed.callee} | {
@@ -77,7 +79,7 @@ def renamed_keywords(sandbox: FixSandbox, raised: Raised) -> Iterator[Remedy]:
     provider = Provider(sandbox, move.old)
     change = f"takes `{old}` as `{move.new}`" if move.new else f"takes no `{old}`"
     change = f"With {provider}, `{move.old}` {change}."
-    yield Remedy(fault.site, old, [change], edits, provider.triggers(), [move.evidence])
+    yield Remedy(fault.site, old, [change], edits, provider.triggers(known), [move.evidence])
 
 
 def _takes(callee: Answer, keyword: str) -> bool:

@@ -63,12 +63,8 @@ def _remedy(
     for method in _methods(user, name):
         for base in _overridden(user, method):
             old, new = signature_of(found.old, base), signature_of(found.new, base)
-            if (
-                old
-                and new
-                and _suits(method, found.old, base)
-                and not _suits(method, found.new, base)
-            ):
+            is_outdated = _suits(method, found.old, base) and not _suits(method, found.new, base)
+            if old and new and is_outdated:
                 try:
                     edits += [edit for edit in _edits(method, old, new) if edit not in edits]
                 except Unfit as unfit:
@@ -91,69 +87,58 @@ def _methods(user: Release, name: str) -> Iterator[Defined]:
 
 
 def _edits(method: Defined, old: Parameters, new: Parameters) -> list[Table]:
-    """Its parameters become the new ones, under its own names. Raises Unfit."""
-    own, source = Parameters([method]), method.scopes.source
-    names = dict(zip(old.positional, own.positional, strict=False))
-    added = [name for name in new.named if name not in old.named]
-    gone = [names.get(name, name) for name in old.named if name not in new.named]
-    calls = [
-        node
-        for node in ast.walk(method.node)
-        if isinstance(node, ast.Call) and ast.unparse(node.func).endswith(f".{method.node.name}")
+    """For its head, and for its calls of the base's method. Raises Unfit."""
+    source, name = method.scopes.source, method.node.name
+    head = source.text[source.line_start(method.node.lineno) : source.span(method.node.body[0])[0]]
+    head = head[head.index("def") :]
+    find = head[: _closing(head) + 1]
+    text = {"find": find, "with": f"def {name}({ast.unparse(_parameters(method, old, new))})"}
+    edits: list[Table] = [
+        {"op": "replace-text", "files": source.path, **text, "count": source.text.count(find)}
     ]
-    args = deepcopy(method.node.args)
-    is_used = any(own.reading(name) for name in gone if name in own.named)
-    is_taken = any(name in method.body.bindings or name in method.body.reads for name in added)
-    kept = [name for name in new.positional if name in old.positional]
-    is_plain = not (args.vararg or args.posonlyargs) and len(own.positional) == len(old.positional)
-    if (
-        is_used
-        or is_taken
-        or not is_plain
-        or new.positional[: len(kept)] != old.positional[: len(kept)]
-    ):
-        raise Unfit(f"{source.path}:{method.node.lineno}: its arguments have changed too much")
-    # Each stays optional, as the package may also call the method in the old way.
-    for name in added:
-        default = ast.parse(new.default(name) or "None", mode="eval").body
-        default = default if isinstance(default, ast.Constant) else ast.Constant(None)
-        if name in new.positional and not gone:
-            args.args.append(ast.arg(name))
-            args.defaults.append(default)
-        elif name not in new.positional:
-            args.kwonlyargs.append(ast.arg(name))
-            args.kw_defaults.append(default)
-        else:
-            raise Unfit(
-                f"{source.path}:{method.node.lineno}: `{name}` has the place of `{gone[0]}`"
-            )
-    required = [name for name in gone if name in own.positional and not own.default(name)]
-    args.defaults[:0] = [ast.Constant(None)] * len(required)
-    start = source.line_start(method.node.lineno)
-    head = source.text[start : source.span(method.node.body[0])[0]]
-    first, last = head.index("(") + 1, _closing(head)
-    text = {
-        "find": head[: last + 1].lstrip(),
-        "with": f"{head[:first].lstrip()}{ast.unparse(args)})",
-    }
-    count = source.text.count(text["find"])
-    edits: list[Table] = [{"op": "replace-text", "files": source.path, **text, "count": count}]
-    more = "".join(f", {name}={name}" for name in added)
-    for written in dict.fromkeys(ast.unparse(call.func) for call in calls if added):
+    more = "".join(f", {added}={added}" for added in new.named if added not in old.named)
+    calls = (ast.unparse(node.func) for node in ast.walk(method.node) if isinstance(node, ast.Call))
+    for written in dict.fromkeys(call for call in calls if more and call.endswith(f".{name}")):
         if not written.startswith("super("):
-            raise Unfit(
-                f"{source.path}:{method.node.lineno}: it hands its arguments to `{written}`"
-            )
+            raise Unfit(f"`{method.name}` hands its arguments to `{written}`")
         call = f"{written}($$$ALL"
         edits.append(replace_code(source.path, f"{call})", f"{call}{more})", "+", method.body.name))
     return edits
+
+
+def _parameters(method: Defined, old: Parameters, new: Parameters) -> ast.arguments:
+    """Its own, with the base's new ones. Those and the ones that are gone become optional, as the
+    package may also call it in the old way. Raises Unfit."""
+    own = Parameters([method])
+    args: ast.arguments = deepcopy(method.node.args)
+    own_name = dict(zip(old.positional, own.positional, strict=False))
+    added = [name for name in new.named if name not in old.named]
+    gone = [own_name.get(name, name) for name in old.named if name not in new.named]
+    if any(own.reading(name) for name in gone if name in own.named):
+        raise Unfit(f"`{method.name}` uses an argument that it is no longer given")
+    if any(name in method.body.bindings or name in method.body.reads for name in added):
+        raise Unfit(f"`{method.name}` has a variable with the name of a new parameter")
+    pairs = zip(old.positional, new.positional, strict=False)
+    is_plain = not (args.vararg or args.posonlyargs) and len(own.positional) == len(old.positional)
+    if not is_plain or any(before != now for before, now in pairs):
+        raise Unfit(f"the arguments of `{method.name}` have changed their places")
+    args.defaults[:0] = [
+        ast.Constant(None) for n in gone if n in own.positional and n in own.required
+    ]
+    for name in added:
+        default = ast.parse(new.default(name) or "None", mode="eval").body
+        is_positional = name in new.positional
+        (args.args if is_positional else args.kwonlyargs).append(ast.arg(name))
+        defaults = args.defaults if is_positional else args.kw_defaults
+        defaults.append(default if isinstance(default, ast.Constant) else ast.Constant(None))
+    return args
 
 
 def _closing(head: str) -> int:
     """The place of the bracket that ends the parameters of a `def`."""
     for place in (place for place, character in enumerate(head) if character == ")"):
         try:
-            ast.parse(f"{head[: place + 1].lstrip()}: ...")
+            ast.parse(f"{head[: place + 1]}: ...")
         except SyntaxError:
             continue
         return place
