@@ -22,7 +22,7 @@ from hatch_patches.diagnose.why.starts import Start, cpu_seconds
 _LEAST_SHARE = 0.01
 """Of the whole time, what an edit must be able to save. Nobody wants to review one for less."""
 _ROUNDS = 20
-_NOT_WORTH_IT = "what still loads of it is not worth an edit"
+_NOT_WORTH_IT = "to defer it would save too little"
 _NO_TIME = "there was no time to try it"
 
 
@@ -39,7 +39,8 @@ class Frontier:
     ) -> None:
         self._plain = Cuts(sandbox)
         self._start, self._costs, self._progress = start, costs, progress
-        self._least = max(0.001, _LEAST_SHARE * costs.of(loaded_by(start.plain[-1])).seconds)
+        self._graph = TracedImports(start.plain[-1])
+        self._least = max(0.001, _LEAST_SHARE * costs.of(self._graph.loaded).seconds)
         self._deadline = cpu_seconds() + seconds
         self.is_complete = True
         self._done: set[object] = set()
@@ -64,9 +65,10 @@ class Frontier:
                 self._rule_out_first_harmful(steps)
             else:
                 cuts, trace = steps[-1], after
+        self._progress("proving the patches")
         loaded = loaded_by(trace)
-        gone = loaded_by(self._start.plain[-1]) - loaded
-        return _useful(cuts, loaded, gone) if self._costs.of(gone).seconds >= least_seconds else []
+        is_worth_it = self._costs.of(self._graph.loaded - loaded).seconds >= least_seconds
+        return self._useful(cuts, loaded) if is_worth_it else []
 
     def _run(self, cuts: Cuts) -> tuple[Trace, str]:
         """The start with these cuts, and any harm that they do."""
@@ -89,7 +91,7 @@ class Frontier:
                     if hop.module in needed or hop.module not in graph.loaded:
                         continue
                     seconds = self._costs.of(graph.reached(hop.module, needed)).seconds
-                    if seconds < self._least:
+                    if seconds < self._least and name != START:
                         found: str | list[Cut] = _NOT_WORTH_IT
                     else:
                         found = traced.candidates(hop) if self._has_time_for(name) else _NO_TIME
@@ -147,16 +149,21 @@ class Frontier:
         harm = harms[first] or "does not always do the same"
         self._harmful[steps[first].kept[-1].key] = f"deferred, {what} {harm}"
 
+    def _useful(self, cuts: Cuts, loaded: set[str]) -> list[Cut]:
+        """The cuts in loaded modules that save enough, or keep one that does from being undone."""
 
-def _useful(cuts: Cuts, loaded: set[str], gone: set[str]) -> list[Cut]:
-    """The cuts in loaded modules that keep one from loading, or a useful cut from being undone."""
-    in_effect = [cut for cut in cuts.kept if cut.hop.importer in loaded]
-    useful = {cut.key: cut for cut in in_effect if gone & {cut.hop.module, *cut.modules}}
-    while more := {
-        cut.key: cut
-        for cut in in_effect
-        if cut.key not in useful
-        and any(other.key in useful for name in cut.imports for other in cuts.deferring(name))
-    }:
-        useful |= more
-    return [cut for cut in in_effect if cut.key in useful]
+        def seconds_saved(cut: Cut) -> float:
+            gone = {cut.hop.module, *cut.modules} - loaded
+            return self._costs.of(
+                set().union(*(self._graph.reached(m, loaded) for m in gone))
+            ).seconds
+
+        in_effect = [cut for cut in cuts.kept if cut.hop.importer in loaded]
+        useful = [cut for cut in in_effect if seconds_saved(cut) >= self._least]
+        for cut in useful:
+            useful += [
+                other
+                for other in in_effect
+                if other not in useful and any(cut in cuts.deferring(n) for n in other.imports)
+            ]
+        return useful

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import re
+import shutil
 import tempfile
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import inf
 from pathlib import Path
 from typing import NamedTuple
@@ -27,7 +28,7 @@ LEAST_SECONDS = 0.005
 _SEARCH_RUNS = 7
 """The search may cost as much as this many traced runs. The rest of `why` costs as much again."""
 _LEAST_SEARCH_SECONDS = 2
-_TIMED_RUNS = 3
+_TIMED_RUNS = 4
 _NOTHING = Cost(0, 0)
 
 
@@ -83,18 +84,16 @@ def rank(
             first = traced(environment, program, timeout)
             if first.failure or not first.loads:
                 return Ranking(start, first, Drafted(sandbox, [], []))
-            if compiles_much(environment.interpreter, first):
-                start.bytecode = Path(folder)
             start.plain.append(first)
-        else:
-            start.bytecode = Path(folder)
+        if not start.plain or compiles_much(environment.interpreter, start.plain[0]):
+            start.bytecode = Path(folder, "plain")
         for _ in range(2 if start.bytecode else 1):  # The first compiles.
             began = cpu_seconds()
             start.plain.append(_plain_run(start, sandbox))
         seconds = max(_SEARCH_RUNS * (cpu_seconds() - began), _LEAST_SEARCH_SECONDS)
         costs = Costs(start.plain)
         frontier = Frontier(sandbox, start, costs, inf if thorough else seconds, progress)
-        return _ranking(start, sandbox, costs, frontier, progress)
+        return _ranking(start, sandbox, costs, frontier)
 
 
 def _plain_run(start: Start, sandbox: Sandbox) -> Trace:
@@ -109,21 +108,13 @@ def _plain_run(start: Start, sandbox: Sandbox) -> Trace:
     return trace
 
 
-def _ranking(
-    start: Start,
-    sandbox: Sandbox,
-    costs: Costs,
-    frontier: Frontier,
-    progress: Callable[[str], None],
-) -> Ranking:
+def _ranking(start: Start, sandbox: Sandbox, costs: Costs, frontier: Frontier) -> Ranking:
     before = start.plain[-1]
     start.harm(before)  # It raises if there is no telling.
     graph = TracedImports(before)
     total = costs.of(graph.loaded)
     least = max(LEAST_SECONDS, LEAST_SHARE * total.seconds)
-    cuts = frontier.cuts(least)
-    progress(f"trying the patches with {len(cuts)} edits")
-    patches = drafted(sandbox, cuts, _patch_name(start))
+    patches = drafted(sandbox, frontier.cuts(least), _patch_name(start))
     after = start.run(patches.sandbox.overlaid()) if patches.kept else before
     obstacles = {cut.hop.module: reason for cut, reason in patches.refused}
     gone = graph.loaded - loaded_by(after)
@@ -147,7 +138,6 @@ def _ranking(
         if own or obstacle or not any(name in loads[p.module] and not p.obstacle for p in parts):
             saved = costs.of(loads[name] & gone)
             parts.append(Part(name, costs.of(loads[name]), saved, own, obstacle))
-    progress("timing it")
     return Ranking(
         start,
         before,
@@ -181,8 +171,12 @@ def _seconds(start: Start, sandbox: Sandbox, patches: Drafted) -> tuple[float, f
     """The best of a few runs each, with no tracing."""
     if isinstance(start.program, str) or not patches.kept:
         return None
-    before, after = (
-        min(start.run(box.overlaid(), follow=False).seconds for _ in range(_TIMED_RUNS + 1))
-        for box in (sandbox, patches.sandbox)
-    )
-    return before, after
+    assert start.bytecode
+    copy = shutil.copytree(start.bytecode, start.bytecode.with_name("patched"), symlinks=True)
+    # In turn, so that both meet the same load on the machine.
+    sides = [(start, sandbox), (replace(start, bytecode=Path(copy)), patches.sandbox)]
+    rounds = [
+        [side.run(box.overlaid(), follow=False).seconds for side, box in sides]
+        for _ in range(_TIMED_RUNS)
+    ]
+    return min(before for before, _ in rounds), min(after for _, after in rounds)

@@ -7,7 +7,7 @@ from pathlib import Path
 from textwrap import indent
 from typing import NamedTuple
 
-from hatch_patches.checks.trace import show_chain, trace_import
+from hatch_patches.checks.trace import show_chain
 from hatch_patches.diagnose.sandbox import Sandbox
 from hatch_patches.diagnose.why import Explanation
 from hatch_patches.diagnose.why.costs import loaded_by
@@ -73,34 +73,27 @@ def write_savings(ranking: Ranking, folder: Path) -> Written:
     if not ranking.patches.kept:
         message = f"nothing is written: no slow part of {ranking.start} can be deferred"
         return _nothing(message) if ranking.parts else Written([], None)
-    listed = [part.module for part in ranking.deferred]
-    names = (listed or ranking.gone)[:_MOST_NAMED]
-    program = ranking.start.program
-    subject = f"Importing {program}" if isinstance(program, str) else str(ranking.start)
-    reason = f"{subject} need not load {', '.join(names)}."
-    drafts = [
-        draft._replace(
-            reason=reason,
-            checks=[_check(program, names)]
-            if isinstance(program, str)
-            else _check_without_command(ranking, draft),
-        )
-        for draft in ranking.patches.sandbox.drafts
-    ]
+    drafts = [_described(draft, ranking) for draft in ranking.patches.sandbox.drafts]
     return Written(save_drafts(drafts, folder), None)
 
 
-def _check_without_command(ranking: Ranking, draft: Draft) -> list[Table]:
-    """An image may lack what the command needs, so the check imports a module that is edited."""
-    sandbox, timeout = ranking.patches.sandbox, ranking.start.timeout
-    cuts = [cut for cut in ranking.patches.kept if cut.edit in draft.edits]
-    for module in dict.fromkeys(cut.hop.importer for cut in cuts):
-        with sandbox.overlaid() as interpreter:
-            trace = trace_import(interpreter, module, timeout)
-        deferred = {cut.hop.module for cut in cuts if cut.hop.importer == module}
-        if not trace.failure and (names := sorted(deferred - {*trace.loaded})[:_MOST_NAMED]):
-            return [_check(module, names)]
-    return []
+def _described(draft: Draft, ranking: Ranking) -> Draft:
+    """A draft with its reason and its check."""
+    start = ranking.start
+    if isinstance(start.program, str):
+        names = ([part.module for part in ranking.deferred] or ranking.gone)[:_MOST_NAMED]
+        reason = f"Importing {start.program} need not load {', '.join(names)}."
+        return draft._replace(reason=reason, checks=[_check(start.program, names)])
+    # An image may lack what the command needs, so the check imports a module that is edited.
+    hops = [cut.hop for cut in ranking.patches.kept if cut.edit in draft.edits]
+    names = list(dict.fromkeys(hop.module for hop in hops))[:_MOST_NAMED]
+    draft = draft._replace(reason=f"{start} need not load {', '.join(names)}.")
+    for module in dict.fromkeys(hop.importer for hop in hops):
+        trace = Start(module, start.timeout).run(ranking.patches.sandbox.overlaid())
+        deferred = {hop.module for hop in hops if hop.importer == module} - {*trace.loaded}
+        if deferred and not trace.failure:
+            return draft._replace(checks=[_check(module, sorted(deferred))])
+    return draft
 
 
 def _check(module: str, unwanted: Sequence[str]) -> Table:
