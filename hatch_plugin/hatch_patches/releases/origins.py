@@ -5,6 +5,7 @@ The lock's own URL or index comes first and alone, then the project's settings, 
 
 from __future__ import annotations
 
+import os
 import sys
 from collections.abc import Mapping
 from functools import cached_property
@@ -15,7 +16,7 @@ from packaging.version import InvalidVersion, Version
 
 from hatch_patches.engine.ledgers import open_installed
 from hatch_patches.model.problems import Refusal
-from hatch_patches.model.versions import published
+from hatch_patches.model.versions import in_range, published
 from hatch_patches.releases.documents import expecting_its_format
 from hatch_patches.releases.errors import Unavailable
 from hatch_patches.releases.gates import is_pinned_for, nearest_target
@@ -64,10 +65,14 @@ class Origins:
 
     @cached_property
     def interpreter(self) -> Interpreter | None:
-        """The Python that releases are for: the environment's, or that of the project's .venv."""
+        """The Python that releases are for, also where its environment lacks the packages."""
         if self.environment:
             return self.environment.interpreter
-        return open_environment(venv).interpreter if (venv := self.project.venv) else None
+        if not (self.project.venv or any(map(os.getenv, ("HATCH_PATCHES_PYTHON", "VIRTUAL_ENV")))):
+            return None
+        found = open_environment(self.project.venv).interpreter
+        is_suitable = in_range(self.requires_python or ["*"], found.markers["python_full_version"])
+        return found if is_suitable else None
 
     @cached_property
     def requires_python(self) -> tuple[str, ...]:

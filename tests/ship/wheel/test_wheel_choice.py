@@ -173,6 +173,9 @@ def test_the_wheel_is_for_the_named_python(project, tmp_path):
     project.publish_members(members_of(), f"pkg-1.0-cp39-cp39-linux_{machine}.whl")
     project.publish()
     assert "-cp39-" in project.built("pkg==1.0", "--python", old.python).name
+    project.variables["HATCH_PATCHES_PYTHON"] = old.python
+    assert "-cp39-" in project.built("pkg==1.0").name
+    del project.variables["HATCH_PATCHES_PYTHON"]
     (project.root / ".venv").symlink_to(old.prefix)
     assert "-cp39-" in project.built("pkg==1.0").name
 
