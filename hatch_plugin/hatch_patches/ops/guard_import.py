@@ -13,6 +13,7 @@ from hatch_patches.analysis.modules.imports import (
     spell,
     take_out,
 )
+from hatch_patches.analysis.names.binders import bound_by
 from hatch_patches.model.keys import optional
 from hatch_patches.model.problems import Problem, doubt
 from hatch_patches.model.state import State
@@ -25,7 +26,6 @@ from hatch_patches.ops.shared.import_choice import (
     import_miss,
     importing,
 )
-from hatch_patches.ops.shared.unbound import bound_by
 from hatch_patches.syntax.fitting import expression
 from hatch_patches.syntax.layout import reindent
 from hatch_patches.syntax.package import Package

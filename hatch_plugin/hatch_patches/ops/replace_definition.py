@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from hatch_patches.analysis.names.binders import bound_by
 from hatch_patches.model.keys import DOTTED, BadValue, Params, required
 from hatch_patches.model.patch import short_digest
 from hatch_patches.ops.shared.base import COUNT, FILES, WITHIN, Found, Miss, Op
 from hatch_patches.ops.shared.code_keys import CODE
 from hatch_patches.ops.shared.digest import DIGEST, digest_problems, lint_digest
 from hatch_patches.ops.shared.misses import definition_miss
-from hatch_patches.ops.shared.unbound import bound_by
 from hatch_patches.syntax.package import Package
 from hatch_patches.syntax.pattern import Pattern
 from hatch_patches.syntax.search import definitions, has_decorator, search

@@ -7,7 +7,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from hatch_patches.analysis.names.scopes import Scope
+from hatch_patches.analysis.names.scopes import Def, Scope
+from hatch_patches.syntax.pattern import last_name
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,3 +99,28 @@ def global_of(value: Value) -> Global | None:
 def texts(values: Iterable[Value]) -> list[str]:
     """The string literals among the values."""
     return [str(value.value) for value in values if isinstance(value, ast.Constant)]
+
+
+def kept_in(variable: Global | None, values: Iterable[Value]) -> list[Value]:
+    """The values, where the objects that nothing keeps yet are kept by this variable."""
+    return [
+        value._replace(kept_in=value.kept_in or variable) if isinstance(value, Instance) else value
+        for value in values
+    ]
+
+
+def is_decorated_as(function: Scope, decorator: str) -> bool:
+    return isinstance(function.node, Def) and decorator in map(
+        last_name, function.node.decorator_list
+    )
+
+
+def as_method(value: Value, receiver: Value) -> Value:
+    """A class's member as `receiver` gives it: a function is bound to its `self` or `cls`."""
+    if not isinstance(value, Function) or is_decorated_as(value.scope, "staticmethod"):
+        return value
+    if is_decorated_as(value.scope, "classmethod") or value.scope.name.endswith(
+        ".__init_subclass__"
+    ):
+        return value._replace(receiver=class_or_self(receiver))
+    return value._replace(receiver=receiver) if isinstance(receiver, Instance) else value

@@ -7,7 +7,7 @@ imported stays a dotted name until `resolved` follows it into the modules that c
 from __future__ import annotations
 
 import ast
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 
@@ -21,13 +21,16 @@ from hatch_patches.analysis.evaluation.contexts import (
     Passed,
     Value,
     Values,
+    as_method,
     class_or_self,
+    is_decorated_as,
+    kept_in,
     origin_of,
     texts,
 )
+from hatch_patches.analysis.evaluation.stores import reaching, stores_into
 from hatch_patches.analysis.names.builtin_names import ANY_BUILTIN
-from hatch_patches.analysis.names.scopes import Comprehension, Def, Scope, Scoped, Scopes, position
-from hatch_patches.syntax.pattern import last_name
+from hatch_patches.analysis.names.scopes import Comprehension, Def, Scope, Scoped, Scopes
 from hatch_patches.syntax.source import Definition
 
 # These bounds make the analysis end, and quickly, on any input.
@@ -38,7 +41,6 @@ _MAX_VALUES = 64
 IMPORTERS = ("importlib.import_module", "builtins.__import__")
 FRAME_GETTERS = ("sys._getframe", "inspect.currentframe")
 _GIVE_ITEMS = ("get", "items", "pop", "setdefault", "values")
-_ADD_ITEMS = ("append", "add", "extend")
 _WRAPPERS = ("functools.", "builtins.staticmethod", "builtins.classmethod")
 _Display = ast.List | ast.Tuple | ast.Set | ast.Dict | Comprehension
 
@@ -51,7 +53,7 @@ class Evaluator:
         self._contexts: dict[object, Context] = {}
         self._counts: Counter[Scope] = Counter()
         self._known: dict[object, Values] = {}
-        self._stores = cache(_stores)
+        self._stores = cache(stores_into)
         self._depth = 0
 
     def context(self, scope: Scope, outer: Context | None = None, /, **given: Values) -> Context:
@@ -149,7 +151,9 @@ class Evaluator:
                 if not isinstance(owner, str) or not (file := self._read(owner)):
                     yield from self.attribute(owner, name)
                 elif bindings := file.bindings(name, file.module):
-                    yield from self.resolved(self._kept(name, bindings, self.context(file.module)))
+                    yield from self.resolved(
+                        self.variable(name, bindings, self.context(file.module))
+                    )
                 else:
                     for star in file.stars:
                         yield from self._named(f"{star.module}.{name}")
@@ -178,15 +182,15 @@ class Evaluator:
         while home.scope is not owner and home.outer:
             home = home.outer
         bindings = file.bindings(name, owner)
-        if bindings := _reaching(bindings, node) if home is context else bindings:
-            return self._kept(name, bindings, home)
+        if bindings := reaching(bindings, node) if home is context else bindings:
+            return self.variable(name, bindings, home)
         if name in ("__name__", "__package__", "__doc__", "__spec__"):
             return []
         stars = [] if name in ANY_BUILTIN else [star.module for star in file.stars]
         names = (f"{module}.{name}" for module in stars or ["builtins"])
         return [dotted for dotted in names if self._named(dotted)]
 
-    def _kept(self, name: str, bindings: Iterable[Scoped], home: Context) -> list[Value]:
+    def variable(self, name: str, bindings: Iterable[Scoped], home: Context) -> list[Value]:
         """What these bindings give a variable. A module's or a class's is where that is kept."""
         values = [
             value
@@ -196,7 +200,7 @@ class Evaluator:
         if home.scope.function or not isinstance(home.scope.node, ast.Module | ast.ClassDef):
             return values
         variable = Global(home.scope.file.source.module, f"{home.scope.dotted}.{name}")
-        return _kept_in(variable, values or [Instance("", None, home)])
+        return kept_in(variable, values or [Instance("", None, home)])
 
     def _bound(self, binding: ast.AST, context: Context) -> Iterable[Value]:
         """The values that one binding, or one assignment to an attribute or an item, stores."""
@@ -231,10 +235,16 @@ class Evaluator:
         """A parameter for which no argument is known: `self`, `cls`, or its default."""
         scope, around = context.scope, context.outer
         assert around and isinstance(scope.node, Def | ast.Lambda)
-        is_first = [parameter.arg] == scope.positional[:1] and not _is_a(scope, "staticmethod")
+        is_first = [parameter.arg] == scope.positional[:1] and not is_decorated_as(
+            scope, "staticmethod"
+        )
         if is_first and around.outer and isinstance(around.scope.node, ast.ClassDef):
             owner = Class(around.scope, around.outer)
-            return [owner if _is_a(scope, "classmethod") else Instance(owner, None, around.outer)]
+            return [
+                owner
+                if is_decorated_as(scope, "classmethod")
+                else Instance(owner, None, around.outer)
+            ]
         args = scope.node.args
         defaults = [
             *zip([*args.posonlyargs, *args.args][::-1], args.defaults[::-1], strict=False),
@@ -281,7 +291,7 @@ class Evaluator:
                 return [cls]
             case Instance(of=Class() as cls):
                 found = self.member(self.mro(cls), name, owner)
-                if own := _kept_in(owner.kept_in, self._assigned(cls, name, owner)):
+                if own := kept_in(owner.kept_in, self._assigned(cls, name, owner)):
                     found = [value for value in found if not isinstance(value, Instance)] + own
         return found or [Opaque(owner, name)]
 
@@ -298,8 +308,8 @@ class Evaluator:
         """What the first class that defines a name gives for it, with methods bound."""
         for cls in mro:
             if isinstance(cls, Class) and (bindings := cls.scope.file.bindings(name, cls.scope)):
-                values = self._kept(name, bindings, self.context(cls.scope, cls.outer))
-                return [_as_method(value, receiver) for value in values]
+                values = self.variable(name, bindings, self.context(cls.scope, cls.outer))
+                return [as_method(value, receiver) for value in values]
         return []
 
     def _inherited(self, name: str, context: Context) -> Iterator[Value]:
@@ -383,57 +393,3 @@ class Evaluator:
                 yield Instance(origin, call, context)
                 if origin.startswith(_WRAPPERS) and callee != "functools.wraps":
                     yield from self._all(call.args[:1], context)
-
-
-def _reaching(bindings: list[Scoped], read: ast.Name) -> list[Scoped]:
-    """Leaves out the bindings that come after a read, or are overwritten before it."""
-    earlier = [binding for binding in bindings if _is_made_before(binding, read)]
-    for index in reversed(range(1, len(earlier))):
-        if earlier[index].scope.file.always_binds(earlier[index].node, read):
-            return earlier[index:]
-    return earlier or ([] if read.id in ANY_BUILTIN else bindings)
-
-
-def _is_made_before(binding: Scoped, read: ast.Name) -> bool:
-    """`x = f(x)` binds only where it ends."""
-    holder = binding.scope.file.parent.get(binding.node)
-    if isinstance(holder, ast.Assign):
-        return (holder.end_lineno or 0, holder.end_col_offset or 0) <= position(read)
-    return position(binding.node) < position(read)
-
-
-def _stores(scope: Scope, variable: str) -> dict[str, list[ast.AST]]:
-    """By attribute, a scope's nodes that store into a variable's object. Items are under ``."""
-    found: dict[str, list[ast.AST]] = defaultdict(list)
-    for read in scope.reads.get(variable, ()):
-        match holder := scope.file.parent[read]:
-            case ast.Attribute(ctx=ast.Store()):
-                found[scope.mangled(holder.attr)].append(holder)
-            case ast.Subscript(ctx=ast.Store()) if holder.value is read:
-                found[""].append(holder)
-            case ast.Attribute() if holder.attr in _ADD_ITEMS:
-                found[""] += [c for c in [scope.file.parent[holder]] if isinstance(c, ast.Call)]
-    return dict(found)
-
-
-def _kept_in(variable: Global | None, values: Iterable[Value]) -> list[Value]:
-    """The values, where the objects that nothing keeps yet are kept by this variable."""
-    return [
-        value._replace(kept_in=value.kept_in or variable) if isinstance(value, Instance) else value
-        for value in values
-    ]
-
-
-def _is_a(function: Scope, decorator: str) -> bool:
-    return isinstance(function.node, Def) and decorator in map(
-        last_name, function.node.decorator_list
-    )
-
-
-def _as_method(value: Value, receiver: Value) -> Value:
-    """A class's member as `receiver` gives it: a function is bound to its `self` or `cls`."""
-    if not isinstance(value, Function) or _is_a(value.scope, "staticmethod"):
-        return value
-    if _is_a(value.scope, "classmethod") or value.scope.name.endswith(".__init_subclass__"):
-        return value._replace(receiver=class_or_self(receiver))
-    return value._replace(receiver=receiver) if isinstance(receiver, Instance) else value

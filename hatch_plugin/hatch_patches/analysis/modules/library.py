@@ -6,26 +6,26 @@ import re
 import sys
 import sysconfig
 import warnings
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property, lru_cache
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
 
-from hatch_patches.analysis.modules.imports import imported_by
+from hatch_patches.analysis.modules.imports import ImportStatement, imported_by
 from hatch_patches.analysis.modules.parsed import parsed
 from hatch_patches.analysis.names.guards import never_at_import
 from hatch_patches.analysis.names.scopes import Scopes
 from hatch_patches.model.problems import Refusal
-from hatch_patches.syntax.module_names import is_within, source_paths
+from hatch_patches.syntax.module_names import is_within, source_paths, with_parents
 from hatch_patches.syntax.package import Package
 from hatch_patches.syntax.source import Source, module_name, parse
 
-_UNINDENTED_IMPORT = re.compile(
-    rb"(?m)^(?:from[ \t]+[\w.]+[ \t]+import[ \t]*\((?:[^)#]|#.*)*\)"
+_STATEMENT = rb"(from[ \t]+[\w.]+[ \t]+import[ \t]*\((?:[^)#]|#.*)*\)"
     rb"|(?:from|import)[ \t](?:\\\r?\n|[^\r\n])*)"
-)
+_UNINDENTED = re.compile(rb"(?m)^" + _STATEMENT)
+_ANYWHERE = re.compile(rb"(?m)(?:^|[:;]|^lazy)[ \t]*" + _STATEMENT)
 
 
 def is_standard(module: str) -> bool:
@@ -120,20 +120,27 @@ class Library:
         """
 
         def imports(module: str) -> Iterable[str]:
-            return _unindented_imports(*file) if (file := self.file(module)) else ()
+            file = self.file(module)
+            is_eager = file and b"__lazy_modules__" not in file[1]
+            return _imports_in(*file, _UNINDENTED) if file and is_eager else ()
 
         return _loaded(modules, done, imports)
 
-    def perhaps_loaded(self, modules: Iterable[str], package: str) -> set[str]:
+    def perhaps_loaded(self, modules: Collection[str], package: str) -> set[str]:
         """The dotted names that importing these may import, by way of a package's submodules."""
+        sure = self.surely_loaded(modules, done=[package])
 
-        def imports(module: str) -> Iterator[str]:
-            if is_within(module, package) and (file := self.scopes(module)):
-                for node in file.module.nodes:
-                    if (found := imported_by(file.source, node)) and not never_at_import(
-                        file, node
-                    ):
-                        yield from (imported.full_name for imported in found)
+        def imports(module: str) -> Iterable[str]:
+            if not (is_within(module, package) and (file := self.file(module))):
+                return ()
+            named = [name for name in _imports_in(*file, _ANYWHERE) if is_within(name, package)]
+            others = (part for name in named for part in with_parents(name) if part not in sure)
+            # Only for a module that is not loaded anyway does it matter where its import stands.
+            if not any(map(self.file, others)) or not (scopes := self.scopes(module)):
+                return named
+            run = (node for node in scopes.module.nodes if isinstance(node, ImportStatement))
+            run = (node for node in run if not never_at_import(scopes, node))
+            return [found.full_name for node in run for found in imported_by(scopes.source, node)]
 
         return _loaded(modules, [package], imports)
 
@@ -156,11 +163,8 @@ def _read_standard(path: str) -> bytes | None:
     return None
 
 
-def _unindented_imports(path: str, data: bytes) -> Iterator[str]:
-    if b"__lazy_modules__" in data:
-        return
-    for match in _UNINDENTED_IMPORT.finditer(data):
-        code = match.group()
+def _imports_in(path: str, data: bytes, statements: re.Pattern[bytes]) -> Iterator[str]:
+    for code in statements.findall(data):
         # Only a relative import depends on its file, and the others repeat from file to file.
         yield from _imported(path if re.match(rb"from\s+\.|.*;", code) else "", code)
 

@@ -11,7 +11,8 @@ _kept: dict[tuple[str, bytes], Scopes] = {}
 
 def parsed(path: str, data: bytes) -> Scopes:
     """Raises Refusal."""
-    scopes = _kept[path, data] = _kept.pop((path, data), None) or Scopes(Source(path, data))
+    key = path, data
+    scopes = _kept[key] = _kept.pop(key) if key in _kept else Scopes(Source(path, data))
     size = sum(len(content) for _, content in _kept)
     while size > _KEPT_BYTES:
         size -= len(_kept.pop(next(iter(_kept))).source.data)

@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 from hatch_patches.analysis.evaluation.values import Evaluator
 from hatch_patches.analysis.modules.imports import STAR, absolute, all_imports
-from hatch_patches.analysis.modules.parsed import parsed
 from hatch_patches.analysis.modules.submodules import path_of
 from hatch_patches.analysis.names.scopes import Scoped, Scopes, word
 from hatch_patches.model.problems import Refusal
@@ -62,7 +61,9 @@ def references(source: Source, names: Collection[str], package: Package) -> Iter
             yield from _found_in_text(entry_points, path, data)
             continue
         try:
-            yield from _found_in_code(parsed(path, data), source.module, aliases, names, package)
+            yield from _found_in_code(
+                Scopes(Source(path, data)), source.module, aliases, names, package
+            )
         except Refusal:  # What cannot be parsed may take any of them.
             yield from _found_in_text({name: re.escape(name) for name in names}, path, data)
 

@@ -12,7 +12,6 @@ from hatch_patches.analysis.names.scopes import Scopes
 from hatch_patches.syntax.source import Try
 
 _LOOKUP_ERRORS = {"ImportError", "ModuleNotFoundError", "AttributeError", "NameError", "TypeError"}
-is_for_other_pythons = is_dead  # Until `fix` has taken the new name.
 
 
 def is_guarded(scopes: Scopes, node: ast.AST, python: tuple[int, int]) -> bool:

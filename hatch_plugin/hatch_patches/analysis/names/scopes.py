@@ -20,8 +20,8 @@ from hatch_patches.analysis.modules.imports import (
     Imported,
     ImportStatement,
     imported_name,
-    variable_of,
 )
+from hatch_patches.analysis.names.binders import name_bound_by
 from hatch_patches.syntax.source import NEWLINE, Definition, Source, clauses
 
 Def = ast.FunctionDef | ast.AsyncFunctionDef
@@ -63,15 +63,6 @@ def _inside(node: Any) -> list[ast.AST]:
     results = [node.key, node.value] if isinstance(node, ast.DictComp) else [node.elt]
     # `{**table for table in tables}` has a key and no value.
     return [first.target, *first.ifs, *rest, *filter(None, results)]
-
-
-def name_bound_by(node: ast.AST) -> str | None:
-    """The variable that an import, a definition, a handler or a pattern binds."""
-    if isinstance(node, ast.alias):
-        return variable_of(node)
-    if isinstance(node, Definition | ast.ExceptHandler | ast.MatchAs | ast.MatchStar):
-        return node.name
-    return node.rest if isinstance(node, ast.MatchMapping) else None
 
 
 def is_deletion(binding: ast.AST) -> bool:

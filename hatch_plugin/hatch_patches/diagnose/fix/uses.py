@@ -161,10 +161,10 @@ class _FirstChoices(Evaluator):
         self.library = Library(package)
         super().__init__(self.library.scopes)
 
-    def _kept(self, name: str, bindings: Iterable[Scoped], home: Context) -> list[Value]:
+    def variable(self, name: str, bindings: Iterable[Scoped], home: Context) -> list[Value]:
         live = _live(bindings, self.library.package)
         first = [b for b in live if not _is_in_handler(b)]
-        return super()._kept(name, first or live, home)
+        return super().variable(name, first or live, home)
 
 
 _evaluator: Callable[..., _FirstChoices] = lru_cache(maxsize=8)(_FirstChoices)

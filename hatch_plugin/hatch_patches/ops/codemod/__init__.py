@@ -24,7 +24,7 @@ def _validate(edit: Codemod) -> None:
 def _lint(edit: Codemod) -> None:
     """Finds what can be found without running any of the file."""
     # Slow to import, for `verify`.
-    from hatch_patches.ops.shared.unbound import bound_by
+    from hatch_patches.analysis.names.binders import bound_by
     from hatch_patches.syntax.source import parse
 
     try:

@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import takewhile
 
 from hatch_patches.analysis.evaluation.calls import Calls, run_at_import
 from hatch_patches.analysis.evaluation.threads import thread_starts
@@ -14,6 +13,7 @@ from hatch_patches.analysis.evaluation.values import Evaluator
 from hatch_patches.analysis.modules.imports import STAR, Imported, ImportStatement, all_imports
 from hatch_patches.analysis.modules.library import Library, is_third_party
 from hatch_patches.analysis.modules.optional_imports import OptionalImport, optional_import
+from hatch_patches.analysis.modules.package_reads import imports_behind, reads_through
 from hatch_patches.analysis.modules.references import references
 from hatch_patches.analysis.modules.submodules import has_submodule, path_of
 from hatch_patches.analysis.names.annotations import (
@@ -80,23 +80,6 @@ class Variable:
         return self.imports[0].statement
 
 
-def _shared_depth(path: Sequence[str], other: Sequence[str]) -> int:
-    """How many parts two dotted paths have in common at their start."""
-    return len(list(takewhile(lambda pair: pair[0] == pair[1], zip(path, other, strict=False))))
-
-
-def _depends(path: list[str], moving: Imported, given: list[Imported]) -> bool:
-    """Whether a dotted path enters a module that `moving` loads and none of `given` does."""
-    wanted = moving.full_name.split(".")
-    loaded = max(_shared_depth(imported.full_name.split("."), wanted) for imported in given)
-    if moving.is_plain:
-        is_handed_on = path == wanted[: len(path)]
-        return (len(wanted) if is_handed_on else _shared_depth(path, wanted)) > loaded
-    if moving.name and path == wanted:
-        path = path[:-1]  # With no attribute taken from it, it is a function or a class.
-    return _shared_depth(path, wanted) > loaded and path[:2] != ["os", "path"]
-
-
 class Deferral:
     """One edit in one file."""
 
@@ -119,7 +102,7 @@ class Deferral:
         self.library = Library(package, home=scopes)
         """Whether and how the file is rewritten rests on its own distribution alone."""
         self.installed = Library(package, is_third_party, home=scopes)
-        self.imports = {imported.alias: imported for imported in all_imports(self.source)}
+        self.imports = all_imports(self.source)
         self._loaded: dict[frozenset[str], set[str]] = {}
         self.is_lazy = self._can_be_lazy()
         """Whether the imports get the `lazy` keyword, in place of a move."""
@@ -183,10 +166,9 @@ class Deferral:
     @cached_property
     def staying(self) -> list[Imported]:
         """The imports that are still sure to run when the module loads."""
-        imports = self.imports.values()
         return [
             imported
-            for imported in imports
+            for imported in self.imports
             if self.is_top_level(imported) and imported not in self.targets
         ]
 
@@ -200,11 +182,6 @@ class Deferral:
     @cached_property
     def lookups(self) -> list[GlobalLookup]:
         return global_lookups(self.scopes, self.evaluator)
-
-    def imports_behind(self, name: str, scope: Scope) -> list[Imported]:
-        """The imports among the bindings of the variable that a name means in a scope."""
-        bindings = self.scopes.bindings(name, scope.owner(name))
-        return [self.imports[node] for node, _ in bindings if isinstance(node, ast.alias)]
 
     @cached_property
     def reexported(self) -> set[str]:
@@ -267,7 +244,7 @@ class Deferral:
         imports = [imported for imported in self.plain if imported.bound == name]
         companions = [
             other
-            for other in self.imports_behind(name, scopes.module)
+            for other in imports_behind(name, scopes.module)
             if other not in imports
             and all(imported.is_plain for imported in [other, *imports])
             and not never_at_import(scopes, other.statement)
@@ -306,31 +283,9 @@ class Deferral:
         between = body[body.index(moving.statement) : body.index(companion.statement)]
         return all(isinstance(statement, ImportStatement) for statement in between)
 
-    def _reads_through(self, variable: Variable) -> Iterator[Scoped]:
-        """Reads such as `a.b.c` after `import a`, which work because `a.b` is imported too."""
-        for moving in variable.imports:
-            others = self.imports.values()
-            above = [
-                imported
-                for imported in others
-                if moving.full_name.startswith(f"{imported.target}.")
-            ]
-            above = [imported for imported in above if imported not in variable.imports]
-            for name in dict.fromkeys(imported.bound for imported in above):
-                for read in self.scopes.reads(name):
-                    behind = self.imports_behind(name, read.scope)
-                    origin = next((imported for imported in behind if imported in above), None)
-                    if origin and not is_global_override(self.scopes, read.node):
-                        path = [*origin.target.split("."), *self._attributes_of(read.node)]
-                        given = [
-                            imported for imported in behind if imported not in variable.imports
-                        ]
-                        if _depends(path, moving, [*self.staying, *given]):
-                            yield read
-
-    def _attributes_of(self, node: ast.AST) -> Iterator[str]:
-        while isinstance(node := self.scopes.parent[node], ast.Attribute):
-            yield node.attr
+    def _reads_through(self, variable: Variable) -> list[Scoped]:
+        reads = reads_through(self.scopes, variable.imports, self.staying)
+        return [read for read in reads if not is_global_override(self.scopes, read.node)]
 
     def _find_hosts(self, variable: Variable) -> None:
         """Fills in `variable.hosts`."""
@@ -343,7 +298,7 @@ class Deferral:
             host = read.scope.function
             if not host or not any(scope in hosts for scope in host.outwards()):
                 continue
-            is_imported = self.imports_behind(variable.name, read.scope)
+            is_imported = imports_behind(variable.name, read.scope)
             owner = read.scope.owner(variable.name)
             captured = owner is scopes.module or (is_imported and host in hosts)
             if captured and not is_unevaluated(scopes, read):

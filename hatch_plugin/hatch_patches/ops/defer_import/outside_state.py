@@ -30,7 +30,7 @@ class MovedImport(NamedTuple):
 
 def lost_effects(package: Package, module: str, moved: Sequence[MovedImport]) -> Iterator[Problem]:
     """A doubt for each change that importing the module, as it now stands, goes without."""
-    search = _Search(package, [name for found in moved for name in found.modules])
+    search = _EffectSearch(package, [name for found in moved for name in found.modules])
     if not (readable := [found for found in moved if any(map(search.near.file, found.modules))]):
         return
     for path, line, modules, too_late in readable:
@@ -50,14 +50,14 @@ def lost_effects(package: Package, module: str, moved: Sequence[MovedImport]) ->
 def changes_state(deferral: Deferral, variable: Variable) -> bool:
     """Whether the file would go without an effect if it did not import a variable."""
     module, modules = deferral.source.module, deferral.modules_of(variable.imports)
-    search = _Search(deferral.package, modules)
+    search = _EffectSearch(deferral.package, modules)
     others = [found for found in deferral.targets if found not in variable.imports]
     staying = [found.full_name for found in [*deferral.staying, *others]]
     loaded = search.near.surely_loaded([module.rpartition(".")[0], *staying], done=[module])
     return any(search.lost(modules, loaded))
 
 
-class _Search:
+class _EffectSearch:
     def __init__(self, package: Package, modules: Collection[str]) -> None:
         tops = {module.partition(".")[0] for module in modules if is_third_party(module)}
         self.near = Library(package, lambda module: module.partition(".")[0] in tops)

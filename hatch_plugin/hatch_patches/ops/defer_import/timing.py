@@ -178,9 +178,7 @@ def _compiled_scopes(deferral: Deferral) -> Iterator[tuple[Scope, str]]:
                 if _is_compiler(deferral, Scoped(decorator, scope)):
                     yield scope.child(statement), written_name(decorator)
     aliases = [
-        imported.bound
-        for imported in deferral.imports.values()
-        if _COMPILER.fullmatch(imported.target)
+        imported.bound for imported in deferral.imports if _COMPILER.fullmatch(imported.target)
     ]
     for scope in scopes.mentioning("|".join([_COMPILER_WORDS.pattern, r"\.function\(", *aliases])):
         for call in scope.nodes:

@@ -23,7 +23,7 @@ def unused(deferral: Deferral, variable: Variable) -> Iterator[Problem]:
     # An earlier edit's `import a.b` has taken over the uses of `import a` in its functions.
     taken_over = first.is_plain and any(
         other.is_plain and other.module.startswith(f"{first.module}.")
-        for other in deferral.imports.values()
+        for other in deferral.imports
         if deferral.scopes.around(other.statement).function
     )
     if not variable.is_unread or taken_over:

@@ -13,6 +13,7 @@ from typing import NamedTuple
 from hatch_patches.analysis.modules.dynamic_names import DynamicNames
 from hatch_patches.analysis.modules.imports import STAR
 from hatch_patches.analysis.modules.library import Library
+from hatch_patches.analysis.modules.package_reads import attributes_of
 from hatch_patches.analysis.names.scopes import Scope, Scoped, Scopes, position
 from hatch_patches.analysis.names.variables import Variables, below, uses_in
 from hatch_patches.model.problems import Problem, doubt
@@ -183,11 +184,7 @@ def identity(scopes: Scopes, binding: ast.AST) -> str:
 
 def dotted_name(scopes: Scopes, node: ast.Name) -> str:
     """A name with the attributes that follow it."""
-    parts, parent = [node.id], scopes.parent[node]
-    while isinstance(parent, ast.Attribute):
-        parts.append(parent.attr)
-        parent = scopes.parent[parent]
-    return ".".join(parts)
+    return ".".join([node.id, *attributes_of(scopes, node)])
 
 
 _Mentions = Mapping[str, list[tuple[bool, str, str]]]

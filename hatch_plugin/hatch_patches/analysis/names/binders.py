@@ -5,11 +5,21 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterable
 
+from hatch_patches.analysis.modules.imports import variable_of
+from hatch_patches.syntax.source import Definition
+
+
+def name_bound_by(node: ast.AST) -> str | None:
+    """The variable that an import, a definition, a handler or a pattern binds."""
+    if isinstance(node, ast.alias):
+        return variable_of(node)
+    if isinstance(node, Definition | ast.ExceptHandler | ast.MatchAs | ast.MatchStar):
+        return node.name
+    return node.rest if isinstance(node, ast.MatchMapping) else None
+
 
 def bound_by(nodes: Iterable[ast.AST]) -> set[str]:
     """The names that these nodes, or any below them, assign, define or import."""
-    from hatch_patches.analysis.names.scopes import name_bound_by  # Slow to import, for `verify`.
-
     below = [node for top in nodes for node in ast.walk(top)]
     stored = {
         node.id for node in below if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)
