@@ -22,8 +22,10 @@ from hatch_patches.syntax.module_names import is_within, source_paths, with_pare
 from hatch_patches.syntax.package import Package
 from hatch_patches.syntax.source import Source, module_name, parse
 
-_STATEMENT = rb"(from[ \t]+[\w.]+[ \t]+import[ \t]*\((?:[^)#]|#.*)*\)"
+_STATEMENT = (
+    rb"(from[ \t]+[\w.]+[ \t]+import[ \t]*\((?:[^)#]|#.*)*\)"
     rb"|(?:from|import)[ \t](?:\\\r?\n|[^\r\n])*)"
+)
 _UNINDENTED = re.compile(rb"(?m)^" + _STATEMENT)
 _ANYWHERE = re.compile(rb"(?m)(?:^|[:;]|^lazy)[ \t]*" + _STATEMENT)
 
