@@ -62,11 +62,11 @@ class Provider:
         return self._sandbox.history.last_with(self.installed, has) if self.installed else None
 
     def is_common(self, name: str) -> bool:
-        """Whether a name is one that people give to different things: the standard library has
-        a function, a method or a class so named, outside this provider."""
+        """Whether a name is one that people give to different things: several packages of the
+        standard library each have a function, a method or a class so named."""
         home = self._sandbox.modules.locate("encodings")
         tops = _stdlib_definitions(home.folders[0].parent).get(name, ()) if home else ()
-        return any(top != self.top for top in tops)
+        return len(tops) > 1
 
     @cached_property
     def _files(self) -> Mapping[str, bytes]:
