@@ -243,7 +243,7 @@ def test_write_mends_a_name_that_has_moved_or_writes_nothing(env):
     files = {
         "pkg/__init__.py": "",
         "pkg/a.py": is_map,
-        "pkg/b.py": is_map,
+        "pkg/b.py": f"import collections\n{is_map}",
         "pkg/moved.py": "from lib import do_it\ndef f(): do_it()\n",
         "pkg/gone.py": "from json import no_such_name\ndef f(): no_such_name()\n",
     }

@@ -76,21 +76,22 @@ def _with_fix(sandbox: FixSandbox, finding: Finding) -> tuple[FixSandbox, Draft,
         remedy = _deferral(sandbox, finding, imports)
     taken = {*sandbox.taken_ids(finding.distribution), *(draft.id for draft in layer.drafts)}
     draft = draft_of(layer.installed, [remedy], None, taken, "")
-    if isinstance(
-        edited := sandbox.with_drafts(finding.distribution, [*layer.drafts, draft]), list
-    ):
+    edited = sandbox.with_drafts(finding.distribution, [*layer.drafts, draft])
+    if isinstance(edited, list):
         raise Unfit(reason_of(edited[0]))
     return edited, draft, [name for left in remedy.left.values() for name in left.functions]
 
 
 def _imports_of(sandbox: FixSandbox, finding: Finding) -> list[Imported]:
     """The imports that fail, in the file as the drafts so far have left it."""
-    return [
+    source = sandbox.package(finding.distribution).source(finding.file)
+    imports = [
         imported
-        for imported in all_imports(sandbox.package(finding.distribution).source(finding.file))
+        for imported in all_imports(source)
         if imported.module == finding.module
-        and (imported.name in finding.names or not imported.name)
+        and (imported.name in finding.names if imported.name else finding.absent)
     ]
+    return sorted(imports, key=lambda imported: abs(imported.statement.lineno - finding.line))
 
 
 def _early_import(finding: Finding) -> Remedy:
@@ -120,10 +121,8 @@ def _deferral(sandbox: FixSandbox, finding: Finding, imports: Sequence[Imported]
     uses = [use for name in names for use in uses_of(name, package) if use.path == finding.file]
     for name in {*names, *(use.longest().dotted for use in uses)}:
         last = name.rpartition(".")[2]
-        is_elsewhere = set(provider.namesakes(last)) - {name} or provider.successors(
-            last, finding.module
-        )
-        if is_elsewhere or any(map(table.name_move, with_parents(name))):
+        candidates = {*provider.namesakes(last), *provider.successors(last, finding.module)}
+        if candidates - {name} or any(map(table.name_move, with_parents(name))):
             command = f"patches fix {module_name(finding.file)}"
             raise Unfit(f"`{name}` may have a replacement, which `{command}` can try")
     site = Site(finding.distribution, finding.file, finding.line)
