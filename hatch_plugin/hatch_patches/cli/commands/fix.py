@@ -175,4 +175,6 @@ def _closing(result: Repair, files: Sequence[Path]) -> str:
         return f"{subject} passes with {'these' if files[1:] else 'it'}: run `patches apply`"
     if pending := [patch.id for layer in result.sandbox.layers.values() for patch in layer.pending]:
         return f"{subject} passes with {', '.join(pending)}, not yet applied: run `patches apply`"
+    if isinstance(program := result.sandbox.program, Check) and program.module:
+        subject = f"`import {program.module}`"  # `patches fix pytest` has run no test.
     return f"{subject} passes: there is nothing to fix"

@@ -18,6 +18,7 @@ from hatch_patches.diagnose.why.cuts import Cut, Cuts
 from hatch_patches.diagnose.why.cycles import broken_cycle
 from hatch_patches.diagnose.why.routes import START
 from hatch_patches.diagnose.why.starts import Start, cpu_seconds
+from hatch_patches.model.report import counted
 
 _LEAST_SHARE = 0.01
 """Of the whole time, what an edit must be able to save. Nobody wants to review one for less."""
@@ -59,7 +60,7 @@ class Frontier:
         for _ in range(_ROUNDS):
             if not (steps := self._advance(cuts, trace)):
                 break
-            self._progress(f"running with {len(steps[-1].kept)} imports deferred")
+            self._progress(f"running with {counted(len(steps[-1].kept), 'deferral')}")
             after, harm = self._run(steps[-1])
             if harm:
                 self._rule_out_first_harmful(steps)
