@@ -115,7 +115,7 @@ def apply_accepting(env, package, edits):
     """Applies the edits as one patch, with the `accept` that a first try asks for."""
     env.patch("sweep", *edits, package=package)
     (result,) = json.loads(env.patches("apply", "--json").out)["patches"]
-    remedies = [problem["remedy"] or {} for problem in result["problems"]]
+    remedies = [problem["remedy"] for problem in result.get("problems", ())]
     if items := [item for remedy in remedies for item in remedy.get("accept", ())]:
         env.patch("sweep", *edits, package=package, accept=list(dict.fromkeys(items)))
     env.patches("apply").expect(0)
