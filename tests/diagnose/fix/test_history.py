@@ -200,6 +200,13 @@ def test_a_lost_method_is_followed_or_copied(env, index):
     env.run("import app; assert app.FOUND == (4, 12)").expect(0)
 
 
+def test_a_namesake_of_the_broken_package_gives_no_advice_and_stops_nothing(env, index):
+    publish(env, index, {"1.0": ALIAS, "2.0": TIMES})
+    index.publish("app", "1.0", {"app.py": "another = 1"})
+    index.publish("app", "1.1", {"app.py": "another = 2"})
+    assert len(fix(env, "import app", exit_code=0)["learned"]) == 1
+
+
 def test_a_newer_release_of_the_broken_package_is_named(env, index):
     publish(env, index, {"1.0": ALIAS, "2.0": TIMES})
     index.publish("app", "1.0", {"app.py": USER})

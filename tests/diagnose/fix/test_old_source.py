@@ -133,6 +133,8 @@ def test_a_copy_has_what_it_needs_and_its_origin():
     ("gone", "kept", "why"),
     [
         ("class old(Exception): ...", "def run():\n    raise old\n", "uses it too"),
+        ("old = 2", "def kind():\n    return old\n", "uses it too"),
+        ("old = 'a'", "def is_it(x):\n    return x == old\n", "uses it too"),
         ("old = {}\nold.update(a=1)", "", "uses it too"),
         ("def old():\n    global count\n    count = 1", "", "relies on the rest"),
         ("def old():\n    return __file__", "", "a copy lacks"),
@@ -140,7 +142,7 @@ def test_a_copy_has_what_it_needs_and_its_origin():
         ("def old():\n    return settings.GONE", "settings = object()\n", "would need `settings`"),
         ("def old():" + "\n    print()" * 90, "", "too large"),
     ],
-    ids=["raised", "filled-in", "state", "its-file", "import", "setting", "size"],
+    ids=["raised", "number", "tag", "filled-in", "state", "its-file", "import", "setting", "size"],
 )
 def test_what_is_not_small_and_self_contained_is_not_copied(gone, kept, why):
     with pytest.raises(Unfit, match=why):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from email.parser import BytesHeaderParser
 
 from hatch_patches.analysis.modules.imports import absolute, all_imports
@@ -136,34 +136,41 @@ class _Copy:
 
     def _refuse_shared(self, thing: Defined) -> None:
         """A copy is another object: the provider would not raise, test for or fill in that one."""
-        name = thing.name.rpartition(".")[2]
         # A warning that is no longer given needs no filter, and does not change what code does.
-        is_warning = any(
-            base.endswith("Warning") and base.startswith("builtins.")
-            for base in self._old.foreign_bases(thing)
-        )
-        has_identity = not (isinstance(thing.node, Def) or _is_constant(thing.node) or is_warning)
-        paths = self._old.paths if has_identity else [thing.scopes.source.path]
+        bases = self._old.foreign_bases(thing)
+        is_warning = any(re.fullmatch(r"builtins\.\w*Warning", base) for base in bases)
+        is_anywhere = not (is_warning or isinstance(thing.node, Def))
+        paths = self._old.paths if is_anywhere else [thing.scopes.source.path]
+        for module, read in self._reads(thing.name.rpartition(".")[2], paths):
+            holders = list(module.scopes.ancestors(read))
+            owners = [part.name for part in holders if isinstance(part, Definition)]
+            if not owners:  # Only the value of a plain assignment leaves it as it was defined.
+                statement = module.scopes.statement(read)
+                is_shared = (
+                    type(statement) is ast.Expr or getattr(statement, "value", None) not in holders
+                )
+            else:
+                is_tested = any(isinstance(part, ast.Compare) for part in holders)
+                is_kept = is_anywhere and bool(self._new.find(f"{module.name}.{owners[-1]}"))
+                is_shared = is_kept and (is_tested or not _is_text(thing.node))
+            if is_shared:
+                path = module.scopes.source.path
+                raise Unfit(f"`{thing.name}` is not self-contained: {path} uses it too")
+
+    def _reads(self, name: str, paths: Iterable[str]) -> Iterator[tuple[Defined, ast.AST]]:
+        """The reads of a global in some files of the old release, each with its module."""
         for path in sorted(path for path in paths if path.endswith(".py")):
             is_there = name.encode() in (self._old.read(path) or b"")
-            module = self._old.module(module_name(path)) if is_there else None
-            for node, scope in module.scopes.reads(name) if module else ():
-                assert module
-                holders = list(module.scopes.ancestors(node))
-                owner = [part.name for part in holders if isinstance(part, Definition)][-1:]
-                assigned = getattr(module.scopes.statement(node), "value", None)
-                is_set_up = not owner and (assigned not in holders or type(holders[-1]) is ast.Expr)
-                is_used = owner and has_identity and self._new.find(f"{module.name}.{owner[0]}")
-                if (is_set_up or is_used) and scope.owner(name) is module.scope:
-                    raise Unfit(f"`{thing.name}` is not self-contained: {path} uses it too")
+            if is_there and (module := self._old.module(module_name(path))):
+                yield from ((module, node) for node, _ in module.scopes.global_reads(name))
 
 
-def _is_constant(node: ast.AST) -> bool:
-    """Whether a value is made of literals, and cannot change."""
-    if isinstance(node, ast.Call):
-        is_text = isinstance(node.func, ast.Attribute) and isinstance(node.func.value, ast.Constant)
-        return is_text or ast.unparse(node.func) in ("re.compile", "frozenset")
-    return isinstance(node, ast.Constant | ast.Tuple | ast.BinOp | ast.UnaryOp | ast.Compare)
+def _is_text(node: ast.AST) -> bool:
+    """Whether a value is a string or a pattern. A number may stand for something."""
+    match node:
+        case ast.Constant(str() | bytes()) | ast.Call(ast.Attribute(ast.Constant())):
+            return True
+    return isinstance(node, ast.Call) and ast.unparse(node.func) == "re.compile"
 
 
 def _copyrights(release: Release) -> list[str]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from typing import NamedTuple
 
 from packaging.version import InvalidVersion, Version
@@ -103,10 +103,10 @@ class History:
 
     def report_newer(self, files: Installed, code: str) -> None:
         """Says so if the broken package's latest release has dropped the code that fails."""
-        for latest in self._others(files, operator.gt)[-1:]:
-            newer = self._release(files, latest)
-            if not newer.mentions(code):
-                self.learn(f"{newer} is out, and no longer has the code that fails: try that")
+        with suppress(Unavailable):  # It is only advice, and no patch rests on it.
+            for latest in self._others(files, operator.gt)[-1:]:
+                if not (newer := self._release(files, latest)).mentions(code):
+                    self.learn(f"{newer} is out, and no longer has the code that fails: try that")
 
     def learn(self, sentence: str) -> None:
         if sentence not in self.learned:
