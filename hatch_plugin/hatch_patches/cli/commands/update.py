@@ -68,8 +68,7 @@ def _update(arguments: Namespace, patches: Sequence[Patch]) -> Outcome:
     targets = in_lock if lock else latest if arguments.latest else in_environment
     with locked(environment.folders if environment else (), exclusive=False):
         entries, files = plan_update(patches, arguments.ids, targets(releases), releases)
-        pins = releases.lock.pins if lock and releases.lock else ()
-        stale = list(stale_wheels(entries, pins, arguments.ids, releases))
+        stale = [] if arguments.latest else list(stale_wheels(entries, arguments.ids, releases))
     written = [] if arguments.check else resave(files, patches)
     saved = {file.stored.id for file in files if written}
     again = _again(arguments, lock)
@@ -137,6 +136,7 @@ def _absences(
 def _closing(lines: Sequence[ShownEntry], written: Sequence[Path], is_check: bool) -> str:
     counts = Counter(line.entry.action for line in lines)
     tally = ", ".join(f"{counts[key]} {key or 'unknown'}" for key in (*Action, None) if counts[key])
+    tally = tally or "no patches"
     if written:
         return f"{tally}; wrote {counted(len(written), 'file')}"
     if is_check and any(action in counts for action in CHANGING):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -174,11 +174,14 @@ def _unknown(patch: Patch, target: TargetRelease | None, error: Unavailable) -> 
 
 
 def stale_wheels(
-    entries: Sequence[Entry], pins: Iterable[Pin], ids: Collection[str], releases: Releases
+    entries: Sequence[Entry], ids: Collection[str], releases: Releases
 ) -> Iterator[Problem]:
-    """How each pinned wheel of `patches wheel` differs from what its release is to get."""
-    for pin in (pin for pin in pins if pin.is_patched):
-        results = [entry.result for entry in entries if entry.target and entry.target.pin == pin]
+    """How each wheel of `patches wheel`, pinned or installed, differs from today's patches."""
+    judged = [(entry.target.pin, entry.result) for entry in entries if entry.target]
+    pins = [*(pin for pin, _ in judged), *(releases.lock.pins if releases.lock else ())]
+    for pin in {(pin.name, pin.version): pin for pin in pins if pin.is_patched}.values():
+        release = pin.name, pin.upstream_version
+        results = [found for its, found in judged if (its.name, its.upstream_version) == release]
         if not results and (ids or any(entry.result.package == pin.name for entry in entries)):
             continue  # It is not asked about, or is for another platform.
         needed = [result.definition for result in results if result.state is State.PENDING]
