@@ -50,6 +50,17 @@ def test_a_yanked_release_and_an_sdist_are_not_read_and_lie_within_the_gate(env,
     assert not [path for path in index.requests if "lib-1.1" in path or "lib-1.2" in path]
 
 
+def test_releases_that_the_index_lacks_lie_within_the_gate(env, index):
+    publish(env, index, {"1.0": ALIAS, "2.3": TIMES})
+    assert mended(env)[0]["when"] == "lib>1.0"
+
+
+def test_a_patch_for_two_causes_is_not_taken_out_with_one_of_them(env, index):
+    publish(env, index, {"1.0": ALIAS, "2.0": TIMES}, f"{USER}from collections import Mapping\n")
+    (patch,) = mended(env)
+    assert (patch["when"], patch.get("environment")) == ("lib", None)
+
+
 def test_a_decline_gives_the_pin_and_offline_asks_no_index(env, index):
     old = "import warnings\n@warnings.deprecated('Install lib-extras.')\n"
     old += "class scale(Exception): ...\ndef run():\n    raise scale\n"

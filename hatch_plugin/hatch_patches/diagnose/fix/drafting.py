@@ -31,8 +31,7 @@ def draft_of(
     edits = _new_modules(remedies) + [edit for r in remedies for edit in _merged(r.edits)]
     checks = [_check_table(check)] if check else []
     checks += [table for remedy in remedies for table in remedy.checks]
-    triggers = [trigger for remedy in remedies for trigger in remedy.triggers]
-    gates = _gates([trigger for trigger in triggers if trigger.name != files.name])
+    gates = _gates([[t for t in remedy.triggers if t.name != files.name] for remedy in remedies])
     return Draft(files, patch_id, "\n".join(changes), edits, checks, gates)
 
 
@@ -41,24 +40,34 @@ def _check_table(check: Check) -> Table:
     return table | ({"timeout": check.timeout} if check.timeout > Check().timeout else {})
 
 
-def _gates(triggers: Sequence[Trigger]) -> Table:
-    names = sorted({trigger.name for trigger in triggers})
-    bounds = {name: _widest([t.specifier for t in triggers if t.name == name]) for name in names}
+def _gates(triggers: Sequence[Sequence[Trigger]]) -> Table:
+    """`triggers` are those of each remedy."""
+    bound = _widest(triggers)
+    names = sorted({trigger.name for group in triggers for trigger in group} - {""})
     gates: dict[str, Any] = {}
-    if requirements := [f"{name}{bound or ''}" for name, bound in bounds.items() if name]:
+    if names:
+        requirements = [name + bound.specifier if name == bound.name else name for name in names]
         gates["when"] = _one_or_list(requirements)
-    if python := bounds.get(""):
+    if bound.specifier and not bound.name:
+        python = Specifier(bound.specifier)
         gates["environment"] = f"python_version {python.operator} '{python.version}'"
     return gates
 
 
-def _widest(specifiers: Sequence[str]) -> Specifier | None:
-    """The bound under which any of the breaks occurs. A patch must not be taken out while one of
-    them may, so there is none unless each has one, and all are on the same side."""
-    if not all(specifiers) or len({specifier[0] for specifier in specifiers}) > 1:
-        return None
-    choose = min if specifiers[0].startswith(">") else max
-    return choose(map(Specifier, specifiers), key=lambda bound: Version(bound.version))
+def _widest(triggers: Sequence[Sequence[Trigger]]) -> Trigger:
+    """The bound within which any of the breaks occurs. A patch must not be taken out while one of
+    them may, so there is none unless each has one, on the same side of the same provider."""
+    bounded = [trigger for group in triggers for trigger in group if trigger.specifier]
+    sides = {(trigger.name, trigger.specifier[0]) for trigger in bounded}
+    if len(sides) != 1:
+        return Trigger("")
+    ((name, side),) = sides
+    for group in triggers:
+        specifiers = [trigger.specifier for trigger in group if trigger.name == name]
+        if not specifiers or not all(specifiers):
+            return Trigger("")
+    choose = min if side == ">" else max
+    return choose(bounded, key=lambda trigger: Version(Specifier(trigger.specifier).version))
 
 
 def _new_modules(remedies: Sequence[Remedy]) -> list[Table]:

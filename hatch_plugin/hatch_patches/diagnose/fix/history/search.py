@@ -79,10 +79,10 @@ class History:
             else:
                 lacking = middle
         last, first = versions[having], [*versions, Version(files.version)][lacking]
-        # A release between the two, which is yanked or has no wheel, may lack the form as well.
+        # One between the two may lack the form too: yanked, with no wheel, or not on this index.
         earlier = self._releases.versions_before(files.name, first)
         is_next = not any(version > last and not version.is_prerelease for version in earlier)
-        specifier = f">={first.public}" if is_next else f">{last.public}"
+        specifier = f">={first.public}" if is_next and _follows(first, last) else f">{last.public}"
         return Break(self._release(files, last), new, specifier)
 
     def report(self, raised: Raised, found: Break, form: str) -> None:
@@ -148,6 +148,13 @@ def _listed(releases: Releases, files: Installed) -> list[Version]:
     if Version(Version(files.version).public) not in releases.listing(files.name):
         raise Unavailable(f"the index lacks {files.version}, so it may have another package")
     return [v for v in releases.versions(files.name, wheels_only=True) if not v.is_prerelease]
+
+
+def _follows(later: Version, earlier: Version) -> bool:
+    """Whether it is the next number, as 1.2.4, 1.3 and 2.0 are after 1.2.3."""
+    parts = [*earlier.release, 0]
+    steps = ([*parts[:at], part + 1] for at, part in enumerate(parts))
+    return any(Version(".".join(map(str, step))) == later for step in steps)
 
 
 def _ever_older(versions: Sequence[Version]) -> Iterator[int]:
