@@ -5,6 +5,7 @@
 
 import pytest
 
+from support.environments import Env
 from support.planning import plan
 from support.programs import defer, deferral
 
@@ -160,7 +161,10 @@ def test_from_3_14_a_signature_evaluates_annotations(use):
 @pytest.mark.parametrize(
     ("body", "stops"), [("return function()", False), ("KEPT.append(function)", True)]
 )
-def test_another_distribution_that_only_calls_the_function_reads_no_annotation(env, body, stops):
+def test_another_distribution_that_only_calls_the_function_reads_no_annotation(
+    tmp_path, body, stops
+):
+    env = Env(tmp_path, "3.11")  # A lazy import would keep the name for the annotation.
     env.add("framework", "1.0", {"framework.py": f"KEPT = []\ndef route(function): {body}"})
     other = "import framework\nfrom pkg.m import work\nframework.route(work)"
     env.add("pkg", "1.0", {"pkg/__init__.py": "", "pkg/m.py": HOME, "pkg/o.py": other})

@@ -5,7 +5,7 @@ import difflib
 import pytest
 
 from hatch_patches.syntax import source
-from support.planning import plan
+from support.planning import EAGER_ANNOTATIONS, plan
 from support.rewrites import edit
 
 FALLBACK = "try:\n  import json\nexcept ImportError:\n  json = None\n"
@@ -39,7 +39,7 @@ def write(content):
 
 def outcome(files, *edits, **keys):
     """`refused CODE`, `doubt CODE` or `quiet`."""
-    planned = plan(files, *edits, versions="==1", **keys)
+    planned = plan(files, *edits, versions="==1", **{"python": EAGER_ANNOTATIONS} | keys)
     if planned.state != "pending":
         return " ".join([planned.state, *{problem.code for problem in planned.problems}])
     assert not planned.warnings
