@@ -13,6 +13,7 @@ from hatch_patches.diagnose.fix.history.search import Break
 from hatch_patches.diagnose.fix.remedy import Unfit
 
 WARN = "warnings.warn('Use `times` instead.', DeprecationWarning)"
+USE_MS = "warnings.warn('`wait` is deprecated, use `ms` instead')"
 TIMES = "def times(a, b=2):\n    return a * b\n"
 DEPRECATED = """
 def deprecated(thing, text=""):
@@ -99,6 +100,8 @@ def test_a_subclass_is_a_shim_only_if_it_warns():
 def test_a_warning_names_a_function_with_the_same_parameters():
     body = f"\n    {WARN}\n    return sum([a] * b)"
     assert former(f"def old(a, b=2):{body}").likely() == ["lib.times"]
+    decorated = "@deprecated('1.0', text='times')\ndef old(a, b=2):\n    return sum([a] * b)"
+    assert former(decorated).likely() == ["lib.times"]
     assert former(f"def old(a, b, c):{body}").likely() == []
 
 
@@ -174,6 +177,13 @@ def test_a_copy_that_would_make_a_broken_call_is_refused():
             "(ms=0): ...",
             ("ms", "$VALUE * 1000"),
         ),
+        (f"(wait=None, ms=0):\n    {USE_MS}\n    ms = int(wait)", "(ms=0): ...", None),
+        (f"(wait=None, ms=0):\n    {USE_MS}\n    sleep(wait * 1000)", "(ms=0): sleep(ms)", None),
+        (
+            f"(wait=None, ms=0):\n    {USE_MS}\n    sleep(wait)",
+            "(ms=0): sleep(ms)",
+            ("ms", "$VALUE"),
+        ),
         ("(wait=None, delay=0):\n    sleep(wait or delay)", "(delay=0): ...", ("delay", "$VALUE")),
         (f"(wait=None):\n    if wait:\n        {WARN}", "(): ...", ("", "$VALUE")),
         (
@@ -182,7 +192,6 @@ def test_a_copy_that_would_make_a_broken_call_is_refused():
             ("how", "lib.Slow(by=$VALUE)"),
         ),
     ],
-    ids=["alike", "unit", "default", "gone", "converted", "either", "ignored", "wrapped"],
 )
 def test_what_a_keyword_has_become(old, new, expected):
     old, new = (release("", f"class Slow: ...\ndef f{text}") for text in (old, new))

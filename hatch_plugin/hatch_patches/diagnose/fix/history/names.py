@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Iterable
 from functools import cached_property
 
@@ -76,6 +77,9 @@ class Former:
         holder, _, name = thing.name.rpartition(".")
         stated = next(filter(None, map(messages.replacements_in, self.warnings)), [])
         stated = stated or messages.renamed_in(docstring or "", name)
+        # As in `@deprecated("3.1", alternative="new")`.
+        bare = (text for notice in warnings_of(self._old, thing) for text in texts_in(notice))
+        stated = stated or [text for text in bare if re.fullmatch(r"[A-Za-z_][\w.]*", text)]
         starts = (f"{holder}.", f"{holder.partition('.')[0]}.", "")
         spellings = ([start + new for start in starts if "." in start + new] for new in stated)
         return [name for names in spellings for name in [*filter(self._new.find, names)][:1]]

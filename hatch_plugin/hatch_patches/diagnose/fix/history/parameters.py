@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from hatch_patches.analysis.names.scopes import Def, parameters, word
@@ -13,6 +13,7 @@ from hatch_patches.diagnose.fix.history.release import Defined, Release
 from hatch_patches.diagnose.fix.history.shims import defaults_of, own_parameters, texts_in
 
 VALUE = "$VALUE"
+_WARNING = re.compile(r"(warnings\.)?warn\(|import ")
 
 
 class Parameters(NamedTuple):
@@ -64,14 +65,20 @@ class Parameters(NamedTuple):
             and (is_open or set(self.required) <= {*filled, *keywords})
         )
 
-    def reading(self, name: str) -> list[str]:
+    def reading(self, name: str, *, with_tests: bool = True) -> list[str]:
         """The code around each read of a parameter, with `_` for its name."""
-        function, around = self.named[name], []
-        for node, scope in function.scopes.reads(name):
-            if scope.owner(name) is function.body:
-                parent = function.scopes.parent[node]
-                around.append(ast.unparse(parent).partition("\n")[0])  # An `if`, without its body.
+        function = self.named[name]
+        reads = function.scopes.reads(name)
+        nodes = [node for node, scope in reads if scope.owner(name) is function.body]
+        nodes = [node for node in nodes if with_tests or not _is_test_or_warning(function, node)]
+        # Of an `if`, the first line is without the body.
+        around = (ast.unparse(function.scopes.parent[node]).partition("\n")[0] for node in nodes)
         return sorted(re.sub(rf"(?<![^\W_]){name}\b", "_", code) for code in around)
+
+
+def _is_test_or_warning(function: Defined, read: ast.AST) -> bool:
+    statement = function.scopes.statement(read)
+    return isinstance(statement, ast.If) or bool(_WARNING.match(ast.unparse(statement)))
 
 
 def signature_of(release: Release, dotted: str) -> Parameters | None:
@@ -114,22 +121,29 @@ def successor(release: Release, old: Parameters, new: Parameters, keyword: str) 
     """By what the old function did with it; by what it said; or by the new one's doing the same."""
     function = old.named.get(keyword, old.functions[-1])
     others = [name for name in new.named if name != keyword]
-    nodes = list(ast.walk(function.node))
-    for node in nodes:
-        match node:
-            case ast.Assign([ast.Name(name)], value) if name in others and name in old.named:
-                if {part.id for part in ast.walk(value) if isinstance(part, ast.Name)} == {keyword}:
-                    return Successor(name, re.sub(word(keyword), VALUE, ast.unparse(value)))
+    if assigned := {
+        pair for pair in _assignments(function, keyword) if pair[0] in {*others} & {*old.named}
+    }:
+        name, code = assigned.pop()
+        is_simple = not assigned and not re.search(r"(?<![\w.$'])(?!not\b)[A-Za-z_]", code)
+        return Successor(name, code) if is_simple else None
     for text in texts_in(function.node):
         if re.search(rf"\b{keyword}\b", text) and (wrapped := _wrapped(release, function, text)):
             return wrapped if wrapped.keyword in others else None
+
+    def is_used_alike(name: str) -> bool:
+        """Whether the old function did nothing with the value that is not done with this one's."""
+        done = (sides.reading(name) for sides in (old, new) if name in sides.named)
+        own = old.reading(keyword, with_tests=False) if keyword in old.named else []
+        return set(own) <= {code for reading in done for code in reading}
+
+    told = [name for name in _told(function, keyword) if name in others]
     names = [name for name in _alternatives(function, keyword) if name in others]
-    if len(names) == 1:
+    if len(names := names or list(filter(is_used_alike, told))) == 1:
         hints = {p.arg: p.annotation and ast.dump(p.annotation) for p in parameters(function.node)}
-        return Successor(
-            names[0], is_narrower=hints.get(keyword) != hints.get(names[0], hints.get(keyword))
-        )
-    if keyword not in old.named or names:
+        own_hint = hints.get(keyword)
+        return Successor(names[0], is_narrower=hints.get(names[0], own_hint) != own_hint)
+    if keyword not in old.named or names or told:
         return None
     alike = [
         name
@@ -142,8 +156,19 @@ def successor(release: Release, old: Parameters, new: Parameters, keyword: str) 
     return Successor("") if _is_ignored(function, keyword) else None
 
 
-def _alternatives(function: Defined, keyword: str) -> list[str]:
-    """The names that a function's code takes in the keyword's place; or else that it tells of."""
+def _assignments(function: Defined, keyword: str) -> Iterator[tuple[str, str]]:
+    """Each variable that is computed from the keyword's value, and how."""
+    for node in ast.walk(function.node):
+        match node:
+            case ast.Assign([ast.Name(name)], value) if not isinstance(
+                value, ast.BoolOp | ast.IfExp
+            ):
+                code, count = re.subn(rf"{word(keyword)}(?!['=])", VALUE, ast.unparse(value))
+                yield from [(name, code)] if count else []
+
+
+def _alternatives(function: Defined, keyword: str) -> set[str]:
+    """The names that a function's code, or a decorator's, takes in the keyword's place."""
     nodes = list(ast.walk(function.node))
     tests = [node.test for node in nodes if isinstance(node, ast.If | ast.IfExp)]
     groups = [texts_in(decorator) for decorator in function.node.decorator_list]
@@ -153,12 +178,15 @@ def _alternatives(function: Defined, keyword: str) -> list[str]:
                 groups.append(list(map(ast.unparse, values)))
             case ast.IfExp(_, first, second):
                 groups.append([ast.unparse(first), ast.unparse(second)])
-    names = {name for group in groups if keyword in group for name in group if name.isidentifier()}
-    for text in () if names - {keyword} else texts_in(function.node):
-        is_about_it = re.match(rf"(The )?\W*{keyword}\b", text)
-        names.update(messages.replacements_in(text) if is_about_it else ())
-        names.update(messages.renamed_in(text, keyword))
-    return sorted(names)
+    return {name for group in groups if keyword in group for name in group}
+
+
+def _told(function: Defined, keyword: str) -> set[str]:
+    """The names that a function's warnings and its docstring give for a keyword."""
+    texts = texts_in(function.node)
+    about_it = [text for text in texts if re.match(rf"(The )?\W*{keyword}\b", text)]
+    offered = [name for text in about_it for name in messages.replacements_in(text)]
+    return {*offered, *(name for text in texts for name in messages.renamed_in(text, keyword))}
 
 
 def _wrapped(release: Release, function: Defined, text: str) -> Successor | None:
@@ -181,7 +209,7 @@ def _is_ignored(function: Defined, keyword: str) -> bool:
     for node, scope in function.scopes.reads(keyword):
         statement = function.scopes.statement(node)
         steps = statement.body + statement.orelse if isinstance(statement, ast.If) else [statement]
-        is_warning = all(re.match(r"(warnings\.)?warn\(|import ", ast.unparse(s)) for s in steps)
+        is_warning = all(_WARNING.match(ast.unparse(s)) for s in steps)
         if scope.owner(keyword) is function.body and not is_warning:
             return False
     return True
