@@ -14,7 +14,7 @@ from support.samples import FILES, new_file, swap
 
 ROWS = "def first(rows):\n    return text(next(rows))\n"
 TWICE = {"op": "replace-code", "files": "pkg/rows.py", "find": "text($X)", "with": "$X and str($X)"}
-ITEM = "evaluated-twice next(rows)"
+ITEM = "evaluated-twice pkg.rows.first:next(rows)"
 
 
 @pytest.fixture
@@ -46,7 +46,7 @@ def test_another_doubt_of_the_same_kind_stops_again(pkg):
     pkg.add("pkg", "1.0", {"pkg/rows.py": ROWS + "def last(rows):\n    return text(rows.pop())\n"})
     pkg.patch("a", TWICE | {"count": 2}, accept=ITEM)
     (result,) = hatch_patches.apply(**where(pkg)).patches
-    assert f'accept = ["{ITEM}", "evaluated-twice rows.pop()"]' in result.message
+    assert f'accept = ["{ITEM}", "evaluated-twice pkg.rows.last:rows.pop()"]' in result.message
     assert len(result.problems) == 1
 
 
@@ -84,6 +84,43 @@ def test_a_doubt_that_a_new_patch_brings_to_an_applied_one_stops(pkg):
     assert hatch_patches.apply(**where(pkg)).ok
     pkg.patch("a", TWICE | {"find": "rows[0]", "with": "next(rows)"})
     assert hatch_patches.apply(**where(pkg)).code == "evaluated-twice"
+
+
+def test_a_patch_that_another_builds_on_is_not_reverted(pkg):
+    pkg.patch("a", {"op": "insert-code", "files": "pkg/other.py", "at": "end", "code": "N = 2"})
+    pkg.patch("b", {"op": "add-import", "files": "pkg/core.py", "code": "from pkg.other import N"})
+    assert hatch_patches.apply(**where(pkg)).ok
+    assert hatch_patches.revert("a", **where(pkg)).code == "upsets-applied-patch"
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        {"op": "replace-code", "find": "int($X)", "with": "$X.real", "count": 2},
+        {"op": "replace-text", "find": "import os\n", "with": ""},
+    ],
+)
+def test_what_an_earlier_release_let_pass_does_not_hold_up_other_patches(pkg, monkeypatch, edit):
+    code = "import os\nZ = 1\ndef f(a):\n    return int(a), a.real, os\n"
+    pkg.add("pkg", "1.0", {"pkg/m.py": code})
+    pkg.patch("m", edit | {"files": "pkg/m.py"})
+    assert not hatch_patches.apply(**where(pkg)).ok
+    with monkeypatch.context() as earlier:
+        earlier.setattr("hatch_patches.plan.edits.miscount", lambda *_: [])
+        earlier.setattr("hatch_patches.plan.edits.NameCheck.problems", lambda *_: [])
+        assert hatch_patches.apply(**where(pkg)).ok
+    applied = pkg.snapshot()
+
+    pkg.patch("a", {"op": "replace-text", "files": "pkg/m.py", "find": "Z = 1", "with": "Z = 200"})
+    assert hatch_patches.apply(**where(pkg)).ok
+    assert hatch_patches.revert("a", **where(pkg)).ok
+    assert pkg.snapshot() == applied
+
+
+def test_data_that_could_be_read_stays_so(pkg):
+    pkg.add("pkg", "1.0", {"pkg/a.json": '{"a": 1}'})
+    pkg.patch("a", {"op": "replace-text", "files": "pkg/a.json", "find": "1", "with": "1,"})
+    assert hatch_patches.apply(**where(pkg)).code == "would-not-compile"
 
 
 def test_a_trial_finds_what_apply_finds(pkg):

@@ -142,10 +142,19 @@ def test_bad_edits(keys, words):
 @pytest.mark.parametrize(
     ("before", "doubts"),
     [
-        ("def g(**o): f(**o)", ["passed-twice f(**o)"]),
-        ("def g(o): f(**o.more)", ["passed-twice f(**o.more)"]),
-        ("def g(k, /, **o): f(**o)", ["passed-twice f(**o)"]),
-        ("def g(p):\n o = {'j': 1}\n o.update(p)\n f(**o)", ["passed-twice f(**o)"]),
+        ("def g(**o): f(**o)", ["passed-twice mod.g:f(k)"]),
+        ("def g(o): f(**o.more)", ["passed-twice mod.g:f(k)"]),
+        ("def g(k, /, **o): f(**o)", ["passed-twice mod.g:f(k)"]),
+        ("def g(p):\n o = {'j': 1}\n o.update(p)\n f(**o)", ["passed-twice mod.g:f(k)"]),
+        ("def g(j):\n o = {}\n o[j] = 1\n f(**o)", ["passed-twice mod.g:f(k)"]),
+        ("def g(p):\n o = {}\n o |= p\n f(**o)", ["passed-twice mod.g:f(k)"]),
+        ("def g(**o):\n if o: o.pop('k')\n f(**o)", ["passed-twice mod.g:f(k)"]),
+        ("def f(j=0, k=0): ...\ndef g(*a): f(*a)", ["passed-twice mod.g:f(k)"]),
+        ("o = {}\ng = lambda **o: f(**o)", ["passed-twice mod:f(k)"]),
+        ("def f(j=0): ...\nf()", ["wrong-keyword mod:f(k)"]),
+        ("def f(*j, k=0): ...\ndef g(*a): f(*a)", []),
+        ("O: dict = {'j': 1}\ndef g(): f(**O)\ndef h(): O = {'k': 1}", []),
+        ("def g():\n o = {'k': 1}\n del o['k']\n f(**o)", []),
         ("def g(k=1, **o): f(**o)", []),
         ("def g(**o):\n o.pop('k', 0)\n f(**o)", []),
         ("def g():\n o = dict(j=1)\n o['i'] = 2\n f(**o)", []),
@@ -153,7 +162,7 @@ def test_bad_edits(keys, words):
         ("def g(**o): f(k=1, **o)", []),
     ],
 )
-def test_a_mapping_that_may_hold_the_new_keyword_is_a_doubt(before, doubts):
+def test_a_call_that_may_not_take_the_new_keyword_is_a_doubt(before, doubts):
     planned = plan(before, argument(**SET))
     assert (planned.state, [doubt.acceptance for doubt in planned.doubts]) == ("pending", doubts)
 
@@ -174,5 +183,5 @@ def test_the_signature_in_another_file(callee, call, code):
 def test_a_signature_outside_the_distribution_is_a_doubt():
     change = argument("shutil.rmtree", "ignore_errors", value="True")
     (doubt,) = plan("import shutil\nshutil.rmtree('a', False)", change).doubts
-    assert doubt.acceptance == "passed-twice shutil.rmtree(ignore_errors)"
+    assert doubt.acceptance == "passed-twice mod:shutil.rmtree(ignore_errors)"
     assert plan("import shutil\nshutil.rmtree('a')", change).doubts == ()

@@ -100,6 +100,24 @@ def test_a_true_fix_in_the_pinned_place_is_fixed(change, upstream):
     assert pinned(upstream, change).state == "fixed"
 
 
+@pytest.mark.parametrize(
+    ("change", "body"),
+    [
+        (edit("replace-code", find="f($X)", with_="str(f($X))"), "str(f(a)), f(b, 1)"),
+        (edit("replace-code", find="t = 5", with_="t = 60"), "if a: t = 60\nelse: t = 6"),
+        (RENAME, "Retry(allowed=2), Retry(**{'whitelist': 1})"),
+    ],
+)
+def test_within_pins_nothing_while_the_old_code_may_be_there(change, body):
+    assert pinned(body, change).codes == ["seems-fixed"]
+
+
+def test_a_target_is_not_gone_because_within_is_mistyped():
+    change = FLOAT | {"within": "plaec"}
+    assert plan("def place(): np.float(a)", change, if_gone="skip").state == "drifted"
+    assert plan("def place(): ...", change, if_gone="skip").state == "fixed"
+
+
 def test_a_pinned_place_that_is_partly_fixed_gets_the_rest():
     planned = pinned("float(a)\nnp.float(b)", FLOAT | {"count": 2})
     assert planned.text() == "def place():\n    float(a)\n    float(b)"

@@ -14,7 +14,12 @@ INSTALLED = {"numpy": "1.26.4", "vllm": "0.31.1rc1.dev296+gfe4df3df0", "other-li
 
 
 def verdict(version="1.0", **gate):
-    markers = {"python_version": "3.8", "sys_platform": "linux", "platform_system": "Linux"}
+    markers = {
+        "python_version": "3.8",
+        "python_full_version": "3.8.2",
+        "sys_platform": "linux",
+        "platform_system": "Linux",
+    }
     return judge(Gate(**gate), "pkg", version, INSTALLED.get, markers, INSTALLED)
 
 
@@ -68,15 +73,17 @@ def test_a_near_miss_is_a_doubt_with_a_specifier_that_works(version, specifier):
 @pytest.mark.parametrize(
     ("version", "gate", "doubts"),
     [
-        ("1.0", {"when": ("vllm>=0.31.1",)}, ["near-miss vllm"]),
-        ("1.0", {"when_any": ("absent", "vllm>=0.31.1")}, ["near-miss vllm"]),
-        ("1.0", {"unless": ("vllm>=0.31.1",)}, ["near-miss vllm"]),
-        ("1.0", {"when": ("other-lib>=2",)}, ["near-miss other-lib"]),
-        ("1.0", {"unless": ("other-lib<2",)}, ["near-miss other-lib"]),
-        ("3.0", {"versions": ("<2",), "when": ("vllm>=0.31.1",)}, ["near-miss vllm"]),
+        ("1.0", {"when": ("vllm>=0.31.1",)}, ["near-miss vllm 0.31.1"]),
+        ("1.0", {"when_any": ("absent", "vllm>=0.31.1")}, ["near-miss vllm 0.31.1"]),
+        ("1.0", {"unless": ("vllm>=0.31.1",)}, ["near-miss vllm 0.31.1"]),
+        ("1.0", {"when": ("other-lib>=2",)}, ["near-miss other-lib 0.0.0"]),
+        ("1.0", {"unless": ("other-lib<2",)}, ["near-miss other-lib 0.0.0"]),
+        ("3.0", {"versions": ("<2",), "when": ("vllm>=0.31.1",)}, ["near-miss vllm 0.31.1"]),
         ("1.0", {"when": ("OtherLib",)}, ["mistyped-gate otherlib"]),
         ("1.0", {"unless": ("num_py",)}, ["mistyped-gate num-py"]),
+        ("0.1.dev1+gabc", {"fixed_in": ("<1",)}, ["near-miss pkg 0.1"]),
         # The answer does not turn on the doubtful condition, or the skip is plainly meant.
+        ("1.0rc1", {"versions": (">=1.0rc2",)}, []),
         ("0.9rc1", {"versions": (">=1",)}, []),
         ("1.0rc1", {"versions": (">=1",), "when": ("absent",)}, []),
         ("1.0", {"when": ("vllm>=0.31.1", "numpy>=2")}, []),
@@ -101,6 +108,8 @@ def test_a_gate_that_may_miss_by_accident(version, gate, doubts):
         ("platform_system == 'linux' and python_version > '3'", "write 'Linux'"),
         ("platform_python_implementation == 'cpython'", "write 'CPython'"),
         ("python_version == '3.8.10'", "test python_full_version"),
+        ("python_full_version == '3.8'", "test python_version"),
+        ("sys_platform in 'Linux FreeBSD'", "write 'linux'"),
         ("sys_platform == 'win32'", None),
         ("'win' in sys_platform", None),
         ("sys_platform in 'linux darwin'", None),
@@ -118,6 +127,15 @@ def test_a_value_that_its_variable_never_has(env, marker, hint):
             find_patches([file], lint=True)
 
 
+@pytest.mark.parametrize("keys", [{"versions": "==1.0,==1.1"}, {"when": "numpy>=2,<1"}])
+def test_a_specifier_that_nothing_meets(env, keys):
+    file = env.patch("a", swap(), **keys)
+    (patch,) = find_patches([file])
+    assert verdict(**patch.gate._asdict()).stops(patch)[0].code == "mistyped-gate"
+    with pytest.raises(PatchesError, match="no version can meet"):
+        find_patches([file], lint=True)
+
+
 def test_an_optional_package_that_is_mistyped(pkg):
     pkg.patch("a", swap(), package="p-kg", optional=True)
     ran = pkg.patches("apply", "--allow-empty").expect(1)
@@ -131,7 +149,7 @@ def test_gates_are_answered_by_the_target(tmp_path):
     env.patch("ours", swap(), when="libcst")
     env.patch("near", swap(), versions=">=2")
     assert "pkg 2.0rc1 is a pre-release" in env.patches("apply").expect(1).err
-    env.patch("near", swap(), versions=">=2", accept="near-miss pkg")
+    env.patch("near", swap(), versions=">=2", accept="near-miss pkg 2.0")
     ran = env.patches("apply", "--json").expect(0)
     assert (ran.states, ran.err) == ({"near": "skipped", "old": "applied", "ours": "skipped"}, "")
 

@@ -19,7 +19,7 @@ from support.samples import FILES, swap, value
         ("2", {"versions": ("===1.0",)}, True),
         ("1!0.1", {"versions": ("<2024",)}, True),
         ("1.5", {"versions": ("==1.0", ">=2")}, True),
-        ("1.5", {"versions": (">=1,!=1.5",)}, True),
+        ("1.5", {"versions": (">=1,!=1.5",)}, False),
         ("1.15.0", {"versions": ("==1.16.0",)}, False),
         ("1.16.0rc1", {"versions": ("==1.16.0",)}, False),
         ("1", {"versions": (">1,<2",)}, False),

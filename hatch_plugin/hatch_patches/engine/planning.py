@@ -51,7 +51,12 @@ def plan_distribution(
     recorded = installed.ledger.applied
     listed = {patch_id: recorded[patch_id].patch for patch_id in orphans}
     listed |= {patch.id: patch for patch in given}
-    wanted = {key: applied.patch for key, applied in recorded.items() if key not in listed}
+    accepted = {patch.id: patch.accept for patch in request.patches}
+    wanted = {
+        key: applied.patch._replace(accept=accepted.get(key, ()))
+        for key, applied in recorded.items()
+        if key not in listed
+    }
     unrecorded = {}
     for patch in listed.values():
         is_to_go = request.revert or (request.prune if patch.id in orphans else patch.id in skipped)

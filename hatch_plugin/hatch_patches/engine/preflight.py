@@ -1,10 +1,12 @@
 """The one answer to "may this be written?". Every command asks here."""
 
+import json
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from hatch_patches.engine import obstacles
 from hatch_patches.model.problems import Problem, refused
+from hatch_patches.patchfiles.document import parse_toml
 from hatch_patches.syntax.encoding import STRAY_BYTE, detect
 from hatch_patches.targets.distribution import Distribution, version_in
 from hatch_patches.targets.environment import neighbours_of
@@ -48,6 +50,7 @@ def preflight(
     compiled = files.compile(contents)
     problems += _off_limits(files, contents)
     problems += _changed_version(files, contents)
+    problems += _broken_data(files, contents)
     problems += _syntax_errors(files, contents, compiled)
     return Preflight(tuple(problems), compiled, neighbours)
 
@@ -72,6 +75,27 @@ def _changed_version(files: Files, contents: Contents) -> Iterator[Problem]:
         message = "a patch cannot change the version, which gates and the ledger go by"
         hint = "relax what depends on it with `change-requirement`"
         yield refused("off-limits", path, message, hint)
+
+
+def _broken_data(files: Files, contents: Contents) -> Iterator[Problem]:
+    """A problem for each JSON or TOML file that could be read, and no longer can."""
+    for path, data in contents.items():
+        if data and (error := _data_error(path, data)):
+            original = files.original(path)
+            if original and not _data_error(path, original):
+                hint = "correct the text that the patch puts there"
+                yield refused("would-not-compile", path, f"the result is not valid: {error}", hint)
+
+
+def _data_error(path: str, data: bytes) -> Exception | None:
+    try:
+        if path.endswith(".json"):
+            json.loads(data)
+        elif path.endswith(".toml"):
+            parse_toml(data.decode())
+    except (ValueError, RecursionError) as error:
+        return error
+    return None
 
 
 def _syntax_errors(files: Files, contents: Contents, compiled: Compiled) -> Iterator[Problem]:

@@ -126,8 +126,11 @@ def _planning_problems(plan: Plan) -> Iterator[Blamed]:
         may_retire = patch_id in plan.listed and patch_id not in plan.orphans
         if patch_id in plan.stack.differences or patch_id not in plan.installed.ledger.applied:
             yield from ((patch_id, problem) for problem in attempt.problems)
-        elif attempt.problems or (attempt.state is State.FIXED and not may_retire):
-            yield from _upset_from_beneath(plan, patch_id, attempt.problems)
+            continue
+        doubts = () if patch_id in plan.listed else plan.wanted[patch_id].unsettled(attempt.doubts)
+        causes = [*attempt.problems, *doubts]
+        if causes or (attempt.state is State.FIXED and not may_retire):
+            yield from _upset_from_beneath(plan, patch_id, causes)
 
 
 def _upset_from_beneath(plan: Plan, patch_id: str, causes: Iterable[Problem]) -> Iterator[Blamed]:

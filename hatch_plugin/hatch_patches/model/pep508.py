@@ -58,17 +58,19 @@ def slips(marker: str) -> Iterator[tuple[str, str]]:
         is_equality = "=" in (test[2] or test[5])
         if name == "python_version" and is_equality and re.fullmatch(r"\d+\.\d+\.[1-9]\d*", value):
             yield f"python_version is never {value!r}", "test python_full_version"
+        if name == "python_full_version" and is_equality and re.fullmatch(r"\d+\.\d+", value):
+            yield f"python_full_version is {value!r} only for {value}.0", "test python_version"
         rows = [row for row in _SPELLINGS if name in row]
-        is_part = not is_equality and any(value in row[name] for row in rows)
+        is_part = not is_equality and any(value in r[name] or r[name] in value for r in rows)
         if is_part or any(value == row[name] for row in rows):
             continue
-        meant = {row[name] for row in rows if value.lower() in _words(row)}
+        meant = {row[name] for row in rows if _words(row) & set(value.lower().split())}
         if meant:
             yield f"{name} is never {value!r}", f"write {' or '.join(map(repr, sorted(meant)))}"
 
 
-def _words(row: Mapping[str, str]) -> list[str]:
-    return " ".join(row.values()).lower().split()
+def _words(row: Mapping[str, str]) -> set[str]:
+    return set(" ".join(row.values()).lower().split())
 
 
 def _compare(actual: str, operator: str, wanted: str) -> bool:

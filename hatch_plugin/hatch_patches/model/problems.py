@@ -60,6 +60,12 @@ class Problem:
         return f"{self.code} {self.about}"
 
     @property
+    def identity(self) -> object:
+        """What stays the same when the code around the problem moves."""
+        said = self.about or ("" if self.state is State.DRIFTED else self.message)
+        return self.code, self.path, said
+
+    @property
     def headline(self) -> str:
         """The message, between its file and line and its edit."""
         place = ":".join(str(part) for part in (self.path, self.line) if part)

@@ -139,7 +139,7 @@ def _find(edit: ReplaceCode, path: str, package: Package, *, wants_results: bool
     return Found(
         targets=[match.line for match in targets],
         change=Change(path, tuple(rewrite(source, targets, new))) if targets else None,
-        problems=hole_doubts(old, new, targets, path),
+        problems=hole_doubts(old, new, targets, source),
         results=lines if pinned else (),
         lookalikes=() if pinned else lines,
     )

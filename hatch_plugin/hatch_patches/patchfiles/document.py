@@ -31,6 +31,9 @@ _HINT_BY_MISTAKE = (
 )
 
 
+parse_toml = tomllib.loads
+
+
 def read_limited(file: Path, mebibytes: int) -> bytes:
     try:
         if file.exists() and not file.is_file():
@@ -56,7 +59,7 @@ def read_document(file: Path) -> dict[str, Any]:
     if re.search(rf"""(?m)^[\[ \t]*(?:[\w"' \t-]+\.){{{MAX_KEY_DEPTH}}}""", text):
         raise too_deep
     try:
-        return tomllib.loads(text)
+        return parse_toml(text)
     except RecursionError:
         raise too_deep from None
     except ValueError as error:

@@ -13,6 +13,7 @@ from hatch_patches.model.errors import PatchesError
 from hatch_patches.model.keys import BadValue
 from hatch_patches.model.patch import Patch
 from hatch_patches.model.places import Annotation, Place
+from hatch_patches.model.versions import impossible
 from hatch_patches.patchfiles.definition import BadPatch, read_patch
 from hatch_patches.patchfiles.document import MAX_SOURCE_MIB, read_document, read_limited
 
@@ -89,17 +90,21 @@ def _read(patch_id: str, file: Path, sources: set[Path], lint: bool) -> Patch:
 
 def _lint(patch: Patch) -> None:
     """Raises BadPatch for what opens, as an earlier release took it, but is bound to be wrong."""
-    from hatch_patches.model.pep508 import slips  # packaging.markers is slow to import.
+    from packaging.requirements import Requirement  # These two are slow to import.
+
+    from hatch_patches.model.pep508 import slips
 
     gate = patch.gate
-    markers = [("environment", gate.environment or "")]
+    found = {"versions": [*impossible(gate.versions)]}
+    found["environment"] = [*slips(gate.environment)] if gate.environment else []
     for key, texts in (("when", gate.when), ("when-any", gate.when_any), ("unless", gate.unless)):
-        markers += [(key, text.partition(";")[2]) for text in texts]
+        for wanted in map(Requirement, texts):
+            found.setdefault(key, []).extend(impossible([str(wanted.specifier)]))
+            found[key] += slips(str(wanted.marker)) if wanted.marker else ()
     if faults := [
         BadValue(f"`{key}`: {message}", hint, Place(key=key))
-        for key, marker in markers
-        if marker
-        for message, hint in slips(marker)
+        for key in found
+        for message, hint in found[key]
     ]:
         raise BadPatch(faults)
     for number, edit in enumerate(patch.edits, 1):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import replace
 from itertools import filterfalse
 from typing import NamedTuple
@@ -13,12 +13,13 @@ from hatch_patches.model.change import Change
 from hatch_patches.model.patch import Edit, Patch
 from hatch_patches.model.problems import Problem, Refusal
 from hatch_patches.model.state import State
-from hatch_patches.ops.shared.base import Confirm, Finder, Found
+from hatch_patches.ops.shared.base import WITHIN, Confirm, Finder, Found
 from hatch_patches.ops.shared.digest import DIGEST
 from hatch_patches.plan.drift import evidence_of, miscount, no_files
 from hatch_patches.plan.markers import marker_of
 from hatch_patches.plan.names import NameCheck
 from hatch_patches.plan.workspace import Workspace
+from hatch_patches.syntax.search import definitions
 from hatch_patches.syntax.source import Unparsable
 
 
@@ -61,17 +62,25 @@ class _Step(NamedTuple):
     evidence: Sequence[str] = ()
 
 
-def plan_patch(patch: Patch, before: Workspace) -> Attempt:
-    """What the patch would do to the files. `before` is left as it is."""
+def plan_patch(patch: Patch, before: Workspace, excused: Container[object] = ()) -> Attempt:
+    """What the patch would do to the files. `before` is left as it is.
+
+    Planning goes on past a wrong count or name whose problem has an `excused` identity.
+    """
     workspace, marker = before, marker_of(patch)
     names = NameCheck(before)
     steps = []
     for edit in patch.edits:
-        step, workspace = _plan_edit(edit, patch.label_of(edit), workspace, marker, names)
+        step, workspace = _plan_edit(edit, patch.label_of(edit), workspace, marker, names, excused)
         steps.append(step)
     problems = [replace(problem, edit=step.label) for step in steps for problem in step.problems]
     missed_in = tuple(path for step in steps if step.problems for path in step.paths)
-    if problems and patch.skip_if_gone and all(step.is_gone for step in steps):
+    if (
+        problems
+        and patch.skip_if_gone
+        and all(step.is_gone for step in steps)
+        and not any(_has_moved(edit, before) for edit in patch.edits)
+    ):
         attempt = _fixed(patch, before, "its targets are gone and `if-gone` is `skip`")
         return attempt._replace(missed_in=attempt.searched)
 
@@ -83,6 +92,8 @@ def plan_patch(patch: Patch, before: Workspace) -> Attempt:
         if not any(map(_ends_planning, problems)):
             problems += names.problems(workspace)
     problems += [replace(note, edit=step.label) for step in steps for note in step.notes]
+    is_sound = not any(step.problems for step in steps)
+    problems = [p for p in problems if not (is_sound and p.identity in excused)]
     warnings = tuple(problem for problem in problems if problem.is_warning)
     doubts = tuple(problem for problem in problems if problem.is_doubt)
     if problems := list(filter(_ends_planning, problems)):
@@ -110,13 +121,29 @@ def files_of(edit: Edit, workspace: Workspace) -> Sequence[str]:
     return ops.get(edit.op).paths(edit, workspace)
 
 
+def _has_moved(edit: Edit, workspace: Workspace) -> bool:
+    """Whether `within` names nothing, while the target is there: a slip, or a renamed function."""
+    op, within = ops.get(edit.op), edit.values.get(WITHIN.name)
+    if not within or WITHIN not in op.keys or "at" in edit.values:
+        return False
+    anywhere = replace(edit, values={k: v for k, v in edit.values.items() if k != WITHIN.name})
+    with op.finder(anywhere, workspace) as find:
+        found = [path for path in files_of(edit, workspace) if _find(find, path, workspace).targets]
+    return any(not definitions(workspace.source(path), within) for path in found)
+
+
 def _fixed(patch: Patch, workspace: Workspace, note: str) -> Attempt:
     searched = tuple(path for edit in patch.edits for path in files_of(edit, workspace))
     return Attempt(State.FIXED, workspace, note=note, searched=searched)
 
 
 def _plan_edit(
-    edit: Edit, label: str, before: Workspace, marker: str, names: NameCheck
+    edit: Edit,
+    label: str,
+    before: Workspace,
+    marker: str,
+    names: NameCheck,
+    excused: Container[object] = (),
 ) -> tuple[_Step, Workspace]:
     """The outcome for an edit, and the files after it: as they were, if it has problems."""
     try:
@@ -158,7 +185,9 @@ def _plan_edit(
     is_gone = not problems and not with_targets
     # A file that could not be searched, or has its own problem, makes a count meaningless.
     if not any(found.problems and not found.targets for found in by_path.values()):
-        problems = [*miscount(edit, by_path, before), *problems]
+        problems = [
+            p for p in miscount(edit, by_path, before) if p.identity not in excused
+        ] + problems
     if problems or unmade:
         is_gone = is_gone and (op.deletes or all(before.read(p) is not None for p in paths))
         return _Step(label, problems=problems or unmade, is_gone=is_gone, paths=paths), before

@@ -11,7 +11,14 @@ from packaging.version import InvalidVersion
 from hatch_patches.model.patch import Gate, Patch, normalized
 from hatch_patches.model.problems import Problem, doubt
 from hatch_patches.model.state import State
-from hatch_patches.model.versions import in_range, is_above, near_miss, placeholder_hit
+from hatch_patches.model.versions import (
+    impossible,
+    in_range,
+    is_above,
+    is_left_out,
+    near_miss,
+    placeholder_hit,
+)
 
 
 class Verdict(NamedTuple):
@@ -28,7 +35,7 @@ class Verdict(NamedTuple):
         """Why a run may not go by this answer. `options` lead `patches update` to the release."""
         if self.problem:
             return [self.problem]
-        return patch.unsettled(self.doubts) or list(filter(None, [outdated(patch, self, options)]))
+        return [*patch.unsettled(self.doubts), *filter(None, [outdated(patch, self, options)])]
 
 
 def outdated(patch: Patch, verdict: Verdict, options: Sequence[str] = ()) -> Problem | None:
@@ -104,9 +111,11 @@ class _Conditions(NamedTuple):
 
     def verdict(self, gate: Gate, package: str, version: str) -> Verdict:
         if gate.fixed_in and in_range(gate.fixed_in, version):
-            return Verdict(f"upstream has fixed it in {' and '.join(gate.fixed_in)}")
+            doubts = placeholder_hit(package, version, ",".join(gate.fixed_in))
+            return Verdict(f"upstream has fixed it in {' and '.join(gate.fixed_in)}", doubts)
         own = _in_versions(package, version, gate.versions)
         is_past = not own.is_met and is_above(gate.versions, version)
+        is_past = is_past and not is_left_out(gate.versions, version)
         if own.surely_fails and not is_past:
             return Verdict(own.why)
         others = _Answer(True)
@@ -114,7 +123,7 @@ class _Conditions(NamedTuple):
         with suppress(*[] if own.is_met else [ValueError]):
             others = _all(self._others(gate))
         closed_because = own.why if not own.is_met else "" if others.is_met else others.why
-        doubts = () if others.surely_fails else (*own.doubts, *others.doubts)
+        doubts = [] if others.surely_fails else [*own.doubts, *others.doubts]
         return Verdict(closed_because, doubts, is_newer=is_past and others.is_met)
 
     def _others(self, gate: Gate) -> Iterator[_Answer]:
@@ -135,12 +144,8 @@ class _Conditions(NamedTuple):
     def _marker(self, marker: str) -> _Answer:
         from hatch_patches.model.pep508 import holds, slips  # packaging.markers is slow to import.
 
-        doubts = [
-            Problem(State.REFUSED, message, hint, code="mistyped-gate")
-            for message, hint in slips(marker)
-        ]
         why = f"this interpreter does not match {marker}"
-        return _Answer(holds(marker, self.markers), why, doubts)
+        return _Answer(holds(marker, self.markers), why, _mistyped(slips(marker)))
 
     def _requirement(
         self, text: str, *, if_set_aside: bool = False, excludes: bool = False
@@ -166,7 +171,13 @@ def _in_versions(name: str, version: str, specifiers: Sequence[str]) -> _Answer:
     if in_range(specifiers, version):
         return _Answer(True)
     why = f"{name} {version} is outside {' or '.join(specifiers)}"
-    return _Answer(False, why, near_miss(name, version, specifiers))
+    doubts = _mistyped(impossible(specifiers)) or near_miss(name, version, specifiers)
+    return _Answer(False, why, doubts)
+
+
+def _mistyped(slips: Iterable[tuple[str, str]]) -> list[Problem]:
+    """These are certain, so they cannot be accepted."""
+    return [Problem(State.REFUSED, message, hint, code="mistyped-gate") for message, hint in slips]
 
 
 def _all(answers: Iterable[_Answer]) -> _Answer:

@@ -113,7 +113,7 @@ def _for_applied(
 
     This release may plan it otherwise than the one that applied it, or have doubts that it had not.
     """
-    from hatch_patches.plan.edits import Attempt, plan_patch
+    from hatch_patches.plan.edits import plan_patch
 
     before = recorded[patch.id]
     earlier = [recorded[key] for key in sorted(recorded) if key < patch.id]
@@ -121,15 +121,19 @@ def _for_applied(
     if is_as_recorded or any(applied.outdated for applied in earlier):
         return attempt
     then = _replayed(beneath.originals, None, earlier)
-    usual = plan_patch(patch, then)
-    known = {doubt.acceptance for doubt in usual.doubts}
-    doubts = tuple(doubt for doubt in attempt.doubts if doubt.acceptance not in known)
+    usual, excused = plan_patch(patch, then), set[object]()
+    while more := {problem.identity for problem in (*usual.problems, *usual.doubts)} - excused:
+        excused |= more  # Past those, planning may come upon others.
+        usual = plan_patch(patch, then, excused)
+    attempt = plan_patch(patch, beneath, excused) if excused else attempt
     if (attempt.changes, attempt.problems) == (usual.changes, usual.problems) and all(
         beneath.read(path) == then.read(path) for path in before.files
     ):
         kept = _replayed(beneath.originals, beneath, [before])
-        return Attempt(State.PENDING, kept, before.changes, doubts=doubts)
-    return attempt._replace(doubts=doubts)
+        return attempt._replace(
+            state=State.PENDING, workspace=kept, changes=before.changes, problems=()
+        )
+    return attempt
 
 
 def _is_unchanged(

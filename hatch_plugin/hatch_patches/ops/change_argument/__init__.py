@@ -93,7 +93,7 @@ def _splices(
 
 def _find(edit: ChangeArgument, path: str, package: Package) -> Found:
     # Slow to import, for `verify`.
-    from hatch_patches.ops.change_argument.passing import PassedArguments
+    from hatch_patches.ops.change_argument.passing import CallCheck
 
     source = package.source(path)
     calls = {
@@ -103,7 +103,7 @@ def _find(edit: ChangeArgument, path: str, package: Package) -> Found:
     }
     targets, done, splices = [], [], []
     problems: list[Problem] = []
-    arguments = PassedArguments(source, package)
+    check = CallCheck(source, package) if calls else None
     for call, statement in calls.items():
         keyword = _keyword(call, edit.name)
         if keyword and edit.value and same(keyword.value, expression(edit.value)):
@@ -111,8 +111,9 @@ def _find(edit: ChangeArgument, path: str, package: Package) -> Found:
         elif keyword or edit.value:
             targets.append(call.lineno)
             splices += _splices(edit, source, statement, call)
-            if new := edit.rename or (None if keyword else edit.name):
-                problems += arguments.clashes(new, statement, call, is_added=not keyword)
+            if check and not (keyword and edit.value):
+                old, new = (edit.name, edit.rename) if keyword else (None, edit.name)
+                problems += check.problems(statement, call, old, new)
         elif _keyword(call, edit.rename):
             done.append(call.lineno)
     change = (
@@ -120,7 +121,12 @@ def _find(edit: ChangeArgument, path: str, package: Package) -> Found:
     )
     found = Found(targets, (), change, problems)
     seen = {node for call in calls for node in ast.walk(call.func)}
-    if done and is_pinned(source, edit.within, [call.func for call in calls], seen):
+    unpacks = any(not keyword.arg for call in calls for keyword in call.keywords)
+    if (
+        done
+        and not (edit.rename and unpacks)
+        and is_pinned(source, edit.within, [call.func for call in calls], seen)
+    ):
         return found._replace(results=done)
     return found._replace(lookalikes=done)
 

@@ -1,164 +1,113 @@
-"""Whether a call passes a parameter in some way other than by its keyword."""
+"""Whether a call still fits its function once a keyword is added, renamed or dropped."""
 
 from __future__ import annotations
 
 import ast
 from collections.abc import Iterator
-from functools import cached_property
 
 from hatch_patches.analysis.evaluation.contexts import Class, Function, Instance
 from hatch_patches.analysis.evaluation.values import Evaluator
 from hatch_patches.analysis.modules.library import Library
-from hatch_patches.analysis.names.scopes import Scopes
+from hatch_patches.analysis.names.scopes import Def, Scope, Scoped, Scopes
 from hatch_patches.model.problems import Problem, doubt
 from hatch_patches.model.state import State
+from hatch_patches.ops.change_argument.mappings import holds
 from hatch_patches.syntax.package import Package
-from hatch_patches.syntax.source import Definition, Source
+from hatch_patches.syntax.source import Source
 
-_Function = ast.FunctionDef | ast.AsyncFunctionDef
+_HINT = "rewrite this call with `replace-code`"
 
 
-class PassedArguments:
-    """The calls of one file. It goes through each scope once, however many calls there are."""
+class CallCheck:
+    """For the calls of one file."""
 
     def __init__(self, source: Source, package: Package) -> None:
-        self.source, self._package = source, package
-        self._given: dict[ast.AST, set[tuple[str, object]]] = {}
+        self._package, self._scopes = package, Scopes(source)
+        self._evaluator = Evaluator(Library(package, lambda _: True, self._scopes).scopes)
 
-    def clashes(
-        self, name: str, statement: ast.stmt, call: ast.Call, *, is_added: bool
+    def problems(
+        self, statement: ast.stmt, call: ast.Call, old: str | None, new: str | None
     ) -> Iterator[Problem]:
-        """Why the call, given this keyword, would or may pass the parameter twice."""
-        path, line, callee = self.source.path, call.lineno, ast.unparse(call.func)
-        hint = "rewrite this call with `replace-code`"
-        filled = self._fills_by_position(name, statement, call)
-        is_own = all(self._package.read(file) is not None for file in filled)
-        is_certain = is_own and set(filled.values()) == {True}
-        is_there = any(keyword.arg == name for keyword in call.keywords)
-        if is_certain or is_there or self._unpacks(name, statement, call):
+        """`old` is the keyword that the call loses, and `new` the one that it gains."""
+        place = Scoped(call, _innermost(self._scopes.around(statement), call))
+        callees = self._callees(place)
+        if new:
+            yield from self._passed_twice(place, callees, new)
+        # A decorator may give a function other parameters than it shows.
+        nodes = [callee.scope.node for callee in callees]
+        plain = [node.args for node in nodes if isinstance(node, Def) and not node.decorator_list]
+        if plain and len(plain) == len(nodes):
+            if new and not any(_takes(args, new) for args in plain):
+                yield _doubt("wrong-keyword", place, new, f"takes no keyword `{new}`")
+            if old and all(_requires(args, old) for args in plain):
+                yield _doubt("wrong-keyword", place, old, f"requires `{old}`")
+
+    def _passed_twice(self, place: Scoped, callees: list[Function], name: str) -> Iterator[Problem]:
+        call, scope = place
+        by_position = [_is_filled(call, callee, name) for callee in callees]
+        if not callees and any(isinstance(argument, ast.Starred) for argument in call.args):
+            by_position = [None]
+        unpacked = [holds(word.value, name, scope) for word in call.keywords if not word.arg]
+        is_own = all(self._package.read(_path(callee.scope)) is not None for callee in callees)
+        is_there = any(word.arg == name for word in call.keywords)
+        if is_there or any(unpacked) or (is_own and by_position and all(by_position)):
             message = f"the call passes `{name}` already, and would then pass it twice"
-            yield Problem(State.REFUSED, message, hint, path, line, code="name-clash")
-        elif file := next((file for file in filled if filled[file]), None):
-            message = f"as {file} defines `{callee}`, the call passes `{name}` by position already"
-            yield doubt("passed-twice", f"{callee}({name})", path, line, message, hint)
-        elif is_added:
-            for mapping in map(ast.unparse, self._open_mappings(name, statement, call)):
-                message = f"`**{mapping}` may hold `{name}`, which the call would then pass twice"
-                hint = f"use `replace-code`, and `**{{{name!r}: ..., **{mapping}}}`"
-                yield doubt("passed-twice", f"{callee}(**{mapping})", path, line, message, hint)
+            yield Problem(
+                State.REFUSED, message, _HINT, _path(scope), call.lineno, code="name-clash"
+            )
+        elif any(answer is not False for answer in by_position):
+            yield _doubt("passed-twice", place, name, f"may get `{name}` by position already")
+        elif None in unpacked:
+            yield _doubt("passed-twice", place, name, f"may get `{name}` through `**` already")
 
-    def _unpacks(self, name: str, statement: ast.stmt, call: ast.Call) -> bool:
-        """Whether the call visibly passes this keyword through `**`."""
-        for unpacked in (keyword.value for keyword in call.keywords if keyword.arg is None):
-            if name in _keys(unpacked):
-                return True
-            if isinstance(unpacked, ast.Name) and (unpacked.id, name) in self._around(statement):
-                return True
-        return False
-
-    def _open_mappings(self, name: str, statement: ast.stmt, call: ast.Call) -> list[ast.expr]:
-        """The call's `**` mappings, but for those that are seen not to hold this keyword."""
-        scope = self._scope_of(statement)
-        unpacked = (keyword.value for keyword in call.keywords if keyword.arg is None)
-        return [mapping for mapping in unpacked if not _lacks(mapping, name, scope, call)]
-
-    def _scope_of(self, statement: ast.stmt) -> ast.AST:
-        scope: ast.AST = statement
-        while isinstance(scope, ast.stmt) and not isinstance(scope, Definition):
-            scope = self.source.block_of[scope].owner
-        return scope
-
-    def _around(self, statement: ast.stmt) -> set[tuple[str, object]]:
-        """Each variable and key that the code around a statement puts in a mapping."""
-        scope = self._scope_of(statement)
-        if scope not in self._given:
-            self._given[scope] = {pair for node in ast.walk(scope) for pair in _gives(node)}
-        return self._given[scope]
-
-    def _fills_by_position(self, name: str, statement: ast.stmt, call: ast.Call) -> dict[str, bool]:
-        """For each file with a function that the call may be of, whether it passes the name so."""
-        count = sum(not isinstance(argument, ast.Starred) for argument in call.args)
-        filled: dict[str, bool] = {}
-        for function in self._callees(statement, call) if count else ():
-            scope, node = function.scope, function.scope.node
-            assert isinstance(node, _Function | ast.Lambda)
-            given = scope.positional[len(node.args.posonlyargs) : count + bool(function.receiver)]
-            path = scope.file.source.path
-            filled[path] = filled.get(path, False) or name in given
-        return filled
-
-    def _callees(self, statement: ast.stmt, call: ast.Call) -> list[Function]:
-        evaluator = self._evaluator
-        context = evaluator.context(self._scopes.around(statement))
-        found = evaluator.objects(call.func, context)
+    def _callees(self, place: Scoped) -> list[Function]:
+        """The functions that the call may run. A decorated class may get another `__init__`."""
+        context = self._evaluator.context(place.scope)
+        found = self._evaluator.objects(place.node.func, context)
         for cls in [value for value in found if isinstance(value, Class)]:
-            found += evaluator.attribute(Instance(cls, call, context), "__init__")
+            if isinstance(cls.scope.node, ast.ClassDef) and not cls.scope.node.decorator_list:
+                found += self._evaluator.attribute(Instance(cls, place.node, context), "__init__")
         return [value for value in found if isinstance(value, Function)]
 
-    @cached_property
-    def _scopes(self) -> Scopes:
-        return Scopes(self.source)
 
-    @cached_property
-    def _evaluator(self) -> Evaluator:
-        return Evaluator(Library(self._package, lambda _: True, self._scopes).scopes)
+def _doubt(code: str, place: Scoped, name: str, what: str) -> Problem:
+    callee = ast.unparse(place.node.func)
+    about = f"{place.scope.dotted}:{callee}({name})"
+    return doubt(code, about, _path(place.scope), place.node.lineno, f"`{callee}` {what}", _HINT)
 
 
-def _keys(node: ast.expr) -> list[object]:
-    """The keys of `{...}` or `dict(...)`."""
-    match node:
-        case ast.Dict(keys=keys):
-            return [key.value for key in keys if isinstance(key, ast.Constant)]
-        case ast.Call(func=ast.Name(id="dict"), keywords=keywords):
-            return [keyword.arg for keyword in keywords]
-    return []
+def _innermost(scope: Scope, call: ast.Call) -> Scope:
+    """The scope itself, or that of the lambda or comprehension in it that holds the call."""
+    for node in scope.inner:
+        is_near = isinstance(node, ast.expr) and node.lineno <= call.lineno <= (
+            node.end_lineno or 0
+        )
+        if is_near and call in ast.walk(node):
+            return _innermost(scope.child(node), call)
+    return scope
 
 
-def _is_spelled_out(node: ast.expr) -> bool:
-    """Whether it is a `{...}` or `dict(...)` that shows all of its keys."""
-    match node:
-        case ast.Dict(keys=keys):
-            return all(isinstance(key, ast.Constant) for key in keys)
-        case ast.Call(func=ast.Name(id="dict"), args=[], keywords=keywords):
-            return all(keyword.arg for keyword in keywords)
-    return False
+def _path(scope: Scope) -> str:
+    return scope.file.source.path
 
 
-def _lacks(mapping: ast.expr, name: str, scope: ast.AST, call: ast.Call) -> bool:
-    """Whether the mapping is spelled out, or has had this key taken by a parameter or a `pop`."""
-    if not isinstance(mapping, ast.Name):
-        return _is_spelled_out(mapping)
-    parameters: list[ast.arg] = []
-    if isinstance(scope, _Function):
-        parameters = [node for node in ast.walk(scope.args) if isinstance(node, ast.arg)]
-        named = [parameter.arg for parameter in (*scope.args.args, *scope.args.kwonlyargs)]
-        if scope.args.kwarg and scope.args.kwarg.arg == mapping.id and name in named:
-            return True
-    sources: list[ast.expr] = []
-    for node in ast.walk(scope):
-        match node:
-            case ast.Call(ast.Attribute(ast.Name(mapping.id), "pop"), [ast.Constant(key), *_]):
-                if key == name and node.lineno <= call.lineno:
-                    return True
-            case ast.Call(ast.Attribute(ast.Name(mapping.id), "update"), args):
-                sources += args
-            case ast.Assign([ast.Name(mapping.id)], value):
-                sources.append(value)
-    is_parameter = any(parameter.arg == mapping.id for parameter in parameters)
-    return bool(sources) and not is_parameter and all(map(_is_spelled_out, sources))
+def _is_filled(call: ast.Call, callee: Function, name: str) -> bool | None:
+    """Whether the call passes this parameter by position; None if that depends on a `*`."""
+    assert isinstance(callee.scope.node, Def | ast.Lambda)
+    names, first = callee.scope.positional, len(callee.scope.node.args.posonlyargs)
+    count = sum(not isinstance(argument, ast.Starred) for argument in call.args)
+    if name in names[first : count + bool(callee.receiver)]:
+        return True
+    return None if count < len(call.args) and name in names[first:] else False
 
 
-def _gives(node: ast.AST) -> Iterator[tuple[str, object]]:
-    """The variables and keys that a node fills: by assignment, `setdefault` or `update`."""
-    match node:
-        case ast.Assign(targets=[ast.Name(id=mapping), *_], value=value):
-            yield from ((mapping, key) for key in _keys(value))
-        case ast.Subscript(ast.Name(id=mapping), ast.Constant(value=key), ast.Store()):
-            yield mapping, key
-        case ast.Call(ast.Attribute(ast.Name(id=mapping), "update"), args, keywords):
-            yield from ((mapping, key) for argument in args for key in _keys(argument))
-            yield from ((mapping, keyword.arg) for keyword in keywords)
-        case ast.Call(
-            ast.Attribute(ast.Name(id=mapping), "setdefault"), [ast.Constant(value=key), *_]
-        ):
-            yield mapping, key
+def _takes(args: ast.arguments, name: str) -> bool:
+    return bool(args.kwarg) or any(arg.arg == name for arg in (*args.args, *args.kwonlyargs))
+
+
+def _requires(args: ast.arguments, name: str) -> bool:
+    required = args.args[: max(len(args.args) - len(args.defaults), 0)]
+    required += [
+        arg for arg, value in zip(args.kwonlyargs, args.kw_defaults, strict=True) if not value
+    ]
+    return any(arg.arg == name for arg in required)

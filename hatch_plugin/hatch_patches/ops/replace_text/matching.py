@@ -102,12 +102,12 @@ def _splits_word(text: str, offset: int) -> bool:
 
 
 def _foreign_references(edit: ReplaceText, file: LfText, places: list[_Match]) -> Iterator[Problem]:
-    """A doubt if `with` seems to name a group as Perl and JavaScript do."""
-    reference = re.search(r"\$\{?([1-9])\}?", edit.with_)
+    """A doubt if `with` seems to name a group as Perl does, or the match as sed does."""
+    reference = re.search(r"\$\{?([1-9])\}?|(?<=\w)&(?![\w&#])|^&(?=_)", edit.with_)
     if places and reference and not has_escape(edit.with_, "123456789g"):
         start, end, _ = places[0]
-        if "(" in edit.find and reference[0] not in file.text[start:end]:
+        if ("(" in edit.find or not reference[1]) and reference[0] not in file.text[start:end]:
             message = f"`with` writes {reference[0]} as it is"
-            hint = rf"if it means a group, write \{reference[1]}"
+            hint = rf"if it means matched text, write \{reference[1] or 'g<0>'}"
             path, line = file.source.path, file.line_of(start)
             yield doubt("literal-reference", reference[0], path, line, message, hint)

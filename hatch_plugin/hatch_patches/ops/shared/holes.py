@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from hatch_patches.model.problems import Problem, doubt
 from hatch_patches.syntax.pattern import Pattern, hole, last_name
 from hatch_patches.syntax.search import Match
+from hatch_patches.syntax.source import Source
 
 _COMPREHENSION = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
 _MANY_TIMES = 100
@@ -17,9 +18,11 @@ _PURE_METHODS = {"strip", "lstrip", "rstrip", "lower", "upper", "split", "encode
 _PURE_METHODS |= {"startswith", "endswith", "format", "keys", "values", "items"}
 
 
-def hole_doubts(old: Pattern, new: Pattern, matches: Sequence[Match], path: str) -> list[Problem]:
+def hole_doubts(
+    old: Pattern, new: Pattern, matches: Sequence[Match], source: Source
+) -> list[Problem]:
     """A doubt for each capture that `with` evaluates more often, or in another scope."""
-    doubts = []
+    doubts, path = [], source.path
     for name in sorted(new.holes) if matches else ():
         is_repeated = _evaluations(new.body, name) > max(_evaluations(old.body, name), 1)
         hiding = set(_variables_around(new.body, name)) - set(_variables_around(old.body, name))
@@ -30,12 +33,21 @@ def hole_doubts(old: Pattern, new: Pattern, matches: Sequence[Match], path: str)
                 code = ", ".join(map(ast.unparse, captured))[:80]
                 message = f"`with` would evaluate `{name}` more than once, and here it is `{code}`"
                 hint = f"keep its value, as in `(value := {name})`, or edit this place apart"
-                doubts.append(doubt("evaluated-twice", code, path, match.line, message, hint))
+                about = f"{_place(source, match)}:{code}"
+                doubts.append(doubt("evaluated-twice", about, path, match.line, message, hint))
             for variable in sorted(hiding & {n.id for n in nodes if isinstance(n, ast.Name)}):
                 message = f"`{variable}` in `{name}` would be the variable that `with` binds"
                 hint = "give the variable in `with` another name"
-                doubts.append(doubt("changed-meaning", variable, path, match.line, message, hint))
+                about = f"{_place(source, match)}:{variable}"
+                doubts.append(doubt("changed-meaning", about, path, match.line, message, hint))
     return doubts
+
+
+def _place(source: Source, match: Match) -> str:
+    """The dotted name of the module, class or function that a match is in."""
+    from hatch_patches.analysis.names.scopes import Scopes  # Slow to import, for `verify`.
+
+    return Scopes(source).around(match.statements[0]).dotted
 
 
 def _has_effect(node: ast.AST) -> bool:
@@ -44,7 +56,7 @@ def _has_effect(node: ast.AST) -> bool:
         pure = _PURE_FUNCTIONS if isinstance(node.func, ast.Name) else _PURE_METHODS
         if last_name(node.func) not in pure and not ast.unparse(node.func).startswith("os.path."):
             return True
-    if isinstance(node, ast.Await | ast.Yield | ast.YieldFrom | ast.NamedExpr):
+    if isinstance(node, ast.Await | ast.Yield | ast.YieldFrom | ast.NamedExpr | ast.GeneratorExp):
         return True
     parts = [node.args] if isinstance(node, ast.Lambda) else ast.iter_child_nodes(node)
     return any(map(_has_effect, parts))

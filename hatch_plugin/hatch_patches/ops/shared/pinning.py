@@ -26,18 +26,29 @@ def is_pinned(
             return False
         if alias.name in names and alias.asname:
             names.add(alias.asname)
+    for statement in source.tree.body:
+        if isinstance(statement, ast.Assign) and last_name(statement.value) in attributes:
+            names.update(map(last_name, statement.targets))
+    assigned = {node.id for node in replaced if isinstance(node, ast.Name) and _is_assigned(node)}
     nodes = (node for root in roots(source, within) for node in ast.walk(root))
-    return not any(_word(node) in names and node not in matched for node in nodes)
+    uses = (node for node in nodes if _word(node) in names and node not in matched)
+    return not any(_word(use) not in assigned or _is_assigned(use) for use in uses)
 
 
 def names_replaced(old: Pattern, new: Pattern) -> list[ast.expr]:
-    """The names and attributes that the old code uses, but where the new code keeps that use."""
+    """What the old code calls or assigns, and its other names that the new code does not keep."""
     kept = {ast.dump(node) for statement in new.body for node in ast.walk(statement)}
-    changed = [n for statement in old.body for n in ast.walk(statement) if ast.dump(n) not in kept]
-    used = [node.func for node in changed if isinstance(node, ast.Call)]
+    nodes = [node for statement in old.body for node in ast.walk(statement)]
+    changed = [node for node in nodes if ast.dump(node) not in kept]
+    used = [node.func for node in nodes if isinstance(node, ast.Call)]
+    used += [node for node in nodes if isinstance(node, ast.Name) and _is_assigned(node)]
     used += [node for node in changed if isinstance(node, ast.Attribute | ast.Name)]
     owners = {node.value for node in changed if isinstance(node, ast.Attribute)}
     return [node for node in used if node not in owners]
+
+
+def _is_assigned(node: ast.AST) -> bool:
+    return isinstance(getattr(node, "ctx", None), ast.Store)
 
 
 def _word(node: ast.AST) -> object:
