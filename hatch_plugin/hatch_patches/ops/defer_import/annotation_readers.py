@@ -16,7 +16,7 @@ from hatch_patches.analysis.evaluation.values import Evaluator
 from hatch_patches.analysis.modules.library import Library, is_standard
 from hatch_patches.analysis.names.annotations import annotated_statement, is_evaluated_on_demand
 from hatch_patches.analysis.names.guards import type_checking_guard
-from hatch_patches.analysis.names.scopes import Def, Scope, Scoped, written_name
+from hatch_patches.analysis.names.scopes import Def, Scope, Scoped, Scopes, written_name
 from hatch_patches.analysis.names.variables import below
 from hatch_patches.model.problems import Problem, doubt
 from hatch_patches.ops.defer_import.deferral import LEAVE_OUT, Deferral, Variable
@@ -87,10 +87,8 @@ def _may_read(handover: Handover, readers: str, library: Library, evaluator: Eva
     if handover.entered:
         return any(
             _is_kept(handover, inside, evaluator)
-            # A framework keeps the function in one file, and looks into it in another.
-            and (not library.is_own(file.source.module) or re.search(readers, file.text))
+            and _may_look_inside(inside.scope.file, readers, library)
             for inside in handover.entered
-            for file in [inside.scope.file]
         )
     if not handover.names:
         callee = handover.callee
@@ -98,6 +96,13 @@ def _may_read(handover: Handover, readers: str, library: Library, evaluator: Eva
     if "inspect.signature" in handover.names and re.search(_READS, handover.site.scope.file.text):
         return True
     return any(not is_standard(name) or re.search(readers, name) for name in handover.names)
+
+
+def _may_look_inside(keeper: Scopes, readers: str, library: Library) -> bool:
+    """A framework keeps a function in one file, and may look into it in another."""
+    if not library.is_own(keeper.source.module) or re.search(readers, keeper.text):
+        return True
+    return library.mentions("get_type_hints(")
 
 
 def _is_kept(handover: Handover, inside: Context, evaluator: Evaluator) -> bool:

@@ -244,7 +244,8 @@ def _hidden(change: Comparison, pair: Pair, old: Scope, name: str) -> Iterator[_
         if not any(isinstance(node, ast.arg) or _is_old(change, node) for node in local):
             continue
         role = _role(new, use)
-        is_outer_role = role == "called" or (role.startswith(".") and bool(outer))
+        has_members = any(isinstance(node, ast.alias | Definition) for node in outer)
+        is_outer_role = role == "called" or (role.startswith(".") and has_members)
         if (is_outer_role and role not in known) or (
             is_added and pair.new.outer and _stands_for_global(change, pair, old, name, outer)
         ):

@@ -111,9 +111,13 @@ def _is_new(
 ) -> bool:
     """Whether a fault is the patch's doing, given how the old file's uses of the name fared."""
     old, new, name = change.old, change.new, use.node.id
-    if lack is Lack.SOMETIMES and not was_bound and use.scope not in change.old_scopes:
-        return False  # A function that is wholly new was written with its own paths in mind.
     is_global = new.owner(use) is new.module
+    if (
+        lack is Lack.SOMETIMES
+        and not was_bound
+        and (is_global or use.scope not in change.old_scopes)
+    ):
+        return False  # A new global, or a whole new function, is written with its paths in mind.
     is_set_by_functions = is_global and name not in new.module.bindings
     if lack is Lack.SOMETIMES and is_set_by_functions and name not in change.globals:
         return False

@@ -36,7 +36,14 @@ def _lacks(change: Comparison, name: str) -> bool:
         and "__getattr__" not in new.module.bindings
         and not starred(change.library, new.scopes, name)
         and not has_submodule(change.source, name, change.package)
+        and not _is_set_at_run_time(change, name)
     )
+
+
+def _is_set_at_run_time(change: Comparison, name: str) -> bool:
+    """Whether the module writes to its globals, and still binds the name in some other way."""
+    scopes = change.new.scopes.mentioning(re.escape(name))
+    return any(name in scope.bindings for scope in scopes) and change.dynamic.may_set(name)
 
 
 def lost_names(change: Comparison) -> list[str]:
