@@ -223,6 +223,7 @@ def test_none_with_no_import_beside_it_is_refused():
         ("from a import b\nfrom a import *\nb()", remove("a", names="b")),
         ("from six.moves import range\nrange(1)", remove("six.moves")),
         ("import np\nfrom np import sum\nnp.sum(1)", code("np.sum", "sum")),
+        (FUTURE.replace("\n", " as _a\n") + "import json\ndef f(a: json.A): pass", remove("json")),
         ("from io import open\nopen(1)", remove("io")),
         ("import os, os.path\nos.path.join()", remove("os.path")),
         ("import xml.dom, xml.dom.minidom\nxml.dom.Node", remove("xml.dom.minidom")),

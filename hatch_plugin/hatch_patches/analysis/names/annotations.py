@@ -7,8 +7,10 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
+from hatch_patches.analysis.modules.imports import imported_by
 from hatch_patches.analysis.names.guards import type_checking_guard
 from hatch_patches.analysis.names.scopes import Def, Scoped, Scopes, word, written_name
+from hatch_patches.syntax.preamble import is_future, preamble_length
 
 _GENERIC = re.compile(r"(typing\w*|collections)\b.*|list|dict|tuple|set|frozenset|type")
 
@@ -31,8 +33,12 @@ def annotated_statement(scopes: Scopes, node: ast.AST) -> ast.stmt | None:
 
 def postpones_annotations(scopes: Scopes) -> bool:
     """Whether the file has `from __future__ import annotations`."""
-    origins = [scopes.parent[node] for node in scopes.module.bindings.get("annotations", ())]
-    return any(isinstance(node, ast.ImportFrom) and node.module == "__future__" for node in origins)
+    futures = filter(is_future, scopes.source.tree.body[: preamble_length(scopes.source.tree.body)])
+    return any(
+        found.name == "annotations"
+        for node in futures
+        for found in imported_by(scopes.source, node)
+    )
 
 
 def is_unevaluated(scopes: Scopes, read: Scoped) -> bool:
