@@ -73,7 +73,7 @@ def measure(shape, count):
         return [cpu_seconds(folder, *words) for words in commands]
 
 
-def main(count="1000"):
+def main(count="700"):
     print(f"| Lock | Command | {count} pins | Ten times | Ratio |")
     for shape in (requirements, uv, poetry):
         few, many = (measure(shape, int(count) * factor) for factor in (1, 10))
