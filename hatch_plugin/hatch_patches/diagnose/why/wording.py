@@ -39,7 +39,7 @@ def fatal(module: str, trace: Trace, failures: Iterable[Failure]) -> str:
 def ranking_paragraphs(ranking: Ranking) -> Iterator[str]:
     subject = str(ranking.start)
     if not ranking.trace.loads:
-        yield f"{subject} costs nothing: all that it imports is already loaded when the interpreter starts"
+        yield f"{subject} costs nothing: its modules are already loaded when Python starts"
         return
     verb = "takes" if isinstance(ranking.start.program, str) else "imports for"
     headline = f"{subject} {verb} {_cost(ranking.total)}"
