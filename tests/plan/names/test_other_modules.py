@@ -2,6 +2,7 @@
 
 import pytest
 
+from support.planning import plan
 from support.rewrites import edit, stops
 
 ONE = "def f(): return 1\n"
@@ -12,6 +13,10 @@ REMOVE = edit("remove-import", module="dep")
 
 def returning(new):
     return edit("replace-code", find="return 1", with_=f"return {new}")
+
+
+def replacing(old, new):
+    return edit("replace-text", find=old, with_=new)
 
 
 def importing(code):
@@ -95,3 +100,70 @@ def test_severity_does_not_depend_on_the_op(change):
     assert stops({"mod.py": "import dep\ndef f(): dep.x"}, change) == ["unbound-name"]
     tested = "import dep\ndef f(a): a and dep.x\ndef g(a): a and dep.y"
     assert stops({"mod.py": tested}, change) == ["unbound-name mod.f:dep", "unbound-name mod.g:dep"]
+
+
+REGISTRY = {"table.py": "T = []", "fill.py": "from table import T\nT.append(1)", "plain.py": ""}
+
+
+@pytest.mark.parametrize(
+    ("module", "change", "others", "expected"),
+    [
+        (
+            "X = 1",
+            edit("add-import", code="import o"),
+            {"o.py": "from mod import X"},
+            "unbound-name mod:mod.X",
+        ),
+        ("X = 1", importing("import o"), {"o.py": "from mod import X"}, ""),
+        ("X = 1", edit("add-import", code="import o"), {"o.py": "import mod"}, ""),
+        (
+            "import table, fill",
+            edit("remove-import", module="fill"),
+            REGISTRY,
+            "import-has-side-effect fill:table.T",
+        ),
+        ("import table, plain", edit("remove-import", module="plain"), REGISTRY, ""),
+        (
+            "from dep import K\ndef f(a): isinstance(a, (int, K))",
+            GUARD,
+            {},
+            "fallback-used mod.f:K",
+        ),
+        ("from dep import K\ndef f(a): K and isinstance(a, K)", GUARD, {}, ""),
+        (
+            "import dep\ndef f():\n  try: 1\n  except dep.Error: 2",
+            GUARD,
+            {},
+            "fallback-used mod.f:dep",
+        ),
+        ("def f(): return 1", returning("f()"), {}, "changed-meaning mod.f:f"),
+        ("class C:\n  def f(s): return 1", returning("s.f()"), {}, "changed-meaning mod.C.f:f"),
+        ("def f(n): return 1", returning("n and f(n - 1)"), {}, ""),
+        ("class C:\n  def abs(s): return 1", returning("abs(s)"), {}, ""),
+        ("def f(): yield 1", replacing("yield 1", "pass"), {}, "changed-meaning mod.f:f"),
+        ("def f(): yield 1", replacing("yield 1", "return [1]"), {}, ""),
+        (
+            "def f():\n  print()\n  return 1",
+            replacing("print()", "yield"),
+            {},
+            "changed-meaning mod.f:f",
+        ),
+        (
+            "def g(): 1\ndef f(): g()",
+            replacing("def g", "async def g"),
+            {},
+            "changed-meaning mod.f:g",
+        ),
+        ("def g(): 1", replacing("def g", "async def g"), {}, ""),
+    ],
+)
+def test_cycles_effects_and_functions(module, change, others, expected):
+    assert stops({"mod.py": module} | others, change) == [expected] * bool(expected)
+
+
+def test_a_new_import_from_the_standard_library():
+    def doubts(code):
+        return [doubt.about for doubt in plan("", importing(code)).doubts]
+
+    assert doubts("from collections.abc import OrderedDict") == ["mod:collections.abc.OrderedDict"]
+    assert doubts("from os.path import join\nfrom concurrent import futures") == []

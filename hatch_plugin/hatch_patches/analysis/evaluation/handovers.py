@@ -22,6 +22,7 @@ from hatch_patches.analysis.modules.library import Library
 from hatch_patches.analysis.names.guards import type_checking_guard
 from hatch_patches.analysis.names.scopes import Scope, Scoped, Scopes
 from hatch_patches.syntax.module_names import with_parents
+from hatch_patches.syntax.pattern import last_name
 from hatch_patches.syntax.source import Definition, module_name
 
 _MAX_DEPTH = 4
@@ -47,13 +48,14 @@ class Handover(NamedTuple):
 def users_of(
     library: Library, home: Scopes, words: Collection[str], sign: str = ""
 ) -> dict[Scopes, list[Scope]]:
-    """By file, the scopes that may get at those of the home file's definitions that hold a word.
+    """By file, the scopes that may hand over the home file's definitions of these names.
 
-    `sign` is a regular expression without which a file is of no interest.
+    With `sign`, a regular expression for the takers, the definitions that use a name count too.
     """
-    source, leading = home.source, _leading_to(home, words)
+    source, leading = home.source, _leading_to(home, words, bool(sign))
     definitions = (node.name for node in home.module.inner if isinstance(node, Definition))
     names, found = leading.intersection(definitions), {home: leading}
+    methods = set() if sign else leading - names
     above = [library.file(module) for module in with_parents(source.module)[:-1]]
     inits = "\n".join(data.decode(errors="replace") for _, data in filter(None, above))
     names |= set(re.findall(rf"{_any_of(names)}\s+as\s+(\w+)", inits)) if names else set()
@@ -65,7 +67,7 @@ def users_of(
         is_likely = re.search(sign, text) and mention.search(text)
         file = is_likely and _may_import(text, stem, names) and library.scopes(module_name(path))
         if file:
-            found.setdefault(file, _leading_to(file, names))
+            found.setdefault(file, _leading_to(file, names, bool(sign)) | methods)
     return {file: list(_scopes_in(library, file, leading, sign)) for file, leading in found.items()}
 
 
@@ -80,24 +82,38 @@ def _may_import(text: str, stem: str, names: set[str]) -> bool:
 
 def _scopes_in(library: Library, file: Scopes, leading: set[str], sign: str) -> Iterator[Scope]:
     """The scopes of the module and of its leading definitions that lead to the sign too."""
+    if not sign:
+        scopes = file.mentioning(_any_of(leading))
+        yield from (
+            scope for scope in scopes if any(_is_taken(n, file, leading) for n in scope.nodes)
+        )
+        return
     signs = set(filter(re.compile(sign).search, set(re.findall(r"\w+", file.text))))
-    for imported in all_imports(file.source) if sign else ():
+    for imported in all_imports(file.source):
         # A helper of the distribution may start the thread, or the like.
         _, data = library.file(imported.full_name) or library.file(imported.module) or ("", b"")
         if re.search(sign.encode(), data):
             signs.add(imported.bound)
-    signs = _leading_to(file, signs) if sign else leading | {"self"}
+    signs = _leading_to(file, signs, by_definitions=True)
     for scope in file.mentioning(_any_of(signs)) if signs else ():
         outermost = scope.name.partition(".")[0]
         if not outermost or outermost in leading:
             yield scope
 
 
-def _leading_to(file: Scopes, words: Collection[str]) -> set[str]:
+def _is_taken(node: ast.AST, file: Scopes, names: set[str]) -> bool:
+    """Whether a node takes one of the names as a value, to do more than call it."""
+    if isinstance(node, Definition):
+        return node.name in names and bool(node.decorator_list)
+    return last_name(node) in names and getattr(file.parent[node], "func", None) is not node
+
+
+def _leading_to(file: Scopes, words: Collection[str], by_definitions: bool) -> set[str]:
     """The words, and the file's imports, definitions and variables that lead to one."""
     holds = [(found.bound, set(found.full_name.split("."))) for found in all_imports(file.source)]
     for statement in file.module.nodes:
-        if isinstance(statement, Definition | ast.Assign | ast.AnnAssign | ast.Expr):
+        is_variable = isinstance(statement, ast.Assign | ast.AnnAssign | ast.Expr)
+        if is_variable or (by_definitions and isinstance(statement, Definition)):
             held = re.findall(r"\w+", file.source.segment(statement))
             names = [statement.name] if isinstance(statement, Definition) else held[:1]
             holds += [(name, set(held)) for name in names if name in file.module.bindings]

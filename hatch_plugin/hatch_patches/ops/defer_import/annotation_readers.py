@@ -52,7 +52,7 @@ def annotation_readers(deferral: Deferral) -> Iterator[Problem]:
         scopes = [f.scope for functions in methods for f in functions if isinstance(f, Function)]
         return [annotated[scope] for scope in dict.fromkeys(scopes) if scope in annotated]
 
-    names = {found.variable.name for found in annotated.values()}
+    names = {name for function in annotated for name in function.name.split(".")}
     for scope in chain(*users_of(library, deferral.scopes, names).values()):
         for handover in handovers(calls, scope):
             for found in among(handover.given):

@@ -31,7 +31,9 @@ class Doubts(NamedTuple):
         """The doubts that hold for the files as the whole patch has left them, each once."""
         library = Library(package)
         found = [run.doubt for run in self.late if not run.is_settled(library)]
-        found += [*lost_effects(package, self.module, self.moved), *self.others]
+        hint = f"make sure with a `[[check]]` that nothing needs it sooner, or {LEAVE_OUT}"
+        found += lost_effects(package, self.module, self.moved, "now wait for its first use", hint)
+        found += self.others
         return list({problem.acceptance: problem for problem in reversed(found)}.values())[::-1]
 
 

@@ -10,7 +10,7 @@ from hatch_patches.analysis.evaluation.side_effects import Effect, effects_of
 from hatch_patches.analysis.evaluation.values import Evaluator
 from hatch_patches.analysis.modules.library import Library, is_third_party
 from hatch_patches.model.problems import Problem, doubt
-from hatch_patches.ops.defer_import.deferral import LEAVE_OUT, Deferral, Variable
+from hatch_patches.ops.defer_import.deferral import Deferral, Variable
 from hatch_patches.syntax.module_names import is_within
 from hatch_patches.syntax.package import Package
 
@@ -28,8 +28,13 @@ class MovedImport(NamedTuple):
     """What the file imports only after it has run other code, which may need the effects."""
 
 
-def lost_effects(package: Package, module: str, moved: Sequence[MovedImport]) -> Iterator[Problem]:
-    """A doubt for each change that importing the module, as it now stands, goes without."""
+def lost_effects(
+    package: Package, module: str, moved: Sequence[MovedImport], fate: str, hint: str
+) -> Iterator[Problem]:
+    """A doubt for each change that importing the module, as it now stands, goes without.
+
+    `fate` says what would become of the change.
+    """
     search = _EffectSearch(package, [name for found in moved for name in found.modules])
     if not (readable := [found for found in moved if any(map(search.near.file, found.modules))]):
         return
@@ -39,9 +44,8 @@ def lost_effects(package: Package, module: str, moved: Sequence[MovedImport]) ->
             changed = effect.changed.dotted
             message = (
                 f"importing `{modules[0]}` changes `{changed}` "
-                f"({effect.path}:{effect.line}), which would now wait for its first use"
+                f"({effect.path}:{effect.line}), which would {fate}"
             )
-            hint = f"make sure with a `[[check]]` that nothing needs it sooner, or {LEAVE_OUT}"
             yield doubt(
                 "import-has-side-effect", f"{modules[0]}:{changed}", path, line, message, hint
             )

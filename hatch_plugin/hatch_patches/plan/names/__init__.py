@@ -5,6 +5,8 @@ unbound        Does a read find nothing? `submodules` asks the same of `a.b`.
 meanings       Does it find something else? `namesakes` knows `datetime` from `datetime.datetime`.
 placeholders   Does it find a `None` that it cannot use?
 users          Do other files need a name that is gone?
+new_imports    Does a new import fail, or a removed one leave a registry empty?
+functions      Does a function newly call itself, or give its callers something else?
 
 The rules are imported on first use, as many patches change no Python file.
 """

@@ -11,13 +11,14 @@ from hatch_patches.analysis.names.scopes import word
 from hatch_patches.model.change import Splice, spliced
 from hatch_patches.model.problems import Problem
 from hatch_patches.plan.names.comparison import Comparison
+from hatch_patches.plan.names.functions import changed_functions
 from hatch_patches.plan.names.meanings import changed_meanings, overwritten_by_stars
 from hatch_patches.plan.names.namesakes import mistaken_namesakes
+from hatch_patches.plan.names.new_imports import failing_imports, removed_effects
 from hatch_patches.plan.names.placeholders import new_placeholders, used_placeholders
 from hatch_patches.plan.names.submodules import unloaded_submodules
 from hatch_patches.plan.names.unbound import unbound_reads
 from hatch_patches.plan.names.users import (
-    failing_imports,
     lost_names,
     unbound_exports,
     unlisted_names,
@@ -34,6 +35,7 @@ _RULES = (
     overwritten_by_stars,
     mistaken_namesakes,
     failing_imports,
+    removed_effects,
 )
 _MOST_NAMES_IN_AN_OUTLINE = 20
 _LITERAL = re.compile(r"""\b\d+\b|"[^"'{\r\n]*"|'[^"'{\r\n]*'|\s*#[^"'\r\n]*""")
@@ -55,6 +57,7 @@ class NameFindings(NamedTuple):
 def findings(change: Comparison) -> NameFindings:
     is_touched = any(pair.touched for pair in change.pairs)
     problems = [problem for rule in _RULES if is_touched for problem in rule(change)]
+    problems += changed_functions(change)
     lost = lost_names(change)
     problems += unbound_exports(change, lost)
     return NameFindings(problems, lost, unlisted_names(change), new_placeholders(change))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Collection, Iterator
 from contextlib import suppress
+from itertools import pairwise
 
 from hatch_patches.analysis.modules.imports import STAR
 from hatch_patches.analysis.names.conditions import conditions
@@ -42,11 +43,12 @@ def used_placeholders(change: Comparison) -> Iterator[Problem]:
             is_at_import = site_in(new.module, use) or use.scope in new.called_at_import
             # With no import left beside it, a fallback leaves the name `None` or unbound.
             is_orphan = is_only and None in reach and _was_imported(old, name)
-            if not is_orphan and (not is_at_import or never_at_import(new.scopes, use.node)):
+            is_needed = is_at_import or _is_a_test_of_kind(new, use.node)
+            if not is_orphan and (not is_needed or never_at_import(new.scopes, use.node)):
                 continue
             if not is_orphan and _failed_before(old, name, only=is_only):
                 break
-            when = "" if is_orphan else ", while the module is imported"
+            when = ", while the module is imported" if is_at_import else ""
             message = f"`{name}` {'would' if is_only else 'may'} be a mere fallback here{when}"
             may_be_set = change.dynamic.may_set(name) or bool(new.scopes.stars)
             is_reached = not new.is_tested(use.node) if is_orphan else new.always_runs(use)
@@ -111,7 +113,11 @@ def _failed_before(old: Variables, name: str, *, only: bool) -> bool:
     """Whether the old file already ran that risk at import."""
     return any(
         (reach := _failing(old, use))
-        and (site_in(old.module, use) or use.scope in old.called_at_import)
+        and (
+            site_in(old.module, use)
+            or use.scope in old.called_at_import
+            or _is_a_test_of_kind(old, use.node)
+        )
         and (not only or all(node is None or _is_placeholder(old, node) for node in reach))
         for use in old.uses(name)
         if old.owner(use) is old.module
@@ -149,17 +155,25 @@ def _failing(variables: Variables, use: Scoped) -> Reach | None:
     )
 
 
+def _is_a_test_of_kind(variables: Variables, node: ast.AST) -> bool:
+    """Whether a name is the class in `isinstance` or `except`, which even other uses reach."""
+    around = variables.scopes.ancestors(node)
+    for part, holder in pairwise(around):
+        if not isinstance(holder, ast.Tuple | ast.Attribute):
+            is_test = isinstance(holder, ast.Call) and part in holder.args[1:]
+            is_type = is_test and written_name(holder) in ("isinstance", "issubclass")
+            return is_type or isinstance(holder, ast.ExceptHandler)
+    return False
+
+
 def _needs_object(variables: Variables, node: ast.AST, *, follow: bool = True) -> bool:
     """Whether the code around a name fails if that is `None`; `follow` adds its aliases."""
+    if _is_a_test_of_kind(variables, node):
+        return True
     match parent := variables.scopes.parent[node]:
         case ast.Call():
-            is_type = last_name(parent.func) in ("isinstance", "issubclass")
             is_needed = last_name(parent.func) in _NEED_AN_ARGUMENT and node in parent.args[:1]
-            return parent.func is node or is_needed or (is_type and node in parent.args[1:])
-        case ast.Tuple() if isinstance(variables.scopes.parent[parent], ast.Call):
-            call = variables.scopes.parent[parent]
-            assert isinstance(call, ast.Call)
-            return last_name(call.func) in ("isinstance", "issubclass") and parent in call.args[1:]
+            return parent.func is node or is_needed
         case ast.Attribute(ctx=ast.Load()):
             return not hasattr(None, parent.attr)
         case ast.UnaryOp():
@@ -197,9 +211,7 @@ def _needs_object(variables: Variables, node: ast.AST, *, follow: bool = True) -
             return True
     if isinstance(parent, Definition):
         return node in parent.decorator_list
-    return isinstance(
-        parent, ast.Attribute | ast.BinOp | ast.Starred | ast.withitem | ast.ExceptHandler
-    )
+    return isinstance(parent, ast.Attribute | ast.BinOp | ast.Starred | ast.withitem)
 
 
 def _is_tested(variables: Variables, use: Scoped, placeholder: ast.AST) -> bool:

@@ -1,4 +1,4 @@
-"""Names that cross files: what others take from a changed module, and what it takes anew."""
+"""Names that cross files: what others take from a changed module."""
 
 from __future__ import annotations
 
@@ -6,24 +6,20 @@ import ast
 import re
 from collections.abc import Collection, Iterator
 from contextlib import suppress
-from itertools import pairwise
 
 from hatch_patches.analysis.modules.attributes import has_name, starred
-from hatch_patches.analysis.modules.dynamic_names import DynamicNames
 from hatch_patches.analysis.modules.exports import exports
-from hatch_patches.analysis.modules.imports import STAR, Imported, all_imports
-from hatch_patches.analysis.modules.library import Library, is_standard
+from hatch_patches.analysis.modules.imports import STAR
+from hatch_patches.analysis.modules.library import Library
 from hatch_patches.analysis.modules.submodules import has_submodule
-from hatch_patches.analysis.names.conditions import is_dead
 from hatch_patches.analysis.names.flow import UNBOUND
-from hatch_patches.analysis.names.handlers import survived_by
-from hatch_patches.analysis.names.scopes import Scoped, Scopes
+from hatch_patches.analysis.names.scopes import Scopes
 from hatch_patches.analysis.names.unbound import failing_uses
 from hatch_patches.model.problems import Problem, Refusal, doubt
 from hatch_patches.model.state import State
-from hatch_patches.plan.names.comparison import Comparison, name_problem
+from hatch_patches.plan.names.comparison import Comparison
+from hatch_patches.plan.names.new_imports import may_fail
 from hatch_patches.plan.names.unbound import HINT
-from hatch_patches.syntax.module_names import with_parents
 from hatch_patches.syntax.package import Package
 from hatch_patches.syntax.source import Source, module_name
 
@@ -88,49 +84,6 @@ def unlisted_names(change: Comparison) -> list[str]:
     return sorted(was.listed.keys() - now.listed) if was and now and not now.computed else []
 
 
-def failing_imports(change: Comparison) -> Iterator[Problem]:
-    """A doubt for each new import of a name, or of a submodule, that its module lacks."""
-    scopes = change.new.scopes
-    known = {imported.full_name for imported in all_imports(change.old.scopes.source)}
-    for pair in change.pairs:
-        bindings = [
-            node for name in sorted(pair.rebound) for node in pair.new.bindings.get(name, ())
-        ]
-        for imported in filter(None, map(scopes.import_of, bindings)):
-            statement = imported.statement
-            if imported.full_name in known or is_standard(imported.module):
-                continue
-            if change.new.is_tested(statement) or _may_fail(scopes, statement, change.package):
-                continue
-            if lacking := _lacking(change.library, imported):
-                module, _, name = lacking.rpartition(".")
-                message = f"`{name}` would be imported from `{module}`, which lacks it"
-                yield name_problem(
-                    "unbound-name", Scoped(statement, pair.new), lacking, message, HINT
-                )
-
-
-def _lacking(library: Library, imported: Imported) -> str | None:
-    """The first part of an import's dotted name that the module before it is seen to lack."""
-    for module, dotted in pairwise(with_parents(imported.full_name.removesuffix(".*"))):
-        name = dotted.rpartition(".")[2]
-        if library.file(dotted) or name.startswith("__"):
-            continue
-        # Only the distribution's own list of files shows its extensions and its bare folders.
-        is_module = dotted != imported.full_name or not imported.name
-        if (is_module and not library.is_own(module)) or not (file := library.scopes(module)):
-            return None
-        is_open = file.source.is_package and DynamicNames(file.source, file).makes_modules
-        return dotted if has_name(library, file, name) is False and not is_open else None
-    return None
-
-
-def _may_fail(scopes: Scopes, statement: ast.stmt, package: Package) -> bool:
-    """Whether an import never runs, or its failure is survived."""
-    handler = survived_by(scopes, statement, ImportError)
-    return bool(handler) or is_dead(scopes, statement, package.python)
-
-
 def left_users(
     after: Source, lost: Collection[str], unlisted: Collection[str], package: Package
 ) -> Iterator[Problem]:
@@ -160,7 +113,7 @@ def _fails(path: str, line: int, package: Package) -> bool | None:
             return False
         for statement in source.block_of:
             if statement.lineno == line and isinstance(statement, ast.ImportFrom):
-                if _may_fail(Scopes(source), statement, package):
+                if may_fail(Scopes(source), statement, package.python):
                     return False
                 return statement in source.tree.body or None
     return None

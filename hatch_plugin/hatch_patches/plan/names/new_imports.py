@@ -1,0 +1,108 @@
+"""Imports that a patch adds and that fail, and those that it removes although they do work."""
+
+from __future__ import annotations
+
+import ast
+import sys
+from collections.abc import Iterator
+from itertools import pairwise
+
+from hatch_patches.analysis.modules.attributes import has_name
+from hatch_patches.analysis.modules.dynamic_names import DynamicNames
+from hatch_patches.analysis.modules.imports import Imported, all_imports, imported_by
+from hatch_patches.analysis.modules.library import Library, is_standard, standard_module
+from hatch_patches.analysis.names.conditions import is_dead
+from hatch_patches.analysis.names.handlers import survived_by
+from hatch_patches.analysis.names.scopes import Scoped, Scopes, position
+from hatch_patches.model.problems import Problem
+from hatch_patches.plan.names.comparison import Comparison, name_problem
+from hatch_patches.syntax.module_names import with_parents
+
+
+def may_fail(scopes: Scopes, statement: ast.stmt, python: tuple[int, int]) -> bool:
+    """Whether an import never runs, or its failure is survived."""
+    return bool(survived_by(scopes, statement, ImportError)) or is_dead(scopes, statement, python)
+
+
+def failing_imports(change: Comparison) -> Iterator[Problem]:
+    """A doubt for each new import of what is not there, or is not there yet."""
+    scopes, python = change.new.scopes, change.package.python
+    known = {imported.full_name for imported in all_imports(change.old.scopes.source)}
+    for pair in change.pairs:
+        bindings = [n for name in sorted(pair.rebound) for n in pair.new.bindings.get(name, ())]
+        for imported in filter(None, map(scopes.import_of, bindings)):
+            statement, place = imported.statement, Scoped(imported.statement, pair.new)
+            if imported.full_name in known or change.new.is_tested(statement):
+                continue
+            if may_fail(scopes, statement, python):
+                continue
+            if lacking := _lacking(change.library, imported):
+                message = f"`{lacking}` would be imported here, and is not there"
+                hint = "correct the import, or let it fail with `guard-import`"
+                yield name_problem("unbound-name", place, lacking, message, hint)
+            elif not pair.new.outer and (early := _taken_too_early(change, imported)):
+                message = f"this import would close a cycle, in which `{early}` is not bound yet"
+                hint = "import it in the function that needs it, or further down"
+                yield name_problem("unbound-name", place, early, message, hint)
+
+
+def _lacking(library: Library, imported: Imported) -> str | None:
+    """The first part of an import's dotted name that the module before it is seen to lack."""
+    for module, dotted in pairwise(with_parents(imported.full_name.removesuffix(".*"))):
+        name = dotted.rpartition(".")[2]
+        if library.file(dotted) or name.startswith("__"):
+            continue
+        if is_standard(module):
+            # Only the running Python can be asked, and it answers only for its own version.
+            standard = library.package.python == sys.version_info[:2] and standard_module(module)
+            if standard and not hasattr(standard, name) and not standard_module(dotted):
+                return dotted
+            continue
+        # Only the distribution's own list of files shows its extensions and its bare folders.
+        is_module = dotted != imported.full_name or not imported.name
+        if (is_module and not library.is_own(module)) or not (file := library.scopes(module)):
+            return None
+        is_open = file.source.is_package and DynamicNames(file.source, file).makes_modules
+        return dotted if has_name(library, file, name) is False and not is_open else None
+    return None
+
+
+def _taken_too_early(change: Comparison, imported: Imported) -> str | None:
+    """A name that the imported module, or one that it loads, takes before this one has it."""
+    library, source = Library(change.package), change.source
+    if imported.is_lazy(source, change.package.python) or not library.file(imported.module):
+        return None
+    later = {
+        name
+        for name, bindings in change.new.module.bindings.items()
+        if bindings and position(bindings[0]) > position(imported.statement)
+    }
+    # The packages above this module have been started before it.
+    loaded = library.surely_loaded([imported.full_name], done=with_parents(source.module))
+    for dotted in sorted(loaded):
+        module, _, name = dotted.rpartition(".")
+        if module == source.module and name in later and not library.file(dotted):
+            return dotted
+    return None
+
+
+def removed_effects(change: Comparison) -> Iterator[Problem]:
+    """A doubt for each change that was made by an import which nothing read, and which is gone."""
+    old, source = change.old.scopes, change.source
+    gone = [
+        imported
+        for statement in old.source.tree.body
+        for imported in imported_by(old.source, statement)
+        if imported.bound in change.globals and not is_standard(imported.module)
+    ]
+    if not gone:
+        return
+    kept = {imported.full_name for imported in all_imports(change.package.source(source.path))}
+    if not (gone := [i for i in gone if i.full_name not in kept and not old.reads(i.bound)]):
+        return
+    from hatch_patches.ops.defer_import.outside_state import MovedImport, lost_effects  # Slow.
+
+    modules = [i.full_name if change.library.file(i.full_name) else i.module for i in gone]
+    moved = [MovedImport(source.path, 1, [module], ()) for module in dict.fromkeys(modules)]
+    fate, hint = "no longer be made", "keep the import, unless nothing needs that change"
+    yield from lost_effects(change.package, source.module, moved, fate, hint)
