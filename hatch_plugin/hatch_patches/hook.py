@@ -13,7 +13,7 @@ from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 from hatchling.plugin import hookimpl
 
 from hatch_patches import PatchesError, apply
-from hatch_patches.in_target.guard.state import BUILD, PACKAGE
+from hatch_patches.in_target.guard.state import BUILD, MARKER, PACKAGE
 from hatch_patches.model.errors import did_you_mean
 
 if TYPE_CHECKING:
@@ -76,7 +76,7 @@ class PatchesHook(BuildHookInterface):  # type: ignore[type-arg]  # Its paramete
         for place in (place for place in places if not place.exists()):
             hint = (
                 f"correct `patches` in {_TABLE}; in a Dockerfile, COPY the patches in first; "
-                "after `patches init`, a project may have none"
+                f"if the last patch was deleted, say so with `patches init`, which adds {MARKER}/"
             )
             raise PatchesError(f"no patches found: {place} does not exist", hint)
         return listed, places

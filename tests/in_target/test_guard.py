@@ -141,6 +141,47 @@ def test_what_was_applied_before_the_marker_came_is_neither_checked_again_nor_fo
     assert shown(app) == (1, ONE_LINE)
 
 
+@pytest.mark.parametrize("was_the_last", [False, True])
+@pytest.mark.parametrize("is_kept", [False, True])
+def test_a_patch_that_was_deleted_before_the_guard_came_stops_the_import(
+    env, was_the_last, is_kept
+):
+    install(env)
+    install(env, "other")
+    file = patch(env)
+    if not was_the_last:
+        patch(env, 5, "other/value", "other")
+    settle(env)
+    file.unlink()
+    add_guard(env)
+    assert "patches revert pkg/value" in refusal(env)
+    env.patches(*(["apply", "--keep-orphans"] if is_kept else ["revert", "pkg/value"])).expect(0)
+    assert shown(env) == (2 if is_kept else 1, "")
+
+
+def test_a_base_images_patch_that_apply_has_kept_blocks_no_guard_that_comes_later(env):
+    install(env)
+    install(env, "other")
+    assert apply(patches=patch(env).rename(env.root / "base.toml"), python=env.python).ok
+    patch(env, 5, "other/value", "other")
+    settle(env, keep_orphans=True)
+    add_guard(env)
+    assert shown(env) == (2, "")
+
+
+def test_a_patch_that_moves_to_another_package_leaves_the_first(app):
+    install(app, "other")
+    settle(app)
+    patch(app, 5, package="other")
+    assert app.run("import other, pkg; print(other.VALUE, pkg.VALUE)").out == "5 1\n"
+
+
+def test_a_misspelt_package_stops_the_one_that_the_folder_names(app):
+    file = patch(app)
+    file.write_text(file.read_text().replace('"pkg"', '"pgk"'))
+    assert "missing" in refusal(app)
+
+
 @pytest.mark.parametrize(
     "content",
     [

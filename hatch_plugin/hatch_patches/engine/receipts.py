@@ -77,10 +77,12 @@ class Receipts:
             if patch.id in owners or (patch.project and is_here):
                 receipt.project = patch.project or owners[patch.id]
                 inside.append(receipt)
-            # The project may come later, as in an image. Its guard can read a ledger, but no gate.
-            elif is_here and (site.guards or not receipt.digests):
+            elif is_here:  # The project may come later, as in an image.
                 receipt.project = "" if at_home in Path(str(patch.file)).resolve().parents else None
                 outside.append(receipt)
+        # A guard that comes later can read a ledger, but not why a patch was skipped or kept.
+        if not (site.guards or self._request.keep_orphans) and all(r.digests for r in outside):
+            outside = []
         ids, present = self._request.ids, {own.project for own in site.projects}
         for folder, new in ((site.folder, inside), (os.path.dirname(site.folder), outside)):
             # A deleted patch is remembered until a run has had to decide about orphans.
@@ -89,7 +91,8 @@ class Receipts:
                 for old in read_receipts(folder)
                 if old.project not in present or old.id in owners or (ids and old.id not in ids)
             ]
-            _save(folder, [*kept, *new])
+            if kept or new or site.projects:
+                _save(folder, [*kept, *new])
 
 
 def _asked_about(patch: Patch) -> list[str]:
@@ -101,9 +104,7 @@ def _asked_about(patch: Patch) -> list[str]:
 def _save(folder: str, receipts: Iterable[Receipt]) -> None:
     latest = {(receipt.id, receipt.packages): vars(receipt) for receipt in receipts}
     file, data = os.path.join(folder, RECEIPTS), marshal.dumps(list(latest.values()), 2)
-    if not latest and os.path.lexists(file):
-        os.unlink(file)
-    elif latest and data != read(file):
+    if data != read(file):
         with open(f"{file}.new", "wb") as stream:
             stream.write(data)
         os.chmod(stream.name, 0o644)

@@ -21,7 +21,8 @@ def start() -> None:
     _has_started = True  # Some Pythons read a .pth file twice.
     site = SitePackages(os.path.dirname(os.path.dirname(__file__)))
     # Of several guards in one environment, the first stands for all.
-    if site.guards[:1] == [__name__] and site.projects and any(site.disorder()):
+    is_on_duty = site.guards[:1] == [__name__] and site.projects
+    if is_on_duty and (any(site.disorder()) or site.patched_before_the_guard()):
         from .waking import watch  # Its imports take longer than all the rest.
 
         watch(site)

@@ -107,6 +107,12 @@ class SitePackages:
         lines = [f'"digest": "{digest}"'.encode() for digest in receipt.digests]
         return any(line in self.ledger(name) for name in receipt.packages for line in lines)
 
+    def patched_before_the_guard(self) -> list[str]:
+        """With no receipts, a deleted patch has left no trace but in one of these ledgers."""
+        files = (f"{folder}/{RECEIPTS}" for folder in (self.folder, os.path.dirname(self.folder)))
+        is_new = self.has_tool and not any(map(os.path.exists, files))
+        return list(filter(self.ledger, self.infos)) if is_new else []
+
     def disorder(self) -> tuple[dict[str, list[Receipt]], list[Receipt]]:
         """The patch files whose receipts are void, and the applied patches whose files are gone."""
         receipts = [*read_receipts(self.folder), *read_receipts(os.path.dirname(self.folder))]

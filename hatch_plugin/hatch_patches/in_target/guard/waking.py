@@ -8,12 +8,13 @@ from __future__ import annotations
 
 import fcntl
 import importlib
+import json
 import os
 import re
 import shlex
 import subprocess
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from importlib.machinery import PathFinder
 from types import FrameType
@@ -46,7 +47,7 @@ class _Watch:
 
     def find_spec(self, name: str, path: Sequence[str] | None = None, _: object = None) -> None:
         if sys.meta_path[0] is not self:  # pytest's finder, for one, would load its plugins unseen.
-            sys.meta_path.sort(key=lambda finder: finder is not self)
+            sys.meta_path[:] = sorted(sys.meta_path, key=lambda finder: finder is not self)
         if name not in self._modules or _is_for_a_tool(sys._getframe()):
             return
         found = PathFinder.find_spec(name, path)
@@ -89,14 +90,26 @@ def _run_tool(site: SitePackages) -> str:
     prefix = os.path.normpath(f"{site.folder}/../../..")
     # Under uWSGI or `uv run --with`, this process is not the environment's own Python.
     python = f"{prefix}/bin/python" if os.path.exists(f"{prefix}/pyvenv.cfg") else sys.executable
-    deleted = sorted({receipt.id for receipt in site.disorder()[1]})
+    if strangers := sorted({id for _, id in _strangers(site)}):
+        revert = shlex.join(["patches", "revert", *strangers, f"--python={python}"])
+        return (
+            f"These patches are applied, but are not the project's: {', '.join(strangers)}\n"
+            f"If it has deleted them, run: {revert}\n"
+            "To keep them, run this in the project: patches apply --keep-orphans"
+        )
+    unsettled, gone = site.disorder()
+    for file, receipts in unsettled.items():  # A patch may have moved to another package.
+        gone += [r for r in receipts if site.has_applied(r) and set(r.packages) - _packages(file)]
+    deleted = sorted({receipt.id for receipt in gone})
     # What others have applied, such as a base image, is not the project's to take out.
     steps = [["apply", "--keep-orphans", *own.options] for own in site.projects if own.ids]
     steps = [["revert", *deleted], *steps] if deleted else steps
     commands = [[*step, f"--python={python}"] for step in steps]
     to_run = " && ".join(shlex.join(["patches", *command]) for command in commands)
     if not site.has_tool:
-        return f"hatch-patches is not installed in this environment.\nRun: {to_run}"
+        return (
+            f"hatch-patches is not installed here. Use 0.2 or later, from anywhere.\nRun: {to_run}"
+        )
     for command in commands:
         try:
             done = subprocess.run(
@@ -114,15 +127,34 @@ def _run_tool(site: SitePackages) -> str:
     return ""
 
 
+def _strangers(site: SitePackages) -> Iterator[tuple[str, str]]:
+    """The package and id of each patch that may be a deleted one, or may be a base image's."""
+    wanted = {id for own in site.projects for id in own.ids.values()}
+    owners = {None, *(own.project for own in site.projects)}
+    for name in site.patched_before_the_guard():
+        with suppress(ValueError, LookupError):  # `apply` reports a damaged ledger.
+            for entry in json.loads(site.ledger(name))["patches"]:
+                if entry["id"] not in wanted and entry.get("project") in owners:
+                    yield name, entry["id"]
+
+
+def _packages(file: str) -> set[str]:
+    """Not every Python has a TOML parser, and a file that does not parse must count too."""
+    text = (read(file) or b"").decode("ascii", "ignore").replace("\0", "").replace("\r", "\n")
+    values = re.sub("#.*", "", "\n".join(_PACKAGE_KEY.findall(text)))
+    return set(map(normal, re.findall(r"[\w.-]+", values)))
+
+
 def _packages_at_issue(site: SitePackages) -> set[str]:
     unsettled, deleted = site.disorder()
     names = {name for receipt in deleted for name in receipt.packages}
+    names.update(name for name, _ in _strangers(site))
     for file, receipts in unsettled.items():
-        # Not every Python has a TOML parser, and a file that does not parse must count too.
-        text = (read(file) or b"").decode("ascii", "ignore").replace("\0", "").replace("\r", "\n")
-        named = re.findall(r"[\w.-]+", re.sub("#.*", "", "\n".join(_PACKAGE_KEY.findall(text))))
-        names.update(named or file.split("/")[-2:-1], *(receipt.packages for receipt in receipts))
-    return set(map(normal, names)).intersection(site.infos)
+        names.update(named := _packages(file), *(receipt.packages for receipt in receipts))
+        # Only the tool can tell a misspelt name from a package that is rightly absent.
+        if not named or (site.has_tool and named.isdisjoint(site.infos)):
+            names.add(normal(file.split("/")[-2]))
+    return names.intersection(site.infos)
 
 
 def _modules_at_issue(site: SitePackages) -> set[str]:
