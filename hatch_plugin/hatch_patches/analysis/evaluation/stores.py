@@ -6,7 +6,7 @@ import ast
 from collections import defaultdict
 
 from hatch_patches.analysis.names.builtin_names import ANY_BUILTIN
-from hatch_patches.analysis.names.scopes import Scope, Scoped, position
+from hatch_patches.analysis.names.scopes import Def, Scope, Scoped, position
 
 _ADD_ITEMS = ("append", "add", "extend")
 
@@ -40,3 +40,13 @@ def stores_into(scope: Scope, variable: str) -> dict[str, list[ast.AST]]:
             case ast.Attribute() if holder.attr in _ADD_ITEMS:
                 found[""] += [c for c in [scope.file.parent[holder]] if isinstance(c, ast.Call)]
     return dict(found)
+
+
+def setters_of(cls: Scope, attribute: str) -> list[Scope]:
+    """The methods of a class that assign an attribute of `self`."""
+    source, written = cls.file.source, attribute.rpartition("__")[2]
+    nodes = (
+        node for node in cls.inner if isinstance(node, Def) and written in source.segment(node)
+    )
+    methods = (method for method in map(cls.child, nodes) if method.positional)
+    return [method for method in methods if attribute in stores_into(method, method.positional[0])]

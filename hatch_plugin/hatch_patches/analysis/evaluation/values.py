@@ -28,7 +28,7 @@ from hatch_patches.analysis.evaluation.contexts import (
     origin_of,
     texts,
 )
-from hatch_patches.analysis.evaluation.stores import reaching, stores_into
+from hatch_patches.analysis.evaluation.stores import reaching, setters_of, stores_into
 from hatch_patches.analysis.names.builtin_names import ANY_BUILTIN
 from hatch_patches.analysis.names.scopes import Comprehension, Def, Scope, Scoped, Scopes
 from hatch_patches.syntax.source import Definition
@@ -53,7 +53,7 @@ class Evaluator:
         self._contexts: dict[object, Context] = {}
         self._counts: Counter[Scope] = Counter()
         self._known: dict[object, Values] = {}
-        self._stores = cache(stores_into)
+        self._stores, self._setters = cache(stores_into), cache(setters_of)
         self._depth = 0
 
     def context(self, scope: Scope, outer: Context | None = None, /, **given: Values) -> Context:
@@ -324,16 +324,12 @@ class Evaluator:
     def _assigned(self, cls: Class, name: str, instance: Instance) -> Iterator[Value]:
         """What methods assign to an attribute of `self`."""
         for base in (base for base in self.mro(cls) if isinstance(base, Class)):
-            source, written = base.scope.file.source, name.rpartition("__")[2]
-            methods = (node for node in base.scope.inner if isinstance(node, Def))
-            for node in (node for node in methods if written in source.segment(node)):
-                scope = base.scope.child(node)
-                if scope.positional and name in self._stores(scope, scope.positional[0]):
-                    call = instance.made_by if node.name == "__init__" else None
-                    method = Function(scope, self.context(base.scope, base.outer), instance)
-                    inside = self.enter(method, self.passed(call, instance.context))
-                    values = list(self._stored(scope.positional[0], name, inside))
-                    yield from values or [Instance("", None, inside)]
+            for scope in self._setters(base.scope, name):
+                call = instance.made_by if scope.name.endswith(".__init__") else None
+                method = Function(scope, self.context(base.scope, base.outer), instance)
+                inside = self.enter(method, self.passed(call, instance.context))
+                values = list(self._stored(scope.positional[0], name, inside))
+                yield from values or [Instance("", None, inside)]
 
     def definition(self, node: Definition, context: Context) -> Function | Class:
         kind = Class if isinstance(node, ast.ClassDef) else Function

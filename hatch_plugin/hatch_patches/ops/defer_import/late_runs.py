@@ -24,7 +24,8 @@ from hatch_patches.syntax.module_names import is_within, with_parents
 _IN_THREAD, _AT_EXIT = "import-in-thread", "import-at-exit"
 _ALWAYS_LOADED = ("builtins", "os", "os.path", "sys", "time")
 # No file hands a function to one of the runners without one of these words.
-_SIGNS = r"[tT]hread|Timer|submit|executor|dummy|atexit|[fF]inalize|__del__"
+_SIGNS = r"Thread|_thread|threading|threadpool|\bsubmit\b|_executor|multiprocessing"
+_SIGNS += r"|atexit|\bfinalize\b|__del__"
 _RUNNERS = {
     _IN_THREAD: re.compile(
         rf"{STARTS_A_THREAD.pattern}|(?!.*ProcessPool).*\.submit"
