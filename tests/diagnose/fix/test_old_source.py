@@ -43,6 +43,7 @@ def former(gone, kept=TIMES):
     "gone",
     [
         "old = times",
+        "def old(a, b=2):\n    text = 'No.'\n    warnings.warn(text)\n    return times(a, b)",
         "old = deprecated(times, 'gone soon')",
         f"def old(x, y=2):\n    'Text.'\n    {WARN}\n    return times(x, b=y)",
         "@deprecated('soon')\ndef old(*args, **kwargs):\n    return times(*args, **kwargs)",

@@ -136,13 +136,25 @@ def _is_notice(release: Release, thing: Defined, node: ast.expr) -> bool:
 
 
 def warnings_of(release: Release, thing: Defined) -> list[ast.expr]:
-    """The decorators and the calls by which a definition or a module warns whenever it is used."""
+    """The decorators, calls and texts by which a definition or a module always warns."""
     if not isinstance(thing.node, Definition | ast.Module):
         return []
     calls = [step.value for step in thing.node.body if isinstance(step, ast.Expr)]
     decorators = getattr(thing.node, "decorator_list", ())
     parts = [*decorators, *(call for call in calls if isinstance(call, ast.Call))]
-    return [part for part in parts if _is_notice(release, thing, part)]
+    notices = [part for part in parts if _is_notice(release, thing, part)]
+    return [*notices, *(_texts_for(thing, notices) if isinstance(thing.node, Def) else ())]
+
+
+def _texts_for(function: Defined, notices: list[ast.expr]) -> Iterator[ast.expr]:
+    """The values of the variables that only hold a warning's text."""
+    within = {part for notice in notices for part in ast.walk(notice)}
+    for step in function.node.body:
+        match step:
+            case ast.Assign([ast.Name(name)], ast.Constant(str()) | ast.JoinedStr() as text):
+                reads = [n for n in ast.walk(function.node) if getattr(n, "id", "") == name]
+                if reads[1:] and within.issuperset(set(reads) - {step.targets[0]}):
+                    yield text
 
 
 def texts_in(node: ast.AST) -> list[str]:
