@@ -4,7 +4,11 @@ import pytest
 from hypothesis import settings
 
 from support.environments import Env
+from support.in_process import run_in_process
 from support.samples import FILES
+
+IN_PROCESS = ("engine", "ledger", "ops", "patchfiles", "plan", "targets")
+"""The folders whose tests are not about the command's own process, and need none started."""
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 settings.load_profile("seeded")
@@ -43,8 +47,9 @@ def _offline_unless_slow(request, monkeypatch):
 
 
 @pytest.fixture
-def env(tmp_path):
-    return Env(tmp_path)
+def env(request, tmp_path):
+    folder = request.path.relative_to(request.config.rootpath / "tests").parts[0]
+    return run_in_process(Env(tmp_path)) if folder in IN_PROCESS else Env(tmp_path)
 
 
 @pytest.fixture

@@ -116,13 +116,13 @@ def test_a_dollar_reference_is_a_doubt():
 
 
 def test_one_process_serves_all_files_and_is_stopped_off_the_main_thread(monkeypatch):
-    started, start = [], subprocess.Popen
+    started, start = [], subprocess.Popen.__init__
 
-    def spy(*arguments, **options):
-        started.append(start(*arguments, **options))
-        return started[-1]
+    def spy(process, *arguments, **options):
+        started.append(process)
+        start(process, *arguments, **options)
 
-    monkeypatch.setattr(subprocess, "Popen", spy)
+    monkeypatch.setattr(subprocess.Popen, "__init__", spy)
     files = {"a.txt": "aa", "b.txt": "a" * 80 + "!", "c.txt": "a" * 80 + "!"}
     with ThreadPoolExecutor() as pool:
         planned = pool.submit(plan, files, edit("(a+)+$", "b", "*", timeout=1)).result()

@@ -13,13 +13,13 @@ from support.environments import Ran
 
 
 def run_in_process(env):
-    """Makes `env.patches` call the command directly, unless it is given a stream."""
+    """Makes `env.patches` call the command directly, unless it is given what a process starts with."""
     env.patches = partial(_patches, env, env.patches)
     return env
 
 
 def _patches(self, in_child, *arguments, env=None, input="", **options):
-    if options:
+    if options or any(name.startswith(("PYTHON", "LC_")) for name in env or ()):
         return in_child(*arguments, env=env, **options)
     out, err = (io.TextIOWrapper(io.BytesIO(), "utf-8", write_through=True) for _ in range(2))
     with pytest.MonkeyPatch.context() as patch, redirect_stdout(out), redirect_stderr(err):
