@@ -42,7 +42,6 @@ SUITES = {
         ["tests/test_cli.py"],
     ),
     "datasette": (["pytest-asyncio", "beautifulsoup4", "trustme"], ["tests/test_api.py"]),
-    "sphinx": (["defusedxml", "typing-extensions"], ["tests/test_util"]),
 }
 
 
