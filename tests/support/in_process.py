@@ -1,7 +1,6 @@
 """Runs the `patches` command in the test's own process, which spares a start of Python."""
 
 import io
-import os
 import sys
 from contextlib import redirect_stderr, redirect_stdout
 from functools import partial
@@ -27,6 +26,6 @@ def _patches(self, in_child, *arguments, env=None, input="", **options):
         patch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(input.encode())))
         patch.setattr("tempfile.tempdir", None)
         for name, value in {"HATCH_PATCHES_PYTHON": self.python, **(env or {})}.items():
-            patch.setenv(name, os.fspath(value))
+            patch.setenv(name, str(value))
         code = main([str(word) for word in arguments])
     return Ran(code, out.buffer.getvalue().decode(), err.buffer.getvalue().decode())
