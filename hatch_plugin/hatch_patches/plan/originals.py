@@ -8,6 +8,7 @@ from functools import cached_property
 from hatch_patches.model.large_files import pieces
 from hatch_patches.plan.words import Words
 from hatch_patches.targets.files import Files
+from hatch_patches.targets.imports import locate
 from hatch_patches.targets.installed import Installed
 
 _KEPT_BYTES = 8 * 1024 * 1024
@@ -70,6 +71,9 @@ class Originals:
         if self._installed and path not in self._installed.ledger.files:
             return pieces(self._installed.distribution.locate(path))
         return [self.read(path) or b""]
+
+    def lacks(self, module: str) -> bool:
+        return bool(self._installed and not locate(self._installed.interpreter, module))
 
     def keep_whole(self, path: str) -> None:
         """Makes `peek` give all of a file, whatever its size."""

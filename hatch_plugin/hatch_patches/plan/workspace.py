@@ -86,6 +86,9 @@ class Workspace:
     def neighbour(self, path: str) -> bytes | None:
         return self.originals.neighbour(path)
 
+    def lacks(self, module: str) -> bool:
+        return self.originals.lacks(module)
+
     def source(self, path: str) -> Source:
         data = self.read(path)
         if data is None:

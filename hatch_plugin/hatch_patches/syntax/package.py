@@ -39,5 +39,8 @@ class Package(Protocol):
     def neighbour(self, path: str) -> bytes | None:
         """A file of another distribution in the same folder. Only a doubt may rest on it."""
 
+    def lacks(self, module: str) -> bool:
+        """Whether the target's path is seen to have no such module. An import hook may have."""
+
     def source(self, path: str) -> Source:
         """An existing file, decoded. The same object and tree while it is held and unchanged."""
