@@ -68,6 +68,14 @@ def test_its_venv_is_the_target_unless_the_one_at_hand_has_the_packages(tmp_path
     assert target("verify", VIRTUAL_ENV=active.prefix) == "active"
 
 
+def test_a_package_that_the_tool_needs_too_is_looked_for_in_the_project(env):
+    env.add("pathspec", "1.0", {"pkg.py": "1"})
+    env.patch("a", EDIT, package="pathspec")
+    (env.root / ".venv").symlink_to(env.prefix)
+    ran = run(PATCHES, "status", "--json", cwd=env.root)
+    assert Path(ran.json["environment"]).is_relative_to(env.root)
+
+
 def test_the_lint_hook_passes_over_the_patches_of_other_tools():
     hooks = (REPOSITORY / ".pre-commit-hooks.yaml").read_text()
     files, exclude = (re.search(rf"  {key}: (.*)", hooks)[1] for key in ("files", "exclude"))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from typing import TYPE_CHECKING
 
 from hatch_patches.model.errors import PatchesError
@@ -50,7 +50,11 @@ class Opening:
         chosen = Environment(self._probe.result(), self._paths)
         if python := self._past_the_tool(chosen, packages):
             return self._open(python)
-        if self._is_named or not Probe.is_command or self._is_meant(chosen, packages):
+        if self._is_named or not Probe.is_command:
+            return chosen
+        # That the tool itself needs idna is no sign that a patch for idna means its environment.
+        tools = () if self._probe.named else installed_for_the_tool(chosen)
+        if self._is_meant(chosen, packages, but=tools):
             return chosen
         venv = self._open(python) if (python := _projects_python(chosen)) else chosen
         return venv if not packages or self._is_meant(venv, packages) else chosen
@@ -61,11 +65,13 @@ class Opening:
         self._probe = Probe(python, self._paths, isolated=self._isolated, past_tools=True)
         return Environment(self._probe.result(), self._paths)
 
-    def _is_meant(self, environment: Environment, packages: Sequence[str]) -> bool:
+    def _is_meant(
+        self, one: Environment, packages: Sequence[str], but: Container[str] = ()
+    ) -> bool:
         """Whether it has one of the packages; with none to go by, is activated or patched."""
         if packages:
-            return any(environment.target([name]) for name in packages)
-        return bool(self._probe.named or environment.holders())
+            return any(one.target([name]) for name in packages if name not in but)
+        return bool(self._probe.named or one.holders())
 
     def _past_the_tool(self, chosen: Environment, packages: Sequence[str]) -> str | None:
         """The Python that is meant, if `chosen` is only where uvx or pipx runs the tool."""
