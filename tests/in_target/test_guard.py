@@ -169,6 +169,15 @@ def test_a_base_images_patch_that_apply_has_kept_blocks_no_guard_that_comes_late
     assert shown(env) == (2, "")
 
 
+def test_a_patched_wheel_from_an_index_keeps_its_patches(env):
+    install(env, version="1.0+patched.53f88d3737b5")
+    file = patch(env)
+    settle(env)
+    file.unlink()
+    add_guard(env)
+    assert shown(env) == (2, "")
+
+
 def test_a_patch_that_moves_to_another_package_leaves_the_first(app):
     install(app, "other")
     settle(app)

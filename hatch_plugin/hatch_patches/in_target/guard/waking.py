@@ -132,6 +132,8 @@ def _strangers(site: SitePackages) -> Iterator[tuple[str, str]]:
     wanted = {id for own in site.projects for id in own.ids.values()}
     owners = {None, *(own.project for own in site.projects)}
     for name in site.patched_before_the_guard():
+        if "patched." in site.infos[name]:  # The lock asks for that wheel.
+            continue
         with suppress(ValueError, LookupError):  # `apply` reports a damaged ledger.
             for entry in json.loads(site.ledger(name))["patches"]:
                 if entry["id"] not in wanted and entry.get("project") in owners:
