@@ -10,7 +10,7 @@ import tomli_w
 
 from hatch_patches.engine.receipts import guard_files
 from hatch_patches.in_target.guard.state import PACKAGE
-from support.environments import UV, build_wheel, run, write_files
+from support.environments import PATCHES, UV, build_wheel, run, write_files
 from support.guards import add_guard
 from support.wheelhouse import tool_wheel, wheelhouse
 
@@ -25,15 +25,18 @@ def tool(tmp_path_factory):
     return tool_wheel(tmp_path_factory.mktemp("tool"))
 
 
+@pytest.fixture(scope="module")
+def links(tmp_path_factory):
+    wheel = build_wheel(tmp_path_factory.mktemp("wheels"), "pkg", "1.0", PKG)
+    return [str(wheelhouse("editables")), str(wheel.parent)]
+
+
 class App:
     """A project with the hook, in the folder of an environment that has its dependency."""
 
-    def __init__(self, env, tool):
+    def __init__(self, env, tool, links):
         self.env, self.root, self._tool = env, env.root / "my app", tool
-        wheels = env.root / "wheels"
-        build_wheel(wheels, "pkg", "1.0", PKG)
-        env.uv("install", "--no-index", "--find-links", wheels, "pkg")
-        links = [str(wheelhouse("editables")), str(wheels)]
+        env.add("pkg", "1.0", PKG)
         self._variables = {
             "PIP_NO_INDEX": 1,
             "PIP_FIND_LINKS": " ".join(links),
@@ -96,8 +99,8 @@ class App:
 
 
 @pytest.fixture
-def app(env, tool):
-    return App(env, tool)
+def app(env, tool, links):
+    return App(env, tool, links)
 
 
 def sync_in_two_steps(app):
@@ -141,7 +144,10 @@ def test_without_the_variable_a_build_only_ships_them_through_the_sdist(app, lin
     if linked:
         (app.root / "patches").symlink_to((app.root / "patches").rename(app.env.root / "shared"))
     before = app.env.snapshot()
-    app.run(sys.executable, "-m", "build", "--installer=uv", target=None).expect(0)
+    isolation = "--no-isolation" if linked else "--installer=uv"  # Once proves as much.
+    app.run(
+        sys.executable, "-m", "build", isolation, "--skip-dependency-check", target=None
+    ).expect(0)
     assert app.env.snapshot() == before
 
     with tarfile.open(app.root / "dist/app-1.tar.gz") as sdist:
@@ -285,6 +291,15 @@ def test_with_the_tool_at_hand_the_guard_follows_each_new_wheel(app):
     shutil.rmtree(app.root / "patches")
     app.install_wheel(target=None)
     assert app.value == 1
+
+
+def test_a_project_whose_last_patch_is_gone_is_told_how_to_build_again(app):
+    app.install_wheel()
+    shutil.rmtree(app.root / "patches")
+    assert "say so with `patches init`" in app.hatchling("-t", "wheel", target=None).expect(1).text
+    app.run(PATCHES, "init", "--tool", "hatch-patches").expect(0)
+    app.install_wheel(target=None)
+    assert "patches revert pkg/value" in app.refusal
 
 
 def test_an_orphan_stops_the_build_unless_it_is_kept(app):

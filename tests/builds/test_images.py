@@ -1,6 +1,7 @@
 """Builds the Dockerfiles in images/ as they are shipped. They share one cache of layers."""
 
 import shutil
+from functools import cache
 
 import pytest
 
@@ -67,6 +68,19 @@ def build(builder, arguments, context):
     return build
 
 
+@pytest.fixture(scope="module")
+def shipped(builder, arguments):
+    """Builds a Dockerfile as it is, once."""
+
+    @cache
+    def shipped(name):
+        image, ran = builder.build(IMAGES / name / "Dockerfile", IMAGES / "app", *arguments)
+        ran.expect(0)
+        return image
+
+    return shipped
+
+
 def replace(file, old, new):
     assert old in file.read_text()
     file.write_text(file.read_text().replace(old, new))
@@ -84,8 +98,8 @@ def constant(builder, image):
 
 
 @pytest.mark.parametrize("name", ["pip", "offline", "uv", "hook"])
-def test_the_application_works_and_the_image_holds_no_tool(builder, build, name):
-    image = build(name)
+def test_the_application_works_and_the_image_holds_no_tool(builder, shipped, name):
+    image = shipped(name)
     assert builder.run(image, "python", "-m", "app").expect(0).out == WORKS
     search = "find / -xdev -name libcst -o -name hatchling -o -name hatch_patches"
     assert builder.run(image, "sh", "-c", f"{search}; command -v patches").out == ""
@@ -102,8 +116,8 @@ def patch_layer(builder, image):
 
 
 @pytest.mark.parametrize("name", ["pip", "offline"])
-def test_the_patch_layer_holds_only_what_changed(builder, build, name):
-    assert patch_layer(builder, build(name)) == PATCH_LAYER
+def test_the_patch_layer_holds_only_what_changed(builder, shipped, name):
+    assert patch_layer(builder, shipped(name)) == PATCH_LAYER
 
 
 def test_pipx_does_the_same(builder, build):
@@ -139,8 +153,8 @@ def test_a_later_reinstall_fails_the_build(build):
     assert "pending  frozendict/collections-abc" in log
 
 
-def test_an_edited_patch_gets_past_the_layer_cache(builder, build, context):
-    build("pip")
+def test_an_edited_patch_gets_past_the_layer_cache(builder, shipped, build, context):
+    shipped("pip")
     add_constant(context, 1)
     assert constant(builder, build("pip")) == 1
 

@@ -202,3 +202,5 @@ def test_pip_with_the_tool_in_the_repository(author, index, tmp_path):
     pip = sys.executable, "-m", "pip", "--python", env.python
     teammate.run(*pip, "install", "--no-compile", "-r", "requirements.txt")
     assert env.run(SHOW[-1]).out == "2\n"
+    shutil.rmtree(teammate.root / "patches")
+    assert env.run(SHOW[-1]).out == "1\n"

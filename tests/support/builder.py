@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import tarfile
 import uuid
@@ -25,6 +26,8 @@ _WITH_PYTHON = "FROM {base}\nCOPY python {prefix}\nENV PATH={prefix}/bin:$PATH\n
 _UNUSED = shutil.ignore_patterns(
     "test", "__pycache__", "config-*", "*.a", "idlelib", "include", "share", "site-packages"
 )
+# Every file costs time in each layer.
+_UNREAD = re.compile(r"/(perl[5\-/]|libperl|gconv/|man/|bash-completion/|dpkg/|terminfo/)")
 
 
 def _debian():
@@ -69,7 +72,9 @@ class Builder:
             return _PUBLIC_BASE
         context = self._folder / "base"
         shutil.copytree(wheelhouse(*requirements, python=python("3.11")), context / "wheels")
-        shutil.copy(_debian(), context / "rootfs.tar")
+        with tarfile.open(_debian()) as whole, tarfile.open(context / "rootfs.tar", "w") as lean:
+            for member in (member for member in whole if not _UNREAD.search(member.name)):
+                lean.addfile(member, whole.extractfile(member) if member.isfile() else None)
         return self._built(context, _DEBIAN_BASE)
 
     def with_tool_wheel(self, base):
