@@ -6,7 +6,7 @@ import tarfile
 import zipfile
 
 import pytest
-import tomli_w
+import tomlkit
 
 from hatch_patches.engine.receipts import guard_files
 from hatch_patches.in_target.guard.state import PACKAGE
@@ -58,7 +58,7 @@ class App:
             "project": {"name": "app", "version": "1", "dependencies": ["pkg"]},
             "tool": {"hatch": {"build": build}, "uv": uv or {}},
         }
-        (self.root / "pyproject.toml").write_text(tomli_w.dumps(document))
+        (self.root / "pyproject.toml").write_text(tomlkit.dumps(document))
 
     def patch(self, value, find="VALUE = 1", **keys):
         text = {"op": "replace-text", "files": "pkg/*.py", "find": find, "with": f"VALUE = {value}"}
