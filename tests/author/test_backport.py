@@ -146,6 +146,12 @@ def test_fixes_when_and_checks_are_saved(env):
     env.patches("apply").expect(0)
 
 
+def test_a_check_that_fails_with_the_patch_is_not_saved(env):
+    ran = add(env, diff(), "--check", "from pkg import core; assert core.v5 == 5", "--json")
+    assert ran.expect(1).json["code"] == "check-failed"
+    assert not (env.root / "patches").exists()
+
+
 def test_a_file_that_was_edited_in_place_is_no_base(env):
     write_files(env.site, {"pkg/core.py": FIXED})
     assert add(env, diff(), "--json").expect(1).json["code"] == "edited-in-place"

@@ -151,6 +151,16 @@ def test_a_terminal_is_asked_for_the_reason(env):
     os.close(terminal)
 
 
+def test_checks_run_on_the_copy_also_when_amending(env):
+    write_files(copy := edit(env), {"pkg/a.py": "x = 1\n"})
+    assert "check failed" in commit(env, copy, "--check", "from pkg.a import v1").expect(1).err
+    commit(env, copy, "--id", "p", "--check", "from pkg.a import x").expect(0)
+    env.patches("edit", "pkg", "--patch", "p", "--dir", "again").expect(0)
+    write_files(env.root / "again", {"pkg/a.py": "x = y = 1\n"})
+    assert "check failed" in commit(env, "again", "--check", "from pkg.a import z").expect(1).err
+    commit(env, "again", "--check", "from pkg.a import y").expect(0)
+
+
 def test_mistakes_write_and_lose_nothing(env):
     assert "did you mean `pkg`" in env.patches("edit", "pkgs").expect(1).err
     copy = edit(env)

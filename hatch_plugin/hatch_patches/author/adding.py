@@ -26,7 +26,7 @@ def add_diff(
     """The patch that a diff makes, to go into `folder`. Raises PatchesError."""
     if diff.link:
         blank = blank._replace(keys={"upstream": diff.link, **blank.keys})
-    release = Stacked(installed)
+    release = Stacked(installed, installed)
     neighbours = find_neighbours(blank, release, _applied(installed), folder, environment)
     return backport(blank, release, diff, neighbours)
 

@@ -10,7 +10,13 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from hatch_patches.author.neighbours import NewPatch, draft_beside, find_neighbours, with_doubts
+from hatch_patches.author.neighbours import (
+    NewPatch,
+    checked,
+    draft_beside,
+    find_neighbours,
+    with_doubts,
+)
 from hatch_patches.author.scratch import Amending, Scratch, note_commit
 from hatch_patches.drafts.amending import PatchFile
 from hatch_patches.drafts.changes import is_generated, with_changes
@@ -82,6 +88,10 @@ def commit_amendment(
             is_list = isinstance(value, list)
             file = file.with_items(key, value) if is_list else file.with_keys({key: value})
         file, result = _amended(file, scratch)
+        # Its earlier checks may be for another machine, and nothing here would get past them.
+        new_checks = [check for check in file.patch.checks if check not in patch.checks]
+        release = Stacked(scratch.files, _installed(scratch))
+        result = checked(result, new_checks, release, scratch.applied)
         if not result.ok:
             return Amended(result)
         if not file.is_changed and not scratch.has_committed:

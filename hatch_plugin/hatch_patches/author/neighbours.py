@@ -4,16 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+from hatch_patches.checks import run_checks
+from hatch_patches.checks.overlay import overlaid
 from hatch_patches.drafts.changes import with_changes
 from hatch_patches.drafts.draft import Draft
 from hatch_patches.drafts.stacking import Stacked, Tried
 from hatch_patches.model.errors import PatchesError
-from hatch_patches.model.patch import Patch
+from hatch_patches.model.patch import Check, Patch
 from hatch_patches.model.problems import Problem, gravest
 from hatch_patches.model.report import Result
+from hatch_patches.model.state import State
 from hatch_patches.patchfiles import find_patches
 from hatch_patches.plan.gates import judge
 from hatch_patches.targets.environment import Environment
@@ -74,7 +78,8 @@ def draft_beside(
         draft = with_changes(blank, changes, context)
         stack = {tried.result.id: tried for tried in release.attempts([*neighbours, draft.patch()])}
         if not (upset := [tried.result for tried in stack.values() if is_upset(tried)]):
-            return NewPatch(draft, with_doubts(stack[draft.id].result, doubts))
+            result = with_doubts(stack[draft.id].result, doubts)
+            return NewPatch(draft, checked(result, result.definition.checks, release, neighbours))
     if not (alone := Stacked(blank.files, release.installed).attempt(draft.patch())).fits:
         return NewPatch(draft, alone.result)
 
@@ -91,6 +96,21 @@ def draft_beside(
         "make this change in the copy, then `patches commit`"
     )
     raise PatchesError(message, hint, exit_code=1, code="upsets-applied-patch")
+
+
+def checked(
+    result: Result, checks: Sequence[Check], release: Stacked, neighbours: Iterable[Patch]
+) -> Result:
+    """The result, stopped by the checks that fail. They run only if the release is installed."""
+    installed = release.installed
+    if not (result.ok and checks and installed and installed.version == release.files.version):
+        return result
+    patches = {patch.id: patch for patch in (*neighbours, result.definition)}
+    with overlaid([(installed, release.with_patches(patches.values()).contents)]) as interpreter:
+        failures = run_checks(checks, interpreter)
+    hint = "mend the change or the check; one that cannot run here goes in the patch file by hand"
+    problems = tuple(replace(problem, hint=hint) for problem in failures)
+    return result._replace(state=State.FAILED, problems=problems, ok=False) if problems else result
 
 
 def with_doubts(result: Result, doubts: Iterable[Problem]) -> Result:
