@@ -222,14 +222,14 @@ class PatchUpgrade:
         )
         # The hints are `apply`'s, and these would lead nowhere from here.
         fixed_in = f'`fixed-in = "{self._version}"`'
-        hints = {
-            "`patches update`": f"mend the edit; or, if upstream has the fix, set {fixed_in}",
-            "--no-checks": "mend the patch or the check; if it cannot run here, pass --lock alone",
-        }
-        own = [
-            replace(p, hint=next((hints[word] for word in hints if word in p.hint), p.hint))
-            for p in problems
-        ]
+        hints = dict.fromkeys(
+            ("no-files", "too-few-matches", "seems-fixed"),
+            f"mend the edit; or, if upstream has the fix, set {fixed_in}",
+        )
+        hints["check-failed"] = (
+            "mend the patch or the check; if it cannot run here, pass --lock alone"
+        )
+        own = [replace(p, hint=hints.get(p.code, p.hint)) for p in problems]
         return Decision(Action.REWRITE, self.file, failed(result, own), note)
 
 
