@@ -43,6 +43,9 @@ SETTINGS = [
     {"pyproject.toml": PDM, "pdm.lock": f'metadata.lock_version = "4.5"\n{PKG}'},
     {"pyproject.toml": PDM + 'include_packages = ["p*"]'},
     {"pdm.toml": '[pypi]\nurl = "URL"'},
+    {"Pipfile": '[[source]]\nurl = "URL"\n[packages]\npkg = "*"'},
+    {"Pipfile": 'source = [{ url = "/a" }, { url = "URL", name = "b" }]\npackages.Pkg.index = "b"'},
+    {"requirements/base.in": "-i URL\npkg"},
     {"UV_INDEX_URL": "URL"},
     {"UV_DEFAULT_INDEX": "URL"},
     {"UV_INDEX": "my-own=URL"},
@@ -113,6 +116,18 @@ def test_pips_index_serves_what_the_project_leaves_open(private, set_up, whose, 
         {"requirements.txt": "./vendor/pkg-1.0-py3-none-any.whl"},
         {"pdm.lock": f'metadata.lock_version = "4.5"\n{PKG}git = "https://git.invalid/pkg"'},
         {"pdm.lock": f'metadata.lock_version = "4.5"\n{PKG}path = "./pkg"'},
+        {"PIP_EXTRA_INDEX_URL": "URL"},
+        {"pyproject.toml": '[tool.uv.sources]\nPkg = [{ git = "https://git.invalid/p" }]'},
+        {"pyproject.toml": "[tool.uv.sources]\npkg.workspace = true"},
+        {"pyproject.toml": '[tool.poetry.group.a.dependencies]\npkg.path = "../p"'},
+        {"pyproject.toml": '[project]\ndependencies = ["a>1", "pkg @ git+https://git.invalid/p"]'},
+        {"pyproject.toml": '[dependency-groups]\na = [{}, "pkg @ {root:uri}/p"]'},
+        {
+            "pyproject.toml": 'tool.pdm.dev-dependencies.a = ["-e file:///${PROJECT_ROOT}/p#egg=pkg"]'
+        },
+        {"Pipfile": '[dev-packages]\npkg.git = "https://git.invalid/p"'},
+        {"requirements.txt": "other", "requirements-dev.txt": "pkg @ git+https://git.invalid/p"},
+        {"requirements.txt": "-e ./fork", "fork/pyproject.toml": 'project.name = "pkg"'},
     ],
 )
 def test_a_release_that_only_the_namesake_has_is_not_fetched(public, set_up, whose, settings):
@@ -123,11 +138,22 @@ def test_a_release_that_only_the_namesake_has_is_not_fetched(public, set_up, who
     assert public.requests == []
 
 
-def test_a_partial_mirror_is_passed_over_as_pip_would(public, set_up, whose):
+def test_a_partial_mirror_is_passed_over_only_by_choice_and_with_proof(public, set_up, whose):
     digest = hashlib.sha256(public.publish("pkg", "2", {"pkg.py": "2"}).read_bytes()).hexdigest()
-    set_up({"r.txt": f"--extra-index-url URL\npkg==2 --hash=sha256:{digest}"})
+    set_up({"r.txt": f"pkg==2 --hash=sha256:{digest}", "PIP_EXTRA_INDEX_URL": "URL"})
+    with pytest.raises(Unavailable, match="UV_INDEX_STRATEGY"):
+        whose(lock="r.txt")
+    set_up({"UV_INDEX_STRATEGY": "unsafe-first-match"})
+    with pytest.raises(Unavailable):
+        whose(version="2")
+    assert public.requests == []
     assert whose(lock="r.txt") == "2"
-    set_up({"PIP_EXTRA_INDEX_URL": "URL"})
+
+
+def test_a_package_with_no_source_in_poetrys_lock_is_public(public, set_up, whose):
+    digest = hashlib.sha256(public.publish("pkg", "2", {"pkg.py": "2"}).read_bytes()).hexdigest()
+    lock = PKG.replace("1.0", "2") + f'files = [{{ hash = "sha256:{digest}" }}]'
+    set_up({"pyproject.toml": POETRY + 'priority = "supplemental"', "poetry.lock": lock})
     assert whose(version="2") == "2"
 
 
@@ -233,6 +259,18 @@ class TestInstalled:
                 whose(version=version, environment=environment)
         set_up({"UV_INDEX_URL": "URL"})
         assert whose(environment=environment) == "private"
+
+    def test_an_index_without_it_gives_no_other_release(self, public, whose, environment):
+        public.wheel.unlink()
+        public.publish("pkg", "0.9", {"pkg.py": "public"})
+        with pytest.raises(Unavailable, match=r"pkg 1\.0 cannot be fetched"):
+            whose(version="0.9", environment=environment)
+
+    def test_a_copy_in_a_folder_vouches_for_no_index(self, public, private, set_up, environment):
+        set_up({"PIP_FIND_LINKS": str(private.folder)})
+        public.publish("pkg", "99", {})
+        with pytest.raises(Unreachable, match="not the pkg that is installed"):
+            Releases(environment).newest("pkg")
 
     def test_of_several_builds_the_installed_one_is_taken(self, public, whose, environment):
         public.publish("pkg", "1.0", {"pkg.py": "private"}, tag="1-py3-none-any")

@@ -47,9 +47,15 @@ def test_a_page_that_makes_no_sense(public, whose):
         whose()
 
 
-def test_an_extra_index_may_say_403_for_what_it_lacks(public, private, whose, monkeypatch):
-    private.status = 403
+def test_403_means_absent_only_by_the_indexs_own_list(public, private, whose, monkeypatch):
     monkeypatch.setenv("PIP_EXTRA_INDEX_URL", private.url)
+    private.pages["/simple/"] = b'<a href="PKG/">PKG</a>'
+    for failures in ([403, 403], [403, 404], [403]):
+        private.failures = failures
+        with pytest.raises(Unreachable, match="403"):
+            whose()
+    assert public.requests == []
+    private.pages["/simple/"], private.failures = b'<a href="pkg-b/">pkg-b</a>', [403]
     assert whose() == "public"
 
 

@@ -18,6 +18,10 @@ from hatch_patches.releases.tags import WheelTarget
 from hatch_patches.releases.urls import is_missing, local_path, public
 
 HINT = "name the package's own index in the project's settings, or pass its lock with --lock"
+_MIRROR_HINT = (
+    "past a partial mirror, UV_INDEX_STRATEGY=unsafe-first-match finds a release that is "
+    "installed or has hashes"
+)
 
 
 class Downloads:
@@ -96,8 +100,11 @@ class Downloads:
         return f"in {' or '.join(places)}" if places else "in no index, as the settings name none"
 
     def _bear_out(self, own: Pin, files: Sequence[ReleaseFile]) -> None:
-        """Raises if the index's copy of the project's release shows it to be a namesake."""
-        same = self._allowed(files, own) if own.hashes else of_version(files, own)
+        """Raises unless the index has the project's release. A folder need not have it."""
+        remote = [file for file in files if not local_path(file.url)]
+        same = (
+            self._allowed(remote or files, own) if remote or own.hashes else of_version(files, own)
+        )
         is_proved = any(file.hashes & own.hashes for file in same)
         if same and (own.hashes or own.record) and not is_proved:
             target = self._origins.target_for(own)
@@ -124,7 +131,8 @@ class Downloads:
         if not of_version(files, pin):
             asked = ", as far as the first that has the name" if files else ""
             message = f"{release} cannot be fetched: the index does not have it"
-            raise Unavailable(f"{message} (looked {self.where(pin)}{asked})", HINT)
+            hint = f"{HINT}; {_MIRROR_HINT}" if files else HINT
+            raise Unavailable(f"{message} (looked {self.where(pin)}{asked})", hint)
         if not allowed(files, pin):
             message = f"{release}, {self.where(pin)}, has none of the hashes in the lock file"
             raise Unreachable(message, f"{HINT}; if it was replaced on purpose, lock again")

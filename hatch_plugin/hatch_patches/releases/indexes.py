@@ -37,21 +37,21 @@ class IndexReader:
     ) -> list[ReleaseFile]:
         """The package's files on the first index that has the name, and on pages of links.
 
-        An index that lacks the `known` release may be passed over, as its `goes_on` says.
+        One that lacks the `known` release is passed over only if the settings allow it, and a hash
+        will prove what is found.
         """
         links: list[ReleaseFile] = []
         first: list[ReleaseFile] = []
         for index in indexes:
             files = self.listed(index, name)
-            if index.goes_on == "always":
+            if index.only_adds:
                 if is_enough(links := links + files):
                     return links
             elif files and (not known or allowed(files, known)):
                 return links + files
             elif files and known:
                 first = first or files
-                is_proved = index.goes_on == "if-proved" and bool(known.hashes or known.record)
-                if not (is_proved or index.goes_on == "if-lacking"):
+                if not (self._settings.shares_names and (known.hashes or known.record)):
                     break
         return links if known and allowed(links, known) else links + first
 

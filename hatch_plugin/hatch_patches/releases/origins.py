@@ -21,11 +21,13 @@ from hatch_patches.releases.documents import expecting_its_format
 from hatch_patches.releases.errors import Unavailable
 from hatch_patches.releases.gates import is_pinned_for, nearest_target
 from hatch_patches.releases.locks import read_any_lock
+from hatch_patches.releases.locks.declared import declared
 from hatch_patches.releases.locks.poetry import specifiers_of
 from hatch_patches.releases.pins import Lock, Pin
 from hatch_patches.releases.records import installed_pin
 from hatch_patches.releases.settings import read_settings
 from hatch_patches.releases.settings.model import Index, IndexSettings
+from hatch_patches.releases.settings.pip import pip_settings
 from hatch_patches.releases.tags import WheelTarget, target_of_interpreter, target_of_markers
 from hatch_patches.releases.urls import is_missing, local_path
 from hatch_patches.targets.environment import Environment
@@ -59,6 +61,10 @@ class Origins:
         return read_any_lock(self.project.lock)
 
     @cached_property
+    def _declared(self) -> Lock:
+        return declared(self.project)
+
+    @cached_property
     def scope(self) -> Lock:
         """The lock, or one that stands for the project's Pythons and pins nothing."""
         return self.lock or Lock(Path(), (), self.requires_python)
@@ -87,8 +93,10 @@ class Origins:
     @cached_property
     def settings(self) -> IndexSettings:
         prefix = self.interpreter.prefix if self.interpreter else sys.prefix
-        own = self.lock.settings if self.lock else IndexSettings()
-        settings = own.then(read_settings(self.project, prefix, self.markers_for(None)))
+        own = read_settings(self.project, self.markers_for(None))
+        own = self.lock.settings.then(own) if self.lock else own.then(self._declared.settings)
+        with expecting_its_format("a setting of pip"):
+            settings = own.then(pip_settings(prefix))
         if not any(pin.is_patched for pin in self.scope.pins):
             return settings
         # The folder of the patched wheels may be yet to be made.
@@ -133,7 +141,7 @@ class Origins:
         pins = [pin for pin in lock.pins_of([name]) if pin.origin != "unpinned"]
         if len(pins) > 1:
             pins.sort(key=lambda pin: not is_pinned_for(lock, pin, self.markers_for(None)))
-        return pins or list(filter(None, [installed]))
+        return pins or ([installed] if installed else self._declared.pins_of([name]))
 
     def pin(self, name: str, version: str) -> Pin:
         """A version of a package, with what the lock and the environment know of it."""

@@ -98,7 +98,7 @@ class Lock:
     environments: tuple[str, ...] = ()
     """Markers, of which one must hold; empty if the lock is for all."""
     settings: IndexSettings = field(default_factory=IndexSettings)
-    """A requirements file's options."""
+    """What it says of indexes at large, as by a requirements file's options."""
     edges: Mapping[Node | None, Sequence[tuple[Node, str]]] = field(default_factory=dict)
     """What each node needs, and under which marker, from None on. Empty if pins' markers tell."""
 

@@ -7,10 +7,11 @@ from __future__ import annotations
 
 import logging
 import os
+import re
 import ssl
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import IO, Any, cast
 from urllib.parse import unquote, urlsplit
 
@@ -20,6 +21,7 @@ from unearth.auth import MultiDomainBasicAuth, get_keyring_auth
 from unearth.fetchers import Fetcher, PyPIClient
 from unearth.utils import get_netrc_auth
 
+from hatch_patches.model.patch import normalized
 from hatch_patches.releases.errors import Unreachable
 from hatch_patches.releases.files import ReleaseFile, hashes_in, release_file
 from hatch_patches.releases.settings.model import Index, IndexSettings
@@ -57,10 +59,21 @@ class IndexSession:
         try:
             return self.files_on(url if index.is_flat else below(url, package), index)
         except _HttpError as error:
-            absent = (404, *(() if error.had_login else index.absent_statuses))
-            if index.is_flat or error.status not in absent:
+            if index.is_flat or not self._means_absent(error.status, index, url, package):
                 raise
             return []
+
+    def _means_absent(self, status: int, index: Index, url: str, package: str) -> bool:
+        """A storage bucket says 403 for what it lacks; so does an index that wants a login.
+
+        Only the former shows its list of packages.
+        """
+        if status == 403 and status not in index.absent_statuses:
+            with suppress(Unreachable), _reaching(url):
+                page = collector.fetch_page(cast("Fetcher", self._client), Link(below(url, "")))
+                words = re.findall(r"[\w.-]+", page.content.decode())
+                return package not in map(normalized, words)
+        return status in (404, *index.absent_statuses)
 
     def files_on(self, url: str, index: Index) -> list[ReleaseFile]:
         fetcher = cast("Fetcher", self._client)
@@ -87,7 +100,6 @@ class IndexSession:
 class _HttpError(Unreachable):
     def __init__(self, url: str, response: httpx2.Response) -> None:
         self.status = response.status_code
-        self.had_login = "Authorization" in response.request.headers
         super().__init__(
             f"cannot fetch {public(url)}: {self.status} {response.reason_phrase}", _HINT
         )

@@ -49,7 +49,7 @@ def with_login(url: str, user: str | None, password: str | None) -> str:
 def below(url: str, name: str) -> str:
     """The URL of a folder below another. A query stays, as it may hold a token."""
     start, mark, query = url.partition("?")
-    return f"{start.rstrip('/')}/{name}/{mark}{query}"
+    return f"{start.rstrip('/')}/{name}".rstrip("/") + f"/{mark}{query}"
 
 
 def with_variables(text: str) -> str:

@@ -10,14 +10,16 @@ from packaging.version import Version
 from hatch_patches.releases.documents import Table
 from hatch_patches.releases.locks.entries import any_of, package_pin
 from hatch_patches.releases.pins import Lock, Pin
-from hatch_patches.releases.settings.model import locked_index
+from hatch_patches.releases.settings.model import IndexSettings, locked_index
 from hatch_patches.releases.urls import as_url
 
 
 def read_poetry(file: Path, document: Table) -> Lock:
     metadata = document.get("metadata", {})
     pins = (_pin(package, metadata, file.parent) for package in document.get("package", ()))
-    return Lock(file, tuple(pins), specifiers_of(metadata.get("python-versions", "*")))
+    pythons = specifiers_of(metadata.get("python-versions", "*"))
+    # It names the index of every package but a public one, so the rest need no guarding.
+    return Lock(file, tuple(pins), pythons, settings=IndexSettings(shares_names=True))
 
 
 def _pin(package: Table, metadata: Table, folder: Path) -> Pin:

@@ -21,6 +21,7 @@ from hatch_patches.releases.pins import Lock, Pin, direct_pin
 from hatch_patches.releases.settings.model import IndexSettings
 from hatch_patches.releases.settings.pip import pip_indexes
 from hatch_patches.releases.urls import as_url, public, with_variables
+from hatch_patches.targets.project import Project
 
 _OPTION = re.compile(r"""(--[\w-]+|-\w)[\s=]*["']?(.*?)["']?""")
 _HEADER_PYTHON = re.compile(r"(?mi)^#.*(?:pip-compile with Python|--python-version)[ =](3\.\d+)")
@@ -48,7 +49,7 @@ def read_requirements(file: Path) -> Lock:
                     options.setdefault(name, []).append(value)
             continue
         try:
-            pin = _pin(value, source.parent)
+            pin = line_pin(value, source.parent)
         except (ValueError, RecursionError):
             message = f"is not a requirement: {public(line)[:200]}"
             raise bad_file(f"{source}:{number}", message, "write it as name==version") from None
@@ -94,7 +95,7 @@ def _settings(options: Mapping[str, Sequence[str]]) -> IndexSettings:
     if "no_index" in options:
         extra = main = ()
     return IndexSettings(
-        pip_indexes("if-proved", options.get("find_links", ()), extra, main),
+        pip_indexes(options.get("find_links", ()), [*extra, *main]),
         is_complete=bool(main) or "no_index" in options,
         trusted_hosts=tuple(options.get("trusted_host", ())),
     )
@@ -126,7 +127,8 @@ def _lines(
         line = ""
 
 
-def _pin(line: str, folder: Path) -> Pin:
+def line_pin(line: str, folder: Path) -> Pin:
+    """Raises ValueError."""
     hashes = parse_hashes(re.findall(r"--hash[=\s]+(\S+)", line))
     text = re.split(r"\s--", line, maxsplit=1)[0].strip()
     if _PLACE.match(text):
@@ -134,13 +136,19 @@ def _pin(line: str, folder: Path) -> Pin:
         place, extras = re.findall(r"(.*?)(?:\[([^/]*)\])?$", place)[0]
         egg = re.search(r"[#&]egg=([\w.-]+)", place)
         last = re.sub(r"(\.git)?([@#?].*)?$|-\d.*", "", place.rstrip("/").rpartition("/")[2])
-        pin = _direct(egg[1] if egg else last, place, folder)._replace(
+        pin = _direct(egg[1] if egg else _name_at(place, folder) or last, place, folder)._replace(
             marker=str(Marker(marker)) if marker else "",
             extras=tuple(re.findall(r"[\w.-]+", extras)),
         )
     else:
         pin = requirement_pin(Requirement(text), folder)
     return pin._replace(hashes=hashes)
+
+
+def _name_at(place: str, folder: Path) -> str:
+    """The name that a source tree gives itself, which need not be its folder's."""
+    tree = Project(folder / place.removeprefix("file:"))
+    return str(tree.setting("project", "name") or tree.setting("tool", "poetry", "name") or "")
 
 
 def requirement_pin(requirement: Requirement, folder: Path) -> Pin:

@@ -7,17 +7,13 @@ from collections.abc import Mapping
 from hatch_patches.releases.documents import expecting_its_format
 from hatch_patches.releases.settings.model import IndexSettings
 from hatch_patches.releases.settings.pdm import pdm_settings
-from hatch_patches.releases.settings.pip import pip_settings
 from hatch_patches.releases.settings.poetry import poetry_settings
 from hatch_patches.releases.settings.uv import uv_settings
 from hatch_patches.targets.project import Project
 
 
-def read_settings(project: Project, prefix: str, markers: Mapping[str, str]) -> IndexSettings:
-    """The project's settings, and pip's for what they leave open. Raises PatchesError.
-
-    `prefix` and `markers` are the target's.
-    """
+def read_settings(project: Project, markers: Mapping[str, str]) -> IndexSettings:
+    """The project's settings for uv, Poetry and PDM. Raises PatchesError."""
     root, workspace = project.root.absolute(), project.workspace
     with expecting_its_format(f"a setting of an index, for {root},"):
         tools = project.setting("tool") or {}
@@ -32,5 +28,4 @@ def read_settings(project: Project, prefix: str, markers: Mapping[str, str]) -> 
             poetry_settings(root, tools.get("poetry", {}))
             .then(pdm_settings(root, tools.get("pdm", {})))
             .then(uv_settings(workspace.root.absolute(), uv, markers))
-            .then(pip_settings(prefix))
         )

@@ -4,19 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from hatch_patches.releases.urls import local_path, public
 
 PUBLIC_INDEX = ""
 """Stands for the URL of the index that installers use when nothing names one."""
-
-GoesOn = Literal["never", "if-proved", "if-lacking", "always"]
-"""When the next index is asked for a name that this one has, and so may be private.
-
-`always` is for a folder or page of links, which only adds to an index. `if-lacking` is for a
-release that it lacks; `if-proved` too, but only where a hash will prove what is found.
-"""
 
 
 class Index(NamedTuple):
@@ -28,9 +21,10 @@ class Index(NamedTuple):
     """Patterns of the names that come from here alone."""
     excludes: tuple[str, ...] = ()
     """Patterns of the names that never come from here, unless it claims them."""
-    goes_on: GoesOn = "never"
+    only_adds: bool = False
+    """True for a folder or page of links. Any other index owns the names that it has."""
     absent_statuses: tuple[int, ...] = ()
-    """The HTTP statuses besides 404 by which, asked with no login, it says that it lacks a name."""
+    """The HTTP statuses besides 404 by which, the settings say, it tells that it lacks a name."""
     needs_https: bool = False
     """Whether its installer refuses plain HTTP, but to a trusted host."""
 
@@ -49,6 +43,8 @@ class IndexSettings(NamedTuple):
     proxy: str | None = None
     timeout: float | None = None
     retries: int | None = None
+    shares_names: bool = False
+    """Whether a name that one index has may be asked of the next."""
 
     def then(self, later: IndexSettings) -> IndexSettings:
         """These settings, with those that they leave open taken from `later`."""
@@ -62,6 +58,7 @@ class IndexSettings(NamedTuple):
             self.proxy or later.proxy,
             self.timeout or later.timeout,
             later.retries if self.retries is None else self.retries,
+            self.shares_names or later.shares_names,
         )
 
     def indexes_for(self, name: str) -> list[Index]:

@@ -35,7 +35,7 @@ def pdm_settings(root: Path, tool: Table) -> IndexSettings:
             is_flat=is_flat,
             claims=listed(source, "include_packages"),
             excludes=listed(source, "exclude_packages"),
-            goes_on="always" if is_flat else "if-proved",
+            only_adds=is_flat,
         )
         is_trusted = str(source.get("verify_ssl")).lower() in ("false", "0")
         settings = settings.then(

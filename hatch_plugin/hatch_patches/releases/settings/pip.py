@@ -9,7 +9,7 @@ from pathlib import Path
 
 from hatch_patches.releases.documents import bad_file, read_text
 from hatch_patches.releases.settings.folders import native_user_folder, system_folders, user_folder
-from hatch_patches.releases.settings.model import PUBLIC_INDEX, GoesOn, Index, IndexSettings
+from hatch_patches.releases.settings.model import PUBLIC_INDEX, Index, IndexSettings
 from hatch_patches.releases.urls import as_url, is_missing, local_path
 
 _SECTIONS = ("global", "install", "download")
@@ -27,11 +27,10 @@ def pip_settings(prefix: str) -> IndexSettings:
     # A machine's settings may name folders that only some machines have.
     links = [url for url in urls("find-links") if not is_missing(url)]
     if options.get("no-index", "").lower() in ("1", "true", "yes", "on", "y", "t"):
-        indexes = pip_indexes("if-lacking", links)
+        indexes = pip_indexes(links)
     else:
         main = as_url(options["index-url"], Path()) if "index-url" in options else PUBLIC_INDEX
-        # A machine's extra index is often a partial mirror.
-        indexes = pip_indexes("if-lacking", links, urls("extra-index-url"), [main])
+        indexes = pip_indexes(links, [*urls("extra-index-url"), main])
     proxy = options.get("proxy")
     timeout = options.get("timeout") or options.get("default-timeout")
     return IndexSettings(
@@ -46,18 +45,10 @@ def pip_settings(prefix: str) -> IndexSettings:
     )
 
 
-def pip_indexes(
-    goes_on: GoesOn, find_links: Sequence[str], extra: Sequence[str] = (), main: Sequence[str] = ()
-) -> tuple[Index, ...]:
-    """The indexes that pip's options name. A storage bucket answers 403 for what it lacks."""
-
-    def index(url: str) -> Index:
-        return Index(url, goes_on="always" if local_path(url) else goes_on, needs_https=True)
-
+def pip_indexes(find_links: Sequence[str], urls: Sequence[str] = ()) -> tuple[Index, ...]:
     return (
-        *(index(url)._replace(is_flat=True, goes_on="always") for url in find_links),
-        *(index(url)._replace(absent_statuses=(403,)) for url in extra),
-        *map(index, main),
+        *(Index(url, is_flat=True, only_adds=True, needs_https=True) for url in find_links),
+        *(Index(url, only_adds=bool(local_path(url)), needs_https=True) for url in urls),
     )
 
 

@@ -40,8 +40,6 @@ def poetry_settings(root: Path, tool: Table) -> IndexSettings:
             url,
             claims=tuple(package for package, name in tied if name == source["name"].lower()),
             excludes=("*",) if source.get("priority") == "explicit" else (),
-            goes_on="if-proved",
-            absent_statuses=(403,),
         )
         certificate = setting("certificates", source, "cert")
         is_trusted = certificate.lower() == "false"

@@ -13,7 +13,7 @@ from packaging.markers import Marker
 from hatch_patches.model.patch import normalized
 from hatch_patches.releases.documents import Table, listed, read_text, read_toml
 from hatch_patches.releases.settings.folders import system_folders, user_folder
-from hatch_patches.releases.settings.model import GoesOn, Index, IndexSettings
+from hatch_patches.releases.settings.model import Index, IndexSettings
 from hatch_patches.releases.urls import as_url, with_login
 
 
@@ -21,8 +21,7 @@ def uv_settings(root: Path, tool: Table, markers: Mapping[str, str]) -> IndexSet
     """`tool` is the project's `[tool.uv]`."""
     layers = [(_variables(), Path()), *_files(root, tool)]
     merged: Table = reduce(lambda higher, lower: {**lower[0], **higher}, layers, {})
-    goes_on: GoesOn = "if-proved" if "unsafe" in merged.get("index-strategy", "") else "never"
-    index_of = partial(_index, claims=_claims(tool.get("sources", {}), markers), goes_on=goes_on)
+    index_of = partial(_index, claims=_claims(tool.get("sources", {}), markers))
     entries = [(entry, folder) for table, folder in layers for entry in _entries(table)]
     first = [index_of(entry, folder) for entry, folder in entries if not entry.get("default")]
     defaults = [index_of(entry, folder) for entry, folder in entries if entry.get("default")]
@@ -39,6 +38,7 @@ def uv_settings(root: Path, tool: Table, markers: Mapping[str, str]) -> IndexSet
             for host in listed(table, "allow-insecure-host")
         ),
         client_certificates=tuple(filter(None, [os.environ.get("SSL_CLIENT_CERT")])),
+        shares_names="unsafe" in merged.get("index-strategy", ""),
     )
 
 
@@ -92,14 +92,14 @@ def _entries(table: Table) -> Iterator[Table]:
         yield {"url": table["index-url"], "default": True}
 
 
-def _index(entry: Table, folder: Path, claims: Mapping[str, list[str]], goes_on: GoesOn) -> Index:
+def _index(entry: Table, folder: Path, claims: Mapping[str, list[str]]) -> Index:
     name = entry.get("name", "")
     variable = f"UV_INDEX_{re.sub(r'[^A-Z0-9]', '_', name.upper())}"
     login = os.environ.get(f"{variable}_USERNAME"), os.environ.get(f"{variable}_PASSWORD")
     return Index(
         with_login(as_url(entry["url"], folder), *login),
         is_flat=entry.get("format") in ("flat", "links"),
-        goes_on="always" if entry.get("format") == "links" else goes_on,
+        only_adds=entry.get("format") == "links",
         claims=tuple(claims.get(name, ())),
         excludes=("*",) if entry.get("explicit") else (),
         absent_statuses=listed(entry, "ignore-error-codes"),

@@ -61,7 +61,7 @@ def pins_for(wanted: Pin, destination: Destination) -> list[Pin]:
         pins = [pin for pin in known if in_range([specifier], pin.version)]
     if not pins and wanted.version:
         known_pin = destination.releases.pin(wanted.name, wanted.version)
-        pins = [wanted if known_pin.record is None else known_pin]
+        pins = [known_pin if known_pin.files or known_pin.record is not None else wanted]
     pins = pins or [destination.releases.newest(wanted.name, specifier)]
     marker, extras = wanted.marker, wanted.extras
     return [
