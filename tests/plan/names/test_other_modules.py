@@ -167,3 +167,20 @@ def test_a_new_import_from_the_standard_library():
 
     assert doubts("from collections.abc import OrderedDict") == ["mod:collections.abc.OrderedDict"]
     assert doubts("from os.path import join\nfrom concurrent import futures") == []
+
+
+@pytest.mark.parametrize(
+    ("code", "is_stopped"),
+    [
+        ("import absent", True),
+        ("import dep, json, sys", False),
+        ("try: import absent\nexcept ImportError: pass", False),
+        ("def g():\n  import absent", False),
+    ],
+)
+def test_a_new_import_of_what_is_not_installed(env, code, is_stopped):
+    env.add("dep", "1.0", {"dep.py": ""})
+    env.add("pkg", "1.0", {"mod.py": "X = 1\n"})
+    env.patch("new", edit("insert-code", code=code, at="end"))
+    text = env.patches("apply").expect(int(is_stopped)).text
+    assert ("unbound-name mod:absent" in text) == is_stopped

@@ -36,7 +36,9 @@ def failing_imports(change: Comparison) -> Iterator[Problem]:
                 continue
             if may_fail(scopes, statement, python):
                 continue
-            if lacking := _lacking(change.library, imported):
+            # In a function, an import of what is not installed is often the point of the patch.
+            absent = None if pair.new.function else _not_installed(change.library, imported)
+            if lacking := absent or _lacking(change.library, imported):
                 message = f"`{lacking}` would be imported here, and is not there"
                 hint = "correct the import, or let it fail with `guard-import`"
                 yield name_problem("unbound-name", place, lacking, message, hint)
@@ -44,6 +46,13 @@ def failing_imports(change: Comparison) -> Iterator[Problem]:
                 message = f"this import would close a cycle, in which `{early}` is not bound yet"
                 hint = "import it in the function that needs it, or further down"
                 yield name_problem("unbound-name", place, early, message, hint)
+
+
+def _not_installed(library: Library, imported: Imported) -> str | None:
+    top = imported.module.partition(".")[0]
+    # setuptools supplies `distutils` through an import hook.
+    is_there = top in ("", "distutils") or library.is_own(top)
+    return None if is_there or not library.package.lacks(top) else top
 
 
 def _lacking(library: Library, imported: Imported) -> str | None:
