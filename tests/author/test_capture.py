@@ -56,6 +56,8 @@ def test_the_printed_commands_lead_to_an_applied_patch(env, tool):
     for command in add(env).expect(0).json["next"]:
         command = command.replace("pip --python", "python -m pip --python")
         variables = {"PATH": path, "HATCH_PATCHES_PYTHON": env.python}
+        # The installer need not know where the release came from.
+        variables |= dict.fromkeys(["PIP_FIND_LINKS", "UV_FIND_LINKS"], env.root / "patches")
         run("sh", "-c", command, cwd=env.root, env=variables).expect(0)
     assert env.patches("verify", "--json").expect(0).states == {"five": "applied", "sed": "applied"}
     core = without_markers((env.site / "pkg/core.py").read_text())

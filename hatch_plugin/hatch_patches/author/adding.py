@@ -34,37 +34,35 @@ def add_diff(
 def add_edits(
     blank: Draft, installed: Installed, environment: Environment, folder: Path
 ) -> tuple[NewPatch, list[str]]:
-    """The patch for what was edited in place, and the files that it adds. Raises PatchesError."""
+    """The patch for what was edited in place, and commands to undo that. Raises PatchesError."""
     if installed.distribution.editable:
         name = installed.name
         hint = f'in its checkout, run `git diff | patches add {name} - --reason "..."` '
         hint += "with the --python of an environment that has the release"
         raise PatchesError(f"{name} is an editable install", hint, exit_code=1, code="editable")
+    releases = Releases(environment)
     try:
-        with Releases(environment).open_published(installed) as files:
+        with releases.open_published(installed) as files:
             wheel = Stacked(files, installed)
             neighbours = find_neighbours(blank, wheel, _applied(installed), folder, environment)
             new = capture(blank._replace(files=files), wheel, installed, neighbours)
-            return new, [path for path in new.result.files if files.original(path) is None]
+            added = [path for path in new.result.files if files.original(path) is None]
+        file = releases.fetch(releases.pin(installed.name, installed.version))
     except Unavailable as error:
         message = f"the edits cannot be found without the published release: {error.message}"
         hint = error.hint or "pass the edits as a diff, or use `patches edit` on a fresh install"
         raise PatchesError(message, hint, exit_code=1, code=error.code) from None
+    # No installer removes an added file.
+    removals = [["rm", *(str(installed.distribution.locate(p)) for p in added)]] if added else []
+    return new, list(map(shlex.join, [*removals, *_reinstalling(installed, environment, file)]))
 
 
 def _applied(installed: Installed) -> list[Patch]:
     return [entry.patch for entry in installed.ledger.applied.values()]
 
 
-def undo_commands(installed: Installed, added: list[str], environment: Environment) -> list[str]:
-    """The commands that bring back the published files. No installer removes an added one."""
-    files = [str(installed.distribution.locate(path)) for path in added]
-    commands = [["rm", *files]] if files else []
-    return list(map(shlex.join, [*commands, *_reinstalling(installed, environment)]))
-
-
-def _reinstalling(installed: Installed, environment: Environment) -> list[list[str]]:
-    """Through the project's lock, if it has one: `pip install` could fetch a namesake."""
+def _reinstalling(installed: Installed, environment: Environment, file: Path) -> list[list[str]]:
+    """Through the project's lock, or from the release's `file`: an index may have a namesake."""
     distribution, name = installed.distribution, installed.name
     python, project = str(installed.interpreter.executable), find_project()
     installer = (distribution.read(f"{distribution.info.name}/INSTALLER") or b"").lower()
@@ -89,6 +87,8 @@ def _reinstalling(installed: Installed, environment: Environment) -> list[list[s
         install = [python, "-m", "pip", "install", "--force-reinstall"]
     else:
         install = ["pip", "--python", python, "install", "--force-reinstall"]
+    if file.suffix == ".whl":  # To build an sdist takes an index.
+        install += ["--no-index", "--find-links", str(file.parent)]
     if environment.paths:
         install += ["--upgrade", "--target", str(distribution.root)]
     return [*commands, [*install, "--no-deps", f"{name}=={installed.version}"]]

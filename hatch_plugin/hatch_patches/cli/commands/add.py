@@ -3,7 +3,7 @@
 import shlex
 from argparse import ArgumentParser, Namespace
 
-from hatch_patches.author.adding import add_diff, add_edits, undo_commands
+from hatch_patches.author.adding import add_diff, add_edits
 from hatch_patches.author.reading import read_diff
 from hatch_patches.cli import new_patch, options
 from hatch_patches.cli.output import Outcome
@@ -36,8 +36,8 @@ def run(arguments: Namespace) -> Outcome:
             new = add_diff(blank, diff, installed, environment, folder)
             hints = [f"hint: the environment is unchanged until you run `{commands[0]}`"]
         else:
-            new, added = add_edits(blank, installed, environment, folder)
-            commands[:0] = undo_commands(installed, added, environment)
+            new, undoing = add_edits(blank, installed, environment, folder)
+            commands[:0] = undoing
             hints = ["hint: drop the step that made these edits, then swap them for the patch:"]
             hints += [f"  {command}" for command in commands]
     outcome = new_patch.saved(new, arguments, hints)
