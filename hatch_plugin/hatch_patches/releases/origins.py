@@ -167,6 +167,12 @@ class Origins:
             message = f"{own.name} comes from {own.location}, so no index is asked for it"
             hint = "name a lock or an environment that has it from an index"
             raise Unavailable(message, hint, code="not-a-release")
+        known = self.own_pins(pin.name)
+        for other in () if known else (*self.scope.pins, *self._declared.pins):
+            if other.is_name_guessed:
+                message = f"{pin.name} may come from {other.location}, so no index is asked for it"
+                hint = f"name that line's package, with `#egg=NAME`; or pin {pin.name} with `==`"
+                raise Unavailable(message, hint, code="not-a-release")
         return self.settings.indexes_for(pin.name)
 
 

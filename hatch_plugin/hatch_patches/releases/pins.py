@@ -42,6 +42,8 @@ class Pin(NamedTuple):
     """Whether `1.0+cpu` meets a `version` of `1.0`, and is preferred, as for `==1.0`."""
     record: bytes | None = None
     """If it is installed, its RECORD as the installer left it; empty if it has none."""
+    is_name_guessed: bool = False
+    """Whether only the last part of its location suggests the name."""
 
     def __hash__(self) -> int:
         return hash((self.name, self.version))  # Its files may be hundreds.

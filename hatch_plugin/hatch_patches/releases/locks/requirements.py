@@ -136,7 +136,10 @@ def line_pin(line: str, folder: Path) -> Pin:
         place, extras = re.findall(r"(.*?)(?:\[([^/]*)\])?$", place)[0]
         egg = re.search(r"[#&]egg=([\w.-]+)", place)
         last = re.sub(r"(\.git)?([@#?].*)?$|-\d.*", "", place.rstrip("/").rpartition("/")[2])
-        pin = _direct(egg[1] if egg else _name_at(place, folder) or last, place, folder)._replace(
+        name = egg[1] if egg else _name_at(place, folder)
+        pin = _direct(name or last, place, folder)
+        pin = pin._replace(
+            is_name_guessed=not (name or pin.files) and bool(last.strip(".")),
             marker=str(Marker(marker)) if marker else "",
             extras=tuple(re.findall(r"[\w.-]+", extras)),
         )
