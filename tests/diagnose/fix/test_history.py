@@ -197,6 +197,28 @@ def test_an_override_does_without_an_argument_only_if_it_never_read_it(env, inde
     assert fix(env, "import app", exit_code=0)["still_failing"] == ["app.Needy.name"]
 
 
+def test_an_override_takes_a_keyword_under_its_new_name(env, index):
+    base = "class Kind:\n    def name(self, {0}):\n        return str({0})\n"
+    base += "    def show(self):\n        return self.name({0}=3)\n"
+    user = """
+    import lib
+    class Twice(lib.Kind):
+        def name(self, item):
+            return item * 2
+    SIX = Twice().show()
+    """
+    publish(env, index, {"1.0": base.format("item"), "2.0": base.format("value")}, user)
+    mended(env, probe="import app; assert app.SIX == 6")
+
+
+def test_a_class_that_another_package_hands_on_is_its_providers(env, index):
+    old = "class Box:\n    def __init__(self, size=0):\n        self.size = size\n"
+    user = "from outer import inner\nBOX = inner.Box(size=6)\n"
+    publish(env, index, {"1.0": old, "2.0": old.replace("size", "side")}, user)
+    env.add("outer", "1.0", {"outer.py": "inner = __import__('lib')\n"})
+    mended(env, probe="import app; assert app.BOX.side == 6")
+
+
 def test_a_lost_method_is_followed_or_copied(env, index):
     new = "class Box:\n    side = 2\n    def area(self):\n        return self.side**2\n"
     old = f"{new}    def size(self):\n        return self.area()\n"

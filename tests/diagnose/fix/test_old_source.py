@@ -141,7 +141,7 @@ def test_a_copy_has_what_it_needs_and_its_origin():
         ("old = 'a'", "def is_it(x):\n    return x == old\n", "uses it too"),
         ("old = {}\nold.update(a=1)", "", "uses it too"),
         ("def old():\n    global count\n    count = 1", "", "relies on the rest"),
-        ("def old():\n    return __file__", "", "a copy lacks"),
+        ("def old():\n    return __package__", "", "a copy lacks"),
         ("def old():\n    from . import extra\nextra = 1", "", "relies on the rest"),
         ("def old():\n    return settings.GONE", "settings = object()\n", "would need `settings`"),
         ("def old():" + "\n    print()" * 90, "", "too large"),

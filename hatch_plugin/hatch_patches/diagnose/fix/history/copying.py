@@ -93,7 +93,11 @@ class _Copy:
 
     def _bindings(self, scopes: Scopes, name: str, path: str) -> Iterator[str]:
         thing = self._old.meaning(scopes, scopes.module, ast.Name(name))
-        if not thing or name in ("__name__", "__file__", "globals"):
+        if (
+            not thing
+            or (thing.name.startswith("builtins.__") and name != "__import__")
+            or name == "globals"
+        ):
             raise Unfit(f"{scopes.source.module} of {self._old} has a `{name}` that a copy lacks")
         imports = [i for i in all_imports(scopes.source) if i.bound == name and i.is_plain]
         kept = (n for n in [*thing.aliases[::-1], thing.name][::-1] if self._is_kept(n, thing))

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Mapping
 from copy import deepcopy
 from functools import partial
 
@@ -11,7 +12,12 @@ from hatch_patches.analysis.names.scopes import Def
 from hatch_patches.checks.postmortem import Raised
 from hatch_patches.diagnose.fix.editing.edits import replace_code
 from hatch_patches.diagnose.fix.evidence.providers import Provider, distribution_of
-from hatch_patches.diagnose.fix.history.parameters import Parameters, signature_of
+from hatch_patches.diagnose.fix.history.parameters import (
+    Parameters,
+    Successor,
+    signature_of,
+    successor,
+)
 from hatch_patches.diagnose.fix.history.release import Defined, Release, release_of
 from hatch_patches.diagnose.fix.history.search import Break
 from hatch_patches.diagnose.fix.remedy import Left, Remedy, Site, Unfit
@@ -23,6 +29,7 @@ from hatch_patches.syntax.source import module_name
 
 def outdated_overrides(sandbox: FixSandbox, raised: Raised) -> Iterator[Remedy]:
     """Mends each of the package's overrides of that method."""
+    keyword = "".join(re.findall(r"unexpected keyword argument '(\w+)'", raised.message))
     for callee in raised.callees:
         distribution = distribution_of(sandbox, callee)
         user = distribution and release_of(sandbox.package(distribution))
@@ -32,9 +39,9 @@ def outdated_overrides(sandbox: FixSandbox, raised: Raised) -> Iterator[Remedy]:
         site = Site(distribution, method.scopes.source.path, method.node.lineno)
         for base in _overridden(user, method):
             provider = Provider(sandbox, base)
-            if found := provider.last_with(partial(_suits, method, base=base)):
+            if found := provider.last_with(partial(_suits, method, base=base, keyword=keyword)):
                 sandbox.history.report(raised, found, f"the `{base}` that this one overrides")
-                yield _remedy(sandbox, site, provider, found, user, method)
+                yield _remedy(sandbox, site, provider, found, user, method, keyword)
 
 
 def _overridden(user: Release, method: Defined) -> list[str]:
@@ -42,10 +49,11 @@ def _overridden(user: Release, method: Defined) -> list[str]:
     return [f"{base}.{name}" for base in user.foreign_bases(user.find(owner))]
 
 
-def _suits(method: Defined, release: Release, base: str) -> bool:
-    """Whether a method takes a call that gives each parameter of the one that it overrides."""
+def _suits(method: Defined, release: Release, base: str, keyword: str) -> bool:
+    """Whether a method takes a call that gives each parameter of the one that it overrides, and
+    takes `keyword` if that one does."""
     theirs, blank = signature_of(release, base), ast.Name("_")
-    if not theirs:
+    if not theirs or (keyword in theirs.named and not Parameters([method]).takes(keyword)):
         return False
     keywords = [ast.keyword(name, blank) for name in theirs.named if name not in theirs.positional]
     return Parameters([method]).accepts(ast.Call(blank, [blank] * len(theirs.positional), keywords))
@@ -58,15 +66,18 @@ def _remedy(
     found: Break,
     user: Release,
     failed: Defined,
+    keyword: str,
 ) -> Remedy:
     name, edits, left = failed.node.name, [], {}
     for method in _methods(user, name):
         for base in _overridden(user, method):
             old, new = signature_of(found.old, base), signature_of(found.new, base)
-            is_outdated = _suits(method, found.old, base) and not _suits(method, found.new, base)
+            is_outdated = _suits(method, found.old, base, keyword) and not _suits(
+                method, found.new, base, keyword
+            )
             if old and new and is_outdated:
                 try:
-                    edits += [edit for edit in _edits(method, old, new) if edit not in edits]
+                    edits += [edit for edit in _edits(found, method, old, new) if edit not in edits]
                 except Unfit as unfit:
                     if method.node is failed.node:
                         raise
@@ -86,17 +97,37 @@ def _methods(user: Release, name: str) -> Iterator[Defined]:
             yield from (method for method in found if method and isinstance(method.node, Def))
 
 
-def _edits(method: Defined, old: Parameters, new: Parameters) -> list[Table]:
+def _edits(found: Break, method: Defined, old: Parameters, new: Parameters) -> list[Table]:
     """For its head, and for its calls of the base's method. Raises Unfit."""
     source, name = method.scopes.source, method.node.name
+    gone = (before for before in old.named if before not in new.named)
+    successors = {before: successor(found.old, old, new, before) for before in gone}
+    renamed = {
+        before: now.keyword
+        for before, now in successors.items()
+        if now and now == Successor(now.keyword) and now.keyword not in ("", *old.named)
+    }
+    own_name = dict(zip(old.positional, Parameters([method]).positional, strict=False))
     head = source.text[source.line_start(method.node.lineno) : source.span(method.node.body[0])[0]]
     head = head[head.index("def") :]
     find = head[: _closing(head) + 1]
-    text = {"find": find, "with": f"def {name}({ast.unparse(_parameters(method, old, new))})"}
+    text = {
+        "find": find,
+        "with": f"def {name}({ast.unparse(_parameters(method, old, new, renamed))})",
+    }
     edits: list[Table] = [
         {"op": "replace-text", "files": source.path, **text, "count": source.text.count(find)}
     ]
-    more = "".join(f", {added}={added}" for added in new.named if added not in old.named)
+    more = "".join(
+        f", {added}={added}" for added in new.named if added not in (*old.named, *renamed.values())
+    )
+    if any(re.search(rf"\.{name}\(.*\b{own_name.get(n, n)}=", source.text) for n in renamed):
+        raise Unfit(f"`{method.name}` is called with a keyword that it would lose")
+    for before, now in renamed.items():
+        place = {"files": source.path, "within": method.body.name, "at": "start"}
+        edits.append(
+            {"op": "insert-code", **place, "code": f"{own_name.get(before, before)} = {now}"}
+        )
     calls = (ast.unparse(node.func) for node in ast.walk(method.node) if isinstance(node, ast.Call))
     for written in dict.fromkeys(call for call in calls if more and call.endswith(f".{name}")):
         if not written.startswith("super("):
@@ -106,26 +137,31 @@ def _edits(method: Defined, old: Parameters, new: Parameters) -> list[Table]:
     return edits
 
 
-def _parameters(method: Defined, old: Parameters, new: Parameters) -> ast.arguments:
+def _parameters(
+    method: Defined, old: Parameters, new: Parameters, renamed: Mapping[str, str]
+) -> ast.arguments:
     """Its own, with the base's new ones. Those and the ones that are gone become optional, as the
     package may also call it in the old way. Raises Unfit."""
     own = Parameters([method])
     args: ast.arguments = deepcopy(method.node.args)
     own_name = dict(zip(old.positional, own.positional, strict=False))
     added = [name for name in new.named if name not in old.named]
-    gone = [own_name.get(name, name) for name in old.named if name not in new.named]
+    gone = [own_name.get(name, name) for name in old.named if name not in (*new.named, *renamed)]
     if any(own.reading(name) for name in gone if name in own.named):
         raise Unfit(f"`{method.name}` uses an argument that it is no longer given")
     if any(name in method.body.bindings or name in method.body.reads for name in added):
         raise Unfit(f"`{method.name}` has a variable with the name of a new parameter")
     pairs = zip(old.positional, new.positional, strict=False)
     is_plain = not (args.vararg or args.posonlyargs) and len(own.positional) == len(old.positional)
-    if not is_plain or any(before != now for before, now in pairs):
+    if not is_plain or any(renamed.get(before, before) != now for before, now in pairs):
         raise Unfit(f"the arguments of `{method.name}` have changed their places")
     args.defaults[:0] = [
         ast.Constant(None) for n in gone if n in own.positional and n in own.required
     ]
-    for name in added:
+    new_names = {own_name.get(before, before): now for before, now in renamed.items()}
+    for parameter in (*args.args, *args.kwonlyargs):
+        parameter.arg = new_names.get(parameter.arg, parameter.arg)
+    for name in (name for name in added if name not in renamed.values()):
         default = ast.parse(new.default(name) or "None", mode="eval").body
         is_positional = name in new.positional
         (args.args if is_positional else args.kwonlyargs).append(ast.arg(name))

@@ -71,6 +71,9 @@ def _calls(user: Release, path: str, methods: Sequence[str]) -> Iterator[Provide
         for node in (node for node in scope.nodes if isinstance(node, ast.Call)):
             assert module
             name, thing = last_name(node.func), user.meaning(module.scopes, scope, node.func)
+            # One package may hand on another's classes, as `requests.packages` does.
+            real = (method.removesuffix(".__init__") for method in methods)
+            named = [callee for callee in real if callee.endswith(f".{name}")]
             if isinstance(node.func, ast.Attribute) and ast.unparse(node.func).startswith("super("):
                 owner = user.find(f"{module.name}.{scope.name}".rpartition(".")[0])
                 callees = [f"{base}.{name}" for base in user.foreign_bases(owner)][:1]
@@ -81,9 +84,9 @@ def _calls(user: Release, path: str, methods: Sequence[str]) -> Iterator[Provide
                 callees = user.foreign_bases(thing)[:1] if is_handed_on and not is_own else []
             elif thing:
                 is_unbound = node.args and ast.unparse(node.args[0]) == "self"
-                callees = [] if user.owns(thing.name) or is_unbound else [thing.name]
+                callees = [] if user.owns(thing.name) or is_unbound else [thing.name, *named]
             else:
-                callees = [method for method in methods if method.endswith(f".{name}")]
+                callees = named
             yield from (ProviderCall(module.scopes, scope, node, callee) for callee in callees)
 
 
@@ -136,7 +139,7 @@ def _broken_calls(found: Break, failed: ProviderCall, user: Release) -> Iterator
             # Another object's method is taken for the same only where it is written the same way.
             methods = _calls(user, path, [failed.callee])
             alike = (c for c in methods if ast.dump(c.node.func) == ast.dump(failed.node.func))
-            for call in dict.fromkeys([*_calls(user, path, ()), *alike]):
+            for call in {call.node: call for call in (*_calls(user, path, ()), *alike)}.values():
                 now = signature_of(found.new, call.callee)
                 if now and not now.accepts(call.node) and _accepts(found.old, call):
                     is_guarded = is_probed(call.scopes, call.node.func, user.python)
