@@ -14,6 +14,9 @@ FILES = {
     "pkg/__init__.py": "A = 1",
     "pkg/part.py": "",
     "pkg/data.txt": "old",
+    "space/part.py": "A = 1",
+    "space-nspkg.pth": "import sys, os; m = sys.modules['space'] = type(sys)('space'); "
+    "m.__path__ = [os.path.join(sys._getframe(1).f_locals['sitedir'], 'space')]",
 }
 CHANGES = {
     "top.py": None,
@@ -22,10 +25,12 @@ CHANGES = {
     "pkg/__init__.py": b"A = 2",
     "pkg/part.py": None,
     "pkg/data.txt": b"new",
+    "space/part.py": b"A = 2",
 }
 SEES_THE_CHANGES = """
 import importlib.resources, importlib.util, new, pkg, sitecustomize
-assert pkg.A == 2 and sitecustomize.IS_OURS
+from space import part
+assert pkg.A == part.A == 2 and sitecustomize.IS_OURS
 assert importlib.resources.files(pkg).joinpath("data.txt").read_text() == "new"
 assert not any(map(importlib.util.find_spec, ["top", "old", "pkg.part"]))
 """

@@ -14,7 +14,7 @@ def test_dpdata_keeps_the_import_that_registers_its_formats(env):
     assert not (env.root / "patches").exists()
 
 
-def test_a_fastapi_route_that_would_answer_422_gets_a_warning(env):
+def test_a_fastapi_route_that_would_answer_422_is_not_deferred(env):
     env.uv("install", "fastapi==0.115.6", "httpx")
     files = {
         "pkg/__init__.py": "",
@@ -33,9 +33,9 @@ def test_a_fastapi_route_that_would_answer_422_gets_a_warning(env):
     future = {"op": "add-import", "code": "from __future__ import annotations"}
     moved = deferral(files="pkg/views.py", module="pkg.items")
     env.patch("defer", future | {"files": "pkg/views.py"}, moved)
-    said = env.patches("apply").expect(0).text
+    said = env.patches("apply").expect(1).text
     assert "pkg/app.py:4: `app.post` may evaluate the annotations of `add`" in said
-    assert env.run(post).out == "422\n"
+    assert env.run(post).out == "200\n"
 
 
 def test_monty_stops_loading_its_optional_pandas(env):

@@ -40,6 +40,9 @@ def owner_of_file(sandbox: FixSandbox, file: str) -> tuple[Distribution, str] | 
     for folder in environment.folders:
         if real.startswith(folder + os.sep):
             path = real[len(folder) + 1 :]
+            for distribution, layer in sandbox.layers.items():  # A patch may have added it.
+                if path in layer.trial.stack.files and not distribution.editable:
+                    return distribution, path
             for distribution in environment.distributions:
                 listed = distribution.record_bytes
                 if (not listed or os.fsencode(path) in listed) and not distribution.editable:

@@ -15,6 +15,13 @@ def enter_overlay(root: str, *folders: str) -> None:
     for index, folder in enumerate(real):
         if folder in folders:
             sys.path[index] = root + folder
+    # A .pth file may have made a namespace package already.
+    starts = tuple(folder + os.sep for folder in folders)
+    for module in list(sys.modules.values()):
+        path = getattr(module, "__dict__", {}).get("__path__", ())
+        for index, entry in enumerate(path if isinstance(path, list) else ()):
+            if os.path.realpath(entry).startswith(starts):
+                path[index] = root + os.path.realpath(entry)
     # Some editable installs are found by an import hook, which is asked after the path.
     sys.path += [root + folder for folder in folders if folder not in real]
 
