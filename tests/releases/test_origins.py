@@ -266,7 +266,7 @@ class TestInstalled:
     def test_an_index_without_it_gives_no_other_release(self, public, whose, environment):
         public.wheel.unlink()
         public.publish("pkg", "0.9", {"pkg.py": "public"})
-        with pytest.raises(Unavailable, match=r"pkg 1\.0 cannot be fetched"):
+        with pytest.raises(Unavailable, match="may have another package"):
             whose(version="0.9", environment=environment)
 
     def test_a_copy_in_a_folder_vouches_for_no_index(self, public, private, set_up, environment):

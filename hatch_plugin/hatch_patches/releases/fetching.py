@@ -102,9 +102,11 @@ class Downloads:
     def _bear_out(self, own: Pin, files: Sequence[ReleaseFile]) -> None:
         """Raises unless the index has the project's release. A folder need not have it."""
         remote = [file for file in files if not local_path(file.url)]
-        same = (
-            self._allowed(remote or files, own) if remote or own.hashes else of_version(files, own)
-        )
+        if remote and not of_version(remote, own):
+            message = f"there is no {own.name} {own.version} {self.where(own)}"
+            raise Unavailable(f"{message}, which may have another package of that name", HINT)
+        files = remote or files
+        same = self._allowed(files, own) if own.hashes else of_version(files, own)
         is_proved = any(file.hashes & own.hashes for file in same)
         if same and (own.hashes or own.record) and not is_proved:
             target = self._origins.target_for(own)
