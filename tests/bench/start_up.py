@@ -41,7 +41,7 @@ SUITES = {
         ["pytest-httpbin", "pytest-mock", "responses", "werkzeug<3.1"],
         ["tests/test_cli.py"],
     ),
-    "datasette": (["pytest-asyncio", "beautifulsoup4", "trustme"], ["tests/test_api.py"]),
+    "pylint": (["pytest-timeout", "typing-extensions"], ["tests/config", "tests/message"]),
 }
 
 

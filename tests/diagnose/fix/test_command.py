@@ -18,7 +18,7 @@ def test_breaks_in_a_row_get_a_patch_for_each_distribution(env):
     env.add("app", "1.0", {"app.py": "import dep\nfrom fractions import Fraction, gcd\n" + BROKEN})
     out = env.patches("fix", "app").expect(0).out
     assert "app.py:2: ImportError: cannot import name 'gcd'" in out
-    assert "`fractions.gcd` is now `math.gcd`" in out
+    assert "`collections.Mapping` is now `collections.abc.Mapping`" in out
     env.patches("apply").expect(0)
     assert env.states() == {"app/fractions-gcd": "applied", "dep/collections-mapping": "applied"}
     assert 'import = "app"' in (env.root / "patches/app/fractions-gcd.toml").read_text()
