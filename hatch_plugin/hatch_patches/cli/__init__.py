@@ -26,7 +26,7 @@ from hatch_patches.version import __version__
 
 _JOBS = {
     "write a patch": {
-        "fix": "Write the patch that makes a failing import, or failing code, pass.",
+        "fix": "Write the patch that makes a failing import, code or command pass.",
         "add": "Make a patch from an upstream diff, or from what was edited in place.",
         "edit": "Make a scratch copy of an installed package, to change by hand.",
         "commit": "Save the changes in a scratch copy as a patch.",
@@ -50,7 +50,7 @@ _JOBS = {
         "matrix": "Try patches against the published releases of their packages.",
     },
     "study imports": {
-        "why": "Show what makes an import slow, or every route to a module.",
+        "why": "Show what makes a start slow, or every route to a module.",
         "scan": "Find imports that will fail or race, without running any code.",
     },
 }

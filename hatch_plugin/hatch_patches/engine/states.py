@@ -8,7 +8,7 @@ from hatch_patches.engine.planning import Plan
 from hatch_patches.engine.reconcile import Blamed, Reconciled
 from hatch_patches.model.patch import Patch
 from hatch_patches.model.problems import Problem, gravest
-from hatch_patches.model.report import Result
+from hatch_patches.model.report import REVERTED, Result
 from hatch_patches.model.state import State
 
 ORPHAN = "applied, but not among the patches given; `apply --prune` or `revert ID` takes it out"
@@ -55,7 +55,7 @@ def _state_after(plan: Plan, result: Result) -> tuple[State, str]:
     if patch_id in plan.skipped:
         return State.SKIPPED, plan.skipped[patch_id]
     if patch_id not in plan.wanted:
-        return State.SKIPPED, "no longer applied, and not among the patches given"
+        return State.SKIPPED, REVERTED
     if result.rests_on_edited_files:
         return State.SKIPPED, "there is nothing left to change, but the files were edited in place"
     if others := ", ".join(other for other in plan.beneath(patch_id) if other < patch_id):

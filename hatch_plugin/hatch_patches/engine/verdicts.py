@@ -20,6 +20,7 @@ _ORPHAN = Problem(
     State.ORPHANED,
     "it is applied, but not among the patches given",
     "if it was deleted or renamed, `patches apply --prune` takes it out; "
+    "if it is another folder's or the catalog's, give those too; "
     "if it is a base image's, pass --keep-orphans",
     code="orphaned",
 )

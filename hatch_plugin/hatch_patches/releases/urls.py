@@ -20,6 +20,9 @@ def public(text: str) -> str:
 def as_url(place: str, folder: Path) -> str:
     """A URL as it is, or the URL of a path from `folder`. Raises ValueError for a malformed one."""
     if not re.match(r"[A-Za-z][\w+.-]*://|file:/", place):
+        login = re.match(r"[^/]+@(?=[\w-]+[.:][^/]+/)", place)
+        if login and not (folder / place).exists():
+            raise ValueError(f"{place[login.end() :]} is no URL: start it with https://")
         return (folder / os.path.expanduser(place.removeprefix("file:"))).absolute().as_uri()
     try:
         _ = urlsplit(place).port

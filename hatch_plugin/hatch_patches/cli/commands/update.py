@@ -37,7 +37,7 @@ def configure(parser: ArgumentParser) -> None:
         "--lock",
         type=Path,
         metavar="FILE",
-        help="those of a uv.lock, pylock.toml, poetry.lock or pinned requirements file",
+        help="those of a uv.lock, pylock.toml, poetry.lock, pdm.lock or pinned requirements file",
     )
     source.add_argument("--latest", action="store_true", help="the latest on the project's index")
     parser.add_argument(
@@ -135,7 +135,8 @@ def _absences(
 
 def _closing(lines: Sequence[ShownEntry], written: Sequence[Path], is_check: bool) -> str:
     counts = Counter(line.entry.action for line in lines)
-    tally = ", ".join(f"{counts[key]} {key or 'unknown'}" for key in (*Action, None) if counts[key])
+    words = {Action.NONE: "unchanged", None: "unknown"}
+    tally = ", ".join(f"{counts[k]} {words.get(k, k)}" for k in (*Action, None) if counts[k])
     tally = tally or "no patches"
     if written:
         return f"{tally}; wrote {counted(len(written), 'file')}"

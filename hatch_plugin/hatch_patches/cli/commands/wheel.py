@@ -40,7 +40,12 @@ def configure(parser: ArgumentParser) -> None:
     )
     parser.add_argument("--catalog", action="store_true", help="use the built-in catalog")
     parser.add_argument(
-        "--id", action="append", default=[], dest="ids", help="only this patch; repeatable"
+        "--id",
+        action="append",
+        default=[],
+        dest="ids",
+        metavar="ID",
+        help="only this patch; repeatable",
     )
     parser.add_argument(
         "--lock",
