@@ -100,3 +100,18 @@ def test_an_early_import_that_overtakes_a_setting_in_another_file(line, other):
     assert stops({"mod.py": module, "o.py": other}, early) == [
         "import-before-setting dep:os.environ"
     ]
+
+
+@pytest.mark.parametrize(
+    ("extra", "expected"),
+    [
+        ("import dep\ndep.make()", [f"{EFFECT} extra:dep.SEEN"]),
+        ("import dep\nTHING = dep.make()", []),
+        ("import dep\nclass A(dep.Model): pass", []),
+        ("from dep import gone\n@gone\ndef g(): 1", []),
+    ],
+)
+def test_a_third_packages_housekeeping_is_no_side_effect(extra, expected):
+    dep = "SEEN = []\ndef make(): SEEN.append(1)\nclass Model:\n  def __init_subclass__(c): make()"
+    files = {"mod.py": USER.replace("dep", "extra"), "extra.py": extra, "dep.py": dep}
+    assert stops(files, edit("defer-import", module="extra")) == expected

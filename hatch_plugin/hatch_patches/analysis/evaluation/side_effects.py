@@ -29,6 +29,7 @@ from hatch_patches.analysis.names.conditions import conditions
 from hatch_patches.analysis.names.guards import never_at_import
 from hatch_patches.analysis.names.scopes import Scoped, Scopes, position, written_name
 from hatch_patches.syntax.module_names import is_within
+from hatch_patches.syntax.pattern import last_name
 from hatch_patches.syntax.source import Definition, Try
 
 # These bounds keep the cost of one question to a few seconds, whatever is imported.
@@ -88,9 +89,27 @@ def effects_of(
             changes = changed_by(node, context, calls.evaluator)
             if isinstance(node, ast.ClassDef):
                 changes += _listed_as_subclass(node, context, calls.evaluator, library)
+            maker = context.scope.file.source.module
+            if changes and not (library.is_own(maker) or maker.partition(".")[0] in packages):
+                is_wanted = _is_asked_for(start, file, node, context)
+                changes = [found for found in changes if is_wanted or library.is_own(found.module)]
             for changed in changes:
                 if changed.module != module:
                     yield _effect(file, start, Scoped(node, context.scope), changed)
+
+
+def _is_asked_for(start: ast.AST, file: Scopes, node: ast.AST, context: Context) -> bool:
+    """Whether a third package's change is for the file, and no housekeeping of its own.
+
+    It is if the file calls for no result, or if the change keeps one of the file's definitions.
+    """
+    if isinstance(start, ast.Call) and isinstance(file.parent[start], ast.Expr):
+        return True
+    holder = context.scope.file.statement(node)
+    value = holder.value if isinstance(holder, ast.Assign) else node
+    names = [part for part in ast.walk(value) if isinstance(part, ast.Name)]
+    given = [found for name in names for found in context.arguments.get(name.id, ())]
+    return any(isinstance(v, Function | Class) and v.scope.file is file for v in given)
 
 
 def _run_at_import(calls: Calls, file: Scopes) -> Iterator[tuple[ast.AST, ast.AST, Context]]:
@@ -152,11 +171,8 @@ def _changed_by(node: ast.AST, context: Context, evaluator: Evaluator) -> Iterat
         written = decorator.func if isinstance(decorator, ast.Call) else decorator
         for callee in evaluator.objects(written, context):
             # As in `@app.route("/")`: an object that is given a definition is there to keep it.
-            keeps = isinstance(callee, Opaque) and callee.name not in (
-                "setter",
-                "getter",
-                "deleter",
-            )
+            is_method = isinstance(callee, Opaque) and not isinstance(callee.owner, str)
+            keeps = is_method and last_name(written) not in ("setter", "getter", "deleter")
             yield _changed_by_calling(callee, is_dropped=keeps)
 
 
