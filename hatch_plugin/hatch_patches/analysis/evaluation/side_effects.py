@@ -92,7 +92,13 @@ def effects_of(
             maker = context.scope.file.source.module
             if changes and not (library.is_own(maker) or maker.partition(".")[0] in packages):
                 is_wanted = _is_asked_for(start, file, node, context)
-                changes = [found for found in changes if is_wanted or library.is_own(found.module)]
+                # A whole module of theirs is only an item of some container that is changed.
+                changes = [
+                    found
+                    for found in changes
+                    if library.is_own(found.module)
+                    or (is_wanted and not library.file(found.dotted))
+                ]
             for changed in changes:
                 if changed.module != module:
                     yield _effect(file, start, Scoped(node, context.scope), changed)
