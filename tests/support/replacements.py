@@ -112,7 +112,8 @@ NAMES = {
     "sklearn.utils.fixes.loguniform": call("round(@(1, 9).median(), 6)"),
     "flask.ext.*": Use("@.__name__", {"NAME": "wtf"}, before="'flask_wtf'"),
     "django.core.files.storage.get_storage_class": call(
-        "django.conf.settings.configure() or each(@, [None, '', 'io.BytesIO', 'absent.Class'])"
+        "django.conf.settings.configure()"
+        " or each(lambda x: @(x).__name__, [None, '', 'io.BytesIO', 'absent.Class'])"
     ),
     "django.utils.baseconv.base62.decode": call("each(@, ['0', '-aZ', 'zz', '00', '-0'])"),
     "django.utils.baseconv.base62.encode": call("each(@, [0, 61, 62, -1, -12345, 10**20])"),
