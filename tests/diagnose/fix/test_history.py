@@ -50,6 +50,13 @@ def test_a_yanked_release_and_an_sdist_are_not_read_and_lie_within_the_gate(env,
     assert not [path for path in index.requests if "lib-1.1" in path or "lib-1.2" in path]
 
 
+def test_a_wheel_for_another_python_is_read(env, index):
+    index.publish("lib", "1.0", {"lib.py": ALIAS}, tag="cp36-cp36m-win32")
+    index.publish_sdist("lib", "1.0", {"lib.py": "scale = print"})
+    publish(env, index, {"2.0": TIMES})
+    assert mended(env, probe="import app; assert app.SIX == 6")[0]["when"] == "lib>=2.0"
+
+
 def test_releases_that_the_index_lacks_lie_within_the_gate(env, index):
     publish(env, index, {"1.0": ALIAS, "2.3": TIMES})
     assert mended(env)[0]["when"] == "lib>1.0"

@@ -145,9 +145,15 @@ def _listed(releases: Releases, files: Installed) -> list[Version]:
     if sum(path.stat().st_size for path in paths if path.is_file()) > _MAX_MEGABYTES << 20:
         raise Unavailable(f"it is larger than {_MAX_MEGABYTES} MB")
     # The listing holds the installed release to its RECORD, so that no namesake lends code.
-    if Version(Version(files.version).public) not in releases.listing(files.name):
+    listing = releases.listing(files.name)
+    if Version(Version(files.version).public) not in listing:
         raise Unavailable(f"the index lacks {files.version}, so it may have another package")
-    return [v for v in releases.versions(files.name, wheels_only=True) if not v.is_prerelease]
+    # A release is only read, so a wheel for another Python or platform will do.
+    return [
+        version
+        for version, offered in listing.items()
+        if not version.is_prerelease and any(file.tags and not file.yanked for file in offered)
+    ]
 
 
 def _follows(later: Version, earlier: Version) -> bool:
