@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -104,7 +103,7 @@ def commit_amendment(
 def _digests(patch: Patch, version: str) -> list[str]:
     """Of its edits and of each source apart, as a kill may leave some of the files written."""
     edits = patch.for_release(version).edits
-    tables = patch._replace(edits=tuple(replace(edit, attachment=None) for edit in edits))
+    tables = patch._replace(edits=tuple(edit._replace(attachment=None) for edit in edits))
     return [tables.digest, *(short_digest(edit.attachment or b"") for edit in edits)]
 
 
@@ -158,7 +157,7 @@ def _amended(file: PatchFile, scratch: Scratch) -> tuple[PatchFile, Result]:
 
 
 def _is_our_diff(edit: Edit) -> bool:
-    return edit.op == "apply-diff" and is_generated(edit["source"], edit.attachment or b"")
+    return edit.op == "apply-diff" and is_generated(edit.value("source"), edit.attachment or b"")
 
 
 def _refuse_markers(scratch: Scratch, conflicts: Sequence[str]) -> None:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -109,7 +108,7 @@ def checked(
     with overlaid([(installed, release.with_patches(patches.values()).contents)]) as interpreter:
         failures = run_checks(checks, interpreter)
     hint = "mend the change or the check; one that cannot run here goes in the patch file by hand"
-    problems = tuple(replace(problem, hint=hint) for problem in failures)
+    problems = tuple(problem._replace(hint=hint) for problem in failures)
     return result._replace(state=State.FAILED, problems=problems, ok=False) if problems else result
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from hatch_patches.model.patch import Check
 from hatch_patches.model.problems import Problem
@@ -17,7 +16,7 @@ def run_checks(checks: Sequence[Check], interpreter: Interpreter) -> list[Proble
     from hatch_patches.checks.verdicts import run_check  # Most runs have no check to run.
 
     return [
-        replace(problem, check=number)
+        problem._replace(check=number)
         for number, check in enumerate(checks, 1)
         for problem in run_check(check, interpreter)
     ]

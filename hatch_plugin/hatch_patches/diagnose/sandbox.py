@@ -37,7 +37,7 @@ class Layer(NamedTuple):
 
 def reason_of(problem: Problem) -> str:
     """A problem in one line, without the op's name or the hint, which is for a patch's author."""
-    return replace(problem, edit="").headline
+    return problem._replace(edit="").headline
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from hatch_patches.checks import run_checks
 from hatch_patches.engine.request import Request
@@ -22,7 +21,7 @@ def checked(request: Request, results: Sequence[Result]) -> list[Result]:
     problems = {check: run_checks([check], request.environment.interpreter) for check in checks}
     by_id = {
         result.id: [
-            replace(problem, check=number)
+            problem._replace(check=number)
             for number, check in enumerate(result.definition.checks, 1)
             for problem in problems[check]
         ]

@@ -52,7 +52,7 @@ class Key(Generic[T_co]):
         self.default = default
 
     def __get__(self, params: Params, owner: type[Params]) -> T_co:
-        value: T_co = params.stored[self.name]
+        value: T_co = params.stored.value(self.name)
         return value
 
 

@@ -4,7 +4,6 @@ import hashlib
 import json
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -22,8 +21,7 @@ def short_digest(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()[:12]
 
 
-@dataclass(frozen=True)
-class Edit:
+class Edit(NamedTuple):
     """One `[[edit]]` table, as it is stored. An op reads it through its `Params`, with types."""
 
     op: str
@@ -34,11 +32,11 @@ class Edit:
     """The content of the file that the `source` key names."""
     pinned: bool = False
     """Whether it is for one exact version, which makes a `digest` key optional."""
-    span: Span = Span()  # noqa: RUF009 - It is a tuple.
+    span: Span = Span()
     number: int = 0
     """Its place in the patch file, from 1; 0 if it is from a ledger."""
 
-    def __getitem__(self, key: str) -> Any:
+    def value(self, key: str) -> Any:
         """A key's cleaned value, or its default."""
         return self.values[key] if key in self.values else self.defaults[key]
 

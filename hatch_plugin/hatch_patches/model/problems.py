@@ -1,18 +1,15 @@
 """What stands in the way of one patch. A run collects all its problems before it decides."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import KW_ONLY, dataclass, field
+from typing import NamedTuple
 
 from hatch_patches.model.places import Place
 from hatch_patches.model.state import State
 
 
-@dataclass(frozen=True)
-class Problem:
+class Problem(NamedTuple):
     """Why one patch is not in effect. The English is for people; programs go by `code`."""
 
     state: State
@@ -22,10 +19,9 @@ class Problem:
     line: int | None = None
     detail: str = ""
     """Lines to show under the message: the nearest match, a traceback, an import chain."""
-    _: KW_ONLY
-    code: str
+    code: str = "cannot-run"
     """The kind of problem. Users' scripts read it: docs/problems.md is the contract."""
-    remedy: Mapping[str, object] = field(default_factory=dict, hash=False)
+    remedy: Mapping[str, object] = {}
     """The keys to set on the edit that would settle the problem; for a doubt, `accept`."""
     about: str = ""
     """For a doubt, what it is about: a name, a module or a path."""
@@ -33,6 +29,9 @@ class Problem:
     """Which of the patch's edits has the problem, such as `edit 2, add-import`."""
     check: int = 0
     """Which of its checks has, from 1."""
+
+    def __hash__(self) -> int:
+        return hash((self.message, self.path, self.line, self.edit))  # `remedy` has no hash.
 
     @property
     def place(self) -> Place:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 
 from hatch_patches import ops
 from hatch_patches.model.errors import closest
@@ -23,7 +22,7 @@ _SHOWN_PLACES = 20
 def no_files(edit: Edit, package: Package) -> Problem:
     """The problem of an edit whose `files` select nothing, with the nearest path."""
     python_only = ops.get(edit.op).python_only
-    patterns = edit[FILES.name] or ("**",)
+    patterns = edit.value(FILES.name) or ("**",)
     paths = [path for path in package.paths() if path.endswith(".py") or not python_only]
     paths = [path for path in paths if path not in patterns]
     name = patterns[0].rpartition("/")[2]
@@ -41,7 +40,7 @@ def no_files(edit: Edit, package: Package) -> Problem:
 
 def miscount(edit: Edit, by_path: Mapping[str, Found], package: Package) -> list[Problem]:
     """No problems if the places found in the edit's files make up its `count`."""
-    op, count = ops.get(edit.op), edit[COUNT.name]
+    op, count = ops.get(edit.op), edit.value(COUNT.name)
     places = [
         path if op.deletes else place
         for path, found in by_path.items()
@@ -72,12 +71,12 @@ def miscount(edit: Edit, by_path: Mapping[str, Found], package: Package) -> list
         return [_seems_fixed(problem, alike, bool(places), edit) if is_enough else problem]
     hint = f"if every one needs the edit, set `count = {len(places)}`; otherwise narrow it"
     problem = drift(message, Miss(miss.expected, hint=hint), only_path, places)
-    return [replace(problem, code="too-many-matches", remedy={COUNT.name: len(places)})]
+    return [problem._replace(code="too-many-matches", remedy={COUNT.name: len(places)})]
 
 
 def evidence_of(edit: Edit, by_path: Mapping[str, Found]) -> list[str]:
     """The files whose fixed places an edit needs to make up its `count`."""
-    count = edit[COUNT.name]
+    count = edit.value(COUNT.name)
     targets = sum(len(found.targets) for found in by_path.values())
     if count == targets or (count == "+" and targets):
         return []
@@ -95,7 +94,7 @@ def _seems_fixed(miss: Problem, alike: Sequence[str], is_partly: bool, edit: Edi
     )
     if WITHIN.name in edit.defaults and WITHIN.name not in edit.values:
         hint += ", or pin the place with `within`"
-    return replace(miss, message=message, hint=hint, code="seems-fixed")
+    return miss._replace(message=message, hint=hint, code="seems-fixed")
 
 
 def _places(path: str, found: Found) -> list[str]:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Container, Sequence
-from dataclasses import replace
 from itertools import filterfalse
 from typing import NamedTuple
 
@@ -73,7 +72,7 @@ def plan_patch(patch: Patch, before: Workspace, excused: Container[object] = ())
     for edit in patch.edits:
         step, workspace = _plan_edit(edit, patch.label_of(edit), workspace, marker, names, excused)
         steps.append(step)
-    problems = [replace(problem, edit=step.label) for step in steps for problem in step.problems]
+    problems = [problem._replace(edit=step.label) for step in steps for problem in step.problems]
     missed_in = tuple(path for step in steps if step.problems for path in step.paths)
     if (
         problems
@@ -91,7 +90,7 @@ def plan_patch(patch: Patch, before: Workspace, excused: Container[object] = ())
         problems = _unconfirmed(steps, workspace)
         if not any(map(_ends_planning, problems)):
             problems += names.problems(workspace)
-    problems += [replace(note, edit=step.label) for step in steps for note in step.notes]
+    problems += [note._replace(edit=step.label) for step in steps for note in step.notes]
     is_sound = not any(step.problems for step in steps)
     problems = [p for p in problems if not (is_sound and p.identity in excused)]
     warnings = tuple(problem for problem in problems if problem.is_warning)
@@ -126,7 +125,7 @@ def _has_moved(edit: Edit, workspace: Workspace) -> bool:
     op, within = ops.get(edit.op), edit.values.get(WITHIN.name)
     if not within or WITHIN not in op.keys or "at" in edit.values:
         return False
-    anywhere = replace(edit, values={k: v for k, v in edit.values.items() if k != WITHIN.name})
+    anywhere = edit._replace(values={k: v for k, v in edit.values.items() if k != WITHIN.name})
     with op.finder(anywhere, workspace) as find:
         found = [path for path in files_of(edit, workspace) if _find(find, path, workspace).targets]
     return any(not definitions(workspace.source(path), within) for path in found)
@@ -203,7 +202,7 @@ def _find(find: Finder, path: str, workspace: Workspace) -> Found:
         return find(path)
     except Refusal as refusal:
         hint = _newer_syntax_hint(refusal, workspace) or refusal.problem.hint
-        return Found(problems=[replace(refusal.problem, hint=hint)])
+        return Found(problems=[refusal.problem._replace(hint=hint)])
     except RecursionError:
         message = "the code is nested too deeply to analyse"
         hint = "use `replace-text` or `apply-diff` for this file"
@@ -226,8 +225,7 @@ def _unparsable(paths: Sequence[str], workspace: Workspace) -> list[Problem]:
             if path.endswith(".py") and workspace.read(path) is not None:
                 workspace.parsed(path)
         except Refusal as refusal:
-            problem = replace(
-                refusal.problem,
+            problem = refusal.problem._replace(
                 message=f"the result would not compile: {refusal.problem.message}",
                 hint=_newer_syntax_hint(refusal, workspace)
                 or "correct the code that the patch puts there",
@@ -240,7 +238,7 @@ def _unparsable(paths: Sequence[str], workspace: Workspace) -> list[Problem]:
 def _unconfirmed(steps: Sequence[_Step], workspace: Workspace) -> list[Problem]:
     """The problems that the edits find in the files as the whole patch has left them."""
     return [
-        replace(problem, edit=step.label)
+        problem._replace(edit=step.label)
         for step in steps
         for confirm in step.confirms
         for problem in confirm(workspace)

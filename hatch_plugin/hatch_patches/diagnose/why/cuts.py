@@ -125,7 +125,7 @@ class Cuts:
             if isinstance(planned := self.plans[key], Problem):
                 path = planned.path or cut.path
                 line = self.sandbox.line_on_disk(cut.distribution, path, planned.line, workspace)
-                return reason_of(replace(planned, line=line))
+                return reason_of(planned._replace(line=line))
             for change in planned[1]:
                 workspace.make(change, "")
             workspaces = {**result.workspaces, cut.distribution: workspace}

@@ -119,7 +119,7 @@ class Op(Generic[P]):
         """The files that the edit looks at. May raise Refusal."""
         if self._paths:
             return self._paths(self._params(edit), package)
-        selected = select(edit[FILES.name], package.paths())
+        selected = select(edit.value(FILES.name), package.paths())
         suitable = [path for path in selected if path.endswith(".py") or not self.python_only]
         # RECORD also lists what has been deleted to make an image smaller.
         return [path for path in suitable if package.read(path) is not None]

@@ -15,7 +15,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from hatch_patches.model.change import Change
@@ -76,7 +76,7 @@ class NameCheck:
             with suppress(Refusal, RecursionError):
                 for problem in self._problems(path, file, workspace):
                     key = problem.path, problem.code, problem.about or problem.message
-                    problems.setdefault(key, replace(problem, edit=file.label))
+                    problems.setdefault(key, problem._replace(edit=file.label))
         return list(problems.values())
 
     def _problems(self, path: str, file: _File, workspace: Workspace) -> Iterator[Problem]:

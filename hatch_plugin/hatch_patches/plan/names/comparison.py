@@ -6,7 +6,6 @@ import ast
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -170,7 +169,7 @@ def name_problem(
         problem = Problem(State.REFUSED, message, hint, source.path, line, code=code)
     else:
         problem = doubt(code, f"{use.scope.dotted}:{name}", source.path, line, message, hint)
-    return replace(problem, detail=source.line(line).strip()[:200])
+    return problem._replace(detail=source.line(line).strip()[:200])
 
 
 def identity(scopes: Scopes, binding: ast.AST) -> str:

@@ -106,10 +106,12 @@ def misfits(tried: Tried, old: Files) -> Iterator[Problem]:
 
 def _overridden(edits: Iterable[Edit], old: Files, new: Files) -> Iterator[Problem]:
     """A doubt for each lower bound that upstream has raised, and that an edit takes away."""
-    for edit in (edit for edit in edits if edit.op == "change-requirement" and edit["specifier"]):
+    for edit in (
+        edit for edit in edits if edit.op == "change-requirement" and edit.value("specifier")
+    ):
         for bound in sorted(_lower_bounds(edit, new) - _lower_bounds(edit, old)):
-            if edit["specifier"] == "*" or is_above([edit["specifier"]], bound):
-                wanted = f"{edit['name']}>={bound}"
+            if edit.value("specifier") == "*" or is_above([edit.value("specifier")], bound):
+                wanted = f"{edit.value('name')}>={bound}"
                 message = f"upstream now needs {wanted}, and the patch allows older versions"
                 hint = "raise the lower bound in `specifier`"
                 yield doubt("raised-bound", wanted, new.metadata_path, None, message, hint)

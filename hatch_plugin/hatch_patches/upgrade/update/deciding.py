@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from enum import Enum
 from functools import cached_property
 from typing import NamedTuple
@@ -128,7 +128,7 @@ class PatchUpgrade:
             if self._base is None:
                 message = "it overwrites code with no `digest`, and does not fit its own release"
                 raise Unavailable(message, "add the `digest` by hand", code="digest-needed")
-            loose = active._replace(edits=(*active.edits[:position], replace(edit, pinned=False)))
+            loose = active._replace(edits=(*active.edits[:position], edit._replace(pinned=False)))
             result = self._base.before.attempt(loose).result
             needed = [problem for problem in result.problems if problem.code == "digest-needed"]
             if len({problem.remedy["digest"] for problem in needed}) == 1:
@@ -157,7 +157,7 @@ class PatchUpgrade:
             return self._rewrite(tried.result, note=f"nothing to compare with: {cause}")
         if other := self.queue.blocker(base):
             why = f"it builds on {other}, which this release does not get"
-            problem = replace(conflict(why), hint="carry that patch first, then update again")
+            problem = conflict(why)._replace(hint="carry that patch first, then update again")
             return self._rewrite(tried.result, [problem])._replace(waits_for=other)
 
         patch = tried.result.definition
@@ -229,7 +229,7 @@ class PatchUpgrade:
         hints["check-failed"] = (
             "mend the patch or the check; if it cannot run here, pass --lock alone"
         )
-        own = [replace(p, hint=hints.get(p.code, p.hint)) for p in problems]
+        own = [p._replace(hint=hints.get(p.code, p.hint)) for p in problems]
         return Decision(Action.REWRITE, self.file, failed(result, own), note)
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 from hatch_patches.checks import run_checks
@@ -192,4 +191,4 @@ def stale_wheels(
             yield Problem(State.MISSING, error.message, error.hint, code=error.code)
             continue
         for key in sorted((stale.keys() & ids if ids else stale.keys()) - unjudged):
-            yield replace(stale[key], message=f"{key}: {stale[key].message}")
+            yield stale[key]._replace(message=f"{key}: {stale[key].message}")
