@@ -12,7 +12,7 @@ from support.environments import Ran
 
 
 def run_in_process(env):
-    """Makes `env.patches` call the command directly, unless it is given what a process starts with."""
+    """Makes `env.patches` call the command directly, unless the call sets up a process."""
     env.patches = partial(_patches, env, env.patches)
     return env
 
