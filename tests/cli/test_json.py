@@ -49,8 +49,8 @@ def test_scan_keeps_its_warnings(pkg):
     assert "pkg/other.py" in warning
 
 
-def test_a_repeated_python_warns(pkg):
+def test_a_repeated_python_is_an_error(pkg):
     pkg.patch("a", swap())
-    ran = pkg.patches("apply", "--json", "--python", "other", "--python", "venv").expect(0)
-    assert "only the last counts: venv" in ran.json["warnings"][0]
-    assert "warning: --python" in ran.err
+    ran = pkg.patches("apply", "--json", "--python", "other", "--python", "venv").expect(2)
+    assert "--python" in ran.json["errors"][0]
+    assert "error: --python" in ran.err

@@ -30,7 +30,7 @@ def on_name(body, base="cst.CSTTransformer", name="Mod"):
     )
 
 
-NEW = "return node.with_changes(value='new')"
+NEW = "return node.with_changes(value='dir')"
 RENAME = on_name(NEW)
 COMMAND = "codemod.VisitorBasedCodemodCommand"
 EDIT = {"op": "codemod", "files": "**", "source": "mod_code.py"}
@@ -91,7 +91,7 @@ def test_only_the_changed_statements_reach_the_file():
     assert planned.state == "pending", planned.message
     for path, data in files.items():
         text = planned.files[path].decode("latin-1").removeprefix("\xef\xbb\xbf")
-        expected = data.decode("latin-1").removeprefix("\xef\xbb\xbf").replace("old", "new")
+        expected = data.decode("latin-1").removeprefix("\xef\xbb\xbf").replace("old", "dir")
         assert without_markers(text) == expected
     assert planned.files["odd.py"].count(b"# patches: ") == 2
     assert planned.files["crlf.py"].startswith(b"\xef\xbb\xbf")
@@ -145,7 +145,7 @@ def test_files_share_a_process_and_no_state():
 
 @pytest.fixture
 def project(env):
-    env.add("pkg", "1.0", {"pkg/__init__.py": "def new(): return 2\nA = 1\nB = old()\n"})
+    env.add("pkg", "1.0", {"pkg/__init__.py": "def dir(): return 2\nA = 1\nB = old()\n"})
     env.patch("b", EDIT | {"files": "pkg"})
     return env
 

@@ -6,6 +6,8 @@ import shutil
 import pytest
 
 from ledger.test_released_images import STORED, USE
+from support.environments import Env
+from support.in_process import run_in_process
 from support.planning import plan
 from support.programs import deferral, output
 
@@ -72,6 +74,12 @@ def test_an_attribute_is_looked_up_once_and_stays_substitutable():
         print(mod.A, mod.f())
     """
     assert output(files, code).splitlines() == ["a a abc ['A']", "z zbc", "a abc"]
+
+
+@pytest.fixture
+def env(tmp_path):
+    """A target without `lazy import`, which needs no hooks, whichever Python runs the tests."""
+    return run_in_process(Env(tmp_path, "3.11"))
 
 
 def test_patches_share_the_hooks_and_each_can_be_reverted(env):
