@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from support.planning import plan
+from support.planning import ANY_NAME, plan
 from support.rewrites import edit, executed
 
 pytestmark = pytest.mark.slow(offline=True)
@@ -88,8 +88,8 @@ def test_a_rewrite_means_what_it_would_with_every_parenthesis(place, template, c
     if "f'" in place and "f'" in template:
         template = "{}"
     inner = capture.format(f"({atom})")
-    before = "x = " + place.format(f"old(({inner}))")
+    before = f"{ANY_NAME}x = " + place.format(f"old(({inner}))")
     planned = plan(before, edit("replace-code", find="old($X)", with_=template.format("$X")))
     assert planned.state == "pending", planned.message
-    explicit = "x = " + place.format("(" + template.format(f"({inner})") + ")")
+    explicit = f"{ANY_NAME}x = " + place.format("(" + template.format(f"({inner})") + ")")
     assert ast.dump(ast.parse(planned.text())) == ast.dump(ast.parse(explicit))
