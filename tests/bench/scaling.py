@@ -14,6 +14,7 @@ from typing import NamedTuple
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from bench.speed import FUNCTION
+from hatch_patches.model.problems import accept_line
 from support.environments import PATCHES, Env
 
 COMMANDS = ("apply", "verify", "diff", "revert")
@@ -174,12 +175,21 @@ def patches(env, command, expect=0):
     return measure(env, PATCHES, command, "--python", env.python, expect=expect)
 
 
+def accept_doubts(env):
+    """The made-up code imports what is not installed, and the real code has real doubts."""
+    for entry in env.patches("apply", "--dry-run", "--json").json["patches"]:
+        items = [item for p in entry.get("problems", ()) for item in p["remedy"].get("accept", ())]
+        file = env.root / "patches" / f"{entry['id']}.toml"
+        file.write_text(f"{accept_line(items)}\n" * bool(items) + file.read_text())
+
+
 def growth(build, op, size):
     """For each command, its cost at one size and at ten times that."""
     costs = []
     for count in (size, 10 * size):
         with tempfile.TemporaryDirectory() as folder:
             build(env := Env(folder), op, count)
+            accept_doubts(env)
             costs.append([patches(env, command) for command in COMMANDS])
     return zip(*costs, strict=True)
 
@@ -213,6 +223,7 @@ def transformers():
             yield f"`replace-code` that misses `{find}`", patches(env, "apply", expect=1)
         for name, edit in HITS.items():
             env.patch("p", edit | everywhere, package="transformers")
+            accept_doubts(env)
             yield f"`{edit['op']}` {name}", patches(env, "apply")
             patches(env, "revert")
 

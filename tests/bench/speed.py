@@ -1,4 +1,4 @@
-"""Times whole processes, interleaved, and prints medians as ratios. See docs/speed.md.
+"""Times whole processes, interleaved, and prints medians as ratios. See docs/figures/speed.md.
 
 Usage: .venv/bin/python tests/bench/speed.py [ROUNDS [WORD]], where WORD picks rows by name.
 """
@@ -36,7 +36,6 @@ def module(lines):
 
 
 def defer(files, names):
-    """Taking one name out of the statement needs libcst; moving both does not."""
     return {"op": "defer-import", "files": files, "module": "json", "names": names, "count": "+"}
 
 
@@ -140,18 +139,14 @@ class Bench:
         _, peer_status_inside = self.makepatch("peer", diff)
         vllm = self.environment("vllm", "--no-deps", "vllm-tpu==0.31.0", version="3.12")
         real = self.commands(vllm, "--catalog", "vllm/defer-serial-utils")[0]
-        whole = [self.ours(f"whole{n}", names=["dumps", "loads"], lines=n)[0] for n in (50, 5000)]
         rows = {
             "verify / makepatch status, with --python": (verify, peer_status),
             "idle apply / makepatch status, with --python": (again, peer_status),
             "verify / makepatch status, own environment": (verify_inside, peer_status_inside),
             "idle apply / makepatch status, own environment": (again_inside, peer_status_inside),
-            "first apply / import libcst": (first, libcst),
             "first apply / makepatch apply": (first, peer_apply),
             "first apply / GNU patch": (first, self.gnu_patch(diff)),
             "5,000 lines / 50 lines": (self.ours("large", lines=5000)[0], first),
-            "first apply without libcst / makepatch apply": (whole[0], peer_apply),
-            "5,000 lines / 50 lines, without libcst": (whole[1], whole[0]),
             "vllm-tpu / import libcst": (real, libcst),
         }
         for key, what, base in (
