@@ -50,13 +50,13 @@ class Opening:
         chosen = Environment(self._probe.result(), self._paths)
         if python := self._past_the_tool(chosen, packages):
             return self._open(python)
-        if self._is_named or not Probe.is_command:
+        if self._is_named or not Probe.is_command or not (python := _projects_python(chosen)):
             return chosen
         # That the tool itself needs idna is no sign that a patch for idna means its environment.
         tools = () if self._probe.named else installed_for_the_tool(chosen)
         if self._is_meant(chosen, packages, but=tools):
             return chosen
-        venv = self._open(python) if (python := _projects_python(chosen)) else chosen
+        venv = self._open(python)
         return venv if not packages or self._is_meant(venv, packages) else chosen
 
     def _open(self, python: str) -> Environment:
