@@ -32,10 +32,6 @@ class Trial(NamedTuple):
     def problems(self) -> list[Problem]:
         return [problem for result in self.results.values() for problem in result.problems]
 
-    @property
-    def warnings(self) -> list[Problem]:
-        return [warning for result in self.results.values() for warning in result.warnings]
-
 
 def try_patches(
     files: Files,

@@ -35,10 +35,10 @@ class Verdict(NamedTuple):
         """Why a run may not go by this answer. `options` lead `patches update` to the release."""
         if self.problem:
             return [self.problem]
-        return [*patch.unsettled(self.doubts), *filter(None, [outdated(patch, self, options)])]
+        return [*patch.unsettled(self.doubts), *filter(None, [_outdated(patch, self, options)])]
 
 
-def outdated(patch: Patch, verdict: Verdict, options: Sequence[str] = ()) -> Problem | None:
+def _outdated(patch: Patch, verdict: Verdict, options: Sequence[str]) -> Problem | None:
     """The problem of a newer release, unless `if-newer` is "skip"."""
     if not verdict.is_newer or patch.if_newer == "skip":
         return None
