@@ -129,6 +129,7 @@ def test_nothing_to_do_imports_no_slow_library(env):
         imports = env.patches(command, env=timed).expect(0).err
         assert "libcst" not in imports
         assert "pathspec" not in imports
+        assert "packaging" not in imports
 
 
 def test_the_api(pkg):

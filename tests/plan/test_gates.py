@@ -2,9 +2,12 @@ import re
 from contextlib import nullcontext
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from hatch_patches.model.errors import PatchesError
 from hatch_patches.model.patch import Gate
+from hatch_patches.model.plain_versions import is_plainly_open
 from hatch_patches.patchfiles import find_patches
 from hatch_patches.plan.gates import judge
 from support.environments import Env
@@ -183,3 +186,32 @@ def test_a_gate_on_the_kernel(marker, matches):
 def test_a_gate_on_this_machines_kernel(pkg):
     pkg.patch("a", swap(), environment="platform_release >= '2.6'")
     assert pkg.patches("apply", "--json").expect(0).states == {"a": "applied"}
+
+
+RELEASES = st.lists(st.sampled_from(["0", "1", "2", "10", "01"]), min_size=1, max_size=3).map(
+    ".".join
+)
+CLAUSES = st.tuples(st.sampled_from(["==", "!=", "<", "<=", ">", ">="]), RELEASES).map("".join)
+SPECIFIERS = st.just("*") | st.lists(CLAUSES, min_size=1, max_size=2).map(",".join)
+
+
+@settings(max_examples=300)
+@given(RELEASES, st.lists(SPECIFIERS, min_size=1, max_size=2), st.lists(CLAUSES, max_size=1))
+def test_plain_numbers_get_the_answer_that_packaging_gives(version, versions, fixed_in):
+    gate = {"versions": tuple(versions), "fixed_in": tuple(fixed_in)}
+    assert is_plainly_open(Gate(**gate), version) == (not any(verdict(version, **gate)))
+
+
+@pytest.mark.parametrize(
+    ("version", "gate"),
+    [
+        ("2rc1", {"versions": ("<2",)}),
+        ("1.0+cpu", {"versions": (">1",)}),
+        ("1", {"versions": ("~=2.0",)}),
+        ("1", {"fixed_in": ("==1.*",)}),
+        ("1", {"when": ("absent",)}),
+        ("1", {"environment": "os_name == 'nt'"}),
+    ],
+)
+def test_anything_else_is_left_to_packaging(version, gate):
+    assert not is_plainly_open(Gate(**gate), version)

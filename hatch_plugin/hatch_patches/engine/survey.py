@@ -13,10 +13,11 @@ from hatch_patches.engine.sources import named
 from hatch_patches.engine.states import ORPHAN, Transition, transitions
 from hatch_patches.model.errors import closest
 from hatch_patches.model.patch import Patch
+from hatch_patches.model.plain_versions import is_plainly_open
 from hatch_patches.model.problems import Problem, Refusal
 from hatch_patches.model.report import Error, Result
 from hatch_patches.model.state import State
-from hatch_patches.plan.gates import Verdict, judge, mistyped_name
+from hatch_patches.plan.gate_verdict import Verdict
 from hatch_patches.targets.distribution import Distribution
 from hatch_patches.targets.environment import Environment
 from hatch_patches.targets.installed import Installed
@@ -127,6 +128,10 @@ def _survey_installed(
 
 
 def _verdict(request: Request, installed: Installed, patch: Patch) -> Verdict:
+    if is_plainly_open(patch.gate, installed.version):
+        return Verdict()
+    from hatch_patches.plan.gates import judge  # Slow to import.
+
     environment = request.environment
     markers, names = environment.interpreter.markers, environment.names
     return judge(
@@ -151,6 +156,8 @@ def _absent(environment: Environment, patch: Patch) -> Result:
     name = patch.packages[0]
     note = f"{' or '.join(patch.packages)} is not installed"
     if patch.optional:
+        from hatch_patches.plan.gates import mistyped_name  # Slow to import.
+
         slips = (slip for one in patch.packages for slip in mistyped_name(one, environment.names))
         if doubts := tuple(patch.unsettled(slips)):
             return Result(patch, name, None, State.REFUSED, problems=doubts, ok=False)

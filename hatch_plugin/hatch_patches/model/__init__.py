@@ -1,6 +1,6 @@
 """The values that pass between stages. Nothing here writes, and only `large_files` reads.
 
-Most are named tuples: every command pays a millisecond for each dataclass that it imports.
-The modules that define them for `verify` do without `from __future__ import annotations`, under
-which each field's type would have to be compiled.
+Most are named tuples: `dataclasses` takes a tenth of a run to import, so `apply` and `verify` do
+without it. The modules that define named tuples for them do without
+`from __future__ import annotations` where they can, as each field's type would be compiled.
 """

@@ -1,13 +1,15 @@
-"""The kinds of value in a patch's gate: names, specifiers, requirements and markers."""
+"""The kinds of value in a patch's gate: names, specifiers, requirements and markers.
+
+Most gates need none of `packaging`'s parsers, which are slow to import.
+"""
 
 from __future__ import annotations
 
 import re
 
-from packaging.specifiers import InvalidSpecifier, SpecifierSet
-
 from hatch_patches.model.keys import WORD, BadValue
 from hatch_patches.model.patch import normalized
+from hatch_patches.model.plain_versions import is_plain
 
 
 def _package(value: str) -> str:
@@ -20,9 +22,11 @@ def _package(value: str) -> str:
 
 
 def _specifier(value: str) -> str:
-    if value == "*":
-        return value
     text = f"=={value}" if re.match(r"v?\d[^,]*$", value) else value
+    if is_plain(text):
+        return text
+    from packaging.specifiers import InvalidSpecifier, SpecifierSet
+
     try:
         if not SpecifierSet(text):
             raise InvalidSpecifier
@@ -33,7 +37,6 @@ def _specifier(value: str) -> str:
     return "".join(text.split())
 
 
-# Most patches have no requirement or marker, and their parsers are slow to import.
 def _from_version(value: str) -> str:
     """Like `_specifier`, but a bare version stands for that one and every later one."""
     return _specifier(f">={value}" if re.fullmatch(r"v?\d[^,*]*", value) else value)

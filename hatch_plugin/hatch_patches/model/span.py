@@ -2,8 +2,6 @@
 
 from typing import NamedTuple
 
-from packaging.version import InvalidVersion, Version
-
 FROM_KEY, BEFORE_KEY = "from-version", "before-version"
 
 
@@ -18,6 +16,8 @@ class Span(NamedTuple):
         """A version that does not follow PEP 440 counts as the newest."""
         if self == Span():
             return True
+        from packaging.version import InvalidVersion, Version  # Slow, and few edits have bounds.
+
         try:
             parsed = Version(version)
         except InvalidVersion:

@@ -1,7 +1,5 @@
 """insert-code: adds statements beside a match, or at the start or end of a body."""
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple

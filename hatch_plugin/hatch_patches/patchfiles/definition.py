@@ -7,8 +7,6 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from packaging.version import InvalidVersion, Version
-
 from hatch_patches import ops
 from hatch_patches.model.errors import did_you_mean
 from hatch_patches.model.gate_keys import FROM_VERSION, MARKER, PACKAGE, REQUIREMENT, SPECIFIER
@@ -65,6 +63,8 @@ def _program(value: str) -> str:
 
 
 def _version(value: str) -> str:
+    from packaging.version import InvalidVersion, Version  # Slow, and few edits have bounds.
+
     try:
         return Version(value).public
     except InvalidVersion:

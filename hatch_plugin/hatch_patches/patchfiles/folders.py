@@ -13,7 +13,6 @@ from hatch_patches.model.errors import PatchesError
 from hatch_patches.model.keys import BadValue
 from hatch_patches.model.patch import Patch
 from hatch_patches.model.places import Annotation, Place
-from hatch_patches.model.versions import impossible
 from hatch_patches.patchfiles.definition import BadPatch, read_patch
 from hatch_patches.patchfiles.document import MAX_SOURCE_MIB, read_document, read_limited
 
@@ -90,9 +89,10 @@ def _read(patch_id: str, file: Path, sources: set[Path], lint: bool) -> Patch:
 
 def _lint(patch: Patch) -> None:
     """Raises BadPatch for what opens, as an earlier release took it, but is bound to be wrong."""
-    from packaging.requirements import Requirement  # These two are slow to import.
+    from packaging.requirements import Requirement  # These three are slow to import.
 
     from hatch_patches.model.pep508 import slips
+    from hatch_patches.model.versions import impossible
 
     gate = patch.gate
     found = {"versions": [*impossible(gate.versions)]}

@@ -1,7 +1,5 @@
 """Plans one patch: runs its edits in order, and holds each to its count."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Container, Sequence
 from itertools import filterfalse

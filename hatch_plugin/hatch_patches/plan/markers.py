@@ -1,7 +1,5 @@
 """Marker comments: their text, and the lines that they can safely go on."""
 
-from __future__ import annotations
-
 import ast
 import re
 from bisect import bisect_right

@@ -13,7 +13,8 @@ from packaging.requirements import Requirement
 
 from hatch_patches.model.patch import Gate, normalized
 from hatch_patches.model.versions import in_range
-from hatch_patches.plan.gates import Verdict, judge
+from hatch_patches.plan.gate_verdict import Verdict
+from hatch_patches.plan.gates import judge
 from hatch_patches.releases.pins import Lock, Node, Pin
 from hatch_patches.targets.environment import Environment
 

@@ -1,7 +1,5 @@
 """Matches a pattern with code, backtracking over how much each `$$$NAME` takes."""
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple

@@ -1,7 +1,5 @@
 """Finds the code that is most like what an edit expected, for a drift message."""
 
-from __future__ import annotations
-
 import ast
 import re
 from collections.abc import Iterable, Iterator

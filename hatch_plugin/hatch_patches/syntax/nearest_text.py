@@ -1,7 +1,5 @@
 """Finds the lines of a file that are most like some text, for drift messages."""
 
-from __future__ import annotations
-
 from collections import Counter, defaultdict
 from typing import NamedTuple
 

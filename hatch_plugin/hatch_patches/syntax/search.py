@@ -1,7 +1,5 @@
 """Finds a pattern's matches in a file, and the definitions that `within` names."""
 
-from __future__ import annotations
-
 import ast
 import re
 from bisect import bisect_left

@@ -1,7 +1,5 @@
 """One file's text and syntax tree, and the way from a node to its characters."""
 
-from __future__ import annotations
-
 import ast
 import re
 import sys

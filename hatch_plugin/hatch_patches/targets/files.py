@@ -1,7 +1,5 @@
 """The one view of a distribution's files, whether they are installed or in an archive."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple, Protocol

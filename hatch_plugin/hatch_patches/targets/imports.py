@@ -1,7 +1,5 @@
 """Which file the target's `import` would load, worked out without importing."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Sequence
 from pathlib import Path

@@ -1,7 +1,5 @@
 """A module's `__all__`, and the names that `import *` takes from it."""
 
-from __future__ import annotations
-
 import ast
 from typing import NamedTuple
 

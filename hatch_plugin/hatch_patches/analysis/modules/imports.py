@@ -1,7 +1,5 @@
 """What a file's import statements bind, and how to take names out of one."""
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple

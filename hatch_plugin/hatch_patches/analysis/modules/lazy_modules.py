@@ -1,7 +1,5 @@
 """Which import statements `__lazy_modules__` makes lazy, from Python 3.15."""
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple

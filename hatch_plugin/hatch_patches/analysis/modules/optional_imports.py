@@ -1,7 +1,5 @@
 """A module-level `try` that imports something, and goes on without it if that fails."""
 
-from __future__ import annotations
-
 import ast
 from collections import Counter
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """Where the other files of a distribution use a module's names."""
 
-from __future__ import annotations
-
 import ast
 import re
 from collections.abc import Collection, Iterable, Iterator

@@ -1,7 +1,5 @@
 """Whether a failure is handled: by an `except`, or by a `with` such as `suppress(KeyError)`."""
 
-from __future__ import annotations
-
 import ast
 import builtins
 from collections.abc import Iterator, Sequence

@@ -1,7 +1,5 @@
 """Where code reaches variables by name: through `globals()`, `locals()`, `eval` or a frame."""
 
-from __future__ import annotations
-
 import ast
 import re
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """Finds and replaces literal text."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from typing import NamedTuple

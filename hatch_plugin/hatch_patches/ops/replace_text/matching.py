@@ -1,7 +1,5 @@
 """Finds the places of a regex, in a process that can be stopped."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager

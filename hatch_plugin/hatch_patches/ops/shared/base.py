@@ -1,7 +1,5 @@
 """What an op is, what it is shown, what it answers, and the keys that ops share."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
@@ -21,7 +19,7 @@ from hatch_patches.model.keys import (
 )
 from hatch_patches.model.patch import Edit
 from hatch_patches.model.problems import Problem
-from hatch_patches.ops.shared.selection import matching, select
+from hatch_patches.ops.shared.selection import select
 from hatch_patches.syntax.package import Package
 
 P = TypeVar("P", bound=Params)
@@ -144,14 +142,10 @@ def _pattern(value: str) -> str:
 def _patterns(patterns: tuple[str, ...]) -> tuple[str, ...]:
     if all(pattern.startswith("!") for pattern in patterns):
         raise BadValue("only leaves files out", 'start with what to select, such as "**"')
-    try:
-        # Only a range can be unreadable, and pathspec is slow to import.
-        for pattern in patterns:
-            if "[" in pattern:
-                matching(pattern, [])
-    except (ValueError, re.error) as error:
-        hint = "in brackets, write a range from low to high, as in [a-z]"
-        raise BadValue(f"has a pattern that cannot be read: {error}", hint) from None
+    for listed in re.findall(r"\[[!^]?([^/\]]*)\]", "/".join(patterns)):
+        if any(low > high for low, high in re.findall("(.)-(.)", listed)):
+            hint = "in brackets, write a range from low to high, as in [a-z]"
+            raise BadValue(f"has a pattern that cannot be read: [{listed}]", hint)
     return patterns
 
 

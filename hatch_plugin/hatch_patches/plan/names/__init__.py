@@ -15,7 +15,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from hatch_patches.model.change import Change
@@ -27,13 +26,12 @@ if TYPE_CHECKING:
     from hatch_patches.plan.names.check import NameFindings
 
 
-@dataclass
 class _File:
-    label: str
+    label = ""
     """The last edit that changed it."""
     findings: NameFindings | None = None
     """Set while the file has had one change, in which nothing was amiss."""
-    users_are_known: bool = False
+    users_are_known = True
 
 
 class NameCheck:
@@ -61,7 +59,7 @@ class NameCheck:
         from hatch_patches.plan.names.check import quick_findings
 
         is_first = change.path not in self._files
-        file = self._files.setdefault(change.path, _File(label, users_are_known=users_are_known))
+        file = self._files.setdefault(change.path, _File())
         file.label, file.findings = label, None
         file.users_are_known &= users_are_known
         if is_first and old:

@@ -1,7 +1,5 @@
 """Compares one file before and after a patch, by every rule."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """One file before and after a patch, and the names that the change touches."""
 
-from __future__ import annotations
-
 import ast
 import re
 from collections import Counter, defaultdict

@@ -11,7 +11,7 @@ from hatch_patches.model.patch import Patch
 from hatch_patches.model.problems import Problem
 from hatch_patches.model.state import State
 from hatch_patches.model.versions import in_range, published
-from hatch_patches.plan.gates import Verdict
+from hatch_patches.plan.gate_verdict import Verdict
 from hatch_patches.releases.finder import Releases
 from hatch_patches.releases.gates import (
     has_conditions,

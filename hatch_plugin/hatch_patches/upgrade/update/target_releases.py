@@ -12,7 +12,7 @@ from packaging.version import InvalidVersion, Version
 from hatch_patches.drafts.installed import find_installed
 from hatch_patches.model.patch import Gate, Patch
 from hatch_patches.model.versions import published
-from hatch_patches.plan.gates import Verdict
+from hatch_patches.plan.gate_verdict import Verdict
 from hatch_patches.releases.errors import Unavailable, Unreachable
 from hatch_patches.releases.finder import Releases
 from hatch_patches.releases.gates import (
