@@ -169,7 +169,9 @@ def test_hooks_only_applies_and_an_sdist_does_not(app):
 
 
 def test_the_guard_and_verify_catch_the_hook_that_a_cached_wheel_skipped(app):
+    app.run(UV, "sync", "--no-install-project").expect(0)
     app.run(UV, "sync", "--no-editable").expect(0)
+    app.verify().expect(0)
     app.env.uv("uninstall", "app", "pkg")
     app.run(UV, "sync", "--no-editable").expect(0)
     assert "--from=app" in app.refusal
