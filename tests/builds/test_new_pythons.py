@@ -37,6 +37,8 @@ def tool(tmp_path_factory, version):
     root = tmp_path_factory.mktemp("tool")
     tool = Env(root, version)
     tool.uv("install", "pip", f"{copy_checkout(root / 'project')}[test]")
+    # A codemod's process writes no bytecode, and would compile all this each time.
+    run(tool.python, "-c", "import libcst.codemod, libcst.matchers, libcst.metadata").expect(0)
     return tool
 
 

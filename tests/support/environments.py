@@ -4,10 +4,13 @@ import base64
 import hashlib
 import json
 import os
+import shutil
 import subprocess
 import sys
+import tempfile
 import zipfile
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -109,6 +112,14 @@ def snapshot(folder, *, bytecode=True):
     }
 
 
+@cache
+def _empty_venv(base):
+    """To copy, which takes a fiftieth of the time of making another."""
+    folder = tempfile.TemporaryDirectory()
+    run(base, "-m", "venv", "--without-pip", folder.name).expect(0)
+    return folder
+
+
 class Env:
     """A virtual environment in `root/venv`, with a `root/patches` folder for it."""
 
@@ -116,8 +127,10 @@ class Env:
         self.root = Path(root)
         self.prefix = self.root / "venv"
         self.python = self.prefix / "bin" / "python"
-        base = python(version) if version else sys.executable
-        run(base, "-m", "venv", "--without-pip", self.prefix).expect(0)
+        empty = _empty_venv(python(version) if version else sys.executable).name
+        scripts = shutil.ignore_patterns("[Aa]ctivate*")  # They name the folder.
+        shutil.copytree(empty, self.prefix, symlinks=True, ignore=scripts)
+        self.prefix.chmod(0o755)
         self.site = next(self.prefix.glob("lib/python*/site-packages"))
 
     def add(self, name, version, files, requires=()):

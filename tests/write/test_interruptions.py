@@ -8,11 +8,13 @@ import shutil
 import signal
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import pytest
 
 import hatch_patches
 from hatch_patches.cli import main
+from hatch_patches.targets import probe, scripts
 from support.environments import PATCHES, run, unavailable
 from support.samples import new_file, swap, value
 
@@ -52,6 +54,24 @@ def with_fault(env, command, step, fault):
         code = code if next(steps) > step else NO_SUCH_STEP
     finally:
         os._exit(code)
+
+
+@pytest.fixture
+def remembered_answers(monkeypatch):
+    """Asks the target each question once: hundreds of runs ask the same few."""
+    answers, start, answer_of = {}, scripts.start, scripts.answer_of
+
+    def answer(question, data):
+        if (key := (*question.command, data)) not in answers:
+            answers[key] = answer_of(start(question.command, question.variables), data)
+        return answers[key]
+
+    def put_off(command, variables):
+        return SimpleNamespace(command=command, variables=variables, __exit__=lambda *_: None)
+
+    for module in (probe, scripts):
+        monkeypatch.setattr(module, "start", put_off)
+        monkeypatch.setattr(module, "answer_of", answer)
 
 
 class Scene:
@@ -96,7 +116,7 @@ class Scene:
 @pytest.mark.slow
 @pytest.mark.parametrize("fault", [kill, fill_the_disk, press_ctrl_c])
 @pytest.mark.parametrize("command", ["apply", "revert"])
-def test_a_fault_at_every_step(pkg, capsys, command, fault):
+def test_a_fault_at_every_step(pkg, capsys, remembered_answers, command, fault):
     scene = Scene(pkg)
     expected = {kill: -signal.SIGKILL, fill_the_disk: 1, press_ctrl_c: 130}[fault]
     undone = 0
@@ -115,7 +135,7 @@ def test_a_fault_at_every_step(pkg, capsys, command, fault):
 
 
 @pytest.mark.slow
-def test_a_kill_at_every_step_of_the_recovery(pkg, capsys):
+def test_a_kill_at_every_step_of_the_recovery(pkg, capsys, remembered_answers):
     scene = Scene(pkg)
     scene.set_up_for("apply")
     pkg.patch("a", swap(), new_file(), checks=[{"run": "import os; os.kill(os.getppid(), 9)"}])
