@@ -44,6 +44,10 @@ def oldest(code="@", **holes):
     return Use(code, holes, sides=("oldest", "new"))
 
 
+def python2(code):
+    return Use(code, sides=("2.7", "new"))
+
+
 def in_old(code="@", **holes):
     """For a form whose results also changed between the releases, for other reasons."""
     return Use(code, holes, sides=("old", "old"))
@@ -106,11 +110,30 @@ NAMES = {
         "each(lambda *x: round(@(*x), 6), [0, 3, 10], [10], [0, 0.2, 1], ['less', "
         "'two-sided']), round(@([3, 7]), 6)"
     ),
-    "sklearn.utils._param_validation._MissingValues": Use(
-        "@().is_satisfied_by(None)", before="True"
-    ),
     "sklearn.utils.fixes.loguniform": call("round(@(1, 9).median(), 6)"),
-    "flask.ext.*": Use("@.__name__", {"NAME": "wtf"}, before="'flask_wtf'"),
+    "flask.ext.*": oldest("@.__name__", NAME="wtf"),
+    "pkg_resources.DistributionNotFound": in_old("issubclass(@, Exception)"),
+    "pkg_resources.get_distribution": in_old(
+        "each(lambda x: @.version, ['PyYAML', 'pyyaml', 'typing_extensions', 'absent'])", NAME="x"
+    ),
+    "pkg_resources.iter_entry_points": in_old(
+        "each(lambda *x: sorted((p.name, p.load().__name__) for p in @(*x)),"
+        " ['distutils.setup_keywords', 'absent'], [None, 'zip_safe', 'absent'])"
+    ),
+    "pkg_resources.parse_version": in_old(
+        "each(lambda a, b: (str(@(a)), @(a) < @(b), @(a) == @(b)), VERSIONS, VERSIONS)"
+    ),
+    **{
+        f"pkg_resources.resource_{name}": in_old(
+            f"each(lambda *x: @{rest}, ['email', 'email.utils', 'absent'],"
+            " ['', 'mime', 'mime/text.py', 'absent', '/mime'])",
+            NAMES="*x",
+        )
+        for name, rest in [
+            *((name, "") for name in ("exists", "filename", "isdir", "string")),
+            ("stream", ".read()"),
+        ]
+    },
     "django.core.files.storage.get_storage_class": call(
         "django.conf.settings.configure()"
         " or each(lambda x: @(x).__name__, [None, '', 'io.BytesIO', 'absent.Class'])"
@@ -139,14 +162,14 @@ NAMES = {
         "@(['a'], kwonlyargs=['b'], formatarg=repr)"
     ),
     "itertools.pairwise": call("each(lambda x: list(@(iter(x))), TEXTS)"),
-    "os.errno": Use("@.ENOENT", before="2"),
+    "os.errno": Use("@.ENOENT", sides=("3.6", "new")),
     "pkgutil.find_loader": call("@('this').name, @('absent')"),
     "pkgutil.get_loader": call("@(json).name, @('this').name, @('absent')"),
     "plistlib.readPlistFromBytes": call("@(plistlib.dumps([1]))"),
     "plistlib.writePlistToBytes": call("@([1])"),
-    "re._pattern_type": Use("@", before="type(re.compile(''))"),
+    "re._pattern_type": Use("type(re.compile('')) is @", sides=("3.6", "new")),
     "types.NoneType": call(),
-    "PIL._util.isPath": Use("@('a'), @(1)", before="True, False"),
+    "PIL._util.isPath": oldest("each(@, ['a', b'a', pathlib.Path(), 1, None, io.BytesIO()])"),
     "matplotlib.pyplot.register_cmap": call(
         "[@(cmap=matplotlib.colors.ListedColormap(['r'], 'a')), matplotlib.colormaps['a'].N][1]"
     ),
@@ -175,7 +198,7 @@ NAMES = {
     "imp.reload": call("@(colorsys).__name__"),
     "inspect.getargspec": call(f"each(@, {FUNCTIONS})"),
     "locale.format": call("each(@, ['%d', '%5.1f'], NUMBERS, [False, True])"),
-    "time.clock": oldest("(lambda start: time.sleep(0.2) or @() - start < 0.1)(@())"),
+    "time.clock": oldest("time.process_time() - 0.01 < @() < time.process_time() + 0.01"),
     "typing.io": call("@.TextIO"),
     "typing.re": call("@.Pattern is typing.Pattern"),
     "unittest.makeSuite": call("@.countTestCases()", CASE="unittest.FunctionTestCase.__base__"),
@@ -184,21 +207,20 @@ NAMES = {
         "each(@, ['sh', 'codes.json', 'absent', '', '/bin'], ['/bin', '', ':/bin'])"
     ),
     "distutils.sysconfig.get_config_var": call("@('SHLIB_SUFFIX')"),
-    "ConfigParser": Use("@", before="six.moves.configparser"),
-    "Queue": Use("@", before="six.moves.queue"),
-    "__builtin__": Use("@", before="six.moves.builtins"),
-    "cPickle": Use("@", before="six.moves.cPickle"),
-    "builtins.basestring": Use("isinstance('a', @)", before="isinstance('a', six.string_types)"),
-    "builtins.long": Use("@('7')", before="7"),
-    "builtins.reduce": Use("@", before="six.moves.reduce"),
-    "builtins.unichr": Use("@", before="six.unichr"),
-    "builtins.unicode": Use("@", before="six.text_type"),
-    "builtins.xrange": Use("@", before="six.moves.xrange"),
-    "itertools.ifilter": Use("@", before="six.moves.filter"),
-    "itertools.imap": Use("@", before="six.moves.map"),
-    "itertools.izip": Use("@", before="six.moves.zip"),
-    "itertools.izip_longest": Use("@", before="six.moves.zip_longest"),
-    "string.letters": Use("@[::26]", before="'aA'"),
+    "ConfigParser": python2("@.RawConfigParser({'a': 'b'}).get('DEFAULT', 'a')"),
+    "Queue": python2("[(q.put(1), q.full(), q.get()) for q in [@.Queue(1)]]"),
+    "__builtin__": python2("@.len('ab')"),
+    "cPickle": python2("each(lambda x: @.loads(@.dumps(x, 2)), ARRAYS)"),
+    "builtins.basestring": python2("each(lambda x: isinstance(x, @), WORDS + NUMBERS + [u'a'])"),
+    "builtins.long": python2("each(lambda x: str(@(x)), WORDS + NUMBERS)"),
+    "builtins.reduce": python2("each(@, [max], [[], [1], [2, 3]]), @(max, [], 1)"),
+    "builtins.unichr": python2("each(lambda x: ord(@(x)), [-1, 0, 65, 233, 8364, 2**21])"),
+    "builtins.unicode": python2("each(lambda x: str(@(x)), NUMBERS), len(@(b'ab', 'utf-16'))"),
+    "builtins.xrange": python2("each(lambda *x: list(@(*x)), *[[-2, 0, 3]] * 3)"),
+    "itertools.ifilter": python2("each(lambda *x: next(@(*x)), [None, str.isupper], WORDS)"),
+    "itertools.imap": python2("each(lambda *x: list(@(max, *x)), WORDS, WORDS)"),
+    "itertools.izip": python2("each(lambda *x: list(@(*x)), WORDS, WORDS)"),
+    "itertools.izip_longest": python2("each(lambda *x: list(@(*x, fillvalue=0)), WORDS, WORDS)"),
     "datetime.UTC": call(),
     "functools.cache": call("@(abs).cache_info()"),
     "importlib.resources.as_file": call("@(pathlib.Path('a')).__enter__()"),
@@ -345,7 +367,9 @@ CALLS = {
     "sklearn.metrics.mean_squared_error": call(FIRST="[0, 0], [2, 2]"),
     "sqlalchemy.select": call("str(@)", COLUMNS="sqlalchemy.column('a'), sqlalchemy.column('b')"),
     "typing.$X._evaluate": Use(
-        "@", {"X": "typing.ForwardRef('int')", "GLOBALS": "{}", "LOCALS": "{}"}, before="int"
+        "@",
+        {"X": "typing.ForwardRef('int')", "GLOBALS": "{}", "LOCALS": "{}"},
+        sides=("3.11", "new"),
     ),
     "yaml.load": call("each(lambda x: @, ['!!python/tuple [1]', 'a: 1', '', '['])", TEXT="x"),
     "yaml.load_all": call("list(@)", TEXT="'a: 1'"),
@@ -353,10 +377,11 @@ CALLS = {
 
 # Here `@` stands for the keyword with its value, which is `V`.
 STUMP = "sklearn.tree.DecisionTree{}(max_depth=1)"
+QUEUES = "Queue", "LifoQueue", "PriorityQueue"
 KEYWORDS = {
     **{
         f"asyncio.{name}(loop)": call(f"type(asyncio.{name}(@))", V="None")
-        for name in ("BoundedSemaphore", "Condition", "Event", "Lock", "Queue", "Semaphore")
+        for name in ("BoundedSemaphore", "Condition", "Event", "Lock", "Semaphore", *QUEUES)
     },
     **{
         f"asyncio.{name}(loop)": call(
@@ -382,7 +407,7 @@ KEYWORDS = {
     ),
     "json.load(encoding)": call("json.load(io.StringIO('[1]'), @)", V="'utf-8'"),
     "json.loads(encoding)": call("json.loads('[1]', @)", V="'utf-8'"),
-    "pandas.to_csv(line_terminator)": call(f"{FRAME}.to_csv(@)", V="';'"),
+    "pandas.$X.to_csv(line_terminator)": call(f"{FRAME}.to_csv(@)", V="';'"),
     **{
         f"sklearn.{family}{kind}(base_estimator)": call(
             f"sklearn.ensemble.{family}{kind}(@).fit({ARRAY}, [0, 1]).estimators_[0].max_depth",

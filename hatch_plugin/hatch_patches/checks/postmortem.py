@@ -60,8 +60,6 @@ class Answer(NamedTuple):
     """Equal, within one run, for two names of one object."""
     home: str = ""
     """The module in which the object says that it was defined."""
-    classes: Sequence[str] = ()
-    """The full names of a class and of its bases."""
     attributes: Sequence[str] = ()
     parameters: Sequence[tuple[str, int, bool]] | None = None
     """Each one's name, `inspect` kind and whether it has a default; None if they are unknown."""
@@ -73,7 +71,6 @@ class Answer(NamedTuple):
     """Whether a function does nothing but raise, as what is left of a removed one may."""
     instance_names: Sequence[str] = ()
     """Every name that a class's instances may have; empty if there is no telling."""
-    doc: str = ""
     homonyms: int = 0
     """How many functions and classes of `module` have namesakes in the question's `beside`."""
     missing: str = ""

@@ -198,10 +198,7 @@ def facts(value: Any) -> dict[str, Any]:
     found: dict[str, Any] = {"kind": kind, "identity": id(value)}
     with suppress(Exception):
         found["attributes"] = [str(name) for name in dir(value)]
-        found["doc"] = str(value.__doc__ or "")
         found["home"] = str(value.__name__ if kind == "module" else value.__module__)
-    if kind == "class":
-        found["classes"] = [f"{base.__module__}.{base.__name__}" for base in inspect.getmro(value)]
     with suppress(Exception):
         found["parameters"] = [
             (parameter.name, int(parameter.kind), parameter.default is not parameter.empty)

@@ -7,6 +7,7 @@ import pytest
 from hatch_patches.patchfiles.document import read_document
 from support.environments import Env, write_files
 from support.fixing import declined, fix, mended
+from support.in_process import run_in_process
 
 pytestmark = pytest.mark.slow(offline=True)
 
@@ -91,6 +92,15 @@ def test_a_missing_distribution_is_to_be_installed(env):
     declined(env, "install-needed", "import absent")
 
 
+def test_pkg_resources_gives_way_only_if_every_use_can(env):
+    source = "import pkg_resources\nVERSION = pkg_resources.get_distribution('app').version\n"
+    other = "import pkg_resources\npkg_resources.get_distribution('app').location\n"
+    env.add("app", "1.0", {"app.py": source})
+    env.add("other", "1.0", {"other.py": source, "more.py": other})
+    declined(env, "install-needed", "import other")
+    mended(env, probe="import app; assert app.VERSION == '1.0'")
+
+
 def test_code_that_hangs(env):
     env.add("app", "1.0", {"app.py": "import time\ntime.sleep(60)\n"})
     report = declined(env, "no-remedy", "import app", "--timeout", "0.5")
@@ -105,7 +115,7 @@ def test_bad_usage(env, words):
 
 
 def test_the_advice_to_install_outlasts_a_deferral_that_was_not_enough(tmp_path):
-    env = Env(tmp_path, "3.13")
+    env = run_in_process(Env(tmp_path, "3.13"))
     files = {
         "app/__init__.py": "import app.kinds\napp.kinds.kind()\n",
         "app/kinds.py": "import imghdr\ndef kind():\n    return imghdr.what(None, b'')\n",

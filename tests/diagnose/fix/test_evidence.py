@@ -16,6 +16,13 @@ def install(env, library, user=USER):
     env.add("app", "1.0", user)
 
 
+def install_after(env, index, former, library, user=USER):
+    """With the release before it on the index."""
+    for version, files in (("1.0", former), ("2.0", library)):
+        index.publish("lib", version, {"lib/__init__.py": "", "lib/old.py": "", **files})
+    install(env, library, user)
+
+
 @pytest.mark.parametrize(
     "library",
     [
@@ -134,9 +141,10 @@ def test_the_providers_error_names_the_replacement(env, kind, message):
     mended(env, probe=PROBE)
 
 
-def test_a_docstring_names_what_it_replaces(env):
+def test_a_docstring_is_no_evidence_and_the_old_definition_is(env, index):
     new = 'def times(a, b):\n    "Replaces ``scale_by``."\n    return a * b\n'
-    install(env, {"lib/new.py": new})
+    install_after(env, index, {"lib/old.py": SCALE}, {"lib/new.py": new})
+    declined(env, "no-remedy", "import app", "--offline")
     mended(env, probe=PROBE)
 
 
@@ -146,14 +154,21 @@ def test_a_module_made_private_wins_over_a_namesake(env):
     mended(env, probe=PROBE)
 
 
-def test_a_vendored_module_gives_way_to_the_real_one(env):
-    install(
-        env, {"lib/vendor/__init__.py": ""}, {"app.py": "from lib.vendor import tiny\ntiny.A\n"}
-    )
+def test_a_vendored_module_gives_way_to_the_real_one(env, index):
+    user = {"app.py": "from lib import tiny\ntiny.A\n"}
+    install_after(env, index, {"lib/tiny.py": "from tiny import *\n"}, {}, user)
     assert "tiny" in declined(env, "install-needed")["errors"][0]
     env.add("tiny", "1.0", {"tiny.py": "A = 1\n"})
     (patch,) = mended(env)
-    assert patch["when"] == ["lib", "tiny"]
+    assert patch["when"] == ["lib>=2.0", "tiny"]
+
+
+@pytest.mark.parametrize(("more", "value"), [("B = C = 0", 1), ("X = Y = 0", 2)])
+def test_a_module_was_a_copy_only_if_it_had_most_of_the_real_ones_names(env, index, more, value):
+    user = {"app.py": "from lib import tiny\nA = tiny.A\n"}
+    install_after(env, index, {"lib/tiny.py": f"A = 2\n{more}\n"}, {}, user)
+    env.add("tiny", "1.0", {"tiny.py": "A = 1\nB = C = D = 0\n"})
+    mended(env, probe=f"import app; assert app.A == {value}")
 
 
 def test_a_provider_older_than_required_is_to_be_upgraded(env):
@@ -243,9 +258,9 @@ def test_a_name_that_the_provider_only_reads_from_another_package_is_no_evidence
     declined(env, "no-remedy")
 
 
-def test_the_members_of_a_module_that_is_imported_from_its_package(env):
+def test_the_members_of_a_module_that_is_imported_from_its_package(env, index):
     user = {"app.py": "from lib import geometry\nSIX = geometry.scale_by(2, 3)\n"}
-    install(env, {"lib/new.py": SCALE}, user)
+    install_after(env, index, {"lib/geometry.py": SCALE}, {"lib/new.py": SCALE}, user)
     mended(env, probe=PROBE)
 
 

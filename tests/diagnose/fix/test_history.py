@@ -5,22 +5,14 @@ from textwrap import dedent
 
 import pytest
 
+from hatch_patches.patchfiles.document import read_document
 from support.fixing import declined, fix, mended
-from support.indexes import LoopbackIndex, forget_settings
 
 pytestmark = pytest.mark.slow(offline=True)
 
 TIMES = "def times(a, b):\n    return a * b\n"
 ALIAS = f"{TIMES}scale = times\n"
 USER = "from lib import scale\nSIX = scale(2, 3)\n"
-
-
-@pytest.fixture
-def index(tmp_path, monkeypatch):
-    forget_settings(monkeypatch, tmp_path)
-    with LoopbackIndex(tmp_path / "index") as index:
-        monkeypatch.setenv("PIP_INDEX_URL", index.url)
-        yield index
 
 
 def publish(env, index, releases, user=USER):
@@ -69,7 +61,8 @@ def test_a_patch_for_two_causes_is_not_taken_out_with_one_of_them(env, index):
 
 
 def test_a_decline_gives_the_pin_and_offline_asks_no_index(env, index):
-    old = "import warnings\n@warnings.deprecated('Install lib-extras.')\n"
+    old = "import warnings\nwarnings.deprecated = lambda text: lambda kind: kind\n"
+    old += "@warnings.deprecated('Install lib-extras.')\n"
     old += "class scale(Exception): ...\ndef run():\n    raise scale\n"
     publish(env, index, {"1.0": old, "2.0": "def run(): ...\n"})
     assert declined(env, "no-remedy", "import app", "--offline")["pin"] is None
@@ -78,6 +71,90 @@ def test_a_decline_gives_the_pin_and_offline_asks_no_index(env, index):
     assert "lib 1.0 warned: Install lib-extras." in report["errors"][0]
     assert report["pin"] == "lib<=1.0"
     assert report["learned"][0] == "lib>=2.0 broke it: lib 1.0 is the last release with `lib.scale`"
+
+
+def test_a_name_that_a_later_release_may_have_served_gets_no_bound(env, index):
+    served = f"{TIMES}def __getattr__(name):\n    return globals()[name.replace('scale', 'times')]"
+    publish(env, index, {"1.0": ALIAS, "1.1": served, "2.0": TIMES})
+    report = fix(env, "import app", exit_code=0)
+    assert not [sentence for sentence in report["learned"] if "broke it" in sentence]
+    assert read_document(env.root / report["written"][0])["when"] == "lib"
+
+
+def test_a_decorator_may_have_taken_the_old_arguments(env, index):
+    old = "def area(a, b=1):\n    return a * b\n"
+    new = old.replace("b=1", "*, b=1")
+    lenient = f"lenient = lambda f: lambda a, b=1: f(a, b=b)\n@lenient\n{new}"
+    publish(env, index, {"1.0": old, "1.1": lenient, "2.0": new}, "import lib\nlib.area(2, 3)\n")
+    assert mended(env)[0]["when"] == "lib"
+
+
+def test_a_change_of_behaviour_gets_the_pin_that_a_run_has_proved(env, index):
+    index.publish("extra", "1.0", {"extra.py": "TWO = 2"})
+    for version in ("1.0", "1.1", "1.1.1"):
+        index.publish("lib", version, {"lib.py": "from extra import TWO"}, requires=["extra"])
+    index.publish("lib", "1.2", {"lib.py": "TWO = 2"})
+    index.entries["lib-1.2-py3-none-any.whl"] = {"yanked": True}
+    index.publish("lib", "1.3", {"lib.py": "TWO = 2"}, tag="cp36-cp36m-win32")
+    releases = dict.fromkeys(["2.0", "2.1", "2.2"], "TWO = 3")
+    publish(env, index, releases, "import lib\nassert lib.TWO == 2\n")
+    report = declined(env, "no-remedy")
+    assert report["pin"] == "lib<=1.1.1"
+    assert "lib 1.1.1 is the last release that was seen to pass; 2.0 fails" in report["learned"]
+    ran = env.patches("fix", "--", "python", "-c", "import app").expect(1)
+    assert "pin `lib<=1.1.1`" in ran.err and "running it with lib 1.1.1 and extra 1.0" in ran.err
+
+
+def test_no_pin_is_given_that_does_not_work(env, index):
+    publish(env, index, {"1.0": ALIAS, "2.0": TIMES}, f"{USER}1 / 0\n")
+    report = declined(env, "no-remedy")
+    assert report["pin"] is None and "broke it" in report["learned"][0]
+
+
+@pytest.mark.parametrize("path", ["app.py", "app/__init__.py"])
+def test_a_failure_in_a_copy_is_not_the_users(env, index, path):
+    old = "def scale(a, b):\n    return a.times(b)\n"
+    publish(env, index, {"1.0": old, "2.0": ""}, {path: "from lib import scale\nF = [scale]\n"})
+    code = "import app; app.F[0](2, 3)"
+    declined(env, "no-remedy", code)
+    mended(env)
+    assert fix(env, code, exit_code=1)["code"] == "no-remedy"
+    assert fix(env, code, "--patches", "elsewhere", exit_code=1)["code"] == "no-remedy"
+
+
+@pytest.mark.parametrize(("use", "left"), [("Box(6).side", []), ("isinstance(1, Box)", ["app.f"])])
+def test_a_class_that_the_provider_made_is_copied_if_no_one_tests_for_it(env, index, use, left):
+    old = "class Box:\n    def __init__(self, side):\n        self.side = side\n"
+    old += "def make() -> Box:\n    return Box(1)\n"
+    user = f"from lib import Box\ndef f():\n    return {use}\n"
+    publish(env, index, {"1.0": old, "2.0": "def make(): ...\n"}, user)
+    assert fix(env, "import app", exit_code=0)["still_failing"] == left
+
+
+def test_a_callback_ignores_a_new_keyword_unless_that_may_be_meant_for_it(env):
+    library = "HOOKS = []\ndef hook(f):\n    HOOKS.append(f)\nrun = lambda n: HOOKS[n](3, many=0)\n"
+    env.add("lib", "2.0", {"lib.py": library})
+    user = "import lib\n@lib.hook\ndef a(x): return x\n@lib.hook\ndef b(x): return x * 2\n"
+    env.add("app", "1.0", {"app.py": f"{user}@lib.hook\ndef c(x, several=1): ...\n"})
+    assert "may be meant" in declined(env, "no-remedy", "import app; app.lib.run(2)")["errors"][0]
+    assert fix(env, "import app; app.lib.run(0)", exit_code=0)["still_failing"] == ["app.c"]
+    env.patches("apply").expect(0)
+    env.run("import app; assert app.lib.run(1) == 6").expect(0)
+
+
+def test_an_override_takes_by_name_what_it_was_given_by_position(env, index):
+    base = "class Kind:\n    def name(self, a, info=0): ...\n    def show(self):\n"
+    base += "        return self.name(1, {}5)\n"
+    user = """
+    import lib
+    class Sum(lib.Kind):
+        def name(self, first, second=0):
+            return first + second
+    SIX = Sum().show()
+    """
+    publish(env, index, {"1.0": base.format(""), "2.0": base.format("info=")}, user)
+    declined(env, "no-remedy", "import app", "--offline")
+    mended(env, probe="import app; assert app.SIX == 6")
 
 
 def test_a_namesake_on_the_index_lends_no_code(env, index):

@@ -8,7 +8,7 @@ import pytest
 from hatch_patches.diagnose.fix.history.copying import copied
 from hatch_patches.diagnose.fix.history.names import Former
 from hatch_patches.diagnose.fix.history.parameters import signature_of, successor
-from hatch_patches.diagnose.fix.history.release import Release
+from hatch_patches.diagnose.fix.history.release import Release, package_of
 from hatch_patches.diagnose.fix.history.search import Break
 from hatch_patches.diagnose.fix.remedy import Unfit
 
@@ -27,7 +27,7 @@ def release(version, source):
         "lib-1.dist-info/METADATA": b"Name: lib\nLicense: MIT\n",
         "lib-1.dist-info/LICENSE": b"Copyright (c) the authors of lib\n",
     }
-    return Release("lib", version, files, files.get, (3, 12))
+    return Release(package_of(files, (3, 12)), "lib", version)
 
 
 def broken(gone, kept=TIMES):
@@ -89,7 +89,7 @@ def test_a_fallback_on_the_standard_library_is_the_one_that_counts():
 )
 def test_a_lazy_module_has_the_names_that_it_lists(source):
     files = {"lib/__init__.py": source.encode(), "lib/new.py": b"def old(): ..."}
-    assert Release("lib", "1", files, files.get, (3, 12)).find("lib.old").name == "lib.new.old"
+    assert Release(package_of(files, (3, 12))).find("lib.old").name == "lib.new.old"
 
 
 def test_a_subclass_is_a_shim_only_if_it_warns():
@@ -144,7 +144,7 @@ def test_a_copy_has_what_it_needs_and_its_origin():
         ("def old():\n    return __package__", "", "a copy lacks"),
         ("def old():\n    from . import extra\nextra = 1", "", "relies on the rest"),
         ("def old():\n    return settings.GONE", "settings = object()\n", "would need `settings`"),
-        ("def old():" + "\n    print()" * 90, "", "too large"),
+        ("def old():" + "\n    print()" * 400, "", "too large"),
     ],
     ids=["raised", "number", "tag", "filled-in", "state", "its-file", "import", "setting", "size"],
 )

@@ -4,6 +4,7 @@ import pytest
 
 from support.environments import Env
 from support.fixing import declined, fix, mended
+from support.in_process import run_in_process
 
 pytestmark = pytest.mark.slow(offline=True)
 
@@ -38,7 +39,7 @@ def test_a_submodule_that_is_never_imported(env):
 
 
 def test_annotations_are_postponed_and_other_types_respelled(tmp_path):
-    env = Env(tmp_path, "3.8")
+    env = run_in_process(Env(tmp_path, "3.8"))
     files = {
         "app/__init__.py": "def f(a: list[int]) -> int | None: ...\nFLAGS = 1 | 2\n",
         "app/more.py": "Row = dict[str, int | None]\nf = lambda x: isinstance(x, int | None)\n",
@@ -55,7 +56,7 @@ def test_annotations_are_postponed_and_other_types_respelled(tmp_path):
 
 
 def test_annotations_that_are_read_are_not_postponed(tmp_path):
-    env = Env(tmp_path, "3.8")
+    env = run_in_process(Env(tmp_path, "3.8"))
     source = "from typing import get_type_hints\ndef f(a: list[int] | None): ...\n"
     env.add("app", "1.0", {"app.py": source})
     mended(env, probe="import app; assert app.get_type_hints(app.f)")
@@ -133,7 +134,7 @@ def test_a_keyword_that_the_provider_says_is_renamed(env):
 
 
 def test_a_keyword_that_is_only_spelled_alike_is_declined(tmp_path):
-    env = Env(tmp_path, "3.13")
+    env = run_in_process(Env(tmp_path, "3.13"))
     env.add("lib", "2.0", {"lib.py": "def fetch(timeouts=0): ...\n"})
     env.add("app", "1.0", {"app.py": "import lib\nlib.fetch(timeout=1)\n"})
     declined(env, "no-remedy")
@@ -146,7 +147,7 @@ def test_a_keyword_from_the_table_is_dropped_from_its_kin_too(env):
 
 
 def test_a_keyword_that_is_in_the_signature_only_to_be_refused(tmp_path):
-    env = Env(tmp_path, "3.10")
+    env = run_in_process(Env(tmp_path, "3.10"))
     source = """
     import asyncio
     class Own(asyncio.Event):
@@ -179,7 +180,7 @@ def test_a_keyword_is_mended_for_subclasses_that_pass_it_on(env):
 
 
 def test_an_import_hook_that_python_no_longer_calls(tmp_path):
-    env = Env(tmp_path, "3.13")
+    env = run_in_process(Env(tmp_path, "3.13"))
     hook = """
     import json, sys
     __path__ = []
@@ -213,7 +214,7 @@ def test_the_last_resort_says_which_functions_still_fail(env):
 
 
 def test_a_stand_in_is_defined_in_each_file_apart_from_its_own_names(tmp_path):
-    env = Env(tmp_path, "3.13")
+    env = run_in_process(Env(tmp_path, "3.13"))
     files = {
         "app/__init__.py": "from cgi import parse_header as parse\n",
         "app/b.py": '"Text."\nimport cgi\n_parse_header = lambda x: cgi.parse_header(x)[1]\n',
@@ -228,14 +229,14 @@ def test_a_stand_in_is_defined_in_each_file_apart_from_its_own_names(tmp_path):
 
 
 def test_a_stand_in_is_not_put_where_a_builtin_means_something_else(tmp_path):
-    env = Env(tmp_path, "3.13")
+    env = run_in_process(Env(tmp_path, "3.13"))
     source = "import imp\ndef open(path): ...\nimp.find_module('json')\n"
     env.add("app", "1.0", {"app.py": source})
     assert "hides the builtin `open`" in declined(env, "no-remedy")["errors"][0]
 
 
 def test_a_call_gets_its_new_form_but_not_its_namesake(tmp_path):
-    env = Env(tmp_path, "3.13")
+    env = run_in_process(Env(tmp_path, "3.13"))
     source = """
     open(__file__, "rU").close()
     def read():
@@ -249,7 +250,7 @@ def test_a_call_gets_its_new_form_but_not_its_namesake(tmp_path):
 
 
 def test_a_result_that_fails_far_from_its_call(tmp_path):
-    env = Env(tmp_path, "3.13")
+    env = run_in_process(Env(tmp_path, "3.13"))
     files = {
         "app/__init__.py": "from app.found import POINTS\nassert POINTS.get('absent') is None\n",
         "app/found.py": "from importlib import metadata\nPOINTS = metadata.entry_points()\n",
@@ -271,7 +272,7 @@ def test_a_name_that_only_annotations_use(env):
 
 
 def test_what_python_no_longer_takes(tmp_path):
-    env = Env(tmp_path, "3.13")
+    env = run_in_process(Env(tmp_path, "3.13"))
     source = """
     import asyncio, re
     from dataclasses import dataclass, field
@@ -370,7 +371,7 @@ def test_an_alias_that_another_module_takes_is_not_dropped(env):
 
 
 def test_a_stand_in_must_take_each_calls_arguments(tmp_path):
-    env = Env(tmp_path, "3.13")
+    env = run_in_process(Env(tmp_path, "3.13"))
     source = (
         "import inspect\ninspect.formatargspec([])\nlambda: inspect.formatargspec([], join=1)\n"
     )

@@ -2,7 +2,6 @@
 
 import json
 import re
-from itertools import takewhile
 from pathlib import Path
 
 import pytest
@@ -10,10 +9,13 @@ import pytest
 from hatch_patches.diagnose.fix.evidence import table
 from hatch_patches.patchfiles.document import read_document
 from support.environments import Env, python, run
+from support.pythons import find_python
 from support.replacements import CALLS, INPUTS, KEYWORDS, METHODS, NAMES
 
 OLDEST = """
 matplotlib==3.0.3 numpy==1.16.6 pandas==0.25.3 pillow==6.2.2 scikit-learn==0.21.3 scipy==1.2.3
+flask==0.12.5 flask-wtf==0.14.3 itsdangerous==1.1.0 jinja2==2.11.3 markupsafe==1.1.1
+werkzeug==0.16.1 wtforms==2.3.3
 """
 OLD = """
 django==2.2.28 importlib-metadata==4.13.0 importlib-resources==6.4.5 itsdangerous==2.0.1
@@ -28,10 +30,12 @@ numpy==2.2.1 pandas==2.2.3 pillow==11.0.0 pydantic==2.10.4 pyyaml==6.0.2 scikit-
 scipy==1.14.1 sqlalchemy==2.0.36 urllib3==2.3.0 wtforms==3.2.1
 """
 ENVIRONMENTS = {"oldest": ("3.7", OLDEST), "old": ("3.8", OLD), "new": ("3.13", NEW)}
+BARE = ("2.7", "3.6", "3.11")
 # Prints the value of each expression in a file. A dotted name imports what it needs.
 EVALUATE = r"""
-import importlib, itertools, json, re, sys, warnings, numpy
-if numpy.__version__ >= "2":
+import importlib, itertools, json, re, sys, warnings
+if sys.version_info >= (3, 13):
+    import numpy
     numpy.set_printoptions(legacy="1.25")
 warnings.simplefilter("ignore")
 
@@ -46,7 +50,7 @@ def each(function, *lists):
     return results
 
 def value(code):
-    names = {"__name__": "example", "each": each, **eval(inputs)}
+    names = dict(eval(inputs), __name__="example", each=each)
     for parts in (name.split(".") for name in re.findall(r"(?<![\w.'])[A-Za-z_][\w.]*", code)):
         try:
             for end in range(1, len(parts) + 1):
@@ -59,7 +63,7 @@ def value(code):
             exec(stand_ins[name], names)
         result = eval(code, names)
     except Exception as error:
-        return f"fails: {error!r}"
+        return "fails: " + repr(error)
     return getattr(result, "__name__", None) or repr(result)
 
 with open("codes.json") as file:
@@ -88,19 +92,15 @@ def forms():
                     form.replace("*", use.holes.get("NAME", "*")).replace("$CALLEE", callee)
                     for form in (old, move.new)
                 )
+                old = old.removeprefix("builtins.") if "2.7" in use.sides else old
                 yield move, use.sides, use.before or filled(use, old), filled(use, f"({new})")
             else:  # The old release has both names, for one thing.
                 yield move, SIDES, f"({old}) == ({move.new})", f"[{move.new}] != []"
     for move in table.entries("interfaces"):
         yield move, SIDES, *(filled(NAMES[move.new], module) for module in (move.old, move.new))
     for move in table.entries("keywords"):
-        use = KEYWORDS[f"{move.old}({move.arguments})"]
-        yield (
-            move,
-            SIDES,
-            filled(use, f"{move.arguments}=$V"),
-            filled(use, move.new and f"{move.new}=$V"),
-        )
+        use = KEYWORDS[f"{move.old}({move.keyword[0]})"]
+        yield move, SIDES, *(filled(use, name and f"{name}=$V") for name in move.keyword)
 
 
 BACKPORTS = [
@@ -115,34 +115,47 @@ FORMS = [
 STAND_INS = dict(move.stand_in for move, _ in FORMS if move.stand_in[0])
 
 
+def evaluated(side, interpreter, folder):
+    """The value of each expression of one environment, by that and its code."""
+    codes = [code for _, pair in FORMS for where, code in pair if where == side]
+    (folder / "codes.json").write_text(json.dumps([STAND_INS, repr(INPUTS), codes]))
+    ran = run(interpreter, "-c", EVALUATE, cwd=folder, env={"MPLCONFIGDIR": folder})
+    return {(side, code): result for code, result in ran.expect(0).json.items()}
+
+
 @pytest.fixture(scope="module")
 def values(tmp_path_factory):
-    """The value of each expression, by its environment and its code."""
     found = {}
     for side, (version, requirements) in ENVIRONMENTS.items():
         env = Env(tmp_path_factory.mktemp("table"), version)
         env.uv("install", *requirements.split())
-        codes = [code for _, pair in FORMS for where, code in pair if where == side]
-        (env.prefix / "codes.json").write_text(json.dumps([STAND_INS, repr(INPUTS), codes]))
-        results = env.run(EVALUATE, {"MPLCONFIGDIR": env.root}).expect(0).json
-        found |= {(side, code): result for code, result in results.items()}
+        found |= evaluated(side, env.python, env.root)
     return found
+
+
+def assert_equal_where_run(values):
+    wrong = []
+    for move, pair in FORMS:
+        if all(side in ENVIRONMENTS or (side, code) in values for side, code in pair):
+            old, new = map(values.get, pair)
+            if old != new or old.startswith("fails"):
+                differing = (at for at, letter in enumerate(old) if letter != new[at : at + 1])
+                start = max(next(differing, 0) - 60, 0)
+                wrong.append(f"{move.old}: {old[start:][:160]}\n  is now {new[start:][:160]}")
+    assert not wrong, "\n".join(wrong)
 
 
 @pytest.mark.slow
 def test_each_replacement_gives_what_the_old_form_gave(values):
-    wrong = []
-    for move, pair in FORMS:
-        old, new = map(values.get, pair)
-        if old != new or old.startswith("fails"):
-            same = sum(
-                1 for _ in takewhile(lambda pair: len(set(pair)) == 1, zip(old, new, strict=False))
-            )
-            start = max(same - 60, 0)
-            wrong.append(
-                f"{move.old}: {old[start : start + 160]}\n  is now {new[start : start + 160]}"
-            )
-    assert not wrong, "\n".join(wrong)
+    assert_equal_where_run(values)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("version", BARE)
+def test_each_replacement_gives_what_an_old_python_gave(values, tmp_path, version):
+    # uv has no builds of the oldest, so not even CI needs them.
+    interpreter = find_python(version) or pytest.skip(f"Python {version} is not installed")
+    assert_equal_where_run(values | evaluated(version, interpreter, tmp_path))
 
 
 def test_a_module_lost_its_names_in_the_python_that_the_table_gives():
@@ -155,6 +168,6 @@ def test_a_module_lost_its_names_in_the_python_that_the_table_gives():
 
 def test_each_entry_has_a_source_and_no_example_is_stale():
     assert all(move.evidence for move, _ in FORMS)
-    keys = {key for m, _ in FORMS for key in (m.old, m.new, f"{m.old}({m.arguments})")}
+    keys = {key for m, _ in FORMS for key in (m.old, m.new, f"{m.old}({m.keyword[0]})")}
     assert keys >= {*NAMES, *METHODS, *KEYWORDS, *CALLS}
     assert set(STAND_INS) == set(read_document(Path(table.__file__).with_name("stand_ins.toml")))

@@ -4,6 +4,7 @@ import pytest
 
 from support.environments import Env
 from support.fixing import fix, mended
+from support.in_process import run_in_process
 
 pytestmark = pytest.mark.slow(offline=True)
 
@@ -73,7 +74,7 @@ def test_a_shadowed_builtin_or_module_is_reached_another_way(env):
 
 
 def test_a_module_that_is_gone_gives_way_to_its_members(tmp_path):
-    env = Env(tmp_path, "3.13")
+    env = run_in_process(Env(tmp_path, "3.13"))
     env.add(
         "app", "1.0", {"app.py": "import os, pipes\ndef f(shlex):\n    return pipes.quote(shlex)\n"}
     )
@@ -81,7 +82,7 @@ def test_a_module_that_is_gone_gives_way_to_its_members(tmp_path):
 
 
 def test_a_stand_ins_result_has_the_old_shape(tmp_path):
-    env = Env(tmp_path, "3.13")
+    env = run_in_process(Env(tmp_path, "3.13"))
     source = """
     from inspect import getargspec
     def facts(function):
@@ -117,7 +118,7 @@ def test_an_import_for_another_python_leaves_no_doubt(env):
 
 
 def test_a_files_edits_keep_their_order_when_another_file_shares_one(tmp_path):
-    env = Env(tmp_path, "3.13")
+    env = run_in_process(Env(tmp_path, "3.13"))
     files = {
         "app/__init__.py": "import inspect\ninspect.getargspec(lambda: 0).args\n",
         "app/b.py": "import inspect\na, b, c, d = inspect.getargspec(lambda: 0)\n",
@@ -183,7 +184,7 @@ def test_a_name_that_is_handed_on_is_mended_only_where_it_is_imported(env):
 
 
 def test_a_stand_in_is_defined_under_the_names_alias(tmp_path):
-    env = Env(tmp_path, "3.13")
+    env = run_in_process(Env(tmp_path, "3.13"))
     files = {
         "app/__init__.py": "from inspect import getargspec as spec_of\n",
         "app/b.py": "from app import spec_of\nf = lambda: spec_of(lambda **k: 0).keywords\n",

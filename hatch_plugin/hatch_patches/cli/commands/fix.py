@@ -31,7 +31,8 @@ def configure(parser: ArgumentParser) -> None:
     parser.usage = "%(prog)s [OPTIONS] (MODULE | -c CODE | -- COMMAND...)"
     parser.epilog = (
         "After `--` comes a command that fails, such as `pytest`. The import, the code or the "
-        "command runs several times: give none that must run only once."
+        "command runs several times: give none that must run only once. If no patch is found, it "
+        "also runs with older releases of the packages involved, from your index."
     )
     parser.add_argument("module", metavar="MODULE", nargs="?", help="a module that fails to import")
     parser.add_argument("-c", dest="code", metavar="CODE", help="Python code that fails")
@@ -46,9 +47,7 @@ def configure(parser: ArgumentParser) -> None:
         action="store_true",
         help="if a later failure cannot be mended, write the patches for the earlier ones",
     )
-    parser.add_argument(
-        "--offline", action="store_true", help="do not look for the release that broke it"
-    )
+    parser.add_argument("--offline", action="store_true", help="do not read or run other releases")
     programs.add_timeout(parser)
     options.add_environment_options(parser)
     options.add_flags(parser, "--json")
@@ -61,7 +60,8 @@ def run(arguments: Namespace) -> Outcome:
         raise PatchesError(f"{folder} is not a folder", "--patches names where the new patches go")
     environment = options.chosen_environment(arguments)
     known = find_patches([folder]) if has_patches(str(folder)) else []
-    progress(f"{_subject(program)} will run several times; the environment is not changed")
+    older = "" if arguments.offline else ", with older releases too if no patch is found"
+    progress(f"{_subject(program)} will run several times{older}; the environment is not changed")
     releases = None if arguments.offline else Releases(environment)
     with closing(History(releases, progress)) as history:
         try:
@@ -126,7 +126,7 @@ def _outcome(result: Repair, files: Sequence[Path], with_traceback: bool) -> Out
             "candidates": declined.candidates if declined else [],
             "traceback": result.trace.detail if declined else None,
             "learned": history.learned,
-            "pin": (history.pin or None) if declined else None,
+            "pin": result.pin or None,
         },
     )
 
@@ -154,7 +154,7 @@ def _entry(step: Step) -> dict[str, object]:
 
 def _error(result: Repair, with_traceback: bool) -> str:
     assert result.declined
-    trace, pin = result.trace, result.sandbox.history.pin
+    trace, pin = result.trace, result.pin
     detail = trace.detail if with_traceback and trace.detail.strip() != trace.error else ""
     # A traceback ends with the error.
     failure = "fails:" if detail and trace.error else trace.failure

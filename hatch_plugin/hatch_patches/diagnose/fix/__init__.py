@@ -21,6 +21,7 @@ from hatch_patches.diagnose.fix.faults import (
     owner_of_file,
 )
 from hatch_patches.diagnose.fix.lazy_imports import packages_to_wake, reading_broken_names
+from hatch_patches.diagnose.fix.pins import working_pin
 from hatch_patches.diagnose.fix.remedies import REMEDIES
 from hatch_patches.diagnose.fix.remedy import Declined, Left, Remedy, Unfit
 from hatch_patches.diagnose.fix.sandbox import FixSandbox
@@ -52,6 +53,8 @@ class Repair(NamedTuple):
     """The last run."""
     declined: Declined | None = None
     """Why that run still fails; None if it passes."""
+    pin: str = ""
+    """For a run that still fails: the older releases with which it was seen to pass."""
 
     def drafts(self) -> list[Draft]:
         if self.declined or isinstance(self.sandbox.program, Command):
@@ -72,8 +75,12 @@ def repair(sandbox: FixSandbox) -> Repair:
         better = (step.remedy.advice for step in state.steps if step.remedy.advice)
         state = state._replace(declined=next(better, declined))
     state = _without_needless_steps(state)
-    sandbox.history.confirm([*(step.raised for step in state.steps), *reported(state.trace)])
+    failures = [*reported(state.trace), *(step.raised for step in state.steps)]
+    sandbox.history.confirm(failures[::-1])
     _look_for_newer_releases(state, sandbox)
+    if state.declined and state.declined.code != "install-needed" and not state.trace.timed_out:
+        unedited = replace(sandbox, program=state.sandbox.program)
+        return state._replace(pin=working_pin(unedited, failures, state.trace.output))
     return state
 
 

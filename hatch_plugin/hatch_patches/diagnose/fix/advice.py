@@ -45,7 +45,7 @@ def too_old(
     sandbox: FixSandbox, user: Distribution, provider: Distribution | None
 ) -> Declined | None:
     """The advice to upgrade a provider that is older than its user says that it needs."""
-    for requirement in requirements(sandbox, user):
+    for requirement in requirements(sandbox, user.metadata):
         if not provider or normalized(requirement.name) != provider.name:
             continue
         with suppress(InvalidVersion):
@@ -71,9 +71,13 @@ def newer_release(sandbox: FixSandbox, site: Site) -> None:
         sandbox.history.report_newer(sandbox.layer(site.distribution).installed, head)
 
 
-def requirements(sandbox: FixSandbox, distribution: Distribution) -> Iterator[Requirement]:
+def needs_of(sandbox: FixSandbox, distribution: Distribution) -> list[str]:
+    return [normalized(needed.name) for needed in requirements(sandbox, distribution.metadata)]
+
+
+def requirements(sandbox: FixSandbox, metadata: bytes) -> Iterator[Requirement]:
     markers = {**sandbox.environment.interpreter.markers, "extra": ""}
-    for text in re.findall(r"(?m)^Requires-Dist: *(.*)", distribution.metadata.decode("latin-1")):
+    for text in re.findall(r"(?m)^Requires-Dist: *(.*)", metadata.decode("latin-1")):
         with suppress(InvalidRequirement, ValueError):
             requirement = Requirement(text.strip())
             if not requirement.marker or requirement.marker.evaluate(markers):

@@ -4,18 +4,17 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from hatch_patches.analysis.names.scopes import Scopes
 from hatch_patches.checks.postmortem import Frame, Raised
+from hatch_patches.diagnose.fix.history.release import package_of, scopes_of
 from hatch_patches.diagnose.fix.remedy import Declined, Site
 from hatch_patches.diagnose.fix.sandbox import FixSandbox
-from hatch_patches.diagnose.fix.uses import scopes_of
 from hatch_patches.model.patch import Check
 from hatch_patches.model.problems import Refusal
-from hatch_patches.plan.originals import Originals
-from hatch_patches.plan.workspace import Workspace
 from hatch_patches.syntax.package import Package
 from hatch_patches.targets.distribution import Distribution
 
@@ -101,15 +100,19 @@ def _fault_at(sandbox: FixSandbox, frame: Frame) -> Fault | None:
     return Fault(Site(distribution, path, frame.line), package, scopes_of(package.source(path)))
 
 
+def text_of(sandbox: FixSandbox, file: str) -> str:
+    """The source of a frame's file; empty if it cannot be read."""
+    if file == GIVEN_CODE and isinstance(sandbox.program, Check):
+        return sandbox.program.code or ""
+    with suppress(OSError):
+        return Path(file).read_text("utf-8", errors="replace")
+    return ""
+
+
 def _own_file(sandbox: FixSandbox, frame: Frame) -> tuple[Scopes, Package] | None:
     """A file that no distribution has installed, and a package of it alone."""
-    try:
-        if frame.file == GIVEN_CODE and isinstance(sandbox.program, Check):
-            files = {_OWN_PATH: (sandbox.program.code or "").encode(errors="replace")}
-        else:
-            files = {_OWN_PATH: Path(frame.file).read_bytes()}
-        python = sandbox.environment.interpreter.version
-        package = Workspace(Originals(files.keys, files.get, python, ""))
-        return Scopes(package.source(_OWN_PATH)), package
-    except (OSError, Refusal):
-        return None
+    files = {_OWN_PATH: text_of(sandbox, frame.file).encode(errors="replace")}
+    package = package_of(files, sandbox.environment.interpreter.version)
+    with suppress(Refusal):
+        return scopes_of(package.source(_OWN_PATH)), package
+    return None

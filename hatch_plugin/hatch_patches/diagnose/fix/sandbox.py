@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import cached_property
@@ -29,6 +30,8 @@ class FixSandbox(Sandbox):
     remedies: Sequence[Remedy] = ()
     watches: bool = False
     """Whether a check's run tells of the exceptions that were caught. A command's always does."""
+    ahead: Sequence[str] = ()
+    """Folders to search before the environment."""
 
     @cached_property
     def modules(self) -> Modules:
@@ -43,6 +46,9 @@ class FixSandbox(Sandbox):
 
     def run(self, questions: Iterable[Question] = (), wake: Sequence[str] = ()) -> Trace:
         with self.overlaid() as interpreter:
+            search = os.pathsep.join([interpreter.variables["PYTHONPATH"], *self.ahead])
+            variables = {**interpreter.variables, "PYTHONPATH": search}
+            interpreter = interpreter._replace(variables=variables)
             if isinstance(self.program, Command):
                 asked = [tuple(question) for question in questions]
                 return run_command(interpreter, self.program, watch=True, questions=asked)

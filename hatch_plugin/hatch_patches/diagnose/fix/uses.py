@@ -4,18 +4,15 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from functools import lru_cache
 from typing import Any, NamedTuple
 
-from hatch_patches.analysis.evaluation.contexts import Context, Instance, Value, origin_of
-from hatch_patches.analysis.evaluation.values import Evaluator
 from hatch_patches.analysis.modules.imports import STAR, Imported, all_imports
-from hatch_patches.analysis.modules.library import Library
 from hatch_patches.analysis.names.conditions import is_dead
 from hatch_patches.analysis.names.fallbacks import is_guarded
 from hatch_patches.analysis.names.scopes import Scope, Scoped, Scopes
+from hatch_patches.diagnose.fix.history.release import Defined, release_of, scopes_of
 from hatch_patches.model.problems import Refusal
 from hatch_patches.syntax.module_names import is_within
 from hatch_patches.syntax.package import Package
@@ -93,11 +90,6 @@ class Use(NamedTuple):
         return use
 
 
-@lru_cache(maxsize=256)
-def scopes_of(source: Source) -> Scopes:
-    return Scopes(source)
-
-
 def places_with(scopes: Scopes, pattern: str) -> list[Scoped]:
     """The nodes of each scope whose text matches a regular expression."""
     return [Scoped(node, scope) for scope in scopes.mentioning(pattern) for node in scope.nodes]
@@ -154,29 +146,9 @@ def meanings(scopes: Scopes, scope: Scope, node: ast.AST, package: Package) -> l
     return found
 
 
-class _FirstChoices(Evaluator):
-    """Leaves out what is bound for another Python, and what stands in for a failed import."""
-
-    def __init__(self, package: Package) -> None:
-        self.library = Library(package)
-        super().__init__(self.library.scopes)
-
-    def variable(self, name: str, bindings: Iterable[Scoped], home: Context) -> list[Value]:
-        live = _live(bindings, self.library.package)
-        first = [b for b in live if not _is_in_handler(b)]
-        return super().variable(name, first or live, home)
-
-
-_evaluator: Callable[..., _FirstChoices] = lru_cache(maxsize=8)(_FirstChoices)
-
-
 def _live(bindings: Iterable[Scoped], package: Package) -> list[Scoped]:
     every = list(bindings)
     return [b for b in every if not is_dead(b.scope.file, b.node, package.python)] or every
-
-
-def _is_in_handler(place: Scoped) -> bool:
-    return any(isinstance(at, ast.ExceptHandler) for at in place.scope.file.ancestors(place.node))
 
 
 def _variable(scopes: Scopes, scope: Scope, name: str, package: Package) -> list[Meaning]:
@@ -191,10 +163,8 @@ def _variable(scopes: Scopes, scope: Scope, name: str, package: Package) -> list
             is_optional = not meaning.optional and is_guarded(scopes, node, package.python)
             found.append(meaning._replace(optional=imported.full_name) if is_optional else meaning)
         elif isinstance(statement, ast.Assign) and isinstance(statement.value, ast.Name):
-            names = _evaluator(package).names(Scoped(statement.value, where))
-            for dotted in (dotted for dotted in names if not dotted.startswith("builtins.")):
-                module, _, member = dotted.rpartition(".")
-                found.append(_exported(module, member, package) or Meaning(dotted, None))
+            thing = release_of(package).meaning(scopes, where, statement.value)
+            found += [Meaning(thing.name, None)] if thing and _is_imported(thing) else []
     if not bindings:
         found += filter(None, (_exported(star.module, name, package) for star in scopes.stars))
     return [meaning._replace(is_certain=_is_certain(scopes, meaning, found)) for meaning in found]
@@ -210,18 +180,23 @@ def _is_certain(scopes: Scopes, meaning: Meaning, found: list[Meaning]) -> bool:
 
 def _exported(module: str, name: str, package: Package) -> Meaning | None:
     """What one of the distribution's modules has imported under a name."""
-    evaluator = _evaluator(package)
-    scopes = evaluator.library.scopes(module) if module else None
-    bindings = _live(scopes.bindings(name, scopes.module), package) if scopes else []
-    if not scopes or not (bindings or scopes.stars):
+    release = release_of(package)
+    holder = release.module(module)
+    thing = release.member(holder, name)
+    if not (holder and thing and _is_imported(thing)) or thing.name == f"{module}.{name}":
         return None
-    values = evaluator.resolved([f"{module}.{name}"])
-    origins = {"" if isinstance(value, Instance) else origin_of(value) for value in values}
-    if len(origins) != 1 or origins & {"", f"{module}.{name}"}:
-        return None
+    scopes = holder.scopes
+    bindings = _live(scopes.bindings(name, scopes.module), package)
     guarded = (b.node for b in bindings if is_guarded(scopes, b.node, package.python))
     optional = next(filter(None, map(scopes.import_of, guarded)), None)
-    return Meaning(origins.pop(), None, optional=optional.full_name if optional else "")
+    return Meaning(thing.name, None, optional=optional.full_name if optional else "")
+
+
+def _is_imported(thing: Defined) -> bool:
+    """Whether it is a module, or has no definition in the distribution."""
+    is_known = thing.name not in thing.aliases or thing.node
+    is_builtin = thing.name.startswith("builtins.")
+    return bool(is_known) and not is_builtin and isinstance(thing.node, ast.Module | None)
 
 
 def uses_named(scopes: Scopes, name: str, package: Package, real: str = "") -> Iterator[Use]:
@@ -271,20 +246,12 @@ def uses_of(dotted: str, package: Package) -> list[Use]:
 
 
 def sources_using(package: Package, name: str) -> Iterator[Source]:
-    """The files that import a name, or read it as an attribute."""
-    sources = sources_with(package, rf"{re.escape(name)}\b")
-    return (source for source in sources if _may_use(source.text, name))
-
-
-def _may_use(text: str, name: str) -> bool:
-    """Whether a file is worth parsing. A word such as `int` is in them all."""
-    return bool(re.search(rf"\.{re.escape(name)}\b", text)) or has_import_of(text, name)
-
-
-def has_import_of(text: str, name: str) -> bool:
-    """Whether an import statement has this word."""
+    """The files that import a name, or read it as an attribute. A word like `int` is in all."""
     word = re.compile(rf"\b{re.escape(name)}\b")
-    return any(word.search(" ".join(parts)) for parts in _IMPORT.findall(text))
+    for source in sources_with(package, rf"{re.escape(name)}\b"):
+        imports = (" ".join(parts) for parts in _IMPORT.findall(source.text))
+        if re.search(rf"\.{re.escape(name)}\b", source.text) or any(map(word.search, imports)):
+            yield source
 
 
 def mentioned_names(text: str) -> set[str]:

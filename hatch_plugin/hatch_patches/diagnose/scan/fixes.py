@@ -121,7 +121,7 @@ def _deferral(sandbox: FixSandbox, finding: Finding, imports: Sequence[Imported]
     uses = [use for name in names for use in uses_of(name, package) if use.path == finding.file]
     for name in {*names, *(use.longest().dotted for use in uses)}:
         last = name.rpartition(".")[2]
-        candidates = {*provider.namesakes(last), *provider.successors(last, finding.module)}
+        candidates = set(provider.namesakes(last))
         if candidates - {name} or any(map(table.name_move, with_parents(name))):
             command = f"patches fix {module_name(finding.file)}"
             raise Unfit(f"`{name}` may have a replacement, which `{command}` can try")

@@ -5,6 +5,8 @@ from __future__ import annotations
 import ast
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import chain
+from typing import NamedTuple
 
 from hatch_patches.analysis.names.scopes import Scopes
 from hatch_patches.diagnose.fix.remedy import Unfit
@@ -47,16 +49,25 @@ def keyword_patterns(
     return f"$$$FIRST, {old}={value}, $$$LAST", f"$$$FIRST,{instead} $$$LAST"
 
 
-def replacing_all(places: Iterable[tuple[Scopes, ast.AST, str, str]]) -> list[Table]:
-    """The edits for nodes that each have an old and a new pattern. Raises Unfit."""
+class Replacement(NamedTuple):
+    scopes: Scopes
+    node: ast.AST
+    find: str
+    new: str
+    """Both are patterns."""
+    needs: Sequence[str] = ()
+    """The imports and the definitions that the new code needs, and that the file lacks."""
+
+
+def replacing_all(places: Iterable[Replacement]) -> list[Table]:
+    """Raises Unfit."""
     groups: dict[tuple[Scopes, str, str], list[ast.AST]] = defaultdict(list)
-    for scopes, node, find, new in places:
+    preludes = []
+    for scopes, node, find, new, needs in places:
         groups[scopes, find, new].append(node)
-    return [
-        edit
-        for (scopes, find, new), nodes in groups.items()
-        for edit in replacing(scopes, nodes, find, new)
-    ]
+        preludes += [prelude(scopes.source.path, code) for code in needs]
+    edits = (replacing(scopes, nodes, find, new) for (scopes, find, new), nodes in groups.items())
+    return [*chain(*edits), *distinct(preludes)]
 
 
 def distinct(edits: Sequence[Table]) -> list[Table]:

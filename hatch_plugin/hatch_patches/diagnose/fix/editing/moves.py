@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from hatch_patches.analysis.modules.imports import ImportStatement, all_imports
 from hatch_patches.analysis.names.scopes import Scope, Scopes
+from hatch_patches.diagnose.fix.editing.edits import keyword_patterns
 from hatch_patches.diagnose.fix.remedy import Unfit
 from hatch_patches.syntax.module_names import is_within
 from hatch_patches.syntax.source import Definition, is_string
@@ -34,6 +35,8 @@ class Move(NamedTuple):
     """The name and the source of a definition that `new` needs, if any."""
     keywords: Sequence[str] = ()
     """For each old positional parameter, the keyword that it needs now; empty if it needs none."""
+    keyword: tuple[str, str] = ("", "")
+    """If all that it does is rename or drop a keyword: the old one, and the new one."""
     is_for_coroutines: bool = False
     """Whether it holds only within an `async def`."""
     sign: str = ""
@@ -48,6 +51,12 @@ class Move(NamedTuple):
         """The move with `modules`, where each name is that of a builtin or directly in a module."""
         return self._replace(modules={name: name.rpartition(".")[0] for name in self.names})
 
+    def for_keyword(self, old: str, new: str) -> Move:
+        """The move of the calls that have a keyword. An empty `new` drops it."""
+        find, code = keyword_patterns(old, new)
+        sign = rf"^(Type|Value)Error: .*\b{old}\b"
+        return self._replace(arguments=find, new=f"$CALLEE({code})", sign=sign, keyword=(old, new))
+
     @property
     def is_name(self) -> bool:
         return self.names == [self.new] and self.arguments is None
@@ -56,7 +65,10 @@ class Move(NamedTuple):
         old = self.old if self.arguments is None else f"{self.old}({self.arguments})"
         new = self.new.replace("$CALLEE", self.old.rpartition("$X.")[2])
         text = f"`{old.rpartition('$X')[2]}` is now `{new}`"
-        if self.copies:
+        if (keyword := self.keyword)[0]:
+            taken = "`{}` as `{}`" if keyword[1] else "no `{}`"
+            text = f"`{self.old.rpartition('$X')[2]}` takes {taken.format(*keyword)}"
+        elif self.copies:
             text = f"`{old}` is missing, and the patch adds a copy: `{new}`"
         elif self.new == self.stand_in[0]:
             text = f"`{old}` is missing, and the patch defines one that does the same"

@@ -8,8 +8,8 @@ from collections.abc import Iterator, Sequence
 from math import inf
 
 from hatch_patches.analysis.modules.imports import STAR, Imported, all_imports, imported_by, spell
-from hatch_patches.analysis.names.scopes import Scopes
 from hatch_patches.diagnose.fix.editing.edits import (
+    Replacement,
     by_keyword,
     distinct,
     prelude,
@@ -55,7 +55,7 @@ def edits_for(missing: str, uses: Sequence[Use], moves: Sequence[Move]) -> list[
         is_dropped = use.imported in dropped
         if replaced := _replacement(use, moves, keeps_its_import=not is_dropped):
             node, find, new = replaced
-            places.append((scopes, node, find, new.code))
+            places.append(Replacement(scopes, node, find, new.code))
             needed[use.imported if is_dropped else None] += new.imports
         elif is_dropped:
             raise Unfit(f"{use.path}:{use.line}: nothing replaces this use of {use.dotted}")
@@ -68,7 +68,7 @@ def edits_for(missing: str, uses: Sequence[Use], moves: Sequence[Move]) -> list[
     return distinct(edits)
 
 
-def _named_arguments(read: Use, move: Move) -> Iterator[tuple[Scopes, ast.AST, str, str]]:
+def _named_arguments(read: Use, move: Move) -> Iterator[Replacement]:
     """For a call that gives by position what the new function takes only by keyword."""
     use = read.reaching(move.old) if move.keywords and not read.is_guarded else None
     start = move.keywords.count("")
@@ -77,7 +77,7 @@ def _named_arguments(read: Use, move: Move) -> Iterator[tuple[Scopes, ast.AST, s
             raise Unfit(f"{use.path}:{use.line}: `{move.new}` takes fewer arguments by position")
         find, new = by_keyword(move.keywords[: len(use.call.args)], start)
         written = ast.unparse(use.node)
-        yield use.scopes, use.call, f"{written}({find})", f"{written}({new})"
+        yield Replacement(use.scopes, use.call, f"{written}({find})", f"{written}({new})")
 
 
 def _refuse_monkey_patch(missing: str, uses: Sequence[Use]) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from hatch_patches.analysis.names.fallbacks import is_probed
 from hatch_patches.analysis.names.scopes import Scoped, Scopes
-from hatch_patches.diagnose.fix.editing.edits import prelude, replacing_all
+from hatch_patches.diagnose.fix.editing.edits import Replacement, replacing_all
 from hatch_patches.diagnose.fix.editing.moves import Move, Spelled, spelled
 from hatch_patches.diagnose.fix.uses import files_with, meanings, places_with
 from hatch_patches.drafts.writing import Table
@@ -22,15 +22,12 @@ def edits_in_strings(move: Move, package: Package) -> Iterator[Table]:
         return
     pattern = rf"""(getattr|import_module)\(.*["'.]{move.old.rpartition(".")[2]}["'.]"""
     for scopes in files_with(package, pattern):
-        calls = []
-        needed: list[str] = []
-        for place in places_with(scopes, pattern):
-            new = _replacement(scopes, place, move, package)
-            if new and not is_probed(scopes, place.node, package.python):
-                calls.append((scopes, place.node, ast.unparse(place.node), new.code))
-                needed += new.imports
-        yield from replacing_all(calls)
-        yield from (prelude(scopes.source.path, code) for code in dict.fromkeys(needed))
+        yield from replacing_all(
+            Replacement(scopes, place.node, ast.unparse(place.node), *new)
+            for place in places_with(scopes, pattern)
+            if (new := _replacement(scopes, place, move, package))
+            and not is_probed(scopes, place.node, package.python)
+        )
 
 
 def _replacement(scopes: Scopes, place: Scoped, move: Move, package: Package) -> Spelled | None:

@@ -14,7 +14,7 @@ from hatch_patches.diagnose.fix.advice import install
 from hatch_patches.diagnose.fix.editing.moves import Move
 from hatch_patches.diagnose.fix.evidence import messages, table
 from hatch_patches.diagnose.fix.evidence.compatibility import by_old_positions, misfit
-from hatch_patches.diagnose.fix.evidence.providers import VENDOR_FOLDER, Provider, is_library
+from hatch_patches.diagnose.fix.evidence.providers import Provider, is_library
 from hatch_patches.diagnose.fix.history.copying import copied
 from hatch_patches.diagnose.fix.history.names import Former
 from hatch_patches.diagnose.fix.history.search import Break
@@ -38,12 +38,14 @@ class Evidence:
         uses: Sequence[Use],
         lack: Answer,
         found: Break | None = None,
+        original: str = "",
     ) -> None:
         """`lack` is the answer that showed `old`, or its module, to be missing.
-        `found` has the last release with it."""
+        `found` has the last release with it. If it was part of a copy, `original` is its name in
+        the module that was copied."""
         self._sandbox, self._provider, self._uses = sandbox, provider, uses
         self._lack = lack if lack.missing == old else Answer()
-        self.old = old
+        self.old, self._original = old, original
         self._holder, _, self._name = old.rpartition(".")
         self._is_member = lack.missing != old
         """Whether its whole module is gone."""
@@ -55,7 +57,7 @@ class Evidence:
 
     @cached_property
     def documented(self) -> Move | None:
-        real_name = f"{self._beside}.{self._name}"
+        real_name = self._original or f"{self._beside}.{self._name}"
         move = table.name_move(self.old) or table.name_move(real_name)
         owner = self._provider.distribution
         if not move and owner and self.old == f"{self._provider.top}.__version__":
@@ -79,8 +81,11 @@ class Evidence:
     def copy(self) -> Move | None:
         """The move to a copy of the old definition, if that is small and stands alone."""
         if self._former and not isinstance(self._former.thing.node, ast.Module):
+            reads = (use.reaching(self.old) for use in self._uses if not use.is_import)
+            is_only_called = all(read and read.call for read in reads)
+            found, thing = self._former.found, self._former.thing
             try:
-                return copied(self._former.found, self._former.thing, self.old, self._uses[0].path)
+                return copied(found, thing, self.old, self._uses[0].path, is_only_called)
             except Unfit as unfit:
                 self.rejected.append(str(unfit))
         return None
@@ -117,26 +122,6 @@ class Evidence:
         return builtin_names(self._sandbox.environment.interpreter.version)
 
     @cached_property
-    def real_module(self) -> str | None:
-        """The module of which this seems to be a vendored copy, or a part of one."""
-        parts = self.old.split(".")
-        for index in range(len(parts) - 1, 0, -1):
-            if VENDOR_FOLDER.fullmatch(parts[index - 1]) or parts[index] == "six":
-                return ".".join(parts[index:])
-        if not (self._holder and self.members and self._sandbox.modules.locate(self._name)):
-            return None
-        is_third_party = self._holder == self._provider.top and not self._sandbox.is_stdlib(
-            self._name
-        )
-        return self._name if is_third_party and self._provider.imports(self._name) else None
-
-    @cached_property
-    def _successors(self) -> list[str]:
-        if self._stated:
-            return []
-        return self._provider.successors(self._name, self._beside or self._holder)
-
-    @cached_property
     def _twins(self) -> list[str]:
         if self._is_member:
             return [f"{twin}.{self._name}" for twin in self._provider.twins(self._holder)]
@@ -163,8 +148,8 @@ class Evidence:
             yield from map(self._question, self.documented.names)
         else:
             names += [name for spellings in self._stated for name in spellings]
-            names += [*self._successors, *self._twins, *self._namesakes, *self._likely]
-        for name in filter(None, [self.real_module, *names]):
+            names += [*self._twins, *self._namesakes, *self._likely]
+        for name in filter(None, [self._original, *names]):
             yield self._question(name)
             yield from (self._question(f"{name}.{member}") for member in self.members)
 
@@ -192,11 +177,7 @@ class Evidence:
         namesakes = self._same_things(existing(self._namesakes), answers)
         for names, evidence in (
             (stated, "the error's message"),
-            (
-                existing([self.real_module] if self.real_module else []),
-                "it was a copy of an installed module",
-            ),
-            (existing(self._successors), f"a note in the source of {self._provider}"),
+            (existing([self._original] if self._original else []), f"it was a copy in {old}"),
             (existing(self._twins), f"the source of {self._provider}"),
             (namesakes, f"the source of {self._provider}"),
             (

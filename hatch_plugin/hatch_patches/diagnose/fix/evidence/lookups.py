@@ -5,19 +5,16 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator, Mapping, Sequence
 from copy import copy
-from functools import partial
 from typing import NamedTuple
 
-from hatch_patches.analysis.modules.imports import all_imports
-from hatch_patches.analysis.names.fallbacks import is_guarded, is_probed
+from hatch_patches.analysis.names.fallbacks import is_probed
 from hatch_patches.analysis.names.scopes import Scopes
 from hatch_patches.checks.postmortem import Answer, Question, Raised
 from hatch_patches.diagnose.fix.editing.moves import Move
 from hatch_patches.diagnose.fix.evidence import messages, table
 from hatch_patches.diagnose.fix.evidence.candidates import Answers, Evidence
 from hatch_patches.diagnose.fix.evidence.providers import Provider
-from hatch_patches.diagnose.fix.faults import Fault, faults_of, find_fault
-from hatch_patches.diagnose.fix.history.release import Release
+from hatch_patches.diagnose.fix.faults import Fault, find_fault
 from hatch_patches.diagnose.fix.remedy import Declined
 from hatch_patches.diagnose.fix.sandbox import FixSandbox
 from hatch_patches.diagnose.fix.uses import Use, mentioned_names, runs_at, uses_named, uses_of
@@ -40,11 +37,7 @@ class FailedLookup(NamedTuple):
 def failed_lookup(sandbox: FixSandbox, raised: Raised) -> FailedLookup | None:
     """None if the exception is not about a name of a module. Raises Declined."""
     is_lookup = raised.name and "NameError" not in raised.kinds
-    return (
-        (_not_found(sandbox, raised) if is_lookup else None)
-        or _given_up(sandbox, raised)
-        or _swallowed(sandbox, raised)
-    )
+    return (_not_found(sandbox, raised) if is_lookup else None) or _given_up(sandbox, raised)
 
 
 def _given_up(sandbox: FixSandbox, raised: Raised) -> FailedLookup | None:
@@ -58,25 +51,6 @@ def _given_up(sandbox: FixSandbox, raised: Raised) -> FailedLookup | None:
 
     found = find_fault(sandbox, raised, look) if subject else None
     return FailedLookup(found[0], *found[1], raised.message) if found else None
-
-
-def _swallowed(sandbox: FixSandbox, raised: Raised) -> FailedLookup | None:
-    """For a variable that is unbound or None, as the failure of its import was caught."""
-    is_empty = "NameError" in raised.kinds or "NoneType" in raised.message
-    if not is_empty or not (fault := next(faults_of(sandbox, raised), None)):
-        return None
-    scopes = fault.scopes
-    imports = all_imports(scopes.source)
-    for imported in imports:
-        if sum(other.bound == imported.bound for other in imports) > 1:
-            continue
-        is_read = any(runs_at(scopes, n, fault.site.line) for n, _ in scopes.reads(imported.bound))
-        if is_read and is_guarded(scopes, imported.alias, fault.package.python):
-            (answer,) = sandbox.ask([Question(imported.full_name)]).values()
-            uses = uses_named(scopes, answer.missing.rpartition(".")[2], fault.package)
-            for use in (use for use in uses if use.node is imported.alias):
-                return FailedLookup(fault, answer.missing, use)
-    return None
 
 
 def _not_found(sandbox: FixSandbox, raised: Raised) -> FailedLookup | None:
@@ -147,24 +121,39 @@ class MissingName:
         # One package may hand on another's modules, as `requests.packages` does.
         real = f"{lack.module}.{self.dotted.rpartition('.')[2]}" if lack.module else self.dotted
         provider = provider if is_within(real, provider.top) else Provider(sandbox, real)
-        self.provider, self.found = provider, provider.last_with(partial(Release.find, dotted=real))
-        self.whole = Evidence(sandbox, provider, self.dotted, telling, lack, self.found)
-        reaching = {
-            d: [u for u in telling if u.reaching(d)] for d in _taken_from(self.dotted, telling)
-        }
-        members = [
-            Evidence(sandbox, provider, *item, lack, self.found) for item in reaching.items()
-        ]
+        self.provider, self.found = provider, provider.last_with_name(real)
+        former = self.found.old.module(self.dotted) if self.found else None
+        self.original = provider.original_of(former) if former else ""
+        """The top-level module of which it was a copy."""
+
+        def evidence(dotted: str) -> Evidence:
+            reaching = [use for use in telling if dotted == self.dotted or use.reaching(dotted)]
+            copy_of = self.original and self._as_original(dotted)
+            return Evidence(sandbox, provider, dotted, reaching, lack, self.found, copy_of)
+
+        self.whole, *members = map(evidence, [self.dotted, *self._taken_from(telling)])
         is_only_holder = all(use.is_import or use.outer() for use in telling)
         self._by_member = any(member.documented for member in members) or (
             is_only_holder and bool(members) and all(member.proved for member in members)
         )
         # The attributes of a class must not be looked for apart, by their names.
-        if self.found:
-            is_module = bool(self.found.old.module(self.dotted))
-        else:
-            is_module = _is_module(sandbox, self.dotted, uses, is_only_holder)
+        is_module = former or any(
+            use.is_import and use.imported and (use.dotted != self.dotted or not use.imported.name)
+            for use in uses
+        )
         self._members = [m for m in members if is_module or m.documented or m.proved]
+
+    def _as_original(self, dotted: str) -> str:
+        return dotted.replace(self.dotted, self.original or self.dotted, 1)
+
+    def _taken_from(self, uses: Sequence[Use]) -> list[str]:
+        """The full names of what is taken from it: members, or parts that the table has."""
+        names = set()
+        for use in (use.longest() for use in uses if not use.is_guarded):
+            below = with_parents(use.dotted.removesuffix(".*"))[self.dotted.count(".") + 1 :]
+            listed = [name for name in below if table.name_move(self._as_original(name))]
+            names.update(listed[-1:] or below[:1])
+        return sorted(names, reverse=True)
 
     def questions(self) -> Iterator[Question]:
         for evidence in (self.whole, *self._members):
@@ -173,7 +162,7 @@ class MissingName:
     def moves(self, answers: Answers, *, or_copies: bool = False) -> list[Move]:
         """The move of the name; or else those of its members. Raises Declined."""
         whole, members = self.whole, self._members
-        is_plain = whole.proved or whole.documented or whole.real_module or not self._by_member
+        is_plain = whole.proved or whole.documented or self.original or not self._by_member
         try:
             if is_plain and (move := whole.move(answers) or (whole.copy if or_copies else None)):
                 return [move]
@@ -203,23 +192,3 @@ class MissingName:
             use._replace(is_guarded=use.is_guarded and is_spared(use)) for use in self.uses
         ]
         return wider
-
-
-def _taken_from(module: str, uses: Sequence[Use]) -> list[str]:
-    """The full names of what is taken from a module: members, or parts that the table has."""
-    names = set()
-    for use in (use.longest() for use in uses if not use.is_guarded):
-        below = with_parents(use.dotted.removesuffix(".*"))[module.count(".") + 1 :]
-        names.update([name for name in below if table.name_move(name)][-1:] or below[:1])
-    return sorted(names, reverse=True)
-
-
-def _is_module(sandbox: FixSandbox, dotted: str, uses: Sequence[Use], is_only_holder: bool) -> bool:
-    """Whether the imports show that a name was a module, or all else suits that it was."""
-    holder, _, name = dotted.rpartition(".")
-    imports = [use for use in uses if use.is_import and use.imported]
-    is_in_package = (home := holder and sandbox.modules.locate(holder)) and home.folders
-    is_shown = any(
-        use.dotted != dotted or not use.imported or not use.imported.name for use in imports
-    )
-    return is_shown or bool(is_in_package and is_only_holder and name.islower())

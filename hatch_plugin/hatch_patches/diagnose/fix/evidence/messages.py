@@ -57,11 +57,3 @@ def renamed_in(text: str, old: str) -> list[str]:
     )
     matches = (match for statement in statements for match in re.finditer(statement, text))
     return list(dict.fromkeys(new for match in matches for new in match.groups() if new))
-
-
-def claims_to_replace(docstring: str, old: str) -> bool:
-    """Whether a definition's docstring says that it is what `old` was."""
-    claim = r"(?:Replaces|[Rr]enamed from|(?:[Ff]ormerly|[Pp]reviously) (?:named|called|known as))"
-    listed = rf"(?: the)?(?: {_QUOTE}[\w.]+{_QUOTE}(?:,| and|, and))*"
-    pattern = rf"{claim}{listed} {_QUOTE}{re.escape(old)}{_QUOTE}(?! (?:param|arg|keyword|attr))"
-    return re.search(pattern, " ".join(docstring.split())) is not None

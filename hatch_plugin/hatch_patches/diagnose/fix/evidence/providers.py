@@ -2,32 +2,26 @@
 
 from __future__ import annotations
 
-import ast
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import suppress
+from collections.abc import Mapping
 from functools import cache, cached_property
 from pathlib import Path
 
-from hatch_patches.analysis.modules.imports import absolute
 from hatch_patches.analysis.modules.lazy_exports import lazy_exports
-from hatch_patches.analysis.modules.overview import overview_of
-from hatch_patches.diagnose.fix.evidence import messages, table
-from hatch_patches.diagnose.fix.history.release import Release
-from hatch_patches.diagnose.fix.history.search import Break
+from hatch_patches.diagnose.fix.evidence import table
+from hatch_patches.diagnose.fix.history.release import Defined, Release, package_of, scopes_of
+from hatch_patches.diagnose.fix.history.search import Break, Test
 from hatch_patches.diagnose.fix.remedy import Trigger
 from hatch_patches.diagnose.fix.sandbox import FixSandbox
-from hatch_patches.diagnose.fix.uses import has_import_of, mentioned_names
+from hatch_patches.diagnose.fix.uses import sources_with
 from hatch_patches.diagnose.scan.graph import is_test
-from hatch_patches.model.problems import Refusal
 from hatch_patches.syntax.module_names import with_parents
-from hatch_patches.syntax.source import Definition, Source, module_name
+from hatch_patches.syntax.source import module_name
 from hatch_patches.targets.distribution import Distribution
 from hatch_patches.targets.installed import Installed
 from hatch_patches.targets.owners import owner_of
 
-VENDOR_FOLDER = re.compile(r"_?(vendor(ed|s)?|extern(als?)?|packages|third_?party|bundled|deps)")
 _NOT_THE_LIBRARY = re.compile(r"examples?|docs?|benchmarks?|scripts|setup|__main__")
 
 
@@ -57,9 +51,13 @@ class Provider:
     def installed(self) -> Installed | None:
         return self._sandbox.layer(self.distribution).installed if self.distribution else None
 
-    def last_with(self, has: Callable[[Release], object]) -> Break | None:
+    def last_with(self, has: Test, may_have: Test) -> Break | None:
         """Its last release with an old form, where that can be found."""
-        return self._sandbox.history.last_with(self.installed, has) if self.installed else None
+        files = self.installed
+        return self._sandbox.history.last_with(files, has, may_have) if files else None
+
+    def last_with_name(self, dotted: str) -> Break | None:
+        return self.last_with(lambda old: old.find(dotted), lambda old: old.may_have(dotted))
 
     def is_common(self, name: str) -> bool:
         """Whether a name is one that people give to different things: several packages of the
@@ -69,102 +67,55 @@ class Provider:
         return len(tops) > 1
 
     @cached_property
-    def _files(self) -> Mapping[str, bytes]:
-        """Its sources and stubs by path, without tests, examples and vendored copies."""
-        if self.distribution:
-            paths = {path: self.distribution.locate(path) for path in self.distribution.files}
-        else:
-            found = self._sandbox.modules.locate(self.top) if self.is_stdlib else None
-            folders = found.folders if found else ()
-            paths = {str(f.relative_to(at.parent)): f for at in folders for f in at.rglob("*.py")}
-        files = {}
-        for path in sorted(paths):
-            if path.endswith((".py", ".pyi")) and is_library(_module_of(path)):
-                with suppress(OSError):
-                    files[path] = paths[path].read_bytes()
-        return files
-
-    def _mentioning(self, name: str) -> Iterator[Source]:
-        word = re.compile(rb"\b%s\b" % re.escape(name.encode()))
-        for path, data in self._files.items():
-            if name.encode() in data and word.search(data):
-                with suppress(Refusal):
-                    yield Source(path, data)
+    def _release(self) -> Release:
+        if self.installed:
+            return self._sandbox.history.installed(self.installed)
+        found = self._sandbox.modules.locate(self.top) if self.is_stdlib else None
+        paths = ((at, f) for at in (found.folders if found else ()) for f in at.rglob("*.py"))
+        files = {str(file.relative_to(at.parent)): file.read_bytes() for at, file in paths}
+        return Release(package_of(files, self._sandbox.environment.interpreter.version))
 
     def namesakes(self, name: str) -> list[str]:
         """The full names under which it may define, offer or itself import something so named."""
-        modules = [module for module in map(_module_of, self._files) if module.endswith(f".{name}")]
-        holders = [module.rpartition(".")[0] for module in modules]
+        release, borrowed = self._release, []
+        modules = (module_name(path) for path in release.paths if path.endswith(".py"))
+        holders = [module.rpartition(".")[0] for module in modules if module.endswith(f".{name}")]
         # `collections.abc` has no source of its own.
         holders += [f"{self.top}.abc"] if self.is_stdlib else []
-        borrowed = []
-        for source in self._mentioning(name):
-            with suppress(Refusal, RecursionError):
-                if self._offers(source, name):
-                    holders += with_parents(_module_of(source.path))
-                borrowed += [
-                    dotted
-                    for dotted in _imported(source, name)
-                    if dotted.partition(".")[0] != self.top and not self.is_stdlib
-                    # What it calls `other.name` was never one of its own names.
-                    if has_import_of(source.text, name)
-                ]
-        return list(dict.fromkeys([*(f"{holder}.{name}" for holder in holders), *borrowed]))
+        for module in release.modules_with(name, is_wanted=lambda module: not is_test(module)):
+            thing, source = release.member(module, name), module.scopes.source
+            if thing and not (release.owns(thing.name) or self.is_stdlib):
+                is_same = is_library(module.name) and thing.name.endswith(f".{name}")
+                borrowed += [thing.name] if is_same else []
+            elif thing and (source.is_package or thing.name == f"{module.name}.{name}"):
+                holders += with_parents(module.name)
+            elif not thing and name in (lazy_exports(source) or ()):
+                holders.append(module.name)
+        names = [f"{holder}.{name}" for holder in holders if is_library(holder)]
+        return list(dict.fromkeys([*names, *borrowed]))
 
     def defines(self, name: str) -> bool:
         """Whether any of its classes or modules has a function or a variable so named."""
-        pattern = re.compile(rf"def {name}\b|\b{name} *=[^=]".encode())
-        return any(name.encode() in data and pattern.search(data) for data in self._files.values())
+        return any(sources_with(self._release.package, rf"def {name}\b|\b{name} *=[^=]"))
 
-    def imports(self, module: str) -> bool:
-        """Whether it imports a top-level module."""
-        names = (
-            name for source in self._mentioning(module) for name in mentioned_names(source.text)
-        )
-        return any(name.partition(".")[0] == module for name in names)
+    def original_of(self, copy: Defined) -> str:
+        """The top-level module of which one of its former modules was a copy; empty if none.
+
+        A copy has that module's name, and most of what that defines or all by a star import.
+        """
+        top, sandbox = copy.name.rpartition(".")[2], self._sandbox
+        theirs = table.members_of(top)
+        if owner := owner_of(sandbox.environment, top):
+            theirs = set(scopes_of(sandbox.package(owner[0]).source(owner[1])).module.bindings)
+        is_whole = any(star.module == top for star in copy.scopes.stars)
+        is_copy = is_whole or 2 * len(theirs & set(copy.scope.bindings)) > len(theirs)
+        return top if is_copy and not sandbox.is_stdlib(top) else ""
 
     def twins(self, module: str) -> list[str]:
         """The module beside this one that has its name, but is private, or is no longer."""
         parent, _, name = module.rpartition(".")
         twin = f"{parent}.{name[1:] if name.startswith('_') else '_' + name}"
         return [twin] if parent and self._sandbox.modules.locate(twin) else []
-
-    def successors(self, name: str, holder: str) -> list[str]:
-        """The full names of what its docstrings and messages say has taken the name's place."""
-        found: list[str] = []
-        for source in self._mentioning(name):
-            module, new_names = _module_of(source.path), []
-            if module == holder:
-                new_names += messages.renamed_in(source.text, name)
-            if messages.claims_to_replace(source.text, name):
-                with suppress(Refusal):
-                    new_names += [
-                        node.name
-                        for node in source.tree.body
-                        if isinstance(node, Definition)
-                        and messages.claims_to_replace(ast.get_docstring(node) or "", name)
-                    ]
-            for new in new_names:
-                found += [new] if "." in new else [f"{at}.{new}" for at in with_parents(module)]
-        return found
-
-    def _offers(self, source: Source, name: str) -> bool:
-        word = re.escape(name)
-        is_package = source.path.endswith(("/__init__.py", "/__init__.pyi"))
-        if is_package and _imported(source, name):
-            return True
-        if re.search(rf"""["'.:]{word}["']""", source.text):
-            is_lazy = re.search("__getattr__|Lazy|lazy", source.text)
-            listed = lazy_exports(source) if is_lazy else ()
-            if listed is None or name in listed:
-                return True
-        start = rf"(?:(?:async )?def |class ){word}\b|{word} *[:=][^=]"
-        if re.search(rf"(?m)^(?:{start})", source.text):
-            return True
-        if re.search(rf"(?m)^[ \t]+(?:{start})", source.text):
-            python = self._sandbox.environment.interpreter.version
-            return name in overview_of(source, python, enter_definitions=False).names
-        return False
 
 
 @cache
@@ -188,18 +139,9 @@ def distribution_of(sandbox: FixSandbox, dotted: str) -> Distribution | None:
     return owner[0] if owner else None
 
 
-def _imported(source: Source, name: str) -> list[str]:
-    """The full names under which a file takes `name` from other modules."""
-    package = Source(source.path.removesuffix("i"), b"")
-    found = (absolute(package, dotted) for dotted in mentioned_names(source.text))
-    return sorted(dotted for dotted in found if dotted.endswith(f".{name}"))
-
-
-def _module_of(path: str) -> str:
-    return module_name(path.removesuffix("i"))
-
-
 def is_library(module: str) -> bool:
+    """False for what is not there to be imported: a private package's modules, or a script."""
     parts = module.split(".")
-    is_other = any(VENDOR_FOLDER.fullmatch(p) or _NOT_THE_LIBRARY.fullmatch(p) for p in parts[1:])
-    return all(map(str.isidentifier, parts)) and not is_other and not is_test(module)
+    is_private = any(part.startswith("_") for part in parts[1:-1])
+    is_other = is_private or is_test(module) or any(map(_NOT_THE_LIBRARY.fullmatch, parts[1:]))
+    return all(map(str.isidentifier, parts)) and not is_other

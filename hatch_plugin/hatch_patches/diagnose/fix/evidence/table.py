@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
@@ -12,8 +11,6 @@ from hatch_patches.checks.postmortem import Answer
 from hatch_patches.diagnose.fix.editing.moves import Move
 from hatch_patches.in_target.postmortem import facts
 from hatch_patches.patchfiles.document import read_document
-
-_COMPATIBILITY_MODULE = re.compile(r".+\._?(?:six|compat|py3compat)(?=\.)")
 
 
 @cache
@@ -27,12 +24,14 @@ def entries(kind: str) -> Iterator[Move]:
         for key, value in group.get(kind, {}).items():
             old, is_call, arguments = key.removesuffix(")").partition("(")
             entry: dict[str, Any] = {"new": value} if isinstance(value, str) else value
-            move = Move(old, "", group["source"])
-            yield _leading_to(entry["new"], move)._replace(
-                arguments=arguments if is_call else None,
-                is_for_coroutines=entry.get("async", False),
-                sign=entry.get("error") or entry.get("unless", ""),
-            )
+            move = Move(old, "", group["source"], is_for_coroutines=entry.get("async", False))
+            if kind == "keywords":
+                yield move.for_keyword(arguments, entry["new"])
+            else:
+                yield _leading_to(entry["new"], move)._replace(
+                    arguments=arguments if is_call else None,
+                    sign=entry.get("error") or entry.get("unless", ""),
+                )
 
 
 def _leading_to(new: str, move: Move) -> Move:
@@ -49,13 +48,16 @@ def _by_name(kind: str) -> dict[str, Move]:
 def name_move(dotted: str) -> Move | None:
     """The entry for a module or for one of its names."""
     names, (module, _, name) = _by_name("names"), dotted.rpartition(".")
-    # Each project's helpers for Python 2 have the names and the meaning of six's.
-    as_six = _COMPATIBILITY_MODULE.sub("six", dotted)
-    if move := names.get(dotted) or (names.get(as_six) if as_six != dotted else None):
-        return None if dotted.startswith("six.") else move._replace(old=dotted)
+    if dotted in names:
+        return names[dotted]
     if move := names.get(f"{module}.*"):
         return move._replace(old=dotted, new=move.new.replace("*", name))
     return None
+
+
+def members_of(top: str) -> set[str]:
+    """The names of a top-level module that have entries."""
+    return {name.split(".")[1] for name in _by_name("names") if name.startswith(f"{top}.")}
 
 
 def method_move(classes: Sequence[str], name: str) -> Move | None:
@@ -66,13 +68,6 @@ def method_move(classes: Sequence[str], name: str) -> Move | None:
         if (ends(owner), method) in wanted:
             return move
     return None
-
-
-def keyword_move(callee: str, keyword: str) -> Move | None:
-    """The entry for a function by its full name, or for `.method`. An empty `new` drops it."""
-    top, name = ends(callee)
-    moves = (move for move in entries("keywords") if move.arguments == keyword)
-    return next((m for m in moves if ends(m.old)[1] == name and top in ("", ends(m.old)[0])), None)
 
 
 def distribution_for(module: str) -> str | None:

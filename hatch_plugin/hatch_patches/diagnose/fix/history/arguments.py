@@ -6,7 +6,7 @@ import ast
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from hatch_patches.analysis.names.scopes import Scope, Scopes
+from hatch_patches.diagnose.fix.callees import ProviderCall
 from hatch_patches.diagnose.fix.editing.edits import by_keyword, keyword_patterns
 from hatch_patches.diagnose.fix.editing.moves import Move, spelled
 from hatch_patches.diagnose.fix.history.parameters import (
@@ -20,14 +20,6 @@ from hatch_patches.diagnose.fix.history.search import Break
 from hatch_patches.diagnose.fix.remedy import Unfit
 
 _CONTAINERS = ast.Dict | ast.DictComp | ast.List | ast.ListComp | ast.Set | ast.Tuple
-
-
-class ProviderCall(NamedTuple):
-    scopes: Scopes
-    scope: Scope
-    node: ast.Call
-    callee: str
-    """The full name of the provider's function or class that gets the arguments."""
 
 
 class NewArguments(NamedTuple):

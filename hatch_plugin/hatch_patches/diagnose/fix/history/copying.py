@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from email.parser import BytesHeaderParser
 
 from hatch_patches.analysis.modules.imports import absolute, all_imports
+from hatch_patches.analysis.names.annotations import annotated_statement
 from hatch_patches.analysis.names.scopes import Def, Scopes
 from hatch_patches.diagnose.fix.editing.moves import Move
 from hatch_patches.diagnose.fix.history.parameters import signature_of
@@ -17,23 +18,23 @@ from hatch_patches.diagnose.fix.history.shims import essence, fingerprint, kinds
 from hatch_patches.diagnose.fix.remedy import Unfit
 from hatch_patches.syntax.source import Definition, Source, module_name
 
-MAX_LINES = 80
+MAX_LINES = 400
 
 
-def copied(found: Break, thing: Defined, old: str, user: str) -> Move:
+def copied(found: Break, thing: Defined, old: str, user: str, is_only_called: bool = False) -> Move:
     """The move of `old` to a copy of the thing, for the package of the file `user`. Raises Unfit.
 
     The copy has one module, and not a place in each file, so that it is one object.
     """
-    copy = _Copy(found, user)
+    copy = _Copy(found, user, is_only_called)
     new = copy.add(thing)
     evidence = f"a copy of its definition in {found.old} ({_licence(found.old)})"
     return Move(old, new, evidence, copies=copy.parts).in_modules()
 
 
 class _Copy:
-    def __init__(self, found: Break, user: str) -> None:
-        self._old, self._new = found.old, found.new
+    def __init__(self, found: Break, user: str, is_only_called: bool) -> None:
+        self._old, self._new, self._is_only_called = found.old, found.new, is_only_called
         top, is_folder, _ = user.partition("/")
         self._start = f"{top}/" if is_folder else f"_{module_name(top)}"
         self._added: set[str] = set()
@@ -144,29 +145,27 @@ class _Copy:
         bases = self._old.foreign_bases(thing)
         is_warning = any(re.fullmatch(r"builtins\.\w*Warning", base) for base in bases)
         is_anywhere = not (is_warning or isinstance(thing.node, Def))
-        paths = self._old.paths if is_anywhere else [thing.scopes.source.path]
-        for module, read in self._reads(thing.name.rpartition(".")[2], paths):
-            holders = list(module.scopes.ancestors(read))
+        name = thing.name.rpartition(".")[2]
+        files = [m.scopes for m in self._old.modules_with(name)] if is_anywhere else [thing.scopes]
+        every = (place for file in files for place in file.global_reads(name))
+        reads = [p for p in every if not annotated_statement(p.scope.file, p.node)]
+        is_called = (getattr(at.file.parent[node], "func", None) is node for node, at in reads)
+        if isinstance(thing.node, ast.ClassDef) and self._is_only_called and all(is_called):
+            return  # No one asks whether an object is of this class.
+        for read, scope in reads:
+            source, holders = scope.file.source, list(scope.file.ancestors(read))
             owners = [part.name for part in holders if isinstance(part, Definition)]
             if not owners:  # Only the value of a plain assignment leaves it as it was defined.
-                statement = module.scopes.statement(read)
+                statement = scope.file.statement(read)
                 is_shared = (
                     type(statement) is ast.Expr or getattr(statement, "value", None) not in holders
                 )
             else:
                 is_tested = any(isinstance(part, ast.Compare) for part in holders)
-                is_kept = is_anywhere and bool(self._new.find(f"{module.name}.{owners[-1]}"))
+                is_kept = is_anywhere and bool(self._new.find(f"{source.module}.{owners[-1]}"))
                 is_shared = is_kept and (is_tested or not _is_text(thing.node))
             if is_shared:
-                path = module.scopes.source.path
-                raise Unfit(f"`{thing.name}` is not self-contained: {path} uses it too")
-
-    def _reads(self, name: str, paths: Iterable[str]) -> Iterator[tuple[Defined, ast.AST]]:
-        """The reads of a global in some files of the old release, each with its module."""
-        for path in sorted(path for path in paths if path.endswith(".py")):
-            is_there = name.encode() in (self._old.read(path) or b"")
-            if is_there and (module := self._old.module(module_name(path))):
-                yield from ((module, node) for node, _ in module.scopes.global_reads(name))
+                raise Unfit(f"`{thing.name}` is not self-contained: {source.path} uses it too")
 
 
 def _is_text(node: ast.AST) -> bool:
@@ -180,13 +179,13 @@ def _is_text(node: ast.AST) -> bool:
 def _copyrights(release: Release) -> list[str]:
     """The notices that most licences want kept with a copy."""
     paths = (path for path in sorted(release.paths) if re.search(r"-info/.*(LICEN|COPYING)", path))
-    text = (release.read(next(paths, "")) or b"").decode(errors="replace")
+    text = (release.package.read(next(paths, "")) or b"").decode(errors="replace")
     return re.findall(r"(?m)^ *(Copyright (?:\([cC]\)|©|\d)[^\x00-\x1f]*)", text)[:2]
 
 
 def _licence(release: Release) -> str:
     path = next(path for path in release.paths if path.endswith(".dist-info/METADATA"))
-    fields = BytesHeaderParser().parsebytes(release.read(path) or b"")
+    fields = BytesHeaderParser().parsebytes(release.package.read(path) or b"")
     classified = [
         c.split("::")[-1] for c in fields.get_all("Classifier", []) if "License ::" in str(c)
     ]

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from hatch_patches.analysis.names.scopes import Def, parameters, word
 from hatch_patches.diagnose.fix.evidence import messages
 from hatch_patches.diagnose.fix.history.release import Defined, Release
-from hatch_patches.diagnose.fix.history.shims import defaults_of, own_parameters, texts_in
+from hatch_patches.diagnose.fix.history.shims import defaults_of, kinds_of, own_parameters, texts_in
 
 VALUE = "$VALUE"
 _WARNING = re.compile(r"(warnings\.)?warn\(|import ")
@@ -104,6 +104,15 @@ def signature_of(release: Release, dotted: str) -> Parameters | None:
             if not rest or not re.search(rf"\.{name}\(.*\*\*{rest.arg}\)", ast.unparse(found.node)):
                 break
     return Parameters(functions) if functions else None
+
+
+def is_hidden(release: Release, dotted: str) -> bool:
+    """Whether a function may take other arguments than its source shows, as under a decorator."""
+    signature = signature_of(release, dotted)
+    return not signature or any(
+        len(function.node.decorator_list) > len(kinds_of(function))
+        for function in signature.functions
+    )
 
 
 class Successor(NamedTuple):

@@ -4,17 +4,26 @@ from __future__ import annotations
 
 import ast
 import builtins
-from collections.abc import Callable, Collection, Iterator, Sequence
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import lru_cache
 from typing import Any, NamedTuple
 
-from hatch_patches.analysis.modules.library import is_standard
+from hatch_patches.analysis.modules.attributes import has_name
+from hatch_patches.analysis.modules.dynamic_names import DynamicNames
+from hatch_patches.analysis.modules.exports import exports, star_takes
+from hatch_patches.analysis.modules.lazy_exports import lazy_exports
+from hatch_patches.analysis.modules.library import Library, is_standard
+from hatch_patches.analysis.modules.submodules import path_of
 from hatch_patches.analysis.names.conditions import is_dead
 from hatch_patches.analysis.names.guards import is_type_checking
 from hatch_patches.analysis.names.scopes import Def, Scope, Scopes, is_deletion
 from hatch_patches.model.problems import Refusal
+from hatch_patches.plan.originals import Originals
+from hatch_patches.plan.workspace import Workspace
 from hatch_patches.syntax.package import Package
-from hatch_patches.syntax.source import Definition, Source
+from hatch_patches.syntax.source import Definition, Source, module_name
 
 
 class Defined(NamedTuple):
@@ -38,18 +47,14 @@ class Defined(NamedTuple):
 
 
 class Release:
-    def __init__(
-        self,
-        name: str,
-        version: str,
-        paths: Collection[str],
-        read: Callable[[str], bytes | None],
-        python: tuple[int, int],
-    ) -> None:
-        self.name, self.version, self.paths, self.read = name, version, paths, read
-        self.python = python
-        self._folders = {path.rpartition("/")[0] for path in paths}
-        self._tops = {path.partition("/")[0].removesuffix(".py") for path in paths}
+    """The one resolver of `fix`. Unlike the evaluator, which gives all that an expression may be,
+    it gives one definition or none, with the aliases on the way."""
+
+    def __init__(self, package: Package, name: str = "", version: str = "") -> None:
+        self.package, self.name, self.version = package, name, version
+        self.paths = package.paths()
+        self._folders = {path.rpartition("/")[0] for path in self.paths}
+        self._tops = {path.partition("/")[0].removesuffix(".py") for path in self.paths}
         self._modules: dict[str, Defined | None] = {}
         self._under_way: set[tuple[Scope, str]] = set()
 
@@ -60,8 +65,12 @@ class Release:
         return dotted.partition(".")[0] in self._tops
 
     def mentions(self, text: str) -> bool:
-        sources = (self.read(path) or b"" for path in self.paths if path.endswith(".py"))
-        return any(text.encode() in source for source in sources)
+        return Library(self.package).mentions(text)
+
+    def modules_with(self, name: str, is_wanted: Callable[[str], bool] = bool) -> Iterator[Defined]:
+        """The modules that may have a name as a word."""
+        names = filter(is_wanted, map(module_name, self.package.modules_with([name])))
+        return filter(None, map(self.module, names))
 
     def find(self, dotted: str) -> Defined | None:
         """None if the release lacks the name, or makes it in a way that cannot be read."""
@@ -74,18 +83,31 @@ class Release:
         holder, _, name = dotted.rpartition(".")
         return self.member(self.module(holder) or self.find(holder), name) if holder else None
 
+    def may_have(self, dotted: str) -> bool:
+        """Whether a name that `find` does not see may be there all the same, made at run time."""
+        above, _, name = dotted.rpartition(".")
+        if not (holder := self.module(above) or (above and self.find(above))):
+            return bool(above) and self.may_have(above)
+        if isinstance(holder.node, ast.Module):
+            listed = lazy_exports(holder.scopes.source)
+            if listed is not None and not holder.scopes.stars:
+                return name in listed
+            is_open = DynamicNames(holder.scopes.source, holder.scopes).makes_modules
+            return is_open or has_name(Library(self.package), holder.scopes, name) is not False
+        homes = [kind.scopes for kind in self.classes(holder)]
+        # By `setattr`, or an assignment to the class or to `self`.
+        is_set = any(re.search(rf"""["'.]{name}\b""", home.text) for home in homes)
+        return not homes or is_set or bool(self.member(holder, "__getattr__"))
+
     def module(self, name: str) -> Defined | None:
         if name and name not in self._modules:
-            stem = name.replace(".", "/")
-            path = next((p for p in (f"{stem}/__init__.py", f"{stem}.py") if p in self.paths), "")
+            stem, path = name.replace(".", "/"), path_of(name, self.package)
             self._modules[name] = None
             if path or any(f"{folder}/".startswith(f"{stem}/") for folder in self._folders):
                 with suppress(Refusal, RecursionError):
-                    source = Source(
-                        path or f"{stem}/__init__.py", (path and self.read(path)) or b""
-                    )
-                    scopes = Scopes(source)
-                    self._modules[name] = Defined(name, source.tree, scopes, scopes.module)
+                    empty = Source(f"{stem}/__init__.py", b"")
+                    scopes = scopes_of(self.package.source(path) if path else empty)
+                    self._modules[name] = Defined(name, scopes.source.tree, scopes, scopes.module)
         return self._modules.get(name)
 
     def member(self, holder: Defined | None, name: str) -> Defined | None:
@@ -154,10 +176,9 @@ class Release:
         bindings = self._last_bindings(scopes, scope, name)
         if not bindings:
             stars = reversed(scopes.stars) if scope is scopes.module else ()
-            modules = [m for star in stars if (m := self.module(star.module)) and _exports(m, name)]
-            return next(
-                filter(None, (self._variable(m.scopes, m.scope, name) for m in modules)), None
-            )
+            modules = filter(None, (self.module(star.module) for star in stars))
+            files = (m.scopes for m in modules if star_takes(exports(m.scopes), name))
+            return next(filter(None, (self._variable(f, f.module, name) for f in files)), None)
         node, statement = bindings[0], scopes.parent.get(bindings[0])
         if bindings[1:] or isinstance(node, ast.arg):
             return Defined(full_name)
@@ -183,7 +204,7 @@ class Release:
             block = scopes.source.block_of[scopes.statement(node)]
             if any(isinstance(at, ast.ExceptHandler) for at in scopes.ancestors(node)):
                 fallbacks.append(node)
-            elif _is_for_checkers(scopes, node) or not is_dead(scopes, node, self.python):
+            elif _is_for_checkers(scopes, node) or not is_dead(scopes, node, self.package.python):
                 if block.owner is scope.node and where is scope:
                     last.clear()
                 last[id(block.body)] = node
@@ -220,21 +241,17 @@ class Release:
         return None
 
 
-def release_of(package: Package) -> Release:
-    """The package that is being mended, as the remedies so far have left it."""
-    return Release("", "", frozenset(package.paths()), package.read, package.python)
+release_of: Callable[..., Release] = lru_cache(maxsize=8)(Release)
+"""The package that is being mended, as the remedies so far have left it."""
 
 
-def _exports(module: Defined, name: str) -> bool:
-    """Whether a star import may bring a name."""
-    match [module.scopes.parent[node] for node in module.scope.bindings.get("__all__", ())]:
-        case [ast.Assign(value=ast.List(items) | ast.Tuple(items))] if (
-            "__all__" not in module.scope.reads
-        ):
-            return any(_lists(item, name) or isinstance(item, ast.Starred) for item in items)
-        case []:
-            return not name.startswith("_")
-    return True
+@lru_cache(maxsize=256)
+def scopes_of(source: Source) -> Scopes:
+    return Scopes(source)
+
+
+def package_of(files: Mapping[str, bytes], python: tuple[int, int]) -> Package:
+    return Workspace(Originals(files.keys, files.get, python, ""))
 
 
 def _is_lazy(scopes: Scopes) -> bool:

@@ -5,17 +5,21 @@ from __future__ import annotations
 import operator
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, suppress
+from dataclasses import replace
 from typing import NamedTuple
 
 from packaging.version import InvalidVersion, Version
 
 from hatch_patches.checks.postmortem import Raised
 from hatch_patches.diagnose.fix.history.release import Release
+from hatch_patches.plan.originals import Originals
+from hatch_patches.plan.workspace import Workspace
 from hatch_patches.releases.errors import Unavailable, Unreachable
 from hatch_patches.releases.finder import Releases
 from hatch_patches.targets.installed import Installed
 
 _MAX_MEGABYTES = 300
+Test = Callable[[Release], object]
 
 
 class Break(NamedTuple):
@@ -24,7 +28,8 @@ class Break(NamedTuple):
     new: Release
     """The installed one."""
     specifier: str
-    """The releases that lack the old form, such as `>=4.0`."""
+    """The releases that lack the old form, such as `>=4.0`. Empty if they are not proved: then
+    a release after `old` may have had it too."""
 
 
 class History:
@@ -33,57 +38,54 @@ class History:
     def __init__(
         self, releases: Releases | None = None, progress: Callable[[str], None] = lambda line: None
     ) -> None:
+        self.releases, self.progress = releases, progress
         self.learned: list[str] = []
         """Sentences for the user, whether or not a patch is written."""
-        self._releases, self._progress = releases, progress
+        self.last_good: dict[str, Version] = {}
+        """For each provider, the last release that its source shows to be before the breaks."""
         self._archives = ExitStack()
         self._read: dict[tuple[str, str], Release] = {}
         self._versions: dict[str, list[Version]] = {}
         self._breaks: dict[str, tuple[Break, str]] = {}
-        self._last_good: dict[str, Version] = {}
 
     def close(self) -> None:
         self._archives.close()
 
-    @property
-    def pin(self) -> str:
-        """The requirements under which none of the reported breaks would occur."""
-        return " ".join(f"{name}<={version}" for name, version in self._last_good.items())
-
     def installed(self, files: Installed) -> Release:
-        key = files.name, ""
-        if key not in self._read:
-            paths = frozenset(files.original_paths())
-            self._read[key] = Release(
-                files.name, files.version, paths, files.original, files.python
-            )
+        if (key := (files.name, "")) not in self._read:
+            self._read[key] = Release(Workspace(Originals.of(files)), files.name, files.version)
         return self._read[key]
 
-    def last_with(self, files: Installed, has: Callable[[Release], object]) -> Break | None:
-        """None unless the installed release lacks the form, and an earlier one has it."""
+    def last_with(self, files: Installed, has: Test, may_have: Test) -> Break | None:
+        """None unless the installed release lacks the form, and an earlier one has it.
+
+        `may_have` says whether a release may have the form though its source does not show it.
+        """
         new = self.installed(files)
-        if not self._releases or has(new):
+        if not self.releases or has(new):
             return None
-        versions = self._others(files, operator.lt)
-        lacking = len(versions)
-        for having in _ever_older(versions):
-            if has(self._release(files, versions[having])):
-                break
+
+        def had(version: Version) -> object:
+            return has(self._release(files, version))
+
+        versions, installed = self.others(files, operator.lt), Version(files.version)
+        lacking = installed
+        for having in ever_older(versions):
+            if had(having):
+                last, first = boundary(versions, having, lacking, had)
+                is_proved = first == installed or not may_have(self._release(files, first))
+                specifier = self.specifier(files.name, last, first) if is_proved else ""
+                return Break(self._release(files, last), new, specifier)
             lacking = having
-        else:
-            return None
-        while lacking - having > 1:
-            middle = (having + lacking) // 2
-            if has(self._release(files, versions[middle])):
-                having = middle
-            else:
-                lacking = middle
-        last, first = versions[having], [*versions, Version(files.version)][lacking]
+        return None
+
+    def specifier(self, name: str, last: Version, first: Version) -> str:
+        """For the releases after `last`, of which `first` is the earliest that was looked at."""
+        assert self.releases
         # One between the two may lack the form too: yanked, with no wheel, or not on this index.
-        earlier = self._releases.versions_before(files.name, first)
+        earlier = self.releases.versions_before(name, first)
         is_next = not any(version > last and not version.is_prerelease for version in earlier)
-        specifier = f">={first.public}" if is_next and _follows(first, last) else f">{last.public}"
-        return Break(self._release(files, last), new, specifier)
+        return f">={first.public}" if is_next and _follows(first, last) else f">{last.public}"
 
     def report(self, raised: Raised, found: Break, form: str) -> None:
         """Notes the break that explains an exception."""
@@ -96,15 +98,16 @@ class History:
         """Tells the user of the breaks behind these exceptions. Others were caught and harmless."""
         for found, form in filter(None, (self._breaks.get(str(raised)) for raised in failures)):
             old, last = found.old, Version(found.old.version)
-            self._last_good[old.name] = min(last, self._last_good.get(old.name, last))
-            self.learn(
-                f"{old.name}{found.specifier} broke it: {old} is the last release with {form}"
-            )
+            if found.specifier:
+                self.last_good[old.name] = min(last, self.last_good.get(old.name, last))
+                self.learn(
+                    f"{old.name}{found.specifier} broke it: {old} is the last release with {form}"
+                )
 
     def report_newer(self, files: Installed, code: str) -> None:
         """Says so if the broken package's latest release has dropped the code that fails."""
         with suppress(Unavailable):  # It is only advice, and no patch rests on it.
-            for latest in self._others(files, operator.gt)[-1:]:
+            for latest in self.others(files, operator.gt)[-1:]:
                 if not (newer := self._release(files, latest)).mentions(code):
                     self.learn(f"{newer} is out, and no longer has the code that fails: try that")
 
@@ -112,14 +115,14 @@ class History:
         if sentence not in self.learned:
             self.learned.append(sentence)
 
-    def _others(
+    def others(
         self, files: Installed, compare: Callable[[Version, Version], bool]
     ) -> list[Version]:
         """The earlier or the later final releases that have a wheel, oldest first."""
-        if self._releases and files.name not in self._versions:
+        if self.releases and files.name not in self._versions:
             self._versions[files.name] = []
             try:
-                self._versions[files.name] = _listed(self._releases, files)
+                self._versions[files.name] = _listed(self.releases, files)
             except Unreachable:
                 raise
             except (Unavailable, InvalidVersion) as error:
@@ -130,12 +133,14 @@ class History:
         return [version for version in versions if compare(version, Version(files.version))]
 
     def _release(self, files: Installed, version: Version) -> Release:
-        assert self._releases
+        assert self.releases
         key = files.name, str(version)
         if key not in self._read:
-            self._progress(f"reading {files.name} {version}")
-            found = self._archives.enter_context(self._releases.open(self._releases.pin(*key)))
-            self._read[key] = Release(*key, found.paths, found.original, files.python)
+            self.progress(f"reading {files.name} {version}")
+            found = self._archives.enter_context(self.releases.open(self.releases.pin(*key)))
+            self._read[key] = Release(
+                Workspace(Originals.of(replace(found, python=files.python))), *key
+            )
         return self._read[key]
 
 
@@ -163,12 +168,29 @@ def _follows(later: Version, earlier: Version) -> bool:
     return any(Version(".".join(map(str, step))) == later for step in steps)
 
 
-def _ever_older(versions: Sequence[Version]) -> Iterator[int]:
-    """The places of the releases to try. A form lasts for some series, so each series gets one
-    try, and after the first few they are tried at growing distances."""
-    ends = sorted({version.release[:2]: at for at, version in enumerate(versions)}.values())
-    back = 1
+def _series_ends(versions: Sequence[Version]) -> list[Version]:
+    return list({version.release[:2]: version for version in versions}.values())
+
+
+def ever_older(versions: Sequence[Version]) -> Iterator[Version]:
+    """The releases to try. A form lasts for some series, so each series gets one try, and after
+    the first few they are tried at growing distances."""
+    ends, back = _series_ends(versions), 1
     while back < len(ends):
         yield ends[-back]
         back += 1 + back // 3
-    yield from dict.fromkeys([*ends[:1], 0]) if ends else ()
+    yield from dict.fromkeys([*ends[:1], *versions[:1]])
+
+
+def boundary(
+    versions: Sequence[Version], good: Version, bad: Version, is_good: Callable[[Version], object]
+) -> tuple[Version, Version]:
+    """The last good release and the next one. Most breaks come with a new series, so it bisects
+    the series, and then tries the first release of the one that is left."""
+    while between := [version for version in versions if good < version < bad]:
+        ends = [end for end in _series_ends([*between, bad]) if end != bad]
+        is_new_series = good.release[:2] != between[0].release[:2]
+        choice = ends or (between[:1] if is_new_series else between)
+        middle = choice[len(choice) // 2]
+        good, bad = (middle, bad) if is_good(middle) else (good, middle)
+    return good, bad

@@ -114,25 +114,33 @@ def _only_calls_super(member: ast.stmt) -> bool:
     return isinstance(member, ast.Pass)
 
 
-def _warns(release: Release, function: Defined | None, depth: int = 3) -> bool:
+def _warns(release: Release, function: Defined | None, depth: int = 4) -> bool:
+    """Whether a function, or one that it makes, comes to `warnings.warn` on every path."""
     if not function or function.name in _WARNERS:
         return bool(function)
-    is_readable = depth and isinstance(function.node, Definition)
-    calls = (n for n in ast.walk(function.node) if isinstance(n, ast.Call)) if is_readable else ()
-    return any(
-        ast.unparse(call.func) == "warnings.warn"
-        or _warns(release, release.meaning(function.scopes, function.body, call.func), depth - 1)
-        for call in calls
-    )
+
+    def is_sure(step: ast.stmt) -> bool:
+        match step:
+            case ast.Expr(ast.Call(called)) | ast.Return(ast.Call(called)):
+                callee = release.meaning(function.scopes, function.body, called)
+                return ast.unparse(called) in _WARNERS or _warns(release, callee, depth - 1)
+            case ast.If():
+                return any(map(is_sure, step.body)) and any(map(is_sure, step.orelse))
+        return isinstance(step, Def | ast.With) and any(map(is_sure, step.body))
+
+    return bool(depth) and isinstance(function.node, Def) and is_sure(function.node)
 
 
 def _is_notice(release: Release, thing: Defined, node: ast.expr) -> bool:
-    """Whether a decorator or a call warns; and, unless it is `warn`, says that it deprecates."""
+    """Whether a decorator or a call is there to warn: it always does, and has no other work."""
     called = node.func if isinstance(node, ast.Call) else node
     is_inside = isinstance(thing.node, Def) and node not in thing.node.decorator_list
     found = release.meaning(thing.scopes, thing.body if is_inside else thing.scope, called)
-    says_so = "deprecat" in ast.unparse(node).lower()
-    return bool(found and (found.name in _WARNERS or (says_so and _warns(release, found))))
+    if is_inside and found and found.name not in _WARNERS:
+        names = {part.id for part in ast.walk(node) if isinstance(part, ast.Name)}
+        if not texts_in(node) or names & {parameter.arg for parameter in parameters(thing.node)}:
+            return False
+    return _warns(release, found)
 
 
 def warnings_of(release: Release, thing: Defined) -> list[ast.expr]:

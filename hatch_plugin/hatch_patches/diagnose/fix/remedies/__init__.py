@@ -3,7 +3,6 @@
 from hatch_patches.diagnose.fix.remedies.calls import changed_calls
 from hatch_patches.diagnose.fix.remedies.import_order import cycles, thread_races
 from hatch_patches.diagnose.fix.remedies.interfaces import former_interfaces
-from hatch_patches.diagnose.fix.remedies.keywords import renamed_keywords
 from hatch_patches.diagnose.fix.remedies.methods import lost_methods
 from hatch_patches.diagnose.fix.remedies.missing_names import moved_names
 from hatch_patches.diagnose.fix.remedies.overrides import outdated_overrides
@@ -26,7 +25,6 @@ REMEDIES = (
     type_hints,
     outdated_overrides,
     changed_signatures,
-    renamed_keywords,
     changed_calls,
     mutable_defaults,
     repeated_bases,

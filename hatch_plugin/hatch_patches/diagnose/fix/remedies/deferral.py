@@ -26,7 +26,7 @@ def last_resort(
     """Ends by raising Declined. `reasons` say why the replacements that were found will not do."""
     dotted, provider, site = missing.dotted, missing.provider, lookup.fault.site
     message = f"{provider} has no `{dotted}`"
-    absent = missing.whole.real_module or dotted
+    absent = missing.original or dotted
     is_absent = not sandbox.modules.locate(top := absent.partition(".")[0])
     supplier = table.distribution_for(top) if is_absent else None
     if is_absent and not (provider.is_stdlib and top != "distutils"):

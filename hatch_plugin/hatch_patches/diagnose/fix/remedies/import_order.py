@@ -12,10 +12,11 @@ from hatch_patches.analysis.modules.submodules import path_of
 from hatch_patches.checks.postmortem import Raised
 from hatch_patches.diagnose.fix.evidence.providers import Provider
 from hatch_patches.diagnose.fix.faults import Fault, faults_of
+from hatch_patches.diagnose.fix.history.release import scopes_of
 from hatch_patches.diagnose.fix.remedies.deferral import fit
 from hatch_patches.diagnose.fix.remedy import Declined, Remedy, Site
 from hatch_patches.diagnose.fix.sandbox import FixSandbox
-from hatch_patches.diagnose.fix.uses import files_with, runs_at, scopes_of, uses_named
+from hatch_patches.diagnose.fix.uses import files_with, runs_at, uses_named
 from hatch_patches.diagnose.sandbox import reason_of
 from hatch_patches.drafts.writing import Table
 from hatch_patches.model.problems import Problem, Refusal

@@ -19,7 +19,6 @@ from hatch_patches.diagnose.fix.remedy import Remedy, Unfit
 from hatch_patches.diagnose.fix.sandbox import FixSandbox
 from hatch_patches.diagnose.fix.uses import files_with, runs_at, sources_with
 from hatch_patches.drafts.writing import Table
-from hatch_patches.model.patch import normalized
 from hatch_patches.syntax.module_names import is_within
 from hatch_patches.targets.distribution import Distribution
 
@@ -55,12 +54,12 @@ def _is_importing(fault: Fault, top: str) -> bool:
 
 def _partner(sandbox: FixSandbox, user: Distribution, provider: Provider) -> str:
     """A distribution that the user needs, and that may be handed the provider's objects."""
-    for requirement in advice.requirements(sandbox, user):
-        other = sandbox.environment.find([requirement.name])
-        needs = {normalized(r.name) for r in advice.requirements(sandbox, other)} if other else ()
+    for name in advice.needs_of(sandbox, user):
+        other = sandbox.environment.find([name])
+        needs = advice.needs_of(sandbox, other) if other else ()
         is_moved = other and sandbox.remedies_of(other)
         if provider.distribution and provider.distribution.name in needs and not is_moved:
-            return requirement.name
+            return name
     return ""
 
 

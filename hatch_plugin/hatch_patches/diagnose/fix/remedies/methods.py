@@ -4,18 +4,16 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterator, Sequence
-from functools import partial
 
 from hatch_patches.analysis.names.fallbacks import is_probed
 from hatch_patches.analysis.names.scopes import Scoped, Scopes
 from hatch_patches.checks.postmortem import Raised
-from hatch_patches.diagnose.fix.editing.edits import prelude, replacing_all
+from hatch_patches.diagnose.fix.editing.edits import Replacement, replacing_all
 from hatch_patches.diagnose.fix.editing.moves import Move, spelled
 from hatch_patches.diagnose.fix.evidence import messages, table
 from hatch_patches.diagnose.fix.evidence.providers import Provider
 from hatch_patches.diagnose.fix.faults import Fault, find_fault
 from hatch_patches.diagnose.fix.history.methods import copied_method, sibling_move
-from hatch_patches.diagnose.fix.history.release import Release
 from hatch_patches.diagnose.fix.history.search import Break
 from hatch_patches.diagnose.fix.remedy import Left, Remedy
 from hatch_patches.diagnose.fix.sandbox import FixSandbox
@@ -89,7 +87,7 @@ def _break_of(sandbox: FixSandbox, raised: Raised, fault: Fault) -> tuple[str, B
     for kind in raised.classes:
         provider, dotted = Provider(sandbox, kind), f"{kind}.{raised.name}"
         if provider.distribution not in (None, fault.site.distribution):
-            if found := provider.last_with(partial(Release.find, dotted=dotted)):
+            if found := provider.last_with_name(dotted):
                 sandbox.history.report(raised, found, f"`{dotted}`")
             return dotted, found
     return "", None
@@ -125,16 +123,12 @@ def _edits(scopes: Scopes, move: Move, places: Sequence[Scoped]) -> list[Table]:
     nodes = {p.node if move.arguments is None else scopes.parent[p.node]: p for p in places}
     nodes = {node: place for node, place in nodes.items() if node in matches}
     changes = []
-    imports: list[str] = []
     for node, place in nodes.items():
-        new = spelled(move.in_modules(), scopes, place.scope)
+        code, needs = spelled(move.in_modules(), scopes, place.scope)
         # `$X` would also take in `os.path.getsize` and `six.iteritems`.
-        receiver = "$X" if len(nodes) == len(matches) else _in_brackets(place.node.value)
-        changes.append((scopes, node, receiver + end, new.code.replace("$X", receiver)))
-        imports += new.imports
-    return replacing_all(changes) + [
-        prelude(scopes.source.path, code) for code in dict.fromkeys(imports)
-    ]
+        holder = "$X" if len(nodes) == len(matches) else _in_brackets(place.node.value)
+        changes.append(Replacement(scopes, node, holder + end, code.replace("$X", holder), needs))
+    return replacing_all(changes)
 
 
 def _in_brackets(node: ast.expr) -> str:

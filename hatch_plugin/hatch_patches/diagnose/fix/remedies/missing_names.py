@@ -41,7 +41,8 @@ def moved_names(sandbox: FixSandbox, raised: Raised) -> Iterator[Remedy]:
     provider = Provider(sandbox, lookup.dotted)
     if upgrade := advice.too_old(sandbox, site.distribution, provider.distribution):
         raise upgrade
-    if not ("." in lookup.dotted or provider.is_stdlib or table.name_move(lookup.dotted)):
+    is_listed = table.name_move(lookup.dotted) or table.members_of(lookup.dotted)
+    if not ("." in lookup.dotted or provider.is_stdlib or is_listed):
         raise advice.install(sandbox, lookup.dotted, f"there is no module {lookup.dotted}")
     yield from old_finder(sandbox, lookup)
     is_own = provider.distribution is site.distribution
@@ -131,6 +132,8 @@ def _for_uses(
             mended.add(path)
         except Unfit:
             is_needed = path == site.path or any(move.old == missing.dotted for move in moves)
+            # To install a distribution is better than to mend only some of its uses.
+            is_needed |= not (missing.provider.distribution or missing.provider.is_stdlib)
             if is_needed and not is_test(module_name(path)):
                 raise
     if not edits or site.path not in mended:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Collection, Iterator
+from functools import partial
 
 from hatch_patches.analysis.names.scopes import Scopes
 from hatch_patches.checks.postmortem import Question, Raised
@@ -12,9 +13,10 @@ from hatch_patches.diagnose.fix.editing.edits import add_import, distinct, repla
 from hatch_patches.diagnose.fix.editing.moves import reach
 from hatch_patches.diagnose.fix.evidence.providers import Provider
 from hatch_patches.diagnose.fix.faults import Fault, faults_of, find_fault
+from hatch_patches.diagnose.fix.history.release import release_of
 from hatch_patches.diagnose.fix.remedy import Remedy, Trigger
 from hatch_patches.diagnose.fix.sandbox import FixSandbox
-from hatch_patches.diagnose.fix.uses import files_with, meanings, places_with
+from hatch_patches.diagnose.fix.uses import files_with, places_with
 from hatch_patches.drafts.writing import Table
 from hatch_patches.syntax.package import Package
 from hatch_patches.syntax.pattern import last_name
@@ -101,7 +103,8 @@ def repeated_bases(sandbox: FixSandbox, raised: Raised) -> Iterator[Remedy]:
         return
     fault, node = found
     source = fault.scopes.source
-    questions = {base: Question(_full_name(fault, node, base)) for base in node.bases}
+    meaning = partial(release_of(fault.package).meaning, fault.scopes, fault.scopes.around(node))
+    questions = {base: Question(getattr(meaning(base), "name", "")) for base in node.bases}
     answers = sandbox.ask(questions.values())
     kept: dict[object, ast.expr] = {}
     for base, question in questions.items():
@@ -115,14 +118,6 @@ def repeated_bases(sandbox: FixSandbox, raised: Raised) -> Iterator[Remedy]:
         providers = [Provider(sandbox, question.dotted) for question in questions.values()]
         triggers = [trigger for provider in providers for trigger in provider.triggers()]
         yield Remedy(fault.site, f"bases-of-{node.name}", [change], [edit], triggers)
-
-
-def _full_name(fault: Fault, node: ast.ClassDef, base: ast.expr) -> str:
-    scope, code = fault.scopes.around(node), ast.unparse(base)
-    if found := meanings(fault.scopes, scope, base, fault.package):
-        return found[0].dotted
-    is_own = fault.scopes.bindings(code, scope.owner(code))
-    return f"{fault.scopes.source.module if is_own else 'builtins'}.{code}"
 
 
 def late_flags(sandbox: FixSandbox, raised: Raised) -> Iterator[Remedy]:

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import ast
 import re
-import sys
 from collections.abc import Iterator
 from copy import deepcopy
 
+from hatch_patches.analysis.modules.library import is_standard
 from hatch_patches.analysis.names.annotations import annotated_statement, is_unevaluated
 from hatch_patches.analysis.names.fallbacks import is_guarded
 from hatch_patches.analysis.names.scopes import Scoped, Scopes
@@ -15,9 +15,10 @@ from hatch_patches.checks.postmortem import Raised
 from hatch_patches.diagnose.fix.editing.edits import add_import, replace_code
 from hatch_patches.diagnose.fix.editing.moves import reach
 from hatch_patches.diagnose.fix.faults import find_fault
+from hatch_patches.diagnose.fix.history.release import release_of
 from hatch_patches.diagnose.fix.remedy import Remedy, Trigger
 from hatch_patches.diagnose.fix.sandbox import FixSandbox
-from hatch_patches.diagnose.fix.uses import files_with, meanings, runs_at, sources_with
+from hatch_patches.diagnose.fix.uses import files_with, runs_at, sources_with
 from hatch_patches.drafts.writing import Table
 from hatch_patches.syntax.package import Package
 from hatch_patches.syntax.pattern import last_name
@@ -102,10 +103,9 @@ def _compounds(scopes: Scopes) -> Iterator[Scoped]:
 def _has_new_generic(scopes: Scopes, package: Package) -> bool:
     """Whether an annotation has a standard class, such as `Queue[int]`, that `typing` lacks."""
     return package.python < (3, 9) and any(
-        meaning.dotted.partition(".")[0] in sys.stdlib_module_names - {"typing"}
+        is_standard(name := _name(Scoped(node.value, scope), package)) and "typing." not in name
         for node, scope in _compounds(scopes)
         if isinstance(node, ast.Subscript) and annotated_statement(scopes, node)
-        for meaning in meanings(scopes, scope, node.value, package)
     )
 
 
@@ -126,33 +126,30 @@ def _is_none(node: ast.expr) -> bool:
 def _is_new(scopes: Scopes, place: Scoped, package: Package) -> bool:
     """Whether an expression is surely a type, in a form that this Python does not have."""
     if isinstance(place.node, ast.Subscript):
-        return bool(_generic(scopes, place, package))
+        return bool(_generic(place, package))
     operands = _operands(place.node)
     classes = [part.value if isinstance(part, ast.Subscript) else part for part in operands]
-    is_type = any(_builtin(scopes, Scoped(node, place.scope)) in _TYPES for node in classes)
+    is_type = any(_name(Scoped(node, place.scope), package) in _TYPES for node in classes)
     is_type = (
         is_type or any(map(_is_none, operands)) or bool(annotated_statement(scopes, place.node))
     )
     return package.python < (3, 10) and is_type
 
 
-def _builtin(scopes: Scopes, place: Scoped) -> str:
-    """The builtin that an expression is; empty if it is none."""
-    name = place.node.id if isinstance(place.node, ast.Name) else ""
-    return "" if scopes.bindings(name, place.scope.owner(name)) else name
+def _name(place: Scoped, package: Package) -> str:
+    """The full name of what an expression is; a builtin's is bare."""
+    thing = release_of(package).meaning(place.scope.file, place.scope, place.node)
+    return thing.name.removeprefix("builtins.") if thing else ""
 
 
-def _generic(scopes: Scopes, place: Scoped, package: Package) -> str:
+def _generic(place: Scoped, package: Package) -> str:
     """What `typing` calls the class of a subscript, if this Python cannot subscript that class."""
     if package.python >= (3, 9):
         return ""
-    value = place.node.value
-    if (name := _builtin(scopes, Scoped(value, place.scope))) in _BUILTINS:
-        return _IN_TYPING.get(name, name.title())
-    for meaning in meanings(scopes, place.scope, value, package):
-        if meaning.dotted in _IN_TYPING or meaning.dotted.startswith("collections.abc."):
-            return _IN_TYPING.get(meaning.dotted, meaning.dotted.rpartition(".")[2])
-    return ""
+    name = _name(Scoped(place.node.value, place.scope), package)
+    is_alike = name in _BUILTINS or name.startswith("collections.abc.")
+    last = name.rpartition(".")[2]
+    return _IN_TYPING.get(name, last[0].upper() + last[1:] if is_alike else "")
 
 
 def _spelled_the_old_way(scopes: Scopes, places: list[Scoped], package: Package) -> list[Table]:
@@ -182,9 +179,7 @@ def _spelled_the_old_way(scopes: Scopes, places: list[Scoped], package: Package)
                     [old(item) if isinstance(item, ast.expr) else item for item in value],
                 )
         if node in scope_of and isinstance(copy, ast.Subscript):
-            copy.value = ast.Name(
-                f"{typing}.{_generic(scopes, Scoped(node, scope_of[node]), package)}"
-            )
+            copy.value = ast.Name(f"{typing}.{_generic(Scoped(node, scope_of[node]), package)}")
         return copy
 
     changes = {}

@@ -9,7 +9,7 @@ from hatch_patches.analysis.modules.imports import all_imports
 from hatch_patches.analysis.names.fallbacks import is_guarded
 from hatch_patches.analysis.names.scopes import Scopes, word
 from hatch_patches.checks.postmortem import Question, Raised
-from hatch_patches.diagnose.fix.editing.edits import add_import, prelude, replacing
+from hatch_patches.diagnose.fix.editing.edits import Replacement, add_import, replacing_all
 from hatch_patches.diagnose.fix.editing.moves import spelled
 from hatch_patches.diagnose.fix.evidence import table
 from hatch_patches.diagnose.fix.evidence.candidates import Evidence
@@ -20,7 +20,6 @@ from hatch_patches.diagnose.fix.remedy import Declined, Remedy
 from hatch_patches.diagnose.fix.sandbox import FixSandbox
 from hatch_patches.diagnose.fix.uses import Use, files_with, runs_at
 from hatch_patches.diagnose.scan.graph import is_test
-from hatch_patches.drafts.writing import Table
 from hatch_patches.syntax.package import Package
 
 _EVERYDAY_MODULES = (
@@ -76,16 +75,12 @@ def _lost(sandbox: FixSandbox, fault: Fault, name: str, uses: Sequence[Use]) -> 
         evidence = Evidence(sandbox, provider, lack.missing, named, lack)
         move = evidence.move(sandbox.ask(evidence.questions()))
         if move and move.arguments is None:
-            edits: list[Table] = []
-            for scopes in dict.fromkeys(use.scopes for use in uses):
-                here = [use for use in uses if use.scopes is scopes]
-                (code, imports), *others = (spelled(move, scopes, use.scope) for use in here)
-                code, imports = max([(code, imports), *others], key=lambda new: len(new[0]))
-                edits += replacing(scopes, [use.node for use in here], name, code)
-                edits += [prelude(scopes.source.path, statement) for statement in imports]
-            yield Remedy(
-                fault.site, name, [f"With {provider}, {move}."], edits, provider.triggers()
-            )
+            # One spelling must suit all of a file's scopes, and the longest does.
+            spellings = [(use.scopes, spelled(move, use.scopes, use.scope)) for use in uses]
+            new = dict(sorted(spellings, key=lambda pair: len(pair[1].code)))
+            edits = replacing_all(Replacement(u.scopes, u.node, name, *new[u.scopes]) for u in uses)
+            change = f"With {provider}, {move}."
+            yield Remedy(fault.site, name, [change], edits, provider.triggers())
 
 
 def _never_imported(
