@@ -4,7 +4,7 @@ import zipfile
 
 import pytest
 
-from hatch_patches.drafts.installed import find_installed
+from hatch_patches.engine.installed import find_installed
 from hatch_patches.releases.errors import Unavailable, Unreachable
 from hatch_patches.releases.finder import Releases
 from hatch_patches.targets.opening import open_environment

@@ -21,9 +21,9 @@ from hatch_patches.drafts.amending import PatchFile
 from hatch_patches.drafts.changes import is_generated, with_changes
 from hatch_patches.drafts.draft import Draft
 from hatch_patches.drafts.folder import loaded_to_amend
-from hatch_patches.drafts.installed import find_installed
 from hatch_patches.drafts.resaving import resave, unused_sources
 from hatch_patches.drafts.stacking import Stacked, make_edits, relies_on_pin
+from hatch_patches.engine.installed import installed_if_there
 from hatch_patches.engine.obstacles import edited_in_place
 from hatch_patches.model.errors import PatchesError
 from hatch_patches.model.patch import Edit, Patch, short_digest
@@ -31,7 +31,7 @@ from hatch_patches.model.report import Result
 from hatch_patches.model.state import State
 from hatch_patches.model.versions import in_range
 from hatch_patches.patchfiles import find_patches
-from hatch_patches.targets.installed import Installed
+from hatch_patches.targets.files import Contents
 
 _MARKER = re.compile(rb"(?m)^(?:<{7}|>{7}|\|{7})(?: .*)?\r?$")
 _DIVIDER = re.compile(rb"(?m)^={7}\r?$")
@@ -51,7 +51,7 @@ def commit_new(blank: Draft, scratch: Scratch, folder: Path) -> NewPatch:
         hint = "edit its files first; other line ends alone do not count"
         message = "nothing has changed in the scratch copy"
         raise PatchesError(message, hint, exit_code=1, code="no-change")
-    installed = _installed(scratch)
+    installed = installed_if_there(scratch.environment, scratch.files.name)
     is_there = installed and installed.version == scratch.files.version
     release = Stacked(installed if installed and is_there else scratch.files, installed)
     neighbours = find_neighbours(blank, release, scratch.applied, folder, scratch.environment)
@@ -86,10 +86,12 @@ def commit_amendment(
         for key, value in keys.items():
             is_list = isinstance(value, list)
             file = file.with_items(key, value) if is_list else file.with_keys({key: value})
-        file, result = _amended(file, scratch)
+        release = Stacked(
+            scratch.files, installed_if_there(scratch.environment, scratch.files.name)
+        )
+        file, result = _amended(file, release, scratch.changes)
         # Its earlier checks may be for another machine, and nothing here would get past them.
         new_checks = [check for check in file.patch.checks if check not in patch.checks]
-        release = Stacked(scratch.files, _installed(scratch))
         result = checked(result, new_checks, release, scratch.applied)
         if not result.ok:
             return Amended(result)
@@ -107,13 +109,8 @@ def _digests(patch: Patch, version: str) -> list[str]:
     return [tables.digest, *(short_digest(edit.attachment or b"") for edit in edits)]
 
 
-def _installed(scratch: Scratch) -> Installed | None:
-    environment, name = scratch.environment, scratch.files.name
-    return find_installed(environment, name) if environment and environment.target([name]) else None
-
-
-def _amended(file: PatchFile, scratch: Scratch) -> tuple[PatchFile, Result]:
-    files, changes, version = scratch.files, scratch.changes, scratch.files.version
+def _amended(file: PatchFile, release: Stacked, changes: Contents) -> tuple[PatchFile, Result]:
+    files, installed, version = release.files, release.installed, release.files.version
     is_retired = in_range(file.patch.gate.fixed_in, version)
     if not changes:
         file = file if is_retired else file.retired(version)
@@ -127,8 +124,7 @@ def _amended(file: PatchFile, scratch: Scratch) -> tuple[PatchFile, Result]:
     def wanted(path: str) -> bytes | None:
         return changes[path] if path in changes else files.original(path)
 
-    installed = _installed(scratch)
-    release, widened = Stacked(files, installed), file.widened(version)
+    widened = file.widened(version)
     edits = widened.patch.for_release(version).edits
     pinned = [e.number for e in file.patch.edits if widened is not file and relies_on_pin(e)]
     kept = [edit for edit in edits if edit.number not in pinned]

@@ -25,6 +25,7 @@ from hatch_patches.releases.pins import Pin
 from hatch_patches.releases.sdists import read_sdist
 from hatch_patches.targets.archived import Archived, wheel_files
 from hatch_patches.targets.files import OURS, is_patchable
+from hatch_patches.targets.installed import Installed
 from hatch_patches.targets.interpreter import Interpreter
 from hatch_patches.targets.record import Record
 
@@ -50,6 +51,25 @@ def opened(path: Path, pin: Pin, interpreter: Interpreter | None = None) -> Iter
             else:
                 files = _sdist_files(path, pin, interpreter)
         yield replace(files, read=read)
+
+
+def as_built(sdist: Archived, installed: Installed, pin: Pin) -> Archived:
+    """An sdist's files that were installed, with those that its build made."""
+    record = Record(pin.record or b"")
+
+    def read(path: str) -> bytes | None:
+        if path == installed.metadata_path:
+            return installed.original(path)
+        for data in (sdist.original(path), installed.original(path)):
+            if record.vouches_for(path, data):
+                return data
+        if installed.original(path) is None:
+            return None
+        message = f"{path} was edited, and a build made it: the sdist does not have its original"
+        raise Unavailable(message, "pass the edit as a diff", code="sdist-only")
+
+    paths = {*record, installed.metadata_path}
+    return replace(sdist, metadata_path=installed.metadata_path, paths=paths, read=read)
 
 
 def ledger_in(wheel: Path) -> Ledger | None:

@@ -1,14 +1,13 @@
 """Why a release cannot be had."""
 
+from hatch_patches.model.errors import PatchesError
 
-class Unavailable(Exception):
+
+class Unavailable(PatchesError):
     """A release, or a file of it that would do, is not there."""
 
     def __init__(self, message: str, hint: str = "", *, code: str = "unavailable") -> None:
-        super().__init__(f"{message}\nhint: {hint}" if hint else message)
-        self.message = message
-        self.hint = hint
-        self.code = code
+        super().__init__(message, hint, exit_code=1, code=code)
 
 
 class Unreachable(Unavailable):

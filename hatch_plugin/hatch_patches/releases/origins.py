@@ -14,8 +14,7 @@ from pathlib import Path
 from packaging.specifiers import SpecifierSet
 from packaging.version import InvalidVersion, Version
 
-from hatch_patches.engine.ledgers import open_installed
-from hatch_patches.model.problems import Refusal
+from hatch_patches.engine.installed import installed_if_there
 from hatch_patches.model.versions import in_range, published
 from hatch_patches.releases.documents import expecting_its_format
 from hatch_patches.releases.errors import Unavailable
@@ -31,7 +30,6 @@ from hatch_patches.releases.settings.pip import pip_settings
 from hatch_patches.releases.tags import WheelTarget, target_of_interpreter, target_of_markers
 from hatch_patches.releases.urls import is_missing, local_path
 from hatch_patches.targets.environment import Environment
-from hatch_patches.targets.installed import Installed
 from hatch_patches.targets.interpreter import Interpreter
 from hatch_patches.targets.opening import open_environment
 from hatch_patches.targets.project import Project, find_project
@@ -118,17 +116,9 @@ class Origins:
             return target_of_interpreter(self.interpreter)
         return target_of_markers(markers)
 
-    def installed(self, name: str) -> Installed | None:
-        if not (self.environment and (found := self.environment.target([name]))):
-            return None
-        try:
-            return open_installed(found, self.environment.interpreter)
-        except Refusal as refusal:
-            raise Unavailable(str(refusal.problem), code=refusal.problem.code) from None
-
     def _installed_pin(self, name: str) -> Pin | None:
         if name not in self._installed_pins:
-            installed = self.installed(name)
+            installed = installed_if_there(self.environment, name)
             self._installed_pins[name] = installed_pin(installed) if installed else None
         return self._installed_pins[name]
 

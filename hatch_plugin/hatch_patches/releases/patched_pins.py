@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
+from hatch_patches.engine.installed import installed_if_there
 from hatch_patches.model.ledger import Ledger
 from hatch_patches.model.patch import Patch
 from hatch_patches.model.problems import Problem
@@ -19,7 +20,7 @@ _HINT = "run `patches wheel` again, and pin the wheel that it writes"
 def stale_in_wheel(releases: Releases, pin: Pin, needed: Sequence[Patch]) -> dict[str, Problem]:
     """By id, how the wheel's patches differ from those `needed`. Raises Unavailable."""
     ledgers = list(filter(None, map(ledger_in, releases.fetch_patched(pin))))
-    if not ledgers and (installed := releases.origins.installed(pin.name)):
+    if not ledgers and (installed := installed_if_there(releases.origins.environment, pin.name)):
         ledgers = [installed.ledger] if installed.version == pin.version else []
     if not ledgers:
         message = f"the wheel of {pin.name} {pin.version} is not at hand, so it may be out of date"

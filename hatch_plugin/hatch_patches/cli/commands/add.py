@@ -7,7 +7,7 @@ from hatch_patches.author.adding import add_diff, add_edits
 from hatch_patches.author.reading import read_diff
 from hatch_patches.cli import new_patch, options
 from hatch_patches.cli.output import Outcome
-from hatch_patches.drafts.installed import find_installed
+from hatch_patches.engine.installed import find_installed
 from hatch_patches.write.lock import locked
 
 

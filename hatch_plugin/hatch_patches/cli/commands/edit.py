@@ -8,7 +8,7 @@ from hatch_patches.author.committing import amending
 from hatch_patches.author.scratch import make_copy
 from hatch_patches.cli import options
 from hatch_patches.cli.output import Outcome
-from hatch_patches.drafts.installed import find_installed
+from hatch_patches.engine.installed import find_installed
 from hatch_patches.engine.obstacles import edited_in_place
 from hatch_patches.engine.sources import Sources, load, named
 from hatch_patches.model.errors import PatchesError

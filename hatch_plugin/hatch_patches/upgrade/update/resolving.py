@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from hatch_patches.drafts.amending import PatchFile
-from hatch_patches.drafts.installed import find_installed
 from hatch_patches.drafts.stacking import covers, make_edits, relies_on_pin
 from hatch_patches.drafts.writing import render
+from hatch_patches.engine.installed import find_installed
 from hatch_patches.model.errors import PatchesError
 from hatch_patches.model.patch import Edit, Patch
 from hatch_patches.model.versions import published
@@ -41,8 +41,8 @@ def chosen_target(
 ) -> TargetRelease:
     """The release of this `version`, or that the `lock` pins, or else the installed one."""
     if not lock:
-        if releases.environment and not version:
-            version = published(find_installed(releases.environment, name).version)
+        if releases.origins.environment and not version:
+            version = published(find_installed(releases.origins.environment, name).version)
         return target_release(releases, name, version or "")
     pinned = [target for target in in_lock(releases)(patch) if target.pin.name == name]
     chosen = [target for target in pinned if version in (None, target.version)]
@@ -58,11 +58,8 @@ def merged_in(
     patch: Patch, patches: Sequence[Patch], target: TargetRelease, releases: Releases
 ) -> Iterator[MergedRelease]:
     """Makes the edits that still fit, and merges the rest. Raises PatchesError."""
-    try:
-        with ReleaseCache(releases) as cache:
-            yield _merged(patch, _queue_before(patch, patches, target, cache))
-    except Unavailable as error:
-        raise PatchesError(error.message, error.hint, exit_code=1, code=error.code) from None
+    with ReleaseCache(releases) as cache:
+        yield _merged(patch, _queue_before(patch, patches, target, cache))
 
 
 def _merged(patch: Patch, queue: PatchQueue) -> MergedRelease:

@@ -9,7 +9,7 @@ from functools import cache, partial
 
 from packaging.version import InvalidVersion, Version
 
-from hatch_patches.drafts.installed import find_installed
+from hatch_patches.engine.installed import find_installed
 from hatch_patches.model.patch import Gate, Patch
 from hatch_patches.model.versions import published
 from hatch_patches.plan.gate_verdict import Verdict
@@ -55,7 +55,9 @@ TargetsOf = Callable[[Patch], Sequence[TargetRelease]]
 
 def in_environment(releases: Releases) -> TargetsOf:
     def find(packages: tuple[str, ...]) -> list[TargetRelease]:
-        found = releases.environment.target(packages) if releases.environment else None
+        found = (
+            releases.origins.environment.target(packages) if releases.origins.environment else None
+        )
         return [target_release(releases, found.name, found.version or "")] if found else []
 
     return _by_packages(find)
@@ -63,7 +65,7 @@ def in_environment(releases: Releases) -> TargetsOf:
 
 def in_lock(releases: Releases) -> TargetsOf:
     """With an environment, only the pins for its Python and platform count."""
-    lock, environment = releases.lock, releases.environment
+    lock, environment = releases.lock, releases.origins.environment
     assert lock
     markers = environment.interpreter.markers if environment else None
 
@@ -103,7 +105,7 @@ def latest(releases: Releases) -> TargetsOf:
 
 def target_release(releases: Releases, name: str, version: str) -> TargetRelease:
     """Without an environment, gates on Python and on other packages are taken as met."""
-    pin, environment = releases.pin(name, version), releases.environment
+    pin, environment = releases.pin(name, version), releases.origins.environment
 
     def verdicts(gate: Gate) -> list[Verdict]:
         if environment:

@@ -27,3 +27,7 @@ def find_installed(environment: Environment, name: str) -> Installed:
         return open_installed(distribution, environment.interpreter)
     except Refusal as refusal:
         raise PatchesError(str(refusal.problem), exit_code=1, code=refusal.problem.code) from None
+
+
+def installed_if_there(environment: Environment | None, name: str) -> Installed | None:
+    return find_installed(environment, name) if environment and environment.target([name]) else None
