@@ -49,7 +49,7 @@ def whose(serve):
     def fetch(files=None, *, version="1.0", lock=None, environment=None):
         write_files(Path(), files or {})
         releases = Releases(environment, read_lock(Path(lock)) if lock else None)
-        pin = releases.lock.pins_of(["pkg"])[0] if lock else releases.pin("pkg", version)
+        pin = releases.origins.lock.pins_of(["pkg"])[0] if lock else releases.pin("pkg", version)
         with releases.open(pin) as contents:
             return contents.original("pkg.py").decode()
 

@@ -16,7 +16,6 @@ from hatch_patches.model.errors import PatchesError
 from hatch_patches.model.patch import Check, Patch
 from hatch_patches.model.problems import Problem, gravest
 from hatch_patches.model.report import Result
-from hatch_patches.model.state import State
 from hatch_patches.patchfiles import find_patches
 from hatch_patches.plan.gates import judge
 from hatch_patches.targets.environment import Environment
@@ -108,8 +107,7 @@ def checked(
     with overlaid([(installed, release.with_patches(patches.values()).contents)]) as interpreter:
         failures = run_checks(checks, interpreter)
     hint = "mend the change or the check; one that cannot run here goes in the patch file by hand"
-    problems = tuple(problem._replace(hint=hint) for problem in failures)
-    return result._replace(state=State.FAILED, problems=problems, ok=False) if problems else result
+    return result.stopped_by([p._replace(hint=hint) for p in failures]) if failures else result
 
 
 def with_doubts(result: Result, doubts: Iterable[Problem]) -> Result:

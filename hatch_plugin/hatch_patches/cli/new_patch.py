@@ -11,6 +11,7 @@ from typing import Any
 
 from hatch_patches.author.links import public_link
 from hatch_patches.author.neighbours import NewPatch
+from hatch_patches.cli.options import add_list
 from hatch_patches.cli.output import Outcome
 from hatch_patches.drafts.draft import Draft, id_from_reason, save_drafts
 from hatch_patches.model.errors import PatchesError
@@ -19,24 +20,17 @@ from hatch_patches.model.report import Result
 from hatch_patches.targets.files import Files
 from hatch_patches.targets.project import find_project
 
-_LISTS = {
-    "accept": ("ITEM", 'a doubt that does no harm here, as "CODE NAME"'),
-    "fixes": ("ID", "a vulnerability that the patch fixes, such as CVE-2024-56201"),
-    "when": ("REQUIREMENT", "apply it only where this is installed, such as 'numpy>=2'"),
-    "check": ("CODE", "Python code that fails without the patch, and passes with it"),
-    "check-import": ("MODULE", "a module that imports only with the patch"),
-}
-
 
 def add_options(parser: ArgumentParser) -> None:
     """Read them with `blank_draft`, or `given_keys`, and `folder`."""
     parser.add_argument("--reason", help="why the patch exists; a terminal asks for it")
     parser.add_argument("--upstream", metavar="URL", help="a link to the report or the fix")
     parser.add_argument("--id", help="the patch's id (default: the package and the reason's start)")
-    for name, (metavar, about) in _LISTS.items():
-        parser.add_argument(
-            f"--{name}", action="append", default=[], metavar=metavar, help=f"{about}; repeatable"
-        )
+    add_list(parser, "--accept", "ITEM", 'a doubt that does no harm here, as "CODE NAME"')
+    add_list(parser, "--fixes", "ID", "a vulnerability that it fixes, such as CVE-2024-56201")
+    add_list(parser, "--when", "REQUIREMENT", "apply it only where this is installed: 'numpy>=2'")
+    add_list(parser, "--check", "CODE", "Python code that fails without it, and passes with it")
+    add_list(parser, "--check-import", "MODULE", "a module that imports only with the patch")
     parser.add_argument(
         "--patches", type=Path, metavar="FOLDER", help="where to save it (default: the project's)"
     )

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, Namespace, _ActionsContainer
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -12,8 +12,6 @@ from hatch_patches.targets.opening import open_environment
 from hatch_patches.targets.tool_environment import installed_for_the_tool
 
 if TYPE_CHECKING:
-    from pathlib import Path
-
     from hatch_patches.model.patch import Patch
     from hatch_patches.targets.environment import Environment
 
@@ -35,25 +33,20 @@ def add_flags(parser: ArgumentParser, *flags: str) -> None:
         parser.add_argument(flag, action="store_true", help=_FLAGS[flag])
 
 
+def add_list(
+    parser: _ActionsContainer, flag: str, metavar: str, about: str, dest: str | None = None
+) -> None:
+    """An option that may be given several times."""
+    about += "; repeatable"
+    parser.add_argument(flag, action="append", default=[], dest=dest, metavar=metavar, help=about)
+
+
 def add_patch_options(parser: ArgumentParser) -> None:
     """Read them with `chosen_patches`. `--from` needs the environment options too."""
     parser.add_argument("ids", nargs="*", metavar="ID", help="only these patches (default: all)")
     group = parser.add_argument_group("where the patches come from (default: the project's)")
-    group.add_argument(
-        "--patches",
-        action="append",
-        default=[],
-        metavar="PATH",
-        help="a folder or file; repeatable",
-    )
-    group.add_argument(
-        "--from",
-        action="append",
-        default=[],
-        dest="shipped_by",
-        metavar="DIST",
-        help="the patches that this installed project ships; repeatable",
-    )
+    add_list(group, "--patches", "PATH", "a folder or file")
+    add_list(group, "--from", "DIST", "the patches that this installed project ships", "shipped_by")
     group.add_argument(
         "--catalog", action="store_true", help="the built-in catalog; optional unless named by id"
     )
@@ -73,13 +66,7 @@ def add_environment_options(parser: ArgumentParser) -> None:
         ".venv if those last three lack the packages; under uvx or pipx, else the first other "
         "Python on PATH)",
     )
-    group.add_argument(
-        "--path",
-        action="append",
-        default=[],
-        metavar="DIR",
-        help="a folder made by `pip install --target`; repeatable",
-    )
+    add_list(group, "--path", "DIR", "a folder made by `pip install --target`")
 
 
 def add_run_options(parser: ArgumentParser, *flags: str) -> None:
@@ -120,11 +107,10 @@ def environment_with(arguments: Namespace, packages: Sequence[str]) -> Environme
     return environment if is_meant else None
 
 
-def default_lock(arguments: Namespace, packages: Sequence[str]) -> Path | None:
-    """The project's lock, where there is no such environment."""
-    from hatch_patches.targets.project import find_project
-
-    return None if environment_with(arguments, packages) else find_project().lock
+def repeated(arguments: Namespace, patches: Sequence[object]) -> list[str]:
+    """The options that lead another command to these `patches`, and the same environment."""
+    given = {"--patches": patches, "--python": arguments.pythons, "--path": arguments.path}
+    return [word for flag in given for value in given[flag] for word in (flag, str(value))]
 
 
 def chosen_patches(arguments: Namespace, *, lint: bool = False) -> list[Patch]:

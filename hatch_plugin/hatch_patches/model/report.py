@@ -48,6 +48,10 @@ class Result(NamedTuple):
         warnings = tuple(note for note in notes if note.is_warning)
         return self._replace(warnings=warnings, accepted=tuple(n for n in notes if n.is_doubt))
 
+    def stopped_by(self, problems: Sequence[Problem]) -> "Result":
+        """The result with just these problems, in the state of the first."""
+        return self._replace(state=problems[0].state, problems=tuple(problems), ok=False)
+
     @property
     def word(self) -> str:
         """Its state, for people. What has just been taken out is not called pending."""

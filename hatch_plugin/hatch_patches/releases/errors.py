@@ -1,5 +1,8 @@
 """Why a release cannot be had."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from hatch_patches.model.errors import PatchesError
 
 
@@ -12,3 +15,14 @@ class Unavailable(PatchesError):
 
 class Unreachable(Unavailable):
     """An index failed, or gave the wrong file. Nothing may be tried in its place."""
+
+
+@contextmanager
+def noting_absence(causes: list[Unavailable]) -> Iterator[None]:
+    """Goes on past what is not there, and adds it to `causes`; never past a failing index."""
+    try:
+        yield
+    except Unreachable:
+        raise
+    except Unavailable as error:
+        causes.append(error)

@@ -46,10 +46,6 @@ class Releases:
     def reader(self) -> IndexReader:
         return IndexReader(self.origins.settings)
 
-    @property
-    def lock(self) -> Lock | None:
-        return self.origins.lock
-
     def pin(self, name: str, version: str) -> Pin:
         return self.origins.pin(name, version)
 

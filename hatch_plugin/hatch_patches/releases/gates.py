@@ -16,7 +16,6 @@ from hatch_patches.model.versions import in_range
 from hatch_patches.plan.gate_verdict import Verdict
 from hatch_patches.plan.gates import judge
 from hatch_patches.releases.pins import Lock, Node, Pin
-from hatch_patches.targets.environment import Environment
 
 Markers = Mapping[str, str]
 
@@ -96,18 +95,6 @@ def verdict_on_version(gate: Gate, pin: Pin) -> Verdict:
     """The gate's verdict, with its conditions on Python and on other packages taken as met."""
     bare = Gate(gate.versions, fixed_in=gate.fixed_in)
     return judge(bare, pin.name, pin.upstream_version, lambda _: None, {})
-
-
-def verdict_in_environment(gate: Gate, pin: Pin, environment: Environment) -> Verdict:
-    """The gate's verdict, had the pin been installed there."""
-
-    def version_of(name: str) -> str | None:
-        return (
-            pin.upstream_version if normalized(name) == pin.name else environment.version_of(name)
-        )
-
-    markers = environment.interpreter.markers
-    return judge(gate, pin.name, pin.upstream_version, version_of, markers, environment.names)
 
 
 def _version_in(versions: Mapping[str, str | None], name: str) -> str | None:

@@ -28,7 +28,8 @@ def configure(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> Outcome:
     environment = options.chosen_environment(arguments, [arguments.package])
     diff = None if arguments.diff is None else read_diff(arguments.diff)
-    folder, commands = new_patch.folder(arguments), [_apply(arguments)]
+    again = options.repeated(arguments, [arguments.patches] if arguments.patches else [])
+    folder, commands = new_patch.folder(arguments), [shlex.join(["patches", "apply", *again])]
     with locked(environment.folders, exclusive=False):
         installed = find_installed(environment, arguments.package)
         blank = new_patch.blank_draft(arguments, installed)
@@ -43,14 +44,3 @@ def run(arguments: Namespace) -> Outcome:
     outcome = new_patch.saved(new, arguments, hints)
     fields = {**outcome.fields, "next": [] if outcome.code else commands}
     return outcome._replace(environment=str(environment), fields=fields)
-
-
-def _apply(arguments: Namespace) -> str:
-    words = ["patches", "apply"]
-    if arguments.patches:
-        words += ["--patches", str(arguments.patches)]
-    if python := options.chosen_python(arguments):
-        words += ["--python", python]
-    for path in arguments.path:
-        words += ["--path", path]
-    return shlex.join(words)

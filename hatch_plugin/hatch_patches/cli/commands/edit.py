@@ -7,14 +7,13 @@ from pathlib import Path
 from hatch_patches.author.committing import amending
 from hatch_patches.author.scratch import make_copy
 from hatch_patches.cli import options
+from hatch_patches.cli.destination import to_edit
 from hatch_patches.cli.output import Outcome
 from hatch_patches.engine.installed import find_installed
 from hatch_patches.engine.obstacles import edited_in_place
 from hatch_patches.engine.sources import Sources, load, named
 from hatch_patches.model.errors import PatchesError
 from hatch_patches.model.patch import normalized
-from hatch_patches.releases.finder import Releases
-from hatch_patches.releases.locks import read_lock
 from hatch_patches.targets.installed import Installed
 from hatch_patches.upgrade.update.resolving import chosen_target, merged_in
 from hatch_patches.write.lock import locked
@@ -27,13 +26,7 @@ def configure(parser: ArgumentParser) -> None:
     )
     group = parser.add_argument_group("amending a patch")
     group.add_argument("--patch", metavar="ID", help="merge this patch into the copy")
-    group.add_argument(
-        "--patches",
-        action="append",
-        default=[],
-        metavar="PATH",
-        help="where the patches are; repeatable (default: the project's)",
-    )
+    options.add_list(group, "--patches", "PATH", "where the patches are (default: the project's)")
     group.add_argument(
         "--lock", type=Path, metavar="FILE", help="copy the release that this lock file pins"
     )
@@ -77,15 +70,11 @@ def _amend(arguments: Namespace) -> Outcome:
     if name not in patch.packages:
         message = f"{patch.id} is not for {arguments.package}"
         raise PatchesError(message, f"it is for {' or '.join(patch.packages)}")
-    lock = arguments.lock
-    if not (lock or arguments.release):
-        lock = options.default_lock(arguments, patch.packages)
-    is_needed = not (lock or arguments.release) or arguments.pythons or arguments.path
-    environment = options.chosen_environment(arguments, patch.packages) if is_needed else None
-    releases = Releases(environment, read_lock(lock) if lock else None)
+    destination = to_edit(arguments, patch.packages, needs_one=not arguments.release)
+    environment = destination.environment
     with locked(environment.folders if environment else (), exclusive=False):
-        target = chosen_target(releases, patch, name, arguments.release, lock)
-        with merged_in(patch, patches, target, releases) as (files, changes, conflicts, notes):
+        target = chosen_target(destination, name, arguments.release)
+        with merged_in(patch, patches, target) as (files, changes, conflicts, notes):
             about = amending(patch, files.version, conflicts)
             folder = make_copy(files, arguments.dir, environment, about, changes)
         warnings = [*notes, *_about_edits_in_place(target.installed)]

@@ -14,20 +14,9 @@ from hatch_patches.upgrade.matrix.table import build
 def configure(parser: ArgumentParser) -> None:
     options.add_patch_options(parser)
     options.add_environment_options(parser)
-    parser.add_argument(
-        "--versions",
-        action="append",
-        default=[],
-        metavar="SPEC",
-        help='the releases to try, such as ">=1.2" or "*"; repeatable (default: the patch\'s own)',
-    )
-    parser.add_argument(
-        "--package",
-        action="append",
-        default=[],
-        metavar="NAME",
-        help="only this one of the patches' packages; repeatable",
-    )
+    about = """the releases to try, such as ">=1.2" or "*" (default: the patch's own)"""
+    options.add_list(parser, "--versions", "SPEC", about)
+    options.add_list(parser, "--package", "NAME", "only this one of the patches' packages")
     options.add_flags(parser, "--json")
 
 

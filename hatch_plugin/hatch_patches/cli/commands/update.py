@@ -7,6 +7,7 @@ from contextlib import nullcontext
 from pathlib import Path
 
 from hatch_patches.cli import options
+from hatch_patches.cli.destination import to_update
 from hatch_patches.cli.output import Outcome
 from hatch_patches.drafts.folder import loaded_to_amend
 from hatch_patches.drafts.resaving import resave
@@ -15,14 +16,9 @@ from hatch_patches.model.errors import PatchesError
 from hatch_patches.model.patch import Patch
 from hatch_patches.model.report import counted
 from hatch_patches.model.state import State
-from hatch_patches.releases.finder import Releases
-from hatch_patches.releases.locks import read_lock
-from hatch_patches.targets.environment import Environment
 from hatch_patches.upgrade.update.deciding import Action
-from hatch_patches.upgrade.update.project_lock import lock_ahead_of
 from hatch_patches.upgrade.update.report import ShownEntry
 from hatch_patches.upgrade.update.run import CHANGING, Entry, plan_update, stale_wheels
-from hatch_patches.upgrade.update.target_releases import in_environment, in_lock, latest
 from hatch_patches.write.lock import locked
 
 
@@ -63,22 +59,23 @@ def run(arguments: Namespace) -> Outcome:
 
 
 def _update(arguments: Namespace, patches: Sequence[Patch]) -> Outcome:
-    environment, lock = _environment_and_lock(arguments, patches)
-    releases = Releases(environment, read_lock(lock) if lock else None)
-    targets = in_lock if lock else latest if arguments.latest else in_environment
+    releases, lock, environment = destination = to_update(arguments, packages_of(patches))
     with locked(environment.folders if environment else (), exclusive=False):
-        entries, files = plan_update(patches, arguments.ids, targets(releases), releases)
+        entries, files = plan_update(
+            patches, arguments.ids, destination, to_latest=arguments.latest
+        )
         stale = [] if arguments.latest else list(stale_wheels(entries, arguments.ids, releases))
     written = [] if arguments.check else resave(files, patches)
     saved = {file.stored.id for file in files if written}
-    again = _again(arguments, lock)
+    again = options.repeated(arguments, arguments.patches)
+    again += ["--lock", str(lock.file)] if lock else []
     lines = [ShownEntry(e, e.action in CHANGING and e.result.id in saved, again) for e in entries]
-    code, errors = _absences(entries, str(lock or environment), is_lock=bool(lock))
+    code, errors = _absences(entries, str(destination), is_lock=bool(lock))
     code = code or next((problem.code for problem in stale), None)
     is_rewrite_first = sorted(lines, key=lambda line: line.entry.action in CHANGING)
     code = next((line.code for line in is_rewrite_first if line.code), code)
     closing = _closing(lines, written, arguments.check)
-    found = [f"lock: {lock}"] if lock and not arguments.lock else []
+    found = [f"lock: {lock.file}"] if lock and not arguments.lock else []
     return Outcome(
         [*found, *(str(line) for line in lines if line.ok or line.entry.action in CHANGING)],
         log=[str(line) for line in lines if not line.ok and line.entry.action not in CHANGING],
@@ -90,28 +87,6 @@ def _update(arguments: Namespace, patches: Sequence[Patch]) -> Outcome:
         patches=[line.as_json() for line in lines],
         annotations=[line.annotation for line in lines if line.entry.action is not Action.NONE],
     )
-
-
-def _environment_and_lock(
-    arguments: Namespace, patches: Sequence[Patch]
-) -> tuple[Environment | None, Path | None]:
-    packages = packages_of(patches)
-    if arguments.pythons or arguments.path:
-        return options.chosen_environment(arguments, packages), arguments.lock
-    if arguments.lock or arguments.latest:
-        return None, arguments.lock
-    if lock := options.default_lock(arguments, packages):
-        return None, lock
-    environment = options.chosen_environment(arguments, packages)
-    return environment, lock_ahead_of(environment, patches)
-
-
-def _again(arguments: Namespace, lock: Path | None) -> list[str]:
-    """The options that lead `patches edit` to the same patches, environment and lock."""
-    words = [word for place in arguments.patches for word in ("--patches", place)]
-    words += [word for python in arguments.pythons for word in ("--python", python)]
-    words += [word for path in arguments.path for word in ("--path", path)]
-    return [*words, "--lock", str(lock)] if lock else words
 
 
 def _absences(

@@ -6,13 +6,12 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from hatch_patches.cli import options
+from hatch_patches.cli.destination import for_wheels
 from hatch_patches.cli.output import Outcome, outcome_of, progress
 from hatch_patches.engine.sources import packages_of
 from hatch_patches.model.errors import PatchesError
-from hatch_patches.releases.finder import Releases
-from hatch_patches.releases.locks import read_lock
+from hatch_patches.releases.destination import Destination
 from hatch_patches.ship.wheel.build import Order, build
-from hatch_patches.ship.wheel.destination import Destination
 from hatch_patches.ship.wheel.lines import Built, WheelPin, for_pip, for_uv
 from hatch_patches.ship.wheel.wanted import parse_wanted
 
@@ -31,24 +30,14 @@ def configure(parser: ArgumentParser) -> None:
         help="what to patch (default: each package of the project that has a patch)",
     )
     parser.add_argument("--out", required=True, metavar="DIR", help="where the wheels go")
-    parser.add_argument(
-        "--patches",
-        action="append",
-        default=[],
-        metavar="PATH",
-        help="a folder or file of patches; repeatable (default: the project's)",
+    options.add_list(
+        parser, "--patches", "PATH", "a folder or file of patches (default: the project's)"
     )
     parser.add_argument("--catalog", action="store_true", help="use the built-in catalog")
-    parser.add_argument(
-        "--id",
-        action="append",
-        default=[],
-        dest="ids",
-        metavar="ID",
-        help="only this patch; repeatable",
-    )
+    options.add_list(parser, "--id", "ID", "only this patch", dest="ids")
     parser.add_argument(
         "--lock",
+        type=Path,
         metavar="FILE",
         help="take versions, and answer gates, from this lock or pinned requirements file",
     )
@@ -78,7 +67,7 @@ def run(arguments: Namespace) -> Outcome:
         raise PatchesError(f"--out {arguments.out!r} is not a folder", "name one, new or not")
     named = [parse_wanted(text) for text in arguments.wanted]
     patches = options.chosen_patches(arguments)
-    destination = _destination(arguments, packages_of(patches))
+    destination = for_wheels(arguments, packages_of(patches))
     has_all = not (arguments.ids or arguments.patches or arguments.catalog)
     order = Order(
         named, patches, destination, out, arguments.strict, arguments.allow_build, has_all
@@ -95,22 +84,6 @@ def run(arguments: Namespace) -> Outcome:
         environment=report.environment or None,
         fields={"wheels": [_as_json(wheel, out) for wheel in wheels], "lines": lines},
     )
-
-
-def _destination(arguments: Namespace, packages: Sequence[str]) -> Destination:
-    """What the options name. With none, the project's lock, unless its environment is ahead."""
-    named = None if arguments.lock is None else read_lock(Path(arguments.lock).expanduser())
-    found = options.environment_with(arguments, packages)
-    releases = Releases(found, named)
-    if arguments.pythons:
-        return Destination(releases, named, found)
-    if named or arguments.wanted:
-        return Destination(releases, releases.lock, None)
-    if not (releases.lock or found):
-        hint = "name a release or a wheel, or pass --lock or --python"
-        raise PatchesError("there is nothing to make a wheel of", hint)
-    both = Destination(releases, releases.lock, found)
-    return both._replace(lock=None) if both.is_lock_behind(packages) else both
 
 
 def _lines_to_add(

@@ -18,11 +18,12 @@ from hatch_patches.model.problems import Problem
 from hatch_patches.model.report import Error, Report, Result, counted
 from hatch_patches.model.state import State
 from hatch_patches.model.versions import published
+from hatch_patches.releases.destination import Destination
 from hatch_patches.releases.errors import Unavailable
 from hatch_patches.releases.pins import Pin
-from hatch_patches.ship.wheel.destination import Destination
+from hatch_patches.ship.wheel.gates import gated
 from hatch_patches.ship.wheel.lines import Built, WheelPin, told_apart
-from hatch_patches.ship.wheel.release import gated, make
+from hatch_patches.ship.wheel.release import make
 from hatch_patches.ship.wheel.wanted import pins_for, require_a_release, source_wheels
 
 
@@ -130,7 +131,7 @@ def _absent(patch: Patch, destination: Destination) -> Result:
         return Result(patch, patch.packages[0], None, State.SKIPPED, note=note)
     hint = "name the releases to patch; if the package may be absent, set `optional = true`"
     problem = Problem(State.MISSING, note, hint, code="not-installed")
-    return Result(patch, patch.packages[0], None, State.MISSING, problems=(problem,), ok=False)
+    return Result(patch, patch.packages[0], None, State.MISSING).stopped_by([problem])
 
 
 def _add_release(

@@ -1,4 +1,4 @@
-"""One release: its gates, the plan of its patches, and the patched wheels in a scratch folder."""
+"""One release: the plan of its patches, and the patched wheels in a scratch folder."""
 
 from __future__ import annotations
 
@@ -13,17 +13,17 @@ from typing import NamedTuple
 from packaging.metadata import parse_email
 from packaging.specifiers import InvalidSpecifier
 
+from hatch_patches.engine.installed import installed_if_there
 from hatch_patches.engine.trial import Trial, try_patches
 from hatch_patches.model.patch import Patch
 from hatch_patches.model.problems import Problem
 from hatch_patches.model.report import Result, counted
 from hatch_patches.model.state import State
 from hatch_patches.releases.archives import why_pip_refuses
+from hatch_patches.releases.destination import Destination
 from hatch_patches.releases.errors import Unavailable
 from hatch_patches.releases.gates import oldest_python
-from hatch_patches.releases.pins import Pin
 from hatch_patches.releases.tags import suits_python
-from hatch_patches.ship.wheel.destination import Destination
 from hatch_patches.ship.wheel.lines import Built
 from hatch_patches.ship.wheel.members import Wheel
 from hatch_patches.ship.wheel.patching import (
@@ -44,17 +44,6 @@ class Made(NamedTuple):
     results: list[Result]
     warnings: list[str]
     wheels: list[Built]
-
-
-def gated(pin: Pin, patch: Patch, destination: Destination) -> Result:
-    """The patch's state as far as its gate tells; `pending` if that matches."""
-    verdict = destination.verdict(patch, pin)
-    result = Result(patch, pin.name, pin.upstream_version, State.PENDING)
-    if problems := tuple(verdict.stops(patch, destination.update_options)):
-        return result._replace(state=problems[0].state, problems=problems, ok=False)
-    if verdict.closed_because:
-        return result._replace(state=State.SKIPPED, note=verdict.closed_because)
-    return result
 
 
 def make(
@@ -128,7 +117,7 @@ def _tried(
     files = wheel_files(source.archive, name, wheel.version, interpreter)
     floor = min(_oldest_python_of(wheel), files.python)
     files = replace(files, metadata_path=wheel.metadata_path, read=source.read, python_floor=floor)
-    return try_patches(files, patches, installed=destination.installed(name))
+    return try_patches(files, patches, installed=installed_if_there(destination.environment, name))
 
 
 def _oldest_python_of(wheel: Wheel) -> tuple[int, int]:
@@ -154,7 +143,7 @@ def _flaws(source: SourceWheel, wheel: Wheel) -> Iterator[str]:
 
 def _concluded(result: Result, problems: Sequence[Problem]) -> Result:
     if its := tuple(problem for problem in problems if problem.path in result.files):
-        return result._replace(state=State.REFUSED, problems=(*its, *result.problems), ok=False)
+        return result.stopped_by([*its, *result.problems])
     if result.state is State.FIXED:
         return result._replace(note=f"{result.note}, so this release does not need the patch")
     return result

@@ -12,11 +12,11 @@ from packaging.requirements import InvalidRequirement, Requirement
 
 from hatch_patches.model.errors import PatchesError
 from hatch_patches.model.versions import in_range, published
+from hatch_patches.releases.destination import Destination
 from hatch_patches.releases.errors import Unavailable
 from hatch_patches.releases.locks.requirements import requirement_pin
 from hatch_patches.releases.pins import Pin, direct_pin
 from hatch_patches.releases.urls import is_missing, public
-from hatch_patches.ship.wheel.destination import Destination
 from hatch_patches.ship.wheel.from_sdist import build_wheel
 
 _USAGE = "name a release as in requests==2.28.2, or a .whl file; --id chooses among the patches"

@@ -16,7 +16,7 @@ from hatch_patches.model.errors import PatchesError
 from hatch_patches.model.problems import Problem
 from hatch_patches.model.report import Result
 from hatch_patches.model.state import State
-from hatch_patches.releases.errors import Unavailable, Unreachable
+from hatch_patches.releases.errors import Unavailable, Unreachable, noting_absence
 from hatch_patches.targets.files import Files
 from hatch_patches.upgrade.update.checking import is_needless
 from hatch_patches.upgrade.update.comparing import is_diff, misfits, misplaceable, needs_old_release
@@ -46,10 +46,6 @@ class Decision(NamedTuple):
     """The id of a patch that this one builds on, and that must be carried first."""
 
 
-def failed(result: Result, problems: Sequence[Problem]) -> Result:
-    return result._replace(state=problems[0].state, problems=tuple(problems), ok=False)
-
-
 @dataclass(frozen=True)
 class PatchUpgrade:
     """The next patch of a queue, on its way to the queue's release."""
@@ -63,7 +59,7 @@ class PatchUpgrade:
         result = self._try(self.file).result
         if altered := [p for p in result.problems if p.code in ("edited-in-place", "modified")]:
             note = "the installed files are not the release's"
-            return Decision(None, self.file, failed(result, altered), note)
+            return Decision(None, self.file, result.stopped_by(altered), note)
         decision = self._by_its_edits()
         if failed_checks:
             note = f"{decision.note}, but a check fails"
@@ -108,13 +104,10 @@ class PatchUpgrade:
     @cached_property
     def _old_files(self) -> Files | None:
         """The nearest release, for a second look at a fit; None if none is published."""
-        try:
-            covered = self.queue.cache.covered(self.file.patch, self.queue.target)
-            return next(covered) if self._needs_old_release else None
-        except Unreachable:
-            raise
-        except Unavailable:
-            return None
+        with noting_absence([]):
+            if self._needs_old_release:
+                return next(self.queue.cache.covered(self.file.patch, self.queue.target))
+        return None
 
     def _try(self, file: PatchFile) -> Tried:
         return self._beneath.attempt(file.candidate(self._version))
@@ -230,7 +223,7 @@ class PatchUpgrade:
             "mend the patch or the check; if it cannot run here, pass --lock alone"
         )
         own = [p._replace(hint=hints.get(p.code, p.hint)) for p in problems]
-        return Decision(Action.REWRITE, self.file, failed(result, own), note)
+        return Decision(Action.REWRITE, self.file, result.stopped_by(own), note)
 
 
 def _upstream(merged: Sequence[MergedEdit]) -> set[int]:

@@ -35,8 +35,8 @@ def applicability(patch: Patch, target: TargetRelease, ids: Collection[str]) -> 
     """`ids` are the patches that were asked for by name, which overrides `if-newer = "skip"`."""
     if not target.version and (why := target.pin.why_no_release):
         return Applicability(False, problems=[Problem(State.MISSING, *why, code="not-a-release")])
-    verdicts = target.verdicts(patch.gate)
-    unbounded = target.verdicts(_conditions(patch))
+    verdicts = target.destination.verdicts(patch.gate, target.pin)
+    unbounded = target.destination.verdicts(_conditions(patch), target.pin)
     matches = [not verdict.closed_because for verdict in unbounded]
     found = Applicability(False, all(matches), any(matches))
     if any(not verdict.closed_because and not verdict.stops(patch) for verdict in verdicts):

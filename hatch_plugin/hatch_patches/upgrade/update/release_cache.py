@@ -12,7 +12,7 @@ from packaging.version import InvalidVersion, Version
 from hatch_patches.drafts.amending import named_versions
 from hatch_patches.drafts.stacking import covers
 from hatch_patches.model.patch import Patch
-from hatch_patches.releases.errors import Unavailable, Unreachable
+from hatch_patches.releases.errors import Unavailable, noting_absence
 from hatch_patches.releases.finder import Releases
 from hatch_patches.releases.pins import Pin
 from hatch_patches.targets.archived import Archived
@@ -37,27 +37,15 @@ class ReleaseCache(ExitStack):
     def covered(self, patch: Patch, target: TargetRelease) -> Iterator[Archived]:
         """The releases that get the edits which the target gets, nearest first; at least one."""
         numbers = [edit.number for edit in patch.for_release(target.version).edits]
-        failures, found = [], False
+        failures: list[Unavailable] = []
+        found = False
         for package in sorted(patch.packages, key=lambda name: name != target.pin.name):
-            try:
-                versions = self._versions(patch, package, target)
-            except Unreachable:
-                raise
-            except Unavailable as error:
-                failures.append(error)
-                continue
-            for version in versions:
-                if [edit.number for edit in patch.for_release(version).edits] != numbers:
-                    continue
-                try:
-                    files = self._opened(self._releases.pin(package, version), target)
-                except Unreachable:
-                    raise
-                except Unavailable as error:
-                    failures.append(error)
-                    continue
-                found = True
-                yield files
+            with noting_absence(failures):
+                for version in self._versions(patch, package, target):
+                    if [edit.number for edit in patch.for_release(version).edits] == numbers:
+                        with noting_absence(failures):
+                            yield self._opened(self._releases.pin(package, version), target)
+                            found = True
         if not found:
             none = f"the index has no other release in {' or '.join(patch.gate.versions)}"
             raise failures[0] if failures else Unavailable(none, code="no-base")
@@ -80,7 +68,8 @@ class ReleaseCache(ExitStack):
     def _opened(self, pin: Pin, target: TargetRelease) -> Archived:
         if pin not in self._open:
             try:
-                self._open[pin] = self.enter_context(self._releases.open(pin, target.markers))
+                markers = self._releases.origins.markers_for(target.pin)
+                self._open[pin] = self.enter_context(self._releases.open(pin, markers))
             except Unavailable as error:
                 self._open[pin] = error
         if isinstance(known := self._open[pin], Unavailable):

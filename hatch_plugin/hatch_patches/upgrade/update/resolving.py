@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from pathlib import Path
 from typing import NamedTuple
 
 from hatch_patches.drafts.amending import PatchFile
@@ -14,16 +13,15 @@ from hatch_patches.drafts.writing import render
 from hatch_patches.engine.installed import find_installed
 from hatch_patches.model.errors import PatchesError
 from hatch_patches.model.patch import Edit, Patch
-from hatch_patches.model.versions import published
+from hatch_patches.releases.destination import Destination
 from hatch_patches.releases.errors import Unavailable, Unreachable
-from hatch_patches.releases.finder import Releases
 from hatch_patches.targets.archived import Archived
 from hatch_patches.targets.files import Contents
 from hatch_patches.upgrade.update.comparing import misplaceable
 from hatch_patches.upgrade.update.patch_queue import PatchQueue, applicability
 from hatch_patches.upgrade.update.rebasing import rebase
 from hatch_patches.upgrade.update.release_cache import ReleaseCache
-from hatch_patches.upgrade.update.target_releases import TargetRelease, in_lock, target_release
+from hatch_patches.upgrade.update.target_releases import TargetRelease, pinned
 
 _REJECTS = "edits.rej"
 
@@ -36,29 +34,27 @@ class MergedRelease(NamedTuple):
     notes: list[str]
 
 
-def chosen_target(
-    releases: Releases, patch: Patch, name: str, version: str | None, lock: Path | None
-) -> TargetRelease:
-    """The release of this `version`, or that the `lock` pins, or else the installed one."""
-    if not lock:
-        if releases.origins.environment and not version:
-            version = published(find_installed(releases.origins.environment, name).version)
-        return target_release(releases, name, version or "")
-    pinned = [target for target in in_lock(releases)(patch) if target.pin.name == name]
-    chosen = [target for target in pinned if version in (None, target.version)]
+def chosen_target(destination: Destination, name: str, version: str | None) -> TargetRelease:
+    """The release of this `version`, or that the lock pins, or else the installed one."""
+    if not destination.lock:
+        if destination.environment and not version:
+            version = find_installed(destination.environment, name).version
+        return TargetRelease.of(destination.releases.pin(name, version or ""), destination)
+    targets = pinned(destination, [name])
+    chosen = [target for target in targets if version in (None, target.version)]
     if len({target.version for target in chosen}) != 1:
-        versions = " and ".join(target.version for target in pinned) or "no version"
-        hint = "choose one with --release" if pinned else "check that it is the right lock file"
-        raise PatchesError(f"{lock} pins {versions} of {name}", hint)
+        versions = " and ".join(target.version for target in targets) or "no version"
+        hint = "choose one with --release" if targets else "check that it is the right lock file"
+        raise PatchesError(f"{destination} pins {versions} of {name}", hint)
     return chosen[0]
 
 
 @contextmanager
 def merged_in(
-    patch: Patch, patches: Sequence[Patch], target: TargetRelease, releases: Releases
+    patch: Patch, patches: Sequence[Patch], target: TargetRelease
 ) -> Iterator[MergedRelease]:
     """Makes the edits that still fit, and merges the rest. Raises PatchesError."""
-    with ReleaseCache(releases) as cache:
+    with ReleaseCache(target.destination.releases) as cache:
         yield _merged(patch, _queue_before(patch, patches, target, cache))
 
 

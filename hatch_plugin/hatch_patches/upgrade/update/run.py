@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from functools import cache, partial
 from typing import NamedTuple
 
 from hatch_patches.checks import run_checks
@@ -12,14 +13,15 @@ from hatch_patches.model.patch import Patch
 from hatch_patches.model.problems import Problem
 from hatch_patches.model.report import Result
 from hatch_patches.model.state import State
+from hatch_patches.releases.destination import Destination
 from hatch_patches.releases.errors import Unavailable, Unreachable
 from hatch_patches.releases.finder import Releases
 from hatch_patches.releases.patched_pins import stale_in_wheel
 from hatch_patches.releases.pins import Pin
-from hatch_patches.upgrade.update.deciding import Action, PatchUpgrade, failed
+from hatch_patches.upgrade.update.deciding import Action, PatchUpgrade
 from hatch_patches.upgrade.update.patch_queue import Groups, PatchQueue, applicability
 from hatch_patches.upgrade.update.release_cache import ReleaseCache
-from hatch_patches.upgrade.update.target_releases import TargetRelease, TargetsOf
+from hatch_patches.upgrade.update.target_releases import TargetRelease, latest, pinned
 
 CHANGING = (Action.WIDEN, Action.MERGE, Action.RETIRE)
 
@@ -47,25 +49,23 @@ class Entry(NamedTuple):
         return "passed" if self.target and self.target.installed else "not-run"
 
 
-class Update(NamedTuple):
-    entries: list[Entry]
-    files: list[PatchFile]
-    """Those to write."""
-
-
 def plan_update(
-    patches: Sequence[Patch], ids: Collection[str], targets_of: TargetsOf, releases: Releases
-) -> Update:
-    """`ids` are the patches to update, or none for all. The others stay, and may be built on."""
+    patches: Sequence[Patch], ids: Collection[str], destination: Destination, *, to_latest: bool
+) -> tuple[list[Entry], list[PatchFile]]:
+    """What becomes of the patches, and the files to write.
+
+    `ids` are the patches to update, or none for all. The others stay, and may be built on.
+    """
+    targets_of = cache(partial(latest if to_latest else pinned, destination))
     groups, entries = _by_release(patches, ids, targets_of)
     stored = {patch.id: PatchFile.of(patch) for _, group in groups for patch in group}
     failures: _Failures = {}
-    with ReleaseCache(releases) as cache:
+    with ReleaseCache(destination.releases) as opened:
         # A patch whose checks fail drops out, and that may change what becomes of those above it.
         while True:
             done = _Pass(dict(stored), ids, failures)
             for target, group in groups:
-                done.carry(PatchQueue(target, cache), group, groups)
+                done.carry(PatchQueue(target, opened), group, groups)
             if not (found := dict(done.failed_checks())):
                 break
             failures = {**failures, **found}
@@ -73,14 +73,16 @@ def plan_update(
     entries = [entry for entry in (*done.entries, *entries) if not ids or entry.result.id in ids]
     entries.sort(key=lambda entry: entry.result.id)
     if any(entry.is_unreachable for entry in entries):
-        return Update(entries, [])
+        return entries, []
     held = {entry.result.id for entry in entries if entry.action is Action.REWRITE}
     changed = [file for key, file in done.files.items() if file.is_changed and key not in held]
-    return Update(entries, changed)
+    return entries, changed
 
 
 def _by_release(
-    patches: Sequence[Patch], ids: Collection[str], targets_of: TargetsOf
+    patches: Sequence[Patch],
+    ids: Collection[str],
+    targets_of: Callable[[Sequence[str]], Sequence[TargetRelease]],
 ) -> tuple[Groups, list[Entry]]:
     """Each release with its package's patches, and an entry for each patch that has no release."""
     packages = {name for patch in patches if not ids or patch.id in ids for name in patch.packages}
@@ -88,7 +90,7 @@ def _by_release(
     absent = []
     for patch in (patch for patch in patches if packages.intersection(patch.packages)):
         try:
-            targets = targets_of(patch)
+            targets = targets_of(patch.packages)
         except Unavailable as error:
             absent.append(_unknown(patch, None, error))
             continue
@@ -120,7 +122,7 @@ class _Pass:
                 queue.pass_over(patch, gate)
                 result = Result(patch, target.pin.name, target.version or None, State.SKIPPED)
                 self.entries.append(
-                    Entry(None, failed(result, gate.problems), target)
+                    Entry(None, result.stopped_by(gate.problems), target)
                     if gate.problems
                     else Entry(Action.NONE, result._replace(note=gate.note), target)
                 )
@@ -169,7 +171,7 @@ def _unknown(patch: Patch, target: TargetRelease | None, error: Unavailable) -> 
     hint = error.hint or "check the project's index, and its lock file"
     problem = Problem(State.MISSING, error.message, hint, code=error.code)
     is_unreachable = isinstance(error, Unreachable)
-    return Entry(None, failed(result, [problem]), target, is_unreachable=is_unreachable)
+    return Entry(None, result.stopped_by([problem]), target, is_unreachable=is_unreachable)
 
 
 def stale_wheels(
@@ -177,7 +179,7 @@ def stale_wheels(
 ) -> Iterator[Problem]:
     """How each wheel of `patches wheel`, pinned or installed, differs from today's patches."""
     judged = [(entry.target.pin, entry.result) for entry in entries if entry.target]
-    pins = [*(pin for pin, _ in judged), *(releases.lock.pins if releases.lock else ())]
+    pins = [*(pin for pin, _ in judged), *releases.origins.scope.pins]
     for pin in {(pin.name, pin.version): pin for pin in pins if pin.is_patched}.values():
         release = pin.name, pin.upstream_version
         results = [found for its, found in judged if (its.name, its.upstream_version) == release]
