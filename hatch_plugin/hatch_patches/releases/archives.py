@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-import lzma
+import struct
 import sys
-import tarfile
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
-from gzip import BadGzipFile
+from lzma import LZMAError
 from pathlib import Path
+from tarfile import TarError
 from zipfile import BadZipFile, ZipFile
 
 from packaging.metadata import parse_email
@@ -29,8 +29,7 @@ from hatch_patches.targets.installed import Installed
 from hatch_patches.targets.interpreter import Interpreter
 from hatch_patches.targets.record import Record
 
-DAMAGE = (BadZipFile, EOFError, NotImplementedError, lzma.LZMAError, zlib.error)
-"""What reading a damaged archive raises."""
+_DAMAGE = (BadZipFile, TarError, LZMAError, zlib.error, struct.error, EOFError, NotImplementedError)
 
 
 @contextmanager
@@ -38,11 +37,11 @@ def opened(path: Path, pin: Pin, interpreter: Interpreter | None = None) -> Iter
     """Raises Unavailable if the file proves damaged, also as it is read."""
 
     def read(member: str) -> bytes | None:
-        with _noticing_damage(path):
+        with noticing_damage(path):
             return files.read(member)
 
     with ExitStack() as stack:
-        with _noticing_damage(path):
+        with noticing_damage(path):
             if path.suffix == ".whl":
                 archive = stack.enter_context(ZipFile(path))
                 files = _unpatched(
@@ -74,7 +73,7 @@ def as_built(sdist: Archived, installed: Installed, pin: Pin) -> Archived:
 
 def ledger_in(wheel: Path) -> Ledger | None:
     """What `patches wheel` has put into a wheel; None if it is not one of its own."""
-    with _noticing_damage(wheel), ZipFile(wheel) as archive:
+    with noticing_damage(wheel), ZipFile(wheel) as archive:
         return _ledger(wheel_files(archive, "", ""))
 
 
@@ -126,10 +125,17 @@ def _sdist_files(path: Path, pin: Pin, interpreter: Interpreter | None) -> Archi
 
 
 @contextmanager
-def _noticing_damage(path: Path) -> Iterator[None]:
+def noticing_damage(path: Path) -> Iterator[None]:
+    """Blames this file for what goes wrong in reading an archive, and has it fetched again."""
     try:
         yield
-    except (*DAMAGE, tarfile.TarError, BadGzipFile) as error:
+    except (*_DAMAGE, UnicodeDecodeError, OSError) as error:
+        if isinstance(error, OSError) and error.errno:  # Those of gzip and bz2 have no number.
+            raise
         cache.forget(path)
-        cause = str(error).partition("\n")[0].rstrip(":")
-        raise Unavailable(f"{path.name} is damaged: {cause}", code="corrupt-wheel") from None
+        cause = str(error).partition("\n")[0].rstrip(":") or "it is cut short"
+        hint = (
+            "fetch or build it again; if only a wheel's RECORD is wrong and you trust it, "
+            "unzip it and run `wheel pack` on the folder"
+        )
+        raise Unavailable(f"{path.name} is damaged: {cause}", hint, code="corrupt-wheel") from None

@@ -1,8 +1,10 @@
 import os
+import zipfile
 
 import pytest
 
-from support.environments import build_wheel
+from support.environments import build_wheel, distribution_files
+from support.in_process import run_in_process
 from support.indexes import LoopbackIndex, build_sdist
 
 pytestmark = pytest.mark.slow
@@ -17,6 +19,11 @@ EDIT = {
 OLD, NEW, OTHER = (
     {"pkg/a.py": f"def f():\n    {line}\n"} for line in ("size = 1", "size = 2", "length = 1")
 )
+
+
+@pytest.fixture
+def env(env):
+    return run_in_process(env)
 
 
 @pytest.fixture(autouse=True)
@@ -137,3 +144,16 @@ def test_it_names_why_pip_would_not_fetch_a_release(env, wheels):
     [invalid] = env.patches("matrix", "--json").expect(0).json["patches"]
     assert invalid["state"] == "pending"
     assert "invalid metadata: `torch (>=1.9.*)`" in invalid["message"]
+
+
+@pytest.mark.parametrize("method", [zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA])
+def test_a_damaged_wheel_stops_only_its_own_row(env, wheels, method):
+    publish(wheels, "1", OLD)
+    damaged = wheels / "pkg-2-py3-none-any.whl"
+    with zipfile.ZipFile(damaged, "w", method) as wheel:
+        for name, data in distribution_files("pkg", "2", OLD).items():
+            wheel.writestr(name, data)
+    data = damaged.read_bytes()
+    damaged.write_bytes(data[:48] + bytes(8) + data[56:])
+    env.patch("fix", EDIT)
+    assert states(env.patches("matrix", "--json").expect(1)) == {"1": "pending", "2": "unavailable"}

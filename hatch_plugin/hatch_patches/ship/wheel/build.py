@@ -4,9 +4,6 @@ from __future__ import annotations
 
 import filecmp
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack
-from dataclasses import dataclass, field
-from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
@@ -19,11 +16,10 @@ from hatch_patches.model.report import Error, Report, Result, counted
 from hatch_patches.model.state import State
 from hatch_patches.model.versions import published
 from hatch_patches.releases.destination import Destination
-from hatch_patches.releases.errors import Unavailable
 from hatch_patches.releases.pins import Pin
 from hatch_patches.ship.wheel.gates import gated
 from hatch_patches.ship.wheel.lines import Built, WheelPin, told_apart
-from hatch_patches.ship.wheel.release import make
+from hatch_patches.ship.wheel.release import Tally, make
 from hatch_patches.ship.wheel.wanted import pins_for, require_a_release, source_wheels
 
 
@@ -35,90 +31,72 @@ class Order(NamedTuple):
     patches: Sequence[Patch]
     destination: Destination
     out: Path
-    strict: bool = False
-    may_build: bool = False
-    has_all_patches: bool = True
+    strict: bool
+    may_build: bool
+    has_all_patches: bool
     """False if they were chosen by id or by folder."""
-
-
-@dataclass
-class _Tally:
-    results: list[Result] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
-    errors: list[Error] = field(default_factory=list)
-    wheels: list[Built] = field(default_factory=list)
-    pins: list[WheelPin] = field(default_factory=list)
 
 
 def build(
     order: Order, progress: Callable[[str], None]
 ) -> tuple[Report, list[Built], list[WheelPin]]:
     """The report, the wheels that are now in `order.out`, and how to pin them."""
-    tally = _Tally()
     patches: dict[str, list[Patch]] = {}
     for patch in order.patches:
         for name in patch.packages:
             patches.setdefault(name, []).append(patch)
-    releases: dict[tuple[str, str], list[Pin]] = {}
-    wanted = [*_named(order, patches, tally)] if order.named else _pinned(order, tally)
-    for pin in dict.fromkeys(wanted):
-        releases.setdefault((pin.name, pin.upstream_version), []).append(pin)
 
-    with ExitStack() as cleanup:
-
-        @cache
-        def scratch() -> Path:
-            """On the file system of `out`, so that a wheel gets there by a rename."""
-            near = next(filter(Path.is_dir, [order.out, *order.out.absolute().parents]))
-            return Path(cleanup.enter_context(TemporaryDirectory(prefix=".patches-", dir=near)))
-
+    # On the file system of `out`, so that a wheel gets there by a rename.
+    near = next(filter(Path.is_dir, [order.out, *order.out.absolute().parents]))
+    with TemporaryDirectory(prefix=".patches-", dir=near) as scratch:
+        tally = Tally(Path(scratch))
+        wanted = _named(order, patches, tally) if order.named else _pinned(order, tally)
+        releases: dict[tuple[str, str], list[Pin]] = {}
+        for pin in dict.fromkeys(wanted):
+            releases.setdefault((pin.name, pin.upstream_version), []).append(pin)
         for (name, _), pins in releases.items():
-            _add_release(pins, patches[name], order, progress, scratch, tally)
+            with tally.noting_errors():
+                _add_release(pins, patches[name], order, progress, tally)
 
-        results = [_judged(result, order.strict) for result in tally.results]
+        results, wheels = [_judged(result, order.strict) for result in tally.results], tally.wheels
         if all(result.ok for result in results) and not tally.errors:
-            tally.errors += _left_behind(order, wanted, tally.wheels)
+            tally.errors += _left_behind(order, wanted, wheels)
         if tally.errors or not all(result.ok for result in results):
             return _report(order, tally, results, "no wheel was written"), [], []
-        for wheel in tally.wheels:
-            _put(scratch() / wheel.filename, order.out / wheel.filename)
+        for wheel in wheels:
+            _put(tally.scratch / wheel.filename, order.out / wheel.filename)
 
     wheel_pins, hopeless = told_apart(tally.pins)
     tally.warnings += (f"no marker tells the lines of {name} apart: use one" for name in hopeless)
-    tally.warnings += _notes(order, tally.wheels)
+    tally.warnings += _notes(order, wheels)
     results = [r._replace(state=State.APPLIED) if r.state is State.PENDING else r for r in results]
-    count = counted(len(tally.wheels), "wheel")
-    summary = f"{count} written" if tally.wheels else "no wheel is needed"
-    return _report(order, tally, results, summary), tally.wheels, wheel_pins
+    summary = f"{counted(len(wheels), 'wheel')} written" if wheels else "no wheel is needed"
+    return _report(order, tally, results, summary), wheels, wheel_pins
 
 
-def _named(order: Order, patches: Mapping[str, Sequence[Patch]], tally: _Tally) -> Iterator[Pin]:
+def _named(order: Order, patches: Mapping[str, Sequence[Patch]], tally: Tally) -> list[Pin]:
     """The releases that the user has named."""
     if not any(wanted.name in patches for wanted in order.named):
         name = order.named[0].name
         raise PatchesError(f"no patch is for {name}", did_you_mean(name, patches))
+    found = []
     for wanted in order.named:
         if wanted.name not in patches:
             tally.warnings.append(f"no patch is for {wanted.name}, so it gets no wheel")
             continue
-        try:
-            yield from pins_for(wanted, order.destination)
-        except Unavailable as error:
-            tally.errors.append(Error(error.code, str(error)))
+        with tally.noting_errors():
+            found += pins_for(wanted, order.destination)
+    return found
 
 
-def _pinned(order: Order, tally: _Tally) -> list[Pin]:
+def _pinned(order: Order, tally: Tally) -> list[Pin]:
     """The releases of the lock or the environment that have patches."""
     found = []
     for patch in order.patches:
-        try:
-            found += (pins := order.destination.pins_of(patch.packages))
-        except Unavailable as error:
-            tally.errors.append(Error(error.code, str(error)))
-            continue
+        found += (pins := order.destination.pins_of(patch.packages))
         if not pins:
             tally.results.append(_absent(patch, order.destination))
-    if not (found or tally.errors):
+    if not found:
         message = f"none of the patches' packages is in {order.destination}"
         hint = "hint: this is usually the wrong lock file or environment"
         tally.errors.append(Error("no-packages", f"{message}\n{hint}"))
@@ -139,38 +117,28 @@ def _add_release(
     patches: Sequence[Patch],
     order: Order,
     progress: Callable[[str], None],
-    scratch: Callable[[], Path],
-    tally: _Tally,
+    tally: Tally,
 ) -> None:
     """Adds what comes of the pins of one release. It is fetched only if a gate matches."""
     destination = order.destination
     # Pins for other environments may get other patches, and then other wheels.
     by_ids: dict[tuple[str, ...], tuple[list[Result], list[Pin]]] = {}
-    pending: list[Result] = []
-    try:
-        for pin in pins:
-            if not pin.version:
-                require_a_release(pin)
-            results = [gated(pin, patch, destination) for patch in patches]
-            pending = [result for result in results if result.state is State.PENDING]
-            tally.results += [result for result in results if result.state is not State.PENDING]
-            if pending:
-                by_ids.setdefault(tuple(r.id for r in pending), (pending, []))[1].append(pin)
-        for pending, group in by_ids.values():
-            progress(f"patching {group[0].name} {group[0].upstream_version}")
-            found = (
-                source_wheels(pin, destination, scratch, may_build=order.may_build) for pin in group
-            )
-            paths = list(dict.fromkeys(path for paths in found for path in paths))
-            made = make(paths, group[0].name, [r.definition for r in pending], destination, scratch)
-            tally.results += made.results
-            tally.warnings += made.warnings
-            tally.wheels += made.wheels
-            asked = dict.fromkeys((pin.extras, pin.marker) for pin in group if made.wheels)
-            tally.pins += [WheelPin(made.wheels, extras, marker) for extras, marker in asked]
-    except Unavailable as error:
-        tally.results += pending
-        tally.errors.append(Error(error.code, str(error)))
+    for pin in pins:
+        if not pin.version:
+            require_a_release(pin)
+        results = [gated(pin, patch, destination) for patch in patches]
+        tally.results += [result for result in results if result.state is not State.PENDING]
+        if pending := [result for result in results if result.state is State.PENDING]:
+            by_ids.setdefault(tuple(r.id for r in pending), (pending, []))[1].append(pin)
+    for results, group in by_ids.values():
+        name, needed = group[0].name, [result.definition for result in results]
+        progress(f"patching {name} {group[0].upstream_version}")
+        with tally.noting_errors():
+            paths = source_wheels(group, destination.releases, tally.scratch, order.may_build)
+            results, wheels = make(paths, name, needed, destination, tally)
+            asked = dict.fromkeys((pin.extras, pin.marker) for pin in group if wheels)
+            tally.pins += [WheelPin(wheels, extras, marker) for extras, marker in asked]
+        tally.results += results
 
 
 def _judged(result: Result, strict: bool) -> Result:
@@ -214,7 +182,7 @@ def _notes(order: Order, wheels: Sequence[Built]) -> Iterator[str]:
                 yield f"{wheel.filename} is for one platform\n{hint}"
 
 
-def _report(order: Order, tally: _Tally, results: Sequence[Result], summary: str) -> Report:
+def _report(order: Order, tally: Tally, results: Sequence[Result], summary: str) -> Report:
     warnings = [*tally.warnings, *(line for result in results for line in result.warning_lines)]
     return Report(
         str(order.destination.environment or ""),

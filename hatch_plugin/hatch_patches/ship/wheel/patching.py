@@ -6,17 +6,18 @@ import hashlib
 import json
 import stat
 from collections.abc import Iterable, Iterator
-from zipfile import BadZipFile, ZipInfo
+from zipfile import ZipInfo
 
 from packaging.version import Version
 
 from hatch_patches.engine.trial import Trial
-from hatch_patches.ledger.format import dump_ledger, parse_ledger
+from hatch_patches.ledger.format import dump_ledger
 from hatch_patches.model.change import Change
 from hatch_patches.model.ledger import Applied, Ledger, PatchedFile, fingerprint
-from hatch_patches.model.problems import Problem, Refusal, refused
+from hatch_patches.model.problems import Problem, refused
 from hatch_patches.model.versions import published
 from hatch_patches.plan.workspace import Workspace
+from hatch_patches.releases.archives import ledger_in
 from hatch_patches.releases.errors import Unavailable
 from hatch_patches.ship.wheel.members import Wheel, metadata_with
 from hatch_patches.ship.wheel.reading import SourceWheel
@@ -59,21 +60,15 @@ def is_patched(wheel: Wheel) -> bool:
 
 def unpatched(source: SourceWheel) -> tuple[Wheel, list[str]]:
     """A patched wheel as it was before, and the ids of the patches that it held."""
-    wheel = source.wheel
-    hint = "start from the wheel that it was made of"
-    if wheel.ledger_path not in wheel.members:
+    wheel, hint = source.wheel, "start from the wheel that it was made of"
+    if not (ledger := ledger_in(source.path)):
         message = f"{wheel.filename} is patched, and its ledger with the originals is lost"
         raise Unavailable(message, hint, code="ledger-lost")
-    try:
-        ledger = parse_ledger(source.read(wheel.ledger_path), wheel.ledger_path, "", "")
-    except Refusal as refusal:
-        message = f"{wheel.filename}: {refusal.problem.message}"
-        raise Unavailable(message, hint, code=refusal.problem.code) from None
     names = wheel.names_by_path()
     for path, file in ledger.files.items():
-        now = source.read(path) if path in names else None
-        if fingerprint(now) != file.patched:
-            raise BadZipFile(f"{path} has been changed since it was patched")
+        if fingerprint(source.read(path) if path in names else None) != file.patched:
+            message = f"{path} has been changed since {wheel.filename} was patched"
+            raise Unavailable(message, hint, code="corrupt-wheel")
 
     originals = {path: file.original for path, file in ledger.files.items()}
     restored = wheel.holding({**originals, wheel.ledger_path: None})
@@ -81,9 +76,8 @@ def unpatched(source: SourceWheel) -> tuple[Wheel, list[str]]:
     for path, file in ledger.files.items():
         if file.mode and path in names:
             members[names[path]] = members[names[path]]._replace(mode=stat.S_IFREG | file.mode)
-    return restored._replace(members=members).with_version(published(wheel.version)), [
-        *ledger.applied
-    ]
+    original = restored._replace(members=members).with_version(published(wheel.version))
+    return original, list(ledger.applied)
 
 
 def _as_version(wheel: Wheel, trial: Trial, version: str) -> Wheel:

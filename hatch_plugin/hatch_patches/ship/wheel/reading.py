@@ -12,15 +12,14 @@ import struct
 import sys
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from threading import Event, Lock
 from zipfile import BadZipFile, ZipFile, ZipInfo
 
 from packaging.version import InvalidVersion, Version
 
-from hatch_patches.releases import cache
-from hatch_patches.releases.archives import DAMAGE
+from hatch_patches.releases.archives import noticing_damage
 from hatch_patches.releases.errors import Unavailable
 from hatch_patches.ship.wheel.members import PLAIN_FILE, Member, Wheel, record_hash
 from hatch_patches.targets.archived import installed_path
@@ -36,7 +35,7 @@ _SWITCH_SECONDS = 0.0002
 
 
 class SourceWheel:
-    """An open wheel. Its methods raise BadZipFile, and any thread may call them."""
+    """An open wheel. Any thread may call its methods."""
 
     def __init__(self, archive: ZipFile, path: Path) -> None:
         self.archive = archive
@@ -59,8 +58,8 @@ class SourceWheel:
         self.wheel = Wheel(path.name, _version(metadata, path.name), info, metadata, members)
 
     def read(self, path: str) -> bytes:
-        """A file's content, by its installed path."""
-        with self._opening:
+        """A file's content, by its installed path. Raises Unavailable."""
+        with noticing_damage(self.path), self._opening:
             return self.archive.read(self._entries[path])
 
     def check(self, member: Member) -> None:
@@ -101,27 +100,11 @@ class SourceWheel:
 @contextmanager
 def opened_source(path: Path) -> Iterator[SourceWheel]:
     """Raises Unavailable for an unsafe or corrupt wheel, at the latest as the block ends."""
-    with noticing_damage(path), ZipFile(path) as archive:
-        source = SourceWheel(archive, path)
+    with ExitStack() as stack:
+        with noticing_damage(path):
+            source = SourceWheel(stack.enter_context(ZipFile(path)), path)
         with _checking(source):
             yield source
-
-
-@contextmanager
-def noticing_damage(path: Path) -> Iterator[None]:
-    """Blames this wheel for what goes wrong in reading an archive."""
-    try:
-        yield
-    except (*DAMAGE, struct.error, UnicodeDecodeError, OSError) as error:
-        if isinstance(error, OSError) and error.errno:  # bz2 raises one with no number.
-            raise
-        cache.forget(path)
-        hint = (
-            "fetch or build it again; if only its RECORD is wrong and you trust it, "
-            "unzip it and run `wheel pack` on the folder"
-        )
-        message = f"{path.name} is corrupt: {str(error) or 'it is cut short'}"
-        raise Unavailable(message, hint, code="corrupt-wheel") from None
 
 
 @contextmanager
@@ -130,8 +113,9 @@ def _checking(source: SourceWheel) -> Iterator[None]:
     largest_first = iter(sorted(source.wheel.members.values(), key=lambda member: -member.size))
 
     def check_the_rest() -> None:
-        for member in largest_first:
-            source.check(member)
+        with noticing_damage(source.path):
+            for member in largest_first:
+                source.check(member)
 
     # Planning holds the interpreter's lock, which a thread needs back after each block.
     interval = sys.getswitchinterval()

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import filecmp
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, suppress
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from tempfile import mkdtemp
-from typing import NamedTuple
 
 from packaging.metadata import parse_email
 from packaging.specifiers import InvalidSpecifier
@@ -16,15 +15,14 @@ from packaging.specifiers import InvalidSpecifier
 from hatch_patches.engine.installed import installed_if_there
 from hatch_patches.engine.trial import Trial, try_patches
 from hatch_patches.model.patch import Patch
-from hatch_patches.model.problems import Problem
-from hatch_patches.model.report import Result, counted
+from hatch_patches.model.report import Error, Result, counted
 from hatch_patches.model.state import State
 from hatch_patches.releases.archives import why_pip_refuses
 from hatch_patches.releases.destination import Destination
 from hatch_patches.releases.errors import Unavailable
 from hatch_patches.releases.gates import oldest_python
 from hatch_patches.releases.tags import suits_python
-from hatch_patches.ship.wheel.lines import Built
+from hatch_patches.ship.wheel.lines import Built, WheelPin
 from hatch_patches.ship.wheel.members import Wheel
 from hatch_patches.ship.wheel.patching import (
     digest_of,
@@ -33,17 +31,32 @@ from hatch_patches.ship.wheel.patching import (
     reserved_paths,
     unpatched,
 )
-from hatch_patches.ship.wheel.reading import SourceWheel, noticing_damage, opened_source
+from hatch_patches.ship.wheel.reading import SourceWheel, opened_source
 from hatch_patches.ship.wheel.writing import write_wheel
 from hatch_patches.targets.archived import wheel_files
 
 
-class Made(NamedTuple):
-    """What came of one release."""
+@dataclass
+class Tally:
+    """What has come of the releases so far."""
 
-    results: list[Result]
-    warnings: list[str]
-    wheels: list[Built]
+    scratch: Path
+    """Where their wheels wait until all are made."""
+    results: list[Result] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    errors: list[Error] = field(default_factory=list)
+    pins: list[WheelPin] = field(default_factory=list)
+
+    @property
+    def wheels(self) -> list[Built]:
+        return list({w.filename: w for pin in self.pins for w in pin.wheels}.values())
+
+    @contextmanager
+    def noting_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except Unavailable as error:
+            self.errors.append(Error(error.code, str(error)))
 
 
 def make(
@@ -51,53 +64,41 @@ def make(
     name: str,
     patches: Sequence[Patch],
     destination: Destination,
-    scratch: Callable[[], Path],
-) -> Made:
+    tally: Tally,
+) -> tuple[list[Result], list[Built]]:
     """Plans the patches, and writes the wheels if all fit. Raises Unavailable.
 
     The wheels get one version, so an installer chooses among them by their tags, and fails on a
     platform that has none.
     """
-    made, plans = Made([], [], []), []
+    wheels = []
     with ExitStack() as stack:
-        for source in _original_sources(paths, patches, scratch, stack, made.warnings):
-            with noticing_damage(source.path):
-                trial = _tried(source, name, patches, destination)
-            problems = list(reserved_paths(source.wheel, trial))
-            made.results.extend(_concluded(result, problems) for result in trial.results.values())
-            plans.append((source, trial))
-        if not (any(trial.contents for _, trial in plans) and all(r.ok for r in made.results)):
-            return made
-
-        digest = digest_of((source.wheel, trial) for source, trial in plans)
-        for source, trial in plans:
-            wheel = patched(source.wheel, trial, digest)
-            with noticing_damage(source.path):
-                sha256 = write_wheel(wheel, source, scratch() / wheel.filename)
-            made.warnings.extend(_flaws(source, wheel))
-            made.wheels.append(
-                Built(name, wheel.version, wheel.filename, sha256, [*trial.stack.applied])
-            )
-    return made
+        sources = _original_sources(paths, patches, stack, tally)
+        trials = {source: _tried(source, name, patches, destination) for source in sources}
+        results = [r for source in trials for r in _concluded(source.wheel, trials[source])]
+        if any(trial.contents for trial in trials.values()) and all(r.ok for r in results):
+            digest = digest_of((source.wheel, trial) for source, trial in trials.items())
+            for source, trial in trials.items():
+                wheel = patched(source.wheel, trial, digest)
+                sha256 = write_wheel(wheel, source, tally.scratch / wheel.filename)
+                tally.warnings += _flaws(source, wheel)
+                ids = list(trial.stack.applied)
+                wheels.append(Built(name, wheel.version, wheel.filename, sha256, ids))
+    return results, wheels
 
 
 def _original_sources(
-    paths: Sequence[Path],
-    patches: Sequence[Patch],
-    scratch: Callable[[], Path],
-    stack: ExitStack,
-    warnings: list[str],
+    paths: Sequence[Path], patches: Sequence[Patch], stack: ExitStack, tally: Tally
 ) -> Iterator[SourceWheel]:
     """Each wheel, opened for as long as `stack`. A patched one is first made as it was."""
     opened: dict[str, Path] = {}
     for path in paths:
         source = stack.enter_context(opened_source(path))
         if is_patched(source.wheel):
-            with noticing_damage(path):
-                wheel, held = unpatched(source)
-                write_wheel(wheel, source, original := Path(mkdtemp(dir=scratch()), wheel.filename))
+            wheel, held = unpatched(source)
+            write_wheel(wheel, source, original := Path(mkdtemp(dir=tally.scratch), wheel.filename))
             source = stack.enter_context(opened_source(original))
-            warnings += (
+            tally.warnings += (
                 f"{path.name} holds {patch_id}, which is not among the patches now, and is left out"
                 for patch_id in held
                 if patch_id not in (patch.id for patch in patches)
@@ -141,9 +142,12 @@ def _flaws(source: SourceWheel, wheel: Wheel) -> Iterator[str]:
         yield f"pip 24.1 and later will not install {wheel.filename}: {cause}\n{hint}"
 
 
-def _concluded(result: Result, problems: Sequence[Problem]) -> Result:
-    if its := tuple(problem for problem in problems if problem.path in result.files):
-        return result.stopped_by([*its, *result.problems])
-    if result.state is State.FIXED:
-        return result._replace(note=f"{result.note}, so this release does not need the patch")
-    return result
+def _concluded(wheel: Wheel, trial: Trial) -> Iterator[Result]:
+    problems = list(reserved_paths(wheel, trial))
+    for result in trial.results.values():
+        if its := [problem for problem in problems if problem.path in result.files]:
+            yield result.stopped_by([*its, *result.problems])
+        elif result.state is State.FIXED:
+            yield result._replace(note=f"{result.note}, so this release does not need the patch")
+        else:
+            yield result

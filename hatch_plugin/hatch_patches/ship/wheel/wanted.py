@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import shlex
-from collections.abc import Callable
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -14,6 +14,7 @@ from hatch_patches.model.errors import PatchesError
 from hatch_patches.model.versions import in_range, published
 from hatch_patches.releases.destination import Destination
 from hatch_patches.releases.errors import Unavailable
+from hatch_patches.releases.finder import Releases
 from hatch_patches.releases.locks.requirements import requirement_pin
 from hatch_patches.releases.pins import Pin, direct_pin
 from hatch_patches.releases.urls import is_missing, public
@@ -78,11 +79,16 @@ def require_a_release(pin: Pin) -> None:
 
 
 def source_wheels(
-    pin: Pin, destination: Destination, scratch: Callable[[], Path], *, may_build: bool
+    pins: Sequence[Pin], releases: Releases, scratch: Path, may_build: bool
 ) -> list[Path]:
-    """The wheels to start from. A patched pin starts from all of its own, if they are at hand."""
+    """The wheels to start from. Raises Unavailable."""
+    found = (path for pin in pins for path in _wheels_of(pin, releases, scratch, may_build))
+    return list(dict.fromkeys(found))
+
+
+def _wheels_of(pin: Pin, releases: Releases, scratch: Path, may_build: bool) -> list[Path]:
+    """A patched pin starts from all of its own, if they are at hand."""
     require_a_release(pin)
-    releases = destination.releases
     if pin.is_patched and (own := releases.fetch_patched(pin)):
         return own
     # One wheel that is named or locked is the one meant, whatever platform it is for.
@@ -94,4 +100,4 @@ def source_wheels(
         message = f"{pin.name} {pin.upstream_version} has no wheel for {target}, only an sdist"
         hint = "pass --allow-build to build it, which runs its code"
         raise Unavailable(message, hint, code="sdist-only")
-    return [build_wheel(path, pin, releases.origins, scratch())]
+    return [build_wheel(path, pin, releases.origins, scratch)]

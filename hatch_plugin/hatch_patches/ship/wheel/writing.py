@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import IO, cast
 from zipfile import ZipFile, ZipInfo
 
+from hatch_patches.releases.archives import noticing_damage
 from hatch_patches.ship.wheel.members import Member, Wheel
 from hatch_patches.ship.wheel.reading import SourceWheel
 
@@ -28,8 +29,8 @@ class _HashedFile:
 
 
 def write_wheel(wheel: Wheel, source: SourceWheel, path: Path) -> str:
-    """Returns the file's SHA-256."""
-    with path.open("wb") as file:
+    """Returns the file's SHA-256. Raises Unavailable."""
+    with noticing_damage(source.path), path.open("wb") as file:
         hashed = _HashedFile(file)
         with ZipFile(cast("IO[bytes]", hashed), "w") as archive:
             # ZipFile cannot copy a member without inflating it, so it writes only the directory.
