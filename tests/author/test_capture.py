@@ -167,6 +167,30 @@ def test_what_a_build_made_from_an_sdist_is_not_an_edit(env, monkeypatch):
         assert "does not have its original" in add(env).expect(1).text
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("tool", ["pip", "uv"])
+def test_the_printed_commands_build_the_projects_own_sdist(env, monkeypatch, tool):
+    built = env.root / "wheels/pkg-1.0-py3-none-any.whl"
+    backend = "import shutil\ndef build_wheel(folder, *_, **__):\n"
+    backend += f"    shutil.copy({built.name!r}, folder)\n    return {built.name!r}\n"
+    system = '[build-system]\nrequires = []\nbuild-backend = "backend"\nbackend-path = ["."]\n'
+    members = {built.name: built.read_bytes(), "backend.py": backend, "pyproject.toml": system}
+    env.add("pkg", "1.0", FILES | {"pkg-1.0.dist-info/INSTALLER": tool})
+    sed(env, "v15 = 15", "v15 = 0")
+    with LoopbackIndex(env.root / "own") as own, LoopbackIndex(env.root / "public") as public:
+        forget_settings(monkeypatch, env.root)
+        own.publish_sdist("pkg", "1.0", FILES | members)
+        public.publish("pkg", "1.0", FILES | {"pkg/namesake.py": ""})
+        write_files(env.root, {"requirements.txt": f"-i {own.url}\npkg==1.0"})
+        path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+        variables = {"PATH": path, "HATCH_PATCHES_PYTHON": env.python}
+        variables |= dict.fromkeys(["PIP_INDEX_URL", "UV_INDEX_URL"], public.url)
+        for command in add(env).expect(0).json["next"]:
+            run("sh", "-c", command, cwd=env.root, env=variables).expect(0)
+    assert (env.states(), public.requests) == ({"sed": "applied"}, [])
+    assert not (env.site / "pkg-1.0.dist-info/direct_url.json").exists()
+
+
 def test_a_release_that_is_not_published(env):
     env.add("pkg", "2.0", FILES)
     assert add(env).expect(1).json["code"] == "unavailable"

@@ -13,6 +13,7 @@ from hatch_patches.drafts.draft import Draft
 from hatch_patches.drafts.stacking import Stacked
 from hatch_patches.model.errors import PatchesError
 from hatch_patches.model.patch import Patch
+from hatch_patches.releases import cache
 from hatch_patches.releases.errors import Unavailable
 from hatch_patches.releases.finder import Releases
 from hatch_patches.targets.environment import Environment
@@ -82,13 +83,18 @@ def _reinstalling(installed: Installed, environment: Environment, file: Path) ->
             and project.venv.samefile(installed.interpreter.prefix)
         ):
             return [*commands, ["uv", "sync", "--inexact", "--reinstall-package", name]]
+        build = ["uv", "build", "--wheel", "--python", python, "--out-dir"]
         install = ["uv", "pip", "install", "--python", python, "--reinstall"]
-    elif distribution.root.joinpath("pip").is_dir():
-        install = [python, "-m", "pip", "install", "--force-reinstall"]
     else:
-        install = ["pip", "--python", python, "install", "--force-reinstall"]
-    if file.suffix == ".whl":  # To build an sdist takes an index.
-        install += ["--no-index", "--find-links", str(file.parent)]
+        has_pip = distribution.root.joinpath("pip").is_dir()
+        pip = [python, "-m", "pip"] if has_pip else ["pip", "--python", python]
+        build = [*pip, "wheel", "--no-deps", "--wheel-dir"]
+        install = [*pip, "install", "--force-reinstall"]
+    wheels = file.parent
+    if file.suffix != ".whl":  # A build needs an index, which must not be asked for the package.
+        wheels = cache.folder_for_wheels_of(file)
+        commands.append([*build, str(wheels), str(file)])
+    install += ["--no-index", "--find-links", str(wheels)]
     if environment.paths:
         install += ["--upgrade", "--target", str(distribution.root)]
     return [*commands, [*install, "--no-deps", f"{name}=={installed.version}"]]

@@ -43,6 +43,10 @@ def keep(
         return partial.replace(path)
 
 
+def folder_for_wheels_of(sdist: Path) -> Path:
+    return _home() / "built" / digests(sdist, ["sha256"])["sha256"]
+
+
 def holds(path: Path) -> bool:
     return path.is_relative_to(_home())
 
