@@ -2,9 +2,15 @@
 
 import hashlib
 import sys
+from urllib.error import HTTPError
+from urllib.parse import urljoin
+from urllib.request import ProxyHandler, build_opener
 
 import pytest
 
+from hatch_patches.releases.errors import Unreachable
+from hatch_patches.releases.finder import Releases
+from hatch_patches.ship.wheel.build_index import served
 from support.environments import UV, run
 from support.indexes import LoopbackIndex, forget_settings, installer
 from support.patched_wheels import FILES, contents
@@ -97,6 +103,37 @@ def test_an_sdist_is_built_only_if_allowed_and_only_with_the_locked_hash(project
     assert not indexes.was_asked_for("helper")
     project.uv("install", project.built("--allow-build"))
     assert project.value() == 2
+
+
+def test_each_requirement_of_a_build_comes_from_its_own_index(project, indexes, tmp_path):
+    built = project.publish()
+    backend = f"import os\nassert 'sesame' not in str(os.environ)\n{BACKEND}"
+    members = {built.name: built.read_bytes(), "backend.py": backend}
+    indexes.publish_sdist("pkg", "1.0", FILES | members | {"pyproject.toml": BUILD_SYSTEM})
+    indexes.publish("helper", "1", {"helper.py": "import common"}, ["common"])
+    indexes.login = "me:sesame"
+    with LoopbackIndex(tmp_path / "default") as default:
+        default.publish("helper", "99", {"helper.py": "raise SystemExit('a namesake')"})
+        default.publish("common", "1", {"common.py": ""})
+        newer = default.publish("common", "2", {"common.py": "raise SystemExit('too new')"})
+        default.entries[newer.name] = {"requires-python": ">=4"}
+        project.variables |= {
+            "UV_INDEX": indexes.url_with("me:sesame"),
+            "UV_DEFAULT_INDEX": default.url,
+        }
+        project.uv("install", project.built("pkg==1.0", "--allow-build"))
+        assert (project.value(), default.was_asked_for("helper")) == (2, False)
+
+
+def test_a_builds_index_needs_its_secret_and_passes_a_failure_on(project, indexes, monkeypatch):
+    monkeypatch.chdir(project.root)
+    monkeypatch.setenv("PIP_INDEX_URL", indexes.url)
+    indexes.status = 503
+    with pytest.raises(Unreachable, match="/helper/: 503"), served(Releases()) as url:
+        for page in (urljoin(url, "/guess/other/"), f"{url}helper/"):
+            with pytest.raises(HTTPError, match="404"):
+                build_opener(ProxyHandler({})).open(page)
+    assert not indexes.was_asked_for("other")
 
 
 def test_a_named_release_is_held_to_the_one_that_is_installed(project):

@@ -52,26 +52,6 @@ def pip_indexes(find_links: Sequence[str], urls: Sequence[str] = ()) -> tuple[In
     )
 
 
-def pip_variables(settings: IndexSettings) -> dict[str, str]:
-    """Variables that give a pip these settings and no others. They show in no list of processes."""
-    indexes = [index for index in settings.indexes if "*" not in index.excludes]
-    urls = [index.url for index in indexes if not index.is_flat]
-    options = {
-        "CONFIG_FILE": os.devnull,
-        "DISABLE_PIP_VERSION_CHECK": "1",
-        "NO_INDEX": not urls,
-        "INDEX_URL": "".join(urls[-1:]),
-        "EXTRA_INDEX_URL": " ".join(urls[:-1]),
-        "FIND_LINKS": " ".join(index.url for index in indexes if index.is_flat),
-        "TRUSTED_HOST": " ".join(settings.trusted_hosts),
-        "CERT": next(iter(settings.certificates), None),
-        "CLIENT_CERT": next(iter(settings.client_certificates), None),
-        "PROXY": settings.proxy,
-        "TIMEOUT": settings.timeout,
-    }
-    return {f"PIP_{name}": str(value) for name, value in options.items() if value}
-
-
 def _options(prefix: str) -> dict[str, str]:
     sections: dict[str, dict[str, str]] = {name: {} for name in _SECTIONS}
     for file in filter(os.path.isfile, _files(prefix)):

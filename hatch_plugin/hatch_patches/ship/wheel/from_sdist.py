@@ -13,26 +13,34 @@ from hatch_patches.children import Child, without_python_settings
 from hatch_patches.model.versions import in_range
 from hatch_patches.releases.errors import Unavailable
 from hatch_patches.releases.files import release_file
-from hatch_patches.releases.origins import Origins
+from hatch_patches.releases.finder import Releases
 from hatch_patches.releases.pins import Pin
-from hatch_patches.releases.settings.pip import pip_variables
 from hatch_patches.releases.urls import public
+from hatch_patches.ship.wheel.build_index import HOST, served
 
 _SHOWN_LINES = 20
+_SETTINGS = ("PIP_", "UV_", "POETRY_", "PDM_")
+_SECONDS_FOR_A_DOWNLOAD = "3600"
+"""pip hears nothing of a file until all of it is fetched and checked."""
 
 
-def build_wheel(sdist: Path, pin: Pin, origins: Origins, scratch: Path) -> Path:
-    """With the target's Python, and build requirements from the project's indexes.
-
-    Raises Unavailable.
-    """
-    python = origins.interpreter.executable if origins.interpreter else sys.executable
+def build_wheel(sdist: Path, pin: Pin, releases: Releases, scratch: Path) -> Path:
+    """With the target's Python. Raises Unavailable."""
+    interpreter = releases.origins.interpreter
+    python = interpreter.executable if interpreter else sys.executable
     out = Path(tempfile.mkdtemp(dir=scratch)).absolute()
     inherited = without_python_settings(os.environ)
-    variables = {name: value for name, value in inherited.items() if not name.startswith("PIP_")}
-    variables |= pip_variables(origins.settings)
-    with tempfile.TemporaryDirectory() as folder:
-        variables["PATH"] = os.pathsep.join([f"{folder}/bin", *os.get_exec_path()])
+    with tempfile.TemporaryDirectory() as folder, served(releases) as index:
+        variables = {
+            **{name: text for name, text in inherited.items() if not name.startswith(_SETTINGS)},
+            "PATH": os.pathsep.join([f"{folder}/bin", *os.get_exec_path()]),
+            "PIP_CONFIG_FILE": os.devnull,
+            "PIP_DISABLE_PIP_VERSION_CHECK": "1",
+            "PIP_INDEX_URL": index,
+            "PIP_NO_CACHE_DIR": "1",  # It would take the wheel of another sdist at the same path.
+            "PIP_TIMEOUT": _SECONDS_FOR_A_DOWNLOAD,
+            "no_proxy": f"{HOST},{os.getenv('no_proxy') or os.getenv('NO_PROXY', '')}",
+        }
         # The target may have no pip, but its Python brings one to a new environment.
         _run(sdist, [python, "-m", "venv", folder], variables, folder)
         pip = [f"{folder}/bin/python", "-m", "pip", "wheel", "--use-pep517", "--no-deps"]

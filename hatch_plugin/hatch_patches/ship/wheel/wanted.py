@@ -100,4 +100,4 @@ def _wheels_of(pin: Pin, releases: Releases, scratch: Path, may_build: bool) -> 
         message = f"{pin.name} {pin.upstream_version} has no wheel for {target}, only an sdist"
         hint = "pass --allow-build to build it, which runs its code"
         raise Unavailable(message, hint, code="sdist-only")
-    return [build_wheel(path, pin, releases.origins, scratch)]
+    return [build_wheel(path, pin, releases, scratch)]
