@@ -16,6 +16,10 @@ def counted(number: int, noun: str) -> str:
     return f"1 {noun}" if number == 1 else f"{number} {noun}s"
 
 
+def first_few(names: Sequence[str]) -> str:
+    return ", ".join(names[:3]) + (f" and {len(names) - 3} more" if names[3:] else "")
+
+
 class Error(NamedTuple):
     """What is wrong beyond any one patch."""
 
@@ -75,16 +79,21 @@ class Result(NamedTuple):
         return next((problem.code for problem in deciding or self.problems), None)
 
     @property
+    def problem_lines(self) -> list[str]:
+        """Its problems, and how to accept those that are doubts."""
+        lines = list(map(str, self.problems))
+        if doubts := [problem.acceptance for problem in self.problems if problem.is_doubt]:
+            line = accept_line([*self.definition.accept, *doubts])
+            lines += [f"hint: if that does no harm, write above the first [[edit]]: {line}"]
+        return lines
+
+    @property
     def message(self) -> str:
         if not self.problems:
             return self.note
         patch = self.definition
         installed = f"{self.package} {self.version}" if self.version else "nothing"
-        lines = [self.note, *map(str, self.problems)]
-        if doubts := [problem.acceptance for problem in self.problems if problem.is_doubt]:
-            line = accept_line([*patch.accept, *doubts])
-            lines += [f"hint: if that does no harm, write above the first [[edit]]: {line}"]
-        lines += [f"reason: {' '.join(patch.reason.split())}"]
+        lines = [self.note, *self.problem_lines, f"reason: {' '.join(patch.reason.split())}"]
         lines += [f"upstream: {patch.upstream}" if patch.upstream else ""]
         lines += [f"installed: {installed}"]
         if patch.file:  # One that only the ledger knows has no gate.

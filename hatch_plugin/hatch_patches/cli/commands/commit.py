@@ -8,6 +8,7 @@ from hatch_patches.author.scratch import Amending, Scratch, read_copy
 from hatch_patches.cli import new_patch, options
 from hatch_patches.cli.output import Outcome
 from hatch_patches.model.errors import PatchesError
+from hatch_patches.model.report import first_few
 from hatch_patches.model.state import State
 
 _UNCHANGED = "hint: the environment is unchanged until you run `patches apply`"
@@ -30,8 +31,8 @@ def run(arguments: Namespace) -> Outcome:
         if scratch.amending
         else _new(arguments, scratch)
     )
-    shown = [*scratch.ignored[:5], "..."] if scratch.ignored[5:] else scratch.ignored
-    litter = [f"left out hidden and backup files: {', '.join(shown)}"] if shown else []
+    shown = first_few(scratch.ignored)
+    litter = [f"left out hidden and backup files: {shown}"] if shown else []
     return outcome._replace(warnings=[*outcome.warnings, *litter])
 
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from hatch_patches.diagnose.scan.findings import Finding, Inspection
 from hatch_patches.diagnose.scan.lookup import Lookup
 from hatch_patches.diagnose.scan.modules import Modules, without_gc
+from hatch_patches.model.report import first_few
 from hatch_patches.targets.distribution import Distribution
 from hatch_patches.targets.environment import Environment
 from hatch_patches.targets.owners import not_installed
@@ -48,7 +49,7 @@ def scan(environment: Environment, packages: Sequence[str]) -> Scan:
     ]
     is_whole = True
     if unread := [file.path for file in files if not modules.summary(file).readable]:
-        warnings.append(f"left out what cannot be read or parsed: {_first_few(unread)}")
+        warnings.append(f"left out what cannot be read or parsed: {first_few(unread)}")
         if environment.interpreter.version > sys.version_info[:2]:
             is_whole = False
             version = "{}.{}".format(*environment.interpreter.version)
@@ -58,13 +59,9 @@ def scan(environment: Environment, packages: Sequence[str]) -> Scan:
         is_whole = False
         warnings.append(
             f"Python 3.14 and later import no file with a byte that is not UTF-8: "
-            f"{_first_few(stray)}\nhint: replace the byte with `replace-text` and `escapes = true`"
+            f"{first_few(stray)}\nhint: replace the byte with `replace-text` and `escapes = true`"
         )
     return Scan(findings, len(files) - len(unread), warnings, is_whole)
-
-
-def _first_few(paths: Sequence[str]) -> str:
-    return ", ".join(paths[:3]) + (f" and {len(paths) - 3} more" if paths[3:] else "")
 
 
 def _installed(environment: Environment, name: str) -> Distribution:

@@ -3,25 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from itertools import groupby
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from packaging.version import Version
 
 from hatch_patches.drafts.stacking import try_among
 from hatch_patches.model.patch import Patch
-from hatch_patches.model.problems import accept_line
-from hatch_patches.model.report import Error, Result, problems_as_json
+from hatch_patches.model.report import Error, Result, first_few, problems_as_json
 from hatch_patches.model.state import State
 from hatch_patches.model.versions import in_range
 from hatch_patches.releases.archives import opened, why_pip_refuses
 from hatch_patches.releases.errors import Unavailable
 from hatch_patches.releases.finder import Releases
 from hatch_patches.releases.pins import Pin
-from hatch_patches.targets.interpreter import Interpreter
+from hatch_patches.targets.files import Files
 
 UNAVAILABLE = "unavailable"
 _DOWNLOADS_AT_ONCE = 4
@@ -127,15 +125,16 @@ def build(
 
     pool = ThreadPoolExecutor(_DOWNLOADS_AT_ONCE)
     try:
-        downloads = [pool.submit(releases.fetch, pin) for pin in wanted]
-        for number, (pin, download) in enumerate(zip(wanted, downloads, strict=True), 1):
+        downloads = {pin: pool.submit(releases.fetch, pin) for pin in wanted}
+        for number, (pin, chosen) in enumerate(wanted.items(), 1):
             progress(f"[{number}/{len(wanted)}] {pin.name} {pin.upstream_version}")
-            rows, refusal = _rows(pin, download, wanted[pin], releases.origins.interpreter)
-            if refusal:
-                matrix.warnings.append(f"{pin.name} {pin.upstream_version}: {refusal}")
+            try:
+                with opened(downloads[pin].result(), pin, releases.origins.interpreter) as files:
+                    rows = list(_rows(files, chosen, matrix.warnings))
+            except Unavailable as error:
+                release = pin.name, Version(pin.upstream_version)
+                rows = [Row(patch, *release, UNAVAILABLE, str(error)) for patch in chosen]
             for row in rows:
-                for warning in row.result.warnings if row.result else ():
-                    matrix.warnings.append(f"{row.patch.id} on {row.version}: {warning}")
                 matrix.columns.setdefault((row.patch.id, pin.name), []).append(row)
     finally:
         pool.shutdown(cancel_futures=True)
@@ -148,35 +147,22 @@ def build(
     return matrix
 
 
-def _rows(
-    pin: Pin, download: Future[Path], patches: Sequence[Patch], interpreter: Interpreter | None
-) -> tuple[list[Row], str]:
-    """A row for each patch, and a warning if pip would not fetch the release."""
-    release = pin.name, Version(pin.upstream_version)
-    try:
-        with opened(download.result(), pin, interpreter) as files:
-            results = [try_among(files, patch, patches) for patch in patches]
-            cause = why_pip_refuses(files.original(files.metadata_path) or b"")
-    except Unavailable as error:
-        return [Row(patch, *release, UNAVAILABLE, str(error)) for patch in patches], ""
-    refusal = f"pip 24.1 and later will not fetch it: {cause}" if cause else ""
-    rows = []
-    for patch, result in zip(patches, results, strict=True):
-        lines = list(map(str, result.problems))
-        if doubts := [problem.acceptance for problem in result.problems if problem.is_doubt]:
-            lines.append(
-                f"hint: if that does no harm, write: {accept_line([*patch.accept, *doubts])}"
-            )
-        message = "\n".join(lines) or result.note or ", ".join(result.files)
+def _rows(files: Files, patches: Sequence[Patch], warnings: list[str]) -> Iterator[Row]:
+    """A row for each patch. It adds to the `warnings`."""
+    if refusal := why_pip_refuses(files.original(files.metadata_path) or b""):
+        refusal = f"pip 24.1 and later will not fetch it: {refusal}"
+        warnings.append(f"{files.name} {files.version}: {refusal}")
+    for patch in patches:
+        result = try_among(files, patch, patches)
+        warnings += (f"{patch.id} on {files.version}: {warning}" for warning in result.warnings)
+        message = "\n".join(result.problem_lines) or result.note or ", ".join(result.files)
         message += f" ({refusal})" if refusal and result.ok else ""
-        rows.append(Row(patch, *release, str(result.state), message, result))
-    return rows, refusal
+        yield Row(patch, files.name, Version(files.version), str(result.state), message, result)
 
 
 def _errors(patch: Patch, rows: Sequence[Row], versions: Sequence[str]) -> Iterator[Error]:
     def listed(some: Sequence[Row]) -> str:
-        more = f" and {len(some) - 3} more" if len(some) > 3 else ""
-        return ", ".join(f"{row.package} {row.version}" for row in some[:3]) + more
+        return first_few([f"{row.package} {row.version}" for row in some])
 
     if wrong := [row for row in rows if row.result and not row.ok]:
         message = f"{patch.id} does not fit {listed(wrong)}, inside its `versions`"

@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from hatch_patches.model.places import Annotation, Place
-from hatch_patches.model.problems import accept_line
 from hatch_patches.model.state import State
 from hatch_patches.upgrade.update.deciding import Action
 from hatch_patches.upgrade.update.run import CHANGING, Entry
@@ -46,10 +45,7 @@ class ShownEntry(NamedTuple):
         if entry.action is Action.NONE:
             return result.note
         if entry.action not in CHANGING:
-            lines = [result.note, *map(str, result.problems)]
-            if doubts := [problem.acceptance for problem in result.problems if problem.is_doubt]:
-                line = accept_line([*patch.accept, *doubts])
-                lines += [f"hint: if that does no harm, write above the first [[edit]]: {line}"]
+            lines = [result.note, *result.problem_lines]
             if self.command and patch.checks and not (entry.target and entry.target.installed):
                 lines += ["hint: with this release installed, its checks may show that it can go"]
             lines += [f"reason: {' '.join(patch.reason.split())}", f"patch file: {patch.file}"]
