@@ -111,6 +111,6 @@ def _reporting() -> Iterator[None]:
         yield
     except OSError as error:
         place = error.filename2 or error.filename or "the patches"
-        message = f"cannot write {place}: {error.strerror}; no patch file has changed"
+        message = f"cannot write {place}: {error.strerror}; no file has changed"
         hint = "check the folder's permissions and the free space"
         raise PatchesError(message, hint, exit_code=1, code="write-failed") from None

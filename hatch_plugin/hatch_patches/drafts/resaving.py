@@ -14,10 +14,9 @@ from tomlkit.items import AoT, Array
 
 from hatch_patches.drafts.amending import PatchFile, sources_of
 from hatch_patches.drafts.folder import write
-from hatch_patches.drafts.writing import Table, render
+from hatch_patches.drafts.writing import Table, plain_text, render, saved_like
 from hatch_patches.model.errors import PatchesError
 from hatch_patches.model.patch import Patch
-from hatch_patches.syntax.encoding import detect
 
 _DROPPED = "dropped-edit-"
 _DROPPED_TABLE = re.compile(
@@ -61,10 +60,7 @@ def _source_paths(patch: Patch) -> dict[Path, bytes]:
 
 def _amended_bytes(file: PatchFile) -> bytes:
     data = file.path.read_bytes()
-    encoding = detect(data)
-    text = encoding.decode(data)
-    endings = re.findall(r"\r+\n|\r|\n", text) or ["\n"]
-    before = re.sub(r"\r+\n|\r", "\n", text)
+    before = plain_text(data)
     try:
         if tomlkit.parse(before).unwrap() != file.stored_document:
             raise PatchesError(f"{file.path} has changed during this run", "run it again")
@@ -75,17 +71,7 @@ def _amended_bytes(file: PatchFile) -> bytes:
     if not is_right:
         hint = "write each edit as an [[edit]] table, and run this again"
         raise PatchesError(f"{file.path} cannot be amended in its present layout", hint)
-    return encoding.encode(_with_endings(after, before, endings))
-
-
-def _with_endings(after: str, before: str, endings: Sequence[str]) -> str:
-    """Gives each line of `after` the end that it had in `before`, or else the commonest."""
-    known: dict[str, list[str]] = {}
-    for line, ending in zip(before.split("\n"), endings, strict=False):
-        known.setdefault(line, []).append(ending)
-    usual = max(endings, key=endings.count)
-    *lines, rest = after.split("\n")
-    return "".join(line + (known.get(line) or [usual]).pop(0) for line in lines) + rest
+    return saved_like(data, after)
 
 
 def _amended_text(text: str, file: PatchFile) -> str:

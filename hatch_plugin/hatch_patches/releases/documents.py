@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,14 +10,9 @@ from typing import Any
 
 from hatch_patches.model.errors import PatchesError
 from hatch_patches.model.keys import BadValue
-from hatch_patches.patchfiles.document import read_limited
+from hatch_patches.patchfiles.document import parse_toml, read_limited
 from hatch_patches.releases.urls import public
 from hatch_patches.syntax.encoding import detect
-
-if sys.version_info >= (3, 11):
-    import tomllib
-else:
-    import tomli as tomllib
 
 Table = Mapping[str, Any]
 
@@ -47,7 +41,7 @@ def read_text(file: Path) -> str:
 def read_toml(file: Path) -> Table:
     """Empty if there is no such file. Raises PatchesError."""
     try:
-        return tomllib.loads(read_text(file)) if file.is_file() else {}
+        return parse_toml(read_text(file)) if file.is_file() else {}
     except (ValueError, RecursionError) as error:
         raise bad_file(file, f"is not valid TOML: {error}", "mend it") from None
 

@@ -11,7 +11,6 @@ from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
 
-from packaging.specifiers import SpecifierSet
 from packaging.version import InvalidVersion, Version
 
 from hatch_patches.engine.installed import installed_if_there
@@ -20,8 +19,7 @@ from hatch_patches.releases.documents import expecting_its_format
 from hatch_patches.releases.errors import Unavailable
 from hatch_patches.releases.gates import is_pinned_for, nearest_target
 from hatch_patches.releases.locks import read_any_lock
-from hatch_patches.releases.locks.declared import declared
-from hatch_patches.releases.locks.poetry import specifiers_of
+from hatch_patches.releases.locks.declared import declared, declared_pythons
 from hatch_patches.releases.pins import Lock, Pin
 from hatch_patches.releases.records import installed_pin
 from hatch_patches.releases.settings import read_settings
@@ -81,12 +79,7 @@ class Origins:
     @cached_property
     def requires_python(self) -> tuple[str, ...]:
         """The Pythons that the project is for, as specifiers of which one must hold."""
-        with expecting_its_format(self.project.root / "pyproject.toml"):
-            if declared := self.project.setting("project", "requires-python"):
-                return (str(SpecifierSet(declared)),)
-            if declared := self.project.setting("tool", "poetry", "dependencies", "python"):
-                return specifiers_of(declared)
-        return self.lock.requires_python if self.lock else ()
+        return declared_pythons(self.project) or (self.lock.requires_python if self.lock else ())
 
     @cached_property
     def settings(self) -> IndexSettings:

@@ -1,4 +1,4 @@
-"""What a project declares outside its lock: packages from no index, and further indexes."""
+"""What a project declares outside its lock: its Pythons, packages from no index, and indexes."""
 
 from __future__ import annotations
 
@@ -6,8 +6,11 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from packaging.specifiers import SpecifierSet
+
 from hatch_patches.model.patch import normalized
 from hatch_patches.releases.documents import Table, expecting_its_format, read_toml
+from hatch_patches.releases.locks.poetry import specifiers_of
 from hatch_patches.releases.locks.requirements import line_pin, read_requirements
 from hatch_patches.releases.pins import Lock, Pin, direct_pin
 from hatch_patches.releases.settings.model import Index, IndexSettings
@@ -49,6 +52,16 @@ def declared(project: Project) -> Lock:
         pins += (pin for pin in listed.pins if pin.origin not in ("index", "unpinned"))
         settings = settings.then(listed.settings)
     return Lock(root, tuple(pins), settings=settings)
+
+
+def declared_pythons(project: Project) -> tuple[str, ...]:
+    """Specifiers, of which one must hold; none if it does not say. Raises PatchesError."""
+    with expecting_its_format(f"`requires-python` of {project.root / 'pyproject.toml'}"):
+        if versions := project.setting("project", "requires-python"):
+            return (str(SpecifierSet(versions)),)
+        if versions := project.setting("tool", "poetry", "dependencies", "python"):
+            return specifiers_of(versions) or ("*",)
+    return ()
 
 
 def _in_pyproject(project: Project) -> Iterator[Pin]:

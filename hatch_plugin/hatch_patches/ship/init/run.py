@@ -3,19 +3,19 @@
 from __future__ import annotations
 
 import os
-import re
 import shlex
 import shutil
 import subprocess
 from pathlib import Path
 from typing import NamedTuple
 
-from packaging.specifiers import InvalidSpecifier, SpecifierSet
-
 from hatch_patches.engine.receipts import guard_files
 from hatch_patches.in_target.guard.state import MARKER, PACKAGE
 from hatch_patches.model.errors import PatchesError
+from hatch_patches.model.versions import is_above
 from hatch_patches.patchfiles import has_patches
+from hatch_patches.releases.documents import read_toml
+from hatch_patches.releases.locks.declared import declared_pythons
 from hatch_patches.ship.init import pyproject, requirements
 from hatch_patches.ship.init.staging import Staging, with_line
 from hatch_patches.ship.init.tool import MARKER_NAME, NAME, Dependency, tool_as_installed
@@ -34,6 +34,7 @@ build-backend = "hatchling.build"
 
 [tool.hatch.build.targets.wheel]
 """
+_OLDEST_PYTHON = "3.10"
 _INSTALL = {"uv": "uv sync", "poetry": "poetry install", "pdm": "pdm install"}
 INSTALLERS = (*_INSTALL, "pip")
 _LOCK = {
@@ -62,7 +63,7 @@ def set_up(project: Project, tool: Dependency | None, installer: str | None) -> 
     project, staging = project.workspace, Staging()
     installer, root = installer or _installer_of(project), project.root
     _refuse_what_cannot_work(project, installer)
-    has_old_pythons = _allows_older_pythons(project)
+    has_old_pythons = is_above(declared_pythons(project), _OLDEST_PYTHON)
     _stage_marker(staging, root, with_guard=has_old_pythons)
 
     file = requirements.file_for_developers(staging, root)
@@ -71,13 +72,15 @@ def set_up(project: Project, tool: Dependency | None, installer: str | None) -> 
         requirements.lists(staging, file, NAME) if is_pip else pyproject.lists(project, NAME)
     )
     tools = [tool or tool_as_installed()] if tool or not is_listed else []
-    wanted = [each._replace(python=">=3.10" if has_old_pythons else "") for each in tools]
+    wanted = [
+        each._replace(python=f">={_OLDEST_PYTHON}" if has_old_pythons else "") for each in tools
+    ]
     marker = Dependency(MARKER_NAME, path=(root / MARKER).resolve())
     # uv's recipe for images mounts no folder, and the guard finds a project from its .venv.
     if installer != "uv" or _is_out_of_sight(project):
         wanted.append(marker)
     elif has_old_pythons and not pyproject.lists(project, MARKER_NAME):
-        wanted.append(marker._replace(python="<3.10"))
+        wanted.append(marker._replace(python=f"<{_OLDEST_PYTHON}"))
     if is_pip:
         requirements.add(staging, project, file, wanted)
     else:
@@ -127,18 +130,6 @@ def _is_out_of_sight(project: Project) -> bool:
     return not (is_beside or project.setting("build-system"))
 
 
-def _allows_older_pythons(project: Project) -> bool:
-    """Whether it says that it runs on a Python that the tool does not."""
-    if isinstance(versions := project.setting("project", "requires-python"), str):
-        older = (f"3.{minor}.{micro}" for minor in (8, 9) for micro in (0, 99))
-        try:
-            return any(SpecifierSet(versions).filter(older))
-        except InvalidSpecifier:
-            raise PatchesError(f"`requires-python` cannot be {versions!r}", "correct it") from None
-    poetry = str(project.setting("tool", "poetry", "dependencies", "python"))
-    return poetry.lstrip("^~>= ").startswith(("*", "2.", *(f"3.{minor}" for minor in range(4, 10))))
-
-
 def _stage_marker(staging: Staging, root: Path, *, with_guard: bool) -> None:
     content = f'include = ["{PACKAGE}*"]' if with_guard else "bypass-selection = true"
     how = "marks the project for the guard"
@@ -155,13 +146,11 @@ def _lock_again(staging: Staging, lock: Path, installer: str) -> list[str]:
     """Returns the command to run, if the installer is not here to run it."""
     command = [installer, *_LOCK[installer]]
     if installer == "pdm":  # It would forget the groups that are not named.
-        groups = re.search(r"(?m)^groups = \[([^\]]*)", staging.read(lock))  # The lock's own.
-        command += [
-            f"--group={name}" for name in re.findall(r"[\w.-]+", groups[1] if groups else "")
-        ]
+        groups = read_toml(lock).get("metadata", {}).get("groups", ())
+        command += [f"--group={name}" for name in groups]
     if not (program := shutil.which(os.environ.get(installer.upper(), installer))):
         return [shlex.join(command)]
-    staging.read(lock)
+    staging.read(lock)  # So that it is put back if the installer fails.
     done = subprocess.run(
         [program, *command[1:]], cwd=lock.parent, stdin=subprocess.DEVNULL, capture_output=True
     )

@@ -11,8 +11,9 @@ import tomlkit
 from tomlkit import TOMLDocument
 from tomlkit.exceptions import TOMLKitError
 
+from hatch_patches.drafts.folder import our_turn, write
+from hatch_patches.drafts.writing import plain_text, saved_like
 from hatch_patches.model.errors import PatchesError
-from hatch_patches.syntax.encoding import detect
 
 _CROWDED_HEADER = re.compile(r"(?m)^([^#\s].*\n)(\[.*)")
 
@@ -25,16 +26,12 @@ class Staging:
         """For each file that changes, a few words on how."""
 
     def read(self, file: Path) -> str:
-        data = self._old.setdefault(file, file.read_bytes() if file.exists() else None) or b""
-        return detect(data).decode(data).replace("\r\n", "\n")
+        old = self._old.setdefault(file, file.read_bytes() if file.exists() else None)
+        return plain_text(old or b"")
 
     def put(self, file: Path, text: str, how: str) -> None:
-        """The file keeps its encoding and its line ends."""
         if text != self.read(file):
-            old = self._old[file] or b""
-            self._new[file] = detect(old).encode(
-                text.replace("\n", "\r\n") if b"\r" in old else text
-            )
+            self._new[file] = saved_like(self._old[file] or b"", text)
             self.changes[file] = how
 
     @contextmanager
@@ -56,33 +53,21 @@ class Staging:
     def written(self) -> Iterator[None]:
         """Writes the changes. If the block fails, every file that was read is as it was."""
         try:
-            for file, data in self._new.items():
+            for file in self._new:
                 file.parent.mkdir(parents=True, exist_ok=True)
-                _replace(file, data)
+            with our_turn(self._new):
+                write({file: {file: data} for file, data in self._new.items()})
             yield
         except BaseException:
             for file, old in reversed(self._old.items()):
-                with suppress(OSError):
+                with suppress(OSError, PatchesError):
                     if old is None:
                         file.unlink()
                         file.parent.rmdir()  # If that has emptied it.
-                    elif old != file.read_bytes():
-                        _replace(file, old)
+                    else:
+                        write({file: {file: old}})
             raise
 
 
 def with_line(text: str, line: str) -> str:
     return text + ("\n" if text and not text.endswith("\n") else "") + line + "\n"
-
-
-def _replace(file: Path, data: bytes) -> None:
-    """By a rename, so that a full disk costs nobody their pyproject.toml."""
-    file = file.resolve()
-    new = file.with_name(f".{file.name}.patches-new")
-    try:
-        new.write_bytes(data)
-        if file.exists():
-            new.chmod(file.stat().st_mode)
-        new.replace(file)
-    finally:
-        new.unlink(missing_ok=True)
