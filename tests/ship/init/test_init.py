@@ -85,6 +85,11 @@ def test_another_tool_replaces_the_first(init, tmp_path):
             {"git": "ssh://git@example.org/a.git", "subdirectory": "b"},
         ),
         ("https://me:secret@example.org/a.whl", {"url": "https://example.org/a.whl"}),
+        ("https://example.org/a.whl?private_token=secret", {"url": "https://example.org/a.whl"}),
+        (
+            "git+ssh://me:secret@example.org:22/a@v1",
+            {"git": "ssh://me@example.org:22/a", "rev": "v1"},
+        ),
         ("hatch-patches==0.2", {"version": "==0.2"}),
     ],
 )

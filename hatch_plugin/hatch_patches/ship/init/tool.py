@@ -15,6 +15,7 @@ from packaging.requirements import InvalidRequirement, Requirement
 
 from hatch_patches.model.errors import PatchesError
 from hatch_patches.model.patch import normalized
+from hatch_patches.releases.urls import public
 
 NAME = "hatch-patches"
 MARKER_NAME = "patches-guard"
@@ -54,17 +55,19 @@ def tool_from(spec: str) -> Dependency:
     try:
         requirement = Requirement(f"{NAME} @ {spec}" if re.match(r"[\w+]+://", spec) else spec)
     except InvalidRequirement:
-        raise PatchesError(f"--tool {spec!r} is no path, URL or requirement", _HINT) from None
+        raise PatchesError(
+            f"--tool {public(spec)!r} is no path, URL or requirement", _HINT
+        ) from None
     if normalized(requirement.name) != NAME or requirement.marker or requirement.extras:
-        raise PatchesError(f"--tool {spec!r} is no path, and not plainly {NAME}", _HINT)
+        raise PatchesError(f"--tool {public(spec)!r} is no path, and not plainly {NAME}", _HINT)
     if not requirement.url:
         return Dependency(NAME, versions=str(requirement.specifier))
     url = urlsplit(requirement.url)
     if url.scheme == "file":
         return tool_from(url2pathname(url.path))
-    # A login is one person's, and must not be committed. `git@` is everybody's.
-    host = url.netloc if "ssh" in url.scheme else url.netloc.rpartition("@")[2]
-    return Dependency(NAME, url=requirement.url.replace(url.netloc, host, 1))
+    # A login or a token is one person's, and must not be committed. `git@` is everybody's.
+    user = f"{url.username}@" if "ssh" in url.scheme and url.username else ""
+    return Dependency(NAME, url=public(requirement.url).replace("://", f"://{user}", 1))
 
 
 def tool_as_installed() -> Dependency:
