@@ -46,6 +46,8 @@ SETTINGS = [
     {"Pipfile": '[[source]]\nurl = "URL"\n[packages]\npkg = "*"'},
     {"Pipfile": 'source = [{ url = "/a" }, { url = "URL", name = "b" }]\npackages.Pkg.index = "b"'},
     {"requirements/base.in": "-i URL\npkg"},
+    {"requirements.txt": "other==1", "requirements-dev.txt": "--extra-index-url URL\npkg"},
+    {"requirements.txt": "other==1", "Pipfile": '[[source]]\nurl = "URL"\n[packages]\npkg = "*"'},
     {"UV_INDEX_URL": "URL"},
     {"UV_DEFAULT_INDEX": "URL"},
     {"UV_INDEX": "my-own=URL"},
@@ -97,6 +99,7 @@ def test_a_private_name_is_asked_of_no_other_index(public, private, set_up, whos
         {"requirements.txt": "-f not-made-yet\npkg==1.0+patched.abc"},
         {"requirements.txt": "-e .\ngit+https://git.invalid/a.git#egg=a"},
         {"requirements.txt": "git+https://git.invalid/a.git\npkg==1.0"},
+        {"requirements.txt": "pkg==1.0", "requirements-gpu.txt": "-i URL\nother"},
         {"requirements.txt": "", "PIP_FIND_LINKS": "on-other-machines"},
     ],
 )

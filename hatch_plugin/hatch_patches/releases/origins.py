@@ -83,11 +83,19 @@ class Origins:
 
     @cached_property
     def settings(self) -> IndexSettings:
+        return self._settings_with(IndexSettings()) if self.lock else self._settings_beyond_lock
+
+    @cached_property
+    def _settings_beyond_lock(self) -> IndexSettings:
+        """A package that the lock lacks may be in another requirements file, or a Pipfile."""
+        return self._settings_with(self._declared.settings)
+
+    def _settings_with(self, further: IndexSettings) -> IndexSettings:
+        """The lock's settings, the project's, the `further` ones, and then pip's."""
         prefix = self.interpreter.prefix if self.interpreter else sys.prefix
-        own = read_settings(self.project, self.markers_for(None))
-        own = self.lock.settings.then(own) if self.lock else own.then(self._declared.settings)
+        own = self.scope.settings.then(read_settings(self.project, self.markers_for(None)))
         with expecting_its_format("a setting of pip"):
-            settings = own.then(pip_settings(prefix))
+            settings = own.then(further).then(pip_settings(prefix))
         if not any(pin.is_patched for pin in self.scope.pins):
             return settings
         # The folder of the patched wheels may be yet to be made.
@@ -156,7 +164,8 @@ class Origins:
                 message = f"{pin.name} may come from {other.location}, so no index is asked for it"
                 hint = f"name that line's package, with `#egg=NAME`; or pin {pin.name} with `==`"
                 raise Unavailable(message, hint, code="not-a-release")
-        return self.settings.indexes_for(pin.name)
+        settings = self.settings if self.scope.pins_of([pin.name]) else self._settings_beyond_lock
+        return settings.indexes_for(pin.name)
 
 
 def _is_version(pin: Pin, version: str) -> bool:
