@@ -125,12 +125,7 @@ def with_update(folder, diff, package, versions, releases, new):
 
 def later_wheels(releases, package, version, count):
     """The release's wheel and those of the next ones."""
-    target = releases.origins.target_for(None)
-    published = [
-        other
-        for other, files in releases.listing(package).items()
-        if any(file.tags and not file.yanked for file in target.ranked(files))
-    ]
+    published = releases.versions(package, wheels_only=True)
     later = [other for other in published if other >= Version(version) and not other.is_prerelease]
     chosen = map(str, later[: count + 1] if Version(version) in later else ())
     return {other: releases.fetch(releases.pin(package, other)) for other in chosen}

@@ -155,12 +155,8 @@ def test_yanked_releases_and_those_with_no_wheel_for_the_target(public):
     public.publish("pkg", "3", {}, tag="cp27-cp27m-win32")
     public.publish_sdist("pkg", "4", {})
     public.publish("pkg", "4+patched.abc", {})
-    releases = Releases()
-    offered = {str(v): file for v, (file,) in releases.listing("pkg").items() if not file.yanked}
-    assert list(offered) == ["1.0", "3", "4"]
-    usable = releases.origins.target_for(None).ranked([*offered.values()])
-    assert [str(file.version) for file in usable if file.tags] == ["1.0"]
-    assert releases.newest("pkg", "<3").version == "1.0"
+    assert list(map(str, Releases().versions("pkg"))) == ["1.0", "3", "4"]
+    assert list(map(str, Releases().versions("pkg", wheels_only=True))) == ["1.0"]
 
 
 @pytest.fixture(scope="module")

@@ -29,7 +29,7 @@ from hatch_patches.targets.installed import Installed
 from hatch_patches.targets.interpreter import Interpreter
 from hatch_patches.targets.record import Record
 
-_DAMAGE = (BadZipFile, TarError, LZMAError, zlib.error, struct.error, EOFError, NotImplementedError)
+DAMAGE = (BadZipFile, TarError, LZMAError, zlib.error, struct.error, EOFError, NotImplementedError)
 
 
 @contextmanager
@@ -129,7 +129,7 @@ def noticing_damage(path: Path) -> Iterator[None]:
     """Blames this file for what goes wrong in reading an archive, and has it fetched again."""
     try:
         yield
-    except (*_DAMAGE, UnicodeDecodeError, OSError) as error:
+    except (*DAMAGE, UnicodeDecodeError, OSError) as error:
         if isinstance(error, OSError) and error.errno:  # Those of gzip and bz2 have no number.
             raise
         cache.forget(path)

@@ -60,6 +60,16 @@ class Releases:
             raise Unavailable(f"there is no release of {name} {where}", _HINT)
         return releases
 
+    def versions(self, name: str, *, wheels_only: bool = False) -> list[Version]:
+        """Oldest first, and none that is yanked. `wheels_only` means wheels for the target."""
+        target = self.origins.target_for(None)
+
+        def offered(files: list[ReleaseFile]) -> list[ReleaseFile]:
+            return [file for file in target.ranked(files) if file.tags] if wheels_only else files
+
+        releases = self.listing(name).items()
+        return [v for v, files in releases if any(not file.yanked for file in offered(files))]
+
     def versions_before(self, name: str, version: Version) -> list[Version]:
         """Yanked ones too. They seldom change, so the answer is kept."""
         question = "before", str(version), self._sources_of(Pin(name, ""))
