@@ -14,7 +14,7 @@ from hatch_patches.ops.apply_diff.hunks import MOST_MISFITS, HunkPlace, Misfit
 from hatch_patches.ops.apply_diff.naming import Names
 from hatch_patches.ops.apply_diff.parsing import parse_diff
 from hatch_patches.ops.apply_diff.sections import Hunk, Section
-from hatch_patches.ops.apply_diff.series import REMAKE, Series
+from hatch_patches.ops.apply_diff.series import REBASE, Series
 from hatch_patches.ops.shared.base import COUNT, FILES, Found, Miss, Op
 from hatch_patches.ops.shared.selection import select
 from hatch_patches.syntax.nearest_text import nearest_text
@@ -101,15 +101,15 @@ def _explain(edit: ApplyDiff, path: str, misfit: Misfit, package: Package) -> Mi
         where = (
             f"line {other.start + 1}, in {other.heading_fit.inside or 'code outside any function'}"
         )
-        hint = f"{REMAKE}; if that is the right place, delete the text after the hunk's second @@"
+        hint = f"{REBASE}; if that is the right place, delete the text after the hunk's second @@"
         return Miss(f"{expected} in `{misfit.hunk.heading}`, but they are at {where}", hint=hint)
     if misfit.hunk.edges:
         expected += f", at the {' and the '.join(misfit.hunk.edges)} of the file"
     text = package.source(path).text if package.read(path) is not None else ""
     near = nearest_text("".join(misfit.hunk.side("-")), text)
     if near is None:
-        return Miss(expected, hint=REMAKE)
-    return Miss(expected, path, near.line, near.text, REMAKE)
+        return Miss(expected, hint=REBASE)
+    return Miss(expected, path, near.line, near.text, REBASE)
 
 
 def _as_problem(path: str, miss: Miss) -> Problem:
@@ -133,7 +133,7 @@ def _doubt(edit: ApplyDiff, path: str, hunk: Hunk, place: HunkPlace) -> Problem:
             f"write `def {inside}`",
         )
     message = f"the hunk at {edit.source}:{hunk.number} {origin}, but its lines are in {inside}"
-    hint = f"if that is the right place, {mend} after the hunk's second @@; else {REMAKE}"
+    hint = f"if that is the right place, {mend} after the hunk's second @@; else {REBASE}"
     return doubt("hunk-moved", inside or path, path, place.start + hunk.leading + 1, message, hint)
 
 

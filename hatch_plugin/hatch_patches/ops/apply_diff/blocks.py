@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
 PYTHON_FILES = (".py", ".pyi", ".pyx")
 DEFINITION = re.compile(r"[ \t]*(?:async +|cp?def +(?=class))?(def|class) +(\w+)")
@@ -19,19 +18,21 @@ _TOKEN = re.compile(
 )
 
 
-@dataclass(eq=False)
 class Region:
     """A function, a class, or another statement at the top level. Lines count from 0."""
 
-    kind: str
-    """`def`, `class`, or empty."""
-    name: str
-    text: str
-    """Its first line, stripped."""
-    indent: int
-    parent: Region | None
-    start: int
-    end: int
+    def __init__(self, lines: Sequence[str], start: int, parent: Region | None) -> None:
+        self.start, self.end, self.parent = start, len(lines), parent
+        self.indent = indent_of(lines[start])
+        self.text = lines[start].strip()
+        """Its first line."""
+        self.kind, self.name = kind_and_name(lines[start])
+
+
+def kind_and_name(line: str) -> tuple[str, str]:
+    """`def` or `class`, and the name; both are empty for a line that is no definition."""
+    definition = DEFINITION.match(line)
+    return (definition[1], definition[2]) if definition else ("", "")
 
 
 def indent_of(line: str) -> int:
@@ -68,10 +69,8 @@ class Regions:
                 indent = indent_of(line)
                 while block and block.indent >= indent:
                     block.end, block = index, block.parent
-                definition = DEFINITION.match(line)
-                if definition or not indent:
-                    kind, name = definition.groups() if definition else ("", "")
-                    block = Region(kind, name, line.strip(), indent, block, index, len(lines))
+                if not indent or DEFINITION.match(line):
+                    block = Region(lines, index, block)
                     self.all.append(block)
             elif DEFINITION.match(line):
                 self.quoted.append(index)

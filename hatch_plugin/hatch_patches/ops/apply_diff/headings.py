@@ -15,7 +15,7 @@ from enum import Enum, auto
 from functools import cached_property
 from typing import NamedTuple
 
-from hatch_patches.ops.apply_diff.blocks import DEFINITION, Region, Regions
+from hatch_patches.ops.apply_diff.blocks import DEFINITION, Region, Regions, kind_and_name
 from hatch_patches.ops.apply_diff.sections import Hunk
 
 _OF_CLASS = re.compile(r"class (\w+): (?=(async )?def )")
@@ -92,7 +92,8 @@ class Headings:
             bisect_left(self._by_text, text, key=lambda block: block.text)
             for text in (heading, heading + "\U0010ffff")
         )
-        same_name = self._by_name.get(_kind_and_name(heading), []) if _is_named(heading) else []
+        kind, name = _kind_and_name(heading)
+        same_name = self._by_name.get((kind, name), []) if kind else []
         return self._by_text[low:high] or same_name  # The signature may have changed.
 
     @cached_property
@@ -192,11 +193,5 @@ def _words(line: str) -> set[str]:
     return set(re.findall(r"\w+", line))
 
 
-def _is_named(heading: str) -> bool:
-    return DEFINITION.match(heading) is not None
-
-
 def _kind_and_name(heading: str) -> tuple[str, str]:
-    """Such as `def` and `load`; both are empty for a heading that is no definition."""
-    definition = DEFINITION.match(_OF_CLASS.sub("", heading))
-    return (definition[1], definition[2]) if definition else ("", "")
+    return kind_and_name(_OF_CLASS.sub("", heading))

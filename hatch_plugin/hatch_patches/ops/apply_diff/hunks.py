@@ -15,7 +15,7 @@ MOST_MISFITS = 10
 """How many of a file's misfits are worth a search of the whole file."""
 
 
-class HunkLine(NamedTuple):
+class FileLine(NamedTuple):
     text: str
     offset: int | None = None
     """Where it starts in the file before the diff; None for a line that the diff adds."""
@@ -39,7 +39,7 @@ class Misfit(NamedTuple):
 
 
 class Placed(NamedTuple):
-    lines: list[HunkLine]
+    lines: list[FileLine]
     places: list[tuple[Hunk, HunkPlace]]
     misfits: list[Misfit]
 
@@ -146,7 +146,7 @@ def _choose(hunk: Hunk, search: _Search, expected: int, floor: int) -> HunkPlace
     return Misfit(hunk, tuple(sorted(place.start + 1 for place in places)), lookalike)
 
 
-def place(hunks: Sequence[Hunk], before: Sequence[HunkLine], *, is_python: bool) -> Placed:
+def place(hunks: Sequence[Hunk], before: Sequence[FileLine], *, is_python: bool) -> Placed:
     search = _Search([with_lf(line.text) for line in before], is_python)
     places: list[tuple[Hunk, HunkPlace]] = []
     misfits: list[Misfit] = []
@@ -168,23 +168,23 @@ def place(hunks: Sequence[Hunk], before: Sequence[HunkLine], *, is_python: bool)
 
 
 def _rewritten(
-    before: Sequence[HunkLine], places: Sequence[tuple[Hunk, HunkPlace]]
-) -> list[HunkLine]:
+    before: Sequence[FileLine], places: Sequence[tuple[Hunk, HunkPlace]]
+) -> list[FileLine]:
     """The file with the hunks applied. Context lines stay themselves."""
     removed: set[int] = set()
-    added: dict[int, list[HunkLine]] = defaultdict(list)
+    added: dict[int, list[FileLine]] = defaultdict(list)
     for hunk, (position, is_applied, _) in places:
         is_literal = hunk.changes_line_ends
         for sign, text in () if is_applied else hunk.lines:
             if sign == "+":
                 added[position].append(
-                    HunkLine(text if is_literal else _ended(text, before, position))
+                    FileLine(text if is_literal else _ended(text, before, position))
                 )
                 continue
             if sign == "-":
                 removed.add(position)
             position += 1
-    lines: list[HunkLine] = []
+    lines: list[FileLine] = []
     for index, line in enumerate(before):
         lines += added.get(index, ())
         if index not in removed:
@@ -192,17 +192,17 @@ def _rewritten(
     return lines + added[len(before)]
 
 
-def _ended(text: str, lines: Sequence[HunkLine], position: int) -> str:
+def _ended(text: str, lines: Sequence[FileLine], position: int) -> str:
     """A new line, with the line end that is in use at its place."""
     near = [*lines[max(position - 2, 0) : position][::-1], *lines[position : position + 1]]
     model = next((line.text for line in near if line.text.endswith("\n")), text)
     return with_lf(text).replace("\n", "\r\n" if model.endswith("\r\n") else "\n")
 
 
-def splices_of(lines: Sequence[HunkLine], original: str) -> tuple[Splice, ...]:
+def splices_of(lines: Sequence[FileLine], original: str) -> tuple[Splice, ...]:
     """The splices that turn the original text into these lines."""
     splices, offset, added = [], 0, []
-    for line in [*lines, HunkLine("", len(original))]:
+    for line in [*lines, FileLine("", len(original))]:
         if line.offset is None:
             added.append(line.text)
             continue

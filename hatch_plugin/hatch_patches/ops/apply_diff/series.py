@@ -11,12 +11,12 @@ from hatch_patches.model.problems import Problem
 from hatch_patches.model.state import State
 from hatch_patches.ops.apply_diff.blocks import PYTHON_FILES
 from hatch_patches.ops.apply_diff.headings import Fit
-from hatch_patches.ops.apply_diff.hunks import HunkLine, HunkPlace, Misfit, place, splices_of
+from hatch_patches.ops.apply_diff.hunks import FileLine, HunkPlace, Misfit, place, splices_of
 from hatch_patches.ops.apply_diff.sections import Hunk, Section, split_lines
 from hatch_patches.syntax.encoding import Encoding
 from hatch_patches.syntax.package import Package
 
-REMAKE = "make the diff again from this release, or narrow `versions`"
+REBASE = "make the diff again from this release, or narrow `versions`"
 _UTF8 = Encoding("utf-8")
 
 
@@ -25,7 +25,7 @@ class Series:
 
     def __init__(self, sections: Sequence[Section], package: Package) -> None:
         self._package = package
-        self._files: dict[str, list[HunkLine] | None] = {}
+        self._files: dict[str, list[FileLine] | None] = {}
         self._origin: dict[str, str] = {}
         """The package's file that each file's lines, and so its encoding, come from."""
         self.touched: set[str] = set()
@@ -45,18 +45,18 @@ class Series:
     def fits(self) -> bool:
         return not self.misfits and not self.problems
 
-    def _read(self, path: str) -> list[HunkLine] | None:
+    def _read(self, path: str) -> list[FileLine] | None:
         if path not in self._files:
             self._files[path] = None
             if self._package.read(path) is not None:
                 texts = split_lines(self._package.source(path).text)
                 self._files[path] = list(
-                    map(HunkLine, texts, accumulate(map(len, texts), initial=0))
+                    map(FileLine, texts, accumulate(map(len, texts), initial=0))
                 )
                 self._origin[path] = path
         return self._files[path]
 
-    def _drift(self, path: str, message: str, hint: str = REMAKE) -> None:
+    def _drift(self, path: str, message: str, hint: str = REBASE) -> None:
         self.problems.append(Problem(State.DRIFTED, message, hint, path, code="diff-mismatch"))
 
     def _play(self, section: Section) -> None:
@@ -83,7 +83,7 @@ class Series:
                 self._drift(new, f"the diff renames {old} to this file, which exists")
             self.has_additions = True
         elif lines is not None:
-            self._files[new] = [HunkLine(line.text) for line in lines]
+            self._files[new] = [FileLine(line.text) for line in lines]
             self._files[old] = None if how == "rename" else lines
             if old in self._origin:
                 self._origin[new] = self._origin[old]
@@ -94,7 +94,7 @@ class Series:
         if lines is None:
             message = "the diff changes this file, but the package does not have it"
             hint = (
-                f"if the wheel does not ship it, leave it out through `files`; otherwise {REMAKE}"
+                f"if the wheel does not ship it, leave it out through `files`; otherwise {REBASE}"
             )
             self._drift(path, message, hint)
             return
@@ -130,7 +130,7 @@ class Series:
     def _create(self, path: str, hunks: Sequence[Hunk]) -> None:
         lines = self._read(path)
         if lines is None or (hunks and not lines):
-            self._files[path] = [HunkLine(text) for hunk in hunks for text in hunk.side("+")]
+            self._files[path] = [FileLine(text) for hunk in hunks for text in hunk.side("+")]
             self._origin.pop(path, None)
             self.touched.add(path)
         elif self._holds(path, hunks, "+"):
