@@ -16,9 +16,10 @@ from hatch_patches.model.errors import PatchesError
 from hatch_patches.model.patch import Patch
 from hatch_patches.model.report import counted
 from hatch_patches.model.state import State
-from hatch_patches.upgrade.update.deciding import Action
-from hatch_patches.upgrade.update.report import ShownEntry
-from hatch_patches.upgrade.update.run import CHANGING, Entry, plan_update, stale_wheels
+from hatch_patches.upgrade.update.deciding import CHANGING, Action, Decision
+from hatch_patches.upgrade.update.report import Entry
+from hatch_patches.upgrade.update.run import plan_update
+from hatch_patches.upgrade.update.stale_wheels import stale_wheels
 from hatch_patches.write.lock import locked
 
 
@@ -61,55 +62,55 @@ def run(arguments: Namespace) -> Outcome:
 def _update(arguments: Namespace, patches: Sequence[Patch]) -> Outcome:
     releases, lock, environment = destination = to_update(arguments, packages_of(patches))
     with locked(environment.folders if environment else (), exclusive=False):
-        entries, files = plan_update(
+        decisions, files = plan_update(
             patches, arguments.ids, destination, to_latest=arguments.latest
         )
-        stale = [] if arguments.latest else list(stale_wheels(entries, arguments.ids, releases))
+        stale = [] if arguments.latest else list(stale_wheels(decisions, arguments.ids, releases))
     written = [] if arguments.check else resave(files, patches)
     saved = {file.stored.id for file in files if written}
     again = options.repeated(arguments, arguments.patches)
     again += ["--lock", str(lock.file)] if lock else []
-    lines = [ShownEntry(e, e.action in CHANGING and e.result.id in saved, again) for e in entries]
-    code, errors = _absences(entries, str(destination), is_lock=bool(lock))
+    lines = [Entry(d, d.action in CHANGING and d.result.id in saved, again) for d in decisions]
+    code, errors = _absences(decisions, str(destination), is_lock=bool(lock))
     code = code or next((problem.code for problem in stale), None)
-    is_rewrite_first = sorted(lines, key=lambda line: line.entry.action in CHANGING)
+    is_rewrite_first = sorted(lines, key=lambda line: line.decision.action in CHANGING)
     code = next((line.code for line in is_rewrite_first if line.code), code)
     closing = _closing(lines, written, arguments.check)
     found = [f"lock: {lock.file}"] if lock and not arguments.lock else []
     return Outcome(
-        [*found, *(str(line) for line in lines if line.ok or line.entry.action in CHANGING)],
-        log=[str(line) for line in lines if not line.ok and line.entry.action not in CHANGING],
+        [*found, *(str(line) for line in lines if line.ok or line.decision.action in CHANGING)],
+        log=[str(line) for line in lines if not line.ok and line.decision.action not in CHANGING],
         warnings=[warning for line in lines for warning in line.warnings],
         errors=[*errors, *map(str, stale)],
         closing=f"error: {closing}" if code else closing,
         code=code,
         environment=str(environment) if environment else None,
         patches=[line.as_json() for line in lines],
-        annotations=[line.annotation for line in lines if line.entry.action is not Action.NONE],
+        annotations=[line.annotation for line in lines if line.decision.action is not Action.NONE],
     )
 
 
 def _absences(
-    entries: Sequence[Entry], place: str, *, is_lock: bool
+    decisions: Sequence[Decision], place: str, *, is_lock: bool
 ) -> tuple[str | None, list[str]]:
     """The code and the error, if packages are missing. A lock need not pin all of an image."""
     missing = [
-        entry.result.package
-        for entry in entries
-        if entry.action is Action.NONE and entry.result.state is State.MISSING
+        one.result.package
+        for one in decisions
+        if one.action is Action.NONE and one.result.state is State.MISSING
     ]
     names = ", ".join(dict.fromkeys(missing))
     if missing and not is_lock:
         hint = "install the dependencies first, name the environment with --python, or pass --lock"
         return "not-installed", [f"{names} is not installed in {place}\nhint: {hint}"]
-    if missing and all(entry.target is None for entry in entries):
+    if missing and all(one.target is None for one in decisions):
         hint = "check that it is the right lock file"
         return "no-packages", [f"{place} pins none of the patches' packages: {names}\nhint: {hint}"]
     return None, []
 
 
-def _closing(lines: Sequence[ShownEntry], written: Sequence[Path], is_check: bool) -> str:
-    counts = Counter(line.entry.action for line in lines)
+def _closing(lines: Sequence[Entry], written: Sequence[Path], is_check: bool) -> str:
+    counts = Counter(line.decision.action for line in lines)
     words = {Action.NONE: "unchanged", None: "unknown"}
     tally = ", ".join(f"{counts[k]} {words.get(k, k)}" for k in (*Action, None) if counts[k])
     tally = tally or "no patches"

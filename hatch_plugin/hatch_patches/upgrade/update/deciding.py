@@ -22,6 +22,7 @@ from hatch_patches.upgrade.update.checking import is_needless
 from hatch_patches.upgrade.update.comparing import is_diff, misfits, misplaceable, needs_old_release
 from hatch_patches.upgrade.update.patch_queue import Groups, PatchQueue
 from hatch_patches.upgrade.update.rebasing import MergedEdit, conflict, rebase
+from hatch_patches.upgrade.update.target_releases import TargetRelease
 
 
 class Action(str, Enum):
@@ -35,15 +36,30 @@ class Action(str, Enum):
         return self.value
 
 
+CHANGING = (Action.WIDEN, Action.MERGE, Action.RETIRE)
+
+
 class Decision(NamedTuple):
+    """What becomes of one patch on one release."""
+
     action: Action | None
     """None if there is no telling."""
-    file: PatchFile
-    """As it is to be."""
     result: Result
-    note: str = ""
+    target: TargetRelease | None = None
+    file: PatchFile | None = None
+    """As it is to be, if the patch was tried."""
     waits_for: str = ""
     """The id of a patch that this one builds on, and that must be carried first."""
+    is_unreachable: bool = False
+
+    @property
+    def checks(self) -> str | None:
+        """`passed`, `failed` or `not-run`; None if there was no call to run any."""
+        if self.result.state is State.FAILED:
+            return "failed"
+        if self.action not in CHANGING or not self.result.definition.checks:
+            return None
+        return "passed" if self.target and self.target.installed else "not-run"
 
 
 @dataclass(frozen=True)
@@ -59,10 +75,10 @@ class PatchUpgrade:
         result = self._try(self.file).result
         if altered := [p for p in result.problems if p.code in ("edited-in-place", "modified")]:
             note = "the installed files are not the release's"
-            return Decision(None, self.file, result.stopped_by(altered), note)
+            return self._decision(None, self.file, result.stopped_by(altered), note)
         decision = self._by_its_edits()
         if failed_checks:
-            note = f"{decision.note}, but a check fails"
+            note = f"{decision.result.note}, but a check fails"
             decision = self._rewrite(decision.result, failed_checks, note)
         if decision.action is Action.REWRITE and self._is_needless():
             note = "its checks pass without it, which they did not in the old release"
@@ -133,7 +149,9 @@ class PatchUpgrade:
         if tried.is_fixed and self.queue.release.attempt(tried.result.definition).is_fixed:
             return self._retired(tried.result)
         if widened is self.file and tried.result.ok:
-            return Decision(Action.NONE, widened, tried.result, "it is for this release, and fits")
+            return self._decision(
+                Action.NONE, widened, tried.result, "it is for this release, and fits"
+            )
         return self._vetted(Action.WIDEN, widened, tried, "the edits still fit")
 
     def _merged(self, widened: PatchFile, tried: Tried, distrusted: Sequence[int]) -> Decision:
@@ -191,7 +209,7 @@ class PatchUpgrade:
         problems = list(misfits(tried, self._old_files)) if self._old_files and tried.fits else []
         if problems or not tried.result.ok:
             return self._rewrite(tried.result, problems)
-        return Decision(action, file, tried.result, note)
+        return self._decision(action, file, tried.result, note)
 
     def _is_needless(self) -> bool:
         try:
@@ -200,12 +218,18 @@ class PatchUpgrade:
             return False
         return base is not None and is_needless(base, self._beneath, self.groups)
 
+    def _decision(
+        self, action: Action | None, file: PatchFile, result: Result, note: str
+    ) -> Decision:
+        result = result._replace(definition=file.patch, note=note)
+        return Decision(action, result, self.queue.target, file)
+
     def _retired(self, result: Result, note: str = "") -> Decision:
         name = self.queue.target.pin.name
         in_use = [target.version for target, _ in self.groups if target.pin.name == name]
         retired = self.file.retired(self._version, filter(None, in_use))
         fixed = result._replace(state=State.FIXED, problems=(), ok=True, files=())
-        return Decision(Action.RETIRE, retired, fixed, note or result.note)
+        return self._decision(Action.RETIRE, retired, fixed, note or result.note)
 
     def _rewrite(
         self, result: Result, problems: Sequence[Problem] = (), note: str = ""
@@ -223,7 +247,7 @@ class PatchUpgrade:
             "mend the patch or the check; if it cannot run here, pass --lock alone"
         )
         own = [p._replace(hint=hints.get(p.code, p.hint)) for p in problems]
-        return Decision(Action.REWRITE, self.file, result.stopped_by(own), note)
+        return self._decision(Action.REWRITE, self.file, result.stopped_by(own), note)
 
 
 def _upstream(merged: Sequence[MergedEdit]) -> set[int]:
