@@ -16,6 +16,7 @@ from hatch_patches.model.versions import is_above
 from hatch_patches.patchfiles import has_patches
 from hatch_patches.releases.documents import read_toml
 from hatch_patches.releases.locks.declared import declared_pythons
+from hatch_patches.releases.urls import public
 from hatch_patches.ship.init import pyproject, requirements
 from hatch_patches.ship.init.staging import Staging, with_line
 from hatch_patches.ship.init.tool import MARKER_NAME, NAME, Dependency, tool_as_installed
@@ -155,7 +156,7 @@ def _lock_again(staging: Staging, lock: Path, installer: str) -> list[str]:
         [program, *command[1:]], cwd=lock.parent, stdin=subprocess.DEVNULL, capture_output=True
     )
     if done.returncode:
-        said = (done.stdout + done.stderr).decode(errors="replace").strip()
+        said = public((done.stdout + done.stderr).decode(errors="replace").strip())
         message = f"`{shlex.join(command)}` failed, so nothing was changed:\n{said}"
         raise PatchesError(message, "settle that, or pass another --tool", exit_code=1)
     staging.changes[lock] = "locked the tool"
