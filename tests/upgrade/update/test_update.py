@@ -561,6 +561,7 @@ def test_cached_wheels_need_no_index_and_a_dead_index_changes_nothing(project, f
         build_wheel(project.root / "served/pkg", "pkg", version, {"pkg/a.py": text})
     monkeypatch.delenv("PIP_NO_INDEX")
     monkeypatch.delenv("PIP_FIND_LINKS")
+    monkeypatch.setenv("PIP_RETRIES", "0")
     handler = partial(http.server.SimpleHTTPRequestHandler, directory=project.root / "served")
     with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
