@@ -16,27 +16,25 @@ from hatch_patches.targets.environment import Environment
 from hatch_patches.targets.project import find_project
 
 
-def to_edit(arguments: Namespace, packages: Sequence[str], *, needs_one: bool) -> Destination:
-    """What the options name. If it `needs_one`: else the environment, else the project's lock."""
-    if not (arguments.pythons or arguments.path):
-        if arguments.lock or not needs_one:
-            return _of(arguments.lock, None)
-        if not options.environment_with(arguments, packages) and (lock := find_project().lock):
-            return _of(lock, None)
-    return _of(arguments.lock, options.chosen_environment(arguments, packages))
+def for_patches(arguments: Namespace, packages: Sequence[str], *, needs_one: bool) -> Destination:
+    """What the options name.
 
-
-def to_update(arguments: Namespace, packages: Sequence[str]) -> Destination:
-    """As `to_edit`; but the project's lock, if its own environment has not yet followed that."""
-    chosen = to_edit(arguments, packages, needs_one=not arguments.latest)
-    project, environment = find_project(), chosen.environment
-    is_found = not (arguments.pythons or arguments.path)
-    if is_found and environment and project.venv and project.lock:
+    If that is nothing, and it `needs_one`: the environment, or the project's lock if there is no
+    environment or the project's own has not yet followed the lock.
+    """
+    if arguments.pythons or arguments.path:
+        return _of(arguments.lock, options.chosen_environment(arguments, packages))
+    if arguments.lock or not needs_one:
+        return _of(arguments.lock, None)
+    project, environment = find_project(), options.environment_with(arguments, packages)
+    if project.lock and not environment:
+        return _of(project.lock, None)
+    environment = environment or options.chosen_environment(arguments, packages)
+    if project.lock and project.venv and project.venv.samefile(environment.interpreter.prefix):
         with suppress(PatchesError):  # No one has asked for the lock to be read.
-            is_its_own = project.venv.samefile(environment.interpreter.prefix)
-            if is_its_own and (both := _of(project.lock, environment)).is_lock_ahead(packages):
+            if (both := _of(project.lock, environment)).is_lock_ahead(packages):
                 return both
-    return chosen
+    return _of(None, environment)
 
 
 def for_wheels(arguments: Namespace, packages: Sequence[str]) -> Destination:

@@ -48,6 +48,17 @@ def test_from_the_printed_command_to_a_patch_for_both_releases(project, conflict
     assert project.applied("2", "pkg/b.py") == "x = 2\n"
 
 
+def test_edit_goes_by_the_lock_that_the_environment_has_yet_to_follow(project, conflict):
+    project.install("1")
+    (project.root / ".venv").symlink_to(project.env.prefix)
+    (project.root / "requirements.txt").write_text("pkg==2")
+    ran = project.env.patches("edit", "pkg", "--patch", "fix", "--dir", "copy").expect(0)
+    assert "copied pkg 2" in ran.err
+    (project.root / "copy/pkg/a.py").write_text(RESOLVED)
+    commit(project)
+    assert [project.applied(version) for version in "12"] == [PATCHED, RESOLVED]
+
+
 def test_with_no_wheel_to_merge_from_the_edits_that_do_not_fit_are_listed(project, conflict):
     (project.wheels / "pkg-1-py3-none-any.whl").unlink()
     project.install("2")

@@ -7,7 +7,7 @@ from pathlib import Path
 from hatch_patches.author.committing import amending
 from hatch_patches.author.scratch import make_copy
 from hatch_patches.cli import options
-from hatch_patches.cli.destination import to_edit
+from hatch_patches.cli.destination import for_patches
 from hatch_patches.cli.output import Outcome
 from hatch_patches.engine.installed import find_installed
 from hatch_patches.engine.obstacles import edited_in_place
@@ -70,7 +70,7 @@ def _amend(arguments: Namespace) -> Outcome:
     if name not in patch.packages:
         message = f"{patch.id} is not for {arguments.package}"
         raise PatchesError(message, f"it is for {' or '.join(patch.packages)}")
-    destination = to_edit(arguments, patch.packages, needs_one=not arguments.release)
+    destination = for_patches(arguments, patch.packages, needs_one=not arguments.release)
     environment = destination.environment
     with locked(environment.folders if environment else (), exclusive=False):
         target = chosen_target(destination, name, arguments.release)

@@ -7,7 +7,7 @@ from contextlib import nullcontext
 from pathlib import Path
 
 from hatch_patches.cli import options
-from hatch_patches.cli.destination import to_update
+from hatch_patches.cli.destination import for_patches
 from hatch_patches.cli.output import Outcome
 from hatch_patches.drafts.folder import loaded_to_amend
 from hatch_patches.drafts.resaving import resave
@@ -60,7 +60,8 @@ def run(arguments: Namespace) -> Outcome:
 
 
 def _update(arguments: Namespace, patches: Sequence[Patch]) -> Outcome:
-    releases, lock, environment = destination = to_update(arguments, packages_of(patches))
+    destination = for_patches(arguments, packages_of(patches), needs_one=not arguments.latest)
+    releases, lock, environment = destination
     with locked(environment.folders if environment else (), exclusive=False):
         decisions, files = plan_update(
             patches, arguments.ids, destination, to_latest=arguments.latest
