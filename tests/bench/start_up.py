@@ -32,6 +32,10 @@ PROGRAMS = {
     "flask": ("3.1.3", "flask.cli", "flask --help"),
     "black": ("26.12.0", "black", "black --code x=1"),
 }
+# These run only by name. pandas is a library, and the search was not developed on the others.
+OTHERS = {
+    "pandas": ("3.1.2", "pandas", "python -c print(__import__('pandas').Series([1]))"),
+}
 # What the tests need, and pytest's arguments.
 SUITES = {
     "twine": (["pretend", "pytest-socket", "build"], ["--ignore", "tests/test_integration.py"]),
@@ -51,7 +55,7 @@ def environment(folder, name, python, needs=()):
     shutil.rmtree(env.root / "patches", ignore_errors=True)
     # black's wheels are compiled, which leaves nothing to patch.
     options = ["--compile-bytecode", "--no-binary", "black"]
-    env.uv("install", *options, f"{name}=={PROGRAMS[name][0]}", *needs)
+    env.uv("install", *options, f"{name}=={(PROGRAMS | OTHERS)[name][0]}", *needs)
     return env
 
 
@@ -81,7 +85,7 @@ def patched(env, module):
 
 
 def measure(folder, name, python):
-    _, module, command = PROGRAMS[name]
+    _, module, command = (PROGRAMS | OTHERS)[name]
     newest = environment(folder, name, "3.15")
     limit = imported(newest, module)[1] - imported(newest, module, "-X", "lazy_imports=all")[1]
     env = newest if python == "3.15" else environment(folder, name, python)

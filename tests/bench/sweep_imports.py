@@ -27,6 +27,7 @@ DEFERRAL_DOUBTS = {
     "annotation-may-be-read",
     "import-in-thread",
     "import-at-exit",
+    "import-in-compiled-code",
     "import-is-a-test",
     "import-before-setting",
 }

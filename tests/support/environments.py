@@ -129,7 +129,8 @@ class Env:
         self.python = self.prefix / "bin" / "python"
         empty = _empty_venv(python(version) if version else sys.executable).name
         scripts = shutil.ignore_patterns("[Aa]ctivate*")  # They name the folder.
-        shutil.copytree(empty, self.prefix, symlinks=True, ignore=scripts)
+        if not self.python.exists():  # A benchmark keeps its environments.
+            shutil.copytree(empty, self.prefix, symlinks=True, ignore=scripts)
         self.prefix.chmod(0o755)
         self.site = next(self.prefix.glob("lib/python*/site-packages"))
 

@@ -19,7 +19,7 @@ modules/:
 evaluation/:
     values           What may an expression be?
     calls            Which functions run at import, or when another does?
-    side_effects     What does importing a module change in others?
+    changes          What does a node change? `side_effects`: what does an import, in others?
     threads          Which threads start at import? `thread_imports`: what do they import?
     handovers        Where are functions handed to a thread, a hook or a framework?
 """

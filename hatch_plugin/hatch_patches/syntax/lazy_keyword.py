@@ -18,7 +18,7 @@ def parse_with_lazy(text: str) -> ast.Module:
         if sys.version_info >= (3, 15) or "lazy" not in text:
             raise
     lines = text.split("\n")
-    suspects = {number for number, line in enumerate(lines, 1) if _LAZY.search(line)}
+    suspects = {n for n, line in enumerate(lines, 1) if "lazy" in line and _LAZY.search(line)}
     tree, real = _parse_without_keyword(lines, suspects)
     # The others are lines of strings, which must keep their text.
     return tree if real == suspects else _parse_without_keyword(lines, real)[0]

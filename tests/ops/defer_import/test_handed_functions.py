@@ -51,6 +51,9 @@ IN_THE_FILE = [
     (THREAD, "def s():\n    def inner(): T()\n    threading.Thread(target=inner)  # here"),
     (THREAD, "def spawn(job): threading.Thread(target=job)\ndef s(): spawn(outer)  # here"),
     (THREAD, "def a(x): x.p = ThreadPoolExecutor()\ndef s(x): x.p.submit(outer)  # here"),
+    (THREAD, "import qt\nclass W(qt.Runner, threading.local):\n    def run(self): outer()  # here"),
+    (THREAD, "from qt.threading import Worker\ndef s(): Worker(target=work)  # here"),
+    (None, "import pkg.mail\nclass W(pkg.mail.MailThread):\n    def run(self): outer()"),
     (None, "def spawn(job): threading.Thread(target=job)\ndef s(): spawn(idle); work()"),
     (EXIT, "atexit.register(outer)  # here"),
     (EXIT, "def s(): atexit.register(work)  # here"),
@@ -103,7 +106,8 @@ IN_ANOTHER_FILE = [
 
 def assert_doubts(code, files):
     files = {"pkg/__init__.py": "from .m import work as exported", "pkg/m.py": HOME} | files
-    planned = plan(files | {"pkg/helpers.py": HELPERS}, deferral(files="pkg/m.py", names="T"))
+    others = {"pkg/helpers.py": HELPERS, "pkg/mail.py": "class MailThread: pass"}
+    planned = plan(files | others, deferral(files="pkg/m.py", names="T"))
     assert planned.state == "pending", planned.message
     marked = [
         (code, path, number)
@@ -182,6 +186,28 @@ def test_another_distribution_that_only_calls_the_function_reads_no_annotation(
 )
 def test_a_function_is_known_under_other_names(other):
     assert_doubts(READ, {"pkg/o.py": other})
+
+
+@pytest.mark.parametrize(
+    ("body", "stops"),
+    [
+        ("return Kernel(function)", True),
+        ("return numba.njit(function) if numba else function", True),
+        ("return function", False),
+    ],
+)
+def test_a_compiler_is_known_by_what_it_does_and_not_by_its_name(body, stops):
+    fast = f"""
+        import inspect, numba
+        class Kernel:
+            def __init__(self, function): self.text = inspect.getsource(function)
+        def {"speed" if stops else "jit"}(function): {body}
+    """
+    code = f"from dep import T\nimport fast\n@fast.{'speed' if stops else 'jit'}\ndef f(): T"
+    planned = defer({"mod.py": code, "fast.py": fast})
+    assert planned.state == "pending", planned.message
+    found = [(doubt.code, doubt.line) for doubt in planned.doubts]
+    assert found == [("import-in-compiled-code", 3)] * stops
 
 
 def test_a_module_that_python_always_has_cannot_race():

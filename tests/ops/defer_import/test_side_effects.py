@@ -246,3 +246,20 @@ def test_another_distributions_module_is_read_too(env, code, stops):
     assert (
         "importing `dep.extra` changes" in env.patches("apply").expect(int(stops)).text
     ) == stops
+
+
+@pytest.mark.parametrize(
+    ("extra", "stops"), [({}, False), ({"absent.py": "from _c import *"}, True)]
+)
+def test_a_call_of_an_optional_package_counts_only_if_that_is_installed(env, extra, stops):
+    code = "try: import absent\nexcept ImportError: absent = None\nif absent: absent.set_up()"
+    env.add("dep", "1.0", extra)
+    env.add("pkg", "1.0", {"pkg/shared.py": "", "pkg/m.py": USER, "pkg/extra.py": code})
+    env.patch("defer", deferral(files="pkg/m.py", module="pkg.extra"))
+    assert ("changes `absent.set_up`" in env.patches("apply").expect(int(stops)).text) == stops
+
+
+def test_a_later_plan_sees_that_a_helper_in_another_file_has_changed():
+    files = {"pkg/extra.py": "from pkg.helper import go\ngo()"}
+    assert not doubts(files | {"pkg/helper.py": "def go(): pass"})
+    assert doubts(files | {"pkg/helper.py": "import os\ndef go(): os.environ['A'] = '1'"})

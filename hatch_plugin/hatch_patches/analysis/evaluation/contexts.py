@@ -4,20 +4,19 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from hatch_patches.analysis.names.scopes import Def, Scope
 from hatch_patches.syntax.pattern import last_name
 
 
-@dataclass(frozen=True, eq=False)
 class Context:
     """A scope as one call runs it, with the context that it was defined in."""
 
-    scope: Scope
-    outer: Context | None
-    arguments: Mapping[str, Values]
+    def __init__(
+        self, scope: Scope, outer: Context | None, arguments: Mapping[str, Values]
+    ) -> None:
+        self.scope, self.outer, self.arguments = scope, outer, arguments
 
 
 class Global(NamedTuple):

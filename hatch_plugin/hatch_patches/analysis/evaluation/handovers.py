@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from hatch_patches.analysis.evaluation.calls import Calls
@@ -26,6 +26,7 @@ from hatch_patches.syntax.pattern import last_name
 from hatch_patches.syntax.source import Definition, module_name
 
 _MAX_DEPTH = 4
+_SEPARATORS = {code: " " for code in range(128) if not f"_{chr(code)}".isidentifier()}
 
 
 class Handover(NamedTuple):
@@ -34,6 +35,7 @@ class Handover(NamedTuple):
     site: Scoped
     """The call that first hands them over: this one, or one that leads to it."""
     callee: ast.expr
+    passed: Passed
     callees: list[Value]
     given: list[Function | Class]
     entered: list[Context]
@@ -46,29 +48,39 @@ class Handover(NamedTuple):
 
 
 def users_of(
-    library: Library, home: Scopes, words: Collection[str], sign: str = ""
+    library: Library, home: Scopes, words: Collection[str], signs: Sequence[str] = ()
 ) -> dict[Scopes, list[Scope]]:
     """By file, the scopes that may hand over the home file's definitions of these names.
 
-    With `sign`, a regular expression for the takers, the definitions that use a name count too.
+    With `signs`, regular expressions for takers, the definitions that use a name count too.
     """
-    source, leading = home.source, _leading_to(home, words, bool(sign))
+    source, leading = home.source, _leading_to(home, words, bool(signs))
     definitions = (node.name for node in home.module.inner if isinstance(node, Definition))
     names, found = leading.intersection(definitions), {home: leading}
-    methods = set() if sign else leading - names
+    methods = set() if signs else leading - names
     above = [library.file(module) for module in with_parents(source.module)[:-1]]
     inits = "\n".join(data.decode(errors="replace") for _, data in filter(None, above))
-    names |= set(re.findall(rf"{_any_of(names)}\s+as\s+(\w+)", inits)) if names else set()
-    mention, stem = re.compile(_any_of(names)), source.module.rpartition(".")[2]
+    names |= {new for old, new in re.findall(r"(\w+)\s+as\s+(\w+)", inits) if old in names}
+    stem = source.module.rpartition(".")[2]
     # Unless a package hands the names on, a user must name the module, and few files do.
-    is_handed_on = source.is_package or mention.search(inits) or f"{stem} import *" in inits
+    is_handed_on = source.is_package or names & _words(inits) or f"{stem} import *" in inits
     for path in library.package.modules_with(names if is_handed_on else [stem]) if names else ():
-        text = (library.package.read(path) or b"").decode(errors="replace")
-        is_likely = re.search(sign, text) and mention.search(text)
-        file = is_likely and _may_import(text, stem, names) and library.scopes(module_name(path))
-        if file:
-            found.setdefault(file, _leading_to(file, names, bool(sign)) | methods)
-    return {file: list(_scopes_in(library, file, leading, sign)) for file, leading in found.items()}
+        module = module_name(path)
+        if module != source.module and (not signs or has_sign(library, module, signs)):
+            text = (library.package.read(path) or b"").decode(errors="replace")
+            is_likely = names & _words(text) and _may_import(text, stem, names)
+            if is_likely and (file := library.scopes(module)):
+                found[file] = _leading_to(file, names, bool(signs)) | methods
+    return {file: _scopes_in(library, file, leading, signs) for file, leading in found.items()}
+
+
+def has_sign(library: Library, module: str, signs: Sequence[str]) -> bool:
+    _, data = library.file(module) or ("", b"")
+    return any(re.search(sign.encode(), data) for sign in signs)
+
+
+def _words(text: str) -> set[str]:
+    return set(text.translate(_SEPARATORS).split())
 
 
 def _may_import(text: str, stem: str, names: set[str]) -> bool:
@@ -80,25 +92,26 @@ def _may_import(text: str, stem: str, names: set[str]) -> bool:
     )
 
 
-def _scopes_in(library: Library, file: Scopes, leading: set[str], sign: str) -> Iterator[Scope]:
-    """The scopes of the module and of its leading definitions that lead to the sign too."""
-    if not sign:
+def _scopes_in(
+    library: Library, file: Scopes, leading: set[str], signs: Sequence[str]
+) -> list[Scope]:
+    """The scopes of the module and of its leading definitions that lead to a sign too."""
+    if not signs:
         scopes = file.mentioning(_any_of(leading))
-        yield from (
-            scope for scope in scopes if any(_is_taken(n, file, leading) for n in scope.nodes)
-        )
-        return
-    signs = set(filter(re.compile(sign).search, set(re.findall(r"\w+", file.text))))
-    for imported in all_imports(file.source):
-        # A helper of the distribution may start the thread, or the like.
-        _, data = library.file(imported.full_name) or library.file(imported.module) or ("", b"")
-        if re.search(sign.encode(), data):
-            signs.add(imported.bound)
-    signs = _leading_to(file, signs, by_definitions=True)
-    for scope in file.mentioning(_any_of(signs)) if signs else ():
-        outermost = scope.name.partition(".")[0]
-        if not outermost or outermost in leading:
-            yield scope
+        return [scope for scope in scopes if any(_is_taken(n, file, leading) for n in scope.nodes)]
+    present = [re.compile(sign) for sign in signs if re.search(sign, file.text)]
+    takers = {word for sign in present for word in filter(sign.search, _words(file.text))}
+    # A helper of the distribution may start the thread, or the like.
+    origins = {
+        found.bound: found.full_name if library.file(found.full_name) else found.module
+        for found in all_imports(file.source)
+    }
+    helpers = {module for module in set(origins.values()) if has_sign(library, module, signs)}
+    takers.update(name for name in origins if origins[name] in helpers)
+    if not takers:
+        return []
+    scopes = file.mentioning(_any_of(_leading_to(file, takers, by_definitions=True)))
+    return [scope for scope in scopes if not scope.name or scope.name.partition(".")[0] in leading]
 
 
 def _is_taken(node: ast.AST, file: Scopes, names: set[str]) -> bool:
@@ -114,7 +127,7 @@ def _leading_to(file: Scopes, words: Collection[str], by_definitions: bool) -> s
     for statement in file.module.nodes:
         is_variable = isinstance(statement, ast.Assign | ast.AnnAssign | ast.Expr)
         if is_variable or (by_definitions and isinstance(statement, Definition)):
-            held = re.findall(r"\w+", file.source.segment(statement))
+            held = file.source.segment(statement).translate(_SEPARATORS).split()
             names = [statement.name] if isinstance(statement, Definition) else held[:1]
             holds += [(name, set(held)) for name in names if name in file.module.bindings]
     found = set(words)
@@ -133,6 +146,12 @@ def handovers(calls: Calls, scope: Scope) -> Iterator[Handover]:
     for node, callee, passed in _calls_in(calls.evaluator, context):
         if not type_checking_guard(scope.file, node):
             yield from _followed(calls, Scoped(node, scope), callee, passed, context, ())
+
+
+def handed_on(calls: Calls, handover: Handover) -> Iterator[Handover]:
+    """A handover in its site's own code, and those that follow from it, as `calls` sees them."""
+    context = calls.evaluator.context(handover.site.scope)
+    return _followed(calls, handover.site, handover.callee, handover.passed, context, ())
 
 
 def _calls_in(
@@ -161,7 +180,7 @@ def _followed(
         callees = evaluator.objects(callee, context)
         followed = callees if len(earlier) < _MAX_DEPTH else []
         entered = [inside for value in followed for inside in calls.call(value, passed)]
-        yield (handover := Handover(site, callee, callees, given, entered))
+        yield (handover := Handover(site, callee, passed, callees, given, entered))
         for inside in entered:
             for _, inner, arguments in _calls_in(evaluator, inside):
                 yield from _followed(calls, site, inner, arguments, inside, (*earlier, handover))

@@ -19,13 +19,14 @@ from hatch_patches.analysis.evaluation.contexts import (
     texts,
 )
 from hatch_patches.analysis.evaluation.values import Evaluator
+from hatch_patches.analysis.modules.library import Library, is_standard
 from hatch_patches.analysis.names.guards import never_at_import
 from hatch_patches.analysis.names.scopes import Def, Scope, Scopes, position, written_name
 
 # No file starts a thread, in a way that can be seen, without one of these words.
-_SIGNS = re.compile(r"[tT]hread|dummy")
-THREAD_CLASS = re.compile(r".*Thread|threading\.Timer")
-STARTS_A_THREAD = re.compile(
+_SIGNS = ("hread", "dummy", ".start")
+_THREAD_CLASSES = ("threading.Thread", "threading.Timer")
+STARTS_A_THREAD = (
     r"_thread\.start_new(_thread)?"
     r"|.*\.(ThreadPool(Executor)?|dummy\.Pool)\.(submit|(apply|i?map|starmap)(_async|_unordered)?)"
 )
@@ -57,19 +58,25 @@ class _Thread(NamedTuple):
     runs: list[Value]
 
 
-def thread_starts(file: Scopes, calls: Calls | None = None) -> list[StartedThread]:
-    """The threads that importing a file starts, in the order of the text."""
-    if not _SIGNS.search(file.text):
+def thread_starts(
+    file: Scopes, calls: Calls | None = None, library: Library | None = None
+) -> list[StartedThread]:
+    """The threads that importing a file starts, in the order of the text.
+
+    The `library` is where to look up the classes that the file imports.
+    """
+    if not any(sign in file.text for sign in _SIGNS):
         return []
     calls = calls or Calls(Evaluator())
+    classes = Evaluator(library.scopes) if library else calls.evaluator
     # Each is the module's node that leads to the start, the call that makes it, and the thread.
     found: list[tuple[ast.AST, ast.AST, _Thread]] = [
         (call, call, thread)
-        for call, thread in _started_in(calls, calls.evaluator.context(file.module))
+        for call, thread in _started_in(calls, calls.evaluator.context(file.module), classes)
         if not never_at_import(file, call)
     ]
     edges = calls.at_import(file)
-    within = {context: list(_started_in(calls, context)) for context in calls.reached(edges)}
+    within = {run: list(_started_in(calls, run, classes)) for run in calls.reached(edges)}
     for edge in edges if any(within.values()) else ():
         found += [(edge.node, *started) for run in calls.reached([edge]) for started in within[run]]
     starts = [
@@ -93,18 +100,22 @@ def _describe(calls: Calls, statement: ast.stmt, site: ast.stmt, thread: _Thread
     )
 
 
-def is_thread_class(evaluator: Evaluator, value: Value) -> bool:
-    bases = evaluator.mro(value) if isinstance(value, Class | str) else []
-    return any(isinstance(base, str) and THREAD_CLASS.fullmatch(base) for base in bases)
+def is_thread_class(evaluator: Evaluator, value: Value, *, has_work: bool) -> bool:
+    """A class whose source cannot be seen counts if it `has_work`: a `target` or a `run` method."""
+    classes = [cls for cls in evaluator.resolved([value]) if isinstance(cls, Class | str)]
+    unseen = [base for cls in classes for base in evaluator.mro(cls) if isinstance(base, str)]
+    return any(base in _THREAD_CLASSES or (has_work and not is_standard(base)) for base in unseen)
 
 
-def _started_in(calls: Calls, context: Context) -> Iterator[tuple[ast.AST, _Thread]]:
+def _started_in(
+    calls: Calls, context: Context, classes: Evaluator
+) -> Iterator[tuple[ast.AST, _Thread]]:
     """Each call in a context's own code that starts a thread, with that thread."""
     evaluator = calls.evaluator
     for call in (node for node in context.scope.nodes if isinstance(node, ast.Call)):
         for callee in evaluator.values(call.func, context):
             owner = callee.owner if isinstance(callee, Opaque) else None
-            if STARTS_A_THREAD.fullmatch(origin_of(callee)):
+            if re.fullmatch(STARTS_A_THREAD, origin_of(callee)):
                 thread = _with_target(evaluator, _argument(call, 0, "func"), context)
                 if isinstance(owner, Instance):
                     given = evaluator.passed(owner.made_by, owner.context).named
@@ -112,8 +123,12 @@ def _started_in(calls: Calls, context: Context) -> Iterator[tuple[ast.AST, _Thre
                 yield call, thread
             elif callee == "threading.Thread.start" or (owner and callee == Opaque(owner, "start")):
                 for value in [owner, *evaluator.passed(call, context).all()]:
-                    if isinstance(value, Instance) and is_thread_class(evaluator, value.of):
-                        yield call, _constructed(calls, value)
+                    if isinstance(value, Instance) and value.of:
+                        thread = _constructed(calls, value)
+                        has_work = "target" in evaluator.passed(value.made_by, value.context).named
+                        has_work |= any(isinstance(run, Function) for run in thread.runs)
+                        if is_thread_class(classes, value.of, has_work=has_work):
+                            yield call, thread
 
 
 def _argument(call: ast.Call, index: int | None, *names: str) -> ast.expr | None:

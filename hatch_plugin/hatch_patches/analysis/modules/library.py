@@ -165,10 +165,14 @@ def _read_standard(path: str) -> bytes | None:
     return None
 
 
-def _imports_in(path: str, data: bytes, statements: re.Pattern[bytes]) -> Iterator[str]:
-    for code in statements.findall(data):
-        # Only a relative import depends on its file, and the others repeat from file to file.
-        yield from _imported(path if re.match(rb"from\s+\.|.*;", code) else "", code)
+@lru_cache(maxsize=256)
+def _imports_in(path: str, data: bytes, statements: re.Pattern[bytes]) -> list[str]:
+    # Only a relative import depends on its file, and the others repeat from file to file.
+    return [
+        name
+        for code in statements.findall(data)
+        for name in _imported(path if re.match(rb"from\s+\.|.*;", code) else "", code)
+    ]
 
 
 @lru_cache(maxsize=4096)

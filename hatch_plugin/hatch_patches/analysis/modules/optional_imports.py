@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from hatch_patches.analysis.evaluation.side_effects import REPORTS
+from hatch_patches.analysis.evaluation.changes import REPORTS
 from hatch_patches.analysis.modules.imports import (
     STAR,
     Imported,

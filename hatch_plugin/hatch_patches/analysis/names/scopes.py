@@ -27,6 +27,7 @@ from hatch_patches.syntax.source import NEWLINE, Definition, Source, clauses
 Def = ast.FunctionDef | ast.AsyncFunctionDef
 Comprehension = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
 _OPENS_SCOPE = Def | ast.Lambda | ast.ClassDef | Comprehension
+_ONLY_HOLD_OTHERS = {ast.Attribute, ast.Load, ast.Call, ast.Subscript, ast.arg, ast.keyword}
 
 
 def parameters(function: Def | ast.Lambda) -> list[ast.arg]:
@@ -63,6 +64,18 @@ def _inside(node: Any) -> list[ast.AST]:
     results = [node.key, node.value] if isinstance(node, ast.DictComp) else [node.elt]
     # `{**table for table in tables}` has a key and no value.
     return [first.target, *first.ifs, *rest, *filter(None, results)]
+
+
+def _parts(node: ast.AST) -> list[ast.AST]:
+    """`ast.iter_child_nodes`, in half the time."""
+    parts = []
+    for field in node._fields:
+        value = getattr(node, field, None)
+        if type(value) is list:
+            parts += [item for item in value if isinstance(item, ast.AST)]
+        elif isinstance(value, ast.AST):
+            parts.append(value)
+    return parts
 
 
 def is_deletion(binding: ast.AST) -> bool:
@@ -106,7 +119,7 @@ class Scope:
             if isinstance(node, ast.Name):
                 self._note_name(node)
             elif not isinstance(node, ast.Constant):
-                parts = self._note(node)
+                parts = _parts(node) if type(node) in _ONLY_HOLD_OTHERS else self._note(node)
                 self._parent.update(dict.fromkeys(parts, node))
                 pending += reversed(parts)
 
@@ -128,7 +141,7 @@ class Scope:
         elif isinstance(node, ast.Global | ast.Nonlocal):
             self.declared.update({self.mangled(name): node for name in node.names})
         if not isinstance(node, _OPENS_SCOPE):
-            return list(ast.iter_child_nodes(node))
+            return _parts(node)
         self.inner.append(node)
         if isinstance(node, Comprehension):
             self.child(node)  # A walrus in it binds a name of this scope.

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
@@ -39,8 +39,8 @@ class Cut(NamedTuple):
     names: tuple[str, ...]
     hop: Hop
     imports: Sequence[Imported]
-    is_hopeless: bool
-    """Whether the file's top level plainly reads one of the names. To plan the edit is slow."""
+    read_at_import: Set[str]
+    """What of these the file's top level plainly reads, as dotted names. To plan is slow."""
     keeps_attributes: bool = False
 
     @property
@@ -104,7 +104,7 @@ class Cuts:
             if imported.statement.lineno <= hop.top_line <= (imported.statement.end_lineno or 0)
         ]
         cuts = [
-            Cut(distribution, path, module, names, hop, moved, _is_read_at_import(scopes, moved))
+            Cut(distribution, path, module, names, hop, moved, _read_at_import(scopes, moved))
             for module, names, moved in self._choices(hop, on_line)
         ]
         if any(kept.covers(cut) for kept in self.kept for cut in cuts):
@@ -183,16 +183,17 @@ class Cuts:
         return problems[0] if problems else (cut, attempt.changes)
 
 
-def _is_read_at_import(scopes: Scopes, imports: Sequence[Imported]) -> bool:
+def _read_at_import(scopes: Scopes, imports: Sequence[Imported]) -> set[str]:
     top = scopes.module
     bodies = [top, *(top.child(node) for node in top.inner if isinstance(node, ast.ClassDef))]
-    return any(
-        not (annotated_statement(scopes, read) or never_at_import(scopes, read))
+    return {
+        f"{imported.target}.{getattr(scopes.parent[read], 'attr', '')}".rstrip(".")
         for body in bodies
         for imported in imports
         for read in body.reads.get(imported.bound, ())
         if body.owner(imported.bound) is top
-    )
+        and not (annotated_statement(scopes, read) or never_at_import(scopes, read))
+    }
 
 
 class Drafted(NamedTuple):

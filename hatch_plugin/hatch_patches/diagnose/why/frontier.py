@@ -45,7 +45,9 @@ class Frontier:
         self._deadline = cpu_seconds() + seconds
         self.is_complete = True
         self._done: set[object] = set()
-        self._harmful: dict[object, str] = {}
+        self._read: set[str] = set()
+        self._ruled_out: dict[object, str] = {}
+        """For a cut that is refused or does harm, why. More cuts seldom change that."""
         self._obstacles: dict[str, str | list[Cut]] = {}
         """For a module that is needed, why; or the hopeless cuts that were not planned."""
 
@@ -96,7 +98,7 @@ class Frontier:
                         found: str | list[Cut] = _NOT_WORTH_IT
                     else:
                         found = traced.candidates(hop) if self._has_time_for(name) else _NO_TIME
-                    if isinstance(found, str) or any(cut.is_hopeless for cut in found):
+                    if isinstance(found, str) or self._is_hopeless(found):
                         reached.append((hop.module, found))
                     else:
                         heapq.heappush(pending, (-seconds, next(order), hop, found))
@@ -118,14 +120,23 @@ class Frontier:
                 steps.append(more)
         return steps[1:]
 
+    def _is_hopeless(self, cuts: Sequence[Cut]) -> bool:
+        """Whether a needed module is seen to read, as it loads, a name that these would defer."""
+        self._read.update(name for cut in cuts for name in cut.read_at_import)
+        offered = {f"{cut.hop.importer}.{found.bound}" for cut in cuts for found in cut.imports}
+        return any(cut.read_at_import for cut in cuts) or bool(offered & self._read)
+
     def _with(self, cuts: Cuts, candidates: Sequence[Cut]) -> Cuts | str:
         for cut in candidates:
-            if cut.key in self._harmful:
-                return self._harmful[cut.key]
+            if cut.key in self._ruled_out:
+                return self._ruled_out[cut.key]
             if not self._has_time_for(cut.key):
                 return _NO_TIME
             self._progress(f"trying {cut.hop}")
-        return cuts.plus(candidates)
+            if isinstance(more := cuts.plus([cut]), str):
+                return self._ruled_out.setdefault(cut.key, more)
+            cuts = more
+        return cuts
 
     def _has_time_for(self, work: object) -> bool:
         """To do a piece of work again takes no time, as its result is kept."""
@@ -148,7 +159,7 @@ class Frontier:
         first = min(bisect_left(range(len(steps)), True, key=is_harmful), len(steps) - 1)
         what = "the import" if isinstance(self._start.program, str) else "the command"
         harm = harms[first] or "does not always do the same"
-        self._harmful[steps[first].kept[-1].key] = f"deferred, {what} {harm}"
+        self._ruled_out[steps[first].kept[-1].key] = f"deferred, {what} {harm}"
 
     def _useful(self, cuts: Cuts, loaded: set[str]) -> list[Cut]:
         """The cuts in loaded modules that save enough, or keep one that does from being undone."""

@@ -27,7 +27,7 @@ LEAST_SHARE = 0.03
 LEAST_SECONDS = 0.005
 _SEARCH_RUNS = 7
 """The search may cost as much as this many traced runs. The rest of `why` costs as much again."""
-_LEAST_SEARCH_SECONDS = 2
+_LEAST_SEARCH_SECONDS = 1
 _TIMED_RUNS = 4
 _NOTHING = Cost(0, 0)
 

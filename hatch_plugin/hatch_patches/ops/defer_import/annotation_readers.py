@@ -8,10 +8,9 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import NamedTuple
 
-from hatch_patches.analysis.evaluation.calls import Calls
+from hatch_patches.analysis.evaluation.changes import CONTAINER_CHANGES
 from hatch_patches.analysis.evaluation.contexts import Class, Context, Function, Value
 from hatch_patches.analysis.evaluation.handovers import Handover, handovers, users_of
-from hatch_patches.analysis.evaluation.side_effects import CONTAINER_CHANGES
 from hatch_patches.analysis.evaluation.values import Evaluator
 from hatch_patches.analysis.modules.library import Library, is_standard
 from hatch_patches.analysis.names.annotations import annotated_statement, is_evaluated_on_demand
@@ -41,8 +40,8 @@ def annotation_readers(deferral: Deferral) -> Iterator[Problem]:
     """For each such function, the first place that may evaluate its annotations."""
     if not (annotated := _annotated(deferral)):
         return
-    library = deferral.installed
-    calls = Calls(evaluator := Evaluator(library.scopes))
+    library, calls = deferral.installed, deferral.installed_calls
+    evaluator = calls.evaluator
 
     def among(values: Iterable[Value]) -> list[_Annotated]:
         """Those that are still in question. A class stands for its constructor."""

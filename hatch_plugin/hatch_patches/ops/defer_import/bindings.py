@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from hatch_patches.analysis.modules.attributes import star_binds, starred
 from hatch_patches.analysis.modules.dynamic_names import DynamicNames
@@ -153,19 +154,24 @@ def _rebinds(deferral: Deferral, origin: str, name: str) -> bool:
     package = deferral.package
     if not (path := path_of(origin, package)) or path == deferral.source.path:
         return False
-    source = package.source(path)
-    # An optional import's loader binds its names once, before anyone has them.
-    text = re.sub(rf"(?m)^def {LOADER_PREFIX}\w+\(\):\s+global .*", "", source.text)
-    if re.search(rf"(?m)^([ \t]+global|del)[ \t]+(\w+[ \t]*,[ \t]*)*{name}\b", text):
+    if name in _global_or_deleted(package.read(path) or b""):
         return True
     # While a package loads, `from . import sub` gives the submodule. Afterwards it gives what
     # the `__init__.py` has put in its place, as with `from .sub import sub`.
     is_inside = deferral.source.module.startswith(f"{origin}.")
-    if not is_inside or not has_submodule(source, name, package):
+    if not is_inside or not has_submodule(source := package.source(path), name, package):
         return False
     scopes, submodule = Scopes(source), f"{origin}.{name}"
     is_assigned = DynamicNames(source, scopes).binds(name, submodule)
     return is_assigned or starred(deferral.library, scopes, name, submodule) is not False
+
+
+@lru_cache(maxsize=8)
+def _global_or_deleted(data: bytes) -> set[str]:
+    # An optional import's loader binds its names once, before anyone has them.
+    text = re.sub(rf"def {LOADER_PREFIX}\w+\(\):\s+global .*", "", data.decode(errors="replace"))
+    statements = re.findall(r"[\r\n](?:[ \t]+global|del)[ \t]+([\w \t,]+)", f"\n{text}")
+    return set(re.findall(r"\w+", " ".join(statements)))
 
 
 def _assignment_to(deferral: Deferral, origin: str, name: str) -> ast.AST | None:

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 
 from hatch_patches.analysis.evaluation.calls import Calls, run_at_import
+from hatch_patches.analysis.evaluation.contexts import Function, Value
 from hatch_patches.analysis.evaluation.threads import thread_starts
 from hatch_patches.analysis.evaluation.values import Evaluator
 from hatch_patches.analysis.modules.imports import STAR, Imported, ImportStatement, all_imports
@@ -39,24 +39,24 @@ from hatch_patches.syntax.package import Package
 LEAVE_OUT = "use `names` to leave it where it is"
 
 
-@dataclass(eq=False)
 class Variable:
     """One name that the moving imports bind. Several do for `import a.b, a.c`."""
 
-    name: str
-    imports: list[Imported]
-    companions: list[Imported]
-    """Imports that stay and bind it too: `import a` beside `import a.b`."""
-    stays: bool
-    """Whether a companion binds it for all the code that could read it."""
-    optional: OptionalImport | None = None
-    """The `try` that binds it. For a flag such as `HAS_YAML`, `imports` has its first import."""
-    uses: list[Scoped] = field(default_factory=list)
-    """The reads that need the import when they run."""
-    typed: list[Scoped] = field(default_factory=list)
-    """The reads that only a type checker, or code that inspects annotations, makes."""
-    hosts: dict[Scope, list[ast.AST]] = field(default_factory=dict)
-    """The functions that get the import, each with the nodes that must come after it."""
+    def __init__(
+        self, name: str, imports: list[Imported], optional: OptionalImport | None = None
+    ) -> None:
+        self.name, self.imports, self.optional = name, imports, optional
+        """For a flag of an optional import, such as `HAS_YAML`, `imports` has its first import."""
+        self.companions: list[Imported] = []
+        """Imports that stay and bind it too: `import a` beside `import a.b`."""
+        self.stays = False
+        """Whether a companion binds it for all the code that could read it."""
+        self.uses: list[Scoped] = []
+        """The reads that need the import when they run."""
+        self.typed: list[Scoped] = []
+        """The reads that only a type checker, or code that inspects annotations, makes."""
+        self.hosts: dict[Scope, list[ast.AST]] = {}
+        """The functions that get the import, each with the nodes that must come after it."""
 
     @property
     def label(self) -> str:
@@ -102,6 +102,7 @@ class Deferral:
         self.library = Library(package, home=scopes)
         """Whether and how the file is rewritten rests on its own distribution alone."""
         self.installed = Library(package, is_third_party, home=scopes)
+        self.installed_calls = Calls(Evaluator(self.installed.scopes))
         self.imports = all_imports(self.source)
         self._loaded: dict[frozenset[str], set[str]] = {}
         self.is_lazy = self._can_be_lazy()
@@ -175,9 +176,21 @@ class Deferral:
     @cached_property
     def run_at_import(self) -> dict[Scope, ast.AST]:
         """The functions that visibly run at import, each with the code that leads to it."""
-        starts = thread_starts(self.scopes, self.calls)
+        starts = thread_starts(self.scopes, self.calls, self.library)
         in_threads = {scope: start.statement for start in starts for scope in start.functions}
         return in_threads | run_at_import(self.scopes, self.calls)
+
+    def uses_under(
+        self, variable: Variable, functions: Sequence[Value], name: str
+    ) -> Iterator[tuple[ast.AST, str]]:
+        """The uses inside these functions and inside those that they call, each with where."""
+        roots = {function.scope for function in functions if isinstance(function, Function)}
+        reached = {context.scope for context in self.calls.run_by_calling(functions)}
+        for host, (first, *_) in variable.hosts.items():
+            if roots.intersection(host.outwards()):
+                yield first, f"in `{name}`"
+            elif host in reached:
+                yield first, f"in `{host.name}`, called by `{name}`"
 
     @cached_property
     def lookups(self) -> list[GlobalLookup]:
@@ -242,15 +255,16 @@ class Deferral:
         """One of the moving names, with its reads and the functions that will import it."""
         scopes = self.scopes
         imports = [imported for imported in self.plain if imported.bound == name]
-        companions = [
+        variable = Variable(name, imports)
+        variable.companions = [
             other
             for other in imports_behind(name, scopes.module)
             if other not in imports
             and all(imported.is_plain for imported in [other, *imports])
             and not never_at_import(scopes, other.statement)
         ]
-        stays = any(self._follows_at_once(other, imports[0]) for other in companions)
-        variable = Variable(name, imports, companions, stays)
+        stays = any(self._follows_at_once(other, imports[0]) for other in variable.companions)
+        variable.stays = stays
         if name == STAR:
             return variable
         reads = [*([] if stays else scopes.global_reads(name)), *self._reads_through(variable)]
@@ -264,7 +278,7 @@ class Deferral:
         """One of an optional import's names. It stays global, and its readers run the block."""
         scopes = self.scopes
         imports = [imported for imported in optional.imports if imported.bound == name]
-        variable = Variable(name, imports or [optional.imports[0]], [], False, optional)
+        variable = Variable(name, imports or [optional.imports[0]], optional)
         reads = [*scopes.global_reads(name), *(self._reads_through(variable) if imports else ())]
         for read in dict.fromkeys(reads):
             if not optional.holds(scopes, read.node):

@@ -11,6 +11,7 @@ from hatch_patches.analysis.modules.library import Library, is_standard
 from hatch_patches.analysis.names.handlers import survived_by
 from hatch_patches.model.problems import Problem, doubt
 from hatch_patches.ops.defer_import.annotation_readers import annotation_readers
+from hatch_patches.ops.defer_import.compilers import perhaps_compiled
 from hatch_patches.ops.defer_import.deferral import LEAVE_OUT, Deferral
 from hatch_patches.ops.defer_import.late_runs import LateRun, late_runs
 from hatch_patches.ops.defer_import.outside_state import MovedImport, lost_effects
@@ -51,7 +52,8 @@ def doubts_about(deferral: Deferral) -> Doubts:
     ]
     late = list(late_runs(deferral)) if eager else []
     readers = [] if deferral.is_lazy else annotation_readers(deferral)
-    return Doubts(source.module, moved, late, [*readers, *_tested_for_failure(deferral)])
+    others = [*readers, *perhaps_compiled(deferral), *_tested_for_failure(deferral)]
+    return Doubts(source.module, moved, late, others)
 
 
 def _too_late(deferral: Deferral, statement: ast.stmt) -> list[str]:

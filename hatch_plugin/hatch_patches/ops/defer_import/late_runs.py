@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from hatch_patches.analysis.evaluation.calls import Calls
 from hatch_patches.analysis.evaluation.contexts import Class, Function, Value, origin_of
-from hatch_patches.analysis.evaluation.handovers import handovers, users_of
+from hatch_patches.analysis.evaluation.handovers import Handover, handovers, has_sign, users_of
 from hatch_patches.analysis.evaluation.threads import STARTS_A_THREAD, is_thread_class
 from hatch_patches.analysis.evaluation.values import Evaluator
 from hatch_patches.analysis.modules.imports import all_imports
@@ -24,16 +24,12 @@ from hatch_patches.syntax.module_names import is_within, with_parents
 _IN_THREAD, _AT_EXIT = "import-in-thread", "import-at-exit"
 _ALWAYS_LOADED = ("builtins", "os", "os.path", "sys", "time")
 # No file hands a function to one of the runners without one of these words.
-_SIGNS = r"Thread|_thread|threading|threadpool|\bsubmit\b|_executor|multiprocessing"
-_SIGNS += r"|atexit|\bfinalize\b|__del__"
+_SIGNS = ["Thread", "_thread", "threading", "threadpool", "_executor", "multiprocessing"]
+_SIGNS += [r"submit\b", "atexit", r"finalize\b", "__del__"]
 _RUNNERS = {
-    _IN_THREAD: re.compile(
-        rf"{STARTS_A_THREAD.pattern}|(?!.*ProcessPool).*\.submit"
-        r"|(.*\.)?(to_thread(\.run_sync)?|run_in_(executor|threadpool))"
-    ),
-    _AT_EXIT: re.compile(
-        r"atexit\.register|threading\._register_atexit|weakref\.finalize|.*\.util\.Finalize"
-    ),
+    _IN_THREAD: rf"{STARTS_A_THREAD}|(?!.*ProcessPool).*\.submit"
+    r"|(.*\.)?(to_thread(\.run_sync)?|run_in_(executor|threadpool))",
+    _AT_EXIT: r"atexit\.register|threading\._register_atexit|weakref\.finalize|.*\.util\.Finalize",
 }
 
 
@@ -76,41 +72,45 @@ def late_runs(deferral: Deferral) -> Iterator[LateRun]:
 
     @cache
     def read(module: str) -> Scopes | None:
-        _, data = library.file(module) or ("", b"")
-        is_wanted = module in readable or re.search(_SIGNS.encode(), data)
+        is_wanted = module in readable or has_sign(library, module, _SIGNS)
         return library.scopes(module) if is_wanted else None
 
     calls = Calls(Evaluator(read))
     for scope in chain(*users.values()):
-        for code, site, functions in _runners(calls, scope):
+        for code, site, functions in _runners(calls, scope, deferral.installed_calls.evaluator):
             reached = {context.scope for context in calls.run_by_calling(functions)}
             for variable in variables:
                 for host in filter(reached.__contains__, variable.hosts):
                     yield _late_run(deferral, variable, host, code, site)
 
 
-def _runners(calls: Calls, scope: Scope) -> Iterator[tuple[str, Scoped, Iterable[Value]]]:
+def _runners(
+    calls: Calls, scope: Scope, classes: Evaluator
+) -> Iterator[tuple[str, Scoped, Iterable[Value]]]:
     """The places in a scope that have functions run late, each with the doubt's code and those."""
-    evaluator, context = calls.evaluator, calls.evaluator.context(scope)
+    context = calls.evaluator.context(scope)
     for handover in handovers(calls, scope):
-        if code := _code_for(evaluator, handover.callees, handover.callee):
+        if code := _code_for(handover, classes):
             yield code, handover.site, handover.given
     for node in (node for node in scope.inner if isinstance(node, Def)):
         function = Function(scope.child(node), context)
         owner = context.outer and Class(scope, context.outer)
-        if node.name == "run" and owner and is_thread_class(evaluator, owner):
+        if node.name == "run" and owner and is_thread_class(classes, owner, has_work=True):
             yield _IN_THREAD, Scoped(node, scope), [function]
         elif node.name == "__del__":
             yield _AT_EXIT, Scoped(node, scope), [function]
 
 
-def _code_for(evaluator: Evaluator, callees: list[Value], written: ast.expr) -> str | None:
+def _code_for(handover: Handover, classes: Evaluator) -> str | None:
     """The doubt's code, if a callee runs what it is given in a thread or at exit."""
-    if any(is_thread_class(evaluator, callee) for callee in callees):
+    callees, has_target = handover.callees, "target" in handover.passed.named
+    if any(is_thread_class(classes, callee, has_work=has_target) for callee in callees):
         return _IN_THREAD
     unseen = [origin_of(callee) for callee in callees if not isinstance(callee, Function | Class)]
-    names = [name or written_name(written) for name in (unseen if callees else [""])]
-    return next((code for code in _RUNNERS if any(map(_RUNNERS[code].fullmatch, names))), None)
+    names = [name or written_name(handover.callee) for name in (unseen if callees else [""])]
+    return next(
+        (c for c, runner in _RUNNERS.items() for n in names if re.fullmatch(runner, n)), None
+    )
 
 
 def _late_run(

@@ -5,9 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
-from hatch_patches.analysis.evaluation.calls import Calls
 from hatch_patches.analysis.evaluation.side_effects import Effect, effects_of
-from hatch_patches.analysis.evaluation.values import Evaluator
 from hatch_patches.analysis.modules.library import Library, is_third_party
 from hatch_patches.model.problems import Problem, doubt
 from hatch_patches.ops.defer_import.deferral import Deferral, Variable
@@ -67,12 +65,11 @@ class _EffectSearch:
         self.near = Library(package, lambda module: module.partition(".")[0] in tops)
         """The distribution, and the packages of the modules that move."""
         self._library = Library(package, is_third_party)
-        self._calls = Calls(Evaluator(self._library.scopes))
 
     def lost(self, modules: Sequence[str], loaded: Collection[str]) -> Iterator[Effect]:
         """The effects of importing these modules that others may miss, with `loaded` imported."""
         library = self.near
-        for effect in effects_of(self._library, self._calls, modules, loaded):
+        for effect in effects_of(self._library, modules, loaded):
             holder = effect.changed.module
             # Whoever looks at the changed object has had the change made, by importing its holder.
             is_seen = holder not in loaded and (

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import textwrap
+import re
 from collections.abc import Iterable
 
 from hatch_patches.analysis.modules.attributes import starred
@@ -33,5 +33,5 @@ def listed(names: Iterable[str]) -> str:
     return ", ".join(f'"{name}"' for name in names)
 
 
-def indented(code: str, levels: int = 1) -> str:
-    return textwrap.indent(code, "    " * levels)
+def indented(code: str) -> str:
+    return re.sub(r"(?m)^(?=.*\S)", "    ", code)

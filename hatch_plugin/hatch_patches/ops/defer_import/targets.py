@@ -13,6 +13,7 @@ from hatch_patches.model.problems import Problem
 from hatch_patches.model.state import State
 from hatch_patches.ops.defer_import import (
     bindings,
+    compilers,
     lookups,
     optional,
     timing,
@@ -50,7 +51,7 @@ _CHECKS = {
     visibility.lost_to_stars: (_MOVED, _OPTIONAL),
     timing.called_at_import: _ALL,
     timing.called_when_imports_fail: _ALL,
-    timing.compiled: _ALL,
+    compilers.compiled: _ALL,
     type_hints.evaluated: (_MOVED, _OPTIONAL),
     lookups.looked_up: _ALL,
     lookups.listed_as_local: (_MOVED,),

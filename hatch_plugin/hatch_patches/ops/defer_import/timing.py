@@ -3,21 +3,16 @@
 from __future__ import annotations
 
 import ast
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import pairwise
 
 from hatch_patches.analysis.evaluation.contexts import (
     Class,
-    Function,
     Instance,
-    Value,
-    class_or_self,
-    origin_of,
 )
 from hatch_patches.analysis.modules.imports import Imported
 from hatch_patches.analysis.names.guards import main_guard
-from hatch_patches.analysis.names.scopes import Comprehension, Def, Scope, Scoped, written_name
+from hatch_patches.analysis.names.scopes import Comprehension, Def, Scope, Scoped
 from hatch_patches.model.problems import Problem
 from hatch_patches.ops.defer_import.deferral import LEAVE_OUT, Deferral, Variable
 
@@ -26,14 +21,6 @@ _NO_TIME_TO_IMPORT = {
     "find_spec": "which every import calls, so it would call itself",
     "find_module": "which every import calls, so it would call itself",
 }
-_COMPILERS = "numba|triton|cython|taichi|warp|tilelang|helion|cutlass|tvm|onnxscript|cupyx|pallas"
-_COMPILING = r"\w*jit(?:_\w+|class)?|script(?:_method)?|\w*kernel|(?:\w+_)?compiled?|prim_func"
-_COMPILER = re.compile(
-    rf"(?:{_COMPILERS})\..*|(?:.*\.)?(?:{_COMPILING})|torch\.jit\..*|tensorflow\.function",
-    re.IGNORECASE,
-)
-_NEVER_COMPILES = re.compile(r"(re|builtins)\.compile|torch\.jit\.(ignore|unused)")
-_COMPILER_WORDS = re.compile(rf"(?<!\bre\.)\b(?:{_COMPILERS}|tensorflow|{_COMPILING})\b")
 _PARTS = {
     "decorator_list": "a decorator",
     "bases": "a base class",
@@ -132,76 +119,6 @@ def called_when_imports_fail(deferral: Deferral, variable: Variable) -> Iterator
                 methods = evaluator.member(
                     evaluator.mro(made), name, Instance(made, None, made.outer)
                 )
-                for use, by in _uses_under(deferral, variable, methods, f"{node.name}.{name}"):
+                for use, by in deferral.uses_under(variable, methods, f"{node.name}.{name}"):
                     message = f"{variable.label} is used {by}, {why}"
                     yield deferral.refusal(use, message, LEAVE_OUT, code="cannot-import-there")
-
-
-def _uses_under(
-    deferral: Deferral, variable: Variable, functions: Sequence[Value], name: str
-) -> Iterator[tuple[ast.AST, str]]:
-    """The uses inside these functions, and inside the functions that they call."""
-    roots = {function.scope for function in functions if isinstance(function, Function)}
-    reached = {context.scope for context in deferral.calls.run_by_calling(functions)}
-    for host, (first, *_) in variable.hosts.items():
-        if roots.intersection(host.outwards()):
-            yield first, f"in `{name}`"
-        elif host in reached:
-            yield first, f"in `{host.name}`, called by `{name}`"
-
-
-def compiled(deferral: Deferral, variable: Variable) -> Iterator[Problem]:
-    """Refuses a name in a function that a JIT compiler takes."""
-    if not variable.hosts or not _COMPILER_WORDS.search(deferral.scopes.text):
-        return
-    for root, compiler in _compiled_scopes(deferral):
-        inner = [root.child(node) for node in root.inner if isinstance(node, Def)]
-        contexts = map(deferral.evaluator.context, [root, *inner])
-        functions = [Function(found.scope, found.outer) for found in contexts if found.outer]
-        for use, by in _uses_under(deferral, variable, functions, root.name):
-            yield deferral.refusal(
-                use,
-                f"{variable.label} is used {by}, which `{compiler}` compiles: "
-                "compiled code cannot import",
-                LEAVE_OUT,
-                code="cannot-import-there",
-            )
-
-
-def _compiled_scopes(deferral: Deferral) -> Iterator[tuple[Scope, str]]:
-    """The definitions that go to a compiler: through a decorator, or as a call's argument."""
-    scopes, evaluator = deferral.scopes, deferral.evaluator
-    for statement in deferral.source.block_of:
-        if isinstance(statement, Def | ast.ClassDef):
-            for decorator in statement.decorator_list:
-                scope = scopes.around(statement)
-                if _is_compiler(deferral, Scoped(decorator, scope)):
-                    yield scope.child(statement), written_name(decorator)
-    aliases = [
-        imported.bound for imported in deferral.imports if _COMPILER.fullmatch(imported.target)
-    ]
-    for scope in scopes.mentioning("|".join([_COMPILER_WORDS.pattern, r"\.function\(", *aliases])):
-        for call in scope.nodes:
-            if (
-                isinstance(call, ast.Call)
-                and call.args
-                and _is_compiler(deferral, Scoped(call.func, scope))
-            ):
-                for value in evaluator.at(Scoped(call.args[0], scope)):
-                    given = class_or_self(value)
-                    if isinstance(given, Function | Class):
-                        yield given.scope, written_name(call)
-
-
-def _is_compiler(deferral: Deferral, place: Scoped) -> bool:
-    evaluator = deferral.evaluator
-    values = evaluator.at(place)
-    names = [origin_of(value) for value in values if not isinstance(value, Function | Class)]
-    for function in (value for value in values if isinstance(value, Function)):
-        # A decorator of the file's own may wrap a compiler.
-        calls = [node for node in function.scope.nodes if isinstance(node, ast.Call)]
-        names += [
-            name for call in calls for name in evaluator.names(Scoped(call.func, function.scope))
-        ]
-    names = [name or written_name(place.node) for name in (names if values else [""])]
-    return any(_COMPILER.fullmatch(name) and not _NEVER_COMPILES.fullmatch(name) for name in names)

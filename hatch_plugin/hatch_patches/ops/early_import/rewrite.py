@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 from hatch_patches.analysis.evaluation.threads import thread_starts
 from hatch_patches.analysis.modules.imports import STAR, absolute, all_imports
+from hatch_patches.analysis.modules.library import Library
 from hatch_patches.analysis.modules.references import references
 from hatch_patches.analysis.modules.submodules import has_submodule
 from hatch_patches.analysis.names.scopes import Scopes
@@ -26,7 +27,7 @@ from hatch_patches.syntax.splicer import Splicer
 
 def find(edit: EarlyImport, path: str, package: Package) -> Found:
     source = package.source(path)
-    if not (starts := _starts(edit, source)):
+    if not (starts := _starts(edit, source, package)):
         return Found()
     scopes, module = Scopes(source), absolute(source, edit.module)
     loading: list[ast.stmt] = [
@@ -68,14 +69,14 @@ def _is_eager_call(statement: ast.stmt, module: str) -> bool:
     return False
 
 
-def _starts(edit: EarlyImport, source: Source) -> list[tuple[ast.stmt, ast.stmt]]:
+def _starts(edit: EarlyImport, source: Source, package: Package) -> list[tuple[ast.stmt, ast.stmt]]:
     """The statements that the import must come before, each with the one that starts a thread."""
     if edit.before:
         found = [match.statements[0] for match in search(Pattern(edit.before), source)]
         return [(statement, statement) for statement in found]
     starts = [
         start
-        for start in thread_starts(Scopes(source))
+        for start in thread_starts(Scopes(source), library=Library(package))
         if not edit.thread or start.is_called(edit.thread)
     ]
     return [(start.statement, start.site) for start in starts]
@@ -131,7 +132,7 @@ def miss(edit: EarlyImport, paths: Sequence[str], package: Package) -> Miss:
     expected = f"a thread{named} that starts at import"
     sources = parsed(paths, package)
     for source in sources:
-        if starts := thread_starts(Scopes(source)):
+        if starts := thread_starts(Scopes(source), library=Library(package)):
             known = [word for start in starts for word in (*start.targets[:1], start.name) if word]
             listed = ", ".join(f"`{word}`" for word in dict.fromkeys(known)) or "unnamed"
             hint = f"the threads that start here are {listed}: correct `thread`, or leave it out"

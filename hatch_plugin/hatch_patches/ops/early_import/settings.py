@@ -6,8 +6,9 @@ import ast
 from collections.abc import Iterator
 
 from hatch_patches.analysis.evaluation.calls import Calls, Edge
+from hatch_patches.analysis.evaluation.changes import changed_by
 from hatch_patches.analysis.evaluation.contexts import Context
-from hatch_patches.analysis.evaluation.side_effects import changed_by, effects_of
+from hatch_patches.analysis.evaluation.side_effects import effects_of
 from hatch_patches.analysis.evaluation.threads import thread_starts
 from hatch_patches.analysis.evaluation.values import Evaluator
 from hatch_patches.analysis.modules.imports import imported_by
@@ -35,7 +36,7 @@ def settings_after(
         imported = [
             found.full_name for found in imported_by(file, node) if library.is_own(found.module)
         ]
-        changes = [effect.changed for effect in effects_of(library, calls, imported, loaded)]
+        changes = [effect.changed for effect in effects_of(library, imported, loaded)]
         for holder, name in [*changes, *changed_by(node, context, calls.evaluator)]:
             is_own = holder in (source.module, file.module) or is_within(name, module)
             if not is_own and not name.startswith(_NOT_READ_AT_IMPORT):
