@@ -98,6 +98,8 @@ def _pump(
             else:
                 selector.unregister(key.fileobj)
         del output[:-_KEPT_OUTPUT]
+        if ready and code is None:
+            time.sleep(0.001)  # To wake for each record costs a third of the import's own time.
     return process.poll()
 
 

@@ -9,6 +9,7 @@ from hatch_patches.diagnose.why.savings import rank
 from hatch_patches.patchfiles.document import read_document
 from hatch_patches.targets.opening import open_environment
 from support.environments import Env, run, write_files
+from support.in_process import run_in_process
 
 pytestmark = pytest.mark.slow(offline=True)
 
@@ -19,6 +20,7 @@ def slow(seconds, code=""):
 
 @pytest.fixture
 def env(env):
+    run_in_process(env)
     env.add("big", "1.0", {"big.py": slow(0.3, "import below"), "below.py": slow(0.05)})
     env.add("small", "1.0", {"small.py": slow(0.1), "quick.py": "VALUE = 1"})
     return env
@@ -163,7 +165,7 @@ def test_a_cycle_that_works_in_only_one_order_keeps_that_order(env):
 
 
 def test_on_3_15_a_re_export_and_its_user_become_lazy(tmp_path):
-    env = Env(tmp_path, "3.15")
+    env = run_in_process(Env(tmp_path, "3.15"))
     files = {
         "pkg/__init__.py": "from .table import VALUE\nfrom . import m\nRUN = m.f",
         "pkg/table.py": slow(0.1),

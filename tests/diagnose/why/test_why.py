@@ -1,6 +1,7 @@
 import pytest
 
 from hatch_patches.patchfiles.document import read_document
+from support.in_process import run_in_process
 
 pytestmark = pytest.mark.slow(offline=True)
 
@@ -15,6 +16,7 @@ DIAMOND = {
 
 @pytest.fixture
 def env(env):
+    run_in_process(env)
     env.add(
         "heavy", "1.0", {"heavy/__init__.py": "from .part import *", "heavy/part.py": "VALUE=7"}
     )

@@ -52,7 +52,7 @@ IN_THE_FILE = [
     (THREAD, "def spawn(job): threading.Thread(target=job)\ndef s(): spawn(outer)  # here"),
     (THREAD, "def a(x): x.p = ThreadPoolExecutor()\ndef s(x): x.p.submit(outer)  # here"),
     (THREAD, "import qt\nclass W(qt.Runner, threading.local):\n    def run(self): outer()  # here"),
-    (THREAD, "from qt.threading import Worker\ndef s(): Worker(target=work)  # here"),
+    (THREAD, "from qt.threading import Worker\ndef s(): Worker(target=outer)  # here"),
     (None, "import pkg.mail\nclass W(pkg.mail.MailThread):\n    def run(self): outer()"),
     (None, "def spawn(job): threading.Thread(target=job)\ndef s(): spawn(idle); work()"),
     (EXIT, "atexit.register(outer)  # here"),

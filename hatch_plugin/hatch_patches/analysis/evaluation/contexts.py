@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 import ast
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from hatch_patches.analysis.names.scopes import Def, Scope
 from hatch_patches.syntax.pattern import last_name
+from hatch_patches.syntax.source import Definition
+
+_MAX_CONTEXTS_PER_SCOPE = 16  # So that the analysis ends, whatever calls itself.
 
 
 class Context:
@@ -123,3 +127,37 @@ def as_method(value: Value, receiver: Value) -> Value:
     ):
         return value._replace(receiver=class_or_self(receiver))
     return value._replace(receiver=receiver) if isinstance(receiver, Instance) else value
+
+
+class Contexts:
+    """Gives the calls of a scope that have the same arguments the same context."""
+
+    def __init__(self) -> None:
+        self._contexts: dict[object, Context] = {}
+        self._counts: Counter[Scope] = Counter()
+
+    def context(self, scope: Scope, outer: Context | None = None, /, **given: Values) -> Context:
+        """A context for a scope. Without `outer`, nothing is known of how it came to run."""
+        unknown = self.context(scope.outer) if scope.outer else None
+        key = (scope, outer or unknown, *given.items())
+        if key not in self._contexts:
+            if outer and self._counts[scope] >= _MAX_CONTEXTS_PER_SCOPE:
+                return self.context(scope)
+            self._counts[scope] += 1
+            self._contexts[key] = Context(scope, outer or unknown, given)
+        return self._contexts[key]
+
+    def enter(self, function: Function, given: Passed) -> Context:
+        """The context of a call."""
+        receiver = [(function.receiver,)] if function.receiver else []
+        passed: list[Values] = [*receiver, *given.positional]
+        names, node = function.scope.positional, function.scope.node
+        values = dict(zip(names, passed, strict=False))
+        if isinstance(node, Def | ast.Lambda) and (rest := node.args.vararg):
+            values[rest.arg] = tuple(Passed(passed[len(names) :]).all())
+        known = {name: value for name, value in {**values, **given.named}.items() if value}
+        return self.context(function.scope, function.outer, **known)
+
+    def definition(self, node: Definition, context: Context) -> Function | Class:
+        kind = Class if isinstance(node, ast.ClassDef) else Function
+        return kind(context.scope.child(node), context)

@@ -6,7 +6,7 @@ import ast
 from collections import defaultdict
 
 from hatch_patches.analysis.names.builtin_names import ANY_BUILTIN
-from hatch_patches.analysis.names.scopes import Def, Scope, Scoped, position
+from hatch_patches.analysis.names.scopes import Comprehension, Def, Scope, Scoped, position
 
 _ADD_ITEMS = ("append", "add", "extend")
 
@@ -26,6 +26,33 @@ def _is_made_before(binding: Scoped, read: ast.Name) -> bool:
     if isinstance(holder, ast.Assign):
         return (holder.end_lineno or 0, holder.end_col_offset or 0) <= position(read)
     return position(binding.node) < position(read)
+
+
+def assigned_from(target: ast.AST, scope: Scope) -> tuple[ast.expr | None, bool]:
+    """The expression that a target gets, and whether it gets only an item of that."""
+    holder, targets = scope.file.parent[target], []
+    while isinstance(holder, ast.Tuple | ast.List):
+        targets, holder = holder.elts, scope.file.parent[holder]
+    match holder:
+        case ast.Assign(value=ast.Tuple(elts=right)) if target in targets:
+            return dict(zip(targets, right, strict=False)).get(target), False
+        case ast.Assign() | ast.AnnAssign() | ast.AugAssign():
+            return holder.value, bool(targets)
+        case ast.NamedExpr() if holder in scope.nodes:
+            return holder.value, False
+        case ast.For() | ast.AsyncFor() | ast.comprehension():
+            return holder.iter, True
+        case ast.withitem():
+            return holder.context_expr, False
+    return holder.generators[0].iter if isinstance(holder, Comprehension) else None, True
+
+
+def default_of(parameter: ast.arg, args: ast.arguments) -> ast.expr | None:
+    defaults = [
+        *zip([*args.posonlyargs, *args.args][::-1], args.defaults[::-1], strict=False),
+        *zip(args.kwonlyargs, args.kw_defaults, strict=True),
+    ]
+    return dict(defaults).get(parameter)
 
 
 def stores_into(scope: Scope, variable: str) -> dict[str, list[ast.AST]]:

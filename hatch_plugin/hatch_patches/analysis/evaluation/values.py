@@ -7,13 +7,13 @@ imported stays a dotted name until `resolved` follows it into the modules that c
 from __future__ import annotations
 
 import ast
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 
 from hatch_patches.analysis.evaluation.contexts import (
     Class,
     Context,
+    Contexts,
     Function,
     Global,
     Instance,
@@ -28,13 +28,18 @@ from hatch_patches.analysis.evaluation.contexts import (
     origin_of,
     texts,
 )
-from hatch_patches.analysis.evaluation.stores import reaching, setters_of, stores_into
+from hatch_patches.analysis.evaluation.stores import (
+    assigned_from,
+    default_of,
+    reaching,
+    setters_of,
+    stores_into,
+)
 from hatch_patches.analysis.names.builtin_names import ANY_BUILTIN
-from hatch_patches.analysis.names.scopes import Comprehension, Def, Scope, Scoped, Scopes
+from hatch_patches.analysis.names.scopes import Comprehension, Def, Scoped, Scopes
 from hatch_patches.syntax.source import Definition
 
 # These bounds make the analysis end, and quickly, on any input.
-_MAX_CONTEXTS_PER_SCOPE = 16
 _MAX_DEPTH = 40
 _MAX_VALUES = 64
 
@@ -45,27 +50,15 @@ _WRAPPERS = ("functools.", "builtins.staticmethod", "builtins.classmethod")
 _Display = ast.List | ast.Tuple | ast.Set | ast.Dict | Comprehension
 
 
-class Evaluator:
+class Evaluator(Contexts):
     """Remembers its answers. `read` gives the modules that it may look into, by name."""
 
     def __init__(self, read: Callable[[str], Scopes | None] = lambda _: None) -> None:
+        super().__init__()
         self._read = read
-        self._contexts: dict[object, Context] = {}
-        self._counts: Counter[Scope] = Counter()
         self._known: dict[object, Values] = {}
         self._stores, self._setters = cache(stores_into), cache(setters_of)
         self._depth = 0
-
-    def context(self, scope: Scope, outer: Context | None = None, /, **given: Values) -> Context:
-        """A context for a scope. Without `outer`, nothing is known of how it came to run."""
-        unknown = self.context(scope.outer) if scope.outer else None
-        key = (scope, outer or unknown, *given.items())
-        if key not in self._contexts:
-            if outer and self._counts[scope] >= _MAX_CONTEXTS_PER_SCOPE:
-                return self.context(scope)
-            self._counts[scope] += 1
-            self._contexts[key] = Context(scope, outer or unknown, given)
-        return self._contexts[key]
 
     def at(self, place: Scoped) -> Values:
         """The values of an expression, where the callers of its function are not known."""
@@ -211,25 +204,11 @@ class Evaluator:
             return context.arguments.get(binding.arg) or self._unpassed(binding, context)
         if isinstance(binding, Definition):
             return self.values(binding, context)
-        holder, targets = file.parent[binding], []
-        while isinstance(holder, ast.Tuple | ast.List):
-            targets, holder = holder.elts, file.parent[holder]
-        match holder:
-            case ast.Assign(value=ast.Tuple(elts=right)) if binding in targets:
-                return self._all([dict(zip(targets, right, strict=False)).get(binding)], context)
-            case ast.Assign(value=source) if targets:
-                return self.contents(self.values(source, context))
-            case ast.Assign() | ast.AnnAssign() | ast.AugAssign():
-                return self._all([holder.value], context)
-            case ast.NamedExpr() if holder in context.scope.nodes:
-                return self.values(holder.value, context)
-            case ast.For() | ast.AsyncFor() | ast.comprehension():
-                return self.contents(self.values(holder.iter, context))
-            case ast.withitem():
-                return self.values(holder.context_expr, context)
-        if isinstance(holder, Comprehension) and context.outer:
-            return self.contents(self.values(holder.generators[0].iter, context.outer))
-        return ()
+        source, is_item = assigned_from(binding, context.scope)
+        # A comprehension's first iterable is evaluated outside it.
+        is_outside = source and isinstance(file.parent[source], Comprehension)
+        values = self._all([source], context.outer if is_outside and context.outer else context)
+        return self.contents(values) if is_item else values
 
     def _unpassed(self, parameter: ast.arg, context: Context) -> Sequence[Value]:
         """A parameter for which no argument is known: `self`, `cls`, or its default."""
@@ -245,12 +224,7 @@ class Evaluator:
                 if is_decorated_as(scope, "classmethod")
                 else Instance(owner, None, around.outer)
             ]
-        args = scope.node.args
-        defaults = [
-            *zip([*args.posonlyargs, *args.args][::-1], args.defaults[::-1], strict=False),
-            *zip(args.kwonlyargs, args.kw_defaults, strict=True),
-        ]
-        return self._all([dict(defaults).get(parameter)], around)
+        return self._all([default_of(parameter, scope.node.args)], around)
 
     def _items(self, container: Instance) -> Iterator[Value]:
         """What a container is made with, and what its scope then puts in through its variable."""
@@ -331,10 +305,6 @@ class Evaluator:
                 values = list(self._stored(scope.positional[0], name, inside))
                 yield from values or [Instance("", None, inside)]
 
-    def definition(self, node: Definition, context: Context) -> Function | Class:
-        kind = Class if isinstance(node, ast.ClassDef) else Function
-        return kind(context.scope.child(node), context)
-
     def _decorated(self, node: Definition, context: Context) -> Iterator[Value]:
         """A definition, and what its decorators are seen to return for it."""
         yield (plain := self.definition(node, context))
@@ -348,17 +318,6 @@ class Evaluator:
             return Passed()
         named = {word.arg: self.values(word.value, context) for word in call.keywords if word.arg}
         return Passed([self.values(argument, context) for argument in call.args], named)
-
-    def enter(self, function: Function, given: Passed) -> Context:
-        """The context of a call."""
-        receiver = [(function.receiver,)] if function.receiver else []
-        passed: list[Values] = [*receiver, *given.positional]
-        names, node = function.scope.positional, function.scope.node
-        values = dict(zip(names, passed, strict=False))
-        if isinstance(node, Def | ast.Lambda) and (rest := node.args.vararg):
-            values[rest.arg] = tuple(Passed(passed[len(names) :]).all())
-        known = {name: value for name, value in {**values, **given.named}.items() if value}
-        return self.context(function.scope, function.outer, **known)
 
     def _returned(self, context: Context) -> list[Value]:
         """What a function may return or yield."""

@@ -11,7 +11,6 @@ from hatch_patches.cli import options, programs
 from hatch_patches.cli.output import Outcome, progress
 from hatch_patches.diagnose import why
 from hatch_patches.diagnose.why import wording
-from hatch_patches.diagnose.why.failures import fatal_failures
 from hatch_patches.diagnose.why.savings import rank
 from hatch_patches.diagnose.why.writing import Written, write_cuts, write_savings
 from hatch_patches.model.errors import PatchesError
@@ -92,7 +91,8 @@ def _routes(
     found = why.explain(environment, arguments.module, arguments.wanted, arguments.timeout)
     paragraphs = list(wording.paragraphs(found, all_hops=arguments.all))
     outcome = Outcome(paragraphs, fields=wording.as_json(found))
-    failure = found.trace.failure and wording.fatal(found.module, found.trace, found.failures)
+    trace = found.trace
+    failure = trace.failure and wording.fatal(found.module, trace, environment.interpreter)
     if not (folder and found.routes):
         return outcome, Written([], Error("import-failed", failure) if failure else None)
     # The patches may mend the import, and then its failure is no error of this command.
@@ -125,8 +125,7 @@ def _ranking(
         _status("")
     fields = wording.ranking_as_json(ranking)
     if ranking.trace.failure and not command:
-        failures = fatal_failures(ranking.trace, environment.interpreter)
-        failure = wording.fatal(arguments.module, ranking.trace, failures)
+        failure = wording.fatal(arguments.module, ranking.trace, environment.interpreter)
         return Outcome(fields=fields), Written([], Error("import-failed", failure))
     paragraphs = list(wording.ranking_paragraphs(ranking))
     if not ranking.is_complete:

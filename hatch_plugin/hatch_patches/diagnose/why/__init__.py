@@ -5,13 +5,12 @@ from __future__ import annotations
 from dataclasses import dataclass
 from pathlib import Path
 
-from hatch_patches.checks.trace import Hop, Trace, trace_import
+from hatch_patches.checks.trace import Hop, Load, Trace, trace_import
 from hatch_patches.checks.verdicts import misspelt
 from hatch_patches.diagnose.why.costs import Cost
 from hatch_patches.diagnose.why.failures import Failure, failures_of
 from hatch_patches.diagnose.why.routes import Route, Routes
 from hatch_patches.model.errors import PatchesError
-from hatch_patches.syntax.module_names import is_within
 from hatch_patches.targets.environment import Environment
 from hatch_patches.targets.imports import locate
 
@@ -33,21 +32,16 @@ class Explanation:
     @property
     def cost(self) -> Cost:
         """Of the wanted module, with all that it was the first to load."""
-        return self._cost_below(self.wanted)
+        wanted = set(self.trace.loads_of(self.wanted))
+        return _cost({load for load in self.trace.loads if wanted.intersection(load.lineage())})
 
     @property
     def total(self) -> Cost:
-        return self._cost_below(None)
+        return _cost(set(self.trace.loads))
 
-    def _cost_below(self, name: str | None) -> Cost:
-        inside, seconds = set(), 0.0
-        for load in self.trace.loads:
-            if load.parent in inside:
-                inside.add(load)
-            elif name is None or is_within(load.hop.module, name):
-                inside.add(load)
-                seconds += load.seconds or 0
-        return Cost(seconds, len(inside))
+
+def _cost(loads: set[Load]) -> Cost:
+    return Cost(sum(load.seconds or 0 for load in loads if load.parent not in loads), len(loads))
 
 
 def traced(environment: Environment, module: str, timeout: float) -> Trace:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence, Set
+from math import fsum
 from typing import NamedTuple
 
 from hatch_patches.checks.trace import Hop, Trace
@@ -27,7 +28,7 @@ class Costs:
 
     def of(self, modules: Iterable[str]) -> Cost:
         seconds = [self._seconds[module] for module in modules if module in self._seconds]
-        return Cost(sum(seconds), len(seconds))
+        return Cost(fsum(seconds), len(seconds))
 
 
 def _own_seconds(trace: Trace) -> dict[str, float]:

@@ -39,43 +39,19 @@ def cut_routes(cuts: Cuts, wanted: str, run: Callable[[Cuts], Trace]) -> tuple[C
 
 def _cut_all(traced: Cuts, routes: Routes, wanted: str) -> Cuts | Uncut:
     reasons: dict[Hop, str] = {}
-    while True:
-        onward = _uncut_ends(traced, routes, wanted, reasons)
-        if route := onward.get(START):
-            return Uncut(route, reasons)
-        reached = routes.reached(lambda hop: routes.end_of(hop) in onward)  # noqa: B023
+    # The modules that cannot stop loading the wanted one, each with its route there.
+    onward: dict[str, Route] = {wanted: ()}
+    while START not in onward:
+        reached = routes.reached(lambda hop: routes.end_of(hop) in onward)
+        hops = [hop for name in onward for hop in routes.into(name) if hop.importer in reached]
         cuts = traced
-        # Each fits alone, but perhaps not with the others in its file.
-        for hop in (hop for name in onward for hop in routes.into(name) if hop.importer in reached):
-            if isinstance(more := _with_cut(traced, cuts, hop), str):
-                reasons[hop] = more
+        # To try a hop is slow, and one near the start may settle that nothing can be done.
+        for hop in sorted(hops, key=lambda hop: len(reached[hop.importer])):
+            found = traced.candidates(hop)
+            if isinstance(more := found if isinstance(found, str) else cuts.plus(found), str):
+                reasons[hop], onward[hop.importer] = more, (hop, *onward[routes.end_of(hop)])
                 break
             cuts = more
         else:
             return cuts
-
-
-def _uncut_ends(
-    traced: Cuts, routes: Routes, wanted: str, reasons: dict[Hop, str]
-) -> dict[str, Route]:
-    """The modules that cannot stop loading the wanted one, each with its route there.
-
-    Trying a hop is slow, so those nearest to START go first, and it stops once START is in.
-    """
-    onward: dict[str, Route] = {wanted: ()}
-    pending = routes.into(wanted)
-    while pending and START not in onward:
-        hop = min(pending, key=lambda hop: routes.distance_to(hop.importer))
-        pending.remove(hop)
-        if hop.importer not in onward:
-            if hop not in reasons and isinstance(reason := _with_cut(traced, traced, hop), str):
-                reasons[hop] = reason
-            if hop in reasons:
-                onward[hop.importer] = (hop, *onward[routes.end_of(hop)])
-                pending += routes.into(hop.importer)
-    return onward
-
-
-def _with_cut(traced: Cuts, cuts: Cuts, hop: Hop) -> Cuts | str:
-    candidates = traced.candidates(hop)
-    return candidates if isinstance(candidates, str) else cuts.plus(candidates)
+    return Uncut(onward[START], reasons)

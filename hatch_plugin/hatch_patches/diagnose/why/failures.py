@@ -40,11 +40,7 @@ def failures_of(
         is_near = swallower in on_the_way or any(is_within(name, package) for name in failure.cycle)
         return bool(failure.cycle and (is_near or is_within(swallower, package) or trace.failure))
 
-    return list(filter(bears, dict.fromkeys(_failures(trace, interpreter))))
-
-
-def fatal_failures(trace: Trace, interpreter: Interpreter) -> list[Failure]:
-    return [failure for failure in _failures(trace, interpreter) if not failure.swallowed_in]
+    return list(filter(bears, dict.fromkeys(all_failures(trace, interpreter))))
 
 
 def _may_come(cycle: Cycle, interpreter: Interpreter) -> bool:
@@ -70,7 +66,7 @@ def _ended_a_load_of(wanted: str, failure: Failure) -> bool:
     return False
 
 
-def _failures(trace: Trace, interpreter: Interpreter) -> Iterator[Failure]:
+def all_failures(trace: Trace, interpreter: Interpreter) -> Iterator[Failure]:
     for cycle in trace.cycles:
         if cycle.during:
             error = f"ImportError: cannot import name {cycle.name!r} from partially initialized "

@@ -107,14 +107,15 @@ class Frontier:
         steps = [traced]
         # The costliest first: if it has to stay, much else has to, and is not tried.
         while pending:
-            *_, hop, candidates = heapq.heappop(pending)
+            _, number, hop, candidates = heapq.heappop(pending)
             if hop.module in needed:
                 continue
-            edits = len(graph.importers_of(hop.module) & needed)
-            if self._costs.of(graph.reached(hop.module, needed)).seconds < self._least * edits:
+            seconds = self._costs.of(graph.reached(hop.module, needed)).seconds
+            if pending and seconds < -pending[0][0]:  # More is needed now, so it saves less.
+                heapq.heappush(pending, (-seconds, number, hop, candidates))
+            elif seconds < self._least * len(graph.importers_of(hop.module) & needed):
                 need(hop.module, _NOT_WORTH_IT)
-                continue
-            if isinstance(more := self._with(steps[-1], candidates), str):
+            elif isinstance(more := self._with(steps[-1], candidates), str):
                 need(hop.module, more)
             elif more is not steps[-1]:
                 steps.append(more)

@@ -47,10 +47,6 @@ class Routes:
                     pending.append(end)
         return routes
 
-    def distance_to(self, module: str) -> int:
-        """The number of hops on the shortest route to a module that the traced import reaches."""
-        return len(self._shortest[module])
-
     def into(self, module: str) -> list[Hop]:
         """The hops into a module, from the importers that the traced import reaches."""
         return [hop for hop in self._into[module] if hop.importer in self._shortest]

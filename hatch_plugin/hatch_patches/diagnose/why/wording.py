@@ -7,9 +7,10 @@ from collections.abc import Iterable, Iterator
 from hatch_patches.checks.trace import Hop, Trace, show_chain
 from hatch_patches.diagnose.why import ROUTE_LIMIT, Explanation
 from hatch_patches.diagnose.why.costs import Cost
-from hatch_patches.diagnose.why.failures import Failure
+from hatch_patches.diagnose.why.failures import Failure, all_failures
 from hatch_patches.diagnose.why.savings import LEAST_SECONDS, LEAST_SHARE, Part, Ranking
 from hatch_patches.model.report import counted
+from hatch_patches.targets.interpreter import Interpreter
 
 
 def paragraphs(found: Explanation, *, all_hops: bool) -> Iterator[str]:
@@ -29,9 +30,9 @@ def paragraphs(found: Explanation, *, all_hops: bool) -> Iterator[str]:
             yield _indented(title, [*_chain(failure), failure.error])
 
 
-def fatal(module: str, trace: Trace, failures: Iterable[Failure]) -> str:
+def fatal(module: str, trace: Trace, interpreter: Interpreter) -> str:
     """The chain to what ended the import, and the end of the traceback."""
-    chains = [_chain(failure) for failure in failures if not failure.swallowed_in]
+    chains = [_chain(found) for found in all_failures(trace, interpreter) if not found.swallowed_in]
     title = f"`import {module}` {trace.failure}"
     return _indented(title, [*(chains[-1] if chains else ()), *trace.detail.splitlines()])
 

@@ -13,17 +13,13 @@ from hatch_patches.analysis.modules.imports import STAR
 from hatch_patches.analysis.modules.submodules import has_submodule, path_of
 from hatch_patches.analysis.names.guards import never_at_import, type_checking_guard
 from hatch_patches.analysis.names.namespaces import is_global_override
-from hatch_patches.analysis.names.scopes import Scoped, Scopes, is_deletion, position, written_name
+from hatch_patches.analysis.names.scopes import Scoped, Scopes, is_deletion, position
 from hatch_patches.model.problems import Problem
-from hatch_patches.ops.defer_import.deferral import (
-    LEAVE_OUT,
-    Deferral,
-    Variable,
-)
+from hatch_patches.ops.defer_import.deferral import LEAVE_OUT, Deferral, Variable
 from hatch_patches.ops.defer_import.hooks import LOADER_PREFIX
 
+_SEARCH_PATHS = ("sys.path", "sys.meta_path")
 _SWAPPED_AT_RUN_TIME = re.compile(r"sys\.(std(in|out|err)|\w+hook|argv)")
-
 _READ_BY_PYTHON = re.compile(
     r"__(all|getattr|dir|doc|name|path|file|package|spec|loader|cached|builtins|annotations)__"
 )
@@ -192,56 +188,48 @@ def _assignment_to(deferral: Deferral, origin: str, name: str) -> ast.AST | None
     return None
 
 
-def found_through_changed_path(deferral: Deferral, variable: Variable) -> Iterator[Problem]:
-    """Refuses where the module sets up `sys.path` for the import, and undoes that afterwards."""
-    scopes = deferral.scopes
-    if "sys" not in scopes.text:
-        return
-    for node in scopes.module.nodes:
-        if not isinstance(node, ast.Attribute | ast.Subscript):
-            continue
-        is_stored = not isinstance(node.ctx, ast.Load)
-        shrinks = isinstance(node, ast.Attribute) and node.attr in ("pop", "remove", "clear")
-        if (is_stored or shrinks) and position(node) > position(variable.statement):
-            names = deferral.evaluator.names(Scoped(node.value, scopes.module))
-            names += deferral.evaluator.names(Scoped(node, scopes.module))
-            undone = {"sys.path", "sys.meta_path"}
-            if shrinks or isinstance(node.ctx, ast.Del):
-                undone.add("sys.modules")
-            if undone.intersection(names) and not never_at_import(scopes, node):
-                yield deferral.refusal(
-                    node,
-                    f"the search path changes after {variable.label} is imported, "
-                    "so a later import may not find it",
-                    LEAVE_OUT,
-                    code="temporary-setting",
-                )
-
-
-def made_under_temporary_setting(deferral: Deferral, variable: Variable) -> Iterator[Problem]:
-    """Refuses where an environment variable, or the like, is set for the import and set back."""
+def under_temporary_setting(deferral: Deferral, variable: Variable) -> Iterator[Problem]:
+    """Refuses where the module changes a setting for the import, and undoes that afterwards."""
     scopes, earlier = deferral.scopes, set()
-    if not re.search(r"environ|chdir|dlopenflags", scopes.text):
-        return
-    for node in scopes.module.nodes:
-        if (setting := _setting_changed_by(node)) and not never_at_import(scopes, node):
+    has_setting = any(word in scopes.text for word in ("sys", "environ", "chdir"))
+    for node in scopes.module.nodes if has_setting else ():
+        for setting in _settings_changed_by(deferral, node):
+            if never_at_import(scopes, node):
+                break
             if position(node) < position(variable.statement):
                 earlier.add(setting)
+            elif setting in (*_SEARCH_PATHS, "sys.modules"):
+                message = f"the search path changes after {variable.label} is imported, "
+                message += "so a later import may not find it"
+                yield deferral.refusal(node, message, LEAVE_OUT, code="temporary-setting")
             elif setting in earlier:
                 message = f"`{setting}` is set for the import of {variable.label}, and changed back"
                 yield deferral.refusal(node, message, LEAVE_OUT, code="temporary-setting")
 
 
-def _setting_changed_by(node: ast.AST) -> str | None:
+def _settings_changed_by(deferral: Deferral, node: ast.AST) -> list[str]:
+    """To add to a search path, or to `sys.modules`, undoes nothing and does not count."""
+
+    def among(expression: ast.expr, *settings: str) -> list[str]:
+        names = deferral.evaluator.names(Scoped(expression, deferral.scopes.module))
+        return [s for s in settings if any(f".{name}".endswith(f".{s}") for name in names)]
+
     match node:
-        case (
-            ast.Subscript(value=owner, slice=key, ctx=ast.Store() | ast.Del())
-            | ast.Call(func=ast.Attribute(value=owner, attr="pop" | "setdefault"), args=[key, *_])
-        ) if written_name(owner).endswith("environ"):
-            return f"environ[{ast.unparse(key)}]"
-        case ast.Call() if written_name(node).endswith(("chdir", "setdlopenflags")):
-            return written_name(node)
-    return None
+        case ast.Attribute(ctx=ast.Store() | ast.Del()):
+            return among(node, *_SEARCH_PATHS)
+        case ast.Attribute(owner, "pop" | "remove" | "clear"):
+            return among(owner, *_SEARCH_PATHS, "sys.modules")
+        case ast.Subscript(owner, key, ast.Store() | ast.Del()) | ast.Call(
+            ast.Attribute(owner, "pop" | "setdefault"), [key, *_]
+        ) if among(owner, "os.environ"):
+            return [f"environ[{ast.unparse(key)}]"]
+        case ast.Subscript(owner, _, ast.Del()):
+            return among(owner, *_SEARCH_PATHS, "sys.modules")
+        case ast.Subscript(owner, _, ast.Store()):
+            return among(owner, *_SEARCH_PATHS)
+        case ast.Call():
+            return among(node.func, "os.chdir", "os.fchdir", "sys.setdlopenflags")
+    return []
 
 
 def clashes_in_function(deferral: Deferral, variable: Variable) -> Iterator[Problem]:

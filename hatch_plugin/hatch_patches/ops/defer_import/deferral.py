@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 
 from hatch_patches.analysis.evaluation.calls import Calls, run_at_import
 from hatch_patches.analysis.evaluation.contexts import Function, Value
@@ -24,16 +24,11 @@ from hatch_patches.analysis.names.annotations import (
 )
 from hatch_patches.analysis.names.guards import main_guard, never_at_import
 from hatch_patches.analysis.names.namespaces import GlobalLookup, global_lookups, is_global_override
-from hatch_patches.analysis.names.scopes import (
-    Scope,
-    Scoped,
-    Scopes,
-    position,
-)
+from hatch_patches.analysis.names.scopes import Scope, Scoped, Scopes, position
 from hatch_patches.model.problems import Problem
 from hatch_patches.model.state import State
 from hatch_patches.ops.defer_import.params import DeferImport
-from hatch_patches.syntax.module_names import is_within
+from hatch_patches.syntax.module_names import with_parents
 from hatch_patches.syntax.package import Package
 
 LEAVE_OUT = "use `names` to leave it where it is"
@@ -104,7 +99,7 @@ class Deferral:
         self.installed = Library(package, is_third_party, home=scopes)
         self.installed_calls = Calls(Evaluator(self.installed.scopes))
         self.imports = all_imports(self.source)
-        self._loaded: dict[frozenset[str], set[str]] = {}
+        self._perhaps_loaded = cache(self.library.perhaps_loaded)  # Many names share a module.
         self.is_lazy = self._can_be_lazy()
         """Whether the imports get the `lazy` keyword, in place of a move."""
         names = dict.fromkeys(imported.bound for imported in self.plain)
@@ -132,14 +127,8 @@ class Deferral:
 
     def indirect_submodules(self, imports: Sequence[Imported]) -> list[str]:
         """Those of `submodules_of` that the imports do not name."""
-        names = self.submodules_of(imports)
-        return [
-            name
-            for name in names
-            if not any(
-                is_within(found.full_name, f"{self.source.module}.{name}") for found in imports
-            )
-        ]
+        named = {parent for found in imports for parent in with_parents(found.full_name)}
+        return [n for n in self.submodules_of(imports) if f"{self.source.module}.{n}" not in named]
 
     def host_of(self, use: Scoped) -> Scope | None:
         """The function whose call makes a use. Only for a lazy import will a lambda do."""
@@ -221,19 +210,16 @@ class Deferral:
             ]
             return {module.partition(".")[0] for module in inside} - {"*"}
 
-        # Many names come from one module, and its imports are followed once.
-        direct = frozenset(
+        direct = {
             imported.full_name
             if imported.module == source.module or path_of(imported.full_name, package)
             else imported.module
             for imported in imports
-        )
-        if direct not in self._loaded:
-            self._loaded[direct] = children(self.library.perhaps_loaded(direct, source.module))
-        names = {name for name in self._loaded[direct] if has_submodule(source, name, package)}
-        return sorted(
-            (names | children(direct)) - children(imported.full_name for imported in self.staying)
-        )
+        }
+        loaded = children(self._perhaps_loaded(frozenset(direct), source.module))
+        names = {name for name in loaded if has_submodule(source, name, package)}
+        staying = children(imported.full_name for imported in self.staying)
+        return sorted((names | children(direct)) - staying)
 
     def modules_of(self, imports: Iterable[Imported]) -> list[str]:
         """The modules that these imports name: `a.b` for `from a import b`, if it is one."""
@@ -265,29 +251,31 @@ class Deferral:
         ]
         stays = any(self._follows_at_once(other, imports[0]) for other in variable.companions)
         variable.stays = stays
-        if name == STAR:
-            return variable
-        reads = [*([] if stays else scopes.global_reads(name)), *self._reads_through(variable)]
-        for read in dict.fromkeys(reads):
-            (variable.typed if self._is_typed(read) else variable.uses).append(read)
-        variable.typed += quoted_reads(scopes, imports[0].module if stays else name)
-        self._find_hosts(variable)
+        if name != STAR:
+            self._sort_reads(variable, [] if stays else scopes.global_reads(name), imports)
+            self._add_closures(variable)
         return variable
 
     def _optional_variable(self, name: str, optional: OptionalImport) -> Variable:
         """One of an optional import's names. It stays global, and its readers run the block."""
-        scopes = self.scopes
         imports = [imported for imported in optional.imports if imported.bound == name]
         variable = Variable(name, imports or [optional.imports[0]], optional)
-        reads = [*scopes.global_reads(name), *(self._reads_through(variable) if imports else ())]
-        for read in dict.fromkeys(reads):
-            if not optional.holds(scopes, read.node):
-                (variable.typed if self._is_typed(read) else variable.uses).append(read)
-        variable.typed += quoted_reads(scopes, name)
-        for use in variable.uses:
-            if host := use.scope.function:
-                variable.hosts.setdefault(host, []).append(use.node)
+        self._sort_reads(variable, self.scopes.global_reads(name), imports)
         return variable
+
+    def _sort_reads(self, variable: Variable, reads: list[Scoped], imports: list[Imported]) -> None:
+        """Fills in `uses`, `typed` and `hosts`, from these reads and those through the imports."""
+        scopes, optional = self.scopes, variable.optional
+        through = reads_through(scopes, imports, self.staying) if imports else ()
+        reads += [read for read in through if not is_global_override(scopes, read.node)]
+        for read in dict.fromkeys(reads):
+            if not (optional and optional.holds(scopes, read.node)):
+                (variable.typed if self._is_typed(read) else variable.uses).append(read)
+        quoted = imports[0].module if variable.stays else variable.name
+        variable.typed += quoted_reads(scopes, quoted)
+        for use in variable.uses:
+            if host := self.host_of(use):
+                variable.hosts.setdefault(host, []).append(use.node)
 
     def _follows_at_once(self, companion: Imported, moving: Imported) -> bool:
         """Whether only imports run between a moving import and a companion that stays."""
@@ -297,17 +285,9 @@ class Deferral:
         between = body[body.index(moving.statement) : body.index(companion.statement)]
         return all(isinstance(statement, ImportStatement) for statement in between)
 
-    def _reads_through(self, variable: Variable) -> list[Scoped]:
-        reads = reads_through(self.scopes, variable.imports, self.staying)
-        return [read for read in reads if not is_global_override(self.scopes, read.node)]
-
-    def _find_hosts(self, variable: Variable) -> None:
-        """Fills in `variable.hosts`."""
+    def _add_closures(self, variable: Variable) -> None:
+        """The import makes the name local: for a host's other reads, and its closures' too."""
         scopes, hosts = self.scopes, variable.hosts
-        for use in variable.uses:
-            if host := self.host_of(use):
-                hosts.setdefault(host, []).append(use.node)
-        # The import makes the name local: for the function's other reads, and its closures' too.
         for read in scopes.reads(variable.name):
             host = read.scope.function
             if not host or not any(scope in hosts for scope in host.outwards()):

@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 from itertools import takewhile
 
 from hatch_patches.analysis.names.handlers import may_catch_failed_import
-from hatch_patches.analysis.names.scopes import Scope, Scopes
-from hatch_patches.syntax.source import Definition, Try, blocks
+from hatch_patches.analysis.names.scopes import Scope, Scopes, position
+from hatch_patches.syntax.source import Definition, Try, blocks, clauses
 
 _Loop = ast.For | ast.AsyncFor | ast.While
 _With = ast.With | ast.AsyncWith
@@ -106,14 +106,9 @@ class _Placement:
 
 
 def _blocks_of(statement: ast.stmt) -> list[_Block]:
-    if isinstance(statement, Try):
-        handlers = [handler.body for handler in statement.handlers]
-        return [statement.body, *handlers, statement.orelse, statement.finalbody]
-    if isinstance(statement, ast.Match):
-        return [case.body for case in statement.cases]
-    if isinstance(statement, _Loop):
-        return [statement.body, statement.orelse]
-    return [statement.body] if isinstance(statement, _With) else []
+    """A statement's own blocks, in the order of the text."""
+    own = [body for owner, body in blocks(statement) if owner in (statement, *clauses(statement))]
+    return sorted(own, key=lambda body: position(body[0]))
 
 
 def _may_leave(statement: ast.stmt) -> bool:

@@ -10,7 +10,6 @@ from hatch_patches.analysis.names.guards import never_at_import
 from hatch_patches.analysis.names.scopes import Scopes
 from hatch_patches.analysis.names.unbound import failing_uses
 from hatch_patches.model.problems import Problem
-from hatch_patches.model.state import State
 from hatch_patches.ops.defer_import import (
     bindings,
     compilers,
@@ -25,8 +24,7 @@ from hatch_patches.ops.defer_import.doubts import doubts_about
 from hatch_patches.ops.defer_import.params import DeferImport
 from hatch_patches.ops.defer_import.rewrite import rewrite
 from hatch_patches.ops.shared.base import Found, Miss
-from hatch_patches.ops.shared.import_choice import may_name, missing_import
-from hatch_patches.ops.shared.selection import select
+from hatch_patches.ops.shared.import_choice import absent_names, may_name, missing_import
 from hatch_patches.syntax.package import Package
 from hatch_patches.syntax.source import Source
 
@@ -43,8 +41,7 @@ _CHECKS = {
     bindings.overwritten_by_star: (_MOVED, _OPTIONAL),
     bindings.confused_with_submodule: _ALL,
     bindings.changed_at_origin: _ALL,
-    bindings.found_through_changed_path: _ALL,
-    bindings.made_under_temporary_setting: _ALL,
+    bindings.under_temporary_setting: _ALL,
     bindings.clashes_in_function: (_MOVED,),
     timing.needed_at_import: _ALL,
     visibility.unused: _ALL,
@@ -79,8 +76,9 @@ def find(edit: DeferImport, path: str, package: Package) -> Found:
     ):
         return Found()
     line = (targets or selected)[0].statement.lineno
-    if missing := _missing_names(edit, selected, package):
-        return Found([line], problems=[_gone(edit, missing, path, package)]) if targets else Found()
+    absent = list(absent_names(edit, selected, path, package, _selected))  # type: ignore[type-var]
+    if absent and not any(imported.name == STAR for imported in selected):
+        return Found([line], problems=absent) if targets else Found()
     eager = [found for found in targets if not found.is_lazy(source, package.oldest_python)]
     # A `message` needs a `try`, and so even a lazy import has to move.
     moving = targets if edit.message else eager
@@ -140,43 +138,6 @@ def _stars_behind(edit: DeferImport, source: Source) -> list[Imported]:
     ]
 
 
-def _missing_names(edit: DeferImport, here: list[Imported], package: Package) -> list[str]:
-    """The edit's names that none of its files imports. Each file need not import all."""
-    if any(imported.name == STAR for imported in here):
-        return []
-    missing = [
-        name for name in edit.names if not any(imported.is_called(name) for imported in here)
-    ]
-    for path in select(edit.files, package.paths()) if missing else ():
-        if path.endswith(".py") and any(name in package.source(path).text for name in missing):
-            there = _selected(edit, package.source(path))
-            missing = [
-                name for name in missing if not any(imported.is_called(name) for imported in there)
-            ]
-    return missing
-
-
-def _gone(edit: DeferImport, names: list[str], path: str, package: Package) -> Problem:
-    """The drift of names that the edit lists and its files no longer import."""
-    missed = _miss(edit.module, names, [path], package)
-    return Problem(
-        State.DRIFTED,
-        f"expected {missed.expected}, found none",
-        "if upstream has renamed or dropped it, update `names` or narrow `versions`",
-        path,
-        missed.line,
-        f"nearest: {missed.nearest}" if missed.nearest else "",
-        code="missing-name",
-    )
-
-
 def miss(edit: DeferImport, paths: Sequence[str], package: Package) -> Miss:
-    return _miss(edit.module, edit.names, paths, package)
-
-
-def _miss(module: str, names: Sequence[str], paths: Sequence[str], package: Package) -> Miss:
-    # Among very many files, only those that hold one of the words are worth parsing.
-    words = [word.encode() for word in (*names, module.rpartition(".")[2])]
-    likely = [path for path in paths if any(word in (package.read(path) or b"") for word in words)]
-    missed = missing_import(module, names, (likely or paths)[:50], package)
+    missed = missing_import(edit.module, edit.names, paths, package)
     return missed._replace(expected=missed.expected.replace("an import", "a module-level import"))

@@ -12,7 +12,7 @@ from hatch_patches.analysis.evaluation.contexts import (
 )
 from hatch_patches.analysis.modules.imports import Imported
 from hatch_patches.analysis.names.guards import main_guard
-from hatch_patches.analysis.names.scopes import Comprehension, Def, Scope, Scoped
+from hatch_patches.analysis.names.scopes import Comprehension, Def, Scoped
 from hatch_patches.model.problems import Problem
 from hatch_patches.ops.defer_import.deferral import LEAVE_OUT, Deferral, Variable
 
@@ -72,7 +72,7 @@ def _where_at_import(deferral: Deferral, use: Scoped) -> str:
 def called_at_import(deferral: Deferral, variable: Variable) -> Iterator[Problem]:
     """Refuses a name whose function the module calls while it is imported."""
     for host in variable.hosts:
-        if _has_callers(deferral, host) and (node := deferral.run_at_import.get(host)):
+        if node := deferral.run_at_import.get(host):
             yield deferral.refusal(
                 node,
                 f"{variable.label} is needed at import: `{host.name}` uses it, and is called here",
@@ -88,7 +88,7 @@ def still_loaded(deferral: Deferral, imports: list[Imported]) -> Iterator[Proble
         yield from called_at_import(deferral, variable)
     for imported in imports:
         host = deferral.scopes.around(imported.statement).function
-        if host and _has_callers(deferral, host) and (node := deferral.run_at_import.get(host)):
+        if host and (node := deferral.run_at_import.get(host)):
             yield deferral.refusal(
                 node,
                 f"`{imported.module}` is still loaded at import: `{host.name}` imports it, and "
@@ -96,17 +96,6 @@ def still_loaded(deferral: Deferral, imports: list[Imported]) -> Iterator[Proble
                 "first remove or delay that call with another edit, or leave the file out",
                 code="needed-at-import",
             )
-
-
-def _has_callers(deferral: Deferral, host: Scope) -> bool:
-    """False for a function that nothing in the file refers to, which spares following calls."""
-    if not host.function:
-        return True
-    *_, outermost = (scope.node for scope in host.outwards() if isinstance(scope.node, Def))
-    is_implicit = (
-        outermost.decorator_list or outermost.name.startswith("__") or outermost.name == "run"
-    )
-    return bool(is_implicit) or deferral.scopes.text.count(outermost.name) > 1
 
 
 def called_when_imports_fail(deferral: Deferral, variable: Variable) -> Iterator[Problem]:
