@@ -41,11 +41,8 @@ SUITES = {
     "twine": (["pretend", "pytest-socket", "build"], ["--ignore", "tests/test_integration.py"]),
     "cookiecutter": (["pytest-mock", "pytest-cov", "freezegun"], ["--no-cov", "tests"]),
     "flask": (["asgiref", "python-dotenv"], []),
-    "httpie": (
-        ["pytest-httpbin", "pytest-mock", "responses", "werkzeug<3.1"],
-        ["tests/test_cli.py"],
-    ),
-    "pylint": (["pytest-timeout", "typing-extensions"], ["tests/config", "tests/message"]),
+    "httpie": (["pytest-httpbin", "pytest-mock", "responses", "werkzeug<3.1"], []),
+    "mkdocs": (["babel"], ["--pyargs", "mkdocs.tests", "-o", "python_files=*tests.py"]),
 }
 
 
@@ -111,7 +108,7 @@ def run_suite(folder, name, python):
     needs, arguments = SUITES[name]
     env = environment(folder, name, python, ["pytest<9", *needs])
     shutil.rmtree(env.root / "sdist", ignore_errors=True)
-    tests = unpacked_tests(name, version, name, env.root)
+    tests = unpacked_tests(name, version, name, env)
     before = passing(env, tests, arguments)
     assert before, f"no test of {name} passes unpatched"
     _, added, _ = patched(env, module)

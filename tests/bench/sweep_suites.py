@@ -50,15 +50,19 @@ PACKAGES = {
 }
 
 
-def unpacked_tests(name, version, package, root):
-    """The source distribution, without its own copy of the package."""
+def unpacked_tests(name, version, package, env):
+    """The source distribution, without its own copy of the package. Tests in that are installed."""
     downloads = CACHE / "sdists" / f"{name}-{version}"
     if not any(downloads.glob("*.tar.gz")):
         options = ("--no-deps", "--no-binary", name, "--dest", downloads)
         run(sys.executable, "-m", "pip", "download", *options, f"{name}=={version}").expect(0)
     with tarfile.open(next(downloads.glob("*.tar.gz"))) as archive:
-        archive.extractall(root / "sdist", filter="data")
-    (folder,) = (root / "sdist").iterdir()
+        archive.extractall(env.root / "sdist", filter="data")
+    (folder,) = (env.root / "sdist").iterdir()
+    if (folder / package / "tests").exists():
+        shutil.copytree(
+            folder / package / "tests", env.site / package / "tests", dirs_exist_ok=True
+        )
     for copy in (folder / package, folder / "src"):
         shutil.rmtree(copy, ignore_errors=True)
     return folder
@@ -89,7 +93,7 @@ def sweep(name, root, python, verbose):
     version, package, needs, arguments = PACKAGES[name]
     env = Env(root, python)
     env.uv("install", f"{name}=={version}", "pytest<9", *needs)
-    folder = unpacked_tests(name, version, package, root)
+    folder = unpacked_tests(name, version, package, env)
     original = env.snapshot()
     files = {path: data for path, data in original.items() if path.startswith(package)}
     workspace, trials = workspace_of(files, tuple(map(int, python.split("."))), original), []

@@ -101,6 +101,12 @@ def test_a_thread_can_be_chosen_by_a_name_that_it_gets_later(code):
     assert planned.text().endswith(f"{code}import dep.sub\nt.start()\n")
 
 
+@pytest.mark.parametrize(("base", "state"), [("threading.Thread", "pending"), ("list", "drifted")])
+def test_a_class_of_another_file_is_a_thread_by_its_base(base, state):
+    files = {"o.py": f"import threading\nclass Warmer({base}): pass"}
+    assert early(files | {"mod.py": "from o import Warmer\nWarmer().start()"}).state == state
+
+
 def test_it_hides_no_name_of_a_function_or_of_a_sibling():
     planned = early("dep = 1\ndef f():\n    go()\n    return dep\ngo = int", before="go()")
     assert (

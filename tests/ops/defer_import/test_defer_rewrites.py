@@ -309,7 +309,12 @@ def test_a_relative_import_is_selected_by_either_name(module):
         ("from deps import x\ndef f(): x", {}, "drifted", "  from deps import x"),
         ("from dep import x2\ndef f(): x2", {"names": "x"}, "drifted", "  from dep import x2"),
         ("from dep.a import x\ndef f(): x", {"names": "x"}, "drifted", "  from dep.a import x"),
-        ("from dep import x, y2\ndef f(): x", {"names": ["x", "y"]}, "drifted", "`y` among the names imported from `dep`"),
+        (
+            "from dep import x, y2\ndef f(): x",
+            {"names": ["x", "y"]},
+            "drifted",
+            "`y` among the names imported from `dep`",
+        ),
         (X + "def f(): x\ndef g():\n    from dep import y", {"names": ["x", "y"]}, "pending", ""),
     ],
 )

@@ -248,9 +248,7 @@ def test_another_distributions_module_is_read_too(env, code, stops):
     ) == stops
 
 
-@pytest.mark.parametrize(
-    ("extra", "stops"), [({}, False), ({"absent.pyc": ""}, True)]
-)
+@pytest.mark.parametrize(("extra", "stops"), [({}, False), ({"absent.pyc": ""}, True)])
 def test_a_call_of_an_optional_package_counts_only_if_that_is_installed(env, extra, stops):
     code = "try: import absent\nexcept ImportError: absent = None\nif absent: absent.set_up()"
     env.add("dep", "1.0", extra)
