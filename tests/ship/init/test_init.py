@@ -181,6 +181,14 @@ def test_a_lock_that_fails_takes_everything_back(init, tmp_path, monkeypatch):
     assert "next: uv lock && uv sync" in init({})
 
 
+def test_a_token_that_the_installer_prints_is_not_shown(init, tmp_path, monkeypatch):
+    write_files(tmp_path, {"uv": "#!/bin/sh\necho 'https://example.org/a?t=secret'; exit 1\n"})
+    (tmp_path / "uv").chmod(0o755)
+    monkeypatch.setenv("UV", str(tmp_path / "uv"))
+    said = init({"pyproject.toml": PROJECT, "uv.lock": ""}, code=1)
+    assert "https://example.org/a" in said and "secret" not in said
+
+
 @pytest.mark.parametrize(
     ("origin", "requirement"),
     [
