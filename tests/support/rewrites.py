@@ -43,7 +43,7 @@ def fails(before, *edits, state, **keys):
     return planned.message
 
 
-def stops(files, *edits):
+def stops(files, *edits, python=(3, 11)):
     """What stops a patch: a doubt's item for `accept`, or a refusal's code.
 
     The files whose paths start with `dep` are another distribution's.
@@ -51,6 +51,6 @@ def stops(files, *edits):
     files = {path: as_bytes(content) for path, content in files.items()}
     others = {path: files.pop(path) for path in list(files) if path.startswith("dep")}
     document = {"package": "pkg", "versions": "*", "reason": "A test.", "edit": list(edits)}
-    originals = Originals(files.keys, files.get, (3, 11), "", others.get)
+    originals = Originals(files.keys, files.get, python, "", others.get)
     attempt = plan_patch(read_patch("test", document, None), Workspace(originals))
     return [p.code for p in attempt.problems] + [doubt.acceptance for doubt in attempt.doubts]

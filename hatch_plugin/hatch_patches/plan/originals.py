@@ -7,6 +7,7 @@ from functools import cached_property
 
 from hatch_patches.model.large_files import pieces
 from hatch_patches.plan.words import Words
+from hatch_patches.targets import scripts
 from hatch_patches.targets.files import Files
 from hatch_patches.targets.imports import locate
 from hatch_patches.targets.installed import Installed
@@ -35,6 +36,7 @@ class Originals:
         self._installed = installed
         self._peek = installed.peek if installed else read
         self._kept: dict[str, bytes | None] = {}
+        self._asked: dict[tuple[str, str], list[str] | None] = {}
         self._room = _KEPT_BYTES
         self._last: tuple[str, bytes | None] | None = None
 
@@ -72,8 +74,20 @@ class Originals:
             return pieces(self._installed.distribution.locate(path))
         return [self.read(path) or b""]
 
-    def lacks(self, module: str) -> bool:
-        return bool(self._installed and not locate(self._installed.interpreter, module))
+    def finds(self, module: str) -> bool | None:
+        return bool(locate(self._installed.interpreter, module)) if self._installed else None
+
+    def standard_lacks(self, module: str, name: str) -> bool:
+        # Asking for a name that no module has gives all the others, and so spares most questions.
+        listed = self._names_instead(module, "no such name")
+        return bool(listed and name not in listed and self._names_instead(module, name))
+
+    def _names_instead(self, module: str, name: str) -> list[str] | None:
+        if self._installed and (module, name) not in self._asked:
+            target = self._installed.interpreter
+            answers = scripts.call(target, "names_instead", [(module, name)], "stdlib_names")
+            self._asked[module, name] = answers[0]
+        return self._asked.get((module, name))
 
     def keep_whole(self, path: str) -> None:
         """Makes `peek` give all of a file, whatever its size."""

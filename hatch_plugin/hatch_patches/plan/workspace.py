@@ -86,8 +86,11 @@ class Workspace:
     def neighbour(self, path: str) -> bytes | None:
         return self.originals.neighbour(path)
 
-    def lacks(self, module: str) -> bool:
-        return self.originals.lacks(module)
+    def finds(self, module: str) -> bool | None:
+        return self.originals.finds(module)
+
+    def standard_lacks(self, module: str, name: str) -> bool:
+        return self.originals.standard_lacks(module, name)
 
     def source(self, path: str) -> Source:
         data = self.read(path)

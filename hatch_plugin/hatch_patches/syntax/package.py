@@ -39,8 +39,11 @@ class Package(Protocol):
     def neighbour(self, path: str) -> bytes | None:
         """A file of another distribution in the same folder. Only a doubt may rest on it."""
 
-    def lacks(self, module: str) -> bool:
-        """Whether the target's path is seen to have no such module. An import hook may have."""
+    def finds(self, module: str) -> bool | None:
+        """Whether the target's path has a module, import hooks aside; None with no target."""
+
+    def standard_lacks(self, module: str, name: str) -> bool:
+        """Whether a module of the target's standard library is seen to lack a name."""
 
     def source(self, path: str) -> Source:
         """An existing file, decoded. The same object and tree while it is held and unchanged."""

@@ -326,9 +326,8 @@ def test_a_small_deferral_parses_a_large_file_once(monkeypatch):
 def test_a_change_of_literals_is_not_compared(monkeypatch):
     parsed, parse = [], source.parse
     monkeypatch.setattr(source, "parse", lambda code: parsed.append(code) or parse(code))
-    assert (
-        outcome("get('http://a', wait=5)\n", text("p://a', wait=5", "ps://a', wait=60")) == "quiet"
-    )
+    change = text("http://a', wait=5", "https://a', wait=60")
+    assert outcome("get('http://a', wait=5)\n", change) == "quiet"
     assert not any("wait=5" in code for code in parsed)
 
 

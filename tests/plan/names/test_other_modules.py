@@ -1,7 +1,11 @@
 """The name check where the answer is in another module, and the items that accept its doubts."""
 
+import sys
+
 import pytest
 
+from support.environments import Env
+from support.in_process import run_in_process
 from support.planning import plan
 from support.rewrites import edit, stops
 
@@ -184,3 +188,70 @@ def test_a_new_import_of_what_is_not_installed(env, code, is_stopped):
     env.patch("new", edit("insert-code", code=code, at="end"))
     text = env.patches("apply").expect(int(is_stopped)).text
     assert ("unbound-name mod:absent" in text) == is_stopped
+
+
+LAZY = {"dep/__init__.py": "def __getattr__(name): ...", "dep/__init__.pyi": "int32: type\n"}
+
+
+@pytest.mark.parametrize(
+    ("code", "others", "absent"),
+    [
+        ("dep.x", {"dep.py": "x = 1"}, ""),
+        ("dep.y", {"dep.py": "x = 1"}, "dep.y"),
+        ("dep.x.anything", {"dep.py": "x = 1"}, ""),
+        ("dep.y if hasattr(dep, 'y') else 0", {"dep.py": "x = 1"}, ""),
+        ("dep.y", {"dep.py": "from compiled import *"}, ""),
+        ("dep.y", {}, ""),
+        ("dep.int32", LAZY, ""),
+        ("dep.int_32", LAZY, "dep.int_32"),
+        ("dep.int_32", LAZY | {"dep/__init__.pyi": "from ._types import *"}, ""),
+        ("os.path.join", {}, ""),
+        ("os.path.jion", {}, "os.path.jion"),
+        ("os.startfile", {}, ""),
+    ],
+)
+def test_a_new_attribute_of_a_module(code, others, absent):
+    files = {"mod.py": "import dep, os\n" + ONE} | others
+    found = stops(files, returning(code), python=sys.version_info[:2])
+    assert found == [f"unbound-name mod.f:{absent}"] * bool(absent)
+
+
+def test_the_old_attributes_of_a_module_that_is_replaced():
+    files = {
+        "mod.py": "import dep as d\ndef f(): return d.a, d.b\n",
+        "dep.py": "",
+        "dep2.py": "a = 1",
+    }
+    change = edit("replace-import", module="dep", with_="import dep2 as d")
+    assert stops(files, change) == ["unbound-name mod.f:dep2.b"]
+
+
+def test_an_attribute_that_was_missing_or_that_the_file_sets():
+    files = {"mod.py": "import dep\ndep.y = 1\nx = dep.z\n" + ONE, "dep.py": ""}
+    assert stops(files, returning("dep.y, dep.z")) == []
+
+
+@pytest.mark.slow(offline=True)
+@pytest.mark.parametrize(
+    ("version", "code", "absent"),
+    [
+        ("3.12", "from collections.abc import Mapping, OrderedDict", "collections.abc.OrderedDict"),
+        ("3.9", "from typing import Self", "typing.Self"),
+        ("3.13", "from typing import Self, ContextManager; from xml import dom", ""),
+        ("3.13", "from dep.gone import x", "dep.gone"),
+        ("3.13", "import dep.fast; dep.fast.run", ""),
+    ],
+)
+def test_the_target_says_what_there_is(tmp_path, version, code, absent):
+    env = run_in_process(Env(tmp_path, version))
+    env.add("dep", "1", {"dep/__init__.py": "", "dep/fast.so": ""})
+    env.add("pkg", "1", {"mod.py": "x = 1\n"})
+    env.patch("a", edit("insert-code", at="end", code=code))
+    ran = env.patches("apply").expect(bool(absent))
+    assert (f"unbound-name mod:{absent}" in ran.err) == bool(absent)
+
+
+@pytest.mark.parametrize("use", ["isinstance(x, KINDS)", "len(KINDS)"])
+def test_a_fallback_in_a_tuple_of_classes(use):
+    files = {"mod.py": f"from dep import B\nKINDS = (int, B)\ndef f(x): return {use}\n"}
+    assert stops(files, GUARD) == ["fallback-used mod:B"] * ("isinstance" in use)

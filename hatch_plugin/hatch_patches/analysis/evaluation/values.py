@@ -87,6 +87,15 @@ class Evaluator(Contexts):
         """`values`, resolved."""
         return self.resolved(self.values(node, context))
 
+    def callees(self, call: Scoped) -> list[Function]:
+        """The functions that a call may run. A decorated class may get another `__init__`."""
+        context = self.context(call.scope)
+        found = self.objects(call.node.func, context)
+        for cls in [value for value in found if isinstance(value, Class)]:
+            if isinstance(cls.scope.node, ast.ClassDef) and not cls.scope.node.decorator_list:
+                found += self.attribute(Instance(cls, call.node, context), "__init__")
+        return [value for value in found if isinstance(value, Function)]
+
     def contents(self, values: Iterable[Value]) -> list[Value]:
         """The values, and all that the containers among them hold."""
         found = list(dict.fromkeys(self.resolved(values)))

@@ -11,6 +11,7 @@ from hatch_patches.analysis.modules.dynamic_names import DynamicNames
 from hatch_patches.analysis.modules.imports import STAR
 from hatch_patches.analysis.modules.lazy_exports import lazy_exports
 from hatch_patches.analysis.modules.overview import ImportSite
+from hatch_patches.analysis.modules.portable import is_portable
 from hatch_patches.diagnose.scan import stdlib
 from hatch_patches.diagnose.scan.modules import Modules
 from hatch_patches.model.problems import Refusal
@@ -141,7 +142,7 @@ class Lookup:
         if self._is_evident(module, name):
             return False
         if stdlib.contains(self._modules, module):
-            return stdlib.is_portable(self._modules, module, name)
+            return is_portable(module, name, self._modules.interpreter.markers["sys_platform"])
         return not self._may_have(module, name, set())
 
     def _may_have(self, module: str, name: str, seen: set[str]) -> bool:

@@ -23,28 +23,6 @@ _ADDED = {
     (3, 14): "annotationlib compression",
     (3, 15): "profiling",
 }
-# What these hold depends on the program that is running, or on a system library.
-_UNKNOWABLE = ("builtins", "curses", "readline")
-# What these hold depends on the platform or the build: their constants, and these names.
-_VARYING = {
-    "codecs": "code_page_decode code_page_encode mbcs_decode mbcs_encode oem_decode oem_encode",
-    "ctypes": "COMError CopyComPointer DllCanUnloadNow DllGetClassObject FormatError GetLastError "
-    "OleDLL WinDLL WinError c_double_complex c_float_complex c_longdouble_complex "
-    "get_last_error oledll set_last_error windll",
-    "os": "add_dll_directory chflags get_handle_inheritable isreserved lchflags lchmod listdrives "
-    "listmounts listvolumes plock set_handle_inheritable startfile statx statx_result",
-    "posix": "chflags lchflags lchmod plock statx statx_result",
-    "select": "devpoll kevent kqueue",
-    "socket": "fromshare",
-    "sys": "dllhandle frozen getandroidapilevel getobjects getrefcount gettotalrefcount "
-    "getwindowsversion last_exc last_traceback last_type last_value ps1 ps2 pypy_version_info "
-    "real_prefix tracebacklimit winver",
-    **dict.fromkeys(
-        ["errno", "fcntl", "locale", "mmap", "resource", "signal", "stat", "syslog", "termios"], ""
-    ),
-}
-# Importing these does something.
-_PROGRAMS = ("antigravity", "idlelib", "test", "this", "turtledemo")
 _OF_OTHER_PLATFORMS = ("msvcrt", "nt", "winreg", "winsound", "_winapi", "_winreg", "_scproxy")
 
 
@@ -75,17 +53,6 @@ def contains(modules: Modules, module: str) -> bool:
         return False
     folder, library = (found.folders or [found.file])[0].parent, home.folders[0].parent
     return folder in (library, library / "lib-dynload")
-
-
-def is_portable(modules: Modules, module: str, name: str) -> bool:
-    """Whether the interpreter's lack of this name would be a fault on any platform."""
-    top = module.partition(".")[0]
-    if top in (*_UNKNOWABLE, *_PROGRAMS) or top[0] == "_" or "__main__" in module:
-        return False
-    if top not in _VARYING:
-        return True
-    varies = name.isupper() or name[0] == "_" or name in _VARYING[top].split()
-    return not varies and modules.interpreter.markers["sys_platform"] == "linux"
 
 
 def lacking(

@@ -5,10 +5,11 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from hatch_patches.analysis.evaluation.contexts import Class, Function, Instance
+from hatch_patches.analysis.evaluation.contexts import Function
 from hatch_patches.analysis.evaluation.values import Evaluator
 from hatch_patches.analysis.modules.library import Library
 from hatch_patches.analysis.names.scopes import Def, Scope, Scoped, Scopes
+from hatch_patches.analysis.names.signatures import Signature
 from hatch_patches.model.problems import Problem, doubt
 from hatch_patches.model.state import State
 from hatch_patches.ops.change_argument.mappings import holds
@@ -30,16 +31,16 @@ class CallCheck:
     ) -> Iterator[Problem]:
         """`old` is the keyword that the call loses, and `new` the one that it gains."""
         place = Scoped(call, _innermost(self._scopes.around(statement), call))
-        callees = self._callees(place)
+        callees = self._evaluator.callees(place)
         if new:
             yield from self._passed_twice(place, callees, new)
         # A decorator may give a function other parameters than it shows.
         nodes = [callee.scope.node for callee in callees]
-        plain = [node.args for node in nodes if isinstance(node, Def) and not node.decorator_list]
+        plain = [Signature.of(n.args) for n in nodes if isinstance(n, Def) and not n.decorator_list]
         if plain and len(plain) == len(nodes):
-            if new and not any(_takes(args, new) for args in plain):
+            if new and not any(signature.takes(new) for signature in plain):
                 yield _doubt("wrong-keyword", place, new, f"takes no keyword `{new}`")
-            if old and all(_requires(args, old) for args in plain):
+            if old and all(old in signature.required for signature in plain):
                 yield _doubt("wrong-keyword", place, old, f"requires `{old}`")
 
     def _passed_twice(self, place: Scoped, callees: list[Function], name: str) -> Iterator[Problem]:
@@ -59,15 +60,6 @@ class CallCheck:
             yield _doubt("passed-twice", place, name, f"may get `{name}` by position already")
         elif None in unpacked:
             yield _doubt("passed-twice", place, name, f"may get `{name}` through `**` already")
-
-    def _callees(self, place: Scoped) -> list[Function]:
-        """The functions that the call may run. A decorated class may get another `__init__`."""
-        context = self._evaluator.context(place.scope)
-        found = self._evaluator.objects(place.node.func, context)
-        for cls in [value for value in found if isinstance(value, Class)]:
-            if isinstance(cls.scope.node, ast.ClassDef) and not cls.scope.node.decorator_list:
-                found += self._evaluator.attribute(Instance(cls, place.node, context), "__init__")
-        return [value for value in found if isinstance(value, Function)]
 
 
 def _doubt(code: str, place: Scoped, name: str, what: str) -> Problem:
@@ -99,15 +91,3 @@ def _is_filled(call: ast.Call, callee: Function, name: str) -> bool | None:
     if name in names[first : count + bool(callee.receiver)]:
         return True
     return None if count < len(call.args) and name in names[first:] else False
-
-
-def _takes(args: ast.arguments, name: str) -> bool:
-    return bool(args.kwarg) or any(arg.arg == name for arg in (*args.args, *args.kwonlyargs))
-
-
-def _requires(args: ast.arguments, name: str) -> bool:
-    required = args.args[: max(len(args.args) - len(args.defaults), 0)]
-    required += [
-        arg for arg, value in zip(args.kwonlyargs, args.kw_defaults, strict=True) if not value
-    ]
-    return any(arg.arg == name for arg in required)

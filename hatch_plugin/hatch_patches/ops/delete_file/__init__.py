@@ -105,9 +105,9 @@ def _moved_to(edit: DeleteFile, pattern: str, package: Package) -> str | None:
 
 
 def _consequences(deleted: Mapping[str, bytes], package: Package) -> list[Problem]:
-    from hatch_patches.ops.delete_file.importers import left_importers  # Slow to import.
+    from hatch_patches.ops.delete_file.importers import left_importers, left_readers  # Slow.
 
-    problems = list(left_importers(deleted, package))
+    problems = [*left_importers(deleted, package), *left_readers(deleted, package)]
     mebibytes = sum(map(len, deleted.values())) // 2**20
     if mebibytes >= _LARGE_MIB:
         largest = max(deleted, key=lambda path: len(deleted[path]))

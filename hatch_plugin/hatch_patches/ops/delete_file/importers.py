@@ -1,10 +1,10 @@
-"""Finds the files of a distribution that still import a module which a patch deletes."""
+"""Finds the files of a distribution that still import or name a file which a patch deletes."""
 
 from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 
 from hatch_patches.analysis.modules.attributes import has_name
 from hatch_patches.analysis.modules.dynamic_names import DynamicNames
@@ -21,6 +21,7 @@ from hatch_patches.syntax.source import Source, module_name
 
 _MODULE_FILE = re.compile(r"(.+?)(?:/__init__)?(?:\.py|(?:\.[\w-]+)?\.(?:so|pyd))")
 _DOTTED = re.compile(r"\.*\w+(?:\.\w+)*")
+_FILE_NAME = re.compile(rb"""["'/]([\w.+-]+\.\w+)["']""")
 _HINT = "take that out with another edit of this patch, or delete that file too"
 
 
@@ -115,6 +116,17 @@ def left_importers(deleted: Mapping[str, bytes], package: Package) -> Iterator[P
             except (Refusal, RecursionError):
                 uses = list(_in_text(loss, path, data))
             yield from dict.fromkeys(uses)
+
+
+def left_readers(deleted: Collection[str], package: Package) -> Iterator[Problem]:
+    """A doubt for each string in the remaining code that ends in a deleted data file's name."""
+    names = {path.rpartition("/")[2] for path in deleted if not _module_of(path)}
+    names -= {path.rpartition("/")[2] for path in package.paths()}
+    for path in package.modules_with(names) if names else ():
+        data = package.read(path) or b""
+        for match in _FILE_NAME.finditer(data):
+            if (name := match[1].decode()) in names:
+                yield _problem(path, data.count(b"\n", 0, match.start()) + 1, name, "named")
 
 
 def _problem(path: str, line: int, module: str, how: str, *, certain: bool = False) -> Problem:

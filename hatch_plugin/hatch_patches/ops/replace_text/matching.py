@@ -11,6 +11,7 @@ from hatch_patches.model.problems import Problem, Refusal, doubt
 from hatch_patches.ops.replace_text.binary import refuse_if_found
 from hatch_patches.ops.replace_text.expression import has_escape, spelled
 from hatch_patches.ops.replace_text.params import ReplaceText
+from hatch_patches.ops.replace_text.words import cut_words
 from hatch_patches.ops.shared.base import Finder, Found
 from hatch_patches.ops.shared.line_ends import LfText
 from hatch_patches.ops.shared.worker import Stopped, Worker, worker_for
@@ -63,7 +64,7 @@ def _find(edit: ReplaceText, path: str, package: Package, worker: Worker) -> Fou
         [file.line_of(match.start) for match in targets],
         change=Change(path, splices) if splices else None,
         lookalikes=[file.line_of(match.start) for match in results],
-        problems=list(_foreign_references(edit, file, targets)),
+        problems=[*_foreign_references(edit, file, targets), *cut_words(file.source, splices)],
     )
 
 

@@ -4,11 +4,17 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
+from itertools import combinations, product
+from typing import TYPE_CHECKING
 
 from hatch_patches.model.problems import Problem, doubt
-from hatch_patches.syntax.pattern import Pattern, hole, last_name
+from hatch_patches.syntax.pattern import Pattern, hole, is_anonymous, last_name
 from hatch_patches.syntax.search import Match
 from hatch_patches.syntax.source import Source
+
+if TYPE_CHECKING:
+    from hatch_patches.analysis.names.scopes import Scopes
 
 _COMPREHENSION = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
 _MANY_TIMES = 100
@@ -21,12 +27,13 @@ _PURE_METHODS |= {"startswith", "endswith", "format", "keys", "values", "items"}
 def hole_doubts(
     old: Pattern, new: Pattern, matches: Sequence[Match], source: Source
 ) -> list[Problem]:
-    """A doubt for each capture that `with` evaluates more often, or in another scope."""
-    doubts, path = [], source.path
+    """A doubt for each capture that `with` evaluates more often, or in another scope or order."""
+    doubts, path = list(_reordered(old, new, matches, source)), source.path
     for name in sorted(new.holes) if matches else ():
         is_repeated = _evaluations(new.body, name) > max(_evaluations(old.body, name), 1)
         hiding = set(_variables_around(new.body, name)) - set(_variables_around(old.body, name))
-        for match in matches if is_repeated or hiding else ():
+        is_nested = _is_in_own_scope(new.body, name) and not _is_in_own_scope(old.body, name)
+        for match in matches if is_repeated or hiding or is_nested else ():
             captured = [node for node in match.captures[name] if not isinstance(node, ast.stmt)]
             nodes = [node for top in captured for node in ast.walk(top)]
             if is_repeated and any(map(_has_effect, captured)):
@@ -35,6 +42,11 @@ def hole_doubts(
                 hint = f"keep its value, as in `(value := {name})`, or edit this place apart"
                 about = f"{_place(source, match)}:{code}"
                 doubts.append(doubt("evaluated-twice", about, path, match.line, message, hint))
+            for code in _tied_to_their_scope(nodes, match, source) if is_nested else ():
+                message = f"`{code}` in `{name}` would stand in a lambda or comprehension"
+                hint = "evaluate it first, or edit this place apart"
+                about = f"{_place(source, match)}:{code}"
+                doubts.append(doubt("changed-meaning", about, path, match.line, message, hint))
             for variable in sorted(hiding & {n.id for n in nodes if isinstance(n, ast.Name)}):
                 message = f"`{variable}` in `{name}` would be the variable that `with` binds"
                 hint = "give the variable in `with` another name"
@@ -43,11 +55,70 @@ def hole_doubts(
     return doubts
 
 
-def _place(source: Source, match: Match) -> str:
-    """The dotted name of the module, class or function that a match is in."""
+def _reordered(
+    old: Pattern, new: Pattern, matches: Sequence[Match], source: Source
+) -> Iterator[Problem]:
+    """A doubt where `with` swaps two captures of one expression that both do something."""
+    was, now = _holes_in_order(old.expression), _holes_in_order(new.expression)
+    swapped = sorted(set(combinations(now, 2)) & set(combinations(reversed(was), 2)))
+    for match, pair in product(matches, swapped):
+        captures = [match.captures[name] for name in pair]
+        if all(any(map(_has_effect, captured)) for captured in captures):
+            first, second = (", ".join(map(ast.unparse, nodes))[:80] for nodes in captures)
+            message = f"`with` would evaluate `{first}` before `{second}`, and no longer after it"
+            hint = "keep their order, as by passing keywords, or edit this place apart"
+            about = f"{_place(source, match)}:{first}"
+            yield doubt("changed-order", about, source.path, match.line, message, hint)
+
+
+def _holes_in_order(node: ast.AST | None) -> list[str]:
+    """The named holes of an expression, as Python first evaluates each."""
+    if node is None:
+        return []
+    if name := hole(node):
+        return [] if is_anonymous(name) else [name]
+    parts = list(ast.iter_child_nodes(node))
+    if isinstance(node, ast.Dict):
+        parts = [part for pair in zip(node.keys, node.values, strict=True) for part in pair if part]
+    elif isinstance(node, _COMPREHENSION):
+        parts = [*node.generators, *parts]
+    return list(dict.fromkeys(name for part in parts for name in _holes_in_order(part)))
+
+
+def _is_in_own_scope(body: Sequence[ast.stmt], name: str) -> bool:
+    """Whether a hole stands in a lambda, or in a comprehension other than as what it walks."""
+    return any(
+        _evaluations([node.body], name)
+        if isinstance(node, ast.Lambda)
+        else isinstance(node, _COMPREHENSION) and _evaluations([node], name) >= _MANY_TIMES
+        for statement in body
+        for node in ast.walk(statement)
+    )
+
+
+def _tied_to_their_scope(nodes: Sequence[ast.AST], match: Match, source: Source) -> set[str]:
+    """The code among these nodes that an inner function cannot run as this scope does."""
+    scope = _scopes(source).around(match.statements[0])
+    in_class = scope.bindings if isinstance(scope.node, ast.ClassDef) else ()
+    return {
+        ast.unparse(node)
+        for node in nodes
+        if isinstance(node, ast.Yield | ast.YieldFrom)
+        or (isinstance(node, ast.Call) and last_name(node.func) == "super" and not node.args)
+        or (isinstance(node, ast.Name) and node.id in in_class)
+    }
+
+
+@lru_cache(maxsize=1)
+def _scopes(source: Source) -> Scopes:
     from hatch_patches.analysis.names.scopes import Scopes  # Slow to import, for `verify`.
 
-    return Scopes(source).around(match.statements[0]).dotted
+    return Scopes(source)
+
+
+def _place(source: Source, match: Match) -> str:
+    """The dotted name of the module, class or function that a match is in."""
+    return _scopes(source).around(match.statements[0]).dotted
 
 
 def _has_effect(node: ast.AST) -> bool:

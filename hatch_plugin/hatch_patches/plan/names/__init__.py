@@ -6,7 +6,9 @@ meanings       Does it find something else? `namesakes` knows `datetime` from `d
 placeholders   Does it find a `None` that it cannot use?
 users          Do other files need a name that is gone?
 new_imports    Does a new import fail, or a removed one leave a registry empty?
+other_modules  Does it newly take a name from a module that lacks it?
 functions      Does a function newly call itself, or give its callers something else?
+callers        Do its callers still fit it?
 
 The rules are imported on first use, as many patches change no Python file.
 """
@@ -90,5 +92,9 @@ class NameCheck:
             found = findings(Comparison(before, after, workspace))
         yield from found.problems
         yield from placeholders_elsewhere(after, found.placeholders, workspace)
+        if found.redefined:
+            from hatch_patches.plan.names.callers import left_callers  # Slow to import.
+
+            yield from left_callers(after, found.redefined, workspace)
         if (found.lost or found.unlisted) and not file.users_are_known:
             yield from left_users(after, found.lost, found.unlisted, workspace)

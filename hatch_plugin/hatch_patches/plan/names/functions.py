@@ -1,13 +1,66 @@
 """Functions that a patch turns into something else for their callers."""
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from hatch_patches.analysis.names.scopes import Def, Scope, Scoped, Scopes, position, written_name
+from hatch_patches.analysis.names.signatures import Signature
 from hatch_patches.model.problems import Problem
 from hatch_patches.plan.names.comparison import Comparison, name_problem
+from hatch_patches.syntax.pattern import last_name
+
+_BINDING = {"staticmethod", "classmethod"}
+_NOT_PLAINLY_CALLED = {"property", "cached_property", "contextmanager", "asynccontextmanager"}
+
+
+class Redefined(NamedTuple):
+    """A function that takes other arguments than it did, or a method that is gone."""
+
+    name: str
+    old: Signature
+    new: Signature | None
+
+
+def redefined(change: Comparison) -> Iterator[Redefined]:
+    """Those with one definition, whose decorators would make the same of the arguments."""
+    for old, new, rebound, _ in change.pairs:
+        if old and _is_only_def(old) and _is_only_def(new):
+            is_alike = _decorators(old) - _BINDING == _decorators(new) - _BINDING
+            if is_alike and _signature(old) != _signature(new):
+                yield Redefined(new.name, _signature(old), _signature(new))
+        elif old and isinstance(old.node, ast.ClassDef):
+            for name in sorted(rebound - new.bindings.keys()):
+                methods = [old.child(n) for n in old.bindings.get(name, ()) if isinstance(n, Def)]
+                yield from (Redefined(one.name, _signature(one), None) for one in methods[:1])
+
+
+def takes_self(function: Scope) -> bool:
+    is_method = function.outer and isinstance(function.outer.node, ast.ClassDef)
+    return bool(is_method) and "staticmethod" not in _decorators(function)
+
+
+def _signature(function: Scope) -> Signature:
+    assert isinstance(function.node, Def)
+    return Signature.of(function.node.args, is_bound=takes_self(function))
+
+
+def _decorators(function: Scope) -> set[str]:
+    return set(map(last_name, getattr(function.node, "decorator_list", ())))
+
+
+def _is_only_def(scope: Scope) -> bool:
+    if not (isinstance(scope.node, Def) and scope.outer):
+        return False
+    return len(scope.outer.bindings.get(scope.outer.mangled(scope.node.name), ())) == 1
+
+
+def _lost_decorator(old: Scope, new: Scope) -> str | None:
+    """One that says how a function is used, if nothing makes up for its loss."""
+    was, now = _decorators(old), _decorators(new)
+    kinds = _NOT_PLAINLY_CALLED | (_BINDING if old.positional == new.positional else set())
+    is_rewritten = _yields(old) and not _yields(new)
+    return None if now - was or is_rewritten else min((was - now) & kinds, default=None)
 
 
 def changed_functions(change: Comparison) -> Iterator[Problem]:
@@ -28,6 +81,10 @@ def changed_functions(change: Comparison) -> Iterator[Problem]:
         if _yields(new) and not _yields(old) and _returns_a_value(new):
             message = f"`{name}` would be a generator, and its callers not get what it returns"
             yield name_problem("changed-meaning", Scoped(new.node, new), name, message, hint)
+        if lost := _lost_decorator(old, new):
+            message = f"`{name}` would lose `@{lost}`, which its users rely on"
+            advice = "keep the decorator: `replace-definition` replaces those too"
+            yield name_problem("changed-meaning", Scoped(new.node, new), name, message, advice)
         if type(old.node) is not type(new.node) and not _yields(old):
             kind = "be" if isinstance(new.node, ast.AsyncFunctionDef) else "no longer be"
             for use in _kept_calls(change, name):

@@ -15,8 +15,8 @@ from hatch_patches.plan.names.comparison import Comparison, name_problem
 def mistaken_namesakes(change: Comparison) -> Iterator[Problem]:
     """A doubt for each name that is newly used as the other of the two."""
     for name in filter(is_standard, change.uses):
-        mistaken = [use for use in change.uses[name] if _is_mistaken(change.new, use)]
-        if mistaken and not any(_is_mistaken(change.old, use) for use in change.old.uses(name)):
+        mistaken = [use for use in change.uses[name] if is_mistaken(change.new, use)]
+        if mistaken and not any(is_mistaken(change.old, use) for use in change.old.uses(name)):
             meant = f"the module `{name}` and `{name}.{name}`"
             message = f"`{name}` here would be the wrong one of {meant}"
             hint = "import the one that this line needs, under another name if both are needed"
@@ -24,7 +24,7 @@ def mistaken_namesakes(change: Comparison) -> Iterator[Problem]:
                 yield name_problem("changed-meaning", use, name, message, hint)
 
 
-def _is_mistaken(variables: Variables, use: Scoped) -> bool:
+def is_mistaken(variables: Variables, use: Scoped) -> bool:
     """Whether a use would fail with what is imported, and work with its namesake."""
     name = use.node.id
     imports = [variables.scopes.import_of(node) for node in variables.reach(use)]

@@ -3,19 +3,16 @@
 from __future__ import annotations
 
 import ast
-import sys
 from collections.abc import Iterator
-from itertools import pairwise
 
-from hatch_patches.analysis.modules.attributes import has_name
-from hatch_patches.analysis.modules.dynamic_names import DynamicNames
 from hatch_patches.analysis.modules.imports import Imported, all_imports, imported_by
-from hatch_patches.analysis.modules.library import Library, is_standard, standard_module
+from hatch_patches.analysis.modules.library import Library, is_standard
 from hatch_patches.analysis.names.conditions import is_dead
 from hatch_patches.analysis.names.handlers import survived_by
 from hatch_patches.analysis.names.scopes import Scoped, Scopes, position
 from hatch_patches.model.problems import Problem
 from hatch_patches.plan.names.comparison import Comparison, name_problem
+from hatch_patches.plan.names.other_modules import lacking
 from hatch_patches.syntax.module_names import with_parents
 
 
@@ -38,10 +35,11 @@ def failing_imports(change: Comparison) -> Iterator[Problem]:
                 continue
             # In a function, an import of what is not installed is often the point of the patch.
             absent = None if pair.new.function else _not_installed(change.library, imported)
-            if lacking := absent or _lacking(change.library, imported):
-                message = f"`{lacking}` would be imported here, and is not there"
+            dotted = imported.full_name.removesuffix(".*")
+            if absent := absent or lacking(change.library, dotted, modules=imported.module):
+                message = f"`{absent}` would be imported here, and is not there"
                 hint = "correct the import, or let it fail with `guard-import`"
-                yield name_problem("unbound-name", place, lacking, message, hint)
+                yield name_problem("unbound-name", place, absent, message, hint)
             elif not pair.new.outer and (early := _taken_too_early(change, imported)):
                 message = f"this import would close a cycle, in which `{early}` is not bound yet"
                 hint = "import it in the function that needs it, or further down"
@@ -52,28 +50,7 @@ def _not_installed(library: Library, imported: Imported) -> str | None:
     top = imported.module.partition(".")[0]
     # setuptools supplies `distutils` through an import hook.
     is_there = top in ("", "distutils") or library.is_own(top)
-    return None if is_there or not library.package.lacks(top) else top
-
-
-def _lacking(library: Library, imported: Imported) -> str | None:
-    """The first part of an import's dotted name that the module before it is seen to lack."""
-    for module, dotted in pairwise(with_parents(imported.full_name.removesuffix(".*"))):
-        name = dotted.rpartition(".")[2]
-        if library.file(dotted) or name.startswith("__"):
-            continue
-        if is_standard(module):
-            # Only the running Python can be asked, and it answers only for its own version.
-            standard = library.package.python == sys.version_info[:2] and standard_module(module)
-            if standard and not hasattr(standard, name) and not standard_module(dotted):
-                return dotted
-            continue
-        # Only the distribution's own list of files shows its extensions and its bare folders.
-        is_module = dotted != imported.full_name or not imported.name
-        if (is_module and not library.is_own(module)) or not (file := library.scopes(module)):
-            return None
-        is_open = file.source.is_package and DynamicNames(file.source, file).makes_modules
-        return dotted if has_name(library, file, name) is False and not is_open else None
-    return None
+    return None if is_there or library.package.finds(top) is not False else top
 
 
 def _taken_too_early(change: Comparison, imported: Imported) -> str | None:

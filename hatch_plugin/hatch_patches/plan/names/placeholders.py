@@ -155,13 +155,20 @@ def _failing(variables: Variables, use: Scoped) -> Reach | None:
     )
 
 
-def _is_a_test_of_kind(variables: Variables, node: ast.AST) -> bool:
-    """Whether a name is the class in `isinstance` or `except`, which even other uses reach."""
+def _is_a_test_of_kind(variables: Variables, node: ast.AST, *, follow: bool = True) -> bool:
+    """Whether a name is the class in `isinstance` or `except`, which even other uses reach.
+
+    With `follow`, also by way of a tuple that a variable holds.
+    """
     around = variables.scopes.ancestors(node)
     for part, holder in pairwise(around):
         if not isinstance(holder, ast.Tuple | ast.Attribute):
             is_test = isinstance(holder, ast.Call) and part in holder.args[1:]
             is_type = is_test and written_name(holder) in ("isinstance", "issubclass")
+            if isinstance(holder, ast.Assign) and isinstance(part, ast.Tuple) and follow:
+                names = [target.id for target in holder.targets if isinstance(target, ast.Name)]
+                reads = (use.node for name in names for use in variables.uses(name))
+                return any(_is_a_test_of_kind(variables, read, follow=False) for read in reads)
             return is_type or isinstance(holder, ast.ExceptHandler)
     return False
 
