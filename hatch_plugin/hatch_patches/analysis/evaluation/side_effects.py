@@ -96,7 +96,7 @@ def _counts(effect: Effect, library: Library, is_made_near: bool) -> bool:
     if base != changed and not library.lists_subclasses(base):
         return False
     top = holder.partition(".")[0]
-    if effect.is_guarded and not library.file(holder) and library.package.lacks(top):
+    if effect.is_guarded and not library.file(holder) and library.package.finds(top) is False:
         return False  # It is a call of an optional package, which is not installed.
     # A third package does its own housekeeping. A whole module of theirs is only an item of
     # some container that is changed.
