@@ -115,6 +115,7 @@ REFUSED = [
     (HEAD + "from lib.utils import triton\n@triton.jit\ndef g(): x  # here", "compiles"),
     (HEAD + "import torch\ndef h(): x  # here\n@torch.jit.script\ndef g(): h()", "compiles"),
     (HEAD + "import torch\n@torch.jit.script\nclass A:\n    def m(s): x  # here", "compiles"),
+    (HEAD + "def h(load):\n    numba = load()\n    @numba.jit\n    def g(): x  # here", "compiles"),
     (HEAD + "import tensorflow as tf\n@tf.function\ndef g(): x  # here", "compiles"),
     (HEAD + "import numba\ndef d(g): return numba.jit(g)\n@d\ndef g(): x  # here", "compiles"),
     # Annotations that something may evaluate

@@ -95,11 +95,9 @@ def _changed_by_calling(callee: Value, *, is_dropped: bool) -> Global | None:
 
 def _is_harmless(node: ast.AST, context: Context, changed: Sequence[Global]) -> bool:
     """Whether a change only fills a cache, or is undone at the end of a `with`."""
-    withs = [
-        holder for holder in context.scope.file.ancestors(node) if isinstance(holder, ast.With)
-    ]
-    managers = [written_name(item.context_expr) for holder in withs for item in holder.items]
-    if any(manager.endswith("catch_warnings") for manager in managers):
+    withs = (block for block in context.scope.file.ancestors(node) if isinstance(block, ast.With))
+    managers = (item.context_expr for block in withs for item in block.items)
+    if any(written_name(manager).endswith("catch_warnings") for manager in managers):
         return True
     has_source = all(kept.module != kept.dotted for kept in changed)
     return has_source and _fills_cache(node, context)
@@ -114,18 +112,12 @@ def _fills_cache(node: ast.AST, context: Context) -> bool:
         if isinstance(part, ast.Name) and part.id in scope.bindings:
             given = context.arguments.get(part.id, ())
             is_code = any(isinstance(value, Function | Class) for value in given)
-            if is_code or (
-                isinstance(scope.bindings[part.id][0], ast.arg) and part is statement.value
-            ):
+            is_parameter = isinstance(scope.bindings[part.id][0], ast.arg)
+            if is_code or (is_parameter and part is statement.value):
                 return False
     place = ast.unparse(node.value if isinstance(node, ast.Subscript) else node)
-    looks = [
-        part
-        for part in scope.nodes
-        if isinstance(part, ast.Name | ast.Attribute)
-        and position(part) < position(statement)
-        and ast.unparse(part) == place
-    ]
+    reads = (part for part in scope.nodes if isinstance(part, ast.Name | ast.Attribute))
+    looks = any(position(r) < position(statement) and ast.unparse(r) == place for r in reads)
     tests = [part for part in scope.nodes if isinstance(part, ast.If | Try)]
     refuses = any(isinstance(test.body[0], ast.Raise) for test in tests)
     is_returned = any(isinstance(part, ast.Return) for part in scope.nodes)

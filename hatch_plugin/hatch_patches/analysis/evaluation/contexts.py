@@ -113,18 +113,16 @@ def kept_in(variable: Global | None, values: Iterable[Value]) -> list[Value]:
 
 
 def is_decorated_as(function: Scope, decorator: str) -> bool:
-    return isinstance(function.node, Def) and decorator in map(
-        last_name, function.node.decorator_list
-    )
+    decorators = function.node.decorator_list if isinstance(function.node, Def) else []
+    return decorator in map(last_name, decorators)
 
 
 def as_method(value: Value, receiver: Value) -> Value:
     """A class's member as `receiver` gives it: a function is bound to its `self` or `cls`."""
     if not isinstance(value, Function) or is_decorated_as(value.scope, "staticmethod"):
         return value
-    if is_decorated_as(value.scope, "classmethod") or value.scope.name.endswith(
-        ".__init_subclass__"
-    ):
+    is_hook = value.scope.name.endswith(".__init_subclass__")
+    if is_hook or is_decorated_as(value.scope, "classmethod"):
         return value._replace(receiver=class_or_self(receiver))
     return value._replace(receiver=receiver) if isinstance(receiver, Instance) else value
 

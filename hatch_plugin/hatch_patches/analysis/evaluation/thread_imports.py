@@ -10,11 +10,12 @@ from typing import NamedTuple
 from hatch_patches.analysis.evaluation.threads import thread_starts
 from hatch_patches.analysis.modules.imports import ImportStatement, imported_by
 from hatch_patches.analysis.modules.overview import ImportSite
-from hatch_patches.analysis.names.scopes import Scopes, written_name
+from hatch_patches.analysis.names.scopes import Scopes, position
+from hatch_patches.syntax.pattern import last_name
 from hatch_patches.syntax.source import Definition, Source
 
 _IMPORTERS = ("import_module", "__import__")
-_STARTS = re.compile(r"\.(start|submit)\(|start_new")
+_STARTS = r"\.start\b|\.submit\(|start_new|Pool"
 
 
 class ThreadImports(NamedTuple):
@@ -42,7 +43,7 @@ def thread_imports(source: Source, sites: Sequence[ImportSite]) -> tuple[ThreadI
         imports = [name for scope in start.functions for name in _imported_in(source, scope.node)]
         imports += [name for scope in start.functions for name in _lazily_read(sites, scope.node)]
         if any(target.endswith(_IMPORTERS) for target in start.targets):
-            imports += _passed_to_importer(start.site)
+            imports += filter(None, _passed_to_importer(start.site))
         thread = next(iter(start.targets), None) or start.name or ""
         outside = tuple(target for target in start.targets if "." in target)
         found.append(ThreadImports(start.line, thread, tuple(imports), outside, tuple(loaded)))
@@ -52,21 +53,13 @@ def thread_imports(source: Source, sites: Sequence[ImportSite]) -> tuple[ThreadI
 def _is_worth_searching(source: Source, sites: Sequence[ImportSite]) -> bool:
     """Whether the text hints at a thread that imports. The search costs more than parsing."""
     text = source.text
-    if any(word in text for word in ("ThreadPool", "start_new", "multiprocessing")):
-        may_start = "hread" in text or "dummy" in text
-    else:
-        may_start = ".start" in text and "hread" in text
-    if not may_start:
+    if not (("hread" in text or "dummy" in text) and re.search(_STARTS, text)):
         return False
     if any(not site.at_import for site in sites) or any(word in text for word in _IMPORTERS):
         return True
     # No function of the file imports, but its top level may start a function of another.
-    lines = text.split("\n")
-    return any(
-        _STARTS.search("".join(lines[node.lineno - 1 : node.end_lineno]))
-        for node in source.tree.body
-        if not isinstance(node, Definition)
-    )
+    top = (node for node in source.tree.body if not isinstance(node, Definition))
+    return any(re.search(_STARTS, source.segment(node)) for node in top)
 
 
 def loaded_by(sites: Iterable[ImportSite]) -> list[str]:
@@ -83,15 +76,12 @@ def imported_by_function(source: Source, name: str) -> list[str]:
 
 def _passed_to_importer(site: ast.stmt) -> Iterator[str]:
     """The `a` of `Thread(target=import_module, args=["a"])` and `submit(import_module, "a")`."""
-    for call in (node for node in ast.walk(site) if isinstance(node, ast.Call)):
-        given = [
-            keyword.value.elts
-            for keyword in call.keywords
-            if keyword.arg == "args" and isinstance(keyword.value, ast.List | ast.Tuple | ast.Set)
-        ]
-        if call.args and written_name(call.args[0]).endswith(_IMPORTERS):
-            given.append(call.args[1:])
-        yield from filter(None, map(_module_named, given))
+    for node in ast.walk(site):
+        match node:
+            case ast.keyword("args", ast.List(given) | ast.Tuple(given) | ast.Set(given)):
+                yield _module_named(given)
+            case ast.Call(args=[function, *given]) if last_name(function) in _IMPORTERS:
+                yield _module_named(given)
 
 
 def _module_named(arguments: Sequence[ast.expr]) -> str:
@@ -125,13 +115,9 @@ def _imported_before(source: Source, statement: ast.AST, lazy_lines: set[int]) -
 def _imported_in(source: Source, function: ast.AST) -> list[str]:
     """The modules that a function imports, in the form of `ThreadImports.imports`."""
     found = []
-    for node in ast.walk(function):
-        if isinstance(node, ImportStatement):
-            names = [
-                f"{imported.module}:{imported.name or ''}" for imported in imported_by(source, node)
-            ]
-            found += [(node.lineno, name) for name in names]
-        elif isinstance(node, ast.Call) and written_name(node.func).split(".")[-1] in _IMPORTERS:
-            found.append((node.lineno, _module_named(node.args)))
-    found.sort(key=lambda pair: pair[0])
-    return [name for _, name in found if name and not name.startswith(".")]
+    nodes = (node for node in ast.walk(function) if isinstance(node, ImportStatement | ast.Call))
+    for node in sorted(nodes, key=position):
+        found += [f"{each.module}:{each.name or ''}" for each in imported_by(source, node)]
+        if isinstance(node, ast.Call) and last_name(node.func) in _IMPORTERS:
+            found.append(_module_named(node.args))
+    return [name for name in found if name and not name.startswith(".")]

@@ -223,16 +223,12 @@ class Evaluator(Contexts):
         """A parameter for which no argument is known: `self`, `cls`, or its default."""
         scope, around = context.scope, context.outer
         assert around and isinstance(scope.node, Def | ast.Lambda)
-        is_first = [parameter.arg] == scope.positional[:1] and not is_decorated_as(
-            scope, "staticmethod"
-        )
-        if is_first and around.outer and isinstance(around.scope.node, ast.ClassDef):
+        is_first = [parameter.arg] == scope.positional[:1]
+        is_method = isinstance(around.scope.node, ast.ClassDef)
+        if is_first and is_method and around.outer and not is_decorated_as(scope, "staticmethod"):
             owner = Class(around.scope, around.outer)
-            return [
-                owner
-                if is_decorated_as(scope, "classmethod")
-                else Instance(owner, None, around.outer)
-            ]
+            is_cls = is_decorated_as(scope, "classmethod")
+            return [owner if is_cls else Instance(owner, None, around.outer)]
         return self._all([default_of(parameter, scope.node.args)], around)
 
     def _items(self, container: Instance) -> Iterator[Value]:

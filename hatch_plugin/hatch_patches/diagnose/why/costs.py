@@ -50,15 +50,12 @@ class TracedImports:
     """Which module imports which, whether or not it was the first to."""
 
     def __init__(self, trace: Trace) -> None:
-        self._hops: dict[str, list[Hop]] = defaultdict(list)
+        self.hops_from: dict[str, list[Hop]] = defaultdict(list)
         self._imports: dict[str, set[str]] = defaultdict(set)
         for hop in trace.hops:
-            self._hops[hop.importer].append(hop)
+            self.hops_from[hop.importer].append(hop)
             self._imports[hop.importer].add(hop.module)
         self.loaded = loaded_by(trace)
-
-    def hops_from(self, module: str) -> Sequence[Hop]:
-        return self._hops[module]
 
     def importers_of(self, module: str) -> set[str]:
         return {importer for importer, imports in self._imports.items() if module in imports}

@@ -90,7 +90,7 @@ class Frontier:
                     continue
                 needed.add(name)
                 self._obstacles[name] = obstacle
-                for hop in graph.hops_from(name):
+                for hop in graph.hops_from[name]:
                     if hop.module in needed or hop.module not in graph.loaded:
                         continue
                     seconds = self._costs.of(graph.reached(hop.module, needed)).seconds
@@ -167,9 +167,8 @@ class Frontier:
 
         def seconds_saved(cut: Cut) -> float:
             gone = {cut.hop.module, *cut.modules} - loaded
-            return self._costs.of(
-                set().union(*(self._graph.reached(m, loaded) for m in gone))
-            ).seconds
+            below = {name for module in gone for name in self._graph.reached(module, loaded)}
+            return self._costs.of(below).seconds
 
         in_effect = [cut for cut in cuts.kept if cut.hop.importer in loaded]
         useful = [cut for cut in in_effect if seconds_saved(cut) >= self._least]

@@ -63,10 +63,6 @@ class Ranking:
     is_complete: bool = True
     """False if the search has run out of time."""
 
-    @property
-    def deferred(self) -> list[Part]:
-        return [part for part in self.parts if not part.obstacle]
-
 
 def rank(
     environment: Environment,
@@ -130,11 +126,9 @@ def _ranking(start: Start, sandbox: Sandbox, costs: Costs, frontier: Frontier) -
     parts: list[Part] = []
     for name in (name for name in by_cost if costs.of(loads[name]).seconds >= least):
         own = [cut for cut in patches.kept if is_within(cut.hop.module, name) and name in gone]
-        obstacle = (
-            ""
-            if name in gone
-            else obstacles.get(name) or frontier.obstacle(name) or "the run uses it"
-        )
+        obstacle = ""
+        if name not in gone:
+            obstacle = obstacles.get(name) or frontier.obstacle(name) or "the run uses it"
         if own or obstacle or not any(name in loads[p.module] and not p.obstacle for p in parts):
             saved = costs.of(loads[name] & gone)
             parts.append(Part(name, costs.of(loads[name]), saved, own, obstacle))

@@ -81,7 +81,7 @@ def _described(draft: Draft, ranking: Ranking) -> Draft:
     """A draft with its reason and its check."""
     start = ranking.start
     if isinstance(start.program, str):
-        names = ([part.module for part in ranking.deferred] or ranking.gone)[:_MOST_NAMED]
+        names = ([p.module for p in ranking.parts if not p.obstacle] or ranking.gone)[:_MOST_NAMED]
         reason = f"Importing {start.program} need not load {', '.join(names)}."
         return draft._replace(reason=reason, checks=[_check(start.program, names)])
     # An image may lack what the command needs, so the check imports a module that is edited.

@@ -71,13 +71,10 @@ def _annotated(deferral: Deferral) -> dict[Scope, _Annotated]:
             function = annotated_statement(scopes, read.node)
             if isinstance(function, Def) and not type_checking_guard(scopes, function):
                 is_code = not isinstance(read.node, ast.Constant)
-                on_demand = is_code and is_evaluated_on_demand(
-                    scopes, read, deferral.package.python
-                )
+                on_demand = is_evaluated_on_demand(scopes, read, deferral.package.python)
+                readers = _READS_ON_DEMAND if is_code and on_demand else _READS
                 scope = read.scope.child(function)
-                found[scope] = _Annotated(
-                    scope, variable, _READS_ON_DEMAND if on_demand else _READS
-                )
+                found[scope] = _Annotated(scope, variable, readers)
     return found
 
 

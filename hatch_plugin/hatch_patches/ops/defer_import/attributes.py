@@ -44,11 +44,7 @@ def keep_attributes(deferral: Deferral, splicer: Splicer, first: ast.stmt) -> st
     can ask for a name before the file has run to its end.
     """
     source = deferral.source
-    earlier = [
-        statement
-        for statement in source.tree.body
-        if hooks.is_hook(statement) or hooks.is_alias(statement)
-    ]
+    earlier = [node for node in source.tree.body if hooks.is_hook(node) or hooks.is_alias(node)]
     place = min([first, *earlier], key=position)
     later = _later_getattr(deferral, place)
     if not (code := _hooks(deferral, earlier, is_replaced=bool(later))):
@@ -87,12 +83,8 @@ def _hooks(deferral: Deferral, earlier: list[ast.stmt], *, is_replaced: bool) ->
         _ATTEMPT.format(branches=indented("\n".join(codes)), message=message, **builtins)
         for message, codes in by_message.items()
     ]
-    has_own = hooks.own_hooks(scopes, "__getattr__")
-    parts = [
-        (_CHAINED_GETATTR if has_own else _GETATTR).format(
-            attempts=indented("\n".join(attempts)), **builtins
-        )
-    ]
+    template = _CHAINED_GETATTR if hooks.own_hooks(scopes, "__getattr__") else _GETATTR
+    parts = [template.format(attempts=indented("\n".join(attempts)), **builtins)]
 
     names = [name for hook in earlier for name in hooks.names_of(hook)]
     if not hooks.own_hooks(scopes, "__dir__"):
@@ -156,12 +148,8 @@ def _later_getattr(deferral: Deferral, place: ast.stmt) -> ast.stmt | None:
     """The last statement of the file's own that would replace a `__getattr__` at this place."""
     own = hooks.own_hooks(deferral.scopes, "__getattr__")
     statements = [list(deferral.scopes.ancestors(node))[-1] for node in own]
-    later = [
-        node
-        for node in statements
-        if isinstance(node, ast.stmt) and position(node) > position(place)
-    ]
-    return max(later, key=position, default=None)
+    last = max(statements, key=position, default=None)
+    return last if isinstance(last, ast.stmt) and position(last) > position(place) else None
 
 
 def _remove(splicer: Splicer, source: Source, statements: list[ast.stmt]) -> None:

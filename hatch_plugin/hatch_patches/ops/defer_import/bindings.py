@@ -59,12 +59,8 @@ def rebound(deferral: Deferral, variable: Variable) -> Iterator[Problem]:
             statement, f"`{name}` is declared `global`", hint, code="rebound-name"
         )
     first = variable.imports[0]
-    together = [
-        imported for imported in [*variable.imports, *variable.companions] if imported.is_plain
-    ]
-    distinct = {
-        imported.module: imported.alias for imported in reversed(together) if first.is_plain
-    }
+    together = [*variable.imports, *variable.companions] if first.is_plain else []
+    distinct = {found.module: found.alias for found in reversed(together) if found.is_plain}
     for node in scopes.module.bindings[name]:
         other = deferral.scopes.import_of(node)
         if other == first or node in distinct.values() or other in variable.companions:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache, cached_property
 
 from hatch_patches.analysis.evaluation.calls import Calls, run_at_import
-from hatch_patches.analysis.evaluation.contexts import Function, Value
+from hatch_patches.analysis.evaluation.contexts import Class, Function, Value
 from hatch_patches.analysis.evaluation.threads import thread_starts
 from hatch_patches.analysis.evaluation.values import Evaluator
 from hatch_patches.analysis.modules.imports import STAR, Imported, ImportStatement, all_imports
@@ -24,7 +24,7 @@ from hatch_patches.analysis.names.annotations import (
 )
 from hatch_patches.analysis.names.guards import main_guard, never_at_import
 from hatch_patches.analysis.names.namespaces import GlobalLookup, global_lookups, is_global_override
-from hatch_patches.analysis.names.scopes import Scope, Scoped, Scopes, position
+from hatch_patches.analysis.names.scopes import Def, Scope, Scoped, Scopes, position
 from hatch_patches.model.problems import Problem
 from hatch_patches.model.state import State
 from hatch_patches.ops.defer_import.params import DeferImport
@@ -170,16 +170,19 @@ class Deferral:
         return in_threads | run_at_import(self.scopes, self.calls)
 
     def uses_under(
-        self, variable: Variable, functions: Sequence[Value], name: str
+        self, variable: Variable, given: Iterable[Value]
     ) -> Iterator[tuple[ast.AST, str]]:
-        """The uses inside these functions and inside those that they call, each with where."""
-        roots = {function.scope for function in functions if isinstance(function, Function)}
-        reached = {context.scope for context in self.calls.run_by_calling(functions)}
-        for host, (first, *_) in variable.hosts.items():
-            if roots.intersection(host.outwards()):
-                yield first, f"in `{name}`"
-            elif host in reached:
-                yield first, f"in `{host.name}`, called by `{name}`"
+        """The uses in these functions and classes, and in what they call, each with where it is."""
+        for root in (value for value in given if isinstance(value, Function | Class)):
+            scope, name = root.scope, root.scope.name
+            inside = self.evaluator.context(scope)
+            inner = [Function(scope.child(n), inside) for n in scope.inner if isinstance(n, Def)]
+            reached = {context.scope for context in self.calls.run_by_calling([root, *inner])}
+            for host, (first, *_) in variable.hosts.items():
+                if scope in host.outwards():
+                    yield first, f"in `{name}`"
+                elif host in reached:
+                    yield first, f"in `{host.name}`, called by `{name}`"
 
     @cached_property
     def lookups(self) -> list[GlobalLookup]:

@@ -68,19 +68,14 @@ def _tested_for_failure(deferral: Deferral) -> Iterator[Problem]:
     """Doubts where another file tries to import this one, to learn whether a package is there."""
     module, package = deferral.source.module, deferral.package
     tops = {found.module.partition(".")[0] for found in deferral.plain}
-    absent = [
-        top for top in sorted(tops) if not is_standard(top) and not deferral.installed.file(top)
-    ]
-    for path in package.modules_with([module.rpartition(".")[2]]) if absent else ():
-        file = b"except" in (package.read(path) or b"") and deferral.library.scopes(
-            module_name(path)
-        )
-        for imported in all_imports(file.source) if file else ():
-            is_user = file and is_within(imported.full_name, module)
-            if file and is_user and survived_by(file, imported.statement, ModuleNotFoundError):
+    absent = sorted(t for t in tops if not is_standard(t) and not deferral.installed.file(t))
+    paths = package.modules_with([module.rpartition(".")[2]]) if absent else ()
+    likely = (module_name(path) for path in paths if b"except" in (package.read(path) or b""))
+    for file in filter(None, map(deferral.library.scopes, likely)):
+        for found in all_imports(file.source):
+            is_user = is_within(found.full_name, module)
+            if is_user and survived_by(file, found.statement, ModuleNotFoundError):
                 message = f"this import would now succeed although `{absent[0]}` is missing"
                 hint = f"make it a test of `{absent[0]}` itself with another edit, or {LEAVE_OUT}"
-                about = f"{file.source.module}:{module}"
-                yield doubt(
-                    "import-is-a-test", about, path, imported.statement.lineno, message, hint
-                )
+                about, line = f"{file.source.module}:{module}", found.statement.lineno
+                yield doubt("import-is-a-test", about, file.source.path, line, message, hint)

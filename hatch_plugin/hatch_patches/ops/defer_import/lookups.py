@@ -18,10 +18,8 @@ def looked_up(deferral: Deferral, variable: Variable) -> Iterator[Problem]:
     name = variable.name
     for lookup in () if variable.stays else deferral.lookups:
         node, scope = lookup.place
-        around = [outer.node for outer in scope.outwards()]
-        if scope.name.partition(".")[0] == "__dir__" or any(
-            is_hook(f) or is_loader(f) for f in around
-        ):
+        is_ours = any(is_hook(outer.node) or is_loader(outer.node) for outer in scope.outwards())
+        if is_ours or scope.name.partition(".")[0] == "__dir__":
             continue
         # A lazy name is loaded by any read but that of the module's dict.
         if not lookup.reaches(name) or (deferral.is_lazy and not (lookup.reads and lookup.by_dict)):

@@ -33,12 +33,10 @@ def lost_effects(
 
     `fate` says what would become of the change.
     """
-    search = _EffectSearch(package, [name for found in moved for name in found.modules])
-    if not (readable := [found for found in moved if any(map(search.near.file, found.modules))]):
-        return
-    for path, line, modules, too_late in readable:
-        loaded = search.near.surely_loaded([module], done=too_late).difference(too_late)
-        for effect in search.lost(modules, loaded):
+    near = _near(package, [name for found in moved for name in found.modules])
+    for path, line, modules, too_late in (m for m in moved if any(map(near.file, m.modules))):
+        loaded = near.surely_loaded([module], done=too_late).difference(too_late)
+        for effect in _lost(near, modules, loaded):
             changed = effect.changed.dotted
             message = (
                 f"importing `{modules[0]}` changes `{changed}` "
@@ -52,44 +50,45 @@ def lost_effects(
 def changes_state(deferral: Deferral, variable: Variable) -> bool:
     """Whether the file would go without an effect if it did not import a variable."""
     module, modules = deferral.source.module, deferral.modules_of(variable.imports)
-    search = _EffectSearch(deferral.package, modules)
+    near = _near(deferral.package, modules)
     others = [found for found in deferral.targets if found not in variable.imports]
     staying = [found.full_name for found in [*deferral.staying, *others]]
-    loaded = search.near.surely_loaded([module.rpartition(".")[0], *staying], done=[module])
-    return any(search.lost(modules, loaded))
+    loaded = near.surely_loaded([module.rpartition(".")[0], *staying], done=[module])
+    return any(_lost(near, modules, loaded))
 
 
-class _EffectSearch:
-    def __init__(self, package: Package, modules: Collection[str]) -> None:
-        tops = {module.partition(".")[0] for module in modules if is_third_party(module)}
-        self.near = Library(package, lambda module: module.partition(".")[0] in tops)
-        """The distribution, and the packages of the modules that move."""
-        self._library = Library(package, is_third_party)
+def _near(package: Package, modules: Collection[str]) -> Library:
+    """The distribution, and the packages of the modules that move."""
+    tops = {module.partition(".")[0] for module in modules if is_third_party(module)}
+    return Library(package, lambda module: module.partition(".")[0] in tops)
 
-    def lost(self, modules: Sequence[str], loaded: Collection[str]) -> Iterator[Effect]:
-        """The effects of importing these modules that others may miss, with `loaded` imported."""
-        library = self.near
-        for effect in effects_of(self._library, modules, loaded):
-            holder = effect.changed.module
-            # Whoever looks at the changed object has had the change made, by importing its holder.
-            is_seen = holder not in loaded and (
-                any(is_within(holder, module) for module in modules)
-                or effect.module in library.surely_loaded([holder])
-            )
-            is_ours = library.is_own(effect.module) or library.is_own(holder)
-            if not is_seen and (is_ours or self._concerns_us(effect, modules, loaded)):
-                yield effect
 
-    def _concerns_us(self, effect: Effect, modules: Sequence[str], loaded: Collection[str]) -> bool:
-        """Whether another distribution's effect may matter here. Every large package has some."""
-        holder, changed = effect.changed
-        if is_within(holder, top := effect.module.partition(".")[0]):
-            return holder in loaded and "._" not in holder
-        if changed == "os.environ":
-            return effect.is_direct and self.near.mentions(effect.key)
-        # What it files under its own name, as an error handler `pkg.quote`, nobody else asks for.
-        if changed.startswith(_FOR_ITSELF) or "._" in changed or effect.key.startswith(f"{top}."):
-            return False
-        if effect.module in modules:
-            return effect.is_sure
-        return effect.is_direct and not changed.startswith("sys.")
+def _lost(near: Library, modules: Sequence[str], loaded: Collection[str]) -> Iterator[Effect]:
+    """The effects of importing these modules that others may miss, with `loaded` imported."""
+    for effect in effects_of(Library(near.package, is_third_party), modules, loaded):
+        holder = effect.changed.module
+        # Whoever looks at the changed object has had the change made, by importing its holder.
+        is_seen = holder not in loaded and (
+            any(is_within(holder, module) for module in modules)
+            or effect.module in near.surely_loaded([holder])
+        )
+        is_ours = near.is_own(effect.module) or near.is_own(holder)
+        if not is_seen and (is_ours or _concerns_us(effect, near, modules, loaded)):
+            yield effect
+
+
+def _concerns_us(
+    effect: Effect, near: Library, modules: Sequence[str], loaded: Collection[str]
+) -> bool:
+    """Whether another distribution's effect may matter here. Every large package has some."""
+    holder, changed = effect.changed
+    if is_within(holder, top := effect.module.partition(".")[0]):
+        return holder in loaded and "._" not in holder
+    if changed == "os.environ":
+        return effect.is_direct and near.mentions(effect.key)
+    # What it files under its own name, as an error handler `pkg.quote`, nobody else asks for.
+    if changed.startswith(_FOR_ITSELF) or "._" in changed or effect.key.startswith(f"{top}."):
+        return False
+    if effect.module in modules:
+        return effect.is_sure
+    return effect.is_direct and not changed.startswith("sys.")

@@ -12,7 +12,6 @@ from hatch_patches.analysis.names.scopes import Scope, position
 from hatch_patches.model.change import Change
 from hatch_patches.ops.defer_import.attributes import keep_attributes
 from hatch_patches.ops.defer_import.deferral import Deferral, Variable
-from hatch_patches.ops.defer_import.lazy import make_lazy
 from hatch_patches.ops.defer_import.optional import load, loader
 from hatch_patches.ops.defer_import.placement import anchors
 from hatch_patches.ops.defer_import.spelling import builtin, indented, literal
@@ -23,7 +22,7 @@ from hatch_patches.syntax.splicer import Splicer
 
 def rewrite(deferral: Deferral) -> Change:
     splicer = Splicer(deferral.source)
-    (make_lazy if deferral.is_lazy else _move)(deferral, splicer)
+    (_make_lazy if deferral.is_lazy else _move)(deferral, splicer)
     change = splicer.change()
     # A marker shows where the import now stands. Where it only has gone, one would mark nothing.
     groups = by_statement(deferral.targets).items()
@@ -33,6 +32,22 @@ def rewrite(deferral: Deferral) -> Change:
         for splice in change.splices
     ]
     return Change(change.path, tuple(splices)) if any(s.marked for s in splices) else change
+
+
+def _make_lazy(deferral: Deferral, splicer: Splicer) -> None:
+    """The form for Python 3.15 and later, which leaves the name in place."""
+    source = deferral.source
+    for statement, imports in by_statement(deferral.targets).items():
+        # These submodules would no longer become attributes by the way.
+        names = deferral.indirect_submodules(imports)
+        companion = f"lazy from . import {', '.join(names)}" if names else ""
+        if len(imports) == len(statement.names):
+            start = source.span(statement)[0]
+            splicer.splice(start, start, "lazy ")
+            if companion:
+                splicer.insert_after(statement, companion)
+        else:
+            take_out(splicer, source, imports, f"lazy {spell(imports)}\n{companion}".strip())
 
 
 def _move(deferral: Deferral, splicer: Splicer) -> None:

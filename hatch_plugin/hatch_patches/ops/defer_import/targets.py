@@ -61,14 +61,13 @@ def find(edit: DeferImport, path: str, package: Package) -> Found:
     if not selected and not starred:
         return Found()
     scopes = Scopes(source)
-    selected = [
-        imported for imported in selected if not never_at_import(scopes, imported.statement)
-    ]
+    selected, starred = (
+        [found for found in imports if not never_at_import(scopes, found.statement)]
+        for imports in (selected, starred)
+    )
     targets = [imported for imported in selected if not scopes.around(imported.statement).function]
     if not targets and any(scopes.reads(name) for name in edit.names):
-        targets = [
-            imported for imported in starred if not never_at_import(scopes, imported.statement)
-        ]
+        targets = starred
         selected += targets
     # A function that still reads the global shows that the name has gone, and has not moved.
     if not targets and (
@@ -131,11 +130,8 @@ def _stars_behind(edit: DeferImport, source: Source) -> list[Imported]:
     """The star imports of the module, which bring the edit's names without spelling them."""
     if not any(name in source.text for name in edit.names):
         return []
-    return [
-        imported
-        for imported in all_imports(source)
-        if imported.name == STAR and imported.is_from(edit.module)
-    ]
+    stars = (imported for imported in all_imports(source) if imported.name == STAR)
+    return [star for star in stars if star.is_from(edit.module)]
 
 
 def miss(edit: DeferImport, paths: Sequence[str], package: Package) -> Miss:

@@ -6,10 +6,7 @@ import ast
 from collections.abc import Iterator
 from itertools import pairwise
 
-from hatch_patches.analysis.evaluation.contexts import (
-    Class,
-    Instance,
-)
+from hatch_patches.analysis.evaluation.contexts import Class, Instance
 from hatch_patches.analysis.modules.imports import Imported
 from hatch_patches.analysis.names.guards import main_guard
 from hatch_patches.analysis.names.scopes import Comprehension, Def, Scoped
@@ -105,9 +102,7 @@ def called_when_imports_fail(deferral: Deferral, variable: Variable) -> Iterator
         for node in deferral.source.block_of if name in scopes.text else ():
             if isinstance(node, ast.ClassDef):
                 made = Class(scopes.inside(node), evaluator.context(scopes.around(node)))
-                methods = evaluator.member(
-                    evaluator.mro(made), name, Instance(made, None, made.outer)
-                )
-                for use, by in deferral.uses_under(variable, methods, f"{node.name}.{name}"):
+                methods = evaluator.attribute(Instance(made, None, made.outer), name)
+                for use, by in deferral.uses_under(variable, methods):
                     message = f"{variable.label} is used {by}, {why}"
                     yield deferral.refusal(use, message, LEAVE_OUT, code="cannot-import-there")

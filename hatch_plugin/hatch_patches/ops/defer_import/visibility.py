@@ -54,12 +54,8 @@ def _loads_too(deferral: Deferral, other: Variable, variable: Variable) -> bool:
 def lost_to_stars(deferral: Deferral, variable: Variable) -> Iterator[Problem]:
     """Refuses a re-export that `import *` could no longer find."""
     name, scopes = variable.name, deferral.scopes
-    if (
-        variable.is_unread
-        and name[0] != "_"
-        and own_hooks(scopes, "__dir__")
-        and not exports(scopes)
-    ):
+    is_public = variable.is_unread and name[0] != "_"
+    if is_public and own_hooks(scopes, "__dir__") and not exports(scopes):
         yield deferral.refusal(
             variable.statement,
             f"`import *` would no longer give `{name}`: the file has a `__dir__` and no `__all__`",
@@ -84,7 +80,6 @@ def seen_by_others(deferral: Deferral, variables: list[Variable]) -> Iterator[Pr
     """Refuses the names that other modules could no longer take from this one."""
     source = deferral.source
     declared = exports(deferral.scopes)
-    leaving = [variable for variable in variables if not variable.stays]
     asked = {}
     for variable in variables:
         may_go = deferral.keep_attributes or variable.stays
@@ -95,9 +90,7 @@ def seen_by_others(deferral: Deferral, variables: list[Variable]) -> Iterator[Pr
             )
         elif not deferral.keep_attributes or variable.companions:
             asked[variable.name] = variable
-    starred = (
-        [] if declared else [variable for variable in leaving if not variable.name.startswith("_")]
-    )
+    starred = [v for v in variables if not (declared or v.stays or v.name.startswith("_"))]
 
     names = [*asked, STAR] if starred else list(asked)
     for name, path, line in references(source, names, deferral.package):
