@@ -261,3 +261,17 @@ def test_a_later_plan_sees_that_a_helper_in_another_file_has_changed():
     files = {"pkg/extra.py": "from pkg.helper import go\ngo()"}
     assert not doubts(files | {"pkg/helper.py": "def go(): pass"})
     assert doubts(files | {"pkg/helper.py": "import os\ndef go(): os.environ['A'] = '1'"})
+
+
+@pytest.mark.parametrize(("python", "stops"), [((3, 99), True), ((3, 8), False)])
+def test_a_module_that_only_the_target_may_parse_may_change_anything(python, stops):
+    files = {"mod.py": "import dep\ndef f(): dep", "dep.py": "import new", "new.py": "later syntax"}
+    found = plan(files, deferral(), python=python).doubts
+    assert [doubt.acceptance for doubt in found] == ["import-has-side-effect dep:unknown"] * stops
+
+
+def test_a_file_that_cannot_be_parsed_takes_no_names_by_a_product():
+    other = "later syntax\nfrom mod import f\nf.x = 2 * 3\n"
+    files = {"mod.py": "from dep import x\ndef f(): x", "o.py": other}
+    assert "star-import" not in defer(files).codes
+    assert "star-import" in defer(files | {"o.py": other + "from mod import *"}).codes

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import re
+import sys
 from collections.abc import Collection, Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
@@ -24,6 +25,8 @@ from hatch_patches.syntax.source import Try
 _MAX_BYTES = 3_000_000
 _MAX_BYTES_OF_OTHERS = 300_000
 _MAX_CALL_DEPTH = 8
+UNKNOWN = Global("", "unknown")
+"""What a module changes that only the target's newer Python may be able to parse."""
 _SUBCLASSES = ".__subclasses__()"
 _Active = ast.stmt | ast.Call | ast.Attribute | ast.Subscript
 
@@ -40,13 +43,13 @@ class Effect(NamedTuple):
     """Whether the line stands in no block, and makes the change without a call that has source."""
     is_sure: bool
     """Whether no test stands before the line, or before the change that it leads to."""
-    is_guarded: bool
+    is_guarded: bool = False
     """Whether such a test does, or the line stands in a `try`."""
-    key: str
+    key: str = ""
     """The first literal in the line, such as the name of an environment variable."""
-    maker: str
+    maker: str = ""
     """The module whose code makes the change."""
-    is_asked_for: bool
+    is_asked_for: bool = False
     """Whether the line calls for no result, or the change keeps one of its module's definitions."""
 
 
@@ -92,6 +95,8 @@ def effects_of(
 
 def _counts(effect: Effect, library: Library, is_made_near: bool) -> bool:
     holder, changed = effect.changed
+    if effect.changed == UNKNOWN:
+        return library.package.python > sys.version_info[:2]
     base = changed.removesuffix(_SUBCLASSES)
     if base != changed and not library.lists_subclasses(base):
         return False
@@ -121,6 +126,8 @@ def _run_of(module: str, library: Library) -> _ModuleRun:
             for changed in changed_by(node, context, evaluator) + _bases(node, context, evaluator):
                 if changed.module != module:
                     effects[_effect(file, start, node, context, changed)] = None
+    elif unparsed := library.file(module):
+        effects[Effect(module, unparsed[0], 1, UNKNOWN, is_direct=True, is_sure=True)] = None
     _runs[module] = run
     return run
 

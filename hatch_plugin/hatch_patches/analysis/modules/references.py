@@ -63,7 +63,8 @@ def references(source: Source, names: Collection[str], package: Package) -> Iter
                 Scopes(Source(path, data)), source.module, aliases, names, package
             )
         except Refusal:  # What cannot be parsed may take any of them.
-            yield from _found_in_text({name: re.escape(name) for name in names}, path, data)
+            patterns = {n: r"import[\s\\]*\*" if n == STAR else re.escape(n) for n in names}
+            yield from _found_in_text(patterns, path, data)
 
 
 def _found_in_text(patterns: dict[str, str], path: str, data: bytes) -> Iterator[Reference]:

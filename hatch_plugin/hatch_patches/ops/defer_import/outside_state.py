@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
-from hatch_patches.analysis.evaluation.side_effects import Effect, effects_of
+from hatch_patches.analysis.evaluation.side_effects import UNKNOWN, Effect, effects_of
 from hatch_patches.analysis.modules.library import Library, is_third_party
 from hatch_patches.model.problems import Problem, doubt
 from hatch_patches.ops.defer_import.deferral import Deferral, Variable
@@ -37,14 +37,13 @@ def lost_effects(
     for path, line, modules, too_late in (m for m in moved if any(map(near.file, m.modules))):
         loaded = near.surely_loaded([module], done=too_late).difference(too_late)
         for effect in _lost(near, modules, loaded):
-            changed = effect.changed.dotted
-            message = (
-                f"importing `{modules[0]}` changes `{changed}` "
-                f"({effect.path}:{effect.line}), which would {fate}"
-            )
-            yield doubt(
-                "import-has-side-effect", f"{modules[0]}:{changed}", path, line, message, hint
-            )
+            name, changed = modules[0], effect.changed.dotted
+            message = f"importing `{name}` changes `{changed}` ({effect.path}:{effect.line}), "
+            message += f"which would {fate}"
+            if effect.changed == UNKNOWN:
+                message = f"to see what importing `{name}` changes in {effect.path}, "
+                message += "`patches` must run on a Python as new as the target's"
+            yield doubt("import-has-side-effect", f"{name}:{changed}", path, line, message, hint)
 
 
 def changes_state(deferral: Deferral, variable: Variable) -> bool:
