@@ -35,6 +35,9 @@ PROGRAMS = {
 # These run only by name. pandas is a library, and the search was not developed on the others.
 OTHERS = {
     "pandas": ("3.1.2", "pandas", "python -c print(__import__('pandas').Series([1]))"),
+    "pre-commit": ("4.7.0", "pre_commit.main", "pre-commit --help"),
+    "tox": ("4.71.1", "tox.run", "tox --version"),
+    "yt-dlp": ("2026.12.12", "yt_dlp", "yt-dlp --help"),
 }
 # What the tests need, and pytest's arguments.
 SUITES = {
