@@ -116,6 +116,9 @@ NAMES = {
     "pkg_resources.get_distribution": in_old(
         "each(lambda x: @.version, ['PyYAML', 'pyyaml', 'typing_extensions', 'absent'])", NAME="x"
     ),
+    "pkg_resources.require": in_old(
+        "each(lambda x: @[0].version, ['PyYAML', 'flask', 'absent'])", NAME="x"
+    ),
     "pkg_resources.iter_entry_points": in_old(
         "each(lambda *x: sorted((p.name, p.load().__name__) for p in @(*x)),"
         " ['distutils.setup_keywords', 'absent'], [None, 'zip_safe', 'absent'])"

@@ -131,6 +131,30 @@ def test_a_class_that_the_provider_made_is_copied_if_no_one_tests_for_it(env, in
     assert fix(env, "import app", exit_code=0)["still_failing"] == left
 
 
+def test_a_class_is_copied_from_below_a_package_that_is_gone(env, index):
+    old = "class Box:\n    SIDE = 6\n    def side(self):\n        return Box.SIDE\n"
+    index.publish("lib", "1.0", {"lib/__init__.py": "", "lib/extras/boxes.py": old})
+    index.publish("lib", "2.0", {"lib/__init__.py": ""})
+    env.add("lib", "2.0", {"lib/__init__.py": ""})
+    env.add("app", "1.0", {"app.py": "from lib.extras.boxes import Box\nSIX = Box().side()\n"})
+    mended(env, probe="import app; assert app.SIX == 6")
+
+
+def test_an_attribute_that_went_with_the_same_release_is_listed(env, index):
+    new = f"{TIMES}class Box:\n    side = 1\n"
+    user = (
+        f"{USER}def f(box):\n    return box.depth_mm\ndef g(box):\n    return box.side, box.own\n"
+    )
+    publish(env, index, {"1.0": f"{new}    depth_mm = 2\nscale = times\n", "2.0": new}, user)
+    assert fix(env, "import app", exit_code=0)["still_failing"] == ["app.f"]
+
+
+def test_a_function_that_needs_a_new_argument_is_copied(env, index):
+    new = "def times(unit, a, b):\n    return a * b * unit\n"
+    publish(env, index, {"1.0": TIMES, "2.0": new}, USER.replace("scale", "times"))
+    mended(env, probe="import app; assert app.SIX == 6")
+
+
 def test_a_callback_ignores_a_new_keyword_unless_that_may_be_meant_for_it(env):
     library = "HOOKS = []\ndef hook(f):\n    HOOKS.append(f)\nrun = lambda n: HOOKS[n](3, many=0)\n"
     env.add("lib", "2.0", {"lib.py": library})

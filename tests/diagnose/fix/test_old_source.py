@@ -52,6 +52,7 @@ def former(gone, kept=TIMES):
         "def __getattr__(name):\n    if name != 'old':\n        raise KeyError\n    return times",
         "OLD = {'old': ('lib.times', times)}\ndef __getattr__(name):\n    return OLD[name][1]",
         "import sys\nif sys.version_info < (3,):\n    old = len\nelse:\n    old = times",
+        "try:\n    text = unicode\n    old = len\nexcept NameError:\n    old = times",
     ],
 )
 def test_an_alias_or_a_shim_is_followed(gone):
@@ -66,10 +67,11 @@ def test_an_alias_or_a_shim_is_followed(gone):
         "def old(a):\n    return times(a, 3)",
         f"def old(a, b=2):\n    {WARN}\n    return str(times(a, b))",
         "def old(a, b=2):\n    print(a)\n    return times(a, b)",
+        "def old(a, b=2):\n    deprecated(a, 'It is kept.')\n    return times(a, b)",
         "import functools\n@functools.cache\ndef old(a, b=2):\n    return times(a, b)",
         "import os\nif os.name:\n    old = times\nelse:\n    old = len",
     ],
-    ids=["default", "order", "constant", "result", "effect", "decorator", "either"],
+    ids=["default", "order", "constant", "result", "effect", "work", "decorator", "either"],
 )
 def test_what_does_more_than_hand_on_is_no_shim(body):
     assert former(body).same() == former(body).likely() == []
@@ -137,6 +139,7 @@ def test_a_copy_has_what_it_needs_and_its_origin():
     ("gone", "kept", "why"),
     [
         ("class old(Exception): ...", "def run():\n    raise old\n", "uses it too"),
+        ("class old(Exception): ...", "import lib\ndef run():\n    raise lib.old\n", "uses it too"),
         ("old = 2", "def kind():\n    return old\n", "uses it too"),
         ("old = 'a'", "def is_it(x):\n    return x == old\n", "uses it too"),
         ("old = {}\nold.update(a=1)", "", "uses it too"),
@@ -146,7 +149,18 @@ def test_a_copy_has_what_it_needs_and_its_origin():
         ("def old():\n    return settings.GONE", "settings = object()\n", "would need `settings`"),
         ("def old():" + "\n    print()" * 400, "", "too large"),
     ],
-    ids=["raised", "number", "tag", "filled-in", "state", "its-file", "import", "setting", "size"],
+    ids=[
+        "raised",
+        "by-module",
+        "number",
+        "tag",
+        "filled-in",
+        "state",
+        "its-file",
+        "import",
+        "setting",
+        "size",
+    ],
 )
 def test_what_is_not_small_and_self_contained_is_not_copied(gone, kept, why):
     with pytest.raises(Unfit, match=why):

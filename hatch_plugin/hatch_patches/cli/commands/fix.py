@@ -104,8 +104,7 @@ def _program(arguments: Namespace) -> Check | Command:
 
 def _outcome(result: Repair, files: Sequence[Path], with_traceback: bool) -> Outcome:
     declined, history = result.declined, result.sandbox.history
-    remedies = [step.remedy for step in result.steps] if files else []
-    left = {name: rest for remedy in remedies for name, rest in remedy.left.items()}.values()
+    left = result.left if files else []
     failing = list(dict.fromkeys(name for rest in left for name in rest.functions))
     environment = str(result.sandbox.environment)
     text = [f"environment: {environment}", *_steps(result.steps), *history.learned]

@@ -23,6 +23,7 @@ from hatch_patches.diagnose.fix.faults import (
 from hatch_patches.diagnose.fix.lazy_imports import packages_to_wake, reading_broken_names
 from hatch_patches.diagnose.fix.pins import working_pin
 from hatch_patches.diagnose.fix.remedies import REMEDIES
+from hatch_patches.diagnose.fix.remedies.methods import other_losses
 from hatch_patches.diagnose.fix.remedy import Declined, Left, Remedy, Unfit
 from hatch_patches.diagnose.fix.sandbox import FixSandbox
 from hatch_patches.diagnose.fix.saved_checks import with_own_checks
@@ -53,6 +54,8 @@ class Repair(NamedTuple):
     """The last run."""
     declined: Declined | None = None
     """Why that run still fails; None if it passes."""
+    left: Sequence[Left] = ()
+    """What the remedies do not mend."""
     pin: str = ""
     """For a run that still fails: the older releases with which it was seen to pass."""
 
@@ -78,10 +81,20 @@ def repair(sandbox: FixSandbox) -> Repair:
     failures = [*reported(state.trace), *(step.raised for step in state.steps)]
     sandbox.history.confirm(failures[::-1])
     _look_for_newer_releases(state, sandbox)
+    state = state._replace(left=_left_by(state))
     if state.declined and state.declined.code != "install-needed" and not state.trace.timed_out:
         unedited = replace(sandbox, program=state.sandbox.program)
         return state._replace(pin=working_pin(unedited, failures, state.trace.output))
     return state
+
+
+def _left_by(state: Repair) -> list[Left]:
+    left: dict[str, Left] = {}
+    for raised, _, remedy, _ in state.steps:
+        if found := state.sandbox.history.break_behind(raised):
+            left = dict(other_losses(state.sandbox, remedy.site, found)) | left
+        left |= remedy.left
+    return list(left.values())
 
 
 def _look_for_newer_releases(state: Repair, unedited: FixSandbox) -> None:

@@ -14,6 +14,7 @@ from hatch_patches.diagnose.fix.evidence import table
 from hatch_patches.diagnose.fix.remedy import Declined, Site
 from hatch_patches.diagnose.fix.sandbox import FixSandbox
 from hatch_patches.model.patch import normalized
+from hatch_patches.model.versions import in_range, is_above
 from hatch_patches.targets.distribution import Distribution
 
 _BUILT_FOR_ANOTHER = re.compile(
@@ -49,12 +50,8 @@ def too_old(
         if not provider or normalized(requirement.name) != provider.name:
             continue
         with suppress(InvalidVersion):
-            floors = [
-                Version(clause.version.removesuffix(".*"))
-                for clause in requirement.specifier
-                if clause.operator in (">=", ">", "==", "~=")
-            ]
-            if floors and Version(Version(provider.version or "").base_version) < max(floors):
+            admitted = [str(requirement.specifier)], Version(provider.version or "").base_version
+            if not (in_range(*admitted) or is_above(*admitted)):
                 wanted = f"{provider.name}{requirement.specifier}"
                 message = f"{user.name} needs {wanted}, and {provider.version} is installed"
                 return Declined("install-needed", message, f"install `{wanted}`")

@@ -23,6 +23,13 @@ from hatch_patches.drafts.writing import Table
 from hatch_patches.syntax.module_names import is_within
 
 
+def edits_in_all(uses: Sequence[Use], move: Move) -> list[Table]:
+    """For the uses in any number of files. Raises Unfit."""
+    paths = dict.fromkeys(use.path for use in uses if not use.is_guarded)
+    files = ([use for use in uses if use.path == path] for path in paths)
+    return [edit for file in files for edit in edits_for(move.old, file, [move])]
+
+
 def edits_for(missing: str, uses: Sequence[Use], moves: Sequence[Move]) -> list[Table]:
     """`uses` are all those of one file; guarded ones stay as they are. Raises Unfit.
 

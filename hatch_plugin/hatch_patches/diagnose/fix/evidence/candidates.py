@@ -14,7 +14,7 @@ from hatch_patches.diagnose.fix.advice import install
 from hatch_patches.diagnose.fix.editing.moves import Move
 from hatch_patches.diagnose.fix.evidence import messages, table
 from hatch_patches.diagnose.fix.evidence.compatibility import by_old_positions, misfit
-from hatch_patches.diagnose.fix.evidence.providers import Provider, is_library
+from hatch_patches.diagnose.fix.evidence.providers import Provider, is_common, is_library
 from hatch_patches.diagnose.fix.history.copying import copied
 from hatch_patches.diagnose.fix.history.names import Former
 from hatch_patches.diagnose.fix.history.search import Break
@@ -137,7 +137,7 @@ class Evidence:
         # One name from a former interface would not work with the others from the new one.
         former = [move.new for move in table.entries("interfaces")]
         found = [name for name in found if not any(is_within(name, old) for old in former)]
-        if self._provider.is_stdlib and self._provider.is_common(self._name):
+        if self._provider.is_stdlib and is_common(self._sandbox, self._name):
             found = [name for name in found if is_within(name, self._holder)]
         found += [f"{self._holder}.{name}.{self._name}" for name in self._lack.held_by]
         return found if len(found) <= _MAX_NAMESAKES else []
@@ -250,7 +250,7 @@ class Evidence:
         is_public = f"{self._provider.top}.{self._name}" in spellings
         if kind == "value" and not (is_below or is_public or self._is_member):
             return "is a value elsewhere, and nothing shows it to be the same one"
-        if not self._provider.is_stdlib and self._provider.is_common(self._name):
+        if not self._provider.is_stdlib and is_common(self._sandbox, self._name):
             return "has too common a name for that alone to be evidence"
         return ""
 

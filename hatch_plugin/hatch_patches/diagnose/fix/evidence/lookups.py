@@ -37,41 +37,29 @@ class FailedLookup(NamedTuple):
 def failed_lookup(sandbox: FixSandbox, raised: Raised) -> FailedLookup | None:
     """None if the exception is not about a name of a module. Raises Declined."""
     is_lookup = raised.name and "NameError" not in raised.kinds
-    return (_not_found(sandbox, raised) if is_lookup else None) or _given_up(sandbox, raised)
-
-
-def _given_up(sandbox: FixSandbox, raised: Raised) -> FailedLookup | None:
-    """For a name that is still there, but only to raise an error that names its successor."""
+    if is_lookup and (lookup := _lookup_of(sandbox, raised, raised.name)):
+        return lookup
+    # The name may still be there, but only to raise an error that names its successor.
     subject = messages.subject_of(raised.message)
-    name = subject.rpartition(".")[2]
-
-    def look(scopes: Scopes, line: int, package: Package) -> tuple[str, Use] | None:
-        uses = (use for use in uses_named(scopes, name, package) if runs_at(scopes, use.node, line))
-        return next((("".join(use.dotted.partition(f".{name}")[:2]), use) for use in uses), None)
-
-    found = find_fault(sandbox, raised, look) if subject else None
-    return FailedLookup(found[0], *found[1], raised.message) if found else None
+    lookup = _lookup_of(sandbox, raised, subject) if subject else None
+    return lookup and lookup._replace(notice=raised.message)
 
 
-def _not_found(sandbox: FixSandbox, raised: Raised) -> FailedLookup | None:
-    name = raised.name.rpartition(".")[2]
+def _lookup_of(sandbox: FixSandbox, raised: Raised, wanted: str) -> FailedLookup | None:
+    name = wanted.rpartition(".")[2]
     is_module = "ModuleNotFoundError" in raised.kinds
 
     def look(scopes: Scopes, line: int, package: Package) -> tuple[str, Use] | None:
         for use in uses_named(scopes, name, package):
-            parts = use.dotted.split(".")
-            if name in parts and runs_at(scopes, use.node, line):
-                end = len(parts) - parts[::-1].index(name)
-                if not is_module:
-                    return ".".join(parts[:end]), use
-                if is_within(use.dotted, raised.name):
-                    return raised.name, use
+            starts = [start for start in with_parents(use.dotted) if start.split(".")[-1] == name]
+            if (wanted in starts if is_module else starts) and runs_at(scopes, use.node, line):
+                return wanted if is_module else starts[-1], use
         return None
 
     try:
         found = find_fault(sandbox, raised, look)
     except Declined:
-        if is_module and name == raised.name and not sandbox.is_stdlib(name):
+        if is_module and name == wanted and not sandbox.is_stdlib(name):
             return None  # That a distribution is not installed is no fault of the user's code.
         raise
     return FailedLookup(found[0], *found[1]) if found else None
@@ -152,7 +140,8 @@ class MissingName:
         for use in (use.longest() for use in uses if not use.is_guarded):
             below = with_parents(use.dotted.removesuffix(".*"))[self.dotted.count(".") + 1 :]
             listed = [name for name in below if table.name_move(self._as_original(name))]
-            names.update(listed[-1:] or below[:1])
+            inner = [name for name in below if self.found and not self.found.old.module(name)]
+            names.update(listed[-1:] or inner[:1] or below[:1])
         return sorted(names, reverse=True)
 
     def questions(self) -> Iterator[Question]:
@@ -163,12 +152,8 @@ class MissingName:
         """The move of the name; or else those of its members. Raises Declined."""
         whole, members = self.whole, self._members
         is_plain = whole.proved or whole.documented or self.original or not self._by_member
-        try:
-            if is_plain and (move := whole.move(answers) or (whole.copy if or_copies else None)):
-                return [move]
-        except Declined:
-            if not self._by_member:
-                raise
+        if is_plain and (move := whole.move(answers) or (whole.copy if or_copies else None)):
+            return [move]
         moves = (member.move(answers) or (member.copy if or_copies else None) for member in members)
         return [move for move in moves if move]
 

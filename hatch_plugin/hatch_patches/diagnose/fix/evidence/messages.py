@@ -53,7 +53,6 @@ def renamed_in(text: str, old: str) -> list[str]:
         rf"{name} (?:has been|was|is)(?: now)? {_MOVED} {_NAME}{_END}",
         rf"{name} (?:has been|was|is) (?:deprecated|removed)[^.;]*?[.;,] (?:[Pp]lease )?[Uu]se "
         rf"{_NAME} instead",
-        rf"{_QUOTED} replaces (?:the )?{name}",
     )
     matches = (match for statement in statements for match in re.finditer(statement, text))
     return list(dict.fromkeys(new for match in matches for new in match.groups() if new))

@@ -14,7 +14,6 @@ from hatch_patches.diagnose.fix.history.release import Defined, Release, package
 from hatch_patches.diagnose.fix.history.search import Break, Test
 from hatch_patches.diagnose.fix.remedy import Trigger
 from hatch_patches.diagnose.fix.sandbox import FixSandbox
-from hatch_patches.diagnose.fix.uses import sources_with
 from hatch_patches.diagnose.scan.graph import is_test
 from hatch_patches.syntax.module_names import with_parents
 from hatch_patches.syntax.source import module_name
@@ -59,15 +58,8 @@ class Provider:
     def last_with_name(self, dotted: str) -> Break | None:
         return self.last_with(lambda old: old.find(dotted), lambda old: old.may_have(dotted))
 
-    def is_common(self, name: str) -> bool:
-        """Whether a name is one that people give to different things: several packages of the
-        standard library each have a function, a method or a class so named."""
-        home = self._sandbox.modules.locate("encodings")
-        tops = _stdlib_definitions(home.folders[0].parent).get(name, ()) if home else ()
-        return len(tops) > 1
-
     @cached_property
-    def _release(self) -> Release:
+    def release(self) -> Release:
         if self.installed:
             return self._sandbox.history.installed(self.installed)
         found = self._sandbox.modules.locate(self.top) if self.is_stdlib else None
@@ -77,7 +69,7 @@ class Provider:
 
     def namesakes(self, name: str) -> list[str]:
         """The full names under which it may define, offer or itself import something so named."""
-        release, borrowed = self._release, []
+        release, borrowed = self.release, []
         modules = (module_name(path) for path in release.paths if path.endswith(".py"))
         holders = [module.rpartition(".")[0] for module in modules if module.endswith(f".{name}")]
         # `collections.abc` has no source of its own.
@@ -93,10 +85,6 @@ class Provider:
                 holders.append(module.name)
         names = [f"{holder}.{name}" for holder in holders if is_library(holder)]
         return list(dict.fromkeys([*names, *borrowed]))
-
-    def defines(self, name: str) -> bool:
-        """Whether any of its classes or modules has a function or a variable so named."""
-        return any(sources_with(self._release.package, rf"def {name}\b|\b{name} *=[^=]"))
 
     def original_of(self, copy: Defined) -> str:
         """The top-level module of which one of its former modules was a copy; empty if none.
@@ -116,6 +104,13 @@ class Provider:
         parent, _, name = module.rpartition(".")
         twin = f"{parent}.{name[1:] if name.startswith('_') else '_' + name}"
         return [twin] if parent and self._sandbox.modules.locate(twin) else []
+
+
+def is_common(sandbox: FixSandbox, name: str) -> bool:
+    """Whether a name is one that people give to different things: several packages of the
+    standard library each have a function, a method or a class so named."""
+    home = sandbox.modules.locate("encodings")
+    return bool(home and len(_stdlib_definitions(home.folders[0].parent).get(name, ())) > 1)
 
 
 @cache

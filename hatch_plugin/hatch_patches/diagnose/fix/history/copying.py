@@ -16,6 +16,9 @@ from hatch_patches.diagnose.fix.history.release import Defined, Release
 from hatch_patches.diagnose.fix.history.search import Break
 from hatch_patches.diagnose.fix.history.shims import essence, fingerprint, kinds_of
 from hatch_patches.diagnose.fix.remedy import Unfit
+from hatch_patches.diagnose.fix.uses import places_with
+from hatch_patches.syntax.module_names import is_within
+from hatch_patches.syntax.pattern import last_name
 from hatch_patches.syntax.source import Definition, Source, module_name
 
 MAX_LINES = 400
@@ -56,7 +59,7 @@ class _Copy:
             origin = f"# Copied from {module} in {self._old} ({_licence(self._old)})."
             origin += "".join(f"\n# {line}" for line in _copyrights(self._old))
             self.parts += [(path, part) for part in (origin, *needs, code)]
-            if sum(part.count("\n") + 1 for _, part in set(self.parts)) > MAX_LINES:
+            if sum(len(re.findall(".+", part)) for _, part in set(self.parts)) > MAX_LINES:
                 raise Unfit(f"`{thing.name}` of {self._old} is too large to copy")
         return f"{module_name(path)}.{name}"
 
@@ -127,7 +130,8 @@ class _Copy:
         ):
             node = outer
         thing = self._old.meaning(scopes, scopes.module, node)
-        if thing and not any(name in self._added for name in (thing.name, *thing.aliases)):
+        names = [thing.name, *thing.aliases] if thing else []
+        if thing and not any(is_within(name, added) for name in names for added in self._added):
             name = next((n for n in (*thing.aliases, thing.name) if self._new.find(n)), "")
             signature = signature_of(self._new, name) if name else None
             call = outer if isinstance(outer, ast.Call) and outer.func is node else None
@@ -147,8 +151,14 @@ class _Copy:
         is_anywhere = not (is_warning or isinstance(thing.node, Def))
         name = thing.name.rpartition(".")[2]
         files = [m.scopes for m in self._old.modules_with(name)] if is_anywhere else [thing.scopes]
-        every = (place for file in files for place in file.global_reads(name))
-        reads = [p for p in every if not annotated_statement(p.scope.file, p.node)]
+        reads = [
+            (node, scope)
+            for file in files
+            for node, scope in places_with(file, name)
+            if isinstance(getattr(node, "ctx", None), ast.Load) and last_name(node) == name
+            if not annotated_statement(file, node)
+            if getattr(self._old.meaning(file, scope, node), "node", None) is thing.node
+        ]
         is_called = (getattr(at.file.parent[node], "func", None) is node for node, at in reads)
         if isinstance(thing.node, ast.ClassDef) and self._is_only_called and all(is_called):
             return  # No one asks whether an object is of this class.

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import builtins
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -16,6 +15,7 @@ from hatch_patches.analysis.modules.exports import exports, star_takes
 from hatch_patches.analysis.modules.lazy_exports import lazy_exports
 from hatch_patches.analysis.modules.library import Library, is_standard
 from hatch_patches.analysis.modules.submodules import path_of
+from hatch_patches.analysis.names.builtin_names import ANY_BUILTIN
 from hatch_patches.analysis.names.conditions import is_dead
 from hatch_patches.analysis.names.guards import is_type_checking
 from hatch_patches.analysis.names.scopes import Def, Scope, Scopes, is_deletion
@@ -154,7 +154,7 @@ class Release:
             return self.member(self.meaning(scopes, scope, node.value), node.attr)
         if not isinstance(node, ast.Name):
             return None
-        builtin = Defined(f"builtins.{node.id}") if hasattr(builtins, node.id) else None
+        builtin = Defined(f"builtins.{node.id}") if node.id in ANY_BUILTIN else None
         owner = scope.owner(node.id)
         is_free = not scopes.bindings(node.id, owner) or (owner, node.id) in self._under_way
         return self._variable(scopes, owner, node.id) or (builtin if is_free else None)
@@ -202,8 +202,13 @@ class Release:
             if isinstance(node, ast.arg):
                 return [node]
             block = scopes.source.block_of[scopes.statement(node)]
-            if any(isinstance(at, ast.ExceptHandler) for at in scopes.ancestors(node)):
+            handler = next(
+                (n for n in scopes.ancestors(node) if type(n) is ast.ExceptHandler), None
+            )
+            if handler and not _always_fails(scopes, scopes.parent[handler]):
                 fallbacks.append(node)
+            elif not handler and _always_fails(scopes, block.owner):
+                continue
             elif _is_for_checkers(scopes, node) or not is_dead(scopes, node, self.package.python):
                 if block.owner is scope.node and where is scope:
                     last.clear()
@@ -257,6 +262,14 @@ def package_of(files: Mapping[str, bytes], python: tuple[int, int]) -> Package:
 def _is_lazy(scopes: Scopes) -> bool:
     """Whether a module has a `__getattr__`, or puts another object in its own place."""
     return "__getattr__" in scopes.module.bindings or "sys.modules[" in scopes.text
+
+
+def _always_fails(scopes: Scopes, statement: ast.AST) -> bool:
+    """Whether it is a `try` that starts by reading a name that nothing binds, as `unicode`."""
+    match statement:
+        case ast.Try([ast.Assign(value=ast.Name(name)) | ast.Expr(ast.Name(name)), *_], [_]):
+            return not (name in scopes.module.bindings or name in ANY_BUILTIN or scopes.stars)
+    return False
 
 
 def _is_for_checkers(scopes: Scopes, node: ast.AST) -> bool:

@@ -2,23 +2,18 @@
 
 from __future__ import annotations
 
-import ast
-import re
 from collections.abc import Iterator
 
-from hatch_patches.analysis.modules.imports import Imported, all_imports
-from hatch_patches.analysis.names.scopes import Scopes
+from hatch_patches.analysis.modules.imports import all_imports
 from hatch_patches.checks.postmortem import Raised
 from hatch_patches.diagnose.fix import advice
-from hatch_patches.diagnose.fix.editing.edits import replacing
-from hatch_patches.diagnose.fix.editing.moves import Move
+from hatch_patches.diagnose.fix.editing.renaming import edits_in_all
 from hatch_patches.diagnose.fix.evidence import table
 from hatch_patches.diagnose.fix.evidence.providers import Provider
 from hatch_patches.diagnose.fix.faults import Fault, faults_of
 from hatch_patches.diagnose.fix.remedy import Remedy, Unfit
 from hatch_patches.diagnose.fix.sandbox import FixSandbox
-from hatch_patches.diagnose.fix.uses import files_with, runs_at, sources_with
-from hatch_patches.drafts.writing import Table
+from hatch_patches.diagnose.fix.uses import runs_at, sources_with, uses_of
 from hatch_patches.syntax.module_names import is_within
 from hatch_patches.targets.distribution import Distribution
 
@@ -37,8 +32,8 @@ def former_interfaces(sandbox: FixSandbox, raised: Raised) -> Iterator[Remedy]:
             continue
         if partner := _partner(sandbox, fault.site.distribution, provider):
             raise Unfit(f"`{move.new}` cannot be used, as {partner} uses `{move.old}` too")
-        files = files_with(fault.package, move.old)
-        if edits := [edit for scopes in files for edit in _edits(scopes, move)]:
+        uses = [use._replace(is_guarded=False) for use in uses_of(move.old, fault.package)]
+        if edits := edits_in_all(uses, move._replace(modules={move.new: move.new})):
             change = f"With {provider}, the interface that it was written for is `{move.new}`."
             yield Remedy(
                 fault.site, move.new, [change], edits, provider.triggers(), [move.evidence]
@@ -61,28 +56,3 @@ def _partner(sandbox: FixSandbox, user: Distribution, provider: Provider) -> str
         if provider.distribution and provider.distribution.name in needs and not is_moved:
             return name
     return ""
-
-
-def _edits(scopes: Scopes, move: Move) -> Iterator[Table]:
-    imports = [i for i in all_imports(scopes.source) if is_within(i.module, move.old)]
-    by_code = {ast.unparse(imported.statement): imported for imported in imports}
-    for code, imported in by_code.items():
-        alike = {i.statement for i in imports if ast.unparse(i.statement) == code}
-        yield from replacing(scopes, alike, code, _moved(imported, move))
-
-
-def _moved(imported: Imported, move: Move) -> str:
-    """The statement of an import, with the new module."""
-    if imported.name:
-        return re.sub(rf"^from {move.old}", f"from {move.new}", ast.unparse(imported.statement))
-    lines = []
-    for alias in imported.statement.names:
-        if not is_within(alias.name, move.old):
-            lines.append(f"import {ast.unparse(alias)}")
-        elif alias.asname or alias.name == move.old:
-            new = alias.name.replace(move.old, move.new, 1)
-            lines.append(f"import {new} as {alias.asname or move.old}")
-        else:
-            new = alias.name.replace(move.old, move.new, 1)
-            lines.append(f"import {new}, {move.new} as {move.old}")
-    return "\n".join(lines)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Iterator, Sequence
 
 from hatch_patches.analysis.names.fallbacks import is_probed
@@ -11,19 +12,21 @@ from hatch_patches.checks.postmortem import Raised
 from hatch_patches.diagnose.fix.editing.edits import Replacement, replacing_all
 from hatch_patches.diagnose.fix.editing.moves import Move, spelled
 from hatch_patches.diagnose.fix.evidence import messages, table
-from hatch_patches.diagnose.fix.evidence.providers import Provider
+from hatch_patches.diagnose.fix.evidence.providers import Provider, is_common
 from hatch_patches.diagnose.fix.faults import Fault, find_fault
 from hatch_patches.diagnose.fix.history.methods import copied_method, sibling_move
 from hatch_patches.diagnose.fix.history.search import Break
-from hatch_patches.diagnose.fix.remedy import Left, Remedy
+from hatch_patches.diagnose.fix.remedy import Left, Remedy, Site
 from hatch_patches.diagnose.fix.sandbox import FixSandbox
 from hatch_patches.diagnose.fix.uses import (
     files_with,
     meanings,
+    parsed,
     places_with,
     runs_at,
     sources_with,
 )
+from hatch_patches.diagnose.scan.graph import is_test
 from hatch_patches.drafts.writing import Table
 from hatch_patches.syntax.package import Package
 from hatch_patches.syntax.pattern import Pattern
@@ -48,8 +51,9 @@ def lost_methods(sandbox: FixSandbox, raised: Raised) -> Iterator[Remedy]:
         return
     provider = Provider(sandbox, move.old.lstrip("_"))
     # The table has only names that no class near it still has.
-    is_shared = move is not known and (provider.is_common(name) or provider.defines(name))
-    is_shared = is_shared or any(sources_with(fault.package, rf"def {name}\b|\b{name} *=[^=]"))
+    is_shared = _defines(fault.package, name) or (
+        move is not known and (is_common(sandbox, name) or _defines(provider.release.package, name))
+    )
     receivers = {ast.unparse(read.node.value) for read in failed} - {"self"}
     edits: list[Table] = []
     doubtful = []
@@ -91,6 +95,34 @@ def _break_of(sandbox: FixSandbox, raised: Raised, fault: Fault) -> tuple[str, B
                 sandbox.history.report(raised, found, f"`{dotted}`")
             return dotted, found
     return "", None
+
+
+def other_losses(sandbox: FixSandbox, site: Site, found: Break) -> Iterator[tuple[str, Left]]:
+    """The attributes that a package reads, that a class of the old release had, and that the
+    installed one does not so much as mention. No run has met them."""
+    package = sandbox.package(site.distribution)
+    sources = [source for source in sources_with(package, "") if not is_test(source.module)]
+    for name in sorted(
+        {word for source in sources for word in re.findall(r"\.(\w+)", source.text)}
+    ):
+        old = () if found.new.package.modules_with([name]) else found.old.modules_with(name)
+        scopes = (scope for module in old for scope in module.scopes.mentioning(name))
+        if any(isinstance(scope.node, ast.ClassDef) and name in scope.bindings for scope in scopes):
+            functions = [
+                scope.dotted
+                for file in parsed(source for source in sources if name in source.text)
+                for node, scope in _reads(file, name)
+                if not (
+                    is_probed(file, node, package.python) or meanings(file, scope, node, package)
+                )
+            ]
+            if functions and not (is_common(sandbox, name) or _defines(package, name)):
+                yield name, Left(f"{found.new} has no `.{name}` either", functions)
+
+
+def _defines(package: Package, name: str) -> bool:
+    """Whether it has a function, a variable or an attribute of `self` so named."""
+    return any(sources_with(package, rf"def {name}\b|(?:self\.|(?<![\w.])){name} *=[^=]"))
 
 
 def _may_be_lost(raised: Raised, scopes: Scopes, read: Scoped, package: Package) -> bool:

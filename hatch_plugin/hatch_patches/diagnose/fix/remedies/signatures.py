@@ -11,7 +11,7 @@ from hatch_patches.checks.postmortem import Raised
 from hatch_patches.diagnose.fix import advice
 from hatch_patches.diagnose.fix.callees import ProviderCall, calls_in, failed_calls
 from hatch_patches.diagnose.fix.editing.edits import Replacement, replacing_all
-from hatch_patches.diagnose.fix.editing.renaming import edits_for
+from hatch_patches.diagnose.fix.editing.renaming import edits_in_all
 from hatch_patches.diagnose.fix.evidence.providers import Provider
 from hatch_patches.diagnose.fix.faults import Fault, faults_of
 from hatch_patches.diagnose.fix.history.arguments import new_arguments
@@ -109,11 +109,7 @@ def _with_a_copy(fault: Fault, provider: Provider, found: Break, callee: str) ->
     if not (thing and is_function and old and new and set(new.required) - set(old.named)):
         return
     move, uses = copied(found, thing, callee, fault.site.path), uses_of(callee, fault.package)
-    edits = [
-        edit
-        for path in dict.fromkeys(use.path for use in uses if not use.is_guarded)
-        for edit in edits_for(callee, [use for use in uses if use.path == path], [move])
-    ]
+    edits = edits_in_all(uses, move)
     change = f"With {provider}, `{callee}` needs another argument, so the patch brings the old one."
     triggers = provider.triggers(found)
     yield Remedy(fault.site, callee, [change], edits, triggers, [move.evidence], copies=move.copies)

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Iterator
-from copy import deepcopy
+from collections.abc import Callable, Iterator
+from typing import Any
 
 from hatch_patches.analysis.modules.library import is_standard
 from hatch_patches.analysis.names.annotations import annotated_statement, is_unevaluated
@@ -168,16 +168,7 @@ def _spelled_the_old_way(scopes: Scopes, places: list[Scoped], package: Package)
             code = parts[0] if len(parts) == 1 else f"{typing}.Union[{', '.join(parts)}]"
             is_optional = any(map(_is_none, _operands(node)))
             return ast.Name(f"{typing}.Optional[{code}]" if is_optional else code)
-        copy = deepcopy(node)
-        for name, value in ast.iter_fields(node):
-            if isinstance(value, ast.expr):
-                setattr(copy, name, old(value))
-            elif isinstance(value, list):
-                setattr(
-                    copy,
-                    name,
-                    [old(item) if isinstance(item, ast.expr) else item for item in value],
-                )
+        copy = type(node)(**{name: _mapped(old, value) for name, value in ast.iter_fields(node)})
         if node in scope_of and isinstance(copy, ast.Subscript):
             copy.value = ast.Name(f"{typing}.{_generic(Scoped(node, scope_of[node]), package)}")
         return copy
@@ -198,3 +189,9 @@ def _spelled_the_old_way(scopes: Scopes, places: list[Scoped], package: Package)
     ]
     needs_import = statement and any(f"{typing}." in new for new in changes.values())
     return [*edits, add_import(path, statement)] if needs_import else edits
+
+
+def _mapped(change: Callable[[ast.AST], ast.AST], field: object) -> Any:
+    if isinstance(field, list):
+        return [_mapped(change, item) for item in field]
+    return change(field) if isinstance(field, ast.expr) else field
