@@ -7,6 +7,7 @@ names/, in one file:
     guards           Is code only for type checkers, or for a script?
     handlers         Is a failure handled here? `fallbacks`: is a missing name expected?
     annotations      Is a read in an annotation that Python does not evaluate?
+    signatures       Does a call fit a function's parameters?
     namespaces       Where are variables reached by name, as through `globals()`?
 modules/:
     imports          What does an import statement bind? `lazy_modules`: is it lazy?
@@ -14,6 +15,7 @@ modules/:
     attributes       Does a module have a name, and does an `import *` bring it?
     dynamic_names    Can a module make names at run time? `lazy_exports`: which does it offer?
     exports          What is in `__all__`?
+    portable         Is a name of the standard library the same on every platform?
     references       Which other files use a module's names?
     overview         A module's names and imports, cheaply enough for every file.
 evaluation/:

@@ -86,3 +86,60 @@ def test_a_decorator_that_users_rely_on(decorator, old, new, is_doubt):
     module = "import functools\n" + CLASS.format(decorator, old, "self.g")
     change = text(f"{decorator}\n  def g({old}): return 1", new)
     assert stops({"mod.py": module}, change) == ["changed-meaning mod.A.g:g"] * is_doubt
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "is_doubt"),
+    [
+        ("g(1)", "g(1, strict=True)", True),
+        ("g(1)", "g(1, 2, b=3)", True),
+        ("g(1)", "g(1, b=3)", False),
+        ("dep.gone(1, 2)", "dep.one(1, 2)", True),
+        ("dep.gone(1, 2)", "dep.wrapped(1, 2)", False),
+        ("g(1, x=1, y=2)", "g(1, b=1, y=2)", False),  # It did not fit before.
+        ("thing.g(1)", "thing.g(1, strict=True)", False),
+    ],
+)
+def test_a_new_call_must_fit(old, new, is_doubt):
+    files = {
+        "mod.py": f"import dep\nfrom other import g\ndef f(thing): return {old}\n",
+        "other.py": PAIR,
+        "dep.py": "from compiled import wrap\ndef one(a): pass\n@wrap\ndef wrapped(a): pass\n",
+    }
+    assert [item.split()[0] for item in stops(files, text(old, new))] == ["wrong-call"] * is_doubt
+
+
+def test_the_calls_of_an_import_that_is_replaced():
+    files = {"mod.py": "from dep import old\ndef f(): old(1, k=2)", "dep.py": "def new(a): pass"}
+    change = edit("replace-import", module="dep", with_="from dep import new as old")
+    assert stops(files, change) == ["wrong-call mod.f:new"]
+
+
+@pytest.mark.parametrize(
+    ("more", "is_doubt"),
+    [
+        ({}, True),
+        ({"heir.py": "from mod import A\nclass B(A):\n  def _later(self): pass"}, False),
+        ({"mod.py": METHOD + "  def __getattr__(self, name): pass"}, False),
+        ({"mod.py": "from dep import Z\n" + METHOD.replace("A:", "A(Z):")}, False),
+    ],
+)
+def test_a_backport_that_needs_a_method_of_a_later_release(more, is_doubt):
+    found = stops({"mod.py": METHOD} | more, text("self.g()", "self._later()"))
+    assert found == ["wrong-call mod.A.f:A._later"] * is_doubt
+
+
+@pytest.mark.parametrize("binding", ["  b = 2\n", "    self.b = 2\n"])
+def test_an_attribute_that_nothing_sets_any_longer(binding):
+    module = f"class A:\n  def __init__(self):\n    self.a = 1\n{binding}  def f(self): self.b\n"
+    assert stops({"mod.py": module}, text(binding, "")) == ["wrong-call mod.A.f:A.b"]
+
+
+def test_mixins_and_decorator_factories():
+    stub = "class A:\n  def g(self): raise NotImplementedError\n  def f(self): self.g()\n"
+    assert stops({"mod.py": stub}, text("self.g()", "self.g(1)")) == []
+    mixin = edit("insert-code", at="end", code="class Mixin:\n  def f(self): self.assertTrue(1)")
+    assert stops({"mod.py": stub}, mixin) == []
+    made = "def mark(*all):\n  def put(cls): return cls\n  return put(*all) if all else put\n"
+    made += "@mark\nclass V:\n  def __init__(self, a, b=0): pass\nV(1)\n"
+    assert stops({"mod.py": made}, text("V(1)", "V(1, b=2)")) == []

@@ -255,3 +255,8 @@ def test_the_target_says_what_there_is(tmp_path, version, code, absent):
 def test_a_fallback_in_a_tuple_of_classes(use):
     files = {"mod.py": f"from dep import B\nKINDS = (int, B)\ndef f(x): return {use}\n"}
     assert stops(files, GUARD) == ["fallback-used mod:B"] * ("isinstance" in use)
+
+
+def test_a_submodule_whose_name_its_package_gives_to_something_else():
+    files = {"dep/__init__.py": "from .thing import thing", "dep/thing.py": "thing = 1"}
+    assert stops(files | {"mod.py": "from dep import thing\n" + ONE}, returning("thing.real")) == []

@@ -5,6 +5,9 @@ from __future__ import annotations
 import ast
 from typing import NamedTuple
 
+from hatch_patches.analysis.names.scopes import Def, Scope
+from hatch_patches.syntax.search import has_decorator
+
 
 class Signature(NamedTuple):
     positional: tuple[str, ...]
@@ -45,3 +48,11 @@ class Signature(NamedTuple):
             and self.keywords.isdisjoint(keywords.intersection(filled))
             and (is_open or self.required <= {*filled, *keywords})
         )
+
+
+def signature_of(function: Scope) -> Signature:
+    """A function's signature, or a method's as an instance offers it."""
+    assert isinstance(function.node, Def) and function.outer
+    is_method = isinstance(function.outer.node, ast.ClassDef)
+    is_bound = is_method and not has_decorator(function.node, "staticmethod")
+    return Signature.of(function.node.args, is_bound=is_bound)

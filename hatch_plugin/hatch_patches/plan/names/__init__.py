@@ -8,7 +8,7 @@ users          Do other files need a name that is gone?
 new_imports    Does a new import fail, or a removed one leave a registry empty?
 other_modules  Does it newly take a name from a module that lacks it?
 functions      Does a function newly call itself, or give its callers something else?
-callers        Do its callers still fit it?
+callers        Does a call fit its function, and a class have its attribute? `suspects` says which.
 
 The rules are imported on first use, as many patches change no Python file.
 """
@@ -87,14 +87,14 @@ class NameCheck:
 
         # Sources of its own, whose trees go when this file is done.
         after, found = Source(path, workspace.read(path) or b""), file.findings
+        before = Source(path, self._before.read(path) or b"")
         if found is None:
-            before = Source(path, self._before.read(path) or b"")
             found = findings(Comparison(before, after, workspace))
         yield from found.problems
         yield from placeholders_elsewhere(after, found.placeholders, workspace)
-        if found.redefined:
-            from hatch_patches.plan.names.callers import left_callers  # Slow to import.
+        if any(found.suspects):
+            from hatch_patches.plan.names.callers import unfit_uses  # Slow to import.
 
-            yield from left_callers(after, found.redefined, workspace)
+            yield from unfit_uses(before, after, found.suspects, workspace)
         if (found.lost or found.unlisted) and not file.users_are_known:
             yield from left_users(after, found.lost, found.unlisted, workspace)

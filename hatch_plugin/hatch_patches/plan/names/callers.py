@@ -1,88 +1,126 @@
-"""The users, in any file, of a function that now takes other arguments, or of a lost method."""
+"""Calls that do not fit their function, and attributes that their class lacks, in any file."""
 
 import ast
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterator
 from contextlib import suppress
 
-from hatch_patches.analysis.evaluation.contexts import Class, Instance
+from hatch_patches.analysis.evaluation.contexts import Class, Function, Instance
 from hatch_patches.analysis.evaluation.values import Evaluator
 from hatch_patches.analysis.modules.imports import STAR
-from hatch_patches.analysis.modules.library import Library
+from hatch_patches.analysis.modules.library import Library, is_third_party
 from hatch_patches.analysis.modules.references import references
 from hatch_patches.analysis.names.fallbacks import is_guarded
-from hatch_patches.analysis.names.scopes import Scoped, Scopes
+from hatch_patches.analysis.names.scopes import Scoped, Scopes, position
+from hatch_patches.analysis.names.signatures import Signature
+from hatch_patches.analysis.names.variables import below
 from hatch_patches.model.problems import Problem, Refusal
 from hatch_patches.plan.names.comparison import name_problem
-from hatch_patches.plan.names.functions import Redefined, takes_self
+from hatch_patches.plan.names.suspects import Suspects
 from hatch_patches.syntax.package import Package
+from hatch_patches.syntax.pattern import last_name
 from hatch_patches.syntax.source import Source
 
-_HINT = "add an edit to the same patch that changes this use too"
+_Fault = tuple[Scoped, str, str]
+"""A use, the name of what it uses, and what is wrong."""
+
+_HINT = "change this use too, or add what it needs, with another edit of the same patch"
+_EMPTY_BASES = ("builtins.object", "abc.ABC")
+_MAKES_ATTRIBUTES = re.compile(r"__getattr|setattr|__dict__|vars\(|metaclass")
 
 
-def left_callers(
-    source: Source, functions: Sequence[Redefined], package: Package
+def unfit_uses(
+    before: Source, source: Source, suspects: Suspects, package: Package
 ) -> Iterator[Problem]:
-    """A doubt for each use that fitted one of the file's functions, and no longer does."""
+    """A doubt for each use of the file's suspects that is seen to fail."""
     home = Scopes(source)
-    evaluator = Evaluator(Library(package, lambda _: True, home).scopes)
-    outermost = {function.name.partition(".")[0] for function in functions}
-    paths = {found.path for found in references(source, [*outermost, STAR], package)}
-    for path in sorted(path for path in {source.path, *paths} if path.endswith(".py")):
+    evaluator = Evaluator(Library(package, is_third_party, home).scopes)
+    outermost = {name.partition(".")[0] for name in (*suspects.functions, *suspects.members)}
+    users = references(source, [*outermost, STAR], package) if outermost else ()
+    new_calls = _unfit_calls(evaluator, _calls_at(home, suspects.calls))
+    found = [fault for fault in new_calls if not _was_unfit(before, fault, package)]
+    for path in sorted({source.path, *(user.path for user in users if user.path.endswith(".py"))}):
         with suppress(Refusal):
             file = home if path == source.path else Scopes(package.source(path))
-            for function in functions:
-                what = "no longer take these arguments" if function.new else "be gone"
-                message = f"`{function.name}` is used here, and would {what}"
-                for use in _misfits(evaluator, file, f"{source.module}.{function.name}", function):
-                    if not is_guarded(file, use.node, package.python):
-                        yield name_problem("wrong-call", use, function.name, message, _HINT)
+            for name, old in suspects.functions.items():
+                calls = (call for call in _calls_of(file, name) if old.accepts(call.node))
+                found += _unfit_calls(evaluator, calls, f"{source.module}.{name}")
+            for name in sorted(suspects.members):
+                found += _missing_members(evaluator, file, source.module, name)
+    for use, name, what in found:
+        if not is_guarded(use.scope.file, use.node, package.python):
+            yield name_problem("wrong-call", use, name, f"`{name}` is used here, and {what}", _HINT)
 
 
-def _misfits(
-    evaluator: Evaluator, file: Scopes, dotted: str, function: Redefined
-) -> Iterator[Scoped]:
-    (holder, _, name), (_, old, new) = dotted.rpartition("."), function
-    called_as = f"{name}|{holder.rpartition('.')[2]}" if name == "__init__" else name
-    for scope in file.mentioning(called_as):
+def _was_unfit(before: Source, fault: _Fault, package: Package) -> bool:
+    """Whether the same place called this function wrongly before the patch."""
+    (call, callee, _), old = fault, Scopes(before)
+    evaluator = Evaluator(Library(package, is_third_party, old).scopes)
+    calls = (one for one in _calls_of(old, callee) if one.scope.name == call.scope.name)
+    return any(name == callee for _, name, _ in _unfit_calls(evaluator, calls))
+
+
+def _calls_at(file: Scopes, places: frozenset[tuple[int, int]]) -> Iterator[Scoped]:
+    for scope in below(file.module) if places else ():
+        calls = (node for node in scope.nodes if isinstance(node, ast.Call))
+        yield from (Scoped(call, scope) for call in calls if position(call) in places)
+
+
+def _calls_of(file: Scopes, function: str) -> Iterator[Scoped]:
+    """The calls in the scopes that spell a function's name, or its class's for `__init__`."""
+    holder, _, name = function.rpartition(".")
+    for scope in file.mentioning(f"{name}|{holder}" if name == "__init__" else name):
+        yield from (Scoped(node, scope) for node in scope.nodes if isinstance(node, ast.Call))
+
+
+def _unfit_calls(evaluator: Evaluator, calls: Iterator[Scoped], only: str = "") -> Iterator[_Fault]:
+    """The calls that fit none of the functions that they may run."""
+    for call in calls:
+        callees = evaluator.callees(call)
+        is_meant = callees and (not only or only in (callee.scope.dotted for callee in callees))
+        if is_meant and not any(_may_accept(callee, call.node) for callee in callees):
+            yield call, callees[0].scope.name, "would not take these arguments"
+
+
+def _may_accept(callee: Function, call: ast.Call) -> bool:
+    """Other parameters may come from a decorator, a closure's maker, or a stub's override."""
+    node = callee.scope.node
+    assert isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda)
+    decorators = set(map(last_name, getattr(node, "decorator_list", ())))
+    is_plain = decorators <= {"staticmethod", "classmethod"}
+    is_stub = isinstance(node.body, list) and "NotImplementedError" in ast.unparse(node.body[-1])
+    if not is_plain or is_stub or callee.outer.scope.function:
+        return True
+    return Signature.of(node.args, is_bound=bool(callee.receiver)).accepts(call)
+
+
+def _missing_members(
+    evaluator: Evaluator, file: Scopes, module: str, member: str
+) -> Iterator[_Fault]:
+    """The reads of `Class.name`, from that class or an heir, that nothing can supply."""
+    holder, _, name = f"{module}.{member}".rpartition(".")
+    for scope in file.mentioning(name):
         for node in scope.nodes:
-            use = Scoped(node, scope)
-            match node:
-                case ast.Call() if new and old.accepts(node) and not new.accepts(node):
-                    if _calls(evaluator, use, dotted):
-                        yield use
-                case ast.Attribute() if not new and node.attr == name:
-                    if _finds_nothing(evaluator, use, holder):
-                        yield use
-
-
-def _calls(evaluator: Evaluator, call: Scoped, dotted: str) -> bool:
-    """Whether a call may run this function. One that passes `self` by hand is left out."""
-    return any(
-        callee.scope.dotted == dotted and bool(callee.receiver) == takes_self(callee.scope)
-        for callee in evaluator.callees(call)
-    )
-
-
-def _finds_nothing(evaluator: Evaluator, attribute: Scoped, holder: str) -> bool:
-    """Whether an attribute is taken from this class or an heir, and nothing can supply it."""
-    for owner in evaluator.objects(attribute.node.value, evaluator.context(attribute.scope)):
-        cls = owner.of if isinstance(owner, Instance) else owner
-        mro = evaluator.mro(cls) if isinstance(cls, Class) else []
-        if any(isinstance(one, Class) and one.scope.dotted == holder for one in mro):
-            return not any(_may_supply(evaluator, one, attribute.node.attr) for one in mro)
-    return False
+            if isinstance(node, ast.Attribute) and node.attr == name and type(node.ctx) is ast.Load:
+                owners = evaluator.objects(node.value, evaluator.context(scope))
+                classes = [one.of if isinstance(one, Instance) else one for one in owners]
+                mro = [b for one in classes if isinstance(one, Class) for b in evaluator.mro(one)]
+                is_meant = any(isinstance(b, Class) and b.scope.dotted == holder for b in mro)
+                if is_meant and not any(_may_supply(evaluator, base, name) for base in mro):
+                    yield Scoped(node, scope), member, "would not be there"
 
 
 def _may_supply(evaluator: Evaluator, cls: Class | str, name: str) -> bool:
-    """Whether a class defines or assigns a name, or has a base that cannot be read."""
+    """Whether a class defines or assigns a name, makes names, or has a base that cannot be read."""
     if isinstance(cls, str):
-        return cls != "builtins.object"
-    assert isinstance(cls.scope.node, ast.ClassDef)
-    bases = [evaluator.objects(base, cls.outer) for base in cls.scope.node.bases]
-    attributes = (node for node in ast.walk(cls.scope.node) if isinstance(node, ast.Attribute))
+        return cls not in _EMPTY_BASES
+    definition = cls.scope.node
+    assert isinstance(definition, ast.ClassDef)
+    bases = [evaluator.objects(base, cls.outer) for base in definition.bases]
+    attributes = (node for node in ast.walk(definition) if isinstance(node, ast.Attribute))
     return (
-        not cls.scope.bindings.keys().isdisjoint([name, "__getattr__"])
+        name in cls.scope.bindings
+        or bool(_MAKES_ATTRIBUTES.search(cls.scope.file.source.segment(definition)))
         or any(node.attr == name and isinstance(node.ctx, ast.Store) for node in attributes)
         or not all(any(isinstance(value, Class | str) for value in base) for base in bases)
     )

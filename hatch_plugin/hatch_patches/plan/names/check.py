@@ -9,13 +9,14 @@ from hatch_patches.analysis.names.scopes import word
 from hatch_patches.model.change import Splice, spliced
 from hatch_patches.model.problems import Problem
 from hatch_patches.plan.names.comparison import Comparison
-from hatch_patches.plan.names.functions import Redefined, changed_functions, redefined
+from hatch_patches.plan.names.functions import changed_functions
 from hatch_patches.plan.names.meanings import changed_meanings, overwritten_by_stars
 from hatch_patches.plan.names.namesakes import mistaken_namesakes
 from hatch_patches.plan.names.new_imports import failing_imports, removed_effects
 from hatch_patches.plan.names.other_modules import missing_attributes
 from hatch_patches.plan.names.placeholders import new_placeholders, used_placeholders
 from hatch_patches.plan.names.submodules import unloaded_submodules
+from hatch_patches.plan.names.suspects import Suspects, suspects
 from hatch_patches.plan.names.unbound import unbound_reads
 from hatch_patches.plan.names.users import (
     lost_names,
@@ -52,7 +53,7 @@ class NameFindings(NamedTuple):
     """The names that have left its `__all__`."""
     placeholders: Sequence[str] = ()
     """The attributes that were imported, and may now be `None`."""
-    redefined: Sequence[Redefined] = ()
+    suspects: Suspects = Suspects()
 
 
 def findings(change: Comparison) -> NameFindings:
@@ -62,7 +63,7 @@ def findings(change: Comparison) -> NameFindings:
     lost = lost_names(change)
     problems += unbound_exports(change, lost)
     unlisted, placeholders = unlisted_names(change), new_placeholders(change)
-    return NameFindings(problems, lost, unlisted, placeholders, list(redefined(change)))
+    return NameFindings(problems, lost, unlisted, placeholders, suspects(change))
 
 
 def _changes_only_literals(before: Source, splice: Splice) -> bool:

@@ -2,10 +2,8 @@
 
 import ast
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from hatch_patches.analysis.names.scopes import Def, Scope, Scoped, Scopes, position, written_name
-from hatch_patches.analysis.names.signatures import Signature
 from hatch_patches.model.problems import Problem
 from hatch_patches.plan.names.comparison import Comparison, name_problem
 from hatch_patches.syntax.pattern import last_name
@@ -14,45 +12,8 @@ _BINDING = {"staticmethod", "classmethod"}
 _NOT_PLAINLY_CALLED = {"property", "cached_property", "contextmanager", "asynccontextmanager"}
 
 
-class Redefined(NamedTuple):
-    """A function that takes other arguments than it did, or a method that is gone."""
-
-    name: str
-    old: Signature
-    new: Signature | None
-
-
-def redefined(change: Comparison) -> Iterator[Redefined]:
-    """Those with one definition, whose decorators would make the same of the arguments."""
-    for old, new, rebound, _ in change.pairs:
-        if old and _is_only_def(old) and _is_only_def(new):
-            is_alike = _decorators(old) - _BINDING == _decorators(new) - _BINDING
-            if is_alike and _signature(old) != _signature(new):
-                yield Redefined(new.name, _signature(old), _signature(new))
-        elif old and isinstance(old.node, ast.ClassDef):
-            for name in sorted(rebound - new.bindings.keys()):
-                methods = [old.child(n) for n in old.bindings.get(name, ()) if isinstance(n, Def)]
-                yield from (Redefined(one.name, _signature(one), None) for one in methods[:1])
-
-
-def takes_self(function: Scope) -> bool:
-    is_method = function.outer and isinstance(function.outer.node, ast.ClassDef)
-    return bool(is_method) and "staticmethod" not in _decorators(function)
-
-
-def _signature(function: Scope) -> Signature:
-    assert isinstance(function.node, Def)
-    return Signature.of(function.node.args, is_bound=takes_self(function))
-
-
 def _decorators(function: Scope) -> set[str]:
     return set(map(last_name, getattr(function.node, "decorator_list", ())))
-
-
-def _is_only_def(scope: Scope) -> bool:
-    if not (isinstance(scope.node, Def) and scope.outer):
-        return False
-    return len(scope.outer.bindings.get(scope.outer.mangled(scope.node.name), ())) == 1
 
 
 def _lost_decorator(old: Scope, new: Scope) -> str | None:

@@ -24,6 +24,7 @@ from hatch_patches.syntax.package import Package
 def missing_attributes(change: Comparison) -> Iterator[Problem]:
     """A doubt for each new read of `a.b`, where the module `a` has no `b`."""
     new, rebound = change.new, {name for pair in change.pairs for name in pair.rebound}
+    package = change.package
     for name, uses in change.uses.items():
         paths = {
             use: path
@@ -36,8 +37,9 @@ def missing_attributes(change: Comparison) -> Iterator[Problem]:
             if path in known or not (absent := lacking(change.library, path)) or absent in known:
                 continue
             module, _, attribute = absent.rpartition(".")
-            is_expected = is_guarded(new.scopes, use.node, new.python) or may_supply(
-                change.package.source(change.source.path).text, module, attribute
+            texts = (package.source(path).text for path in package.modules_with([attribute]))
+            is_expected = is_guarded(new.scopes, use.node, new.python) or any(
+                may_supply(text, module, attribute) for text in texts
             )
             if new.is_evaluated(use) and not is_expected and not is_mistaken(new, use):
                 message = f"`{absent}` would be used here, and is not there"
@@ -77,8 +79,18 @@ def lacking(library: Library, dotted: str, *, modules: str = "") -> str | None:
         is_there = package.finds(part)
         if is_there is None and part in with_parents(modules) and not library.is_own(module):
             return None
-        return None if is_there or not _lacks(library, module, name) else part
+        is_absent = not is_there and _lacks(library, module, name)
+        return part if is_absent and not _may_be_hidden(library, module, modules) else None
     return None
+
+
+def _may_be_hidden(library: Library, module: str, imported: str) -> bool:
+    """Whether a package may give a submodule's name to something else: `from .glob import glob`."""
+    return any(
+        has_name(library, file, part.rpartition(".")[2], part) is not False
+        for parent, part in pairwise(with_parents(module))
+        if part not in with_parents(imported) and (file := library.scopes(parent))
+    )
 
 
 def _standard_lacks(package: Package, module: str, name: str) -> bool:
