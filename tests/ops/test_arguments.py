@@ -151,7 +151,7 @@ def test_bad_edits(keys, words):
         ("def g(**o):\n if o: o.pop('k')\n f(**o)", ["passed-twice mod.g:f(k)"]),
         ("def f(j=0, k=0): ...\ndef g(*a): f(*a)", ["passed-twice mod.g:f(k)"]),
         ("o = {}\ng = lambda **o: f(**o)", ["passed-twice mod:f(k)"]),
-        ("def f(j=0): ...\nf()", ["wrong-keyword mod:f(k)"]),
+        ("def f(j=0): ...\nf()", ["wrong-call mod:f"]),
         ("def f(*j, k=0): ...\ndef g(*a): f(*a)", []),
         ("O: dict = {'j': 1}\ndef g(): f(**O)\ndef h(): O = {'k': 1}", []),
         ("def g():\n o = {'k': 1}\n del o['k']\n f(**o)", []),

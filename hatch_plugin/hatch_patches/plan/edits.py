@@ -92,7 +92,8 @@ def plan_patch(patch: Patch, before: Workspace, excused: Container[object] = ())
     is_sound = not any(step.problems for step in steps)
     problems = [p for p in problems if not (is_sound and p.identity in excused)]
     warnings = tuple(problem for problem in problems if problem.is_warning)
-    doubts = tuple(problem for problem in problems if problem.is_doubt)
+    # An op and the name check may have the same doubt. The op's words come last, and say more.
+    doubts = tuple({(p.acceptance, p.path, p.line): p for p in problems if p.is_doubt}.values())
     if problems := list(filter(_ends_planning, problems)):
         drifted = any(problem.state is State.DRIFTED for problem in problems)
         state = State.DRIFTED if drifted else State.REFUSED

@@ -39,9 +39,9 @@ class CallCheck:
         plain = [Signature.of(n.args) for n in nodes if isinstance(n, Def) and not n.decorator_list]
         if plain and len(plain) == len(nodes):
             if new and not any(signature.takes(new) for signature in plain):
-                yield _doubt("wrong-keyword", place, new, f"takes no keyword `{new}`")
+                yield _wrong_call(place, callees[0], f"takes no keyword `{new}`")
             if old and all(old in signature.required for signature in plain):
-                yield _doubt("wrong-keyword", place, old, f"requires `{old}`")
+                yield _wrong_call(place, callees[0], f"requires `{old}`")
 
     def _passed_twice(self, place: Scoped, callees: list[Function], name: str) -> Iterator[Problem]:
         call, scope = place
@@ -57,15 +57,24 @@ class CallCheck:
                 State.REFUSED, message, _HINT, _path(scope), call.lineno, code="name-clash"
             )
         elif any(answer is not False for answer in by_position):
-            yield _doubt("passed-twice", place, name, f"may get `{name}` by position already")
+            yield _twice(place, name, "by position")
         elif None in unpacked:
-            yield _doubt("passed-twice", place, name, f"may get `{name}` through `**` already")
+            yield _twice(place, name, "through `**`")
 
 
-def _doubt(code: str, place: Scoped, name: str, what: str) -> Problem:
-    callee = ast.unparse(place.node.func)
-    about = f"{place.scope.dotted}:{callee}({name})"
-    return doubt(code, about, _path(place.scope), place.node.lineno, f"`{callee}` {what}", _HINT)
+def _wrong_call(place: Scoped, callee: Function, what: str) -> Problem:
+    """The name check's doubt, but also for a call that did not fit before the edit either."""
+    return _doubt("wrong-call", place, callee.scope.name, what)
+
+
+def _twice(place: Scoped, name: str, how: str) -> Problem:
+    subject = f"{ast.unparse(place.node.func)}({name})"
+    return _doubt("passed-twice", place, subject, f"may get `{name}` {how} already")
+
+
+def _doubt(code: str, place: Scoped, subject: str, what: str) -> Problem:
+    about, message = f"{place.scope.dotted}:{subject}", f"`{ast.unparse(place.node.func)}` {what}"
+    return doubt(code, about, _path(place.scope), place.node.lineno, message, _HINT)
 
 
 def _innermost(scope: Scope, call: ast.Call) -> Scope:
