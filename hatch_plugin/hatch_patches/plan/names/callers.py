@@ -4,6 +4,7 @@ import ast
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cache, partial
 
 from hatch_patches.analysis.evaluation.contexts import Class, Function, Instance
 from hatch_patches.analysis.evaluation.values import Evaluator
@@ -38,7 +39,8 @@ def unfit_uses(
     outermost = {name.partition(".")[0] for name in (*suspects.functions, *suspects.members)}
     users = references(source, [*outermost, STAR], package) if outermost else ()
     new_calls = _unfit_calls(evaluator, _calls_at(home, suspects.calls))
-    found = [fault for fault in new_calls if not _was_unfit(before, fault, package)]
+    earlier = cache(partial(_wrong_callers, before, package))
+    found = [fault for fault in new_calls if fault[0].scope.name not in earlier(fault[1])]
     for path in sorted({source.path, *(user.path for user in users if user.path.endswith(".py"))}):
         with suppress(Refusal):
             file = home if path == source.path else Scopes(package.source(path))
@@ -52,12 +54,12 @@ def unfit_uses(
             yield name_problem("wrong-call", use, name, f"`{name}` is used here, and {what}", _HINT)
 
 
-def _was_unfit(before: Source, fault: _Fault, package: Package) -> bool:
-    """Whether the same place called this function wrongly before the patch."""
-    (call, callee, _), old = fault, Scopes(before)
+def _wrong_callers(before: Source, package: Package, function: str) -> set[str]:
+    """The scopes that called a function wrongly before the patch."""
+    old = Scopes(before)
     evaluator = Evaluator(Library(package, is_third_party, old).scopes)
-    calls = (one for one in _calls_of(old, callee) if one.scope.name == call.scope.name)
-    return any(name == callee for _, name, _ in _unfit_calls(evaluator, calls))
+    faults = _unfit_calls(evaluator, _calls_of(old, function))
+    return {call.scope.name for call, name, _ in faults if name == function}
 
 
 def _calls_at(file: Scopes, places: frozenset[tuple[int, int]]) -> Iterator[Scoped]:

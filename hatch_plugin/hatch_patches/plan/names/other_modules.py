@@ -4,6 +4,7 @@ import ast
 import re
 import sys
 from collections.abc import Iterator
+from functools import cache, partial
 from itertools import pairwise
 
 from hatch_patches.analysis.modules.attributes import has_name
@@ -24,7 +25,7 @@ from hatch_patches.syntax.package import Package
 def missing_attributes(change: Comparison) -> Iterator[Problem]:
     """A doubt for each new read of `a.b`, where the module `a` has no `b`."""
     new, rebound = change.new, {name for pair in change.pairs for name in pair.rebound}
-    package = change.package
+    package, lacks = change.package, cache(partial(lacking, change.library))
     for name, uses in change.uses.items():
         paths = {
             use: path
@@ -34,7 +35,7 @@ def missing_attributes(change: Comparison) -> Iterator[Problem]:
         earlier = [_path_of(change.old, use) for use in change.old.uses(name)] if paths else []
         known = {part for path in earlier for part in with_parents(path)}
         for use, path in paths.items():
-            if path in known or not (absent := lacking(change.library, path)) or absent in known:
+            if path in known or not (absent := lacks(path)) or absent in known:
                 continue
             module, _, attribute = absent.rpartition(".")
             texts = (package.source(path).text for path in package.modules_with([attribute]))
