@@ -91,7 +91,7 @@ class _Parser(argparse.ArgumentParser):
 def script() -> int:
     """`main`, for a process of its own."""
     # Imports and syntax trees make many objects and little garbage: collecting is wasted time.
-    gc.set_threshold(200_000)
+    gc.set_threshold(50_000)
     Probe.trust_this_process()
     signal.signal(signal.SIGTERM, _stop)  # As `docker stop` and CI time-outs send it.
     try:

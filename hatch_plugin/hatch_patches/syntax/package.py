@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Protocol
 
@@ -47,3 +48,9 @@ class Package(Protocol):
 
     def source(self, path: str) -> Source:
         """An existing file, decoded. The same object and tree while it is held and unchanged."""
+
+
+def paths_starting(package: Package, prefix: str) -> Sequence[str]:
+    """In time that does not grow with the package, as this may be asked for each of its files."""
+    paths = package.paths()
+    return paths[bisect_left(paths, prefix) : bisect_left(paths, f"{prefix}\U0010ffff")]

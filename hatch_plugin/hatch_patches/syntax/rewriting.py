@@ -14,7 +14,7 @@ from hatch_patches.syntax.fitting import fitted, locate, nodes_in_strings
 from hatch_patches.syntax.layout import dedent, reindent
 from hatch_patches.syntax.pattern import Pattern, hole, is_many, masked, parameters_hole, unmasked
 from hatch_patches.syntax.search import Match, expressions
-from hatch_patches.syntax.source import Definition, Source, parse
+from hatch_patches.syntax.source import Definition, Source, parse, spans_any
 from hatch_patches.syntax.splicer import Splicer
 
 _COMMENT = re.compile(r"#[^\r\n]*")
@@ -34,7 +34,9 @@ def is_decorator(match: Match) -> bool:
 def rewrite(source: Source, matches: Sequence[Match], template: Pattern) -> Sequence[Splice]:
     """The splices for these matches. A match may lie inside another only in what that captures."""
     by_node: dict[ast.AST, Match] = {match.nodes[0]: match for match in matches}
-    return _rewrite_below(source, [source.tree], by_node, template)
+    lines = sorted(match.statements[0].lineno for match in matches)
+    holders = [statement for statement in source.tree.body if spans_any(statement, lines)]
+    return _rewrite_below(source, holders, by_node, template)
 
 
 def _outermost(nodes: Sequence[ast.AST], matches: Mapping[ast.AST, Match]) -> Iterator[Match]:

@@ -59,6 +59,12 @@ def parse(text: str) -> ast.Module:
             raise SyntaxError(str(error)) from None
 
 
+def spans_any(statement: ast.stmt, lines: list[int]) -> bool:
+    """Whether a statement holds one of these sorted lines. Its decorators do not count."""
+    index = bisect_left(lines, statement.lineno)
+    return index < len(lines) and lines[index] <= (statement.end_lineno or 0)
+
+
 def blocks(root: ast.AST) -> Iterator[Block]:
     """Every block at or below `root`. Much cheaper than a walk, as it enters no expression."""
     pending = [root]

@@ -19,7 +19,7 @@ from hatch_patches.analysis.names.guards import never_at_import
 from hatch_patches.analysis.names.scopes import Scopes
 from hatch_patches.model.problems import Refusal
 from hatch_patches.syntax.module_names import is_within, source_paths, with_parents
-from hatch_patches.syntax.package import Package
+from hatch_patches.syntax.package import Package, paths_starting
 from hatch_patches.syntax.source import Source, module_name, parse
 
 _STATEMENT = (
@@ -99,8 +99,7 @@ class Library:
 
     def below(self, package: str) -> list[str]:
         """The modules that stand directly in one of the distribution's packages."""
-        folder = package.replace(".", "/") + "/"
-        paths = (path for path in self.package.paths() if path.startswith(folder))
+        paths = paths_starting(self.package, package.replace(".", "/") + "/")
         modules = (module_name(path) for path in paths if path.endswith(".py"))
         return [module for module in modules if module.rpartition(".")[0] == package]
 

@@ -10,7 +10,7 @@ from hatch_patches.analysis.modules.imports import STAR, absolute, all_imports
 from hatch_patches.analysis.modules.submodules import path_of
 from hatch_patches.analysis.names.scopes import Scoped, Scopes, word
 from hatch_patches.model.problems import Refusal
-from hatch_patches.syntax.package import Package
+from hatch_patches.syntax.package import Package, paths_starting
 from hatch_patches.syntax.source import Source
 
 _NAMES_IMPORTED = rb"[\s\\]*import\b[\s\\]*(\((?:[^)#]+|#[^\r\n]*)*|(?:[^\r\n\\]+|\\\r?\n?)*)"
@@ -41,10 +41,10 @@ def references(source: Source, names: Collection[str], package: Package) -> Iter
     aliases = _aliases(stem, (package.read(path) or b"" for path in paths))
     if len(aliases) > 1:
         paths = package.modules_with(aliases)
-    near = [path for path in package.paths() if path.startswith(inside) and path.endswith(".py")]
-    tables = [path for path in package.paths() if path.endswith("/entry_points.txt")]
+    near = [path for path in paths_starting(package, inside) if path.endswith(".py")]
+    table = f"{package.metadata_path.partition('/')[0]}/entry_points.txt"
 
-    for path in sorted({*paths, *near, *tables}):
+    for path in sorted({*paths, *near, table}):
         data = package.read(path) or b""
         mentions = any(name in data for name in plain)
         is_near = path.startswith(inside)

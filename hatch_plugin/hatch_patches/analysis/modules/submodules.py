@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from hatch_patches.syntax.module_names import source_paths
-from hatch_patches.syntax.package import Package
+from hatch_patches.syntax.package import Package, paths_starting
 from hatch_patches.syntax.source import Source
 
 
@@ -16,4 +16,4 @@ def has_submodule(source: Source, name: str, package: Package) -> bool:
     """Whether importing a submodule would set this name in the file, an `__init__.py`."""
     stem = source.path.removesuffix("__init__.py") + name
     prefixes = (f"{stem}/", f"{stem}.py", f"{stem}.so", f"{stem}.abi3", f"{stem}.cp")
-    return source.is_package and any(path.startswith(prefixes) for path in package.paths())
+    return source.is_package and any(paths_starting(package, prefix) for prefix in prefixes)

@@ -9,7 +9,6 @@ from __future__ import annotations
 import ast
 import re
 import unicodedata
-from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
@@ -22,7 +21,7 @@ from hatch_patches.analysis.modules.imports import (
     imported_name,
 )
 from hatch_patches.analysis.names.binders import name_bound_by
-from hatch_patches.syntax.source import NEWLINE, Definition, Source, clauses
+from hatch_patches.syntax.source import NEWLINE, Definition, Source, clauses, spans_any
 
 Def = ast.FunctionDef | ast.AsyncFunctionDef
 Comprehension = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
@@ -237,13 +236,17 @@ class Scopes:
             line += self.text.count("\n", offset, match.start())
             offset = match.start()
             lines.append(line)
+        return self.spanning(lines)
+
+    def spanning(self, lines: list[int]) -> Iterator[Scope]:
+        """Every scope that holds one of these sorted lines, and perhaps a few more."""
         pending = [self.module] if lines else []
         while pending:
             scope = pending.pop()
             yield scope
             for node in reversed(scope.inner):
                 # Lambdas are always entered: before 3.12, f-strings give them wrong positions.
-                if not isinstance(node, ast.stmt) or _spans_any(node, lines):
+                if not isinstance(node, ast.stmt) or spans_any(node, lines):
                     pending.append(scope.child(node))
 
     def reads(self, name: str) -> list[Scoped]:
@@ -353,11 +356,6 @@ def word(name: str) -> str:
 
 def position(node: Any) -> tuple[int, int]:
     return node.lineno, node.col_offset
-
-
-def _spans_any(statement: ast.stmt, lines: list[int]) -> bool:
-    index = bisect_left(lines, statement.lineno)
-    return index < len(lines) and lines[index] <= (statement.end_lineno or 0)
 
 
 def written_name(node: ast.AST) -> str:

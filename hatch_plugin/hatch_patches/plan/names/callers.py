@@ -14,7 +14,6 @@ from hatch_patches.analysis.modules.references import references
 from hatch_patches.analysis.names.fallbacks import is_guarded
 from hatch_patches.analysis.names.scopes import Scoped, Scopes, position
 from hatch_patches.analysis.names.signatures import Signature
-from hatch_patches.analysis.names.variables import below
 from hatch_patches.model.problems import Problem, Refusal
 from hatch_patches.plan.names.comparison import name_problem
 from hatch_patches.plan.names.suspects import Suspects
@@ -63,7 +62,7 @@ def _wrong_callers(before: Source, package: Package, function: str) -> set[str]:
 
 
 def _calls_at(file: Scopes, places: frozenset[tuple[int, int]]) -> Iterator[Scoped]:
-    for scope in below(file.module) if places else ():
+    for scope in file.spanning(sorted(line for line, _ in places)):
         calls = (node for node in scope.nodes if isinstance(node, ast.Call))
         yield from (Scoped(call, scope) for call in calls if position(call) in places)
 
