@@ -167,6 +167,11 @@ def test_what_is_not_small_and_self_contained_is_not_copied(gone, kept, why):
         copy_of(gone, kept)
 
 
+def test_a_value_that_a_lazy_module_only_hands_on_is_copied():
+    hook = "def __getattr__(name):\n    if name == 'alias':\n        return old\n"
+    assert "old = [1]" in copy_of("old = [1]", hook)
+
+
 def test_a_warning_class_is_copied_though_the_provider_gave_it():
     gives = release("1.0", "class old(Warning): ...\ndef run():\n    warnings.warn('', old)")
     found = Break(gives, release("2.0", "def run(): ..."), ">=2.0")

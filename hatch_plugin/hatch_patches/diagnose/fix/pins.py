@@ -64,13 +64,16 @@ def _requirements(versions: Mapping[str, Version]) -> str:
 
 def _providers(sandbox: FixSandbox, files: Sequence[str]) -> list[Distribution]:
     """The distributions of a traceback's files, from the inside out, and then those that the files
-    import. Those that no other of them needs come last: they are the ones that broke."""
-    found = [owner[0] for file in files if (owner := owner_of_file(sandbox, file))]
-    names = (name for file in files for name in sorted(mentioned_names(text_of(sandbox, file))))
-    modules = dict.fromkeys(name for name in names if not sandbox.is_stdlib(name))
-    found += filter(None, (distribution_of(sandbox, module) for module in modules))
+    import. Those that no other of them imports or requires come last: they are the ones broken."""
+    owners = {file: owner[0] for file in files if (owner := owner_of_file(sandbox, file))}
+    found, needed = list(owners.values()), set()
+    for file in files:
+        for name in sorted(mentioned_names(text_of(sandbox, file))):
+            if not sandbox.is_stdlib(name) and (imported := distribution_of(sandbox, name)):
+                found.append(imported)
+                needed |= {imported.name} - {owners.get(file, imported).name}
     distinct = [distribution for distribution in dict.fromkeys(found) if not distribution.editable]
-    needed = {name for distribution in distinct for name in needs_of(sandbox, distribution)}
+    needed |= {name for distribution in distinct for name in needs_of(sandbox, distribution)}
     return sorted(distinct, key=lambda provider: provider.name not in needed)[:_MOST_PROVIDERS]
 
 

@@ -171,8 +171,9 @@ class _Copy:
                     type(statement) is ast.Expr or getattr(statement, "value", None) not in holders
                 )
             else:
-                is_tested = any(isinstance(part, ast.Compare) for part in holders)
-                is_kept = is_anywhere and bool(self._new.find(f"{source.module}.{owners[-1]}"))
+                is_tested = type(read) is ast.Name and any(type(p) is ast.Compare for p in holders)
+                is_user = is_anywhere and owners != ["__getattr__"]  # That only hands it on.
+                is_kept = is_user and bool(self._new.find(f"{source.module}.{owners[-1]}"))
                 is_shared = is_kept and (is_tested or not _is_text(thing.node))
             if is_shared:
                 raise Unfit(f"`{thing.name}` is not self-contained: {source.path} uses it too")
