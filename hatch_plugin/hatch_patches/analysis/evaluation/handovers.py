@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Collection, Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from hatch_patches.analysis.evaluation.calls import Calls
@@ -75,8 +76,13 @@ def users_of(
 
 
 def has_sign(library: Library, module: str, signs: Sequence[str]) -> bool:
-    _, data = library.file(module) or ("", b"")
-    return any(re.search(sign.encode(), data) for sign in signs)
+    return bool((file := library.file(module)) and _matches(file[1], *signs))
+
+
+@lru_cache(maxsize=256)
+def _matches(data: bytes, *patterns: str) -> bool:
+    """One by one is many times quicker than their union, as each starts with a literal."""
+    return any(re.search(pattern.encode(), data) for pattern in patterns)
 
 
 def _words(text: str) -> set[str]:

@@ -18,7 +18,7 @@ from hatch_patches.analysis.modules.library import Library
 from hatch_patches.analysis.names.conditions import conditions
 from hatch_patches.analysis.names.guards import never_at_import
 from hatch_patches.analysis.names.scopes import Scopes, position
-from hatch_patches.syntax.module_names import is_within
+from hatch_patches.syntax.module_names import is_within, with_parents
 from hatch_patches.syntax.source import Try
 
 # These bounds keep the cost of one question to a few seconds, whatever is imported.
@@ -116,6 +116,9 @@ def _run_of(module: str, library: Library) -> _ModuleRun:
     effects, loads, sources = run = _ModuleRun({}, [], {})
 
     def read(name: str) -> Scopes | None:
+        parents = map(library.file, with_parents(name)[:-1])
+        if any(file and not file[0].endswith("/__init__.py") for file in parents):
+            return None  # It is a name in a module, as most are, and need not be looked for.
         sources[name] = _digest(library.file(name))
         return library.scopes(name)
 

@@ -106,8 +106,8 @@ class Library:
     def lists_subclasses(self, name: str) -> bool:
         """Whether a file asks the class of this name for its `__subclasses__()`."""
         word = name.rpartition(".")[2].encode()
-        asks = re.compile(rb"\b%s\.__subclasses__|class %s\b(?s:.*)cls\.__subcl" % (word, word))
-        return any(asks.search(data) for data in self._listing_subclasses)
+        asks = rb"\b%s\.__subclasses__|class %s\b(?s:.*)cls\.__subcl" % (word, word)
+        return any(word in data and re.search(asks, data) for data in self._listing_subclasses)
 
     @cached_property
     def _listing_subclasses(self) -> list[bytes]:

@@ -187,12 +187,13 @@ def _read_at_import(scopes: Scopes, imports: Sequence[Imported]) -> set[str]:
     top = scopes.module
     bodies = [top, *(top.child(node) for node in top.inner if isinstance(node, ast.ClassDef))]
     return {
-        f"{imported.target}.{getattr(scopes.parent[read], 'attr', '')}".rstrip(".")
+        imported.target + attribute
         for body in bodies
         for imported in imports
         for read in body.reads.get(imported.bound, ())
         if body.owner(imported.bound) is top
         and not (annotated_statement(scopes, read) or never_at_import(scopes, read))
+        for attribute in ("", f".{getattr(scopes.parent[read], 'attr', '')}")
     }
 
 

@@ -25,9 +25,11 @@ from hatch_patches.targets.environment import Environment
 
 LEAST_SHARE = 0.03
 LEAST_SECONDS = 0.005
-_SEARCH_RUNS = 7
+_SEARCH_RUNS = 10
 """The search may cost as much as this many traced runs. The rest of `why` costs as much again."""
-_LEAST_SEARCH_SECONDS = 1
+_FIXED_SECONDS = 0.9
+"""What `why` costs whatever the import, which the search has to make up for."""
+_LEAST_SEARCH_SECONDS = 1.5
 _TIMED_RUNS = 4
 _NOTHING = Cost(0, 0)
 
@@ -86,8 +88,8 @@ def rank(
         for _ in range(2 if start.bytecode else 1):  # The first compiles.
             began = cpu_seconds()
             start.plain.append(_plain_run(start, sandbox))
-        seconds = max(_SEARCH_RUNS * (cpu_seconds() - began), _LEAST_SEARCH_SECONDS)
-        costs = Costs(start.plain)
+        seconds = _SEARCH_RUNS * (cpu_seconds() - began) - _FIXED_SECONDS
+        costs, seconds = Costs(start.plain), max(seconds, _LEAST_SEARCH_SECONDS)
         frontier = Frontier(sandbox, start, costs, inf if thorough else seconds, progress)
         return _ranking(start, sandbox, costs, frontier)
 
