@@ -26,8 +26,9 @@ _STATEMENT = (
     rb"(from[ \t]+[\w.]+[ \t]+import[ \t]*\((?:[^)#]|#.*)*\)"
     rb"|(?:from|import)[ \t](?:\\\r?\n|[^\r\n])*)"
 )
-_UNINDENTED = re.compile(rb"(?m)^" + _STATEMENT)
-_ANYWHERE = re.compile(rb"(?m)(?:^|[:;]|^lazy)[ \t]*" + _STATEMENT)
+# A line end is found many times faster than `^`.
+_UNINDENTED = re.compile(rb"\n" + _STATEMENT)
+_ANYWHERE = re.compile(rb"[\n:;](?:lazy)?[ \t]*" + _STATEMENT)
 
 
 def is_standard(module: str) -> bool:
@@ -169,7 +170,7 @@ def _imports_in(path: str, data: bytes, statements: re.Pattern[bytes]) -> list[s
     # Only a relative import depends on its file, and the others repeat from file to file.
     return [
         name
-        for code in statements.findall(data)
+        for code in statements.findall(b"\n" + data)
         for name in _imported(path if re.match(rb"from\s+\.|.*;", code) else "", code)
     ]
 

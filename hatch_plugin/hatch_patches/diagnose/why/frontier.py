@@ -60,7 +60,10 @@ class Frontier:
         """The cuts that save something and leave the start unharmed; none if they save less."""
         cuts, trace = self._plain, self._start.plain[-1]
         for _ in range(_ROUNDS):
-            if not (steps := self._advance(cuts, trace)):
+            steps, needed = self._advance(cuts, trace)
+            if self._costs.of(self._graph.loaded - needed).seconds < least_seconds:
+                return []
+            if not steps:
                 break
             self._progress(f"running with {counted(len(steps[-1].kept), 'deferral')}")
             after, harm = self._run(steps[-1])
@@ -69,17 +72,15 @@ class Frontier:
             else:
                 cuts, trace = steps[-1], after
         self._progress("proving the patches")
-        loaded = loaded_by(trace)
-        is_worth_it = self._costs.of(self._graph.loaded - loaded).seconds >= least_seconds
-        return self._useful(cuts, loaded) if is_worth_it else []
+        return self._useful(cuts, loaded_by(trace))
 
     def _run(self, cuts: Cuts) -> tuple[Trace, str]:
         """The start with these cuts, and any harm that they do."""
         trace = self._start.run(cuts.overlaid())
         return trace, self._start.harm(trace) or broken_cycle(self._start, cuts, trace)
 
-    def _advance(self, traced: Cuts, trace: Trace) -> list[Cuts]:
-        """The sets of cuts as they grow in one round."""
+    def _advance(self, traced: Cuts, trace: Trace) -> tuple[list[Cuts], set[str]]:
+        """The sets of cuts as they grow in one round, and the modules that load even so."""
         graph, needed, order = TracedImports(trace), set[str](), count()
         pending: list[tuple[float, int, Hop, list[Cut]]] = []
 
@@ -119,7 +120,7 @@ class Frontier:
                 need(hop.module, more)
             elif more is not steps[-1]:
                 steps.append(more)
-        return steps[1:]
+        return steps[1:], needed
 
     def _is_hopeless(self, cuts: Sequence[Cut]) -> bool:
         """Whether a needed module is seen to read, as it loads, a name that these would defer."""

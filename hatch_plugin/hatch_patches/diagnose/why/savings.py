@@ -25,9 +25,9 @@ from hatch_patches.targets.environment import Environment
 
 LEAST_SHARE = 0.03
 LEAST_SECONDS = 0.005
-_SEARCH_RUNS = 10
+_SEARCH_RUNS = 9
 """The search may cost as much as this many traced runs. The rest of `why` costs as much again."""
-_FIXED_SECONDS = 0.9
+_FIXED_SECONDS = 0.8
 """What `why` costs whatever the import, which the search has to make up for."""
 _LEAST_SEARCH_SECONDS = 1.5
 _TIMED_RUNS = 4
