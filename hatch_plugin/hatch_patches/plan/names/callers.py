@@ -12,7 +12,7 @@ from hatch_patches.analysis.modules.imports import STAR
 from hatch_patches.analysis.modules.library import Library, is_third_party
 from hatch_patches.analysis.modules.references import references
 from hatch_patches.analysis.names.fallbacks import is_guarded
-from hatch_patches.analysis.names.scopes import Scoped, Scopes, position
+from hatch_patches.analysis.names.scopes import Def, Scoped, Scopes, position
 from hatch_patches.analysis.names.signatures import Signature
 from hatch_patches.model.problems import Problem, Refusal
 from hatch_patches.plan.names.comparison import name_problem
@@ -79,20 +79,21 @@ def _unfit_calls(evaluator: Evaluator, calls: Iterator[Scoped], only: str = "") 
     for call in calls:
         callees = evaluator.callees(call)
         is_meant = callees and (not only or only in (callee.scope.dotted for callee in callees))
-        if is_meant and not any(_may_accept(callee, call.node) for callee in callees):
+        if is_meant and all(_rejects(evaluator, callee, call) for callee in callees):
             yield call, callees[0].scope.name, "would not take these arguments"
 
 
-def _may_accept(callee: Function, call: ast.Call) -> bool:
-    """Other parameters may come from a decorator, a closure's maker, or a stub's override."""
-    node = callee.scope.node
-    assert isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda)
-    decorators = set(map(last_name, getattr(node, "decorator_list", ())))
-    is_plain = decorators <= {"staticmethod", "classmethod"}
-    is_stub = isinstance(node.body, list) and "NotImplementedError" in ast.unparse(node.body[-1])
-    if not is_plain or is_stub or callee.outer.scope.function:
-        return True
-    return Signature.of(node.args, is_bound=bool(callee.receiver)).accepts(call)
+def _rejects(evaluator: Evaluator, callee: Function, call: Scoped) -> bool:
+    """Only a function that is called by its own name, and that nothing wraps or stands in for."""
+    node, called = callee.scope.node, call.node.func
+    imported = [name.rpartition(".")[2] for name in evaluator.names(Scoped(called, call.scope))]
+    return (
+        isinstance(node, Def)
+        and node.name in (last_name(called), *imported, "__init__")
+        and set(map(last_name, node.decorator_list)) <= {"staticmethod", "classmethod"}
+        and "NotImplementedError" not in ast.unparse(node.body[-1])
+        and not Signature.of(node.args, is_bound=bool(callee.receiver)).accepts(call.node)
+    )
 
 
 def _missing_members(
