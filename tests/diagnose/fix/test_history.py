@@ -131,6 +131,15 @@ def test_a_class_that_the_provider_made_is_copied_if_no_one_tests_for_it(env, in
     assert fix(env, "import app", exit_code=0)["still_failing"] == left
 
 
+def test_a_class_is_not_copied_if_the_provider_makes_another_of_its_name(env, index):
+    new = {"lib/__init__.py": "", "lib/new.py": "class Box: ...\ndef make():\n    return Box()\n"}
+    index.publish("lib", "1.0", new | {"lib/__init__.py": "class Box: ...\n"})
+    index.publish("lib", "2.0", new)
+    env.add("lib", "2.0", new)
+    env.add("app", "1.0", {"app.py": "from lib import Box\nKINDS = [Box]\n"})
+    declined(env, "no-remedy")
+
+
 def test_a_class_is_copied_from_below_a_package_that_is_gone(env, index):
     old = "class Box:\n    SIDE = 6\n    def side(self):\n        return Box.SIDE\n"
     index.publish("lib", "1.0", {"lib/__init__.py": "", "lib/extras/boxes.py": old})

@@ -157,7 +157,9 @@ class _Copy:
             for node, scope in places_with(file, name)
             if isinstance(getattr(node, "ctx", None), ast.Load) and last_name(node) == name
             if not annotated_statement(file, node)
-            if getattr(self._old.meaning(file, scope, node), "node", None) is thing.node
+            # Another class of that name may be the one that its callers were written for.
+            if (meant := getattr(self._old.meaning(file, scope, node), "node", None)) is thing.node
+            or type(meant) is type(thing.node) is ast.ClassDef
         ]
         is_called = (getattr(at.file.parent[node], "func", None) is node for node, at in reads)
         if isinstance(thing.node, ast.ClassDef) and self._is_only_called and all(is_called):
