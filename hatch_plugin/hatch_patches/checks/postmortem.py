@@ -61,8 +61,8 @@ class Answer(NamedTuple):
     home: str = ""
     """The module in which the object says that it was defined."""
     attributes: Sequence[str] = ()
-    parameters: Sequence[tuple[str, int, bool]] | None = None
-    """Each one's name, `inspect` kind and whether it has a default; None if they are unknown."""
+    signature: Sequence[Any] = ()
+    """The fields of its `Signature`; empty if they are unknown."""
     is_async: bool = False
     sizes: Sequence[int] = ()
     """The length of each result that a function spells out, or 0 for one that is no sequence.

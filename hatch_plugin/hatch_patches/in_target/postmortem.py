@@ -200,11 +200,19 @@ def facts(value: Any) -> dict[str, Any]:
         found["attributes"] = [str(name) for name in dir(value)]
         found["home"] = str(value.__name__ if kind == "module" else value.__module__)
     with suppress(Exception):
-        found["parameters"] = [
-            (parameter.name, int(parameter.kind), parameter.default is not parameter.empty)
-            for parameter in inspect.signature(value).parameters.values()
-        ]
+        found["signature"] = signature_fields(list(inspect.signature(value).parameters.values()))
     return found
+
+
+def signature_fields(parameters: list[inspect.Parameter]) -> tuple[Any, ...]:
+    plain = [p for p in parameters if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)]
+    return (
+        tuple(p.name for p in plain if p.kind != p.KEYWORD_ONLY),
+        frozenset(p.name for p in plain if p.kind != p.POSITIONAL_ONLY),
+        frozenset(p.name for p in plain if p.default is p.empty),
+        any(p.kind == p.VAR_POSITIONAL for p in parameters),
+        any(p.kind == p.VAR_KEYWORD for p in parameters),
+    )
 
 
 def result_shape(function: Any) -> dict[str, Any]:

@@ -5,10 +5,9 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Iterable, Sequence
-from inspect import Parameter, Signature
 from itertools import takewhile
-from typing import Any
 
+from hatch_patches.analysis.names.signatures import Signature
 from hatch_patches.checks.postmortem import Answer
 from hatch_patches.diagnose.fix.editing.moves import Move
 from hatch_patches.diagnose.fix.uses import Use
@@ -26,14 +25,15 @@ def misfit(old: str, thing: Answer, uses: Iterable[Use]) -> str:
 def by_old_positions(move: Move, thing: Answer, old: Sequence[str]) -> tuple[Move, Answer]:
     """Where a function takes by keyword what it took by position: the move that adds the keywords,
     and the function as the old calls will then see it."""
-    now = {name: (kind, has_default) for name, kind, has_default in thing.parameters or ()}
-    kept = [name for name in now if now[name][0] <= Parameter.VAR_POSITIONAL]
-    named = list(takewhile(lambda name: name in now and name not in kept, old[len(kept) :]))
-    if not named or kept != list(old[: len(kept)]):
+    if not thing.signature:
         return move, thing
-    now |= {name: (Parameter.POSITIONAL_OR_KEYWORD, now[name][1]) for name in named}
-    parameters = [(name, *now[name]) for name in dict.fromkeys([*kept, *named, *now])]
-    return move._replace(keywords=[""] * len(kept) + named), thing._replace(parameters=parameters)
+    now = Signature(*thing.signature)
+    count = len(now.positional)
+    named = list(takewhile((now.keywords - {*now.positional}).__contains__, old[count:]))
+    if not named or now.has_star or now.positional != tuple(old[:count]):
+        return move, thing
+    wider = now._replace(positional=(*now.positional, *named))
+    return move._replace(keywords=[""] * count + named), thing._replace(signature=wider)
 
 
 def _why_not(old: str, thing: Answer, use: Use) -> str:
@@ -136,18 +136,4 @@ def _why_not_its_result(thing: Answer, use: Use, result: ast.expr) -> str:
 
 def accepts(thing: Answer, call: ast.Call) -> bool:
     """False if the call's arguments cannot be bound to the thing's parameters."""
-    if thing.parameters is None:
-        return True
-    parameters = []
-    for name, number, has_default in thing.parameters:
-        kind: Any = number
-        parameters.append(Parameter(name, kind, default=None if has_default else Parameter.empty))
-    positional = [argument for argument in call.args if not isinstance(argument, ast.Starred)]
-    keywords = dict.fromkeys(keyword.arg for keyword in call.keywords if keyword.arg)
-    is_whole = len(positional) + len(keywords) == len(call.args) + len(call.keywords)
-    signature = Signature(parameters)
-    try:
-        (signature.bind if is_whole else signature.bind_partial)(*positional, **keywords)
-    except TypeError:
-        return False
-    return True
+    return not thing.signature or Signature(*thing.signature).accepts(call)

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from hatch_patches.analysis.names.scopes import Def, parameters, word
+from hatch_patches.analysis.names.signatures import signature_of as own_signature
 from hatch_patches.diagnose.fix.evidence import messages
 from hatch_patches.diagnose.fix.history.release import Defined, Release
 from hatch_patches.diagnose.fix.history.shims import defaults_of, kinds_of, own_parameters, texts_in
@@ -23,9 +24,7 @@ class Parameters(NamedTuple):
 
     @property
     def positional(self) -> list[str]:
-        args = self.functions[0].node.args
-        own = own_parameters(self.functions[0])
-        return [p.arg for p in own if p in args.args or p in args.posonlyargs]
+        return list(own_signature(self.functions[0].body).positional)
 
     @property
     def named(self) -> dict[str, Defined]:
@@ -55,15 +54,9 @@ class Parameters(NamedTuple):
         return [name for name in own if not self.default(name)]
 
     def accepts(self, call: ast.Call) -> bool:
-        count = sum(not isinstance(part, ast.Starred) for part in call.args)
-        keywords = [keyword.arg for keyword in call.keywords if keyword.arg]
-        is_open = count + len(keywords) < len(call.args) + len(call.keywords)
-        filled = self.positional[:count]
-        return (
-            (count == len(filled) or bool(self.functions[0].node.args.vararg))
-            and all(self.takes(name) and name not in filled for name in keywords)
-            and (is_open or set(self.required) <= {*filled, *keywords})
-        )
+        taken = frozenset(k.arg for k in call.keywords if k.arg and self.takes(k.arg))
+        own = own_signature(self.functions[0].body)
+        return own._replace(keywords=taken, has_double_star=False).accepts(call)
 
     def reading(self, name: str, *, with_tests: bool = True) -> list[str]:
         """The code around each read of a parameter, with `_` for its name."""
