@@ -34,8 +34,10 @@ class Doubts(NamedTuple):
         found = [run.doubt for run in self.late if not run.is_settled(library)]
         hint = f"make sure with a `[[check]]` that nothing needs it sooner, or {LEAVE_OUT}"
         found += lost_effects(package, self.module, self.moved, "now wait for its first use", hint)
-        found += self.others
-        return list({problem.acceptance: problem for problem in reversed(found)}.values())[::-1]
+        first: dict[str, Problem] = {}
+        for problem in [*found, *self.others]:
+            first.setdefault(problem.acceptance, problem)
+        return list(first.values())
 
 
 def doubts_about(deferral: Deferral) -> Doubts:
