@@ -72,6 +72,15 @@ def test_code_meets_a_fault_that_the_package_has_swallowed(env):
     mended(env, "import app; assert app.ENABLED")
 
 
+def test_code_that_runs_a_runner_which_prints_the_fault_and_exits(env):
+    runner = "import traceback\ndef main(name):\n    try:\n        __import__(name)\n"
+    runner += "    except Exception:\n        traceback.print_exc()\n        return 3\n"
+    env.add("runner", "1.0", {"runner.py": runner})
+    env.add("app", "1.0", {"app.py": BROKEN})
+    declined(env, "no-remedy", "import sys; sys.exit(3)")
+    mended(env, "import runner, sys; sys.exit(runner.main('app'))")
+
+
 def test_a_swallowed_fault_that_is_not_the_cause_is_left_alone(env):
     env.add("app", "1.0", {"app.py": HARMLESS})
     assert not declined(env, "own-code", "import app; assert False", "--partial")["steps"]

@@ -105,6 +105,11 @@ def test_a_change_of_behaviour_gets_the_pin_that_a_run_has_proved(env, index):
     assert "pin `lib<=1.1.1`" in ran.err and "running it with lib 1.1.1 and extra 1.0" in ran.err
 
 
+def test_an_assertion_that_an_older_release_meets_is_not_the_users_fault(env, index):
+    publish(env, index, {"1.0": "TWO = 2", "2.0": "TWO = 3"}, "from lib import TWO\n")
+    assert declined(env, "no-remedy", "import app, lib; assert lib.TWO == 2")["pin"] == "lib<=1.0"
+
+
 def test_no_pin_is_given_that_does_not_work(env, index):
     publish(env, index, {"1.0": ALIAS, "2.0": TIMES}, f"{USER}1 / 0\n")
     report = declined(env, "no-remedy")

@@ -84,7 +84,10 @@ def repair(sandbox: FixSandbox) -> Repair:
     state = state._replace(left=_left_by(state))
     if state.declined and state.declined.code != "install-needed" and not state.trace.timed_out:
         unedited = replace(sandbox, program=state.sandbox.program)
-        return state._replace(pin=working_pin(unedited, failures, state.trace.output))
+        state = state._replace(pin=working_pin(unedited, failures, state.trace.output))
+        if state.pin and failures and "AssertionError" in failures[0].kinds:
+            message = "a package gives another result than it did, and no remedy is known for that"
+            return state._replace(declined=Declined("no-remedy", message, _BY_HAND))
     return state
 
 
@@ -158,6 +161,10 @@ def _next_step(state: Repair, seen: set[object]) -> Repair:
     declined = reasons[0] if reasons else _unknown(sandbox, trace)
     # No failure of a package is in sight, so one may have been caught.
     is_unexplained = not (reasons or notes or trace.timed_out) or declined.code == "own-code"
+    if is_unexplained and not (isinstance(sandbox.program, Command) or sandbox.watches):
+        watching = replace(sandbox, watches=True)
+        again = Repair(watching, state.steps, _run(watching))
+        return _next_step(again, {*seen, _outcome(again.trace)})
     if is_unexplained and (after_suspect := _step_for_a_suspect(state)):
         return after_suspect
     declined.message = "\n  ".join([declined.message, *dict.fromkeys(notes)])
@@ -166,9 +173,6 @@ def _next_step(state: Repair, seen: set[object]) -> Repair:
 
 def _step_for_a_suspect(state: Repair) -> Repair | None:
     """The run with a remedy for an exception that was caught in silence."""
-    if not (isinstance(state.sandbox.program, Command) or state.sandbox.watches):
-        sandbox = replace(state.sandbox, watches=True)
-        state = Repair(sandbox, state.steps, _run(sandbox))
     for raised, remedy in _remedies(state.sandbox, suspects(state.sandbox, state.trace), [], []):
         if remedy.is_last_resort:
             break
@@ -241,7 +245,8 @@ def _unknown(sandbox: FixSandbox, trace: Trace) -> Declined:
         return Declined(
             "no-remedy", "no remedy is known for a hang", "if it is only slow, raise --timeout"
         )
-    raised = next(iter(reported(trace)), None)
+    # Where the code passes a test runner's exit code on is not where it has failed.
+    raised = next((one for one in reported(trace) if "SystemExit" not in one.kinds), None)
     frame = next(frames_of(sandbox, raised), None) if raised else None
     if raised and "ModuleNotFoundError" in raised.kinds and raised.name:
         top = raised.name.partition(".")[0]
@@ -266,7 +271,7 @@ def _unknown(sandbox: FixSandbox, trace: Trace) -> Declined:
         return Declined("no-remedy", "it fails in compiled code, which no patch can change", hint)
     if frame and (frame.file == GIVEN_CODE or not owner_of_file(sandbox, frame.file)):
         return own_fault(frame)
-    if not raised and isinstance(sandbox.program, Command):
+    if not raised and (isinstance(sandbox.program, Command) or trace.raised):
         message = "it shows no exception of a kind that `fix` can mend"
         return Declined("no-remedy", message, "narrow the command to what the upgrade has broken")
     return Declined("no-remedy", "no remedy is known for this kind of failure", _BY_HAND)
