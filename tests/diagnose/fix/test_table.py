@@ -12,6 +12,8 @@ from support.environments import Env, python, run
 from support.pythons import find_python
 from support.replacements import CALLS, INPUTS, KEYWORDS, METHODS, NAMES
 
+pytestmark = pytest.mark.xdist_group("table")
+
 OLDEST = """
 matplotlib==3.0.3 numpy==1.16.6 pandas==0.25.3 pillow==6.2.2 scikit-learn==0.21.3 scipy==1.2.3
 flask==0.12.5 flask-wtf==0.14.3 itsdangerous==1.1.0 jinja2==2.11.3 markupsafe==1.1.1

@@ -96,7 +96,7 @@ class Calls:
             yield from self._methods(node.value, context, node.attr)
         elif isinstance(node, Comprehension):
             yield evaluator.context(context.scope.child(node), context)
-        elif isinstance(node, Def | ast.ClassDef):
+        elif isinstance(node, ast.ClassDef) or (isinstance(node, Def) and node.decorator_list):
             defined = evaluator.definition(node, context)
             if isinstance(defined, Class):
                 yield from self._class_creation(defined)
