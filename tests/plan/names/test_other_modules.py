@@ -260,3 +260,8 @@ def test_a_fallback_in_a_tuple_of_classes(use):
 def test_a_submodule_whose_name_its_package_gives_to_something_else():
     files = {"dep/__init__.py": "from .thing import thing", "dep/thing.py": "thing = 1"}
     assert stops(files | {"mod.py": "from dep import thing\n" + ONE}, returning("thing.real")) == []
+
+
+def test_a_sibling_over_the_size_limit_hides_no_missing_attribute():
+    files = {"mod.py": "import dep\n" + ONE, "dep.py": "x = 1", "o.py": "y = 1\n" + "#" * 2**24}
+    assert stops(files, returning("dep.y")) == ["unbound-name mod.f:dep.y"]

@@ -38,9 +38,9 @@ def missing_attributes(change: Comparison) -> Iterator[Problem]:
             if path in known or not (absent := lacks(path)) or absent in known:
                 continue
             module, _, attribute = absent.rpartition(".")
-            texts = (package.source(path).text for path in package.modules_with([attribute]))
+            others = (package.read(path) or b"" for path in package.modules_with([attribute]))
             is_expected = is_guarded(new.scopes, use.node, new.python) or any(
-                may_supply(text, module, attribute) for text in texts
+                may_supply(other.decode(errors="replace"), module, attribute) for other in others
             )
             if new.is_evaluated(use) and not is_expected and not is_mistaken(new, use):
                 message = f"`{absent}` would be used here, and is not there"
