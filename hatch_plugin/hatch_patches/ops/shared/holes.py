@@ -32,7 +32,7 @@ def hole_doubts(
     for name in sorted(new.holes) if matches else ():
         is_repeated = _evaluations(new.body, name) > max(_evaluations(old.body, name), 1)
         hiding = set(_variables_around(new.body, name)) - set(_variables_around(old.body, name))
-        is_nested = _is_in_own_scope(new.body, name) and not _is_in_own_scope(old.body, name)
+        is_nested = any(_scopes_around(new.body, name)) and not any(_scopes_around(old.body, name))
         for match in matches if is_repeated or hiding or is_nested else ():
             captured = [node for node in match.captures[name] if not isinstance(node, ast.stmt)]
             nodes = [node for top in captured for node in ast.walk(top)]
@@ -42,7 +42,7 @@ def hole_doubts(
                 hint = f"keep its value, as in `(value := {name})`, or edit this place apart"
                 about = f"{_place(source, match)}:{code}"
                 doubts.append(doubt("evaluated-twice", about, path, match.line, message, hint))
-            for code in _tied_to_their_scope(nodes, match, source) if is_nested else ():
+            for code in sorted(_tied_to_their_scope(nodes, match, source)) if is_nested else ():
                 message = f"`{code}` in `{name}` would stand in a lambda or comprehension"
                 hint = "evaluate it first, or edit this place apart"
                 about = f"{_place(source, match)}:{code}"
@@ -85,15 +85,13 @@ def _holes_in_order(node: ast.AST | None) -> list[str]:
     return list(dict.fromkeys(name for part in parts for name in _holes_in_order(part)))
 
 
-def _is_in_own_scope(body: Sequence[ast.stmt], name: str) -> bool:
-    """Whether a hole stands in a lambda, or in a comprehension other than as what it walks."""
-    return any(
-        _evaluations([node.body], name)
-        if isinstance(node, ast.Lambda)
-        else isinstance(node, _COMPREHENSION) and _evaluations([node], name) >= _MANY_TIMES
-        for statement in body
-        for node in ast.walk(statement)
-    )
+def _scopes_around(body: Sequence[ast.stmt], name: str) -> Iterator[ast.expr]:
+    """The lambdas and comprehensions in whose own scope a hole is evaluated."""
+    for node in (node for statement in body for node in ast.walk(statement)):
+        if (isinstance(node, ast.Lambda) and _evaluations([node.body], name)) or (
+            isinstance(node, _COMPREHENSION) and _evaluations([node], name) >= _MANY_TIMES
+        ):
+            yield node
 
 
 def _tied_to_their_scope(nodes: Sequence[ast.AST], match: Match, source: Source) -> set[str]:
@@ -170,9 +168,9 @@ def _leaves(block: Sequence[ast.stmt]) -> bool:
 
 def _variables_around(body: Sequence[ast.stmt], name: str) -> Iterator[str]:
     """The variables of the lambdas and comprehensions in whose scope a hole stands."""
-    for node in (node for statement in body for node in ast.walk(statement)):
-        if isinstance(node, ast.Lambda) and _evaluations([node.body], name):
+    for node in _scopes_around(body, name):
+        if isinstance(node, ast.Lambda):
             yield from (arg.arg for arg in ast.walk(node.args) if isinstance(arg, ast.arg))
-        elif isinstance(node, _COMPREHENSION) and _evaluations([node], name) >= _MANY_TIMES:
+        elif isinstance(node, _COMPREHENSION):
             targets = [part for loop in node.generators for part in ast.walk(loop.target)]
             yield from (part.id for part in targets if isinstance(part, ast.Name))
