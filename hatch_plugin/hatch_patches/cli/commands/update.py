@@ -74,8 +74,8 @@ def _update(arguments: Namespace, patches: Sequence[Patch]) -> Outcome:
     lines = [Entry(d, d.action in CHANGING and d.result.id in saved, again) for d in decisions]
     code, errors = _absences(decisions, str(destination), is_lock=bool(lock))
     code = code or next((problem.code for problem in stale), None)
-    is_rewrite_first = sorted(lines, key=lambda line: line.decision.action in CHANGING)
-    code = next((line.code for line in is_rewrite_first if line.code), code)
+    changes_last = sorted(lines, key=lambda line: line.decision.action in CHANGING)
+    code = next((line.code for line in changes_last if line.code), code)
     closing = _closing(lines, written, arguments.check)
     found = [f"lock: {lock.file}"] if lock and not arguments.lock else []
     return Outcome(

@@ -60,9 +60,8 @@ def _find(edit: ReplaceText, path: str, package: Package, worker: Worker) -> Fou
     for match in _places(edit, file.text, [_Match(*row) for row in rows]):
         (results if _has_result(file.text, match) else targets).append(match)
     splices = tuple(file.splice(*match) for match in targets)
-    is_deliberate = re.search(
-        r"\(\?<?=|\\B", edit.find
-    )  # It says itself what the word goes on with.
+    # Such a pattern says itself what the word goes on with.
+    is_deliberate = re.search(r"\(\?<?=|\\B", edit.find)
     cuts = () if is_deliberate else cut_words(file.source, splices)
     return Found(
         [file.line_of(match.start) for match in targets],
