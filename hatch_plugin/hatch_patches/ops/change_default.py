@@ -15,7 +15,7 @@ from hatch_patches.syntax.fitting import expression, fitted
 from hatch_patches.syntax.nearest import Candidate
 from hatch_patches.syntax.package import Package
 from hatch_patches.syntax.pattern import same
-from hatch_patches.syntax.search import definitions, has_decorator
+from hatch_patches.syntax.search import defaults_of, definitions, has_decorator
 from hatch_patches.syntax.source import Definition
 
 
@@ -30,13 +30,7 @@ class ChangeDefault(Params):
 def _defaults(definition: Definition) -> dict[str, ast.expr]:
     if isinstance(definition, ast.ClassDef) or has_decorator(definition, "overload"):
         return {}
-    signature = definition.args
-    positional = reversed([*signature.posonlyargs, *signature.args])
-    pairs = [
-        *zip(positional, reversed(signature.defaults), strict=False),
-        *zip(signature.kwonlyargs, signature.kw_defaults, strict=True),
-    ]
-    return {parameter.arg: default for parameter, default in pairs if default}
+    return defaults_of(definition)
 
 
 def _find(edit: ChangeDefault, path: str, package: Package) -> Found:

@@ -133,6 +133,18 @@ def _statements(pattern: Pattern, root: ast.AST) -> Iterator[Match]:
             start = max(end, start + 1)
 
 
+def defaults_of(
+    function: ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda,
+) -> dict[str, ast.expr]:
+    """The default of each parameter that has one."""
+    args = function.args
+    pairs = [
+        *zip([*args.posonlyargs, *args.args][::-1], args.defaults[::-1], strict=False),
+        *zip(args.kwonlyargs, args.kw_defaults, strict=True),
+    ]
+    return {parameter.arg: default for parameter, default in pairs if default}
+
+
 def has_decorator(definition: Definition, *names: str) -> bool:
     """Whether a decorator is, or ends in, one of these names, such as `overload` or `setter`."""
     return any(last_name(decorator) in names for decorator in definition.decorator_list)

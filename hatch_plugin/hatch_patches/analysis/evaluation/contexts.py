@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from hatch_patches.analysis.names.scopes import Def, Scope
-from hatch_patches.syntax.pattern import last_name
+from hatch_patches.syntax.search import has_decorator
 from hatch_patches.syntax.source import Definition
 
 _MAX_CONTEXTS_PER_SCOPE = 16  # So that the analysis ends, whatever calls itself.
@@ -113,8 +113,7 @@ def kept_in(variable: Global | None, values: Iterable[Value]) -> list[Value]:
 
 
 def is_decorated_as(function: Scope, decorator: str) -> bool:
-    decorators = function.node.decorator_list if isinstance(function.node, Def) else []
-    return decorator in map(last_name, decorators)
+    return isinstance(function.node, Def) and has_decorator(function.node, decorator)
 
 
 def as_method(value: Value, receiver: Value) -> Value:

@@ -47,14 +47,6 @@ def assigned_from(target: ast.AST, scope: Scope) -> tuple[ast.expr | None, bool]
     return holder.generators[0].iter if isinstance(holder, Comprehension) else None, True
 
 
-def default_of(parameter: ast.arg, args: ast.arguments) -> ast.expr | None:
-    defaults = [
-        *zip([*args.posonlyargs, *args.args][::-1], args.defaults[::-1], strict=False),
-        *zip(args.kwonlyargs, args.kw_defaults, strict=True),
-    ]
-    return dict(defaults).get(parameter)
-
-
 def stores_into(scope: Scope, variable: str) -> dict[str, list[ast.AST]]:
     """By attribute, a scope's nodes that store into a variable's object. Items are under ""."""
     found: dict[str, list[ast.AST]] = defaultdict(list)

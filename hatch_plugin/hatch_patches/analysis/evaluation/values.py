@@ -30,13 +30,13 @@ from hatch_patches.analysis.evaluation.contexts import (
 )
 from hatch_patches.analysis.evaluation.stores import (
     assigned_from,
-    default_of,
     reaching,
     setters_of,
     stores_into,
 )
 from hatch_patches.analysis.names.builtin_names import ANY_BUILTIN
 from hatch_patches.analysis.names.scopes import Comprehension, Def, Scoped, Scopes
+from hatch_patches.syntax.search import defaults_of
 from hatch_patches.syntax.source import Definition
 
 # These bounds make the analysis end, and quickly, on any input.
@@ -229,7 +229,7 @@ class Evaluator(Contexts):
             owner = Class(around.scope, around.outer)
             is_cls = is_decorated_as(scope, "classmethod")
             return [owner if is_cls else Instance(owner, None, around.outer)]
-        return self._all([default_of(parameter, scope.node.args)], around)
+        return self._all([defaults_of(scope.node).get(parameter.arg)], around)
 
     def _items(self, container: Instance) -> Iterator[Value]:
         """What a container is made with, and what its scope then puts in through its variable."""

@@ -11,7 +11,8 @@ from hatch_patches.analysis.names.scopes import Def, parameters, word
 from hatch_patches.analysis.names.signatures import signature_of as own_signature
 from hatch_patches.diagnose.fix.evidence import messages
 from hatch_patches.diagnose.fix.history.release import Defined, Release
-from hatch_patches.diagnose.fix.history.shims import defaults_of, kinds_of, own_parameters, texts_in
+from hatch_patches.diagnose.fix.history.shims import kinds_of, own_parameters, texts_in
+from hatch_patches.syntax.search import defaults_of
 
 VALUE = "$VALUE"
 _WARNING = re.compile(r"(warnings\.)?warn\(|import ")

@@ -9,6 +9,7 @@ from typing import Any
 
 from hatch_patches.analysis.names.scopes import Def, parameters
 from hatch_patches.diagnose.fix.history.release import Defined, Release
+from hatch_patches.syntax.search import defaults_of
 from hatch_patches.syntax.source import Definition, is_string
 
 _WARNERS = ("warnings.warn", "warnings.deprecated", "typing_extensions.deprecated")
@@ -62,15 +63,6 @@ def own_parameters(function: Defined) -> list[ast.arg]:
     """Those that a caller gives: a method's are without `self`."""
     is_bound = isinstance(function.scope.node, ast.ClassDef)
     return parameters(function.node)[is_bound and "staticmethod" not in kinds_of(function) :]
-
-
-def defaults_of(function: Def) -> dict[str, ast.expr]:
-    args = function.args
-    pairs = [
-        *zip([*args.posonlyargs, *args.args][::-1], args.defaults[::-1], strict=False),
-        *zip(args.kwonlyargs, args.kw_defaults, strict=True),
-    ]
-    return {parameter.arg: default for parameter, default in pairs if default}
 
 
 def _sibling(release: Release, method: Defined, node: ast.expr) -> Defined | None:

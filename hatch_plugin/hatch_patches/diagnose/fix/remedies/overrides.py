@@ -23,11 +23,10 @@ from hatch_patches.diagnose.fix.history.parameters import (
 )
 from hatch_patches.diagnose.fix.history.release import Defined, Release, release_of
 from hatch_patches.diagnose.fix.history.search import Break
-from hatch_patches.diagnose.fix.history.shims import defaults_of
 from hatch_patches.diagnose.fix.remedy import Left, Remedy, Site, Unfit
 from hatch_patches.diagnose.fix.sandbox import FixSandbox
 from hatch_patches.drafts.writing import Table
-from hatch_patches.syntax.search import all_definitions
+from hatch_patches.syntax.search import all_definitions, defaults_of
 
 
 def outdated_overrides(sandbox: FixSandbox, raised: Raised) -> Iterator[Remedy]:
