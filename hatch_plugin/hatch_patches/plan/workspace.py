@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from itertools import accumulate, pairwise
@@ -140,6 +140,11 @@ class Workspace:
             return file.data
         source = self.source(path)
         return _spliced(source, with_markers(source, self.parsed(path), file.marks))
+
+
+def package_of(files: Mapping[str, bytes], python: tuple[int, int]) -> Workspace:
+    """Some files that are in memory, as a package."""
+    return Workspace(Originals(files.keys, files.get, python, ""))
 
 
 def _spliced(source: Source, splices: Sequence[Splice]) -> bytes:

@@ -110,6 +110,14 @@ def test_an_assertion_that_an_older_release_meets_is_not_the_users_fault(env, in
     assert declined(env, "no-remedy", "import app, lib; assert lib.TWO == 2")["pin"] == "lib<=1.0"
 
 
+def test_an_assertion_with_a_pin_keeps_a_more_exact_reason(env, index):
+    user = "import lib\ntry: lib.scale\nexcept AttributeError: raise AssertionError\n"
+    old = "class scale(Exception): ...\ndef run():\n    raise scale\n"
+    publish(env, index, {"1.0": old, "2.0": "def run(): ...\n"}, user)
+    report = declined(env, "no-remedy")
+    assert report["pin"] == "lib<=1.0" and "another result" not in report["errors"][0]
+
+
 def test_no_pin_is_given_that_does_not_work(env, index):
     publish(env, index, {"1.0": ALIAS, "2.0": TIMES}, f"{USER}1 / 0\n")
     report = declined(env, "no-remedy")

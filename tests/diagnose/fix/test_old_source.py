@@ -8,9 +8,10 @@ import pytest
 from hatch_patches.diagnose.fix.history.copying import copied
 from hatch_patches.diagnose.fix.history.names import Former
 from hatch_patches.diagnose.fix.history.parameters import signature_of, successor
-from hatch_patches.diagnose.fix.history.release import Release, package_of
+from hatch_patches.diagnose.fix.history.release import Release
 from hatch_patches.diagnose.fix.history.search import Break
 from hatch_patches.diagnose.fix.remedy import Unfit
+from hatch_patches.plan.workspace import package_of
 
 WARN = "warnings.warn('Use `times` instead.', DeprecationWarning)"
 USE_MS = "warnings.warn('`wait` is deprecated, use `ms` instead')"

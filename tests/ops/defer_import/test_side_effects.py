@@ -116,6 +116,7 @@ CHANGES = [
     "import logging\nlogging.getLogger().setLevel(10)",
     "from gevent import monkey\nmonkey.patch_all()",
     "import dotenv\ndotenv.read_it()",
+    "import audit\naudit.log('Loaded.')",
 ]
 HARMLESS = [
     "",
@@ -130,6 +131,8 @@ HARMLESS = [
     "A = cached('a')",
     "own = logger(__name__)\nown.setLevel(10)",
     "log.info('Loaded.')",
+    "import logging, warnings\nlogging.root.error('a')\nwarnings.warn('a')\nprint('a')",
+    "own = logger('a').getChild('b')\nown.debug('a')",
     "import logging\nlogging.getLogger(__name__).addHandler(logging.NullHandler())",
     "@wrapped\ndef f(): pass",
     "class A(Plain): pass\nA.extra = Plain()\nPlain().parts.append(1)",

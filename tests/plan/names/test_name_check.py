@@ -401,3 +401,44 @@ def test_branches_versions_namesakes_and_fallbacks(before, change, expected):
 def test_a_fallback_that_another_file_uses_at_import(use, expected):
     files = {"mod.py": "from a import B\n", "user.py": f"from mod import B as Base\n{use}\n"}
     assert outcome(files, guard("a")) == expected
+
+
+OLD_ONLY = "import imp\n{}\nif OLD: imp.reload(imp)"
+COMPAT = "import sys\nOLD = sys.version_info[0] == 2\nNEW = not OLD"
+
+
+@pytest.mark.parametrize(
+    ("flag", "others", "expected"),
+    [
+        (COMPAT, {}, "quiet"),
+        ("from compat import OLD", {"compat.py": COMPAT}, "quiet"),
+        ("import compat\nOLD = not compat.NEW", {"compat.py": COMPAT}, "quiet"),
+        ("from compat import OLD", {"compat.py": "from six import PY2 as OLD"}, "quiet"),
+        ("from compat import NEW as OLD", {"compat.py": COMPAT}, "refused unbound-name"),
+        ("from elsewhere import PY2 as OLD", {}, "doubt unbound-name"),
+        ("OLD = False", {}, "doubt unbound-name"),
+        (COMPAT + "\ndef f():\n  global OLD\n  OLD = True", {}, "doubt unbound-name"),
+        ("from mod import OLD\nimport six", {}, "doubt unbound-name"),
+    ],
+)
+def test_a_flag_is_worth_the_version_test_that_it_was_given(flag, others, expected):
+    assert outcome({"mod.py": OLD_ONLY.format(flag), **others}, remove("imp")) == expected
+
+
+def test_a_flag_is_not_known_by_its_letters():
+    before = "import imp\nPY2 = imp_is_wanted()\nif PY2: imp.reload(imp)"
+    assert outcome(before, remove("imp")) == "doubt unbound-name"
+
+
+def test_a_file_that_is_too_deep_to_check_is_a_doubt():
+    before = f"def f(a):\n  x = 0\n  if {'not ' * 1100}a: x = 1\n  return x\n"
+    assert outcome(before, text("  x = 0\n", "")) == "doubt unchecked-names"
+
+
+LAZY_LIBRARY = "NAMES = ('a',)\ndef __getattr__(name):\n  if name in NAMES: return 1\n  raise E"
+
+
+@pytest.mark.parametrize(("name", "expected"), [("a", "quiet"), ("b", "doubt unbound-name")])
+def test_a_lazy_module_has_only_what_it_lists(name, expected):
+    files = {"mod.py": "import lib\nx = 1", "lib.py": LAZY_LIBRARY}
+    assert outcome(files, code("1", f"lib.{name}")) == expected

@@ -16,6 +16,7 @@ from hatch_patches.analysis.evaluation.contexts import (
     Global,
     Opaque,
     Value,
+    class_or_self,
     global_of,
     origin_of,
 )
@@ -27,12 +28,12 @@ from hatch_patches.syntax.source import Definition, Try
 # What follows are facts about the standard library, whose source is not read.
 CONTAINER_CHANGES = {"append", "appendleft", "extend", "insert", "add", "update", "setdefault"}
 CONTAINER_CHANGES |= {"pop", "remove", "discard", "clear", "__setitem__"}
-REPORTS = ("print", "warn", "debug", "info", "warning", "error", "exception", "critical", "log")
+LOGGING_METHODS = ("debug", "info", "warn", "warning", "error", "exception", "critical", "log")
 _CHANGE_AND_RETURN = ("atexit.register", "signal.signal", "locale.setlocale", "os.umask")
 _CHANGES_NOTHING_SHARED = re.compile(
     r"(abc|bisect|collections|copyreg|functools|heapq|importlib|io|numbers|operator|re)\..*"
     r"|(threading|typing)\..*|builtins\.\w+(\.__\w+__)?|os\.PathLike\..*|sys\.(exit|std\w+\.\w+)"
-    r"|time\.sleep|warnings\.warn_explicit|multiprocessing\.allow_connection_pickling"
+    r"|time\.sleep|warnings\.warn(_explicit)?|multiprocessing\.allow_connection_pickling"
 )
 
 
@@ -66,7 +67,7 @@ def _changed_by(node: ast.AST, context: Context, evaluator: Evaluator) -> Iterat
             for callee in evaluator.objects(node.func, context):
                 if callee in ("builtins.setattr", "builtins.delattr") and node.args:
                     yield from map(global_of, evaluator.objects(node.args[0], context))
-                else:
+                elif not _only_logs(callee, evaluator):
                     yield _changed_by_calling(callee, is_dropped=is_dropped)
     for decorator in node.decorator_list if isinstance(node, Definition) else ():
         written = decorator.func if isinstance(decorator, ast.Call) else decorator
@@ -77,6 +78,15 @@ def _changed_by(node: ast.AST, context: Context, evaluator: Evaluator) -> Iterat
             yield _changed_by_calling(callee, is_dropped=keeps)
 
 
+def _only_logs(callee: Value, evaluator: Evaluator) -> bool:
+    """Whether it emits a message through `logging`: the module, or an object that stems from it."""
+    origins = [callee]
+    if isinstance(callee, Opaque) and isinstance(kind := class_or_self(callee.owner), Class):
+        origins = [Opaque(base, callee.name) for base in evaluator.mro(kind)]
+    paths = (origin_of(origin).split(".") for origin in origins)
+    return any(path[0] == "logging" and path[-1] in LOGGING_METHODS for path in paths)
+
+
 def _changed_by_calling(callee: Value, *, is_dropped: bool) -> Global | None:
     """What a function without source changes. `is_dropped` says that its result is not used."""
     if not isinstance(callee, str | Opaque):
@@ -85,7 +95,7 @@ def _changed_by_calling(callee: Value, *, is_dropped: bool) -> Global | None:
     owner, _, name = callee.rpartition(".") if isinstance(callee, str) else ("", "", callee.name)
     if name in CONTAINER_CHANGES and isinstance(callee, Opaque):
         return global_of(callee)
-    if name in REPORTS or _CHANGES_NOTHING_SHARED.fullmatch(origin):
+    if _CHANGES_NOTHING_SHARED.fullmatch(origin):
         return None
     # `os.remove` and `numpy.append` are functions of a module, and no methods of a container.
     if name in CONTAINER_CHANGES and "." in owner and (is_dropped or name == "setdefault"):

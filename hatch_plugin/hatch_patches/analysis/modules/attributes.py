@@ -6,20 +6,42 @@ Each answer is True or False, or None where the code does not show it.
 from __future__ import annotations
 
 from collections.abc import Collection
+from contextlib import suppress
 
-from hatch_patches.analysis.modules.dynamic_names import DynamicNames
 from hatch_patches.analysis.modules.exports import exports, star_takes
 from hatch_patches.analysis.modules.imports import Imported
 from hatch_patches.analysis.modules.library import Library, is_standard, standard_module
 from hatch_patches.analysis.modules.submodules import has_submodule
 from hatch_patches.analysis.names.scopes import Scopes
+from hatch_patches.model.problems import Refusal
+from hatch_patches.syntax.module_names import is_within
+
+
+def lacks(library: Library, file: Scopes, name: str) -> bool:
+    """Whether taking a name from a module is sure to fail, as far as its own package shows."""
+    if has_name(library, file, name) is not False:
+        return False
+    makes_modules = file.source.is_package and library.dynamic(file).makes_modules
+    return _offered(library, file) is not None or not (makes_modules or is_filled(library, file))
+
+
+def is_filled(library: Library, file: Scopes) -> bool:
+    """Whether another module of its package, which a module imports, may add names to it."""
+    module, dynamic = file.source.module, library.dynamic(file)
+    imports = filter(None, map(file.import_of, file.module.nodes))
+    own = [found for found in imports if is_within(found.module, module.partition(".")[0])]
+    helpers = {name for found in own for name in (found.module, found.full_name)} - {module}
+    return any(
+        dynamic.may_be_filled_by(data.decode(errors="replace"))
+        for _, data in filter(None, map(library.file, helpers))
+    )
 
 
 def has_name(
     library: Library, file: Scopes, name: str, unless: str = "", seen: Collection[str] = ()
 ) -> bool | None:
     """Whether a module has a name, other than by importing `unless`."""
-    source, dynamic = file.source, DynamicNames(file.source, file)
+    source, dynamic = file.source, library.dynamic(file)
     if dynamic.binds(name, unless):
         return True
     brought = starred(library, file, name, unless, seen)
@@ -27,8 +49,21 @@ def has_name(
         return brought
     dotted = f"{source.module}.{name}"
     is_submodule = library.file(dotted) or has_submodule(source, name, library.package)
-    may_have = dynamic.may_set(name) or dynamic.binds("__getattr__")
-    return None if may_have or (is_submodule and dotted != unless) else False
+    if is_submodule and dotted != unless:
+        return None
+    if (offered := _offered(library, file)) is not None:
+        return None if name in offered else False
+    return None if dynamic.may_set(name) or dynamic.binds("__getattr__") else False
+
+
+def _offered(library: Library, file: Scopes) -> frozenset[str] | None:
+    """What a lazy module hands out, if it lists all of that."""
+    if "__getattr__" in file.text or "LazyModule" in file.text:
+        from hatch_patches.analysis.modules.lazy_exports import lazy_exports  # Seldom needed.
+
+        with suppress(Refusal):
+            return lazy_exports(file, library.stub(file.source))
+    return None
 
 
 def starred(
@@ -54,7 +89,9 @@ def star_binds(
         return None
     declared = exports(file)
     if not star_takes(declared, name):
-        return False
+        # A module that makes names at run time may make its `__all__` too.
+        may_list = not declared and library.dynamic(file).may_set("__all__")
+        return None if may_list else False
     found = has_name(library, file, name, unless, seen)
     if declared and name in declared.listed:
         return found is not False

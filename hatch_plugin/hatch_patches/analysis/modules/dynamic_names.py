@@ -6,10 +6,9 @@ import ast
 import re
 from functools import cached_property
 
-from hatch_patches.analysis.modules.exports import exports, star_takes
 from hatch_patches.analysis.names.guards import never_at_import
 from hatch_patches.analysis.names.scopes import Scopes, is_deletion
-from hatch_patches.syntax.source import Source, is_string
+from hatch_patches.syntax.source import is_string
 
 _MAY_REACH_ITSELF = re.compile(
     r"globals|locals|vars\(|exec\b|modules|import_module|__import__|getmod"
@@ -23,8 +22,8 @@ _MAKES_MODULES = re.compile(
 class DynamicNames:
     """Answers that err towards yes. They cost a walk of the module, so ask of a name in doubt."""
 
-    def __init__(self, source: Source, scopes: Scopes | None = None) -> None:
-        self._source, self._scopes = source, scopes or Scopes(source)
+    def __init__(self, scopes: Scopes) -> None:
+        self._source, self._scopes = scopes.source, scopes
 
     def binds(self, name: str, unless: str = "") -> bool:
         """Whether a statement can leave this name bound, other than by importing `unless`."""
@@ -42,11 +41,6 @@ class DynamicNames:
     def quotes(self, name: str) -> bool:
         """Whether the name stands in quotes, as in `__all__`: the module then often makes it."""
         return re.search(rf"""["']{re.escape(name)}["']""", self._source.text) is not None
-
-    def may_export(self, name: str) -> bool:
-        """Whether a star import would take this name, if the module has it."""
-        declared = exports(self._scopes)
-        return star_takes(declared, name) or (not declared and self.makes_names)
 
     @cached_property
     def makes_modules(self) -> bool:

@@ -15,15 +15,13 @@ _WRITERS = ("globals", "locals", "vars", "exec", "setattr")
 _PLAIN_CALLS = ("set", "frozenset", "tuple", "list", "dict", "sorted", "items", "keys", "values")
 
 
-def lazy_exports(source: Source, stub: Source | None = None) -> frozenset[str] | None:
+def lazy_exports(scopes: Scopes, stub: Source | None = None) -> frozenset[str] | None:
     """All that the module may hand out on demand, and some more. None if there is no telling.
 
     It knows a `__getattr__` that looks in tables, `lazy_loader` with its `stub`, and the
     `_LazyModule` of transformers and its kin. May raise Refusal.
     """
-    if not re.search(r"__getattr__|LazyModule", source.text):
-        return None
-    scopes = Scopes(source)
+    source = scopes.source
     for node in scopes.module.nodes:
         match node:
             case ast.Assign(value=ast.Call(function, arguments, keywords)):

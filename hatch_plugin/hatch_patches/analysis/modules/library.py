@@ -8,13 +8,15 @@ import sysconfig
 import warnings
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
 
+from hatch_patches.analysis.modules.dynamic_names import DynamicNames
 from hatch_patches.analysis.modules.imports import ImportStatement, imported_by
 from hatch_patches.analysis.modules.parsed import parsed
+from hatch_patches.analysis.modules.portable import is_program
 from hatch_patches.analysis.names.guards import never_at_import
 from hatch_patches.analysis.names.scopes import Scopes
 from hatch_patches.model.problems import Refusal
@@ -41,7 +43,7 @@ def is_third_party(module: str) -> bool:
 
 def standard_module(module: str) -> ModuleType | None:
     """A module of the running Python's standard library, unless importing it starts a program."""
-    if is_standard(module) and not re.search("antigravity|^this$|idlelib|__main__", module):
+    if is_standard(module) and not is_program(module):
         with suppress(ImportError), warnings.catch_warnings():
             warnings.simplefilter("ignore")
             return import_module(module)
@@ -62,19 +64,28 @@ class Library:
         home: Scopes | None = None,
     ) -> None:
         self.package, self.is_wanted = package, is_wanted
+        self.dynamic = cache(DynamicNames)
         self._files: dict[str, tuple[str, bytes] | None] = {}
         self._scopes: dict[str, Scopes | None] = {home.source.module: home} if home else {}
 
     def file(self, module: str) -> tuple[str, bytes] | None:
         """The path and the bytes of a module's source."""
         if module not in self._files:
-            readers = [self.package.read]
-            if self.is_wanted(module):
-                readers.append(_read_standard if is_standard(module) else self.package.neighbour)
-            files = ((path, read(path)) for read in readers for path in source_paths(module))
-            found = ((path, data) for path, data in files if data is not None)
-            self._files[module] = next(found, None)
+            self._files[module] = self._find(module)
         return self._files[module]
+
+    def _find(self, module: str) -> tuple[str, bytes] | None:
+        readers = [self.package.read]
+        if self.is_wanted(module):
+            readers.append(_read_standard if is_standard(module) else self.package.neighbour)
+        files = ((path, read(path)) for read in readers for path in source_paths(module))
+        return next(((path, data) for path, data in files if data is not None), None)
+
+    def stub(self, source: Source) -> Source | None:
+        """The `.pyi` file beside a module."""
+        path = f"{source.path}i"
+        data = self.package.read(path) or self.package.neighbour(path)
+        return Source(path, data) if data else None
 
     def is_own(self, module: str) -> bool:
         """Whether a module is the distribution's."""

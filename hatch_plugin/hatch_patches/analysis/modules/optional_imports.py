@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from hatch_patches.analysis.evaluation.changes import REPORTS
+from hatch_patches.analysis.evaluation.changes import LOGGING_METHODS
 from hatch_patches.analysis.modules.imports import (
     STAR,
     Imported,
@@ -16,7 +16,6 @@ from hatch_patches.analysis.modules.imports import (
 from hatch_patches.analysis.names.builtin_names import ANY_BUILTIN
 from hatch_patches.analysis.names.handlers import may_catch_failed_import
 from hatch_patches.analysis.names.scopes import Scopes, position, written_name
-from hatch_patches.syntax.pattern import last_name
 from hatch_patches.syntax.source import Definition
 
 _REACH_VARIABLES = ("globals", "locals", "vars", "eval", "exec", "setattr", "delattr")
@@ -133,7 +132,7 @@ def _only_binds(scopes: Scopes, block: ast.Try) -> bool:
                 is_computed = not isinstance(value, ast.Call) or written_name(value) in ANY_BUILTIN
                 is_fine = is_plain and is_computed and _is_pure(scopes, value)
             case ast.Expr(value=ast.Call() as call):
-                is_fine = last_name(call.func) in REPORTS
+                is_fine = _reports(call)
             case ast.Expr(value=ast.Attribute() | ast.Constant()):
                 is_fine = True
             case ast.Raise():
@@ -145,6 +144,12 @@ def _only_binds(scopes: Scopes, block: ast.Try) -> bool:
         if not is_fine:
             return False
     return True
+
+
+def _reports(call: ast.Call) -> bool:
+    """Whether a call is `print`, `warn`, or has the interface of `logging`, as other loggers do."""
+    is_method = isinstance(call.func, ast.Attribute) and call.func.attr in LOGGING_METHODS
+    return is_method or written_name(call) in ("print", "warn")
 
 
 def _is_pure(scopes: Scopes, expression: ast.expr) -> bool:

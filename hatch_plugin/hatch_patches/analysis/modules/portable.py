@@ -20,14 +20,20 @@ _VARYING = {
         ["errno", "fcntl", "locale", "mmap", "resource", "signal", "stat", "syslog", "termios"], ""
     ),
 }
-# Importing these does something.
-_PROGRAMS = ("antigravity", "idlelib", "test", "this", "turtledemo")
+HOOKED = "distutils"
+"""setuptools supplies its own through an import hook, whatever the standard library has."""
+
+
+def is_program(module: str) -> bool:
+    """Whether importing a standard module does something."""
+    top = module.partition(".")[0]
+    return top in ("antigravity", "idlelib", "test", "this", "turtledemo") or "__main__" in module
 
 
 def is_portable(module: str, name: str, platform: str = "linux") -> bool:
     """Whether an interpreter's lack of this name would be a fault on any platform."""
     top = module.partition(".")[0]
-    if top in (*_UNKNOWABLE, *_PROGRAMS) or top[0] == "_" or "__main__" in module:
+    if top in _UNKNOWABLE or top[0] == "_" or is_program(module):
         return False
     if top not in _VARYING:
         return True

@@ -4,15 +4,21 @@ from __future__ import annotations
 
 import ast
 import operator
+import re
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import pairwise, takewhile
 from typing import Any
 
-from hatch_patches.analysis.names.scopes import Scope, Scopes
-from hatch_patches.syntax.pattern import last_name
+from hatch_patches.analysis.modules.library import Library
+from hatch_patches.analysis.names.guards import is_type_checking
+from hatch_patches.analysis.names.scopes import Scope, Scopes, word
+from hatch_patches.syntax.package import Package
 
-_FLAGS = {"TYPE_CHECKING": False, "PY2": False, "PY3": True}
+_FLAGS_OF_SIX = {"six.PY2": False, "six.PY3": True}
+"""Part of its interface. Another distribution's source is not at hand for a wheel or a release."""
+_MAY_SET_A_FLAG = re.compile(r"version_info|six\b")
+_MOST_STEPS = 4
 _OPERATORS: dict[type[ast.cmpop], Callable[[Any, Any], bool]] = {
     ast.Lt: operator.lt,
     ast.LtE: operator.le,
@@ -36,9 +42,10 @@ def conditions(scopes: Scopes, node: ast.AST) -> Iterator[tuple[ast.expr, bool]]
                 yield from ((test, isinstance(holder.op, ast.And)) for test in earlier)
 
 
-def is_dead(scopes: Scopes, node: ast.AST, python: tuple[int, int]) -> bool:
-    """Whether a test keeps this Python from ever evaluating a node."""
-    return any(truth(test, python) is (not holds) for test, holds in conditions(scopes, node))
+def is_dead(scopes: Scopes, node: ast.AST, package: Package) -> bool:
+    """Whether a test keeps the target from ever evaluating a node."""
+    tests = conditions(scopes, node)
+    return any(outcome(scopes, test, package) is (not holds) for test, holds in tests)
 
 
 def asks_environment(test: ast.expr, scope: Scope) -> bool:
@@ -47,16 +54,47 @@ def asks_environment(test: ast.expr, scope: Scope) -> bool:
     return "__name__" not in names and not any(scope.owner(name).function for name in names)
 
 
-def truth(test: ast.expr, python: tuple[int, int]) -> bool | None:
+def outcome(scopes: Scopes, test: ast.expr, package: Package, steps: int = 0) -> bool | None:
+    """`truth`, where a flag is worth the version test that the distribution has assigned to it."""
+    return truth(test, package.python, lambda name: _flag(scopes, name, package, steps))
+
+
+def _flag(scopes: Scopes, dotted: str, package: Package, steps: int) -> bool | None:
+    """The outcome of a variable that is bound once in the whole file, or imported from such."""
+    name, dot, attributes = dotted.partition(".")
+    bindings = scopes.module.bindings.get(name, ())
+    if len(bindings) != 1 or steps == _MOST_STEPS:
+        return None
+    found = None
+    if imported := scopes.import_of(bindings[0]):
+        found = _imported_flag(imported.target + dot + attributes, package, steps + 1)
+    elif isinstance(statement := scopes.parent[bindings[0]], ast.Assign) and not dot:
+        is_setting = isinstance(statement.value, ast.Constant)  # Anyone may change that.
+        found = None if is_setting else outcome(scopes, statement.value, package, steps + 1)
+    others = () if found is None else scopes.mentioning(word(name))
+    return None if any(scope.outer and name in scope.bindings for scope in others) else found
+
+
+def _imported_flag(dotted: str, package: Package, steps: int) -> bool | None:
+    library, (module, _, name) = Library(package), dotted.rpartition(".")
+    if not (file := library.file(module)):
+        return _FLAGS_OF_SIX.get(dotted)
+    home = _MAY_SET_A_FLAG.search(file[1].decode("latin-1")) and library.scopes(module)
+    return _flag(home, name, package, steps) if home else None
+
+
+def truth(
+    test: ast.expr, python: tuple[int, int], flag: Callable[[str], bool | None] = lambda _: None
+) -> bool | None:
     """What a test always is when this Python runs the code; None if that depends."""
     match test:
         case ast.Constant():
             return bool(test.value)
         case ast.UnaryOp(op=ast.Not()):
-            return None if (inner := truth(test.operand, python)) is None else not inner
+            return None if (inner := truth(test.operand, python, flag)) is None else not inner
         case ast.BoolOp():
             decisive = isinstance(test.op, ast.Or)
-            outcomes = [truth(value, python) for value in test.values]
+            outcomes = [truth(value, python, flag) for value in test.values]
             return decisive if decisive in outcomes else None if None in outcomes else not decisive
         case ast.Compare(left=left, ops=[op], comparators=[right]) if type(op) in _OPERATORS:
             actual, wanted = _version(left, python), _numbers(right)
@@ -65,7 +103,9 @@ def truth(test: ast.expr, python: tuple[int, int]) -> bool | None:
             if isinstance(wanted, tuple) and wanted[2:] and wanted[:2] == python:
                 return None  # It asks for a bug-fix release.
             return _OPERATORS[type(op)](actual, wanted)
-    return _FLAGS.get(last_name(test))
+        case ast.Name() | ast.Attribute():
+            return False if is_type_checking(test) else flag(ast.unparse(test))
+    return None
 
 
 def _version(node: ast.expr, python: tuple[int, int]) -> tuple[int, ...] | int | None:

@@ -6,19 +6,20 @@ import ast
 import re
 from itertools import pairwise
 
-from hatch_patches.analysis.names.conditions import asks_environment, conditions, is_dead, truth
+from hatch_patches.analysis.names.conditions import asks_environment, conditions, is_dead, outcome
 from hatch_patches.analysis.names.handlers import Handler, handlers_around, handlers_of
 from hatch_patches.analysis.names.scopes import Scopes
+from hatch_patches.syntax.package import Package
 from hatch_patches.syntax.source import Try
 
 _LOOKUP_ERRORS = {"ImportError", "ModuleNotFoundError", "AttributeError", "NameError", "TypeError"}
 
 
-def is_guarded(scopes: Scopes, node: ast.AST, python: tuple[int, int]) -> bool:
-    """Whether a node may fail or be skipped on purpose. A test that `python` passes is none."""
-    tests = [test for test, _ in conditions(scopes, node) if truth(test, python) is None]
+def is_guarded(scopes: Scopes, node: ast.AST, package: Package) -> bool:
+    """Whether a node may fail or be skipped on purpose. A test that the target passes is none."""
+    tests = [test for test, _ in conditions(scopes, node) if outcome(scopes, test, package) is None]
     scope = scopes.around(scopes.statement(node))
-    if is_dead(scopes, node, python) or any(asks_environment(test, scope) for test in tests):
+    if is_dead(scopes, node, package) or any(asks_environment(test, scope) for test in tests):
         return True
     around = list(scopes.ancestors(node))
     handlers = [handler for holder in around for handler in handlers_of(holder)]
@@ -30,7 +31,7 @@ def is_guarded(scopes: Scopes, node: ast.AST, python: tuple[int, int]) -> bool:
     )
 
 
-def is_probed(scopes: Scopes, node: ast.expr, python: tuple[int, int]) -> bool:
+def is_probed(scopes: Scopes, node: ast.expr, package: Package) -> bool:
     """Whether the guard around an expression is about that very thing, and not just around it."""
     words = re.findall(r"\w+", ast.unparse(node))
 
@@ -38,10 +39,10 @@ def is_probed(scopes: Scopes, node: ast.expr, python: tuple[int, int]) -> bool:
         return any(re.search(rf"\b({words[0]}|{words[-1]})\b", ast.unparse(p)) for p in parts)
 
     tests = [test for test, _ in conditions(scopes, node)]
-    if is_dead(scopes, node, python) or is_about_it(*filter(_asks_for_attribute, tests)):
+    if is_dead(scopes, node, package) or is_about_it(*filter(_asks_for_attribute, tests)):
         return True
     is_alone = isinstance(scopes.parent[node], ast.Expr | ast.Assign)
-    return is_guarded(scopes, node, python) and any(
+    return is_guarded(scopes, node, package) and any(
         is_alone or is_about_it(*(holder.handlers if part in holder.body else holder.body))
         for part, holder in pairwise(scopes.ancestors(node))
         if isinstance(holder, Try)

@@ -5,9 +5,9 @@ from __future__ import annotations
 import ast
 from collections import defaultdict
 from collections.abc import Iterable
-from functools import cached_property
+from functools import cached_property, partial
 
-from hatch_patches.analysis.names.conditions import truth
+from hatch_patches.analysis.names.conditions import outcome
 from hatch_patches.analysis.names.handlers import handlers_of
 from hatch_patches.analysis.names.scopes import (
     Def,
@@ -17,6 +17,7 @@ from hatch_patches.analysis.names.scopes import (
     position,
     written_name,
 )
+from hatch_patches.syntax.package import Package
 from hatch_patches.syntax.pattern import last_name
 from hatch_patches.syntax.source import Try, blocks
 
@@ -33,8 +34,9 @@ _EXITS = ("exit", "quit", "sys.exit", "os._exit", "os.abort", "assert_never", "t
 class Paths:
     """The ways through one scope, whichever variable is followed along them."""
 
-    def __init__(self, scopes: Scopes, scope: Scope, python: tuple[int, int]) -> None:
-        self.scopes, self.scope, self.python = scopes, scope, python
+    def __init__(self, scopes: Scopes, scope: Scope, package: Package) -> None:
+        self.scopes, self.scope = scopes, scope
+        self.outcome = partial(outcome, scopes, package=package)
         self._exits: dict[int, ast.stmt | None] = {}
         self.jumps: dict[int, set[ast.stmt]] = defaultdict(set)
         """By the `id` of each block in a loop, its statements that hold `break` or `continue`."""
@@ -74,7 +76,7 @@ class Paths:
             case ast.Return() | ast.Raise() | ast.Break() | ast.Continue():
                 return True
             case ast.Assert():
-                return truth(statement.test, self.python) is False
+                return self.outcome(statement.test) is False
             case ast.Expr(value=ast.Call() as call):
                 # Only at the end of a branch, so that a name's other function hides no fault.
                 owner, body = self.scopes.source.block_of[statement]
@@ -155,7 +157,7 @@ class Flow:
         state = self._own(statement, entry)
         match statement:
             case ast.If():
-                always = truth(statement.test, self._paths.python)
+                always = self._paths.outcome(statement.test)
                 taken = self._block(statement.body, _DEAD if always is False else state)
                 return taken | self._block(statement.orelse, _DEAD if always else state)
             case ast.With() | ast.AsyncWith():
@@ -179,7 +181,7 @@ class Flow:
         self._block(loop.body, head if is_target else again)
         broken = self._breaks.pop()
         if isinstance(loop, ast.While):
-            done = _DEAD if truth(loop.test, self._paths.python) else head
+            done = _DEAD if self._paths.outcome(loop.test) else head
         else:
             # Code that reads a loop's variable afterwards knows that there is a round.
             done = again - UNBOUND if is_target else again

@@ -108,7 +108,7 @@ def _goes_with(variables: Variables, binding: ast.AST, tests: set[tuple[str, boo
 
 def failing_uses(source: Source, names: Iterable[str], package: Package) -> dict[str, int]:
     """Those of the globals that the file uses and does not bind, each with the line of a use."""
-    variables, lines = Variables(Scopes(source), package.python), {}
+    variables, lines = Variables(Scopes(source), package), {}
     for name in names:
         failing = [
             use.node.lineno

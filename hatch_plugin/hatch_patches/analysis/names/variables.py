@@ -9,9 +9,10 @@ from functools import cached_property
 
 from hatch_patches.analysis.names.annotations import annotated_statement, is_in_type, is_unevaluated
 from hatch_patches.analysis.names.builtin_names import builtin_names
-from hatch_patches.analysis.names.conditions import conditions, is_dead, truth
+from hatch_patches.analysis.names.conditions import conditions, is_dead, outcome
 from hatch_patches.analysis.names.flow import UNBOUND, Flow, Paths, Reach
 from hatch_patches.analysis.names.scopes import Def, Scope, Scoped, Scopes, is_deletion, position
+from hatch_patches.syntax.package import Package
 from hatch_patches.syntax.source import Definition, Try
 
 _IMPLICIT = {"__file__", "__path__", "__class__", "__builtins__", "__cached__", "__annotations__"}
@@ -60,11 +61,12 @@ def _assignments(scope: Scope, name: str) -> Reach:
 
 
 class Variables:
-    """The variables of one file, as a given Python runs it."""
+    """The variables of one file, as its distribution's Python runs it."""
 
-    def __init__(self, scopes: Scopes, python: tuple[int, int]) -> None:
-        self.scopes, self.module, self.python = scopes, scopes.module, python
-        self._builtins = builtin_names(python) - {"_"}
+    def __init__(self, scopes: Scopes, package: Package) -> None:
+        self.scopes, self.module, self.package = scopes, scopes.module, package
+        self.python = package.python
+        self._builtins = builtin_names(package.python) - {"_"}
         self._searches = 0
         self._paths: dict[Scope, Paths] = {}
         self._flows: dict[tuple[Scope, str], Flow] = {}
@@ -99,7 +101,7 @@ class Variables:
 
     def _paths_of(self, scope: Scope) -> Paths:
         if scope not in self._paths:
-            self._paths[scope] = Paths(self.scopes, scope, self.python)
+            self._paths[scope] = Paths(self.scopes, scope, self.package)
         return self._paths[scope]
 
     def _inner_sites(self, scope: Scope) -> dict[str, list[ast.AST]]:
@@ -209,11 +211,12 @@ class Variables:
         if is_on_demand or is_in_type(self.scopes, read):
             return False
         scopes = self.scopes
-        return not (is_dead(scopes, read.node, self.python) or is_unevaluated(scopes, read))
+        return not (is_dead(scopes, read.node, self.package) or is_unevaluated(scopes, read))
 
     def is_tested(self, node: ast.AST) -> bool:
         """Whether a test whose outcome is not known decides if a node is evaluated."""
-        return any(truth(test, self.python) is None for test, _ in conditions(self.scopes, node))
+        tests = conditions(self.scopes, node)
+        return any(outcome(self.scopes, test, self.package) is None for test, _ in tests)
 
     def always_runs(self, read: Scoped) -> bool:
         """Whether importing the module is sure to make this read, and catches no error."""

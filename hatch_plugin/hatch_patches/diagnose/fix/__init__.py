@@ -83,9 +83,11 @@ def repair(sandbox: FixSandbox) -> Repair:
     _look_for_newer_releases(state, sandbox)
     state = state._replace(left=_left_by(state))
     if state.declined and state.declined.code != "install-needed" and not state.trace.timed_out:
+        is_own = state.declined.code == "own-code"
         unedited = replace(sandbox, program=state.sandbox.program)
         state = state._replace(pin=working_pin(unedited, failures, state.trace.output))
-        if state.pin and failures and "AssertionError" in failures[0].kinds:
+        # The assertion stands in the user's code, but the pin shows that the fault does not.
+        if is_own and state.pin and failures and "AssertionError" in failures[0].kinds:
             message = "a package gives another result than it did, and no remedy is known for that"
             return state._replace(declined=Declined("no-remedy", message, _BY_HAND))
     return state

@@ -29,7 +29,7 @@ class ProviderCall(NamedTuple):
         return is_here and runs_at(self.scopes, self.node, fault.site.line)
 
     def is_guarded(self, fault: Fault) -> bool:
-        is_tested = is_probed(self.scopes, self.node.func, fault.package.python)
+        is_tested = is_probed(self.scopes, self.node.func, fault.package)
         return is_tested and not self.has_failed(fault)
 
 

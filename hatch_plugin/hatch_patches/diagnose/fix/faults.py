@@ -10,11 +10,12 @@ from typing import NamedTuple, TypeVar
 
 from hatch_patches.analysis.names.scopes import Scopes
 from hatch_patches.checks.postmortem import Frame, Raised
-from hatch_patches.diagnose.fix.history.release import package_of, scopes_of
+from hatch_patches.diagnose.fix.history.release import scopes_of
 from hatch_patches.diagnose.fix.remedy import Declined, Site
 from hatch_patches.diagnose.fix.sandbox import FixSandbox
 from hatch_patches.model.patch import Check
 from hatch_patches.model.problems import Refusal
+from hatch_patches.plan.workspace import package_of
 from hatch_patches.syntax.package import Package
 from hatch_patches.targets.distribution import Distribution
 

@@ -148,7 +148,7 @@ def meanings(scopes: Scopes, scope: Scope, node: ast.AST, package: Package) -> l
 
 def _live(bindings: Iterable[Scoped], package: Package) -> list[Scoped]:
     every = list(bindings)
-    return [b for b in every if not is_dead(b.scope.file, b.node, package.python)] or every
+    return [b for b in every if not is_dead(b.scope.file, b.node, package)] or every
 
 
 def _variable(scopes: Scopes, scope: Scope, name: str, package: Package) -> list[Meaning]:
@@ -160,7 +160,7 @@ def _variable(scopes: Scopes, scope: Scope, name: str, package: Package) -> list
             # Past the distribution's own modules that only hand it on.
             handed_on = imported.name and _exported(imported.module, imported.name, package)
             meaning = (handed_on or Meaning(imported.target, None))._replace(imported=imported)
-            is_optional = not meaning.optional and is_guarded(scopes, node, package.python)
+            is_optional = not meaning.optional and is_guarded(scopes, node, package)
             found.append(meaning._replace(optional=imported.full_name) if is_optional else meaning)
         elif isinstance(statement, ast.Assign) and isinstance(statement.value, ast.Name):
             thing = release_of(package).meaning(scopes, where, statement.value)
@@ -187,7 +187,7 @@ def _exported(module: str, name: str, package: Package) -> Meaning | None:
         return None
     scopes = holder.scopes
     bindings = _live(scopes.bindings(name, scopes.module), package)
-    guarded = (b.node for b in bindings if is_guarded(scopes, b.node, package.python))
+    guarded = (b.node for b in bindings if is_guarded(scopes, b.node, package))
     optional = next(filter(None, map(scopes.import_of, guarded)), None)
     return Meaning(thing.name, None, optional=optional.full_name if optional else "")
 
@@ -205,7 +205,7 @@ def uses_named(scopes: Scopes, name: str, package: Package, real: str = "") -> I
 
     def use(scope: Scope, node: ast.AST, meaning: Meaning) -> Use:
         is_certain = meaning.is_certain and (real or name) not in meaning.optional.split(".")
-        guarded = not is_certain or is_guarded(scopes, node, package.python)
+        guarded = not is_certain or is_guarded(scopes, node, package)
         found = Use(scopes, scope, node, meaning.dotted, meaning.imported, guarded, is_certain)
         return found._replace(is_handed_on=meaning.is_handed_on)
 

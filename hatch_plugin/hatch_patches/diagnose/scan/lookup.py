@@ -7,14 +7,13 @@ from functools import cache
 from types import ModuleType
 from typing import NamedTuple
 
-from hatch_patches.analysis.modules.dynamic_names import DynamicNames
+from hatch_patches.analysis.modules.attributes import is_filled, lacks
 from hatch_patches.analysis.modules.imports import STAR
-from hatch_patches.analysis.modules.lazy_exports import lazy_exports
 from hatch_patches.analysis.modules.overview import ImportSite
 from hatch_patches.analysis.modules.portable import is_portable
 from hatch_patches.diagnose.scan import stdlib
-from hatch_patches.diagnose.scan.modules import Modules
-from hatch_patches.model.problems import Refusal
+from hatch_patches.diagnose.scan.modules import Modules, TargetLibrary
+from hatch_patches.syntax.module_names import with_parents
 
 _OF_EVERY_MODULE = frozenset(
     [*dir(ModuleType), *dir(ModuleType("")), "__file__", "__path__", "__cached__", "__builtins__"]
@@ -37,8 +36,7 @@ class Missing(NamedTuple):
 class Lookup:
     def __init__(self, modules: Modules) -> None:
         self._modules = modules
-        self._dynamic_names = cache(self._read_dynamic_names)
-        self._lazy_exports = cache(self._read_lazy_exports)
+        self._library = TargetLibrary(modules)
         self._missing_module = cache(self._find_missing_module)
         self._lacks = cache(self._is_lacking)
 
@@ -81,26 +79,6 @@ class Lookup:
                 modules += [star for star in stars if star not in modules]
         return modules
 
-    def _read_dynamic_names(self, module: str) -> DynamicNames | None:
-        """None for a module whose source cannot be read."""
-        file = self._modules.file(module)
-        if file and self._modules.summary(file).readable:
-            return DynamicNames(file.source())
-        return None
-
-    def _read_lazy_exports(self, module: str) -> frozenset[str] | None:
-        """None unless it is a lazy module whose source, or stub, lists all that it offers."""
-        file = self._modules.file(module)
-        if not (file and self._modules.summary(file).readable):
-            return None
-        stub = file._replace(location=f"{file.location}i")
-        try:
-            return lazy_exports(
-                file.source(), stub.source() if os.path.exists(stub.location) else None
-            )
-        except (OSError, Refusal, RecursionError):
-            return None
-
     def _find_missing_module(self, module: str) -> Missing | None:
         """The first part of a dotted name that is sure not to exist."""
         holder, _, name = module.rpartition(".")
@@ -114,16 +92,15 @@ class Lookup:
         return Missing(holder, name, is_module=True)
 
     def _may_make_modules(self, module: str) -> bool:
-        dynamic = self._dynamic_names(module)
-        if dynamic is None:  # An extension; or a namespace package, to which anyone may add.
+        library = self._library
+        # An extension may; and anyone may add to a namespace package.
+        if not (file := library.scopes(module)):
             return True
-        above = [module.rsplit(".", up)[0] for up in range(1, module.count(".") + 1)]
-        found = self._modules.locate(module)
+        files = filter(None, map(library.scopes, with_parents(module)))
         return (
-            dynamic.makes_modules
-            or self._has_helper(module, dynamic)
-            or (bool(found and not found.folders) and dynamic.makes_names)
-            or any(parent.makes_modules for parent in map(self._dynamic_names, above) if parent)
+            any(library.dynamic(above).makes_modules for above in files)
+            or is_filled(library, file)
+            or (not file.source.is_package and library.dynamic(file).makes_names)
         )
 
     def needs_parsing(self, site: ImportSite) -> bool:
@@ -143,42 +120,8 @@ class Lookup:
             return False
         if stdlib.contains(self._modules, module):
             return is_portable(module, name, self._modules.interpreter.markers["sys_platform"])
-        return not self._may_have(module, name, set())
-
-    def _may_have(self, module: str, name: str, seen: set[str]) -> bool:
-        """Whether a module may have a name in any way. `seen` stops cycles of star imports."""
-        seen.add(module)
-        file = self._modules.file(module)
-        if file is None or self._is_evident(module, name):
-            return True
-        summary = self._modules.summary(file)
-        if name in summary.names:
-            return True
-        offered = self._lazy_exports(module)
-        if offered is None and "__getattr__" in summary.names:
-            return True
-        for origin in summary.stars:
-            if origin not in seen and self._may_have(origin, name, seen):
-                dynamic = self._dynamic_names(origin)
-                if dynamic is None or dynamic.may_export(name):
-                    return True
-        dynamic = self._dynamic_names(module)
-        if dynamic and offered is not None:
-            return name in offered or dynamic.binds(name) or name in self._submodules(module)
-        if dynamic is None or dynamic.makes_names or dynamic.quotes(name) or dynamic.binds(name):
-            return True
-        if file.is_package and (name in self._submodules(module) or dynamic.makes_modules):
-            return True
-        return self._has_helper(module, dynamic)
-
-    def _has_helper(self, module: str, dynamic: DynamicNames) -> bool:
-        """Whether another module of its package, which it imports, may fill it."""
-        file, top = self._modules.file(module), module.partition(".")[0]
-        sites = self._modules.summary(file).imports if file else ()
-        own = [site for site in sites if site.at_import and site.module.partition(".")[0] == top]
-        names = {site.module for site in own}
-        names |= {f"{site.module}.{name}" for site in own for name in site.names}
-        helpers = filter(None, map(self._modules.file, names - {module}))
-        return any(
-            dynamic.may_be_filled_by(self._modules.text(helper.location)) for helper in helpers
-        )
+        if not (found := self._modules.file(module)) or name in self._modules.summary(found).names:
+            return False
+        if name in self._submodules(module) or not (file := self._library.scopes(module)):
+            return False
+        return lacks(self._library, file, name) and not self._library.dynamic(file).quotes(name)

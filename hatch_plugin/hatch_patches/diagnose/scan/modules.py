@@ -11,9 +11,11 @@ from contextlib import ExitStack, contextmanager, suppress
 from functools import cache, partial
 from pathlib import Path
 
+from hatch_patches.analysis.modules.library import Library
 from hatch_patches.diagnose.scan.graph import is_test
 from hatch_patches.diagnose.scan.summary import File, Summary, summarize
-from hatch_patches.syntax.source import module_name
+from hatch_patches.plan.workspace import package_of
+from hatch_patches.syntax.source import Source, module_name
 from hatch_patches.targets.distribution import Distribution
 from hatch_patches.targets.imports import Location, locate
 from hatch_patches.targets.interpreter import Interpreter
@@ -106,6 +108,29 @@ class Modules:
             )
             for _ in batches:
                 self._summaries.update(results.next(_BATCH_TIMEOUT_SECONDS))
+
+
+class TargetLibrary(Library):
+    """The modules as the target would find them, whichever distribution has them."""
+
+    def __init__(self, modules: Modules) -> None:
+        super().__init__(package_of({}, modules.interpreter.version))
+        self._modules = modules
+
+    def _find(self, module: str) -> tuple[str, bytes] | None:
+        file = self._modules.file(module)
+        return _read(file.path, file.location) if file else None
+
+    def stub(self, source: Source) -> Source | None:
+        file = self._modules.file(source.module)
+        found = file and _read(f"{file.path}i", f"{file.location}i")
+        return Source(*found) if found else None
+
+
+def _read(path: str, location: str) -> tuple[str, bytes] | None:
+    with suppress(OSError):
+        return path, Path(location).read_bytes()
+    return None
 
 
 @contextmanager

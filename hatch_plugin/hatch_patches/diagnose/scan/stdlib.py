@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
+from hatch_patches.analysis.modules.portable import HOOKED
 from hatch_patches.diagnose.scan.modules import Modules
 from hatch_patches.targets import scripts
 from hatch_patches.targets.interpreter import Interpreter
@@ -36,7 +37,7 @@ def is_in_other_versions(modules: Modules, name: str) -> bool:
 
 def is_replaced(modules: Modules, module: str) -> bool:
     """Whether it is distutils, and setuptools is there to supply its own by an import hook."""
-    return module.partition(".")[0] == "distutils" and bool(modules.locate("_distutils_hack"))
+    return module.partition(".")[0] == HOOKED and bool(modules.locate("_distutils_hack"))
 
 
 def is_for_another_platform(modules: Modules, module: str) -> bool:

@@ -154,7 +154,7 @@ def _rebinds(deferral: Deferral, origin: str, name: str) -> bool:
     if not is_inside or not has_submodule(source := package.source(path), name, package):
         return False
     scopes, submodule = Scopes(source), f"{origin}.{name}"
-    is_assigned = DynamicNames(source, scopes).binds(name, submodule)
+    is_assigned = DynamicNames(scopes).binds(name, submodule)
     return is_assigned or starred(deferral.library, scopes, name, submodule) is not False
 
 

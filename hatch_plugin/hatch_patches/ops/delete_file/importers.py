@@ -81,7 +81,7 @@ class _Loss:
         if not any(map(self._library.file, above)):
             return False
         files = filter(None, map(self._library.scopes, [*above, importer.module]))
-        if any(DynamicNames(file.source, file).makes_modules for file in files):
+        if any(DynamicNames(file).makes_modules for file in files):
             return False
         parent = self._library.scopes(above[-1]) if module == imported.full_name else None
         if (

@@ -20,9 +20,9 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from hatch_patches.model.change import Change
-from hatch_patches.model.problems import Problem, Refusal
+from hatch_patches.model.problems import Problem, Refusal, doubt
 from hatch_patches.plan.workspace import Workspace
-from hatch_patches.syntax.source import Source
+from hatch_patches.syntax.source import Source, module_name
 
 if TYPE_CHECKING:
     from hatch_patches.plan.names.check import NameFindings
@@ -72,12 +72,20 @@ class NameCheck:
         """The refusals and doubts for the files as the whole patch has left them."""
         problems: dict[object, Problem] = {}
         for path, file in self._files.items():
-            # A file that did not parse before has nothing to be compared with.
-            with suppress(Refusal, RecursionError):
-                for problem in self._problems(path, file, workspace):
-                    key = problem.path, problem.code, problem.about or problem.message
-                    problems.setdefault(key, problem._replace(edit=file.label))
+            for problem in self._as_far_as_can_be(path, file, workspace):
+                key = problem.path, problem.code, problem.about or problem.message
+                problems.setdefault(key, problem._replace(edit=file.label))
         return list(problems.values())
+
+    def _as_far_as_can_be(self, path: str, file: _File, workspace: Workspace) -> Iterator[Problem]:
+        try:
+            yield from self._problems(path, file, workspace)
+        except Refusal:
+            pass  # A file that did not parse before has nothing to be compared with.
+        except RecursionError:
+            message = "the code is nested too deeply to tell whether its names are still bound"
+            hint = "make sure with a `[[check]]` that the changed code runs"
+            yield doubt("unchecked-names", module_name(path), path, 1, message, hint)
 
     def _problems(self, path: str, file: _File, workspace: Workspace) -> Iterator[Problem]:
         from hatch_patches.plan.names.check import findings

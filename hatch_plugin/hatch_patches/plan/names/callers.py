@@ -49,7 +49,7 @@ def unfit_uses(
             for name in sorted(suspects.members):
                 found += _missing_members(evaluator, file, source.module, name)
     for use, name, what in found:
-        if not is_guarded(use.scope.file, use.node, package.python):
+        if not is_guarded(use.scope.file, use.node, package):
             yield name_problem("wrong-call", use, name, f"`{name}` is used here, and {what}", _HINT)
 
 

@@ -39,8 +39,8 @@ class Comparison:
 
     def __init__(self, before: Source, after: Source, package: Package) -> None:
         self.package, self.source = package, after
-        self.old = Variables(Scopes(before), package.python)
-        self.new = Variables(Scopes(after), package.python)
+        self.old = Variables(Scopes(before), package)
+        self.new = Variables(Scopes(after), package)
 
     @cached_property
     def pairs(self) -> list[Pair]:
@@ -137,7 +137,7 @@ class Comparison:
 
     @cached_property
     def dynamic(self) -> DynamicNames:
-        return DynamicNames(self.source, self.new.scopes)
+        return DynamicNames(self.new.scopes)
 
     @cached_property
     def _line_counts(self) -> tuple[Counter[str], Counter[str]]:

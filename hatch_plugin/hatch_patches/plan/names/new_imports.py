@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 from hatch_patches.analysis.modules.imports import Imported, all_imports, imported_by
 from hatch_patches.analysis.modules.library import Library, is_standard
+from hatch_patches.analysis.modules.portable import HOOKED
 from hatch_patches.analysis.names.conditions import is_dead
 from hatch_patches.analysis.names.handlers import survived_by
 from hatch_patches.analysis.names.scopes import Scoped, Scopes, position
@@ -14,16 +15,17 @@ from hatch_patches.model.problems import Problem
 from hatch_patches.plan.names.comparison import Comparison, name_problem
 from hatch_patches.plan.names.other_modules import lacking
 from hatch_patches.syntax.module_names import with_parents
+from hatch_patches.syntax.package import Package
 
 
-def may_fail(scopes: Scopes, statement: ast.stmt, python: tuple[int, int]) -> bool:
+def may_fail(scopes: Scopes, statement: ast.stmt, package: Package) -> bool:
     """Whether an import never runs, or its failure is survived."""
-    return bool(survived_by(scopes, statement, ImportError)) or is_dead(scopes, statement, python)
+    return bool(survived_by(scopes, statement, ImportError)) or is_dead(scopes, statement, package)
 
 
 def failing_imports(change: Comparison) -> Iterator[Problem]:
     """A doubt for each new import of what is not there, or is not there yet."""
-    scopes, python = change.new.scopes, change.package.python
+    scopes = change.new.scopes
     known = {imported.full_name for imported in all_imports(change.old.scopes.source)}
     for pair in change.pairs:
         bindings = [n for name in sorted(pair.rebound) for n in pair.new.bindings.get(name, ())]
@@ -31,7 +33,7 @@ def failing_imports(change: Comparison) -> Iterator[Problem]:
             statement, place = imported.statement, Scoped(imported.statement, pair.new)
             if imported.full_name in known or change.new.is_tested(statement):
                 continue
-            if may_fail(scopes, statement, python):
+            if may_fail(scopes, statement, change.package):
                 continue
             # In a function, an import of what is not installed is often the point of the patch.
             absent = None if pair.new.function else _not_installed(change.library, imported)
@@ -48,8 +50,7 @@ def failing_imports(change: Comparison) -> Iterator[Problem]:
 
 def _not_installed(library: Library, imported: Imported) -> str | None:
     top = imported.module.partition(".")[0]
-    # setuptools supplies `distutils` through an import hook.
-    is_there = top in ("", "distutils") or library.is_own(top)
+    is_there = top in ("", HOOKED) or library.is_own(top)
     return None if is_there or library.package.finds(top) is not False else top
 
 

@@ -7,11 +7,11 @@ from collections.abc import Iterator
 from functools import cache, partial
 from itertools import pairwise
 
-from hatch_patches.analysis.modules.attributes import has_name
-from hatch_patches.analysis.modules.dynamic_names import DynamicNames, may_supply
+from hatch_patches.analysis.modules.attributes import has_name, lacks
+from hatch_patches.analysis.modules.dynamic_names import may_supply
 from hatch_patches.analysis.modules.library import Library, is_standard, standard_module
 from hatch_patches.analysis.modules.package_reads import attributes_of
-from hatch_patches.analysis.modules.portable import is_portable
+from hatch_patches.analysis.modules.portable import HOOKED, is_portable
 from hatch_patches.analysis.names.fallbacks import is_guarded
 from hatch_patches.analysis.names.scopes import Scoped
 from hatch_patches.analysis.names.variables import Variables
@@ -39,7 +39,7 @@ def missing_attributes(change: Comparison) -> Iterator[Problem]:
                 continue
             module, _, attribute = absent.rpartition(".")
             others = (package.read(path) or b"" for path in package.modules_with([attribute]))
-            is_expected = is_guarded(new.scopes, use.node, new.python) or any(
+            is_expected = is_guarded(new.scopes, use.node, new.package) or any(
                 may_supply(other.decode(errors="replace"), module, attribute) for other in others
             )
             if new.is_evaluated(use) and not is_expected and not is_mistaken(new, use):
@@ -65,7 +65,7 @@ def lacking(library: Library, dotted: str, *, modules: str = "") -> str | None:
 
     The parts of `modules` are imported, so only a file will do for them.
     """
-    if is_within(dotted, "distutils"):  # setuptools supplies its own, through an import hook.
+    if is_within(dotted, HOOKED):
         return None
     package = library.package
     for module, part in pairwise(with_parents(dotted)):
@@ -105,12 +105,10 @@ def _standard_lacks(package: Package, module: str, name: str) -> bool:
 def _lacks(library: Library, module: str, name: str) -> bool:
     if not (file := library.scopes(module)):
         return False
-    if file.source.is_package and DynamicNames(file.source, file).makes_modules:
-        return False
-    if (found := has_name(library, file, name)) is not None:
-        return not found
+    makes_modules = file.source.is_package and library.dynamic(file).makes_modules
+    if makes_modules or has_name(library, file, name) is not None:
+        return lacks(library, file, name)
     # A module that makes names at run time, as numpy does, may list them all in a stub.
-    path = f"{file.source.path}i"
-    stub = (library.package.read(path) or library.package.neighbour(path) or b"").decode("latin-1")
+    stub = found.data.decode("latin-1") if (found := library.stub(file.source)) else ""
     is_whole = stub and not re.search(r"(?m)^def __getattr__|import \*", stub)
     return bool(is_whole) and name[0] != "_" and not re.search(rf"\b{name}\b", stub + file.text)

@@ -85,7 +85,7 @@ def placeholders_elsewhere(
     wanted, evaluator = {f"{source.module}.{name}" for name in names}, Evaluator()
     for path in sorted({found.path for found in references(source, [*names, STAR], package)}):
         with suppress(Refusal):
-            sibling = Variables(Scopes(package.source(path)), package.python)
+            sibling = Variables(Scopes(package.source(path)), package)
             for scope in [sibling.module, *sibling.called_at_import]:
                 nodes = (node for node in scope.nodes if isinstance(node, ast.Name | ast.Attribute))
                 for use in (Scoped(node, scope) for node in nodes if _needs_object(sibling, node)):

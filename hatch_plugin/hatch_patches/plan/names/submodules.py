@@ -57,7 +57,7 @@ def _is_unloaded(
         return False
     if module in library.surely_loaded(other for other in loaded if is_within(other, top)):
         return False
-    dynamic = DynamicNames(package.source, package)
+    dynamic = DynamicNames(package)
     return not dynamic.binds(name) and (is_standard(top) or not dynamic.makes_names)
 
 

@@ -113,7 +113,7 @@ def _fails(path: str, line: int, package: Package) -> bool | None:
             return False
         for statement in source.block_of:
             if statement.lineno == line and isinstance(statement, ast.ImportFrom):
-                if may_fail(Scopes(source), statement, package.python):
+                if may_fail(Scopes(source), statement, package):
                     return False
                 return statement in source.tree.body or None
     return None

@@ -26,7 +26,7 @@ def edits_in_strings(move: Move, package: Package) -> Iterator[Table]:
             Replacement(scopes, place.node, ast.unparse(place.node), *new)
             for place in places_with(scopes, pattern)
             if (new := _replacement(scopes, place, move, package))
-            and not is_probed(scopes, place.node, package.python)
+            and not is_probed(scopes, place.node, package)
         )
 
 

@@ -165,12 +165,12 @@ class MissingName:
         paths = dict.fromkeys(use.path for use in self.uses if not use.is_guarded)
         return {path: [use for use in self.uses if use.path == path] for path in paths}
 
-    def with_doubtful_uses(self, python: tuple[int, int]) -> MissingName:
+    def with_doubtful_uses(self, package: Package) -> MissingName:
         """This, where a read under a guard counts too unless the guard is about the name."""
 
         def is_spared(use: Use) -> bool:
             is_attribute = isinstance(use.node, ast.Attribute) and use.is_certain
-            return not is_attribute or is_probed(use.scopes, use.node, python)
+            return not is_attribute or is_probed(use.scopes, use.node, package)
 
         wider = copy(self)
         wider.uses = [

@@ -10,11 +10,12 @@ from pathlib import Path
 
 from hatch_patches.analysis.modules.lazy_exports import lazy_exports
 from hatch_patches.diagnose.fix.evidence import table
-from hatch_patches.diagnose.fix.history.release import Defined, Release, package_of, scopes_of
+from hatch_patches.diagnose.fix.history.release import Defined, Release, scopes_of
 from hatch_patches.diagnose.fix.history.search import Break, Test
 from hatch_patches.diagnose.fix.remedy import Trigger
 from hatch_patches.diagnose.fix.sandbox import FixSandbox
 from hatch_patches.diagnose.scan.graph import is_test
+from hatch_patches.plan.workspace import package_of
 from hatch_patches.syntax.module_names import with_parents
 from hatch_patches.syntax.source import module_name
 from hatch_patches.targets.distribution import Distribution
@@ -81,7 +82,7 @@ class Provider:
                 borrowed += [thing.name] if is_same else []
             elif thing and (source.is_package or thing.name == f"{module.name}.{name}"):
                 holders += with_parents(module.name)
-            elif not thing and name in (lazy_exports(source) or ()):
+            elif not thing and name in (lazy_exports(module.scopes) or ()):
                 holders.append(module.name)
         names = [f"{holder}.{name}" for holder in holders if is_library(holder)]
         return list(dict.fromkeys([*names, *borrowed]))

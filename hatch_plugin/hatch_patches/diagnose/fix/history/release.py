@@ -4,15 +4,13 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from hatch_patches.analysis.modules.attributes import has_name
-from hatch_patches.analysis.modules.dynamic_names import DynamicNames
+from hatch_patches.analysis.modules.attributes import lacks
 from hatch_patches.analysis.modules.exports import exports, star_takes
-from hatch_patches.analysis.modules.lazy_exports import lazy_exports
 from hatch_patches.analysis.modules.library import Library, is_standard
 from hatch_patches.analysis.modules.submodules import path_of
 from hatch_patches.analysis.names.builtin_names import ANY_BUILTIN
@@ -20,8 +18,6 @@ from hatch_patches.analysis.names.conditions import is_dead
 from hatch_patches.analysis.names.guards import is_type_checking
 from hatch_patches.analysis.names.scopes import Def, Scope, Scopes, is_deletion
 from hatch_patches.model.problems import Refusal
-from hatch_patches.plan.originals import Originals
-from hatch_patches.plan.workspace import Workspace
 from hatch_patches.syntax.package import Package
 from hatch_patches.syntax.source import Definition, Source, module_name
 
@@ -89,11 +85,7 @@ class Release:
         if not (holder := self.module(above) or (above and self.find(above))):
             return bool(above) and self.may_have(above)
         if isinstance(holder.node, ast.Module):
-            listed = lazy_exports(holder.scopes.source)
-            if listed is not None and not holder.scopes.stars:
-                return name in listed
-            is_open = DynamicNames(holder.scopes.source, holder.scopes).makes_modules
-            return is_open or has_name(Library(self.package), holder.scopes, name) is not False
+            return not lacks(Library(self.package), holder.scopes, name)
         homes = [kind.scopes for kind in self.classes(holder)]
         # By `setattr`, or an assignment to the class or to `self`.
         is_set = any(re.search(rf"""["'.]{name}\b""", home.text) for home in homes)
@@ -209,7 +201,7 @@ class Release:
                 fallbacks.append(node)
             elif not handler and _always_fails(scopes, block.owner):
                 continue
-            elif _is_for_checkers(scopes, node) or not is_dead(scopes, node, self.package.python):
+            elif _is_for_checkers(scopes, node) or not is_dead(scopes, node, self.package):
                 if block.owner is scope.node and where is scope:
                     last.clear()
                 last[id(block.body)] = node
@@ -253,10 +245,6 @@ release_of: Callable[..., Release] = lru_cache(maxsize=8)(Release)
 @lru_cache(maxsize=256)
 def scopes_of(source: Source) -> Scopes:
     return Scopes(source)
-
-
-def package_of(files: Mapping[str, bytes], python: tuple[int, int]) -> Package:
-    return Workspace(Originals(files.keys, files.get, python, ""))
 
 
 def _is_lazy(scopes: Scopes) -> bool:

@@ -112,9 +112,7 @@ def other_losses(sandbox: FixSandbox, site: Site, found: Break) -> Iterator[tupl
                 scope.dotted
                 for file in parsed(source for source in sources if name in source.text)
                 for node, scope in _reads(file, name)
-                if not (
-                    is_probed(file, node, package.python) or meanings(file, scope, node, package)
-                )
+                if not (is_probed(file, node, package) or meanings(file, scope, node, package))
             ]
             if functions and not (is_common(sandbox, name) or _defines(package, name)):
                 yield name, Left(f"{found.new} has no `.{name}` either", functions)
@@ -127,7 +125,7 @@ def _defines(package: Package, name: str) -> bool:
 
 def _may_be_lost(raised: Raised, scopes: Scopes, read: Scoped, package: Package) -> bool:
     """False for a read that is guarded, or that is seen to be of something else."""
-    if is_probed(scopes, read.node, package.python):
+    if is_probed(scopes, read.node, package):
         return False
     if imported := meanings(scopes, read.scope, read.node.value, package):
         return table.ends(imported[0].dotted) in map(table.ends, raised.classes)

@@ -111,7 +111,7 @@ def _remedy(sandbox: FixSandbox, site: Site, missing: MissingName, moves: Sequen
     """Raises Unfit unless the moves mend the file of `site`, and suit every other file."""
     package = sandbox.package(site.distribution)
     try:
-        remedy = _for_uses(sandbox, site, missing.with_doubtful_uses(package.python), moves)
+        remedy = _for_uses(sandbox, site, missing.with_doubtful_uses(package), moves)
     except Unfit:
         remedy = _for_uses(sandbox, site, missing, moves)
     more = [edit for move in moves for edit in edits_in_strings(move, package)]

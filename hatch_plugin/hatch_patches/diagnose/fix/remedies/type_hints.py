@@ -67,8 +67,7 @@ def type_hints(sandbox: FixSandbox, raised: Raised) -> Iterator[Remedy]:
         new = [
             place
             for place in _compounds(scopes)
-            if _is_new(scopes, place, package)
-            and not is_guarded(scopes, place.node, package.python)
+            if _is_new(scopes, place, package) and not is_guarded(scopes, place.node, package)
         ]
         to_spell = [p for p in new if is_read or not annotated_statement(scopes, p.node)]
         edits += _spelled_the_old_way(scopes, to_spell, package)

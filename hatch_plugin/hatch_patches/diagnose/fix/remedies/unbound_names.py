@@ -58,7 +58,7 @@ def _reads(scopes: Scopes, name: str, package: Package) -> list[Use]:
     """The reads of a global that the file does not bind."""
     reads = [] if scopes.bindings(name, scopes.module) else scopes.global_reads(name)
     return [
-        Use(scopes, scope, node, name, None, is_guarded(scopes, node, package.python))
+        Use(scopes, scope, node, name, None, is_guarded(scopes, node, package))
         for node, scope in reads
     ]
 
