@@ -6,11 +6,11 @@ import ast
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from hatch_patches.analysis.modules.definitions import release_of
 from hatch_patches.analysis.names.fallbacks import is_probed
 from hatch_patches.analysis.names.scopes import Scope, Scopes
 from hatch_patches.diagnose.fix.faults import Fault
 from hatch_patches.diagnose.fix.history.parameters import signature_of
-from hatch_patches.diagnose.fix.history.release import release_of
 from hatch_patches.diagnose.fix.uses import runs_at
 from hatch_patches.syntax.pattern import last_name
 

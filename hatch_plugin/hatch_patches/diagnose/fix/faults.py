@@ -8,9 +8,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
+from hatch_patches.analysis.modules.definitions import scopes_of
 from hatch_patches.analysis.names.scopes import Scopes
 from hatch_patches.checks.postmortem import Frame, Raised
-from hatch_patches.diagnose.fix.history.release import scopes_of
 from hatch_patches.diagnose.fix.remedy import Declined, Site
 from hatch_patches.diagnose.fix.sandbox import FixSandbox
 from hatch_patches.model.patch import Check

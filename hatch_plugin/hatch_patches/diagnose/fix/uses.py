@@ -8,11 +8,11 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
 
+from hatch_patches.analysis.modules.definitions import Defined, release_of, scopes_of
 from hatch_patches.analysis.modules.imports import STAR, Imported, all_imports
 from hatch_patches.analysis.names.conditions import is_dead
 from hatch_patches.analysis.names.fallbacks import is_guarded
 from hatch_patches.analysis.names.scopes import Scope, Scoped, Scopes
-from hatch_patches.diagnose.fix.history.release import Defined, release_of, scopes_of
 from hatch_patches.model.problems import Refusal
 from hatch_patches.syntax.module_names import is_within
 from hatch_patches.syntax.package import Package

@@ -7,12 +7,12 @@ import re
 from collections.abc import Iterator
 from email.parser import BytesHeaderParser
 
+from hatch_patches.analysis.modules.definitions import Defined, Release
 from hatch_patches.analysis.modules.imports import absolute, all_imports
 from hatch_patches.analysis.names.annotations import annotated_statement
 from hatch_patches.analysis.names.scopes import Def, Scopes
 from hatch_patches.diagnose.fix.editing.moves import Move
 from hatch_patches.diagnose.fix.history.parameters import signature_of
-from hatch_patches.diagnose.fix.history.release import Defined, Release
 from hatch_patches.diagnose.fix.history.search import Break
 from hatch_patches.diagnose.fix.history.shims import essence, fingerprint, kinds_of
 from hatch_patches.diagnose.fix.remedy import Unfit

@@ -7,10 +7,10 @@ import re
 from collections.abc import Iterable
 from functools import cached_property
 
+from hatch_patches.analysis.modules.definitions import Defined
 from hatch_patches.analysis.names.scopes import Def
 from hatch_patches.diagnose.fix.evidence import messages
 from hatch_patches.diagnose.fix.history.parameters import Parameters
-from hatch_patches.diagnose.fix.history.release import Defined
 from hatch_patches.diagnose.fix.history.search import Break
 from hatch_patches.diagnose.fix.history.shims import (
     essence,

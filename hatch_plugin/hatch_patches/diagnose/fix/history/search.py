@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 from packaging.version import InvalidVersion, Version
 
+from hatch_patches.analysis.modules.definitions import Release
 from hatch_patches.checks.postmortem import Raised
-from hatch_patches.diagnose.fix.history.release import Release
 from hatch_patches.plan.originals import Originals
 from hatch_patches.plan.workspace import Workspace
 from hatch_patches.releases.errors import Unavailable, Unreachable

@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from hatch_patches.analysis.evaluation.thread_imports import imported_by_function, thread_imports
+from hatch_patches.analysis.modules.definitions import scopes_of
 from hatch_patches.analysis.modules.imports import all_imports, spell
 from hatch_patches.analysis.modules.overview import overview_of
 from hatch_patches.analysis.modules.submodules import path_of
 from hatch_patches.checks.postmortem import Raised
 from hatch_patches.diagnose.fix.evidence.providers import Provider
 from hatch_patches.diagnose.fix.faults import Fault, faults_of
-from hatch_patches.diagnose.fix.history.release import scopes_of
 from hatch_patches.diagnose.fix.remedies.deferral import fit
 from hatch_patches.diagnose.fix.remedy import Declined, Remedy, Site
 from hatch_patches.diagnose.fix.sandbox import FixSandbox

@@ -9,6 +9,7 @@ from collections.abc import Iterator, Mapping
 from copy import deepcopy
 from functools import partial
 
+from hatch_patches.analysis.modules.definitions import Defined, Release, release_of
 from hatch_patches.analysis.names.scopes import Def
 from hatch_patches.checks.postmortem import Raised
 from hatch_patches.diagnose.fix.editing.edits import distinct, replace_code
@@ -21,7 +22,6 @@ from hatch_patches.diagnose.fix.history.parameters import (
     signature_of,
     successor,
 )
-from hatch_patches.diagnose.fix.history.release import Defined, Release, release_of
 from hatch_patches.diagnose.fix.history.search import Break
 from hatch_patches.diagnose.fix.remedy import Left, Remedy, Site, Unfit
 from hatch_patches.diagnose.fix.sandbox import FixSandbox

@@ -7,13 +7,13 @@ import re
 from collections.abc import Collection, Iterator
 from functools import partial
 
+from hatch_patches.analysis.modules.definitions import release_of
 from hatch_patches.analysis.names.scopes import Scopes
 from hatch_patches.checks.postmortem import Question, Raised
 from hatch_patches.diagnose.fix.editing.edits import add_import, distinct, replace_code, replacing
 from hatch_patches.diagnose.fix.editing.moves import reach
 from hatch_patches.diagnose.fix.evidence.providers import Provider
 from hatch_patches.diagnose.fix.faults import Fault, faults_of, find_fault
-from hatch_patches.diagnose.fix.history.release import release_of
 from hatch_patches.diagnose.fix.remedy import Remedy, Trigger
 from hatch_patches.diagnose.fix.sandbox import FixSandbox
 from hatch_patches.diagnose.fix.uses import files_with, places_with

@@ -7,6 +7,7 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from hatch_patches.analysis.modules.definitions import release_of
 from hatch_patches.analysis.modules.library import is_standard
 from hatch_patches.analysis.names.annotations import annotated_statement, is_unevaluated
 from hatch_patches.analysis.names.fallbacks import is_guarded
@@ -15,7 +16,6 @@ from hatch_patches.checks.postmortem import Raised
 from hatch_patches.diagnose.fix.editing.edits import add_import, replace_code
 from hatch_patches.diagnose.fix.editing.moves import reach
 from hatch_patches.diagnose.fix.faults import find_fault
-from hatch_patches.diagnose.fix.history.release import release_of
 from hatch_patches.diagnose.fix.remedy import Remedy, Trigger
 from hatch_patches.diagnose.fix.sandbox import FixSandbox
 from hatch_patches.diagnose.fix.uses import files_with, runs_at, sources_with
