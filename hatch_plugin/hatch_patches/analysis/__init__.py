@@ -13,6 +13,7 @@ modules/:
     imports          What does an import statement bind? `lazy_modules`: is it lazy?
     library          Where is a module's source, and what does importing it load?
     attributes       Does a module have a name, and does an `import *` bring it?
+    definitions      Which one definition does a dotted name lead to?
     dynamic_names    Can a module make names at run time? `lazy_exports`: which does it offer?
     exports          What is in `__all__`?
     portable         Is a name of the standard library the same on every platform?

@@ -5,10 +5,10 @@ from textwrap import dedent
 
 import pytest
 
-from hatch_patches.analysis.modules.definitions import Release
 from hatch_patches.diagnose.fix.history.copying import copied
 from hatch_patches.diagnose.fix.history.names import Former
 from hatch_patches.diagnose.fix.history.parameters import signature_of, successor
+from hatch_patches.diagnose.fix.history.release import Release
 from hatch_patches.diagnose.fix.history.search import Break
 from hatch_patches.diagnose.fix.remedy import Unfit
 from hatch_patches.plan.workspace import package_of

@@ -1,4 +1,4 @@
-"""What a dotted name means in one release of a distribution, to judge by its source."""
+"""Where a dotted name is defined in a distribution, past imports, aliases and lazy modules."""
 
 from __future__ import annotations
 
@@ -6,7 +6,8 @@ import ast
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from functools import lru_cache
+from functools import cache, lru_cache
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from hatch_patches.analysis.modules.attributes import lacks
@@ -15,10 +16,11 @@ from hatch_patches.analysis.modules.library import Library, is_standard
 from hatch_patches.analysis.modules.submodules import path_of
 from hatch_patches.analysis.names.builtin_names import ANY_BUILTIN
 from hatch_patches.analysis.names.conditions import is_dead
-from hatch_patches.analysis.names.guards import is_type_checking
+from hatch_patches.analysis.names.flow import UNBOUND, Flow, Paths
+from hatch_patches.analysis.names.guards import type_checking_guard
 from hatch_patches.analysis.names.scopes import Def, Scope, Scopes, is_deletion
 from hatch_patches.model.problems import Refusal
-from hatch_patches.syntax.package import Package
+from hatch_patches.syntax.package import Package, paths_starting
 from hatch_patches.syntax.source import Definition, Source, module_name
 
 
@@ -42,26 +44,19 @@ class Defined(NamedTuple):
         return inner
 
 
-class Release:
-    """The one resolver of `fix`. Unlike the evaluator, which gives all that an expression may be,
-    it gives one definition or none, with the aliases on the way."""
+class Definitions:
+    """Gives the one definition that is in force, or none. The evaluator gives all that may be."""
 
-    def __init__(self, package: Package, name: str = "", version: str = "") -> None:
-        self.package, self.name, self.version = package, name, version
-        self.paths = package.paths()
-        self._folders = {path.rpartition("/")[0] for path in self.paths}
+    def __init__(self, package: Package) -> None:
+        self.package, self.paths = package, package.paths()
+        self.library = Library(package)
         self._tops = {path.partition("/")[0].removesuffix(".py") for path in self.paths}
         self._modules: dict[str, Defined | None] = {}
+        self._ways = cache(lambda scope: Paths(scope.file, scope, package))
         self._under_way: set[tuple[Scope, str]] = set()
-
-    def __str__(self) -> str:
-        return f"{self.name} {self.version}"
 
     def owns(self, dotted: str) -> bool:
         return dotted.partition(".")[0] in self._tops
-
-    def mentions(self, text: str) -> bool:
-        return Library(self.package).mentions(text)
 
     def modules_with(self, name: str, is_wanted: Callable[[str], bool] = bool) -> Iterator[Defined]:
         """The modules that may have a name as a word."""
@@ -69,7 +64,7 @@ class Release:
         return filter(None, map(self.module, names))
 
     def find(self, dotted: str) -> Defined | None:
-        """None if the release lacks the name, or makes it in a way that cannot be read."""
+        """None if the distribution lacks the name, or makes it in a way that cannot be read."""
         if not self.owns(dotted):
             return Defined(dotted)
         if module := self.module(dotted):
@@ -85,7 +80,7 @@ class Release:
         if not (holder := self.module(above) or (above and self.find(above))):
             return bool(above) and self.may_have(above)
         if isinstance(holder.node, ast.Module):
-            return not lacks(Library(self.package), holder.scopes, name)
+            return not lacks(self.library, holder.scopes, name)
         homes = [kind.scopes for kind in self.classes(holder)]
         # By `setattr`, or an assignment to the class or to `self`.
         is_set = any(re.search(rf"""["'.]{name}\b""", home.text) for home in homes)
@@ -95,7 +90,7 @@ class Release:
         if name and name not in self._modules:
             stem, path = name.replace(".", "/"), path_of(name, self.package)
             self._modules[name] = None
-            if path or any(f"{folder}/".startswith(f"{stem}/") for folder in self._folders):
+            if path or paths_starting(self.package, f"{stem}/"):
                 with suppress(Refusal, RecursionError):
                     empty = Source(f"{stem}/__init__.py", b"")
                     scopes = scopes_of(self.package.source(path) if path else empty)
@@ -113,7 +108,7 @@ class Release:
         return next(filter(None, found_in), None)
 
     def classes(self, kind: Defined | None) -> Iterator[Defined]:
-        """A class, and those of its bases that the release defines."""
+        """A class, and those of its bases that the distribution defines."""
         if kind and isinstance(kind.node, ast.ClassDef):
             yield kind
             for base in kind.node.bases:
@@ -141,7 +136,7 @@ class Release:
         return sorted(dict.fromkeys(names), key=lambda name: name.count("._"))
 
     def meaning(self, scopes: Scopes, scope: Scope, node: ast.AST) -> Defined | None:
-        """What a name, or a chain of attributes, is in one of the release's scopes."""
+        """What a name, or a chain of attributes, is in one of the distribution's scopes."""
         if isinstance(node, ast.Attribute):
             return self.member(self.meaning(scopes, scope, node.value), node.attr)
         if not isinstance(node, ast.Name):
@@ -174,8 +169,6 @@ class Release:
         node, statement = bindings[0], scopes.parent.get(bindings[0])
         if bindings[1:] or isinstance(node, ast.arg):
             return Defined(full_name)
-        if is_deletion(node):
-            return None
         if isinstance(node, Definition):
             return Defined(full_name, node, scopes, scope)
         if imported := scopes.import_of(node):
@@ -187,30 +180,20 @@ class Release:
         return Defined(full_name)
 
     def _last_bindings(self, scopes: Scopes, scope: Scope, name: str) -> list[ast.AST]:
-        """The bindings that may be in force in the end."""
-        last: dict[int, ast.AST] = {}
-        fallbacks = []
-        for node, where in scopes.bindings(name, scope):
-            if isinstance(node, ast.arg):
-                return [node]
-            block = scopes.source.block_of[scopes.statement(node)]
-            handler = next(
-                (n for n in scopes.ancestors(node) if type(n) is ast.ExceptHandler), None
-            )
-            if handler and not _always_fails(scopes, scopes.parent[handler]):
-                fallbacks.append(node)
-            elif not handler and _always_fails(scopes, block.owner):
-                continue
-            elif _is_for_checkers(scopes, node) or not is_dead(scopes, node, self.package):
-                if block.owner is scope.node and where is scope:
-                    last.clear()
-                last[id(block.body)] = node
-        real = [node for node in last.values() if not _is_for_checkers(scopes, node)]
+        """The bindings that may be in force in the end, without those that are only a fallback."""
+        every = [place for place in scopes.bindings(name, scope) if not is_deletion(place.node)]
+        if isinstance(scope.node, ast.Module | ast.ClassDef):
+            end = Flow(self._ways(scope), name, ()).end if every else UNBOUND
+            last = [node for node, where in every if node in end or where is not scope]
+        else:
+            last = [node for node, _ in every if not is_dead(scopes, node, self.package)]
+        real = [node for node in last if _is_first_choice(scopes, node)]
         # A `try` that falls back on the standard library tries Python 2's, or an optional package.
-        imports = filter(None, map(scopes.import_of, [*real, *fallbacks] if fallbacks else ()))
+        imports = filter(None, map(scopes.import_of, last if last != real else ()))
         standard = [imported.alias for imported in imports if is_standard(imported.module)]
-        # What is only for type checkers counts where it is all there is: for a lazy module.
-        return [*standard[:1]] or real or (list(last.values()) if _is_lazy(scopes) else [])
+        if standard or real or not _is_lazy(scopes):
+            return [*standard[:1]] or real
+        return [node for node, _ in every if type_checking_guard(scopes, node)]
 
     def _served(self, module: Defined, name: str) -> Defined | None:
         """What a lazy module gives for a name, by a test in its `__getattr__` or from a table."""
@@ -238,8 +221,8 @@ class Release:
         return None
 
 
-release_of: Callable[..., Release] = lru_cache(maxsize=8)(Release)
-"""The package that is being mended, as the remedies so far have left it."""
+definitions_in: Callable[..., Definitions] = lru_cache(maxsize=8)(Definitions)
+"""The same object for the last few packages, so that what it has parsed is used again."""
 
 
 @lru_cache(maxsize=256)
@@ -252,17 +235,22 @@ def _is_lazy(scopes: Scopes) -> bool:
     return "__getattr__" in scopes.module.bindings or "sys.modules[" in scopes.text
 
 
-def _always_fails(scopes: Scopes, statement: ast.AST) -> bool:
-    """Whether it is a `try` that starts by reading a name that nothing binds, as `unicode`."""
+def _is_first_choice(scopes: Scopes, binding: ast.AST) -> bool:
+    """Whether a binding is made when nothing fails that can succeed."""
+    for part, holder in pairwise(scopes.ancestors(binding)):
+        if isinstance(holder, ast.Try):
+            is_fallback = isinstance(part, ast.ExceptHandler)
+            if is_fallback != _always_fails(scopes, holder) and part not in holder.finalbody:
+                return False
+    return True
+
+
+def _always_fails(scopes: Scopes, statement: ast.Try) -> bool:
+    """Whether a `try` starts by reading a name that nothing binds, as `unicode`."""
     match statement:
         case ast.Try([ast.Assign(value=ast.Name(name)) | ast.Expr(ast.Name(name)), *_], [_]):
             return not (name in scopes.module.bindings or name in ANY_BUILTIN or scopes.stars)
     return False
-
-
-def _is_for_checkers(scopes: Scopes, node: ast.AST) -> bool:
-    owner, body = scopes.source.block_of[scopes.statement(node)]
-    return isinstance(owner, ast.If) and body is owner.body and is_type_checking(owner.test)
 
 
 def _full_name(scopes: Scopes, scope: Scope, name: str) -> str:

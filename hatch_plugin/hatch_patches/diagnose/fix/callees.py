@@ -6,7 +6,7 @@ import ast
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from hatch_patches.analysis.modules.definitions import release_of
+from hatch_patches.analysis.modules.definitions import definitions_in
 from hatch_patches.analysis.names.fallbacks import is_probed
 from hatch_patches.analysis.names.scopes import Scope, Scopes
 from hatch_patches.diagnose.fix.faults import Fault
@@ -36,7 +36,7 @@ class ProviderCall(NamedTuple):
 def calls_in(fault: Fault, scopes: Scopes, methods: Sequence[str] = ()) -> Iterator[ProviderCall]:
     """Those of one file of the fault's package. No source says what class an object has, so a
     method is known only by `super()`, or by having the name of one of `methods`."""
-    user = release_of(fault.package)
+    user = definitions_in(fault.package)
     for scope in scopes.mentioning(r"\("):
         for node in (node for node in scope.nodes if isinstance(node, ast.Call)):
             name, thing = last_name(node.func), user.meaning(scopes, scope, node.func)

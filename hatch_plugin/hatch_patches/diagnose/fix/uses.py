@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from hatch_patches.analysis.modules.definitions import Defined, release_of, scopes_of
+from hatch_patches.analysis.modules.definitions import Defined, definitions_in, scopes_of
 from hatch_patches.analysis.modules.imports import STAR, Imported, all_imports
 from hatch_patches.analysis.names.conditions import is_dead
 from hatch_patches.analysis.names.fallbacks import is_guarded
@@ -163,7 +163,7 @@ def _variable(scopes: Scopes, scope: Scope, name: str, package: Package) -> list
             is_optional = not meaning.optional and is_guarded(scopes, node, package)
             found.append(meaning._replace(optional=imported.full_name) if is_optional else meaning)
         elif isinstance(statement, ast.Assign) and isinstance(statement.value, ast.Name):
-            thing = release_of(package).meaning(scopes, where, statement.value)
+            thing = definitions_in(package).meaning(scopes, where, statement.value)
             found += [Meaning(thing.name, None)] if thing and _is_imported(thing) else []
     if not bindings:
         found += filter(None, (_exported(star.module, name, package) for star in scopes.stars))
@@ -180,7 +180,7 @@ def _is_certain(scopes: Scopes, meaning: Meaning, found: list[Meaning]) -> bool:
 
 def _exported(module: str, name: str, package: Package) -> Meaning | None:
     """What one of the distribution's modules has imported under a name."""
-    release = release_of(package)
+    release = definitions_in(package)
     holder = release.module(module)
     thing = release.member(holder, name)
     if not (holder and thing and _is_imported(thing)) or thing.name == f"{module}.{name}":

@@ -4,7 +4,7 @@ import ast
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from hatch_patches.analysis.modules.dynamic_names import DynamicNames
@@ -225,23 +225,25 @@ def _header(scopes: Scopes, binding: ast.AST, scope: Scope) -> str:
                 headers.append(type(owner).__name__)
             # The endings of an `elif` are among those of its `if`.
             if owner is not scope.node and not scopes.source.is_elif(owner):
-                headers += _endings(owner)
+                headers.append(_endings(owner))
     return " ".join(headers)
 
 
-def _endings(statement: ast.AST) -> Iterator[str]:
+@lru_cache(maxsize=8)  # Each branch of a long `elif` chain asks for the same.
+def _endings(statement: ast.AST) -> str:
     """The last statement of each branch that may leave, and so spares later code a binding."""
-    parts = [statement]
+    parts, found = [statement], []
     for part in parts:
         parts += clauses(part)
         for branch in filter(None, (getattr(part, name, None) for name in ("body", "orelse"))):
             match last := branch[-1]:
                 case ast.Raise() | ast.Return() | ast.Break() | ast.Continue() | ast.Assert():
-                    yield "leaves"
+                    found.append("leaves")
                 case ast.Expr(value=ast.Call(func=callee)):
-                    yield last_name(callee)
+                    found.append(last_name(callee))
                 case ast.If():
                     parts.append(last)
+    return " ".join(found)
 
 
 def _binding(mentions: _Mentions, name: str) -> list[tuple[bool, str, str]]:

@@ -8,9 +8,10 @@ from collections.abc import Mapping
 from functools import cache, cached_property
 from pathlib import Path
 
-from hatch_patches.analysis.modules.definitions import Defined, Release, scopes_of
+from hatch_patches.analysis.modules.definitions import Defined, scopes_of
 from hatch_patches.analysis.modules.lazy_exports import lazy_exports
 from hatch_patches.diagnose.fix.evidence import table
+from hatch_patches.diagnose.fix.history.release import Release
 from hatch_patches.diagnose.fix.history.search import Break, Test
 from hatch_patches.diagnose.fix.remedy import Trigger
 from hatch_patches.diagnose.fix.sandbox import FixSandbox

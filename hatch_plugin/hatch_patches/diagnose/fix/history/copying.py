@@ -7,12 +7,13 @@ import re
 from collections.abc import Iterator
 from email.parser import BytesHeaderParser
 
-from hatch_patches.analysis.modules.definitions import Defined, Release
+from hatch_patches.analysis.modules.definitions import Defined
 from hatch_patches.analysis.modules.imports import absolute, all_imports
 from hatch_patches.analysis.names.annotations import annotated_statement
 from hatch_patches.analysis.names.scopes import Def, Scopes
 from hatch_patches.diagnose.fix.editing.moves import Move
 from hatch_patches.diagnose.fix.history.parameters import signature_of
+from hatch_patches.diagnose.fix.history.release import Release
 from hatch_patches.diagnose.fix.history.search import Break
 from hatch_patches.diagnose.fix.history.shims import essence, fingerprint, kinds_of
 from hatch_patches.diagnose.fix.remedy import Unfit
@@ -141,7 +142,7 @@ class _Copy:
 
     def _is_gone(self, holder: Defined, attribute: str) -> bool:
         """For an attribute of one of the provider's objects, such as a setting."""
-        return self._old.owns(holder.name) and not self._new.mentions(attribute)
+        return self._old.owns(holder.name) and not self._new.library.mentions(attribute)
 
     def _refuse_shared(self, thing: Defined) -> None:
         """A copy is another object: the provider would not raise, test for or fill in that one."""

@@ -7,10 +7,11 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from hatch_patches.analysis.modules.definitions import Defined, Release
+from hatch_patches.analysis.modules.definitions import Defined
 from hatch_patches.analysis.names.scopes import Def, parameters, word
 from hatch_patches.analysis.names.signatures import signature_of as own_signature
 from hatch_patches.diagnose.fix.evidence import messages
+from hatch_patches.diagnose.fix.history.release import Release
 from hatch_patches.diagnose.fix.history.shims import kinds_of, own_parameters, texts_in
 from hatch_patches.syntax.search import defaults_of
 

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 from packaging.version import InvalidVersion, Version
 
-from hatch_patches.analysis.modules.definitions import Release
 from hatch_patches.checks.postmortem import Raised
+from hatch_patches.diagnose.fix.history.release import Release
 from hatch_patches.plan.originals import Originals
 from hatch_patches.plan.workspace import Workspace
 from hatch_patches.releases.errors import Unavailable, Unreachable
@@ -108,7 +108,7 @@ class History:
         """Says so if the broken package's latest release has dropped the code that fails."""
         with suppress(Unavailable):  # It is only advice, and no patch rests on it.
             for latest in self.others(files, operator.gt)[-1:]:
-                if not (newer := self._release(files, latest)).mentions(code):
+                if not (newer := self._release(files, latest)).library.mentions(code):
                     self.learn(f"{newer} is out, and no longer has the code that fails: try that")
 
     def learn(self, sentence: str) -> None:

@@ -7,8 +7,9 @@ from collections.abc import Iterator
 from copy import deepcopy
 from typing import Any
 
-from hatch_patches.analysis.modules.definitions import Defined, Release
+from hatch_patches.analysis.modules.definitions import Defined
 from hatch_patches.analysis.names.scopes import Def, parameters
+from hatch_patches.diagnose.fix.history.release import Release
 from hatch_patches.syntax.search import defaults_of
 from hatch_patches.syntax.source import Definition, is_string
 

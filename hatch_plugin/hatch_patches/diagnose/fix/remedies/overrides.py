@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping
 from copy import deepcopy
 from functools import partial
 
-from hatch_patches.analysis.modules.definitions import Defined, Release, release_of
+from hatch_patches.analysis.modules.definitions import Defined, Definitions, definitions_in
 from hatch_patches.analysis.names.scopes import Def
 from hatch_patches.checks.postmortem import Raised
 from hatch_patches.diagnose.fix.editing.edits import distinct, replace_code
@@ -22,6 +22,7 @@ from hatch_patches.diagnose.fix.history.parameters import (
     signature_of,
     successor,
 )
+from hatch_patches.diagnose.fix.history.release import Release
 from hatch_patches.diagnose.fix.history.search import Break
 from hatch_patches.diagnose.fix.remedy import Left, Remedy, Site, Unfit
 from hatch_patches.diagnose.fix.sandbox import FixSandbox
@@ -35,7 +36,7 @@ def outdated_overrides(sandbox: FixSandbox, raised: Raised) -> Iterator[Remedy]:
     caller = next((fault.site.distribution for fault in faults_of(sandbox, raised)), None)
     for callee in raised.callees:
         distribution = distribution_of(sandbox, callee)
-        user = distribution and release_of(sandbox.package(distribution))
+        user = distribution and definitions_in(sandbox.package(distribution))
         method = user and user.find(callee)
         if not (distribution and user and method and isinstance(method.node, Def)):
             continue
@@ -52,14 +53,14 @@ def outdated_overrides(sandbox: FixSandbox, raised: Raised) -> Iterator[Remedy]:
             yield _for_overrides(site, provider, found, user, method, keyword)
 
 
-def _decorators(user: Release, function: Defined) -> list[str]:
+def _decorators(user: Definitions, function: Defined) -> list[str]:
     called = (getattr(part, "func", part) for part in function.node.decorator_list)
     things = (user.meaning(function.scopes, function.scope, part) for part in called)
     return [thing.name for thing in things if thing and not user.owns(thing.name)]
 
 
 def _for_callbacks(
-    site: Site, provider: Provider, user: Release, failed: Defined, decorator: str
+    site: Site, provider: Provider, user: Definitions, failed: Defined, decorator: str
 ) -> Remedy:
     """A function that a provider's decorator has registered ignores the keywords that it never
     got. Not so one with an optional parameter, which a keyword may have taken over from."""
@@ -90,7 +91,7 @@ def _passed_by_name(
     return Break(new, new, "") if is_read else None
 
 
-def _overridden(user: Release, method: Defined) -> list[str]:
+def _overridden(user: Definitions, method: Defined) -> list[str]:
     owner, _, name = method.name.rpartition(".")
     return [f"{base}.{name}" for base in user.foreign_bases(user.find(owner))]
 
@@ -106,7 +107,7 @@ def _suits(method: Defined, base: str, keyword: str, release: Release) -> bool:
 
 
 def _for_overrides(
-    site: Site, provider: Provider, found: Break, user: Release, failed: Defined, keyword: str
+    site: Site, provider: Provider, found: Break, user: Definitions, failed: Defined, keyword: str
 ) -> Remedy:
     name, edits, left = failed.node.name, [], {}
     for method in (method for method in _functions(user, name) if method.node.name == name):
@@ -126,7 +127,7 @@ def _for_overrides(
     return Remedy(site, name, [change], distinct(edits), triggers, evidence, left=left)
 
 
-def _functions(user: Release, word: str) -> Iterator[Defined]:
+def _functions(user: Definitions, word: str) -> Iterator[Defined]:
     """The functions and methods of the files that have a word."""
     for module in user.modules_with(word):
         for name, node in all_definitions(module.scopes.source):

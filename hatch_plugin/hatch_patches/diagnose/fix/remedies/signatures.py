@@ -6,7 +6,6 @@ import ast
 from collections.abc import Iterator
 from functools import partial
 
-from hatch_patches.analysis.modules.definitions import Release
 from hatch_patches.analysis.names.scopes import Def
 from hatch_patches.checks.postmortem import Raised
 from hatch_patches.diagnose.fix import advice
@@ -18,6 +17,7 @@ from hatch_patches.diagnose.fix.faults import Fault, faults_of
 from hatch_patches.diagnose.fix.history.arguments import new_arguments
 from hatch_patches.diagnose.fix.history.copying import copied
 from hatch_patches.diagnose.fix.history.parameters import is_hidden, signature_of
+from hatch_patches.diagnose.fix.history.release import Release
 from hatch_patches.diagnose.fix.history.search import Break
 from hatch_patches.diagnose.fix.remedy import Left, Remedy, Unfit
 from hatch_patches.diagnose.fix.sandbox import FixSandbox

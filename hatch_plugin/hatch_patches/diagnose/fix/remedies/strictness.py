@@ -7,7 +7,7 @@ import re
 from collections.abc import Collection, Iterator
 from functools import partial
 
-from hatch_patches.analysis.modules.definitions import release_of
+from hatch_patches.analysis.modules.definitions import definitions_in
 from hatch_patches.analysis.names.scopes import Scopes
 from hatch_patches.checks.postmortem import Question, Raised
 from hatch_patches.diagnose.fix.editing.edits import add_import, distinct, replace_code, replacing
@@ -103,7 +103,9 @@ def repeated_bases(sandbox: FixSandbox, raised: Raised) -> Iterator[Remedy]:
         return
     fault, node = found
     source = fault.scopes.source
-    meaning = partial(release_of(fault.package).meaning, fault.scopes, fault.scopes.around(node))
+    meaning = partial(
+        definitions_in(fault.package).meaning, fault.scopes, fault.scopes.around(node)
+    )
     questions = {base: Question(getattr(meaning(base), "name", "")) for base in node.bases}
     answers = sandbox.ask(questions.values())
     kept: dict[object, ast.expr] = {}

@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from hatch_patches.analysis.modules.definitions import release_of
+from hatch_patches.analysis.modules.definitions import definitions_in
 from hatch_patches.analysis.modules.library import is_standard
 from hatch_patches.analysis.names.annotations import annotated_statement, is_unevaluated
 from hatch_patches.analysis.names.fallbacks import is_guarded
@@ -137,7 +137,7 @@ def _is_new(scopes: Scopes, place: Scoped, package: Package) -> bool:
 
 def _name(place: Scoped, package: Package) -> str:
     """The full name of what an expression is; a builtin's is bare."""
-    thing = release_of(package).meaning(place.scope.file, place.scope, place.node)
+    thing = definitions_in(package).meaning(place.scope.file, place.scope, place.node)
     return thing.name.removeprefix("builtins.") if thing else ""
 
 
