@@ -18,6 +18,9 @@ from hatch_patches.syntax.lazy_keyword import parse_with_lazy
 # Not str.splitlines: to Python, a form feed or U+2028 ends no line.
 NEWLINE = re.compile(r"\r\n|\r|\n")
 _INDENT = re.compile(r"[ \t\f]*")
+_SIMPLE_STATEMENTS = {
+    kind for kind in ast.stmt.__subclasses__() if not {"body", "cases"} & {*kind._fields}
+}
 
 Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
 if sys.version_info >= (3, 11):
@@ -70,6 +73,8 @@ def blocks(root: ast.AST) -> Iterator[Block]:
     pending = [root]
     while pending:
         owner = pending.pop()
+        if type(owner) in _SIMPLE_STATEMENTS:
+            continue
         for name in ("body", "orelse", "finalbody"):
             body = getattr(owner, name, None)
             if body and isinstance(body, list):
@@ -128,7 +133,7 @@ class Source:
                 code="unsupported-file",
             ) from None
 
-    @property
+    @cached_property
     def module(self) -> str:
         return module_name(self.path)
 

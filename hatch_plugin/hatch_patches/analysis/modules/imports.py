@@ -3,6 +3,7 @@
 import ast
 from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 from hatch_patches.analysis.modules.lazy_modules import lazy_modules_at
 from hatch_patches.syntax.import_names import without_names
@@ -80,6 +81,9 @@ class Imported(NamedTuple):
         return name in (self.alias.name, self.bound)
 
 
+_by_source: WeakKeyDictionary[Source, list[Imported]] = WeakKeyDictionary()
+
+
 def variable_of(alias: ast.alias) -> str:
     """The variable that one name of an import statement assigns: `a` for `import a.b`."""
     return alias.asname or alias.name.partition(".")[0]
@@ -88,9 +92,10 @@ def variable_of(alias: ast.alias) -> str:
 def absolute(source: Source, written: str) -> str:
     """The absolute name of a module that the file names with leading dots, or without."""
     tail = written.lstrip(".")
-    level = len(written) - len(tail)
+    if not (level := len(written) - len(tail)):
+        return written
     package = source.module.split(".")[: None if source.is_package else -1]
-    if not 0 < level <= len(package):
+    if level > len(package):
         return written
     base = ".".join(package[: len(package) - level + 1])
     return f"{base}.{tail}" if tail else base
@@ -112,9 +117,11 @@ def imported_by(source: Source, statement: ast.AST) -> list[Imported]:
 
 def all_imports(source: Source) -> list[Imported]:
     """Every imported name in the file, at any depth, in the order of the text."""
-    statements = [node for node in source.block_of if isinstance(node, ImportStatement)]
-    statements.sort(key=lambda node: (node.lineno, node.col_offset))
-    return [imported for node in statements for imported in imported_by(source, node)]
+    if source not in _by_source:
+        statements = [node for node in source.block_of if isinstance(node, ImportStatement)]
+        statements.sort(key=lambda node: (node.lineno, node.col_offset))
+        _by_source[source] = [found for node in statements for found in imported_by(source, node)]
+    return list(_by_source[source])
 
 
 def by_statement(imports: Iterable[Imported]) -> dict[ImportStatement, list[Imported]]:

@@ -8,12 +8,15 @@ from collections.abc import Iterable
 from hatch_patches.analysis.modules.imports import variable_of
 from hatch_patches.syntax.source import Definition
 
+_HasName = Definition | ast.ExceptHandler | ast.MatchAs | ast.MatchStar
+Binder = _HasName | ast.alias | ast.MatchMapping
+
 
 def name_bound_by(node: ast.AST) -> str | None:
     """The variable that an import, a definition, a handler or a pattern binds."""
     if isinstance(node, ast.alias):
         return variable_of(node)
-    if isinstance(node, Definition | ast.ExceptHandler | ast.MatchAs | ast.MatchStar):
+    if isinstance(node, _HasName):
         return node.name
     return node.rest if isinstance(node, ast.MatchMapping) else None
 

@@ -85,7 +85,12 @@ class Paths:
                         written_name(call) in _EXITS or last_name(call.func) in self._never_return
                     )
             case ast.If():
-                return bool(self.exit(statement.orelse) and self.exit(statement.body))
+                while self.exit(statement.body):  # A chain of `elif` may be too long to recurse.
+                    match statement.orelse:
+                        case [ast.If() as branch]:
+                            statement = branch
+                        case last:
+                            return bool(self.exit(last))
         return False
 
 

@@ -11,8 +11,8 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import cached_property
-from typing import Any, NamedTuple
+from functools import cache, cached_property
+from typing import Any, NamedTuple, get_args
 
 from hatch_patches.analysis.modules.imports import (
     STAR,
@@ -20,13 +20,14 @@ from hatch_patches.analysis.modules.imports import (
     ImportStatement,
     imported_name,
 )
-from hatch_patches.analysis.names.binders import name_bound_by
+from hatch_patches.analysis.names.binders import Binder, name_bound_by
 from hatch_patches.syntax.source import NEWLINE, Definition, Source, clauses, spans_any
 
 Def = ast.FunctionDef | ast.AsyncFunctionDef
 Comprehension = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
 _OPENS_SCOPE = Def | ast.Lambda | ast.ClassDef | Comprehension
-_ONLY_HOLD_OTHERS = {ast.Attribute, ast.Load, ast.Call, ast.Subscript, ast.arg, ast.keyword}
+_BEARS_ON_NAMES = {*get_args(_OPENS_SCOPE | Binder), ast.Global, ast.Nonlocal}
+_HOLD_NO_CODE = ("ctx", "op", "ops", "attr", "arg", "type_comment")
 
 
 def parameters(function: Def | ast.Lambda) -> list[ast.arg]:
@@ -65,10 +66,15 @@ def _inside(node: Any) -> list[ast.AST]:
     return [first.target, *first.ifs, *rest, *filter(None, results)]
 
 
+@cache
+def _fields(kind: type[ast.AST]) -> list[str]:
+    return [field for field in kind._fields if field not in _HOLD_NO_CODE]
+
+
 def _parts(node: ast.AST) -> list[ast.AST]:
-    """`ast.iter_child_nodes`, in half the time."""
+    """`ast.iter_child_nodes` without operators and contexts, in a third of the time."""
     parts = []
-    for field in node._fields:
+    for field in _fields(type(node)):  # type: ignore[arg-type]
         value = getattr(node, field, None)
         if type(value) is list:
             parts += [item for item in value if isinstance(item, ast.AST)]
@@ -110,25 +116,28 @@ class Scope:
         if isinstance(self.node, Def | ast.Lambda):
             for parameter in parameters(self.node):
                 self.bindings[self.mangled(parameter.arg)].append(parameter)
-        pending = _inside(self.node)[::-1]
-        self._parent.update(dict.fromkeys(pending, self.node))
+        pending, parent = _inside(self.node)[::-1], self._parent
+        parent.update(dict.fromkeys(pending, self.node))
         while pending:
             node = pending.pop()
             self.nodes.append(node)
-            if isinstance(node, ast.Name):
-                self._note_name(node)
-            elif not isinstance(node, ast.Constant):
-                parts = _parts(node) if type(node) in _ONLY_HOLD_OTHERS else self._note(node)
-                self._parent.update(dict.fromkeys(parts, node))
-                pending += reversed(parts)
+            if type(node) is ast.Name:
+                if type(node.ctx) is ast.Load:
+                    self.reads[self.mangled(node.id)].append(node)
+                else:
+                    self._note_target(node)
+            elif type(node) is not ast.Constant:
+                parts = self._note(node) if type(node) in _BEARS_ON_NAMES else _parts(node)
+                for part in reversed(parts):
+                    parent[part] = node
+                    pending.append(part)
 
-    def _note_name(self, node: ast.Name) -> None:
+    def _note_target(self, node: ast.Name) -> None:
         name, parent, scope = self.mangled(node.id), self._parent[node], self
-        if isinstance(node.ctx, ast.Load) or isinstance(parent, ast.AugAssign):
+        if isinstance(parent, ast.AugAssign):
             self.reads[name].append(node)
         # Unlike `x: int`, `(x): int` does not make a variable.
-        is_inert = isinstance(parent, ast.AnnAssign) and not (parent.simple or parent.value)
-        if not isinstance(node.ctx, ast.Load) and not is_inert:
+        if not isinstance(parent, ast.AnnAssign) or parent.simple or parent.value:
             while isinstance(parent, ast.NamedExpr) and isinstance(scope.node, Comprehension):
                 scope = scope.outer or scope
             scope.bindings[name].append(node)
@@ -137,7 +146,7 @@ class Scope:
         """Records what a node binds, and returns its parts that belong to this scope."""
         if name := name_bound_by(node):
             self.bindings[self.mangled(name)].append(node)
-        elif isinstance(node, ast.Global | ast.Nonlocal):
+        elif isinstance(node, (ast.Global, ast.Nonlocal)):
             self.declared.update({self.mangled(name): node for name in node.names})
         if not isinstance(node, _OPENS_SCOPE):
             return _parts(node)
@@ -154,10 +163,10 @@ class Scope:
 
     def mangled(self, name: str) -> str:
         """A name as the compiler spells it in this scope."""
-        private = self.class_name and name.startswith("__") and not name.endswith("__")
+        private = self.class_name and name[:2] == "__" and not name.endswith("__")
         return f"_{self.class_name}{name}" if private and "." not in name else name
 
-    @property
+    @cached_property
     def name(self) -> str:
         """`Class.method`, as a user would write it."""
         names = [scope.node.name for scope in self.outwards() if isinstance(scope.node, Definition)]
@@ -168,7 +177,7 @@ class Scope:
         """`pkg.module.Class.method`."""
         return ".".join(filter(None, [self.file.source.module, self.name]))
 
-    @property
+    @cached_property
     def positional(self) -> list[str]:
         """The names of a function's positional parameters."""
         if not isinstance(self.node, Def | ast.Lambda):

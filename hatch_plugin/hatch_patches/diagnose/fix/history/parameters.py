@@ -7,11 +7,10 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from hatch_patches.analysis.modules.definitions import Defined
+from hatch_patches.analysis.modules.definitions import Defined, Definitions
 from hatch_patches.analysis.names.scopes import Def, parameters, word
 from hatch_patches.analysis.names.signatures import signature_of as own_signature
 from hatch_patches.diagnose.fix.evidence import messages
-from hatch_patches.diagnose.fix.history.release import Release
 from hatch_patches.diagnose.fix.history.shims import kinds_of, own_parameters, texts_in
 from hatch_patches.syntax.search import defaults_of
 
@@ -76,7 +75,7 @@ def _is_test_or_warning(function: Defined, read: ast.AST) -> bool:
     return isinstance(statement, ast.If) or bool(_WARNING.match(ast.unparse(statement)))
 
 
-def signature_of(release: Release, dotted: str) -> Parameters | None:
+def signature_of(release: Definitions, dotted: str) -> Parameters | None:
     """None unless the source shows them."""
     thing = release.find(dotted)
     if thing and isinstance(thing.node, Def):
@@ -101,7 +100,7 @@ def signature_of(release: Release, dotted: str) -> Parameters | None:
     return Parameters(functions) if functions else None
 
 
-def is_hidden(release: Release, dotted: str) -> bool:
+def is_hidden(release: Definitions, dotted: str) -> bool:
     """Whether a function may take other arguments than its source shows, as under a decorator."""
     signature = signature_of(release, dotted)
     return not signature or any(
@@ -121,7 +120,9 @@ class Successor(NamedTuple):
     """Whether the new keyword may not take every value that the old one took."""
 
 
-def successor(release: Release, old: Parameters, new: Parameters, keyword: str) -> Successor | None:
+def successor(
+    release: Definitions, old: Parameters, new: Parameters, keyword: str
+) -> Successor | None:
     """By what the old function did with it; by what it said; or by the new one's doing the same."""
     function = old.named.get(keyword, old.functions[-1])
     others = [name for name in new.named if name != keyword]
@@ -193,7 +194,7 @@ def _told(function: Defined, keyword: str) -> set[str]:
     return {*offered, *(name for text in texts for name in messages.renamed_in(text, keyword))}
 
 
-def _wrapped(release: Release, function: Defined, text: str) -> Successor | None:
+def _wrapped(release: Definitions, function: Defined, text: str) -> Successor | None:
     """For a warning that shows the new form, as in `use 'transport=Transport(app=...)'`."""
     match = re.search(r"(\w+)=([\w.]+)\((\w+=)?\.\.\.\)", text)
     thing = match and release.meaning(
