@@ -19,4 +19,6 @@ def diff_of(reconciled: Reconciled) -> bytes:
     if shown != set(stack.applied):
         alone = plan_stack(originals, {}, {patch_id: plan.wanted[patch_id] for patch_id in shown})
         stack = alone if set(alone.applied) == shown else stack
-    return b"".join(unified_diff(path, originals.read(path), stack.content(path)) for path in paths)
+    known = reconciled.contents if stack is plan.stack else {}
+    results = (known[path] if path in known else stack.content(path) for path in paths)
+    return b"".join(map(unified_diff, paths, map(originals.read, paths), results))

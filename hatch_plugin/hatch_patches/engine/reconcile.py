@@ -38,6 +38,8 @@ class Reconciled(NamedTuple):
 def reconcile(request: Request, plan: Plan) -> Reconciled:
     installed = plan.installed
     contents, unmarkable = _changed_contents(plan)
+    if plan.stack.planned:
+        plan.stack.planned.release()  # `contents` has the files now, and they may be many.
     old_bytecode = _old_bytecode_of_fixed(plan)
     contents |= {path: installed.original(path) for path in sorted(old_bytecode)}
 
@@ -63,7 +65,7 @@ def reconcile(request: Request, plan: Plan) -> Reconciled:
     from hatch_patches.write.writes import writes_for  # A run with nothing to do needs none of it.
 
     bytecode, neighbours = checked.compiled.bytecode, checked.neighbours
-    writes = writes_for(installed, plan.stack.applied, contents, bytecode, neighbours)
+    writes = writes_for(installed, plan.stack, contents, bytecode, neighbours)
     return outcome._replace(writes=tuple(writes))
 
 

@@ -1,6 +1,7 @@
 """Compares a whole environment with the patches, one distribution after another."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
 from typing import NamedTuple
 
 from hatch_patches.engine import obstacles
@@ -21,6 +22,7 @@ from hatch_patches.plan.gate_verdict import Verdict
 from hatch_patches.targets.distribution import Distribution
 from hatch_patches.targets.environment import Environment
 from hatch_patches.targets.installed import Installed
+from hatch_patches.targets.scripts import compiler_ready
 from hatch_patches.write.journal import Journal
 
 INTERRUPTED = Problem(
@@ -123,8 +125,10 @@ def _survey_installed(
         orphans = []
     if not given and not orphans:
         return _Part(settled, None, warnings)
-    plan = plan_distribution(request, installed, given, skipped, orphans)
-    return _Part(settled, reconcile(request, plan), warnings)
+    is_new = {patch.id for patch in given} - {*installed.ledger.applied, *skipped}
+    with compiler_ready(installed.interpreter) if is_new else nullcontext():
+        plan = plan_distribution(request, installed, given, skipped, orphans)
+        return _Part(settled, reconcile(request, plan), warnings)
 
 
 def _verdict(request: Request, installed: Installed, patch: Patch) -> Verdict:

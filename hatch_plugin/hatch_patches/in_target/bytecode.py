@@ -53,7 +53,7 @@ def runs_other_code(pyc: bytes, source: bytes, level: int) -> bool:
 
 
 if __name__ == "__main__":
-    function = {"build": build, "runs_other_code": runs_other_code}[sys.argv[1]]
-    calls = marshal.loads(sys.stdin.buffer.read())
+    asked, calls = marshal.loads(sys.stdin.buffer.read())
+    function = {"build": build, "runs_other_code": runs_other_code}[asked]
     answers = [function(*call) for call in calls]  # type: ignore[operator]
     sys.stdout.buffer.write(b"\0answer\0" + marshal.dumps(answers, 2))

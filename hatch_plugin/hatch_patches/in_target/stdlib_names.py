@@ -15,6 +15,7 @@ def names_instead(module: str, name: str) -> list[str] | None:
         return None
 
 
-answers = [names_instead(*call) for call in marshal.loads(sys.stdin.buffer.read())]
+_, calls = marshal.loads(sys.stdin.buffer.read())
+answers = [names_instead(*call) for call in calls]
 sys.stdout.flush()
 sys.stdout.buffer.write(b"\0answer\0" + marshal.dumps(answers, 2))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from functools import cached_property
 
-from hatch_patches.model.large_files import pieces
+from hatch_patches.model.large_files import MAX_BYTES, pieces
 from hatch_patches.plan.words import Words
 from hatch_patches.targets import scripts
 from hatch_patches.targets.files import Files
@@ -31,8 +31,7 @@ class Originals:
         self.oldest_python = oldest_python or python
         self._list_paths, self.python, self.metadata_path = list_paths, python, metadata_path
         self.neighbour = neighbour
-        self.read = read
-        """None for a file that the distribution does not own."""
+        self._read = read
         self._installed = installed
         self._peek = installed.peek if installed else read
         self._kept: dict[str, bytes | None] = {}
@@ -51,6 +50,11 @@ class Originals:
             files.oldest_python,
             files if isinstance(files, Installed) else None,
         )
+
+    def read(self, path: str) -> bytes | None:
+        """None for a file that the distribution does not own."""
+        kept = self._kept.get(path)
+        return kept if kept and len(kept) <= MAX_BYTES else self._read(path)
 
     def peek(self, path: str) -> bytes | None:
         """`read`, for edits: of a file over the size limit it may give only the start.

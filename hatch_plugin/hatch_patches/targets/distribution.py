@@ -123,7 +123,7 @@ class Distribution:
     def peek(self, path: str) -> bytes | None:
         """Like `read`, but only the start of a file over the size limit."""
         base, rest = self._base(path)
-        return peek(os.path.join(base, rest))
+        return peek(f"{base}/{rest}")
 
     def linked_folder(self, path: str) -> Path | None:
         """A link among the folders on the way to a file: a write there would land elsewhere."""

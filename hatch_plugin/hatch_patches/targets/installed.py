@@ -72,7 +72,7 @@ class Installed:
     def neighbour(self, path: str) -> bytes | None:
         try:
             is_own = path in self.distribution.files or path in self.ledger.files
-            return None if is_own else peek(self.distribution.root / path)
+            return None if is_own else peek(f"{self.distribution.root}/{path}")
         except (OSError, ValueError):
             return None
 

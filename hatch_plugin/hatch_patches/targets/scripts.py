@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import marshal
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 from hatch_patches.model.errors import PatchesError, out_of_memory
@@ -17,6 +18,7 @@ SCRIPTS = os.path.join(os.path.dirname(os.path.dirname(__file__)), "in_target")
 PYTHON_HINT = "pass --python an interpreter or an environment's folder"
 _TIMEOUT = 120
 _SIGKILL = 9
+_waiting: dict[tuple[str, str], Child] = {}
 
 # Running the script as a file would put its folder on sys.path; `-c` puts the working one there.
 _RUN_SCRIPT = """\
@@ -38,12 +40,28 @@ def call(
     """Calls a function of `in_target/<script>.py` with each of `calls` as its arguments."""
     if not calls:
         return []
+    process = _waiting.pop((interpreter.executable, script), None) or _bare(interpreter, script)
+    return list(answer_of(process, marshal.dumps((function, list(calls)), 2)))
+
+
+@contextmanager
+def compiler_ready(interpreter: Interpreter) -> Iterator[None]:
+    """Starts the process for the block's first `call` now, so that it is up when that comes."""
+    key = interpreter.executable, "bytecode"
+    with _bare(interpreter, "bytecode") as _waiting[key]:
+        try:
+            yield
+        finally:
+            _waiting.pop(key, None)
+
+
+def _bare(interpreter: Interpreter, script: str) -> Child:
+    """A script's process, without site-packages or the user's settings."""
     from hatch_patches.children import without_python_settings
 
-    command = script_command(interpreter.executable, script, function)
+    command = script_command(interpreter.executable, script)
     command.insert(1, "-S")
-    process = start(command, without_python_settings(interpreter.variables))
-    return list(answer_of(process, marshal.dumps(list(calls), 2)))
+    return start(command, without_python_settings(interpreter.variables))
 
 
 def script_command(executable: str, script: str, *arguments: str) -> list[str]:

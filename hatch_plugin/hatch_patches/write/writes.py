@@ -8,7 +8,8 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from hatch_patches.ledger.format import dump_ledger
-from hatch_patches.model.ledger import Applied, Ledger, PatchedFile, fingerprint
+from hatch_patches.model.ledger import Ledger, PatchedFile, fingerprint
+from hatch_patches.plan.stack import Stack
 from hatch_patches.targets.bytecode import by_stem, level_of, stem_of
 from hatch_patches.targets.distribution import Distribution
 from hatch_patches.targets.files import Contents
@@ -21,16 +22,18 @@ NewBytecode = Mapping[Path, bytes | None]
 
 def writes_for(
     installed: Installed,
-    applied: Mapping[str, Applied],
+    stack: Stack,
     contents: Contents,
     bytecode: NewBytecode,
     neighbours: list[Distribution],
 ) -> list[Write]:
-    """The writes that leave exactly the patches `applied` in place, given what must change."""
-    distribution, before = installed.distribution, installed.ledger
+    """The writes that leave exactly the stack's patches in place, given what must change."""
+    distribution, before, applied = installed.distribution, installed.ledger, stack.applied
     files = {
-        path: _entry(installed, path, contents[path]) if path in contents else before.files[path]
-        for path in {path for entry in applied.values() for path in entry.files}
+        path: _entry(installed, path, stack.originals.read(path), contents[path])
+        if path in contents
+        else before.files[path]
+        for path in stack.files
     }
     record = _original_record(installed)
     current = {
@@ -60,10 +63,12 @@ def _is_done(write: Write) -> bool:
     return fingerprint(write.data) == fingerprint(write.file)
 
 
-def _entry(installed: Installed, path: str, data: bytes | None) -> PatchedFile:
+def _entry(
+    installed: Installed, path: str, original: bytes | None, data: bytes | None
+) -> PatchedFile:
     file, earlier = installed.distribution.locate(path), installed.ledger.files.get(path)
     mode = stat.S_IMODE(file.stat().st_mode) if file.exists() else earlier and earlier.mode
-    return PatchedFile(installed.original(path), fingerprint(data), mode if data is None else None)
+    return PatchedFile(original, fingerprint(data), mode if data is None else None)
 
 
 def _original_record(installed: Installed) -> Record:

@@ -27,7 +27,7 @@ from hatch_patches.syntax.pattern import last_name
 from hatch_patches.syntax.source import Definition, module_name
 
 _MAX_DEPTH = 4
-_SEPARATORS = {code: " " for code in range(128) if not f"_{chr(code)}".isidentifier()}
+_SEPARATORS = re.sub(rb"[^\w\x80-\xff]", b" ", bytes(range(256)))
 
 
 class Handover(NamedTuple):
@@ -85,8 +85,13 @@ def _matches(data: bytes, *patterns: str) -> bool:
     return any(re.search(pattern.encode(), data) for pattern in patterns)
 
 
+def _split(text: str) -> list[str]:
+    """As bytes, as text that is not all ASCII takes fifty times as long to translate."""
+    return text.encode(errors="replace").translate(_SEPARATORS).decode().split()
+
+
 def _words(text: str) -> set[str]:
-    return set(text.translate(_SEPARATORS).split())
+    return set(_split(text))
 
 
 def _may_import(text: str, stem: str, names: set[str]) -> bool:
@@ -133,7 +138,7 @@ def _leading_to(file: Scopes, words: Collection[str], by_definitions: bool) -> s
     for statement in file.module.nodes:
         is_variable = isinstance(statement, ast.Assign | ast.AnnAssign | ast.Expr)
         if is_variable or (by_definitions and isinstance(statement, Definition)):
-            held = file.source.segment(statement).translate(_SEPARATORS).split()
+            held = _split(file.source.segment(statement))
             names = [statement.name] if isinstance(statement, Definition) else held[:1]
             holds += [(name, set(held)) for name in names if name in file.module.bindings]
     found = set(words)

@@ -106,7 +106,10 @@ class Library:
             self._scopes[module] = None
             if file := self.file(module):
                 with suppress(Refusal):
-                    self._scopes[module] = parsed(*file)
+                    # The package's own source may be parsed already, or is for the next edit.
+                    is_own = self.is_own(module)
+                    source = self.package.source(file[0]) if is_own else Source(*file)
+                    self._scopes[module] = parsed(source)
         return self._scopes[module]
 
     def below(self, package: str) -> list[str]:

@@ -9,10 +9,10 @@ _KEPT_BYTES = 3_000_000  # As much as one search for side effects may hold anywa
 _kept: dict[tuple[str, bytes], Scopes] = {}
 
 
-def parsed(path: str, data: bytes) -> Scopes:
-    """Raises Refusal."""
-    key = path, data
-    scopes = _kept[key] = _kept.pop(key) if key in _kept else Scopes(Source(path, data))
+def parsed(source: Source) -> Scopes:
+    """Its scopes, or those of an earlier source with the same bytes. Raises Refusal."""
+    key = source.path, source.data
+    scopes = _kept[key] = _kept.pop(key) if key in _kept else Scopes(source)
     size = sum(len(content) for _, content in _kept)
     while size > _KEPT_BYTES:
         size -= len(_kept.pop(next(iter(_kept))).source.data)

@@ -1,5 +1,6 @@
 """`patches why`."""
 
+import gc
 import re
 import shutil
 import sys
@@ -19,6 +20,7 @@ from hatch_patches.model.report import Error
 from hatch_patches.targets.environment import Environment
 
 TAKES_COMMAND = True
+_OBJECTS_PER_COLLECTION = 500_000  # The search holds many trees, which each one has to visit.
 
 
 def _module(text: str) -> Any:
@@ -71,6 +73,7 @@ def run(arguments: Namespace) -> Outcome:
     if arguments.until and not (arguments.command and re.match(r"https?://", arguments.until)):
         hint = "as in `patches why --until http://127.0.0.1:8000/ -- uvicorn app:app`"
         raise PatchesError("--until takes an http URL, and needs -- COMMAND", hint)
+    gc.set_threshold(_OBJECTS_PER_COLLECTION)
     environment = options.chosen_environment(arguments)
     folder = arguments.write.expanduser() if arguments.write else None
     answer = _routes if arguments.wanted else _ranking

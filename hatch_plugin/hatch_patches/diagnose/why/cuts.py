@@ -42,6 +42,8 @@ class Cut(NamedTuple):
     read_at_import: Set[str]
     """What of these the file's top level plainly reads, as dotted names. To plan is slow."""
     keeps_attributes: bool = False
+    lines: int = 0
+    """How many it writes, markers included. It is known once the cut is planned."""
 
     @property
     def edit(self) -> Table:
@@ -95,7 +97,7 @@ class Cuts:
             return f"no installed distribution has the source of {hop.importer}, which imports it"
         distribution, path = owner
         try:
-            scopes = parsed(path, self._package(distribution).read(path) or b"")
+            scopes = parsed(self._package(distribution).source(path))
         except Refusal as refusal:
             return reason_of(refusal.problem)
         on_line = [
@@ -180,7 +182,9 @@ class Cuts:
         if not (problems or attempt.changes):
             return refused("no-change", cut.path, "it is deferred already, and is used", "")
         problems.sort(key=lambda problem: _KEEP in problem.remedy)
-        return problems[0] if problems else (cut, attempt.changes)
+        splices = [splice for change in attempt.changes for splice in change.splices]
+        lines = sum(len(splice.text.splitlines()) + splice.marked for splice in splices)
+        return problems[0] if problems else (cut._replace(lines=lines), attempt.changes)
 
 
 def _read_at_import(scopes: Scopes, imports: Sequence[Imported]) -> set[str]:

@@ -20,8 +20,11 @@ from hatch_patches.diagnose.why.routes import START
 from hatch_patches.diagnose.why.starts import Start, cpu_seconds
 from hatch_patches.model.report import counted
 
-_LEAST_SHARE = 0.01
-"""Of the whole time, what an edit must be able to save. Nobody wants to review one for less."""
+_SHARE_PER_LINE = 0.001
+"""Of the whole time, what each line that an edit writes must save, to be worth its review."""
+_LEAST_SECONDS = 0.001
+_USUAL_LINES = 8
+"""What an edit writes, markers included, before Python 3.15. With `lazy import` it is two."""
 _ROUNDS = 20
 _NOT_WORTH_IT = "to defer it would save too little"
 _NO_TIME = "there was no time to try it"
@@ -41,7 +44,10 @@ class Frontier:
         self._plain = Cuts(sandbox)
         self._start, self._costs, self._progress = start, costs, progress
         self._graph = TracedImports(start.plain[-1])
-        self._least = max(0.001, _LEAST_SHARE * costs.of(self._graph.loaded).seconds)
+        self._per_line = _SHARE_PER_LINE * costs.of(self._graph.loaded).seconds
+        lines = 2 if sandbox.environment.interpreter.version >= (3, 15) else _USUAL_LINES
+        self._least = max(_LEAST_SECONDS, lines * self._per_line)
+        """What a hop must be able to save, to be planned at all."""
         self._deadline = cpu_seconds() + seconds
         self.is_complete = True
         self._done: set[object] = set()
@@ -118,9 +124,15 @@ class Frontier:
                 need(hop.module, _NOT_WORTH_IT)
             elif isinstance(more := self._with(steps[-1], candidates), str):
                 need(hop.module, more)
+            elif seconds < self._price(more.kept[len(steps[-1].kept) :]):
+                need(hop.module, _NOT_WORTH_IT)
             elif more is not steps[-1]:
                 steps.append(more)
         return steps[1:], needed
+
+    def _price(self, cuts: Sequence[Cut]) -> float:
+        """The seconds that planned cuts must save."""
+        return self._per_line * sum(cut.lines for cut in cuts)
 
     def _is_hopeless(self, cuts: Sequence[Cut]) -> bool:
         """Whether a needed module is seen to read, as it loads, a name that these would defer."""
@@ -172,7 +184,9 @@ class Frontier:
             return self._costs.of(below).seconds
 
         in_effect = [cut for cut in cuts.kept if cut.hop.importer in loaded]
-        useful = [cut for cut in in_effect if seconds_saved(cut) >= self._least]
+        useful = [
+            cut for cut in in_effect if seconds_saved(cut) >= max(self._least, self._price([cut]))
+        ]
         for cut in useful:
             useful += [
                 other

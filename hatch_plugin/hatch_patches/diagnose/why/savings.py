@@ -25,10 +25,11 @@ from hatch_patches.targets.environment import Environment
 
 LEAST_SHARE = 0.03
 LEAST_SECONDS = 0.005
-_SEARCH_RUNS = 9
-"""The search may cost as much as this many traced runs. The rest of `why` costs as much again."""
-_FIXED_SECONDS = 0.8
-"""What `why` costs whatever the import, which the search has to make up for."""
+_MOST_RUNS = 18
+"""All of `why` may cost as much as this many plain runs."""
+_RUNS_TO_PROVE = 3
+_PLANNING_AGAIN = 1.35
+"""The patches are planned once more as a whole, which adds to what the search has cost."""
 _LEAST_SEARCH_SECONDS = 1.5
 _TIMED_RUNS = 4
 _NOTHING = Cost(0, 0)
@@ -75,7 +76,7 @@ def rank(
     thorough: bool = False,
 ) -> Ranking:
     """If the import fails, there are no parts. Raises PatchesError if a command does."""
-    sandbox, start = Sandbox(environment), Start(program, timeout)
+    sandbox, start, began = Sandbox(environment), Start(program, timeout), cpu_seconds()
     progress(f"running {start}")
     with tempfile.TemporaryDirectory(prefix="patches-why-") as folder:
         if isinstance(program, str):
@@ -86,12 +87,19 @@ def rank(
         if not start.plain or compiles_much(environment.interpreter, start.plain[0]):
             start.bytecode = Path(folder, "plain")
         for _ in range(2 if start.bytecode else 1):  # The first compiles.
-            began = cpu_seconds()
             start.plain.append(_plain_run(start, sandbox))
-        seconds = _SEARCH_RUNS * (cpu_seconds() - began) - _FIXED_SECONDS
-        costs, seconds = Costs(start.plain), max(seconds, _LEAST_SEARCH_SECONDS)
-        frontier = Frontier(sandbox, start, costs, inf if thorough else seconds, progress)
-        return _ranking(start, sandbox, costs, frontier)
+        costs = Costs(start.plain)
+        seconds = inf if thorough else _search_seconds(start, sandbox, began)
+        return _ranking(start, sandbox, costs, Frontier(sandbox, start, costs, seconds, progress))
+
+
+def _search_seconds(start: Start, sandbox: Sandbox, began: float) -> float:
+    """The CPU time that is left for the search, going by that of one run with no tracing."""
+    before = cpu_seconds()
+    start.run(sandbox.overlaid(), follow=False)
+    now = cpu_seconds()
+    left = (_MOST_RUNS - _RUNS_TO_PROVE) * (now - before) - (now - began)
+    return max(left / _PLANNING_AGAIN, _LEAST_SEARCH_SECONDS)
 
 
 def _plain_run(start: Start, sandbox: Sandbox) -> Trace:

@@ -39,7 +39,9 @@ class Start:
             compiles = bool(self.bytecode)
             if isinstance(self.program, Command):
                 return run_command(interpreter, self.program, trace=follow, compiles=compiles)
-            return trace_import(interpreter, self.program, self.timeout, compiles=compiles)
+            return trace_import(
+                interpreter, self.program, self.timeout, follow=follow, compiles=compiles
+            )
 
     def harm(self, trace: Trace) -> str:
         """How a run differs from the plain ones, as the end of a sentence; empty if it does not."""
