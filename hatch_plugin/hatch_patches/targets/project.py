@@ -95,11 +95,12 @@ def find_project(start: Path = Path()) -> Project:
 
     `start` is the project if it has patches, or if nothing above it in its repository is one.
     """
+    if _has_patches(start):
+        return Project(start)
     projects = [
         folder
         for folder in _upwards(start)
         if any(os.path.isfile(folder / name) for name in _PROJECT_FILES)
-        or (folder == start and _has_patches(folder))
     ]
     whole = (folder for folder in projects if _has_patches(folder) or _has_lock_or_venv(folder))
     return Project(next(whole, projects[0] if projects else start))

@@ -442,3 +442,70 @@ LAZY_LIBRARY = "NAMES = ('a',)\ndef __getattr__(name):\n  if name in NAMES: retu
 def test_a_lazy_module_has_only_what_it_lists(name, expected):
     files = {"mod.py": "import lib\nx = 1", "lib.py": LAZY_LIBRARY}
     assert outcome(files, code("1", f"lib.{name}")) == expected
+
+
+@pytest.mark.parametrize(
+    ("before", "find", "new", "expected"),
+    [
+        ("x = abs(1) + 2", "abs(1)", "1  # Mended.", "doubt commented-out"),
+        ("x = [\n  abs(1), 2,\n]", "abs(1)", "1  # Mended.", "doubt commented-out"),
+        ("x = abs(1)  # Old.", "abs(1)", "1  # Mended.", "quiet"),
+        ("x = 1\nprint(x)", "print(", "# print(", "quiet"),
+        ("x = 1  # Old, and long.", "1  # Old", "2  # New", "quiet"),
+        ("x = 1  # Old, and long.", "Old", "See #1", "quiet"),
+        ("x = abs(1) + 2", "abs(1)", "len('#')", "quiet"),
+        ("x = '''\nsee a, too\n'''", "a,", "a#b,", "quiet"),
+    ],
+)
+def test_a_comment_does_not_take_in_the_rest_of_a_line(before, find, new, expected):
+    assert outcome(before, text(find, new)) == expected
+
+
+@pytest.mark.parametrize(
+    ("before", "expected"),
+    [
+        ("'Usage.'\nprint(__doc__.strip())", "doubt changed-meaning"),
+        ("import c\n@c.command\ndef f():\n  'Usage.'\n  return 1", "doubt changed-meaning"),
+        ("'Usage.'\nx = 1", "quiet"),
+    ],
+)
+def test_code_does_not_displace_a_docstring_that_is_read(before, expected):
+    assert outcome(before, code("'Usage.'", "print()\n'Usage.'")) == expected
+
+
+AWAITING = "async def g(): 1\ndef h(): 1\nasync def f(a):\n  x = await {}()\n  return x"
+
+
+@pytest.mark.parametrize(
+    ("callee", "new", "expected"),
+    [
+        ("g", "$F()", "doubt wrong-call"),
+        ("g", "print($F())", "quiet"),
+        ("h", "$F()", "quiet"),
+        ("a.g", "$F()", "quiet"),
+    ],
+)
+def test_a_coroutine_keeps_its_await(callee, new, expected):
+    assert outcome(AWAITING.format(callee), code("await $F()", new)) == expected
+
+
+def test_a_new_call_of_a_coroutine_is_awaited():
+    before = AWAITING.format("g")
+    assert outcome(before, insert("g()", within="f", at="start")) == "doubt wrong-call"
+    assert outcome(before, insert("await g()", within="f", at="start")) == "quiet"
+
+
+@pytest.mark.parametrize(
+    "user", ["from mod import g\ndef f(): g()", "import mod\nclass A(mod.C):\n  def f(s): s.g()"]
+)
+def test_a_function_does_not_turn_async_under_another_files_call(user):
+    files = {"mod.py": "def g(): 1\nclass C:\n  def g(self): 1", "user.py": user}
+    turn = text("def g", "async def g") | {"count": 2}
+    assert outcome(files, turn) == "doubt changed-meaning"
+    mend = [text("def f", "async def f"), text(": ", ": await ")]
+    assert outcome(files, turn, *(edit | {"files": "user.py"} for edit in mend)) == "quiet"
+
+
+def test_a_method_does_not_turn_async_under_a_call_in_its_base():
+    before = "class A:\n  def f(self): self.g()\nclass B(A):\n  def g(self): 1"
+    assert outcome(before, text("def g", "async def g")) == "doubt changed-meaning"

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from hatch_patches.model.change import Change, Splice
 from hatch_patches.model.keys import BadValue
 from hatch_patches.ops.replace_text.binary import refuse_if_found
+from hatch_patches.ops.replace_text.comments import commented_out
 from hatch_patches.ops.replace_text.params import ESCAPES, ReplaceText, decoded
 from hatch_patches.ops.replace_text.words import cut_words
 from hatch_patches.ops.shared.base import Found, Miss
@@ -86,7 +87,7 @@ def find(edit: ReplaceText, path: str, package: Package) -> Found:
         [source.line_of(start) for start, _ in targets],
         change=Change(path, splices) if splices else None,
         lookalikes=[source.line_of(start) for start, _ in results],
-        problems=list(cut_words(source, splices)),
+        problems=[*cut_words(source, splices), *commented_out(source, splices)],
     )
 
 

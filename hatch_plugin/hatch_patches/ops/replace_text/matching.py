@@ -9,6 +9,7 @@ from typing import NamedTuple
 from hatch_patches.model.change import Change
 from hatch_patches.model.problems import Problem, Refusal, doubt
 from hatch_patches.ops.replace_text.binary import refuse_if_found
+from hatch_patches.ops.replace_text.comments import commented_out
 from hatch_patches.ops.replace_text.expression import has_escape, spelled
 from hatch_patches.ops.replace_text.params import ReplaceText
 from hatch_patches.ops.replace_text.words import cut_words
@@ -63,11 +64,12 @@ def _find(edit: ReplaceText, path: str, package: Package, worker: Worker) -> Fou
     # Such a pattern says itself what the word goes on with.
     is_deliberate = re.search(r"\(\?<?=|\\B", edit.find)
     cuts = () if is_deliberate else cut_words(file.source, splices)
+    comments = commented_out(file.source, splices)
     return Found(
         [file.line_of(match.start) for match in targets],
         change=Change(path, splices) if splices else None,
         lookalikes=[file.line_of(match.start) for match in results],
-        problems=[*_foreign_references(edit, file, targets), *cuts],
+        problems=[*_foreign_references(edit, file, targets), *cuts, *comments],
     )
 
 

@@ -103,6 +103,6 @@ class NameCheck:
         if any(found.suspects):
             from hatch_patches.plan.names.callers import unfit_uses  # Slow to import.
 
-            yield from unfit_uses(before, after, found.suspects, workspace)
+            yield from unfit_uses(after, found.suspects, workspace, self._before)
         if (found.lost or found.unlisted) and not file.users_are_known:
             yield from left_users(after, found.lost, found.unlisted, workspace)

@@ -12,10 +12,11 @@ from hatch_patches.analysis.modules.imports import STAR
 from hatch_patches.analysis.modules.library import Library, is_third_party
 from hatch_patches.analysis.modules.references import references
 from hatch_patches.analysis.names.fallbacks import is_guarded
-from hatch_patches.analysis.names.scopes import Def, Scoped, Scopes, position
+from hatch_patches.analysis.names.scopes import Def, Scope, Scoped, Scopes, position, written_name
 from hatch_patches.analysis.names.signatures import Signature
 from hatch_patches.model.problems import Problem, Refusal
 from hatch_patches.plan.names.comparison import name_problem
+from hatch_patches.plan.names.functions import yields
 from hatch_patches.plan.names.suspects import Suspects
 from hatch_patches.syntax.package import Package
 from hatch_patches.syntax.pattern import last_name
@@ -30,16 +31,18 @@ _MAKES_ATTRIBUTES = re.compile(r"__getattr|setattr|__dict__|vars\(|metaclass")
 
 
 def unfit_uses(
-    before: Source, source: Source, suspects: Suspects, package: Package
+    source: Source, suspects: Suspects, package: Package, before: Package
 ) -> Iterator[Problem]:
     """A doubt for each use of the file's suspects that is seen to fail."""
     home = Scopes(source)
     evaluator = Evaluator(Library(package, is_third_party, home).scopes)
-    outermost = {name.partition(".")[0] for name in (*suspects.functions, *suspects.members)}
+    names = (*suspects.functions, *suspects.members, *suspects.turned)
+    outermost = {name.partition(".")[0] for name in names}
     users = references(source, [*outermost, STAR], package) if outermost else ()
     new_calls = _unfit_calls(evaluator, _calls_at(home, suspects.calls))
-    earlier = cache(partial(_wrong_callers, before, package))
+    earlier = cache(partial(_wrong_callers, source.path, before, package))
     found = [fault for fault in new_calls if fault[0].scope.name not in earlier(fault[1])]
+    found += _never_run(evaluator, _calls_at(home, suspects.unawaited))
     for path in sorted({source.path, *(user.path for user in users if user.path.endswith(".py"))}):
         with suppress(Refusal):
             file = home if path == source.path else Scopes(package.source(path))
@@ -48,14 +51,51 @@ def unfit_uses(
                 found += _unfit_calls(evaluator, calls, f"{source.module}.{name}")
             for name in sorted(suspects.members):
                 found += _missing_members(evaluator, file, source.module, name)
+            for name in sorted(suspects.turned):
+                yield from _called_as_before(evaluator, file, source.module, name, before)
     for use, name, what in found:
         if not is_guarded(use.scope.file, use.node, package):
             yield name_problem("wrong-call", use, name, f"`{name}` is used here, and {what}", _HINT)
 
 
-def _wrong_callers(before: Source, package: Package, function: str) -> set[str]:
+def _called_as_before(
+    evaluator: Evaluator, file: Scopes, module: str, name: str, before: Package
+) -> Iterator[Problem]:
+    """A doubt for each call of a function that has gained or lost `async`, on an old line."""
+    source, short = file.source, name.rpartition(".")[2]
+    old = Source(source.path, before.read(source.path) or b"")
+    kept = set(map(str.strip, old.text.split("\n")))
+    for call in _calls_of(file, short):
+        # A base class's `self.name()` may run an heir's method.
+        is_meant = (source.module, written_name(call.node)) == (module, f"self.{short}") or any(
+            callee.scope.dotted == f"{module}.{name}" for callee in evaluator.callees(call)
+        )
+        if is_meant and source.line(call.node.lineno).strip() in kept:
+            message = f"`{short}` would gain or lose `async`, and is called here as before"
+            hint = "change its callers too, or leave it as it was"
+            yield name_problem("changed-meaning", call, short, message, hint)
+
+
+def _never_run(evaluator: Evaluator, calls: Iterator[Scoped]) -> Iterator[_Fault]:
+    """Those of some calls without `await` that can only give a coroutine."""
+    for call in calls:
+        scopes = [callee.scope for callee in evaluator.callees(call)]
+        if scopes and all(map(_gives_a_coroutine, scopes)):
+            yield call, scopes[0].name, "would not run, as it is async and not awaited"
+
+
+def _gives_a_coroutine(function: Scope) -> bool:
+    node = function.node
+    return isinstance(node, ast.AsyncFunctionDef) and _is_unwrapped(node) and not yields(function)
+
+
+def _is_unwrapped(function: Def) -> bool:
+    return set(map(last_name, function.decorator_list)) <= {"staticmethod", "classmethod"}
+
+
+def _wrong_callers(path: str, before: Package, package: Package, function: str) -> set[str]:
     """The scopes that called a function wrongly before the patch."""
-    old = Scopes(before)
+    old = Scopes(Source(path, before.read(path) or b""))
     evaluator = Evaluator(Library(package, is_third_party, old).scopes)
     faults = _unfit_calls(evaluator, _calls_of(old, function))
     return {call.scope.name for call, name, _ in faults if name == function}
@@ -90,7 +130,7 @@ def _rejects(evaluator: Evaluator, callee: Function, call: Scoped) -> bool:
     return (
         isinstance(node, Def)
         and node.name in (last_name(called), *imported, "__init__")
-        and set(map(last_name, node.decorator_list)) <= {"staticmethod", "classmethod"}
+        and _is_unwrapped(node)
         and "NotImplementedError" not in ast.unparse(node.body[-1])
         and not Signature.of(node.args, is_bound=bool(callee.receiver)).accepts(call.node)
     )

@@ -9,7 +9,7 @@ from hatch_patches.analysis.names.scopes import word
 from hatch_patches.model.change import Splice, spliced
 from hatch_patches.model.problems import Problem
 from hatch_patches.plan.names.comparison import Comparison
-from hatch_patches.plan.names.functions import changed_functions
+from hatch_patches.plan.names.functions import changed_functions, displaced_docstrings
 from hatch_patches.plan.names.meanings import changed_meanings, overwritten_by_stars
 from hatch_patches.plan.names.namesakes import mistaken_namesakes
 from hatch_patches.plan.names.new_imports import failing_imports, removed_effects
@@ -59,7 +59,7 @@ class NameFindings(NamedTuple):
 def findings(change: Comparison) -> NameFindings:
     is_touched = any(pair.touched for pair in change.pairs)
     problems = [problem for rule in _RULES if is_touched for problem in rule(change)]
-    problems += changed_functions(change)
+    problems += [*changed_functions(change), *displaced_docstrings(change)]
     lost = lost_names(change)
     problems += unbound_exports(change, lost)
     unlisted, placeholders = unlisted_names(change), new_placeholders(change)

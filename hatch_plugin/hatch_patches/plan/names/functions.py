@@ -3,10 +3,11 @@
 import ast
 from collections.abc import Iterator
 
-from hatch_patches.analysis.names.scopes import Def, Scope, Scoped, Scopes, position, written_name
+from hatch_patches.analysis.names.scopes import Def, Scope, Scoped
 from hatch_patches.model.problems import Problem
 from hatch_patches.plan.names.comparison import Comparison, name_problem
 from hatch_patches.syntax.pattern import last_name
+from hatch_patches.syntax.source import is_string
 
 _BINDING = {"staticmethod", "classmethod"}
 _NOT_PLAINLY_CALLED = {"property", "cached_property", "contextmanager", "asynccontextmanager"}
@@ -20,7 +21,7 @@ def _lost_decorator(old: Scope, new: Scope) -> str | None:
     """One that says how a function is used, if nothing makes up for its loss."""
     was, now = _decorators(old), _decorators(new)
     kinds = _NOT_PLAINLY_CALLED | (_BINDING if old.positional == new.positional else set())
-    is_rewritten = _yields(old) and not _yields(new)
+    is_rewritten = yields(old) and not yields(new)
     return None if now - was or is_rewritten else min((was - now) & kinds, default=None)
 
 
@@ -36,21 +37,39 @@ def changed_functions(change: Comparison) -> Iterator[Problem]:
             message = f"`{name}` here would call itself"
             advice = "leave this place out, with `within` or a narrower `find`"
             yield name_problem("changed-meaning", Scoped(call, new), name, message, advice)
-        if _yields(old) and not _yields(new) and not _gives_a_result(new):
+        if yields(old) and not yields(new) and not _gives_a_result(new):
             message = f"`{name}` would no longer be a generator, and return nothing"
             yield name_problem("changed-meaning", Scoped(new.node, new), name, message, hint)
-        if _yields(new) and not _yields(old) and _returns_a_value(new):
+        if yields(new) and not yields(old) and _returns_a_value(new):
             message = f"`{name}` would be a generator, and its callers not get what it returns"
             yield name_problem("changed-meaning", Scoped(new.node, new), name, message, hint)
         if lost := _lost_decorator(old, new):
             message = f"`{name}` would lose `@{lost}`, which its users rely on"
             advice = "keep the decorator: `replace-definition` replaces those too"
             yield name_problem("changed-meaning", Scoped(new.node, new), name, message, advice)
-        if type(old.node) is not type(new.node) and not _yields(old):
-            kind = "be" if isinstance(new.node, ast.AsyncFunctionDef) else "no longer be"
-            for use in _kept_calls(change, name):
-                message = f"`{name}` would {kind} async, and is called here as before"
-                yield name_problem("changed-meaning", use, name, message, hint)
+
+
+def displaced_docstrings(change: Comparison) -> Iterator[Problem]:
+    """A doubt where code comes before a docstring that the file or a decorator may read."""
+    for old, new, _, _ in change.pairs:
+        was, now = (getattr(scope and scope.node, "body", []) for scope in (old, new))
+        if not (was and now and is_string(was[0])) or is_string(now[0]):
+            continue
+        is_read = _decorators(new) or "__doc__" in change.old.scopes.text
+        for statement in filter(is_string, now) if is_read else ():
+            if ast.dump(statement) == ast.dump(was[0]):
+                message = "this string would no longer come first, so `__doc__` would be None"
+                hint = "put the new code below it, as `insert-code` does"
+                place = Scoped(statement, new)
+                yield name_problem("changed-meaning", place, "__doc__", message, hint)
+
+
+def turned_functions(change: Comparison) -> Iterator[str]:
+    """The functions that have gained or lost `async`, and are no generators."""
+    for old, new, _, _ in change.pairs:
+        are_functions = old and isinstance(old.node, Def) and isinstance(new.node, Def)
+        if old and are_functions and type(old.node) is not type(new.node) and not yields(old):
+            yield new.name
 
 
 def _call_of_itself(function: Scope) -> ast.Call | None:
@@ -68,7 +87,7 @@ def _passes_its_own(call: ast.Call, function: Scope) -> bool:
     return all(ast.unparse(argument) in function.positional for argument in call.args)
 
 
-def _yields(function: Scope) -> bool:
+def yields(function: Scope) -> bool:
     return any(isinstance(node, ast.Yield | ast.YieldFrom) for node in function.nodes)
 
 
@@ -81,14 +100,3 @@ def _gives_a_result(function: Scope) -> bool:
     node = function.node
     ends = isinstance(node, ast.FunctionDef) and not isinstance(node.body[-1], ast.Raise)
     return not ends or _returns_a_value(function)
-
-
-def _kept_calls(change: Comparison, name: str) -> Iterator[Scoped]:
-    """The calls of a function's name on lines that the patch has not changed."""
-    whole = change.package.source(change.source.path)  # An outline hides most callers.
-    kept = set(map(str.strip, change.old.scopes.text.split("\n")))
-    for scope in Scopes(whole).mentioning(rf"{name}\("):
-        for node in scope.nodes:
-            is_call = isinstance(node, ast.Call) and written_name(node) in (name, f"self.{name}")
-            if is_call and whole.line(position(node)[0]).strip() in kept:
-                yield Scoped(node, scope)

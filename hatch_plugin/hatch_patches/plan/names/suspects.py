@@ -9,6 +9,7 @@ from hatch_patches.analysis.names.scopes import Def, Scope, Scoped, position, wo
 from hatch_patches.analysis.names.signatures import Signature, signature_of
 from hatch_patches.analysis.names.variables import Variables, below
 from hatch_patches.plan.names.comparison import Comparison, Pair
+from hatch_patches.plan.names.functions import turned_functions
 
 
 class Suspects(NamedTuple):
@@ -20,6 +21,10 @@ class Suspects(NamedTuple):
     """Those that take other arguments now, each with what it took."""
     members: frozenset[str] = frozenset()
     """What a class or its methods no longer bind, or newly read though nothing spells it."""
+    turned: frozenset[str] = frozenset()
+    """The functions that have gained or lost `async`."""
+    unawaited: frozenset[tuple[int, int]] = frozenset()
+    """Where a call has lost its `await`, or is new and its result dropped."""
 
 
 def suspects(change: Comparison) -> Suspects:
@@ -30,7 +35,24 @@ def suspects(change: Comparison) -> Suspects:
         if signature_of(old) != signature_of(new)
     }
     members = frozenset(name for pair in change.pairs for name in _members(change, pair))
-    return Suspects(frozenset(_new_calls(change)), functions, members)
+    turned, unawaited = frozenset(turned_functions(change)), frozenset(_unawaited(change))
+    return Suspects(frozenset(_new_calls(change)), functions, members, turned, unawaited)
+
+
+def _unawaited(change: Comparison) -> Iterator[tuple[int, int]]:
+    for pair in change.pairs:
+        known = {(written_name(call.node), _taker(call)) for call in _calls_in(pair.old)}
+        for call in _calls_in(pair.new):
+            name, taker = written_name(call.node), _taker(call)
+            # A call that is given a coroutine, as `create_task` is, sees to its running.
+            is_lost = (name, ast.Await) in known and taker not in (ast.Await, ast.Call)
+            if (name, taker) not in known and (is_lost or taker is ast.Expr) and _may_be_seen(call):
+                yield position(call.node)
+
+
+def _taker(call: Scoped) -> type[ast.AST]:
+    """The kind of node that gets a call's result."""
+    return type(call.scope.file.parent[call.node])
 
 
 def _new_calls(change: Comparison) -> Iterator[tuple[int, int]]:
