@@ -38,8 +38,7 @@ class Reconciled(NamedTuple):
 def reconcile(request: Request, plan: Plan) -> Reconciled:
     installed = plan.installed
     contents, unmarkable = _changed_contents(plan)
-    if plan.stack.planned:
-        plan.stack.planned.release()  # `contents` has the files now, and they may be many.
+    plan.stack.release()  # `contents` has the files now, and they may be many.
     old_bytecode = _old_bytecode_of_fixed(plan)
     contents |= {path: installed.original(path) for path in sorted(old_bytecode)}
 

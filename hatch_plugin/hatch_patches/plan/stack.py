@@ -53,6 +53,12 @@ class Stack:
     def workspace(self) -> Workspace:
         return _replayed(self.originals, self.planned, self.to_replay)
 
+    def release(self) -> None:
+        """Frees the changed files. They are made again if they are asked for."""
+        vars(self).pop("workspace", None)
+        if self.planned:
+            self.planned.release()
+
     def content(self, path: str) -> bytes | None:
         """What a file is to hold. May raise Refusal."""
         return self.workspace.result(path) if path in self.files else self.originals.read(path)

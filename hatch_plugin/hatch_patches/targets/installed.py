@@ -22,7 +22,7 @@ from hatch_patches.targets.files import Compiled, Contents
 from hatch_patches.targets.interpreter import Interpreter
 from hatch_patches.targets.record import Record
 
-_JOBS_AT_ONCE = 200  # On its way to the target and back, each is held several times.
+_JOBS_AT_ONCE = 100  # On its way to the target and back, each is held several times.
 
 
 class Installed:
