@@ -32,13 +32,27 @@ PROGRAMS = {
     "flask": ("3.1.3", "flask.cli", "flask --help"),
     "black": ("26.12.0", "black", "black --code x=1"),
 }
-# These run only by name. pandas is a library, and the search was not developed on the others.
+# These run only by name. pandas is a library; the others showed where the search was slow.
 OTHERS = {
     "pandas": ("3.1.2", "pandas", "python -c print(__import__('pandas').Series([1]))"),
+    "alembic": ("1.20.1", "alembic.config", "alembic --help"),
+    "bandit": ("1.9.4", "bandit.cli.main", "bandit --help"),
+    "celery": ("5.7.0", "celery.bin.celery", "celery --help"),
+    "ipython": ("9.19.1", "IPython", "ipython -c print(1)"),
+    "scrapy": ("2.19.0", "scrapy.cmdline", "scrapy version"),
     "pre-commit": ("4.7.0", "pre_commit.main", "pre-commit --help"),
-    "tox": ("4.71.1", "tox.run", "tox --version"),
     "yt-dlp": ("2026.12.12", "yt_dlp", "yt-dlp --help"),
 }
+# The search was not developed on these.
+UNSEEN = {
+    "hypercorn": ("0.18.0", "hypercorn.__main__", "hypercorn --help"),
+    "litecli": ("1.17.1", "litecli.main", "litecli --help"),
+    "pdm": ("2.29.4", "pdm.core", "pdm --help"),
+    "pelican": ("4.12.0", "pelican", "pelican --help"),
+    "pytest": ("9.2.0", "pytest", "pytest --help"),
+    "uvicorn": ("0.58.0", "uvicorn.main", "uvicorn --help"),
+}
+ALL = PROGRAMS | OTHERS | UNSEEN
 # What the tests need, and pytest's arguments.
 SUITES = {
     "twine": (["pretend", "pytest-socket", "build"], ["--ignore", "tests/test_integration.py"]),
@@ -55,7 +69,7 @@ def environment(folder, name, python, needs=()):
     shutil.rmtree(env.root / "patches", ignore_errors=True)
     # black's wheels are compiled, which leaves nothing to patch.
     options = ["--compile-bytecode", "--no-binary", "black"]
-    env.uv("install", *options, f"{name}=={(PROGRAMS | OTHERS)[name][0]}", *needs)
+    env.uv("install", *options, f"{name}=={ALL[name][0]}", *needs)
     return env
 
 
@@ -69,7 +83,7 @@ def timed(action):
 
 def imported(env, module, *options):
     """The least CPU seconds of three imports, and the number of modules afterwards."""
-    code = f"import sys, {module}; {module}.__name__; print(len(sys.modules))"
+    code = f"import sys, {module}; bool({module}); print(len(sys.modules))"
     runs = [timed(lambda: run(env.python, "-B", *options, "-c", code)) for _ in range(3)]
     return min(seconds for seconds, _ in runs), int(runs[0][1].expect(0).out)
 
@@ -85,7 +99,7 @@ def patched(env, module):
 
 
 def measure(folder, name, python):
-    _, module, command = (PROGRAMS | OTHERS)[name]
+    _, module, command = ALL[name]
     newest = environment(folder, name, "3.15")
     limit = imported(newest, module)[1] - imported(newest, module, "-X", "lazy_imports=all")[1]
     env = newest if python == "3.15" else environment(folder, name, python)

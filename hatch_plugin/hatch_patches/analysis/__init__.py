@@ -18,6 +18,7 @@ modules/:
     exports          What is in `__all__`?
     portable         Is a name of the standard library the same on every platform?
     references       Which other files use a module's names?
+    memory           Is what was found for an earlier edit still true?
     overview         A module's names and imports, cheaply enough for every file.
 evaluation/:
     values           What may an expression be?

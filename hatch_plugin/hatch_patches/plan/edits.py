@@ -1,8 +1,8 @@
 """Plans one patch: runs its edits in order, and holds each to its count."""
 
 import sys
-from collections.abc import Container, Sequence
-from itertools import filterfalse
+from collections.abc import Container, Iterator, Sequence
+from itertools import filterfalse, islice
 from typing import NamedTuple
 
 from hatch_patches import ops
@@ -59,10 +59,13 @@ class _Step(NamedTuple):
     evidence: Sequence[str] = ()
 
 
-def plan_patch(patch: Patch, before: Workspace, excused: Container[object] = ()) -> Attempt:
+def plan_patch(
+    patch: Patch, before: Workspace, excused: Container[object] = (), *, hasty: bool = False
+) -> Attempt:
     """What the patch would do to the files. `before` is left as it is.
 
     Planning goes on past a wrong count or name whose problem has an `excused` identity.
+    `hasty` is for a caller that accepts no doubt: the search for more ends at the first.
     """
     workspace, marker = before, marker_of(patch)
     names = NameCheck(before)
@@ -85,8 +88,8 @@ def plan_patch(patch: Patch, before: Workspace, excused: Container[object] = ())
     attempt = Attempt(State.PENDING, workspace, changes)
     problems = problems or _unparsable(attempt.files, workspace)
     if not problems:
-        problems = _unconfirmed(steps, workspace)
-        if not any(map(_ends_planning, problems)):
+        problems = list(islice(_unconfirmed(steps, workspace), 1 if hasty else None))
+        if not any(map(_ends_planning, problems)) and not (hasty and problems):
             problems += names.problems(workspace)
     problems += [note._replace(edit=step.label) for step in steps for note in step.notes]
     is_sound = not any(step.problems for step in steps)
@@ -234,11 +237,11 @@ def _unparsable(paths: Sequence[str], workspace: Workspace) -> list[Problem]:
     return problems
 
 
-def _unconfirmed(steps: Sequence[_Step], workspace: Workspace) -> list[Problem]:
+def _unconfirmed(steps: Sequence[_Step], workspace: Workspace) -> Iterator[Problem]:
     """The problems that the edits find in the files as the whole patch has left them."""
-    return [
+    return (
         problem._replace(edit=step.label)
         for step in steps
         for confirm in step.confirms
         for problem in confirm(workspace)
-    ]
+    )

@@ -66,13 +66,24 @@ def test_a_route_that_cannot_be_cut_is_found_without_trying_the_others(env, monk
     env.add("pkg", "1.0", {"pkg/__init__.py": "", "pkg/m.py": code, "pkg/all.py": imports} | users)
     tried, plan_patch = [], cuts.plan_patch
 
-    def noting(patch, *rest):
+    def noting(patch, *rest, **keys):
         tried.extend(edit.values for edit in patch.edits)
-        return plan_patch(patch, *rest)
+        return plan_patch(patch, *rest, **keys)
 
     monkeypatch.setattr(cuts, "plan_patch", noting)
     rank(open_environment(env.python), "pkg.m", 60)
     assert [edit["files"] for edit in tried if edit["module"] == "small"] == [("pkg/m.py",)]
+
+
+@pytest.mark.parametrize(("count", "is_deferred"), [(1, True), (320, False)])
+def test_a_long_edit_must_save_more_than_a_short_one(env, count, is_deferred):
+    names = ", ".join(f"n{number}" for number in range(count))
+    env.add("kit", "1.0", {"kit.py": slow(0.1, f"({names},) = range({count})")})
+    code = f"import big\nfrom kit import {names}\nA = big.VALUE\n__all__ = {names.split(', ')}"
+    env.add("pkg", "1.0", {"pkg.py": code})
+    found = env.patches("why", "pkg", "--json", "--thorough").expect(0).json["parts"]
+    (part,) = (part for part in found if part["module"] == "kit")
+    assert part["obstacle"] == (None if is_deferred else "to defer it would save too little")
 
 
 def test_write_takes_every_saving_in_one_patch(env):

@@ -5,6 +5,7 @@
 
 import pytest
 
+from hatch_patches.analysis.evaluation import handovers
 from support.environments import Env
 from support.planning import plan
 from support.programs import defer, deferral
@@ -213,3 +214,20 @@ def test_a_compiler_is_known_by_what_it_does_and_not_by_its_name(body, stops):
 def test_a_module_that_python_always_has_cannot_race():
     code = "import sys, threading\ndef f(): sys.exit\ndef s(): threading.Thread(target=f)"
     assert not defer(code, module="sys").doubts
+
+
+def test_a_later_plan_sees_that_another_file_now_starts_a_thread():
+    files = {"mod.py": "import dep, jobs\ndef f(): dep.x\ndef s(): jobs.start(f)"}
+    jobs = "import threading\ndef start(work): threading.Thread(target={})"
+    for target, codes in (("print", []), ("work", ["import-in-thread"]), ("print", [])):
+        planned = defer(files | {"jobs.py": jobs.format(target)})
+        assert [doubt.code for doubt in planned.doubts] == codes
+
+
+def test_a_function_that_is_handed_on_in_many_ways_is_followed_once(monkeypatch):
+    levels = [f"def g{n}(x):\n" + f"    g{n + 1}(x)\n" * 12 for n in range(4)]
+    code = "import dep\ndef f(): dep.x\n" + "".join(levels) + "def g4(x): pass\n@g0\ndef h(): f"
+    made, handover = [], handovers.Handover
+    monkeypatch.setattr(handovers, "Handover", lambda *parts: made.append(1) or handover(*parts))
+    assert defer(code).state == "pending"
+    assert 12 < len(made) < 12**2

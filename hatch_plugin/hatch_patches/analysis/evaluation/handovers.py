@@ -7,6 +7,7 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 from hatch_patches.analysis.evaluation.calls import Calls
 from hatch_patches.analysis.evaluation.contexts import (
@@ -27,6 +28,7 @@ from hatch_patches.syntax.pattern import last_name
 from hatch_patches.syntax.source import Definition, module_name
 
 _MAX_DEPTH = 4
+_HOLDS_WORDS = ast.Assign | ast.AnnAssign | ast.Expr | Definition
 _SEPARATORS = re.sub(rb"[^\w\x80-\xff]", b" ", bytes(range(256)))
 
 
@@ -46,6 +48,17 @@ class Handover(NamedTuple):
     def names(self) -> list[str]:
         """The imported names that the callee stems from."""
         return list(filter(None, map(origin_of, self.callees)))
+
+
+class _Holder(NamedTuple):
+    """A module's variable, and the words of the statement that binds or changes it."""
+
+    name: str
+    words: set[str]
+    is_definition: bool
+
+
+_holders: WeakKeyDictionary[Scopes, list[_Holder]] = WeakKeyDictionary()
 
 
 def users_of(
@@ -69,7 +82,7 @@ def users_of(
         module = module_name(path)
         if module != source.module and (not signs or has_sign(library, module, signs)):
             text = (library.package.read(path) or b"").decode(errors="replace")
-            is_likely = names & _words(text) and _may_import(text, stem, names)
+            is_likely = _may_import(text, stem, names) and names & _words(text)
             if is_likely and (file := library.scopes(module)):
                 found[file] = _leading_to(file, names, bool(signs)) | methods
     return {file: _scopes_in(library, file, leading, signs) for file, leading in found.items()}
@@ -96,11 +109,16 @@ def _words(text: str) -> set[str]:
 
 def _may_import(text: str, stem: str, names: set[str]) -> bool:
     """Whether a file imports the module or one of the names, or takes one from a package."""
-    imported = " ".join(re.findall(r"(?:from \S+ )?import (?:\([^)]*|(?:\\\n|.)*)", text))
+    imported = _import_statements(text)
     return bool(
         re.search(rf"{_any_of([stem, *names])}|\*", imported)
         or re.search(rf"\.{_any_of(names)}", text)
     )
+
+
+@lru_cache(maxsize=256)
+def _import_statements(text: str) -> str:
+    return " ".join(re.findall(r"(?:from \S+ )?import (?:\([^)]*|(?:\\\n|.)*)", text))
 
 
 def _scopes_in(
@@ -111,7 +129,8 @@ def _scopes_in(
         scopes = file.mentioning(_any_of(leading))
         return [scope for scope in scopes if any(_is_taken(n, file, leading) for n in scope.nodes)]
     present = [re.compile(sign) for sign in signs if re.search(sign, file.text)]
-    takers = {word for sign in present for word in filter(sign.search, _words(file.text))}
+    words = _words(file.text) if present else ()
+    takers = {word for sign in present for word in filter(sign.search, words)}
     # A helper of the distribution may start the thread, or the like.
     origins = {
         found.bound: found.full_name if library.file(found.full_name) else found.module
@@ -134,17 +153,23 @@ def _is_taken(node: ast.AST, file: Scopes, names: set[str]) -> bool:
 
 def _leading_to(file: Scopes, words: Collection[str], by_definitions: bool) -> set[str]:
     """The words, and the file's imports, definitions and variables that lead to one."""
-    holds = [(found.bound, set(found.full_name.split("."))) for found in all_imports(file.source)]
-    for statement in file.module.nodes:
-        is_variable = isinstance(statement, ast.Assign | ast.AnnAssign | ast.Expr)
-        if is_variable or (by_definitions and isinstance(statement, Definition)):
-            held = _split(file.source.segment(statement))
-            names = [statement.name] if isinstance(statement, Definition) else held[:1]
-            holds += [(name, set(held)) for name in names if name in file.module.bindings]
+    if file not in _holders:
+        _holders[file] = list(_holders_in(file))
+    holders = [holder for holder in _holders[file] if by_definitions or not holder.is_definition]
     found = set(words)
-    while more := {name for name, held in holds if name not in found and held & found}:
+    while more := {name for name, held, _ in holders if name not in found and held & found}:
         found |= more
     return found
+
+
+def _holders_in(file: Scopes) -> Iterator[_Holder]:
+    for found in all_imports(file.source):
+        yield _Holder(found.bound, set(found.full_name.split(".")), is_definition=False)
+    for statement in (node for node in file.module.nodes if isinstance(node, _HOLDS_WORDS)):
+        held, is_definition = _split(file.source.segment(statement)), hasattr(statement, "name")
+        name = getattr(statement, "name", held[0] if held else "")
+        if name in file.module.bindings:
+            yield _Holder(name, set(held), is_definition)
 
 
 def _any_of(words: Collection[str]) -> str:
@@ -156,13 +181,15 @@ def handovers(calls: Calls, scope: Scope) -> Iterator[Handover]:
     context = calls.evaluator.context(scope)
     for node, callee, passed in _calls_in(calls.evaluator, context):
         if not type_checking_guard(scope.file, node):
-            yield from _followed(calls, Scoped(node, scope), callee, passed, context, ())
+            search = _Search(calls, Scoped(node, scope), set())
+            yield from search.followed(callee, passed, context, ())
 
 
 def handed_on(calls: Calls, handover: Handover) -> Iterator[Handover]:
     """A handover in its site's own code, and those that follow from it, as `calls` sees them."""
     context = calls.evaluator.context(handover.site.scope)
-    return _followed(calls, handover.site, handover.callee, handover.passed, context, ())
+    search = _Search(calls, handover.site, set())
+    return search.followed(handover.callee, handover.passed, context, ())
 
 
 def _calls_in(
@@ -170,28 +197,33 @@ def _calls_in(
 ) -> Iterator[tuple[ast.expr, ast.expr, Passed]]:
     """Each call and each decorator, with its callee and its arguments."""
     for node in context.scope.nodes:
-        if isinstance(node, ast.Call):
+        if isinstance(node, ast.Call) and (node.args or node.keywords):
             yield node, node.func, evaluator.passed(node, context)
         elif isinstance(node, Definition):
             for decorator in node.decorator_list:
                 yield decorator, decorator, Passed([(evaluator.definition(node, context),)])
 
 
-def _followed(
-    calls: Calls,
-    site: Scoped,
-    callee: ast.expr,
-    passed: Passed,
-    context: Context,
-    earlier: tuple[Handover, ...],
-) -> Iterator[Handover]:
-    evaluator = calls.evaluator
-    given = [v for v in evaluator.contents(passed.all()) if isinstance(v, Function | Class)]
-    if given := [value for value in given if not earlier or value in earlier[-1].given]:
+class _Search(NamedTuple):
+    """Follows what one call hands over, through the functions that get it."""
+
+    calls: Calls
+    site: Scoped
+    seen: set[object]
+
+    def followed(
+        self, callee: ast.expr, passed: Passed, context: Context, earlier: tuple[Handover, ...]
+    ) -> Iterator[Handover]:
+        evaluator = self.calls.evaluator
+        given = [v for v in evaluator.contents(passed.all()) if isinstance(v, Function | Class)]
+        if not (given := [value for value in given if not earlier or value in earlier[-1].given]):
+            return
         callees = evaluator.objects(callee, context)
         followed = callees if len(earlier) < _MAX_DEPTH else []
-        entered = [inside for value in followed for inside in calls.call(value, passed)]
-        yield (handover := Handover(site, callee, passed, callees, given, entered))
+        entered = [inside for value in followed for inside in self.calls.call(value, passed)]
+        yield (handover := Handover(self.site, callee, passed, callees, given, entered))
         for inside in entered:
-            for _, inner, arguments in _calls_in(evaluator, inside):
-                yield from _followed(calls, site, inner, arguments, inside, (*earlier, handover))
+            if (visit := (inside, len(earlier), *given)) not in self.seen:
+                self.seen.add(visit)
+                for _, inner, arguments in _calls_in(evaluator, inside):
+                    yield from self.followed(inner, arguments, inside, (*earlier, handover))

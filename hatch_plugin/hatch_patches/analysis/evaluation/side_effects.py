@@ -6,7 +6,7 @@ import ast
 import re
 import sys
 from collections.abc import Collection, Iterator, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 from hatch_patches.analysis.evaluation.calls import Calls
@@ -15,10 +15,11 @@ from hatch_patches.analysis.evaluation.contexts import Class, Context, Function,
 from hatch_patches.analysis.evaluation.values import IMPORTERS, Evaluator
 from hatch_patches.analysis.modules.imports import STAR, imported_by
 from hatch_patches.analysis.modules.library import Library
+from hatch_patches.analysis.modules.memory import Memory, Note
 from hatch_patches.analysis.names.conditions import conditions
 from hatch_patches.analysis.names.guards import never_at_import
 from hatch_patches.analysis.names.scopes import Scopes, position
-from hatch_patches.syntax.module_names import is_within, with_parents
+from hatch_patches.syntax.module_names import is_within
 from hatch_patches.syntax.source import Try
 
 # These bounds keep the cost of one question to a few seconds, whatever is imported.
@@ -59,11 +60,9 @@ class _ModuleRun(NamedTuple):
     effects: dict[Effect, None]
     loads: list[str]
     """The modules that it may import. `a.*` stands for any that is directly in `a`."""
-    sources: dict[str, int]
-    """The digest of each module's file on which this rests."""
 
 
-_runs: dict[str, _ModuleRun] = {}
+_runs: Memory[_ModuleRun] = Memory()
 
 
 def effects_of(
@@ -87,7 +86,7 @@ def effects_of(
         file = library.file(module)
         if file and size <= (_MAX_BYTES if library.is_own(module) else _MAX_BYTES_OF_OTHERS):
             size += len(file[1])
-            run = _run_of(module, library)
+            run = _runs.get(module, library, partial(_run_of, module, library))
             for name in run.loads:
                 pending += library.below(name[:-2]) if name.endswith(STAR) else [name]
             yield from (e for e in run.effects if _counts(e, library, is_near(e.maker)))
@@ -109,18 +108,12 @@ def _counts(effect: Effect, library: Library, is_made_near: bool) -> bool:
     return is_made_near or is_wanted or library.is_own(holder)
 
 
-def _run_of(module: str, library: Library) -> _ModuleRun:
-    run = _runs.get(module)
-    if run and all(_digest(library.file(name)) == old for name, old in run.sources.items()):
-        return run
-    effects, loads, sources = run = _ModuleRun({}, [], {})
+def _run_of(module: str, library: Library, note: Note) -> _ModuleRun:
+    """A lazy import counts here as one that is made."""
+    effects, loads = run = _ModuleRun({}, [])
 
     def read(name: str) -> Scopes | None:
-        parents = map(library.file, with_parents(name)[:-1])
-        if any(file and not file[0].endswith("/__init__.py") for file in parents):
-            return None  # It is a name in a module, as most are, and need not be looked for.
-        sources[name] = _digest(library.file(name))
-        return library.scopes(name)
+        return library.scopes(name) if note(name) else None
 
     if file := read(module):
         calls = Calls(evaluator := Evaluator(read))
@@ -131,15 +124,7 @@ def _run_of(module: str, library: Library) -> _ModuleRun:
                     effects[_effect(file, start, node, context, changed)] = None
     elif unparsed := library.file(module):
         effects[Effect(module, unparsed[0], 1, UNKNOWN, is_direct=True, is_sure=True)] = None
-    _runs[module] = run
     return run
-
-
-@lru_cache(maxsize=256)
-def _digest(file: tuple[str, bytes] | None) -> int:
-    """A lazy import counts here as one that is made, so the keyword is left out."""
-    path, data = file or ("", b"")
-    return hash((path, data.replace(b"lazy import", b"import").replace(b"lazy from", b"from")))
 
 
 def _run_at_import(calls: Calls, file: Scopes) -> Iterator[tuple[ast.AST, ast.AST, Context]]:
@@ -157,7 +142,6 @@ def _effect(
     file: Scopes, start: ast.AST, node: ast.AST, context: Context, changed: Global
 ) -> Effect:
     source, maker = file.source, context.scope.file
-    literals = [part for part in ast.walk(start) if isinstance(part, ast.Constant)]
     is_dropped = isinstance(start, ast.Call) and isinstance(file.parent[start], ast.Expr)
     is_sure = not any(conditions(file, start)) and not any(conditions(maker, node))
     return Effect(
@@ -168,10 +152,16 @@ def _effect(
         is_direct=node is start and source.block_of[file.statement(node)].owner is source.tree,
         is_sure=is_sure,
         is_guarded=not is_sure or any(isinstance(block, Try) for block in file.ancestors(start)),
-        key=str(min(literals, key=position).value) if literals else "",
+        key=_first_literal(start),
         maker=maker.source.module,
         is_asked_for=is_dropped or _keeps_definition(file, node, context),
     )
+
+
+@lru_cache(maxsize=1)  # One line, such as a `class` statement, may lead to thousands of changes.
+def _first_literal(node: ast.AST) -> str:
+    literals = [part for part in ast.walk(node) if isinstance(part, ast.Constant)]
+    return str(min(literals, key=position).value) if literals else ""
 
 
 def _keeps_definition(file: Scopes, node: ast.AST, context: Context) -> bool:

@@ -59,6 +59,9 @@ class Evaluator(Contexts):
         self._known: dict[object, Values] = {}
         self._stores, self._setters = cache(stores_into), cache(setters_of)
         self._depth = 0
+        self._mros: dict[Class | str, list[Class | str]] = {}
+        self._held: dict[Instance, list[Value]] = {}
+        """These two keep only what was found outside any other question, and so is whole."""
 
     def at(self, place: Scoped) -> Values:
         """The values of an expression, where the callers of its function are not known."""
@@ -101,8 +104,15 @@ class Evaluator(Contexts):
         found = list(dict.fromkeys(self.resolved(values)))
         for value in found:
             if isinstance(value, Instance) and len(found) < _MAX_VALUES:
-                found += [item for item in self.resolved(self._items(value)) if item not in found]
+                found += [item for item in self._held_by(value) if item not in found]
         return found
+
+    def _held_by(self, container: Instance) -> list[Value]:
+        if (held := self._held.get(container)) is None:
+            held = list(dict.fromkeys(self.resolved(self._items(container))))
+        if not self._depth:
+            self._held[container] = held
+        return held
 
     def _once(self, key: object, evaluate: Callable[[], Iterable[Value]]) -> Values:
         if key not in self._known and self._depth < _MAX_DEPTH:
@@ -276,11 +286,15 @@ class Evaluator(Contexts):
 
     def mro(self, start: Class | str) -> list[Class | str]:
         """A class and its bases, nearest first."""
+        if start in self._mros:
+            return self._mros[start]
         found = [start]
         for cls in found:
             if isinstance(cls, Class) and isinstance(cls.scope.node, ast.ClassDef):
                 bases = dict.fromkeys(self.resolved(self._all(cls.scope.node.bases, cls.outer)))
                 found += [b for b in bases if isinstance(b, Class | str) and b not in found]
+        if not self._depth:
+            self._mros[start] = found
         return found
 
     def member(self, mro: Sequence[Class | str], name: str, receiver: Value) -> list[Value]:

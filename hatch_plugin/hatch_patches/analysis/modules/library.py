@@ -120,13 +120,16 @@ class Library:
 
     def lists_subclasses(self, name: str) -> bool:
         """Whether a file asks the class of this name for its `__subclasses__()`."""
-        word = name.rpartition(".")[2].encode()
-        asks = rb"\b%s\.__subclasses__|class %s\b(?s:.*)cls\.__subcl" % (word, word)
-        return any(word in data and re.search(asks, data) for data in self._listing_subclasses)
+        return name.rpartition(".")[2].encode() in self._asked_for_subclasses
 
     @cached_property
-    def _listing_subclasses(self) -> list[bytes]:
-        return [data for data in self._contents() if b"__subclasses__" in data]
+    def _asked_for_subclasses(self) -> set[bytes]:
+        """The classes that are asked by name, and those that stand above a `cls` which is."""
+        names = set()
+        for data in (data for data in self._contents() if b".__subclasses__" in data):
+            names.update(re.findall(rb"\b(\w+)\.__subclasses__", data))
+            names.update(re.findall(rb"class (\w+)", data.rpartition(b"cls.__subclasses__")[0]))
+        return names
 
     def surely_loaded(self, modules: Iterable[str], done: Iterable[str] = ()) -> set[str]:
         """The dotted names that importing these modules imports, on no condition.

@@ -171,7 +171,8 @@ class Cuts:
         if "/" not in cut.path and cut.imports[0].name:
             cut = cut._replace(keeps_attributes=True)
         installed = self.sandbox.layer(cut.distribution).installed
-        attempt = plan_patch(Draft(installed, "cut", "A trial.", [cut.edit]).patch(), workspace)
+        patch = Draft(installed, "cut", "A trial.", [cut.edit]).patch()
+        attempt = plan_patch(patch, workspace, hasty=True)
         problems = [
             *self.sandbox.off_limits(cut.distribution, cut.path),
             *attempt.problems,

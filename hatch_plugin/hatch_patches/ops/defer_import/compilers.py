@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from hatch_patches.analysis.evaluation.handovers import Handover, handed_on, handovers
 from hatch_patches.analysis.modules.library import is_third_party
@@ -47,10 +48,11 @@ def perhaps_compiled(deferral: Deferral) -> Iterator[Problem]:
                 yield doubt("import-in-compiled-code", about, *place, message, LEAVE_OUT)
 
 
-def _handovers(deferral: Deferral) -> Iterator[Handover]:
+@lru_cache(maxsize=1)
+def _handovers(deferral: Deferral) -> list[Handover]:
     """Those of the module, and of each scope that may hold a decorator or a known compiler."""
     scopes, imports = deferral.scopes, deferral.imports
     aliases = {re.escape(i.bound) for i in imports if re.match(_KNOWN, f"{i.target}.")}
     signs = "|".join([r"@|jit|compile\b|\.function", *aliases])
-    for scope in dict.fromkeys([scopes.module, *scopes.mentioning(signs)]):
-        yield from handovers(deferral.calls, scope)
+    likely = dict.fromkeys([scopes.module, *scopes.mentioning(signs)])
+    return [handover for scope in likely for handover in handovers(deferral.calls, scope)]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from hatch_patches.analysis.modules.imports import all_imports, by_statement
@@ -28,16 +29,17 @@ class Doubts(NamedTuple):
     late: Sequence[LateRun]
     others: Sequence[Problem]
 
-    def remaining(self, package: Package) -> list[Problem]:
+    def remaining(self, package: Package) -> Iterator[Problem]:
         """The doubts that hold for the files as the whole patch has left them, each once."""
         library = Library(package)
-        found = [run.doubt for run in self.late if not run.is_settled(library)]
+        late = (run.doubt for run in self.late if not run.is_settled(library))
         hint = f"make sure with a `[[check]]` that nothing needs it sooner, or {LEAVE_OUT}"
-        found += lost_effects(package, self.module, self.moved, "now wait for its first use", hint)
-        first: dict[str, Problem] = {}
-        for problem in [*found, *self.others]:
-            first.setdefault(problem.acceptance, problem)
-        return list(first.values())
+        lost = lost_effects(package, self.module, self.moved, "now wait for its first use", hint)
+        given = set()
+        for problem in chain(late, lost, self.others):
+            if problem.acceptance not in given:
+                given.add(problem.acceptance)
+                yield problem
 
 
 def doubts_about(deferral: Deferral) -> Doubts:

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Iterable, Iterator
-from functools import cache
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cache, partial
 from itertools import chain
 from typing import NamedTuple
 
@@ -16,10 +16,12 @@ from hatch_patches.analysis.evaluation.threads import STARTS_A_THREAD, is_thread
 from hatch_patches.analysis.evaluation.values import Evaluator
 from hatch_patches.analysis.modules.imports import all_imports
 from hatch_patches.analysis.modules.library import Library
-from hatch_patches.analysis.names.scopes import Def, Scope, Scoped, Scopes, written_name
+from hatch_patches.analysis.modules.memory import Memory, Note
+from hatch_patches.analysis.names.scopes import Def, Scope, Scoped, Scopes, position, written_name
 from hatch_patches.model.problems import Problem, doubt
 from hatch_patches.ops.defer_import.deferral import LEAVE_OUT, Deferral, Variable
 from hatch_patches.syntax.module_names import is_within, with_parents
+from hatch_patches.syntax.source import module_name
 
 _IN_THREAD, _AT_EXIT = "import-in-thread", "import-at-exit"
 _ALWAYS_LOADED = ("builtins", "os", "os.path", "sys", "time")
@@ -55,6 +57,20 @@ class LateRun(NamedTuple):
         return all(any(is_within(name, module) for name in loaded) for module in self.modules)
 
 
+class _Runner(NamedTuple):
+    """A line that has functions run late."""
+
+    code: str
+    path: str
+    line: int
+    function: str
+    reached: set[tuple[int, int]]
+    """Where those of the edited file start."""
+
+
+_known: Memory[list[_Runner]] = Memory()
+
+
 def _is_unconditional_in(scopes: Scopes, statement: ast.stmt, function: str) -> bool:
     is_direct = isinstance(scopes.source.block_of[statement].owner, Def)
     return is_direct and scopes.around(statement).name == function
@@ -65,23 +81,43 @@ def late_runs(deferral: Deferral) -> Iterator[LateRun]:
     variables = [v for v in deferral.variables if v.imports[0].module not in _ALWAYS_LOADED]
     if not (names := {variable.name for variable in variables if variable.hosts}):
         return
+    users = users_of(deferral.library, deferral.scopes, names, _SIGNS)
+    places = tuple((scope.dotted, _line_of(scope)) for scope in chain(*users.values()))
+    key = deferral.source.module, *(file.source.module for file in users), places
+    for runner in _known.get(key, deferral.installed, partial(_runners_among, deferral, users)):
+        for variable in variables:
+            for host in variable.hosts:
+                if position(host.node) in runner.reached:
+                    yield _late_run(deferral, variable, host, runner)
+
+
+def _line_of(scope: Scope) -> int:
+    return getattr(scope.node, "lineno", 0)
+
+
+def _runners_among(
+    deferral: Deferral, users: Mapping[Scopes, Sequence[Scope]], note: Note
+) -> list[_Runner]:
     library = deferral.library
-    users = users_of(library, deferral.scopes, names, _SIGNS)
     # Calls are followed only through these and files with a sign, or they would lead through all.
     readable = {module for file in users for module in with_parents(file.source.module)}
+    readable = set(filter(note, readable))
 
     @cache
     def read(module: str) -> Scopes | None:
-        is_wanted = module in readable or has_sign(library, module, _SIGNS)
+        is_wanted = note(module) and (module in readable or has_sign(library, module, _SIGNS))
         return library.scopes(module) if is_wanted else None
 
     calls = Calls(Evaluator(read))
+    classes = Evaluator(lambda module: deferral.installed.scopes(module) if note(module) else None)
+    found = []
     for scope in chain(*users.values()):
-        for code, site, functions in _runners(calls, scope, deferral.installed_calls.evaluator):
-            reached = {context.scope for context in calls.run_by_calling(functions)}
-            for variable in variables:
-                for host in filter(reached.__contains__, variable.hosts):
-                    yield _late_run(deferral, variable, host, code, site)
+        for code, site, functions in _runners(calls, scope, classes):
+            run = [context.scope for context in calls.run_by_calling(functions)]
+            reached = {position(inner.node) for inner in run if inner.file is deferral.scopes}
+            function = site.scope.function.name if site.scope.function else ""
+            found.append(_Runner(code, scope.file.source.path, site.node.lineno, function, reached))
+    return found
 
 
 def _runners(
@@ -113,10 +149,9 @@ def _code_for(handover: Handover, classes: Evaluator) -> str | None:
     )
 
 
-def _late_run(
-    deferral: Deferral, variable: Variable, host: Scope, code: str, site: Scoped
-) -> LateRun:
-    source, module = site.scope.file.source, variable.imports[0].module
+def _late_run(deferral: Deferral, variable: Variable, host: Scope, runner: _Runner) -> LateRun:
+    code, path, line, function, _ = runner
+    module = variable.imports[0].module
     if code == _IN_THREAD:
         when = "in a thread, where the import can race with another thread's"
     else:
@@ -124,7 +159,5 @@ def _late_run(
     message = f"`{host.name or 'lambda'}` would import `{module}`, and this has it run {when}"
     hint = f"import `{module}` just before this line with `early-import` and `before`"
     about = f"{host.dotted}:{module}"
-    problem = doubt(code, about, source.path, site.node.lineno, message, f"{hint}, or {LEAVE_OUT}")
-    function = site.scope.function
-    modules = deferral.modules_of(variable.imports)
-    return LateRun(problem, modules, source.module, function.name if function else "")
+    problem = doubt(code, about, path, line, message, f"{hint}, or {LEAVE_OUT}")
+    return LateRun(problem, deferral.modules_of(variable.imports), module_name(path), function)

@@ -1,7 +1,7 @@
 """What an op is, what it is shown, what it answers, and the keys that ops share."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import Generic, NamedTuple, TypeVar
 
@@ -23,7 +23,7 @@ from hatch_patches.ops.shared.selection import select
 from hatch_patches.syntax.package import Package
 
 P = TypeVar("P", bound=Params)
-Confirm = Callable[[Package], Sequence[Problem]]
+Confirm = Callable[[Package], Iterable[Problem]]
 
 
 class Found(NamedTuple):
