@@ -1,6 +1,7 @@
 """Commands find the project from any folder in it."""
 
 import re
+import sys
 from pathlib import Path
 
 import pytest
@@ -74,6 +75,23 @@ def test_a_package_that_the_tool_needs_too_is_looked_for_in_the_project(env):
     (env.root / ".venv").symlink_to(env.prefix)
     ran = run(PATCHES, "status", "--json", cwd=env.root)
     assert Path(ran.json["environment"]).is_relative_to(env.root)
+
+
+def test_it_does_not_guess_between_its_own_environment_and_the_projects(env, tmp_path):
+    own = Env(tmp_path / "own")
+    write_files(own.site, {"tool.pth": "\n".join(sys.path)})
+    for one in (own, env):
+        one.add("pkg", "1.0", {"pkg.py": "1"})
+    env.patch("a", EDIT)
+    (env.root / ".venv").symlink_to(env.prefix)
+
+    def patches(*words):
+        return run(own.python, "-m", "hatch_patches", *words, cwd=env.root)
+
+    assert "name it with --python" in patches("apply").expect(2).err
+    assert (own.site / "pkg.py").read_text() == (env.site / "pkg.py").read_text() == "1"
+    patches("apply", "--python", own.python).expect(0)
+    assert str(own.python) in patches("verify").expect(0).out
 
 
 def test_the_lint_hook_passes_over_the_patches_of_other_tools():

@@ -115,6 +115,8 @@ def traced_import(
     except ModuleNotFoundError as error:
         if level == 0 and f"{name}.".startswith(f"{error.name}."):
             report("absent", str(name), summary(error), caller())
+        # Flask tells a missing module from a failing one by the traceback's length.
+        error.__traceback__ = error.__traceback__ and error.__traceback__.tb_next
         raise
     if level > 0:
         name = machinery._resolve_name(name, machinery._calc___package__(globals), level)

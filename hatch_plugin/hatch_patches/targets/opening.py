@@ -55,9 +55,25 @@ class Opening:
         # That the tool itself needs idna is no sign that a patch for idna means its environment.
         tools = () if self._probe.named else installed_for_the_tool(chosen)
         if self._is_meant(chosen, packages, but=tools):
+            if not self._probe.named and packages:
+                self._refuse_to_guess(chosen, python, packages)
             return chosen
         venv = self._open(python)
         return venv if not packages or self._is_meant(venv, packages) else chosen
+
+    def _refuse_to_guess(self, own: Environment, python: str, packages: Sequence[str]) -> None:
+        """Stops if the project's environment has a package too, and ours was never patched."""
+        if {own.target([name]) for name in packages}.intersection(own.holders()):
+            return
+        try:
+            venv = self._open(python)
+        except PatchesError:
+            return  # It was made on another machine, and copied into an image.
+        if shared := [name for name in packages if own.target([name]) and venv.target([name])]:
+            raise PatchesError(
+                f"{shared[0]} is installed in {own}, which runs `patches`, and in {venv}",
+                "activate the one that you mean, or name it with --python",
+            )
 
     def _open(self, python: str) -> Environment:
         from hatch_patches.targets.environment import Environment

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import marshal
 import os
+from _thread import get_ident
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
@@ -18,7 +19,8 @@ SCRIPTS = os.path.join(os.path.dirname(os.path.dirname(__file__)), "in_target")
 PYTHON_HINT = "pass --python an interpreter or an environment's folder"
 _TIMEOUT = 120
 _SIGKILL = 9
-_waiting: dict[tuple[str, str], Child] = {}
+_waiting: dict[tuple[int, str, str], Child] = {}
+"""By thread, interpreter and script."""
 
 # Running the script as a file would put its folder on sys.path; `-c` puts the working one there.
 _RUN_SCRIPT = """\
@@ -40,14 +42,15 @@ def call(
     """Calls a function of `in_target/<script>.py` with each of `calls` as its arguments."""
     if not calls:
         return []
-    process = _waiting.pop((interpreter.executable, script), None) or _bare(interpreter, script)
+    key = get_ident(), interpreter.executable, script
+    process = _waiting.pop(key, None) or _bare(interpreter, script)
     return list(answer_of(process, marshal.dumps((function, list(calls)), 2)))
 
 
 @contextmanager
 def compiler_ready(interpreter: Interpreter) -> Iterator[None]:
     """Starts the process for the block's first `call` now, so that it is up when that comes."""
-    key = interpreter.executable, "bytecode"
+    key = get_ident(), interpreter.executable, "bytecode"
     with _bare(interpreter, "bytecode") as _waiting[key]:
         try:
             yield

@@ -100,7 +100,8 @@ def test_a_change_of_behaviour_gets_the_pin_that_a_run_has_proved(env, index):
     publish(env, index, releases, "import lib\nassert lib.TWO == 2\n")
     report = declined(env, "no-remedy")
     assert report["pin"] == "lib<=1.1.1"
-    assert "lib 1.1.1 is the last release that was seen to pass; 2.0 fails" in report["learned"]
+    seen = "lib 1.1.1 is the last release that was seen to pass"
+    assert f"{seen}, with the extra 1.0 that it requires; 2.0 fails" in report["learned"]
     ran = env.patches("fix", "--", "python", "-c", "import app").expect(1)
     assert "pin `lib<=1.1.1`" in ran.err and "running it with lib 1.1.1 and extra 1.0" in ran.err
 

@@ -232,3 +232,10 @@ def test_a_class_takes_the_keywords_that_it_hands_to_its_base():
     calls = ["Box(1, size=2)", "Box(1, colour=2)", "Box(size=2)", "Box(1, 2)", "Box(**all)"]
     accepted = [signature.accepts(ast.parse(call, mode="eval").body) for call in calls]
     assert accepted == [True, False, False, False, True]
+
+
+def test_a_dead_branch_in_a_try_and_a_bare_field():
+    branches = "if sys.version_info >= (3, 99): from new import x\n    else: from old import x"
+    found = release("1.0", f"import sys\ntry:\n    {branches}\nexcept ImportError: pass\n")
+    assert found.find("lib.x").name == "old.x"
+    assert release("1.0", "class C:\n    x: int").find("lib.C.x").name == "lib.C.x"

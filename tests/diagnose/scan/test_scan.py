@@ -28,6 +28,24 @@ THERE = {
     "submodule": {"__init__.py": "", "thing.py": ""},
     "star": {"__init__.py": "from .a import *", "a.py": "from .b import *", "b.py": "thing = 1"},
     "computed all": {"__init__.py": "from .a import *", "a.py": "thing=1\n__all__=[*dir()]"},
+    "star, bare folder": {
+        "__init__.py": "from .a import *",
+        "a/__init__.py": "from .thing import b",
+        "a/thing/b.py": "",
+    },
+    "star, exported": {
+        "__init__.py": "from .a import *",
+        "a.py": "from .b import export\n__all__ = []\n@export\ndef thing(): pass",
+        "b.py": "import sys\ndef export(f): sys.modules[f.__module__].__all__.append(f.__name__)",
+    },
+    "star, filled": {
+        "__init__.py": "from .a import *",
+        "a.py": "from .b import fill\nfill()",
+        "b.py": "import sys\ndef fill(): sys._getframe(1).f_globals['th' + 'ing'] = 1",
+    },
+    "lazy stand-in": {
+        "__init__.py": "LazyModule = str\nnp = LazyModule()\nvars()['th' + 'ing'] = 1"
+    },
     "getattr": {"__init__.py": "def __getattr__(name): return 1"},
     "lazy": {"__init__.py": LAZY.replace("{names}", "['thing']")},
     "lazy, computed": {"__init__.py": LAZY.replace("{names}", "[''.join(['th', 'ing'])]")},

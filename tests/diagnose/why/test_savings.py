@@ -212,6 +212,13 @@ def test_a_command_loses_only_what_it_loads_and_does_not_use(env):
     assert run(env.python, env.root / "main.py", "more").expect(2).out.endswith("\n7\n7\n")
 
 
+@pytest.mark.parametrize(("version", "exit_code"), [("3.11", 0), ("3.10", 1)])
+def test_a_command_that_tells_a_missing_module_by_its_traceback(tmp_path, version, exit_code):
+    code = "try: import absent\nexcept ImportError as error: assert not error.__traceback__.tb_next"
+    ran = Env(tmp_path, version).patches("why", "--", "python", "-c", code).expect(exit_code)
+    assert ("fails only while its imports are traced" in ran.err) == bool(exit_code)
+
+
 def test_a_server_up_to_its_first_answer(env):
     server = """
         import big, socket, time

@@ -116,7 +116,7 @@ CHANGES = [
     "import logging\nlogging.getLogger().setLevel(10)",
     "from gevent import monkey\nmonkey.patch_all()",
     "import dotenv\ndotenv.read_it()",
-    "import audit\naudit.log('Loaded.')",
+    "import audit\naudit.log(TABLE)",
 ]
 HARMLESS = [
     "",
@@ -131,6 +131,7 @@ HARMLESS = [
     "A = cached('a')",
     "own = logger(__name__)\nown.setLevel(10)",
     "log.info('Loaded.')",
+    "from loguru import logger as other\nother.info(f'Loaded {MODE}.')",
     "import logging, warnings\nlogging.root.error('a')\nwarnings.warn('a')\nprint('a')",
     "own = logger('a').getChild('b')\nown.debug('a')",
     "import logging\nlogging.getLogger(__name__).addHandler(logging.NullHandler())",

@@ -417,12 +417,28 @@ COMPAT = "import sys\nOLD = sys.version_info[0] == 2\nNEW = not OLD"
         ("from compat import NEW as OLD", {"compat.py": COMPAT}, "refused unbound-name"),
         ("from elsewhere import PY2 as OLD", {}, "doubt unbound-name"),
         ("OLD = False", {}, "doubt unbound-name"),
+        ("from future.utils import PY2 as OLD", {}, "quiet"),
+        ("from a import OLD", {"a.py": "from b import OLD", "b.py": COMPAT}, "quiet"),
+        ("from compat import *", {"compat.py": COMPAT}, "quiet"),
+        (
+            "import sys\nif sys.version_info < (3,): OLD = True\nelse: OLD: bool = False",
+            {},
+            "quiet",
+        ),
+        (COMPAT + "\nfrom settings import *", {"settings.py": "OLD = 1"}, "doubt unbound-name"),
+        (COMPAT, {"user.py": "import mod\nmod.OLD = True"}, "doubt unbound-name"),
         (COMPAT + "\ndef f():\n  global OLD\n  OLD = True", {}, "doubt unbound-name"),
         ("from mod import OLD\nimport six", {}, "doubt unbound-name"),
     ],
 )
 def test_a_flag_is_worth_the_version_test_that_it_was_given(flag, others, expected):
     assert outcome({"mod.py": OLD_ONLY.format(flag), **others}, remove("imp")) == expected
+
+
+def test_a_flag_is_worth_what_the_whole_patch_leaves():
+    files = {"mod.py": OLD_ONLY.format("from compat import OLD"), "compat.py": COMPAT}
+    flip = text("== 2", "== 3") | {"files": "compat.py"}
+    assert outcome(files, remove("imp"), flip) == "refused unbound-name"
 
 
 def test_a_flag_is_not_known_by_its_letters():
@@ -442,6 +458,13 @@ LAZY_LIBRARY = "NAMES = ('a',)\ndef __getattr__(name):\n  if name in NAMES: retu
 def test_a_lazy_module_has_only_what_it_lists(name, expected):
     files = {"mod.py": "import lib\nx = 1", "lib.py": LAZY_LIBRARY}
     assert outcome(files, code("1", f"lib.{name}")) == expected
+
+
+def test_a_lazy_stand_in_for_another_module_lists_nothing():
+    library = "np = LazyModule('numpy')\ndef __getattr__(name): return np"
+    assert (
+        outcome({"mod.py": "import lib\nx = 1", "lib.py": library}, code("1", "lib.b")) == "quiet"
+    )
 
 
 @pytest.mark.parametrize(
@@ -481,6 +504,8 @@ AWAITING = "async def g(): 1\ndef h(): 1\nasync def f(a):\n  x = await {}()\n  r
     [
         ("g", "$F()", "doubt wrong-call"),
         ("g", "print($F())", "quiet"),
+        ("g", "await max(*[$F() for _ in 'ab'])", "quiet"),
+        ("g", "await max(key=$F())", "quiet"),
         ("h", "$F()", "quiet"),
         ("a.g", "$F()", "quiet"),
     ],
@@ -491,6 +516,7 @@ def test_a_coroutine_keeps_its_await(callee, new, expected):
 
 def test_a_new_call_of_a_coroutine_is_awaited():
     before = AWAITING.format("g")
+    assert outcome(before, code("x = await g()", "c = g()\nx = await c")) == "quiet"
     assert outcome(before, insert("g()", within="f", at="start")) == "doubt wrong-call"
     assert outcome(before, insert("await g()", within="f", at="start")) == "quiet"
 

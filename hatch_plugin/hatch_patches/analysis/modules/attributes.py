@@ -90,7 +90,11 @@ def star_binds(
     declared = exports(file)
     if not star_takes(declared, name):
         # A module that makes names at run time may make its `__all__` too.
-        may_list = not declared and library.dynamic(file).may_set("__all__")
+        # And a decorator, such as `@export`, may fill one that is written empty.
+        bindings = file.module.bindings.get(name, ())
+        is_decorated = any(getattr(node, "decorator_list", ()) for node in bindings)
+        is_filled_in = declared and not declared.listed and is_decorated
+        may_list = is_filled_in or (not declared and library.dynamic(file).may_set("__all__"))
         return None if may_list else False
     found = has_name(library, file, name, unless, seen)
     if declared and name in declared.listed:

@@ -16,7 +16,7 @@ from hatch_patches.analysis.modules.library import Library, is_standard
 from hatch_patches.analysis.modules.submodules import path_of
 from hatch_patches.analysis.names.builtin_names import ANY_BUILTIN
 from hatch_patches.analysis.names.conditions import is_dead
-from hatch_patches.analysis.names.flow import UNBOUND, Flow, Paths
+from hatch_patches.analysis.names.flow import Flow, Paths
 from hatch_patches.analysis.names.guards import type_checking_guard
 from hatch_patches.analysis.names.scopes import Def, Scope, Scopes, is_deletion
 from hatch_patches.model.problems import Refusal
@@ -182,11 +182,13 @@ class Definitions:
     def _last_bindings(self, scopes: Scopes, scope: Scope, name: str) -> list[ast.AST]:
         """The bindings that may be in force in the end, without those that are only a fallback."""
         every = [place for place in scopes.bindings(name, scope) if not is_deletion(place.node)]
-        if isinstance(scope.node, ast.Module | ast.ClassDef):
-            end = Flow(self._ways(scope), name, ()).end if every else UNBOUND
-            last = [node for node, where in every if node in end or where is not scope]
-        else:
-            last = [node for node, _ in every if not is_dead(scopes, node, self.package)]
+        last = [node for node, _ in every if not is_dead(scopes, node, self.package)]
+        if last and isinstance(scope.node, ast.Module | ast.ClassDef):
+            with suppress(RecursionError):
+                end, own = Flow(self._ways(scope), name, ()).end, scope.bindings.get(name, ())
+                bound = [node for node in last if node in end or node not in own]
+                # A class's field may have only an annotation.
+                last = bound if bound or not scope.outer else last
         real = [node for node in last if _is_first_choice(scopes, node)]
         # A `try` that falls back on the standard library tries Python 2's, or an optional package.
         imports = filter(None, map(scopes.import_of, last if last != real else ()))

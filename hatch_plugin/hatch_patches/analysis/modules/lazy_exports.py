@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator
 
 from hatch_patches.analysis.modules.imports import all_imports
+from hatch_patches.analysis.names.binders import bound_by
 from hatch_patches.analysis.names.scopes import Scopes
 from hatch_patches.syntax.pattern import last_name
 from hatch_patches.syntax.source import Source, is_string
@@ -24,7 +25,10 @@ def lazy_exports(scopes: Scopes, stub: Source | None = None) -> frozenset[str] |
     source = scopes.source
     for node in scopes.module.nodes:
         match node:
-            case ast.Assign(value=ast.Call(function, arguments, keywords)):
+            # It gives the module its `__getattr__`, or takes its place in `sys.modules`.
+            case ast.Assign([target], ast.Call(function, arguments, keywords)) if isinstance(
+                target, ast.Subscript
+            ) or "__getattr__" in bound_by([target]):
                 tables = [*arguments, *(keyword.value for keyword in keywords)]
                 if last_name(function) == "attach_stub":
                     return frozenset(i.bound for i in all_imports(stub)) if stub else None

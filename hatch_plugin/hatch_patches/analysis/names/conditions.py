@@ -10,15 +10,18 @@ from functools import partial
 from itertools import pairwise, takewhile
 from typing import Any
 
+from hatch_patches.analysis.modules.dynamic_names import may_supply
+from hatch_patches.analysis.modules.imports import STAR
 from hatch_patches.analysis.modules.library import Library
 from hatch_patches.analysis.names.guards import is_type_checking
-from hatch_patches.analysis.names.scopes import Scope, Scopes, word
+from hatch_patches.analysis.names.scopes import Scope, Scopes, position, word
 from hatch_patches.syntax.package import Package
 
-_FLAGS_OF_SIX = {"six.PY2": False, "six.PY3": True}
-"""Part of its interface. Another distribution's source is not at hand for a wheel or a release."""
-_MAY_SET_A_FLAG = re.compile(r"version_info|six\b")
+# Another distribution's source is not at hand for a wheel or a release. These are its interface.
+_PUBLISHED_FLAGS = {"PY2": False, "PY3": True}
+_PUBLISHES_FLAGS = re.compile(r"(.*\.)?six|future\.utils")
 _MOST_STEPS = 4
+_MOST_BRANCHES = 3
 _OPERATORS: dict[type[ast.cmpop], Callable[[Any, Any], bool]] = {
     ast.Lt: operator.lt,
     ast.LtE: operator.le,
@@ -42,10 +45,10 @@ def conditions(scopes: Scopes, node: ast.AST) -> Iterator[tuple[ast.expr, bool]]
                 yield from ((test, isinstance(holder.op, ast.And)) for test in earlier)
 
 
-def is_dead(scopes: Scopes, node: ast.AST, package: Package) -> bool:
+def is_dead(scopes: Scopes, node: ast.AST, package: Package, steps: int = 0) -> bool:
     """Whether a test keeps the target from ever evaluating a node."""
     tests = conditions(scopes, node)
-    return any(outcome(scopes, test, package) is (not holds) for test, holds in tests)
+    return any(outcome(scopes, test, package, steps) is (not holds) for test, holds in tests)
 
 
 def asks_environment(test: ast.expr, scope: Scope) -> bool:
@@ -59,27 +62,52 @@ def outcome(scopes: Scopes, test: ast.expr, package: Package, steps: int = 0) ->
     return truth(test, package.python, lambda name: _flag(scopes, name, package, steps))
 
 
+def may_set_a_flag(data: bytes) -> bool:
+    return bool(re.search(rb"version_info|PY[23]", data))
+
+
 def _flag(scopes: Scopes, dotted: str, package: Package, steps: int) -> bool | None:
-    """The outcome of a variable that is bound once in the whole file, or imported from such."""
+    """The outcome of a module's variable that the target binds once, and nothing else may."""
     name, dot, attributes = dotted.partition(".")
-    bindings = scopes.module.bindings.get(name, ())
-    if len(bindings) != 1 or steps == _MOST_STEPS:
+    every = scopes.module.bindings.get(name) or [star.alias for star in scopes.stars[-1:]]
+    if steps == _MOST_STEPS or len(every) > _MOST_BRANCHES:
         return None
-    found = None
+    steps += 1
+    bindings = [n for n in every if len(every) == 1 or not is_dead(scopes, n, package, steps)]
+    if len(bindings) != 1:
+        return None
+    found, statement = None, scopes.parent[bindings[0]]
     if imported := scopes.import_of(bindings[0]):
-        found = _imported_flag(imported.target + dot + attributes, package, steps + 1)
-    elif isinstance(statement := scopes.parent[bindings[0]], ast.Assign) and not dot:
-        is_setting = isinstance(statement.value, ast.Constant)  # Anyone may change that.
-        found = None if is_setting else outcome(scopes, statement.value, package, steps + 1)
-    others = () if found is None else scopes.mentioning(word(name))
-    return None if any(scope.outer and name in scope.bindings for scope in others) else found
+        origin = f"{imported.module}.{name}" if imported.name == STAR else imported.target
+        found = _imported_flag(origin + dot + attributes, package, steps)
+    elif isinstance(statement, ast.Assign | ast.AnnAssign) and statement.value and not dot:
+        # A constant that no version test has chosen is a setting, which users may change.
+        is_setting = isinstance(statement.value, ast.Constant) and len(every) == 1
+        found = None if is_setting else outcome(scopes, statement.value, package, steps)
+    return None if found is None or _may_be_rebound(scopes, bindings[0], name, package) else found
+
+
+def _may_be_rebound(scopes: Scopes, binding: ast.AST, name: str, package: Package) -> bool:
+    """By a later star import, in a function, or from another file."""
+    signs = f".{name}=".encode(), f".{name} =".encode(), b"setattr("
+    others = (package.read(path) or b"" for path in package.modules_with([name]))
+    return (
+        any(position(star.statement) > position(binding) for star in scopes.stars)
+        or any(scope.outer and name in scope.bindings for scope in scopes.mentioning(word(name)))
+        or any(
+            may_supply(data.decode("latin-1"), scopes.source.module, name)
+            for data in others
+            if any(sign in data for sign in signs)
+        )
+    )
 
 
 def _imported_flag(dotted: str, package: Package, steps: int) -> bool | None:
     library, (module, _, name) = Library(package), dotted.rpartition(".")
     if not (file := library.file(module)):
-        return _FLAGS_OF_SIX.get(dotted)
-    home = _MAY_SET_A_FLAG.search(file[1].decode("latin-1")) and library.scopes(module)
+        return _PUBLISHED_FLAGS.get(name) if _PUBLISHES_FLAGS.fullmatch(module) else None
+    is_handed_on = re.search(rf"import (\([^)]*|.*)\b{re.escape(name)}\b".encode(), file[1])
+    home = (is_handed_on or may_set_a_flag(file[1])) and library.scopes(module)
     return _flag(home, name, package, steps) if home else None
 
 

@@ -83,7 +83,7 @@ def _update(arguments: Namespace, patches: Sequence[Patch]) -> Outcome:
         log=[str(line) for line in lines if not line.ok and line.decision.action not in CHANGING],
         warnings=[warning for line in lines for warning in line.warnings],
         errors=[*errors, *map(str, stale)],
-        closing=f"error: {closing}" if code else closing,
+        closing=f"error: {closing}" if any(line.code for line in lines) else closing,
         code=code,
         environment=str(environment) if environment else None,
         patches=[line.as_json() for line in lines],

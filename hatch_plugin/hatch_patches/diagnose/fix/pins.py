@@ -91,6 +91,8 @@ class _OlderRuns:
     def __init__(self, sandbox: FixSandbox, releases: Releases, folder: Path) -> None:
         self._sandbox, self._releases, self._folder = sandbox, releases, folder
         self._history = sandbox.history
+        self._needed: dict[tuple[str, Version], list[str]] = {}
+        """For a release that was run, the other releases that it brought along."""
 
     def wheels(self, provider: Distribution) -> list[Version]:
         """The earlier releases that have a wheel for this Python, and are not yanked."""
@@ -105,13 +107,18 @@ class _OlderRuns:
         known = self._history.last_good
         bad = known.get(name) or Version(self._sandbox.environment.version_of(name) or "")
         good, bad = boundary(versions, good, bad, lambda v: self.passes({**known, name: v}))
-        self._history.learn(f"{name} {good} is the last release that was seen to pass; {bad} fails")
+        sentence = f"{name} {good} is the last release that was seen to pass"
+        if others := self._needed.get((name, good)):
+            sentence += f", with the {' and '.join(others)} that it requires"
+        self._history.learn(f"{sentence}; {bad} fails")
         return good
 
     def passes(self, versions: Mapping[str, Version]) -> bool:
         """Whether the code passes with these releases, and with what else they need."""
         with suppress(Unavailable, OSError, *DAMAGE):
             folders = self._with_requirements(versions)
+            others = [folder.name for folder in folders[len(versions) :]]
+            self._needed |= dict.fromkeys(versions.items(), others)
             shown = " and ".join(folder.name for folder in folders)
             self._history.progress(f"running it with {shown}")
             return not replace(self._sandbox, ahead=list(map(os.fspath, folders))).run().failure

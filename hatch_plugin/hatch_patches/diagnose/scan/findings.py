@@ -154,7 +154,9 @@ class Inspection:
             message = f"{holder} has no {kind}{listed}"
         close = [closest(missing.name, known - set(site.names)) for missing in absent]
         hint = "install a release that has it, or patch the import"
-        if suggested := ", ".join(f"`{name}`" for name in close if name):
+        if not first.holder or stdlib.contains(self._modules, first.holder):
+            hint = "use a Python that has it, or patch the import: --write does where that is safe"
+        elif suggested := ", ".join(f"`{name}`" for name in close if name):
             hint = f"did you mean {suggested}? If not, {hint}"
         names = site.names if first.is_module else tuple(missing.name for missing in absent)
         path = self.files[module].path

@@ -8,6 +8,7 @@ from types import ModuleType
 from typing import NamedTuple
 
 from hatch_patches.analysis.modules.attributes import is_filled, lacks
+from hatch_patches.analysis.modules.exports import exports, star_takes
 from hatch_patches.analysis.modules.imports import STAR
 from hatch_patches.analysis.modules.overview import ImportSite
 from hatch_patches.analysis.modules.portable import is_portable
@@ -70,14 +71,18 @@ class Lookup:
         readable = [folder for folder in folders if os.access(folder, os.R_OK)]
         return {entry.partition(".")[0] for folder in readable for entry in os.listdir(folder)}
 
-    def _with_stars(self, module: str) -> list[str]:
-        """A module, and all those whose names reach it through star imports."""
+    def _with_stars(self, module: str, name: str = "") -> list[str]:
+        """A module, and all those whose names, or this one, may reach it through star imports."""
         modules = [module]
         for importer in modules:
             if file := self._modules.file(importer):
                 stars = self._modules.summary(file).stars
-                modules += [star for star in stars if star not in modules]
+                modules += [s for s in stars if s not in modules and self._passes_on(s, name)]
         return modules
+
+    def _passes_on(self, module: str, name: str) -> bool:
+        file = self._library.scopes(module) if name else None
+        return not file or star_takes(exports(file), name)
 
     def _find_missing_module(self, module: str) -> Missing | None:
         """The first part of a dotted name that is sure not to exist."""
@@ -122,6 +127,14 @@ class Lookup:
             return is_portable(module, name, self._modules.interpreter.markers["sys_platform"])
         if not (found := self._modules.file(module)) or name in self._modules.summary(found).names:
             return False
-        if name in self._submodules(module) or not (file := self._library.scopes(module)):
+        library = self._library
+        if not (file := library.scopes(module)) or not lacks(library, file, name):
             return False
-        return lacks(self._library, file, name) and not self._library.dynamic(file).quotes(name)
+        # A finding must be certain, so any sign of the name will do, also behind a star import.
+        return not any(
+            name in self._submodules(origin)
+            or not (home := library.scopes(origin))
+            or library.dynamic(home).quotes(name)
+            or (home is not file and is_filled(library, home))
+            for origin in self._with_stars(module, name)
+        )

@@ -110,6 +110,8 @@ def _plain_run(start: Start, sandbox: Sandbox) -> Trace:
     if trace.failure and (is_server or not is_deliberate):
         message = "\n  ".join([f"{start} {trace.failure}", *trace.detail.splitlines()])
         hint = "`patches fix` may mend it; give a server --until URL, and a slow start --timeout"
+        if not trace.timed_out and not start.run(sandbox.overlaid(), follow=False).failure:
+            hint = "it fails only while its imports are traced: study a module with `patches why A`"
         raise PatchesError(message, hint, exit_code=1, code="import-failed")
     return trace
 

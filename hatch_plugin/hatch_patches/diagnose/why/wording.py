@@ -46,6 +46,8 @@ def ranking_paragraphs(ranking: Ranking) -> Iterator[str]:
     headline = f"{subject} {verb} {_cost(ranking.total)}"
     if ranking.patches.kept:
         yield f"{headline}; safe deferrals save {_cost(ranking.saved)}"
+    elif not ranking.is_complete:
+        yield f"{headline}; no safe deferral was found in the time allowed"
     elif ranking.parts:
         yield f"{headline}; no slow part of it can be deferred safely"
     else:
@@ -67,7 +69,7 @@ def ranking_paragraphs(ranking: Ranking) -> Iterator[str]:
 
 def _remark(part: Part) -> str:
     if part.obstacle:
-        return part.obstacle
+        return f"the rest stays: {part.obstacle}" if part.saved.modules else part.obstacle
     paths = list(dict.fromkeys(cut.path for cut in part.cuts))
     if not paths:
         return "it goes with the other deferrals"

@@ -72,6 +72,8 @@ def write_cuts(
 def write_savings(ranking: Ranking, folder: Path) -> Written:
     if not ranking.patches.kept:
         message = f"nothing is written: no slow part of {ranking.start} can be deferred"
+        if not ranking.is_complete:
+            message = "nothing is written: no safe deferral was found in the time allowed"
         return _nothing(message) if ranking.parts else Written([], None)
     drafts = [_described(draft, ranking) for draft in ranking.patches.sandbox.drafts]
     return Written(save_drafts(drafts, folder), None)

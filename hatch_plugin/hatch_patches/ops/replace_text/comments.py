@@ -4,8 +4,9 @@ import io
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
-from hatch_patches.model.change import Splice
+from hatch_patches.model.change import Splice, spliced
 from hatch_patches.model.problems import Problem, doubt
+from hatch_patches.syntax.encoding import without_stray_bytes
 from hatch_patches.syntax.source import NEWLINE, Source
 
 _HINT = "take the comment out of `with`, or make `find` reach the end of the line"
@@ -16,26 +17,29 @@ def commented_out(source: Source, splices: Sequence[Splice]) -> Iterator[Problem
 
     A line that becomes a comment from its start is meant to.
     """
-    text = source.text
+    text, shift, suspects = source.text, 0, []
     for start, end, new, _ in splices if source.is_python else ():
-        if "#" not in NEWLINE.split(new)[-1] or "#" in NEWLINE.split(text[start:end])[-1]:
-            continue
-        line = source.line_of(end)
-        rest = source.line(line)[end - source.line_start(line) :].partition("#")[0].strip()
-        if rest and _ends_in_a_comment_after_code(text[:start] + new, NEWLINE.split(new)[-1]):
-            message = f"the comment in `with` would take in the rest of the line: `{rest[:80]}`"
-            about = f"{source.module}:{rest[:80]}"
+        shift += len(new) - (end - start)
+        last = NEWLINE.split(new)[-1]
+        if "#" in last and "#" not in NEWLINE.split(text[start:end])[-1]:
+            line = source.line_of(end)
+            if rest := source.line(line)[end - source.line_start(line) :].partition("#")[0].strip():
+                suspects.append((range(end + shift - len(last), end + shift), line, rest[:80]))
+    comments = set(_comments_after_code(spliced(text, splices))) if suspects else set()
+    for written, line, rest in suspects:
+        if not comments.isdisjoint(written):
+            message = f"the comment in `with` would take in the rest of the line: `{rest}`"
+            about = f"{source.module}:{rest}"
             yield doubt("commented-out", about, source.path, line, message, _HINT)
 
 
-def _ends_in_a_comment_after_code(text: str, new: str) -> bool:
-    """Whether the last line has code, and then a comment that starts in `new`, its end."""
+def _comments_after_code(text: str) -> Iterator[int]:
+    """The offset of each comment that has code before it on its line."""
     import tokenize  # Slow to import, and `verify` loads this op.
 
-    text = NEWLINE.sub("\n", text)
-    # An open string or bracket ends the tokens, but only after the comment.
-    with suppress(tokenize.TokenError, SyntaxError):
-        for token in tokenize.generate_tokens(io.StringIO(f"{text}\n").readline):
-            if token.type == tokenize.COMMENT and token.start[0] > text.count("\n"):
-                return len(token.string) <= len(new) and bool(token.line[: token.start[1]].strip())
-    return False
+    starts = [0, *(end.end() for end in NEWLINE.finditer(text))]
+    lines = io.StringIO(NEWLINE.sub("\n", without_stray_bytes(text)))
+    with suppress(tokenize.TokenError, SyntaxError):  # A later check says that it does not compile.
+        for kind, _, (line, column), _, code in tokenize.generate_tokens(lines.readline):
+            if kind == tokenize.COMMENT and code[:column].strip():
+                yield starts[line - 1] + column

@@ -55,7 +55,8 @@ def displaced_docstrings(change: Comparison) -> Iterator[Problem]:
         was, now = (getattr(scope and scope.node, "body", []) for scope in (old, new))
         if not (was and now and is_string(was[0])) or is_string(now[0]):
             continue
-        is_read = _decorators(new) or "__doc__" in change.old.scopes.text
+        readers = _decorators(new) - _BINDING - _NOT_PLAINLY_CALLED
+        is_read = readers or "__doc__" in change.old.scopes.text
         for statement in filter(is_string, now) if is_read else ():
             if ast.dump(statement) == ast.dump(was[0]):
                 message = "this string would no longer come first, so `__doc__` would be None"

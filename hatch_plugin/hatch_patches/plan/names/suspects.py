@@ -42,12 +42,20 @@ def suspects(change: Comparison) -> Suspects:
 def _unawaited(change: Comparison) -> Iterator[tuple[int, int]]:
     for pair in change.pairs:
         known = {(written_name(call.node), _taker(call)) for call in _calls_in(pair.old)}
+        has_fewer = _awaits(pair.new) < _awaits(pair.old)
         for call in _calls_in(pair.new):
             name, taker = written_name(call.node), _taker(call)
             # A call that is given a coroutine, as `create_task` is, sees to its running.
-            is_lost = (name, ast.Await) in known and taker not in (ast.Await, ast.Call)
+            _, *holders = call.scope.file.ancestors(call.node)
+            is_taken = any(isinstance(holder, (ast.Await, ast.Call)) for holder in holders)
+            is_lost = has_fewer and (name, ast.Await) in known and not is_taken
             if (name, taker) not in known and (is_lost or taker is ast.Expr) and _may_be_seen(call):
                 yield position(call.node)
+
+
+def _awaits(scope: Scope | None) -> int:
+    inner = below(scope, definitions=False) if scope else ()
+    return sum(isinstance(node, ast.Await) for part in inner for node in part.nodes)
 
 
 def _taker(call: Scoped) -> type[ast.AST]:
