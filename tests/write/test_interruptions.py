@@ -8,7 +8,7 @@ import shutil
 import signal
 import subprocess
 import sys
-from types import SimpleNamespace
+from contextlib import nullcontext
 
 import pytest
 
@@ -66,11 +66,13 @@ def remembered_answers(monkeypatch):
             answers[key] = answer_of(start(question.command, question.variables), data)
         return answers[key]
 
-    def put_off(command, variables):
-        return SimpleNamespace(command=command, variables=variables, __exit__=lambda *_: None)
+    class PutOff(nullcontext):
+        def __init__(self, command, variables):
+            super().__init__(self)
+            self.command, self.variables = command, variables
 
     for module in (probe, scripts):
-        monkeypatch.setattr(module, "start", put_off)
+        monkeypatch.setattr(module, "start", PutOff)
         monkeypatch.setattr(module, "answer_of", answer)
 
 
