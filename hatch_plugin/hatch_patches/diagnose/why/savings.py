@@ -25,12 +25,12 @@ from hatch_patches.targets.environment import Environment
 
 LEAST_SHARE = 0.03
 LEAST_SECONDS = 0.005
-_MOST_RUNS = 18
+_MOST_RUNS = 17
 """All of `why` may cost as much as this many plain runs."""
 _RUNS_TO_PROVE = 3
 _PLANNING_AGAIN = 1.35
 """The patches are planned once more as a whole, which adds to what the search has cost."""
-_LEAST_SEARCH_SECONDS = 1.5
+_LEAST_SEARCH_SECONDS = 1.2
 _TIMED_RUNS = 4
 _NOTHING = Cost(0, 0)
 
