@@ -26,6 +26,8 @@ def ran(planned, code):
     [
         ("import dep", "#\nlazy import dep"),
         ("from dep import (  # why\n    dep,\n)", "#\nlazy from dep import (  # why\n    dep,\n)"),
+        ("import dep\nimport dep.sub", "#\nlazy import dep\nlazy import dep.sub"),
+        ("import dep\n\nimport dep.sub", "#\nlazy import dep\n\n#\nlazy import dep.sub"),
         ("import os, dep", "import os\n#\nlazy import dep"),
         ("import os; import dep", "#\nimport os; lazy import dep"),
         ("if WANTED:\n    import dep", "if WANTED:\n    #\n    lazy import dep"),

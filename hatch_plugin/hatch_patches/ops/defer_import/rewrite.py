@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import re
 from collections import defaultdict
-from itertools import count
+from itertools import count, pairwise
 
 from hatch_patches.analysis.modules.imports import by_statement, spell, take_out
 from hatch_patches.analysis.names.scopes import Scope, position
@@ -27,6 +27,10 @@ def rewrite(deferral: Deferral) -> Change:
     # A marker shows where the import now stands. Where it only has gone, one would mark nothing.
     groups = by_statement(deferral.targets).items()
     cut = {deferral.source.span(node) for node, found in groups if len(found) < len(node.names)}
+    # Lines that each gain `lazy`, one below the other, are one place.
+    whole = [node for node, found in groups if len(found) == len(node.names) and deferral.is_lazy]
+    below = (b for a, b in pairwise(whole) if b.lineno - 1 == a.end_lineno)
+    cut |= {(start, start) for start, _ in map(deferral.source.span, below)}
     splices = [
         splice._replace(marked=False) if splice[:2] in cut or not splice.text else splice
         for splice in change.splices
