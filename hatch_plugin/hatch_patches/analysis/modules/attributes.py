@@ -19,7 +19,8 @@ from hatch_patches.syntax.module_names import is_within
 
 def lacks(library: Library, file: Scopes, name: str) -> bool:
     """Whether taking a name from a module is sure to fail, as far as its own package shows."""
-    if has_name(library, file, name) is not False:
+    # First what needs no other file: the stars of a lazy package may lead to thousands.
+    if _may_make(library, file, name) or has_name(library, file, name) is not False:
         return False
     makes_modules = file.source.is_package and library.dynamic(file).makes_modules
     return _offered(library, file) is not None or not (makes_modules or is_filled(library, file))
@@ -49,11 +50,14 @@ def has_name(
         return brought
     dotted = f"{source.module}.{name}"
     is_submodule = library.file(dotted) or has_submodule(source, name, library.package)
-    if is_submodule and dotted != unless:
-        return None
+    return None if (is_submodule and dotted != unless) or _may_make(library, file, name) else False
+
+
+def _may_make(library: Library, file: Scopes, name: str) -> bool:
+    """Whether a module's own code may give it a name at run time."""
     if (offered := _offered(library, file)) is not None:
-        return None if name in offered else False
-    return None if dynamic.may_set(name) or dynamic.binds("__getattr__") else False
+        return name in offered
+    return library.dynamic(file).may_set(name) or library.dynamic(file).binds("__getattr__")
 
 
 def _offered(library: Library, file: Scopes) -> frozenset[str] | None:
