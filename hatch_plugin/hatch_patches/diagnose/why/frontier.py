@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import heapq
 from bisect import bisect_left
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Sequence, Set
 from itertools import count
 
 from hatch_patches.checks.trace import Hop, Trace
@@ -19,6 +19,7 @@ from hatch_patches.diagnose.why.cycles import broken_cycle
 from hatch_patches.diagnose.why.routes import START
 from hatch_patches.diagnose.why.starts import Start, cpu_seconds
 from hatch_patches.model.report import counted
+from hatch_patches.syntax.module_names import is_within
 
 _SHARE_PER_LINE = 0.001
 """Of the whole time, what each line that an edit writes must save, to be worth its review."""
@@ -57,8 +58,14 @@ class Frontier:
         self._obstacles: dict[str, str | list[Cut]] = {}
         """For a module that is needed, why; or the hopeless cuts that were not planned."""
 
-    def obstacle(self, module: str) -> str:
+    def obstacle(self, module: str, gone: Set[str]) -> str:
+        """Why a module still loads; for a package that is light itself, why its weight does."""
         found = self._obstacles.get(module, "")
+        if found == _NOT_WORTH_IT:
+            inside = [name for name in self._graph.loaded - gone if is_within(name, module)]
+            inside.sort(key=lambda name: (-self._costs.of([name]).seconds, name))
+            reasons = (self._obstacles.get(name) for name in inside)
+            found = next((reason for reason in reasons if reason and reason != found), found)
         outcome = found if isinstance(found, str) else self._plain.plus(found)
         return outcome if isinstance(outcome, str) else "it is needed at import"
 

@@ -86,8 +86,9 @@ def rank(
             start.plain.append(first)
         if not start.plain or compiles_much(environment.interpreter, start.plain[0]):
             start.bytecode = Path(folder, "plain")
-        for _ in range(2 if start.bytecode else 1):  # The first compiles.
             start.plain.append(_plain_run(start, sandbox))
+            began = cpu_seconds()  # Compiling can take ten runs' time, and is not the search's.
+        start.plain.append(_plain_run(start, sandbox))
         costs = Costs(start.plain)
         seconds = inf if thorough else _search_seconds(start, sandbox, began)
         return _ranking(start, sandbox, costs, Frontier(sandbox, start, costs, seconds, progress))
@@ -140,7 +141,7 @@ def _ranking(start: Start, sandbox: Sandbox, costs: Costs, frontier: Frontier) -
         own = [cut for cut in patches.kept if is_within(cut.hop.module, name) and name in gone]
         obstacle = ""
         if name not in gone:
-            obstacle = obstacles.get(name) or frontier.obstacle(name) or "the run uses it"
+            obstacle = obstacles.get(name) or frontier.obstacle(name, gone) or "the run uses it"
         if own or obstacle or not any(name in loads[p.module] and not p.obstacle for p in parts):
             saved = costs.of(loads[name] & gone)
             parts.append(Part(name, costs.of(loads[name]), saved, own, obstacle))
