@@ -34,6 +34,7 @@ class Workspace:
         self.python = originals.python
         self.oldest_python = originals.oldest_python
         self.metadata_path = originals.metadata_path
+        self.flags_trusted = 0
         self._history: list[tuple[Change, str]] = []
         self._paths: Sequence[str] | None = None
         self._sources = RecentSources()

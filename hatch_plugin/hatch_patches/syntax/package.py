@@ -13,6 +13,9 @@ if TYPE_CHECKING:  # Every op imports this file, and not all need the parser to 
 class Package(Protocol):
     """A distribution's files as the edits so far have left them, without markers."""
 
+    flags_trusted: int
+    """How often an analysis has relied on the value of a version flag, such as `PY2`."""
+
     @property
     def python(self) -> tuple[int, int]:
         """The version of the interpreter that will run them."""

@@ -57,6 +57,11 @@ THERE = {
     "lazy, with a fallback": {
         "__init__.py": LAZY.replace("{names}", "[]").replace("raise AttributeError", "return len")
     },
+    "lazy, too deep to follow": {
+        "__init__.py": "T0 = ['thing']\n"
+        + "".join(f"T{n + 1} = T{n}\n" for n in range(600))
+        + LAZY.replace("{names}", "T600")
+    },
     "globals": {"__init__.py": "globals().update({'th' + 'ing': 1})"},
     "locals": {"__init__.py": "locals()['th' + 'ing'] = 1"},
     "exec": {"__init__.py": "exec('thing = 1')"},
@@ -107,6 +112,11 @@ THERE = {
     "stdlib": {"/mod.py": "from os.path import join\nfrom re import I\nfrom math import pi"},
 }
 UNKNOWABLE = {
+    "lazy, too many branches": {
+        "__init__.py": "def __getattr__(name):\n  if name == 'a': return 1\n"
+        + "  elif name == 'b': return 1\n" * 990
+        + "  else: return 2"
+    },
     "not installed": {},
     "namespace package": {"other.py": ""},
     "extension": {"__init__.py": "from ._c import *", "_c.so": ""},

@@ -441,6 +441,25 @@ def test_a_flag_is_worth_what_the_whole_patch_leaves():
     assert outcome(files, remove("imp"), flip) == "refused unbound-name"
 
 
+@pytest.mark.parametrize(
+    ("path", "old", "new"),
+    [
+        ("compat.py", "inner", "other"),
+        ("inner.py", "x = 1", "global OLD; OLD = True"),
+        ("other.py", "x = 1", "import inner; inner.OLD = True"),
+    ],
+)
+def test_a_later_edit_may_change_a_flag_from_anywhere(path, old, new):
+    files = {
+        "mod.py": OLD_ONLY.format("from compat import OLD"),
+        "compat.py": "from inner import OLD",
+        "inner.py": COMPAT + "\ndef f():\n  x = 1",
+        "other.py": "OLD = True\nx = 1",
+    }
+    assert outcome(files, remove("imp")) == "quiet"
+    assert outcome(files, remove("imp"), text(old, new) | {"files": path}) == "doubt unbound-name"
+
+
 def test_a_flag_is_not_known_by_its_letters():
     before = "import imp\nPY2 = imp_is_wanted()\nif PY2: imp.reload(imp)"
     assert outcome(before, remove("imp")) == "doubt unbound-name"
@@ -524,7 +543,9 @@ def test_a_new_call_of_a_coroutine_is_awaited():
 @pytest.mark.parametrize(
     "user", ["from mod import g\ndef f(): g()", "import mod\nclass A(mod.C):\n  def f(s): s.g()"]
 )
-def test_a_function_does_not_turn_async_under_another_files_call(user):
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
+def test_a_function_does_not_turn_async_under_another_files_call(user, newline):
+    user = user.replace("\n", newline)
     files = {"mod.py": "def g(): 1\nclass C:\n  def g(self): 1", "user.py": user}
     turn = text("def g", "async def g") | {"count": 2}
     assert outcome(files, turn) == "doubt changed-meaning"

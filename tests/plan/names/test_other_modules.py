@@ -205,6 +205,7 @@ LAZY = {"dep/__init__.py": "def __getattr__(name): ...", "dep/__init__.pyi": "in
         ("dep.int32", LAZY, ""),
         ("dep.int_32", LAZY, "dep.int_32"),
         ("dep.int_32", LAZY | {"dep/__init__.pyi": "from ._types import *"}, ""),
+        ("dep.int_32", LAZY | {"dep/__init__.pyi": "#" * 2**24 + "\n"}, "dep.int_32"),
         ("os.path.join", {}, ""),
         ("os.path.jion", {}, "os.path.jion"),
         ("os.startfile", {}, ""),

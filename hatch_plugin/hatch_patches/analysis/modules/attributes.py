@@ -15,6 +15,7 @@ from hatch_patches.analysis.modules.submodules import has_submodule
 from hatch_patches.analysis.names.scopes import Scopes
 from hatch_patches.model.problems import Refusal
 from hatch_patches.syntax.module_names import is_within
+from hatch_patches.syntax.source import Source
 
 
 def lacks(library: Library, file: Scopes, name: str) -> bool:
@@ -65,8 +66,9 @@ def _offered(library: Library, file: Scopes) -> frozenset[str] | None:
     if "__getattr__" in file.text or "LazyModule" in file.text:
         from hatch_patches.analysis.modules.lazy_exports import lazy_exports  # Seldom needed.
 
-        with suppress(Refusal):
-            return lazy_exports(file, library.stub(file.source))
+        with suppress(Refusal, RecursionError):
+            stub = library.stub(file.source)
+            return lazy_exports(file, Source(*stub) if stub else None)
     return None
 
 

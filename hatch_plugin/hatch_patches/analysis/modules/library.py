@@ -81,11 +81,11 @@ class Library:
         files = ((path, read(path)) for read in readers for path in source_paths(module))
         return next(((path, data) for path, data in files if data is not None), None)
 
-    def stub(self, source: Source) -> Source | None:
-        """The `.pyi` file beside a module."""
+    def stub(self, source: Source) -> tuple[str, bytes] | None:
+        """The path and the content of the `.pyi` file beside a module."""
         path = f"{source.path}i"
         data = self.package.read(path) or self.package.neighbour(path)
-        return Source(path, data) if data else None
+        return (path, data) if data else None
 
     def is_own(self, module: str) -> bool:
         """Whether a module is the distribution's."""

@@ -62,10 +62,6 @@ def outcome(scopes: Scopes, test: ast.expr, package: Package, steps: int = 0) ->
     return truth(test, package.python, lambda name: _flag(scopes, name, package, steps))
 
 
-def may_set_a_flag(data: bytes) -> bool:
-    return bool(re.search(rb"version_info|PY[23]", data))
-
-
 def _flag(scopes: Scopes, dotted: str, package: Package, steps: int) -> bool | None:
     """The outcome of a module's variable that the target binds once, and nothing else may."""
     name, dot, attributes = dotted.partition(".")
@@ -84,7 +80,10 @@ def _flag(scopes: Scopes, dotted: str, package: Package, steps: int) -> bool | N
         # A constant that no version test has chosen is a setting, which users may change.
         is_setting = isinstance(statement.value, ast.Constant) and len(every) == 1
         found = None if is_setting else outcome(scopes, statement.value, package, steps)
-    return None if found is None or _may_be_rebound(scopes, bindings[0], name, package) else found
+    if found is None or _may_be_rebound(scopes, bindings[0], name, package):
+        return None
+    package.flags_trusted += 1
+    return found
 
 
 def _may_be_rebound(scopes: Scopes, binding: ast.AST, name: str, package: Package) -> bool:
@@ -107,7 +106,7 @@ def _imported_flag(dotted: str, package: Package, steps: int) -> bool | None:
     if not (file := library.file(module)):
         return _PUBLISHED_FLAGS.get(name) if _PUBLISHES_FLAGS.fullmatch(module) else None
     is_handed_on = re.search(rf"import (\([^)]*|.*)\b{re.escape(name)}\b".encode(), file[1])
-    home = (is_handed_on or may_set_a_flag(file[1])) and library.scopes(module)
+    home = (is_handed_on or re.search(rb"version_info|PY[23]", file[1])) and library.scopes(module)
     return _flag(home, name, package, steps) if home else None
 
 

@@ -121,10 +121,9 @@ class TargetLibrary(Library):
         file = self._modules.file(module)
         return _read(file.path, file.location) if file else None
 
-    def stub(self, source: Source) -> Source | None:
+    def stub(self, source: Source) -> tuple[str, bytes] | None:
         file = self._modules.file(source.module)
-        found = file and _read(f"{file.path}i", f"{file.location}i")
-        return Source(*found) if found else None
+        return _read(f"{file.path}i", f"{file.location}i") if file else None
 
 
 def _read(path: str, location: str) -> tuple[str, bytes] | None:

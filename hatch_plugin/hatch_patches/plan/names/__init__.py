@@ -22,7 +22,7 @@ from typing import TYPE_CHECKING
 from hatch_patches.model.change import Change
 from hatch_patches.model.problems import Problem, Refusal, doubt
 from hatch_patches.plan.workspace import Workspace
-from hatch_patches.syntax.source import Definition, Source, module_name
+from hatch_patches.syntax.source import Source, module_name
 
 if TYPE_CHECKING:
     from hatch_patches.plan.names.check import NameFindings
@@ -34,18 +34,6 @@ class _File:
     findings: NameFindings | None = None
     """Set while the file has had one change, in which nothing was amiss."""
     users_are_known = True
-
-
-def _may_change_a_flag(change: Change, old: Source | None) -> bool:
-    """Whether it writes a whole file, or changes a line outside any definition where one is."""
-    from hatch_patches.analysis.names.conditions import may_set_a_flag
-
-    if not old or not may_set_a_flag(old.data):
-        return not old
-    with suppress(Refusal):
-        spans = [old.span(node) for node in old.tree.body if isinstance(node, Definition)]
-        return not all(any(a < splice.start < b for a, b in spans) for splice in change.splices)
-    return False
 
 
 class NameCheck:
@@ -72,16 +60,16 @@ class NameCheck:
             return
         from hatch_patches.plan.names.check import quick_findings
 
-        if _may_change_a_flag(change, old):  # What was dead code in other files may now run.
-            for other in self._files.values():
-                other.findings = None
         is_first = change.path not in self._files
         file = self._files.setdefault(change.path, _File())
         file.label, file.findings = label, None
         file.users_are_known &= users_are_known
         if is_first and old:
             with suppress(Refusal, RecursionError):
-                file.findings = quick_findings(old, change.splices, workspace)
+                flags = workspace.flags_trusted
+                found = quick_findings(old, change.splices, workspace)
+                # A later edit, in any file, may change a flag, and bring dead code to life.
+                file.findings = found if workspace.flags_trusted == flags else None
 
     def problems(self, workspace: Workspace) -> list[Problem]:
         """The refusals and doubts for the files as the whole patch has left them."""

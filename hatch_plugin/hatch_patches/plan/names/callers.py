@@ -20,7 +20,7 @@ from hatch_patches.plan.names.functions import yields
 from hatch_patches.plan.names.suspects import Suspects
 from hatch_patches.syntax.package import Package
 from hatch_patches.syntax.pattern import last_name
-from hatch_patches.syntax.source import Source
+from hatch_patches.syntax.source import NEWLINE, Source
 
 _Fault = tuple[Scoped, str, str]
 """A use, the name of what it uses, and what is wrong."""
@@ -64,7 +64,7 @@ def _called_as_before(
     """A doubt for each call of a function that has gained or lost `async`, on an old line."""
     source, short = file.source, name.rpartition(".")[2]
     old = Source(source.path, before.read(source.path) or b"")
-    kept = set(map(str.strip, old.text.split("\n")))
+    kept = set(map(str.strip, NEWLINE.split(old.text)))
     for call in _calls_of(file, short):
         # A base class's `self.name()` may run an heir's method.
         is_meant = (source.module, written_name(call.node)) == (module, f"self.{short}") or any(

@@ -109,6 +109,6 @@ def _lacks(library: Library, module: str, name: str) -> bool:
     if makes_modules or has_name(library, file, name) is not None:
         return lacks(library, file, name)
     # A module that makes names at run time, as numpy does, may list them all in a stub.
-    stub = found.data.decode("latin-1") if (found := library.stub(file.source)) else ""
+    stub = found[1].decode("latin-1") if (found := library.stub(file.source)) else ""
     is_whole = stub and not re.search(r"(?m)^def __getattr__|import \*", stub)
     return bool(is_whole) and name[0] != "_" and not re.search(rf"\b{name}\b", stub + file.text)
