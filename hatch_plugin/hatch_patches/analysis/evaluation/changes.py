@@ -67,7 +67,7 @@ def _changed_by(node: ast.AST, context: Context, evaluator: Evaluator) -> Iterat
             for callee in evaluator.objects(node.func, context):
                 if callee in ("builtins.setattr", "builtins.delattr") and node.args:
                     yield from map(global_of, evaluator.objects(node.args[0], context))
-                elif not _only_logs(callee, evaluator) and not gives_a_message(node):
+                elif not _only_logs(callee, evaluator) and not _gives_a_message(node):
                     yield _changed_by_calling(callee, is_dropped=is_dropped)
     for decorator in node.decorator_list if isinstance(node, Definition) else ():
         written = decorator.func if isinstance(decorator, ast.Call) else decorator
@@ -78,7 +78,7 @@ def _changed_by(node: ast.AST, context: Context, evaluator: Evaluator) -> Iterat
             yield _changed_by_calling(callee, is_dropped=keeps)
 
 
-def gives_a_message(call: ast.Call) -> bool:
+def _gives_a_message(call: ast.Call) -> bool:
     """Whether a call has the interface that other loggers share with `logging`."""
     match call:
         case ast.Call(ast.Attribute(attr=name), [ast.Constant(str()) | ast.JoinedStr(), *_]):

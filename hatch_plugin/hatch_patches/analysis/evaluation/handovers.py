@@ -166,10 +166,10 @@ def _holders_in(file: Scopes) -> Iterator[_Holder]:
     for found in all_imports(file.source):
         yield _Holder(found.bound, set(found.full_name.split(".")), is_definition=False)
     for statement in (node for node in file.module.nodes if isinstance(node, _HOLDS_WORDS)):
-        held, is_definition = _split(file.source.segment(statement)), hasattr(statement, "name")
-        name = getattr(statement, "name", held[0] if held else "")
+        held = _split(file.source.segment(statement))
+        name = statement.name if isinstance(statement, Definition) else next(iter(held), "")
         if name in file.module.bindings:
-            yield _Holder(name, set(held), is_definition)
+            yield _Holder(name, set(held), isinstance(statement, Definition))
 
 
 def _any_of(words: Collection[str]) -> str:

@@ -72,7 +72,7 @@ def _fields(kind: type[ast.AST]) -> list[str]:
 
 
 def _parts(node: ast.AST) -> list[ast.AST]:
-    """`ast.iter_child_nodes` without operators and contexts, in a third of the time."""
+    """`ast.iter_child_nodes` without operators and contexts, which no analysis visits."""
     parts = []
     for field in _fields(type(node)):  # type: ignore[arg-type]
         value = getattr(node, field, None)

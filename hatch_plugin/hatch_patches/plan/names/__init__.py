@@ -98,8 +98,8 @@ class NameCheck:
 
         # Sources of its own, whose trees go when this file is done.
         after, found = Source(path, workspace.read(path) or b""), file.findings
-        before = Source(path, self._before.read(path) or b"")
         if found is None:
+            before = Source(path, self._before.read(path) or b"")
             found = findings(Comparison(before, after, workspace))
         yield from found.problems
         yield from placeholders_elsewhere(after, found.placeholders, workspace)

@@ -9,6 +9,7 @@ from hatch_patches.plan.names.comparison import Comparison, name_problem
 from hatch_patches.syntax.pattern import last_name
 from hatch_patches.syntax.source import is_string
 
+_BOTH_KINDS = {ast.FunctionDef, ast.AsyncFunctionDef}
 _BINDING = {"staticmethod", "classmethod"}
 _NOT_PLAINLY_CALLED = {"property", "cached_property", "contextmanager", "asynccontextmanager"}
 
@@ -68,8 +69,7 @@ def displaced_docstrings(change: Comparison) -> Iterator[Problem]:
 def turned_functions(change: Comparison) -> Iterator[str]:
     """The functions that have gained or lost `async`, and are no generators."""
     for old, new, _, _ in change.pairs:
-        are_functions = old and isinstance(old.node, Def) and isinstance(new.node, Def)
-        if old and are_functions and type(old.node) is not type(new.node) and not yields(old):
+        if old and {type(old.node), type(new.node)} == _BOTH_KINDS and not yields(old):
             yield new.name
 
 

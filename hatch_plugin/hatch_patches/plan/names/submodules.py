@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import cache, partial
 
-from hatch_patches.analysis.modules.dynamic_names import DynamicNames
 from hatch_patches.analysis.modules.imports import all_imports
 from hatch_patches.analysis.modules.library import is_standard
 from hatch_patches.analysis.names.guards import type_checking_guard
@@ -57,7 +56,7 @@ def _is_unloaded(
         return False
     if module in library.surely_loaded(other for other in loaded if is_within(other, top)):
         return False
-    dynamic = DynamicNames(package)
+    dynamic = library.dynamic(package)
     return not dynamic.binds(name) and (is_standard(top) or not dynamic.makes_names)
 
 

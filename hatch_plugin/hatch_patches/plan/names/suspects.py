@@ -45,12 +45,15 @@ def _unawaited(change: Comparison) -> Iterator[tuple[int, int]]:
         has_fewer = _awaits(pair.new) < _awaits(pair.old)
         for call in _calls_in(pair.new):
             name, taker = written_name(call.node), _taker(call)
-            # A call that is given a coroutine, as `create_task` is, sees to its running.
-            _, *holders = call.scope.file.ancestors(call.node)
-            is_taken = any(isinstance(holder, (ast.Await, ast.Call)) for holder in holders)
-            is_lost = has_fewer and (name, ast.Await) in known and not is_taken
+            is_lost = has_fewer and (name, ast.Await) in known and not _is_taken(call)
             if (name, taker) not in known and (is_lost or taker is ast.Expr) and _may_be_seen(call):
                 yield position(call.node)
+
+
+def _is_taken(call: Scoped) -> bool:
+    """A call that is given a coroutine, as `create_task` is, sees to its running, like `await`."""
+    _, *holders = call.scope.file.ancestors(call.node)
+    return any(isinstance(holder, (ast.Await, ast.Call)) for holder in holders)
 
 
 def _awaits(scope: Scope | None) -> int:
