@@ -242,6 +242,7 @@ def test_the_standard_library_is_the_targets(tmp_path, version, lines):
     code = "from typing import Self\nimport tomllib\nfrom inspect import getargspec\nimport imghdr"
     env.add("pkg", "1.0", {"pkg.py": code})
     assert [f["line"] for f in env.patches("scan", "pkg", "--json").json["findings"]] == lines
+    assert env.patches("scan", "pkg").out.count("hint: use a Python that has it") == 2
 
 
 def test_write_defers_what_can_be_deferred(env):

@@ -86,6 +86,23 @@ def test_a_long_edit_must_save_more_than_a_short_one(env, count, is_deferred):
     assert part["obstacle"] == (None if is_deferred else "to defer it would save too little")
 
 
+def test_a_package_that_partly_stays_is_given_the_reason_of_its_weight(env):
+    files = {"kit/__init__.py": "", "kit/kept.py": slow(0.2), "kit/extra.py": slow(0.2)}
+    env.add("kit", "1.0", files)
+    code = "import kit\nfrom kit.kept import VALUE as A\nfrom kit.extra import VALUE\nB = A, kit\n"
+    env.add("pkg", "1.0", {"pkg.py": code + "def f(): return VALUE"})
+    out = env.patches("why", "pkg", "--thorough").expect(0).out
+    assert "the rest stays: " in out and "`A` is needed at import" in out
+
+
+def test_a_search_that_runs_out_of_time_does_not_say_that_nothing_can_be_deferred(env, monkeypatch):
+    env.add("pkg", "1.0", {"pkg.py": "import big\ndef f(): return big.VALUE"})
+    monkeypatch.setattr("hatch_patches.diagnose.why.savings._search_seconds", lambda *_: -1)
+    ran = env.patches("why", "pkg", "--write", "patches").expect(1)
+    assert "; no safe deferral was found in the time allowed" in ran.out
+    assert "nothing is written: no safe deferral was found in the time allowed" in ran.err
+
+
 def test_write_takes_every_saving_in_one_patch(env):
     code = "import small\ntry:\n    import big\nexcept ImportError:\n    big = None\n"
     env.add("pkg", "1.0", {"pkg.py": code + "def f(): return big.VALUE + small.VALUE"})

@@ -440,6 +440,7 @@ def test_a_pinned_wheel_that_is_older_than_its_patch_fails_the_check(project, fi
     project.diff("fix", OLD, module(size=3))
     project.update("--check", lock=pin, code=1)
     assert project.ran.json["code"] == "stale-wheel"
+    assert project.ran.err.count("error:") == 1
 
     fix.unlink()
     project.env.patch("other", TEXT, package="other", optional=True)
